@@ -25,7 +25,7 @@ suites = [
   'compact/numbers.cu',
   'reduce.cu',
   'runtime.cu',
-  'public_names.cu',
+  'public_names/v0_1.cu',
   'first_capture.cu',
   'stencil/sample.cu',
   'bands/bands.cu',

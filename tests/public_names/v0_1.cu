@@ -1,16 +1,60 @@
 // Uses every public name as a program written against release 0.1 may. Such programs keep working,
-// so this file only ever grows. The adaptors' names are in the suites of interop/, under the same
-// rule.
+// so this file is never edited, and depends on nothing of furrow's but its public headers. The
+// adaptors' names are in the suites of interop/, which only ever grow.
+#include <doctest/doctest.h>
+
+#include <cstdint>
 #include <furrow/furrow.cuh>
 #include <span>
 #include <vector>
 
-#include "support/cuda.cuh"
-#include "support/functions.hpp"
+TYPE_TO_STRING_AS("cpu", fw::cpu);
+TYPE_TO_STRING_AS("gpu", fw::gpu);
+#define TEST_ON_BOTH(name) TEST_CASE_TEMPLATE(name " ", Ex, fw::cpu, fw::gpu)
 
 namespace {
 
+using fw::index_t;
+using u8 = std::uint8_t;
 using ints = std::vector<int>;
+
+struct add {
+  template <class T>
+  __host__ __device__ T operator()(T a, T b) const {
+    return a + b;
+  }
+};
+
+class owned_stream {
+ public:
+  owned_stream() { fw::check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking)); }
+  owned_stream(owned_stream const&) = delete;
+  owned_stream& operator=(owned_stream const&) = delete;
+  ~owned_stream() { cudaStreamDestroy(stream_); }
+
+  [[nodiscard]] cudaStream_t get() const { return stream_; }
+
+ private:
+  cudaStream_t stream_ = nullptr;
+};
+
+struct exact_resource : fw::memory_resource {
+  void* allocate(std::size_t bytes, cudaStream_t /*stream*/) override {
+    void* data = nullptr;
+    fw::check(cudaMalloc(&data, bytes));
+    return data;
+  }
+  void deallocate(void* data, std::size_t /*bytes*/, cudaStream_t stream) override {
+    fw::check(cudaStreamSynchronize(stream));
+    fw::check(cudaFree(data));
+  }
+};
+
+template <class Ex, class X>
+auto to_vector(Ex ex, X const& x) {
+  auto const host = fw::download(ex, x);
+  return std::vector(host.data(), host.data() + host.size());
+}
 
 static_assert(FURROW_VERSION_MAJOR * 10'000 + FURROW_VERSION_MINOR * 100 + FURROW_VERSION_PATCH >=
               100);
