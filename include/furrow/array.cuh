@@ -2,6 +2,6 @@
 #pragma once
 
 #include <furrow/array/array.hpp>
-#include <furrow/array/make_array.cuh>
-#include <furrow/array/transfer.cuh>
+#include <furrow/array/make_array.hpp>
+#include <furrow/array/transfer.hpp>
 #include <furrow/launch.cuh>

@@ -2,5 +2,5 @@
 #pragma once
 
 #include <furrow/bands/band.hpp>
-#include <furrow/bands/for_each_band.cuh>
+#include <furrow/bands/for_each_band.hpp>
 #include <furrow/stencil.cuh>

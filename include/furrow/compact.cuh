@@ -2,8 +2,8 @@
 #pragma once
 
 #include <furrow/array.cuh>
-#include <furrow/compact/compact.cuh>
-#include <furrow/compact/count.cuh>
+#include <furrow/compact/compact.hpp>
+#include <furrow/compact/count.hpp>
 #include <furrow/compact/predicates.hpp>
-#include <furrow/compact/split.cuh>
-#include <furrow/compact/where.cuh>
+#include <furrow/compact/split.hpp>
+#include <furrow/compact/where.hpp>

@@ -6,9 +6,9 @@
 // invalid_argument before anything is written.
 #pragma once
 
-#include <furrow/filter/correlate.cuh>
-#include <furrow/filter/lbp.cuh>
-#include <furrow/filter/median.cuh>
-#include <furrow/filter/morphology.cuh>
-#include <furrow/filter/separable.cuh>
+#include <furrow/filter/correlate.hpp>
+#include <furrow/filter/lbp.hpp>
+#include <furrow/filter/median.hpp>
+#include <furrow/filter/morphology.hpp>
+#include <furrow/filter/separable.hpp>
 #include <furrow/stencil.cuh>

@@ -1,8 +1,12 @@
-// Loops on the GPU: grid_stride, launch, for_each, tabulate, transform, fill and copy.
+// Loops: for_each, tabulate, transform, fill and copy; and for your own kernels, grid_stride and
+// launch, which need a CUDA compiler.
 #pragma once
 
-#include <furrow/launch/copy.cuh>
-#include <furrow/launch/elementwise.cuh>
+#include <furrow/map/copy.hpp>
+#include <furrow/map/elementwise.hpp>
+#include <furrow/view.hpp>
+
+#ifdef __CUDACC__
 #include <furrow/launch/grid_stride.cuh>
 #include <furrow/launch/launch.cuh>
-#include <furrow/view.hpp>
+#endif

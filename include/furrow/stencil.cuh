@@ -4,7 +4,7 @@
 #include <furrow/array.cuh>
 #include <furrow/stencil/border.hpp>
 #include <furrow/stencil/pattern.hpp>
-#include <furrow/stencil/sample.cuh>
+#include <furrow/stencil/sample.hpp>
 #include <furrow/stencil/sampler.hpp>
-#include <furrow/stencil/stencil.cuh>
+#include <furrow/stencil/stencil.hpp>
 #include <furrow/stencil/window.hpp>

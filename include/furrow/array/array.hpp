@@ -1,7 +1,7 @@
 // Owning arrays: a buffer, and the view of it.
 #pragma once
 
-#include <furrow/core/buffer.hpp>
+#include <furrow/core/detail/buffer.hpp>
 #include <furrow/view/view1d.hpp>
 #include <furrow/view/view2d.hpp>
 #include <type_traits>

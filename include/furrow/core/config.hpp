@@ -1,5 +1,5 @@
 // Build modes, and the annotations that let a header compile with or without a CUDA compiler.
-// Of these macros, only FURROW_CHECKED is public.
+// Of the macros, only FURROW_CHECKED and FURROW_NVTX are public.
 #pragma once
 
 #if __cplusplus < 202002L
@@ -31,34 +31,47 @@
 #define FURROW_UNROLL
 #endif
 
+// For the paths of errors, which are then compiled once in a file, and for size.
+#define FURROW_COLD __attribute__((cold, noinline))
+
 // Types are the same in every mode, so that they pass between translation units. Their accessors do
 // depend on FURROW_CHECKED; being always inlined, they leave the linker no symbol to choose.
 #define FURROW_ACCESSOR __attribute__((always_inline)) FURROW_HOST_DEVICE inline
 
-// Algorithms and kernels live in the inline namespace FURROW_MODE, whose name spells out all that
-// changes their code. Translation units built in different modes each run their own.
-#if FURROW_CHECKED
-#define FURROW_MODE_CHECKS checked
+// Algorithms and kernels live in the inline namespace FURROW_MODE, such as sm900_checked_openmp,
+// whose name spells out all that changes their code. Translation units built in different modes
+// each run their own. It is part of every kernel's name, so a release build's is the shortest.
+#ifdef __CUDA_ARCH_LIST__
+#define FURROW_MODE_TARGETS sm, __CUDA_ARCH_LIST__
+#elif defined(__CUDACC__)
+#define FURROW_MODE_TARGETS any_gpu
 #else
-#define FURROW_MODE_CHECKS unchecked
+#define FURROW_MODE_TARGETS no_gpu
+#endif
+
+#if FURROW_CHECKED
+#define FURROW_MODE_CHECKS _checked
+#else
+#define FURROW_MODE_CHECKS
 #endif
 
 #ifdef _OPENMP
 #define FURROW_MODE_THREADS _openmp
 #else
-#define FURROW_MODE_THREADS _serial
+#define FURROW_MODE_THREADS
 #endif
 
-#ifdef __CUDA_ARCH_LIST__
-#define FURROW_MODE_TARGETS _sm, __CUDA_ARCH_LIST__
+#ifdef FURROW_NVTX
+#define FURROW_MODE_RANGES _nvtx
 #else
-#define FURROW_MODE_TARGETS _any
+#define FURROW_MODE_RANGES
 #endif
 
-#define FURROW_PASTE(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, ...) \
-  a##b##c##d##e##f##g##h##i##j##k##l##m##n##o##p##q##r##s##t
-#define FURROW_JOIN(...) FURROW_PASTE(__VA_ARGS__, , , , , , , , , , , , , , , , , , , )
-#define FURROW_MODE FURROW_JOIN(FURROW_MODE_CHECKS, FURROW_MODE_THREADS, FURROW_MODE_TARGETS)
+#define FURROW_PASTE(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, ...) \
+  a##b##c##d##e##f##g##h##i##j##k##l##m##n##o##p##q##r##s##t##u##v##w##x
+#define FURROW_JOIN(...) FURROW_PASTE(__VA_ARGS__, , , , , , , , , , , , , , , , , , , , , , , )
+#define FURROW_MODE \
+  FURROW_JOIN(FURROW_MODE_TARGETS, FURROW_MODE_CHECKS, FURROW_MODE_THREADS, FURROW_MODE_RANGES)
 
 namespace furrow {}
 namespace fw = furrow;

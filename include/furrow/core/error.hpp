@@ -55,26 +55,34 @@ class output_too_small : public error {
 
 namespace detail {
 
-inline std::string to_text(char const* text) { return text; }
-inline std::string to_text(std::string const& text) { return text; }
-inline std::string to_text(std::integral auto value) { return std::to_string(value); }
-inline std::string to_text(double value) {
+FURROW_COLD inline std::string to_text(char const* text) { return text; }
+FURROW_COLD inline std::string to_text(std::string const& text) { return text; }
+FURROW_COLD std::string to_text(std::integral auto value) { return std::to_string(value); }
+FURROW_COLD inline std::string to_text(double value) {
   char text[32];
   std::snprintf(text, sizeof text, "%g", value);
   return text;
 }
-inline std::string to_text(shape2 shape) { return to_text(shape.rows) + "x" + to_text(shape.cols); }
+FURROW_COLD inline std::string to_text(shape2 shape) {
+  return to_text(shape.rows) + "x" + to_text(shape.cols);
+}
 
+template <class Part>
+FURROW_COLD void append_text(std::string& text, Part const& part) {
+  text += detail::to_text(part);
+}
+
+// Parts come by value, so that literals of every length share an instantiation.
 template <class... Parts>
-std::string message(char const* function, Parts const&... parts) {
-  std::string text = "furrow::";
-  text.append(function).append(": ");
-  (text.append(detail::to_text(parts)), ...);
+FURROW_COLD std::string message(char const* function, Parts... parts) {
+  std::string text;
+  for (char const* start : {"furrow::", function, ": "}) detail::append_text(text, start);
+  (detail::append_text(text, parts), ...);
   return text;
 }
 
 template <class... Parts>
-[[noreturn]] void refuse(char const* function, Parts const&... parts) {
+[[noreturn]] FURROW_COLD void refuse(char const* function, Parts... parts) {
   throw invalid_argument(detail::message(function, parts...));
 }
 
@@ -84,7 +92,7 @@ inline void dismiss(cudaError_t status) noexcept {
   if (status != cudaSuccess && cudaPeekAtLastError() == status) cudaGetLastError();
 }
 
-[[noreturn]] inline void throw_status(cudaError_t status, std::string text) {
+[[noreturn]] FURROW_COLD inline void throw_status(cudaError_t status, std::string text) {
   dismiss(status);
   text.append(cudaGetErrorString(status)).append(" (").append(cudaGetErrorName(status)).append(")");
   if (status == cudaErrorMemoryAllocation) throw out_of_memory(text);

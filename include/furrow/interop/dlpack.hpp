@@ -14,7 +14,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <furrow/array/array.hpp>
-#include <furrow/core/channels.hpp>
+#include <furrow/core/detail/channels.hpp>
 #include <furrow/interop/strided.hpp>
 #include <memory>
 #include <string>

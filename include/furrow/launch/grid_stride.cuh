@@ -4,7 +4,7 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
-#include <furrow/core/arithmetic.hpp>
+#include <furrow/core/detail/arithmetic.hpp>
 
 namespace furrow {
 namespace detail {

@@ -4,10 +4,12 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
+#include <furrow/core/detail/channels.hpp>
+#include <furrow/core/detail/tuple.hpp>
 #include <furrow/core/saturate.hpp>
-#include <furrow/launch/call.hpp>
-#include <furrow/launch/enqueue.cuh>
-#include <furrow/view/view_of.hpp>
+#include <furrow/kernel/enqueue.cuh>
+#include <furrow/kernel/public_call.hpp>
+#include <furrow/view/detail/view_of.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -22,10 +24,9 @@ struct launch_config {
 
 namespace detail::inline FURROW_MODE {
 
-// A thread for each position, up to a number of blocks that still balances uneven work.
+// A thread for each position, up to a number of blocks.
 inline launch_config config_for(shape2 shape, int threads) {
-  constexpr index_t most_blocks = 1 << 16;
-
+  constexpr index_t most_blocks = tuning::launch_blocks;
   int lanes = threads;
   while (shape.rows > 1 && lanes > 1 && lanes / 2 >= shape.cols) lanes /= 2;
   index_t const across = lesser(ceil_div(shape.cols, lanes), most_blocks);
@@ -104,17 +105,23 @@ template <class Ex, class... Params, class... Args>
 void launch_checked(Ex ex, launch_config const& config, void (*kernel)(Params...), Args&&... args) {
   static_assert(sizeof...(Params) == sizeof...(Args),
                 "furrow::launch: the kernel takes a different number of arguments");
+  traced<> const call("launch");
   // Braces convert the arguments in order.
   [[maybe_unused]] std::size_t position = 0;
   tuple<Params...> const all{
       {{detail::to_parameter<Params>(++position, std::forward<Args>(args))}...}};
   if (config.grid.x == 0 || config.grid.y == 0 || config.grid.z == 0) return;
   if (config.shared_bytes != 0) {
-    allow_shared_memory("launch", ex, reinterpret_cast<void const*>(kernel), config.shared_bytes);
+    allow_shared_memory(call.name, ex, reinterpret_cast<void const*>(kernel), config.shared_bytes);
   }
+  device_scope const scope(call.name, device_of(ex));
   detail::unpack(all, [&](Params const&... params) {
-    detail::enqueue("launch", ex, kernel, config.grid, config.block, config.shared_bytes,
-                    params...);
+    void* pointers[] = {const_cast<void*>(static_cast<void const*>(&params))..., nullptr};
+    // The launch's own status: cudaGetLastError would blame it for an error that the user left
+    // pending, and swallow that error.
+    check_call(call.name,
+               cudaLaunchKernel(reinterpret_cast<void const*>(kernel), config.grid, config.block,
+                                pointers, config.shared_bytes, ex.stream()));
   });
 }
 

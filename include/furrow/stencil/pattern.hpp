@@ -2,9 +2,9 @@
 
 #include <cmath>
 #include <cstdint>
-#include <furrow/core/arithmetic.hpp>
+#include <furrow/core/detail/arithmetic.hpp>
 #include <furrow/core/error.hpp>
-#include <furrow/view/checks.hpp>
+#include <furrow/view/detail/checks.hpp>
 #include <initializer_list>
 #include <numbers>
 #include <span>
@@ -107,13 +107,8 @@ class pattern {
   [[nodiscard]] FURROW_HOST_DEVICE detail::tap const* end() const { return taps_ + size_; }
 
   FURROW_ACCESSOR index2 operator[](detail::number auto index) const {
-    index_t const k = detail::to_index(index);
-#if FURROW_CHECKED
-    if (!detail::within(k, size_)) {
-      detail::stop("furrow::pattern: tap %lld is outside a pattern of size %lld\n", k, size_);
-    }
-#endif
-    return taps_[k];
+    return taps_[detail::checked_index(
+        index, size_, "furrow::pattern: tap %lld is outside a pattern of size %lld\n")];
   }
 
  private:

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cmath>
-#include <furrow/core/channels.hpp>
-#include <furrow/core/raw.hpp>
-#include <furrow/launch/call.hpp>
-#include <furrow/stencil/border.hpp>
-#include <furrow/view/view_of.hpp>
+#include <furrow/core/detail/channels.hpp>
+#include <furrow/core/detail/uninitialized_storage.hpp>
+#include <furrow/kernel/convert.hpp>
+#include <furrow/stencil/detail/bordered_image.hpp>
+#include <furrow/view/detail/view_of.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -69,7 +69,8 @@ class sampler {
   /// Under border::constant, every byte outside is zero.
   template <class Image>
   sampler(Image&& image, border mode)
-      : sampler(std::forward<Image>(image), mode, __builtin_bit_cast(T, detail::raw<T>{})) {}
+      : sampler(std::forward<Image>(image), mode,
+                __builtin_bit_cast(T, detail::uninitialized_storage<T>{})) {}
 
   /// The shape that a stencil's output has: the region's, or else the image's.
   [[nodiscard]] FURROW_HOST_DEVICE shape2 shape() const {
@@ -103,9 +104,9 @@ class sampler {
   /// The same image, of which a stencil computes only `part`, reading its real neighbours.
   /// Positions, `part` included, remain those of the whole image.
   [[nodiscard]] sampler region(rect part) const {
-    if (!detail::rect_within(part, image_.shape)) {
+    if (!detail::rect_within(part, image_.shape())) {
       detail::refuse("sampler::region", shape2{part.rows, part.cols}, " pixels from (row ",
-                     part.row, ", col ", part.col, ") do not lie in an image of ", image_.shape,
+                     part.row, ", col ", part.col, ") do not lie in an image of ", image_.shape(),
                      " (rows x cols)");
     }
     sampler result = *this;
@@ -125,8 +126,7 @@ class sampler {
     if (mode > border::mirror) {
       detail::refuse("sampler", "'mode' is ", static_cast<int>(mode), ", which is no fw::border");
     }
-    return {{image.data(), image.pitch().count()},
-            image.shape(),
+    return {detail::source_of_view<false>(view2d<T const, Space>(image)),
             {0, 0, image.rows(), image.cols()},
             mode,
             outside};

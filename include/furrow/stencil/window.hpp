@@ -1,7 +1,7 @@
 // What a stencil's function sees: a window, or the samples of a pattern.
 #pragma once
 
-#include <furrow/stencil/neighbours.hpp>
+#include <furrow/stencil/detail/neighbours.hpp>
 #include <furrow/stencil/pattern.hpp>
 
 namespace furrow {
@@ -20,13 +20,10 @@ class window {
   /// The pixel `drow` rows below and `dcol` columns to the right of the centre.
   FURROW_ACCESSOR T operator()(detail::number auto drow, detail::number auto dcol) const {
     index2 const offset{drow, dcol};
-#if FURROW_CHECKED
-    if (offset.row < -RowR || offset.row > RowR || offset.col < -ColR || offset.col > ColR) {
-      detail::stop(
-          "furrow::window: the offset (row %lld, col %lld) is beyond the radius (%lld, %lld)\n",
-          offset.row, offset.col, RowR, ColR);
-    }
-#endif
+    detail::check_bounds(
+        offset.row >= -RowR && offset.row <= RowR && offset.col >= -ColR && offset.col <= ColR,
+        "furrow::window: the offset (row %lld, col %lld) is beyond the radius (%lld, %lld)\n",
+        offset.row, offset.col, RowR, ColR);
     return around_(offset.row, offset.col);
   }
 
@@ -52,12 +49,8 @@ class samples {
 
   /// The pixel at tap `index`.
   FURROW_ACCESSOR T operator[](detail::number auto index) const {
-    index_t const k = detail::to_index(index);
-#if FURROW_CHECKED
-    if (!detail::within(k, size_)) {
-      detail::stop("furrow::samples: tap %lld is outside a pattern of size %lld\n", k, size_);
-    }
-#endif
+    index_t const k = detail::checked_index(
+        index, size_, "furrow::samples: tap %lld is outside a pattern of size %lld\n");
     return by_offset_ ? around_.at_offset(offsets_[k]) : around_(taps_[k].row, taps_[k].col);
   }
 

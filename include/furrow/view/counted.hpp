@@ -1,6 +1,6 @@
 #pragma once
 
-#include <furrow/view/view_of.hpp>
+#include <furrow/view/detail/view_of.hpp>
 #include <type_traits>
 #include <utility>
 

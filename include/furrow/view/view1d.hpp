@@ -1,6 +1,6 @@
 #pragma once
 
-#include <furrow/view/checks.hpp>
+#include <furrow/view/detail/checks.hpp>
 #include <type_traits>
 
 namespace furrow {
@@ -44,14 +44,9 @@ class view1d {
   [[nodiscard]] FURROW_HOST_DEVICE bool empty() const { return size_ == 0; }
 
   FURROW_ACCESSOR T& operator[](detail::number auto index) const {
-    index_t const i = detail::to_index(index);
     detail::touch<Space>();
-#if FURROW_CHECKED
-    if (!detail::within(i, size_)) {
-      detail::stop("furrow::view1d: index %lld is outside a view of size %lld\n", i, size_);
-    }
-#endif
-    return data_[i];
+    return data_[detail::checked_index(
+        index, size_, "furrow::view1d: index %lld is outside a view of size %lld\n")];
   }
 
   [[nodiscard]] FURROW_ACCESSOR T* begin() const {

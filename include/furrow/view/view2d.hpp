@@ -1,6 +1,6 @@
 #pragma once
 
-#include <furrow/view/checks.hpp>
+#include <furrow/view/detail/checks.hpp>
 #include <furrow/view/view1d.hpp>
 #include <type_traits>
 
@@ -58,14 +58,10 @@ class view2d {
 
   FURROW_ACCESSOR T& operator[](index2 at) const {
     detail::touch<Space>();
-#if FURROW_CHECKED
-    if (!detail::within(at.row, rows()) || !detail::within(at.col, cols())) {
-      detail::stop(
-          "furrow::view2d: index (row %lld, col %lld) is outside a view of %lldx%lld "
-          "(rows x cols)\n",
-          at.row, at.col, rows(), cols());
-    }
-#endif
+    detail::check_bounds(
+        detail::within(at.row, rows()) && detail::within(at.col, cols()),
+        "furrow::view2d: index (row %lld, col %lld) is outside a view of %lldx%lld (rows x cols)\n",
+        at.row, at.col, rows(), cols());
     return *address(at.row, at.col);
   }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <furrow/core/tuple.hpp>
-#include <furrow/view/view_of.hpp>
+#include <furrow/core/detail/tuple.hpp>
+#include <furrow/view/detail/view_of.hpp>
 #include <type_traits>
 #include <utility>
 

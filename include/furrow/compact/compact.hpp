@@ -1,0 +1,130 @@
+// compact and compact_by: the items that pass a test, in their order.
+//
+// An input is 1D, or 2D and read row by row; an output is 1D, and may be shorter. Nothing is ever
+// written past its end, or past the last kept item. The predicate is called once for each item.
+// Bad arguments throw invalid_argument before anything is written.
+#pragma once
+
+#include <furrow/compact/count.hpp>
+#include <furrow/compact/detail/arguments.hpp>
+#include <furrow/compact/detail/owned.hpp>
+#include <furrow/compact/predicates.hpp>
+#include <utility>
+
+namespace furrow {
+namespace detail::inline FURROW_MODE {
+
+FURROW_DEFINE_CALL(compact);
+FURROW_DEFINE_CALL(compact_by);
+
+// `keys` is one source, or none if the items are their own keys.
+template <class Ex, class Source, class Out, class... Keys>
+auto compact_sink(char const* function, Source const& from, Out const& out, Keys const&... keys) {
+  auto const to = detail::item_output<Ex>(function, from, "out", out);
+  (detail::require_same_shape(function, "in", from, "keys", keys), ...);
+  bool in_place = detail::require_apart(function, "in", from, "out", to, sharing::same_start);
+  ((in_place |= detail::require_apart(function, "keys", keys, "out", to, sharing::same_start)),
+   ...);
+  return detail::sink_for<rejects::dropped>(in_place, to);
+}
+
+template <class Ex, class Keys>
+auto key_source(Keys const& keys) {
+  static_assert(!is_counted<view_t<Keys const>>,
+                "furrow::compact_by: 'in' decides how many items there are; pass 'keys' uncounted");
+  return detail::input_source<Ex>(keys);
+}
+
+// The items, with the leaves of their keys in front; see first_item.
+template <int Rank, class... Keys, class... Items>
+plain_source<Rank, Keys..., Items...> with_keys(plain_source<Rank, Items...> const& items,
+                                                plain_source<Rank, Keys...> const& keys) {
+  return {items.over, detail::concat(keys.leaves, items.leaves), {}};
+}
+
+template <class Source>
+Source with_keys(Source const& items) {
+  return items;
+}
+
+template <class Call, class Ex, class Source, class Out, class Pred, class... Keys>
+index_t compact_into(Call const& call, Ex ex, Source const& from, Out const& out, Pred const& pred,
+                     Keys const&... keys) {
+  auto const sink = detail::compact_sink<Ex>(call.name, from, out, keys...);
+  auto const verdicts = detail::projected<Ex>(detail::with_keys(from, keys...), pred);
+  return detail::compact_and_wait(call, ex, verdicts, sink).kept;
+}
+
+template <class Call, class Ex, class Source, class Out, class Total, class Pred, class... Keys>
+void compact_and_count(Call const& call, Ex ex, Source const& from, Out const& out, Total&& total,
+                       Pred const& pred, Keys const&... keys) {
+  auto const sink = detail::compact_sink<Ex>(call.name, from, out, keys...);
+  totals const counts{detail::total_output<Ex>(
+      call.name, std::forward<Total>(total), std::pair{"in", from},
+      std::pair{"out", detail::output_source<Ex>(out)}, std::pair{"keys", keys}...)};
+  detail::run_compaction(call, ex, detail::projected<Ex>(detail::with_keys(from, keys...), pred),
+                         sink, counts);
+}
+
+}  // namespace detail::inline FURROW_MODE
+
+inline namespace FURROW_MODE {
+
+/// Copies the items of `in` that satisfy `pred` to `out`, and returns the filled part of `out`.
+///
+/// `out` may start where `in` does, but may not otherwise overlap it. Waits. Throws
+/// output_too_small if more items are kept than `out` holds.
+template <executor Ex, class In, class Out, class Pred>
+auto compact(Ex ex, In const& in, Out&& out, Pred pred) {
+  detail::traced<detail::compact_call> const call("compact");
+  auto const to = detail::lasting_view_of(std::forward<Out>(out));
+  index_t const kept = detail::compact_into(call, ex, detail::input_source<Ex>(in), to, pred);
+  return detail::filled_part(call.name, "out", to, kept);
+}
+
+/// `compact` into a new array of just the right size; for a zip, a std::tuple of arrays.
+/// Counts first, and so calls `pred` twice for each item.
+template <executor Ex, class In, class Pred>
+[[nodiscard]] auto compact(Ex ex, In const& in, Pred pred) {
+  detail::traced<detail::compact_call> const call("compact");
+  auto const from = detail::input_source<Ex>(in);
+  index_t const size = detail::count_and_wait(call.name, ex, detail::projected<Ex>(from, pred));
+  auto owned = detail::allocate_like(call.name, ex, from, size);
+  detail::require_same_count(
+      call.name, size, detail::compact_into(call, ex, from, detail::view_of_owned(owned), pred));
+  return owned;
+}
+
+/// `compact` without the wait: stores the number of kept items in total[0], even if `out` is too
+/// short for them.
+template <executor Ex, class In, class Out, class Total, class Pred>
+void compact_async(Ex ex, In const& in, Out&& out, Total&& total, Pred pred) {
+  detail::traced<detail::compact_call> const call("compact_async");
+  detail::compact_and_count(call, ex, detail::input_source<Ex>(in),
+                            detail::lasting_view_of(std::forward<Out>(out)),
+                            std::forward<Total>(total), pred);
+}
+
+/// `compact` of the items whose key, at the same place in `keys`, satisfies `pred`: by default,
+/// is not zero.
+template <executor Ex, class In, class Keys, class Out, class Pred = detail::non_zero>
+auto compact_by(Ex ex, In const& in, Keys const& keys, Out&& out, Pred pred = {}) {
+  detail::traced<detail::compact_by_call> const call("compact_by");
+  auto const to = detail::lasting_view_of(std::forward<Out>(out));
+  index_t const kept = detail::compact_into(call, ex, detail::input_source<Ex>(in), to, pred,
+                                            detail::key_source<Ex>(keys));
+  return detail::filled_part(call.name, "out", to, kept);
+}
+
+/// `compact_by` without the wait; see compact_async.
+template <executor Ex, class In, class Keys, class Out, class Total, class Pred = detail::non_zero>
+void compact_by_async(Ex ex, In const& in, Keys const& keys, Out&& out, Total&& total,
+                      Pred pred = {}) {
+  detail::traced<detail::compact_by_call> const call("compact_by_async");
+  detail::compact_and_count(call, ex, detail::input_source<Ex>(in),
+                            detail::lasting_view_of(std::forward<Out>(out)),
+                            std::forward<Total>(total), pred, detail::key_source<Ex>(keys));
+}
+
+}  // namespace FURROW_MODE
+}  // namespace furrow

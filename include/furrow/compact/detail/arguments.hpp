@@ -1,0 +1,60 @@
+// Checks and conversions that the compaction algorithms share.
+#pragma once
+
+#include <furrow/compact/detail/sinks.hpp>
+#include <furrow/view/detail/overlap.hpp>
+#include <furrow/view/detail/source.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace furrow::detail {
+
+// The 1D output `out`, for the items of `in`.
+template <class Ex, class In, class Out>
+auto item_output(char const* function, In const& in, char const* name, Out const& out) {
+  static_assert(rank<Out> == 1, "furrow: the output of a compaction is 1D");
+  auto const to = detail::output_source<Ex>(out);
+  auto const as_input = []<class T>(plane<T> written) { return plane<T const>{written.data, 0}; };
+  static_assert(
+      std::is_same_v<decltype(in.leaves), decltype(detail::map_items(to.leaves, as_input))>,
+      "furrow: a compaction's output has the element types of its input");
+  detail::require_distinct(function, name, to);
+  return to;
+}
+
+// A sink with a side for each output.
+template <rejects Rejects, class... Ts, class... More>
+auto sink_for(bool in_place, plain_source<1, Ts...> const& kept, More const&... rejected) {
+  using sink = item_sink<Rejects, Ts...>;
+  auto const side = [](auto const& out) {
+    return typename sink::side{
+        detail::map_items(out.leaves, [](auto member) { return member.data; }), out.size()};
+  };
+  return sink{.to = {side(kept), side(rejected)...}, .in_place = in_place};
+}
+
+// The address for an _async call's total. `others` are the names and sources of the call's other
+// arguments, none of which it may overlap.
+template <class Ex, class Total, class... Sources>
+index_t* total_output(char const* function, Total&& total,
+                      std::pair<char const*, Sources> const&... others) {
+  auto* const address = detail::single_element<index_t, typename Ex::space>(
+      function, "total", std::forward<Total>(total));
+  (detail::require_apart(function, others.first, others.second, "total",
+                         detail::source_at(address)),
+   ...);
+  return address;
+}
+
+// The first `count` elements of an output, which must hold that many.
+template <class View>
+View filled_part(char const* function, char const* name, View const& out, index_t count) {
+  if (count > out.size()) {
+    throw output_too_small(
+        message(function, "'", name, "' has room for ", out.size(), " items, but needs ", count),
+        count);
+  }
+  return detail::slice(out, 0, count);
+}
+
+}  // namespace furrow::detail

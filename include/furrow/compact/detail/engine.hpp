@@ -1,0 +1,95 @@
+// The compaction engine, and its side on the CPU. That is one pass in order, which is what makes it
+// stable and safe in place; only counting is parallel.
+#pragma once
+
+#include <cstddef>
+#include <furrow/compact/detail/sinks.hpp>
+#include <furrow/core/detail/result.hpp>
+#include <furrow/kernel/convert.hpp>
+#include <furrow/kernel/invoke.hpp>
+#include <furrow/kernel/parallel.hpp>
+#include <furrow/kernel/public_call.hpp>
+#include <utility>
+#include <vector>
+
+#ifdef __CUDACC__
+#include <furrow/compact/detail/gpu.cuh>
+#endif
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <class Source, std::size_t... K>
+bool passes(Source const& from, index_t row, index_t col, std::index_sequence<K...> /*tested*/) {
+  return static_cast<bool>(
+      detail::invoke_on_host(from.project, detail::item<K>(from.leaves)(row, col)...));
+}
+
+template <class Source, rejects Rejects, class... Ts>
+void emit(Source const& from, item_sink<Rejects, Ts...> const& sink, int side, index_t rank,
+          index2 position) {
+  constexpr std::size_t first = first_item<Source, item_sink<Rejects, Ts...>>;
+  index_t const at = sink.start(side) + rank;
+  if (at >= sink.to[side].capacity) return;
+  [&]<std::size_t... I>(std::index_sequence<I...>) {
+    // All members are read before any is written: an output may be another member's input.
+    auto const values =
+        detail::tuple_of(detail::item<first + I>(from.leaves)(position.row, position.col)...);
+    (detail::put(detail::item<I>(sink.to[side].data) + at, detail::item<I>(values)), ...);
+  }(std::index_sequence_for<Ts...>{});
+}
+
+template <class Source, class Index>
+void emit(Source const& from, index_sink<Index> const& sink, int /*side*/, index_t rank,
+          index2 position) {
+  if (rank < sink.capacity) sink.write(rank, position.row * from.over.bound.cols + position.col);
+}
+
+template <class Source, class Sink>
+void run_compaction(public_call const& /*call*/, cpu /*ex*/, Source from, Sink sink,
+                    totals counts) {
+  from.over = detail::merge_rows(from.over, from.leaves);
+  index_t const cols = from.over.cols();
+  index_t const rows = cols == 0 ? 0 : from.over.rows();
+  index_t kept = 0;
+  for (index_t row = 0; row < rows; ++row) {
+    for (index_t col = 0; col < cols; ++col) {
+      if (detail::passes(from, row, col, std::make_index_sequence<tested_leaves<Source, Sink>>{})) {
+        detail::emit(from, sink, kept_side, kept++, {row, col});
+      } else if constexpr (Sink::sides == 2) {
+        detail::emit(from, sink, rejected_side, row * cols + col - kept, {row, col});
+      }
+    }
+  }
+  counts.write(kept, rows * cols);
+}
+
+template <class Source>
+void run_count(public_call const& /*call*/, cpu /*ex*/, Source const& from, index_t* total) {
+  chunks const pieces(detail::merge_rows(from.over, from.leaves));
+  std::vector<index_t> counts(static_cast<std::size_t>(pieces.count()));
+  detail::parallel_for(pieces.count(), [&](index_t chunk) {
+    index_t kept = 0;
+    pieces.for_each_run(chunk, [&](index_t row, index_t first, index_t last) {
+      for (index_t col = first; col < last; ++col) {
+        kept += detail::passes(from, row, col, typename Source::leaf_tuple::indices{});
+      }
+    });
+    counts[static_cast<std::size_t>(chunk)] = kept;
+  });
+  *total = 0;
+  for (index_t const kept : counts) *total += kept;
+}
+
+struct side_counts {
+  index_t kept;
+  index_t rejected;
+};
+
+template <class Call, class Ex, class Source, class Sink>
+side_counts compact_and_wait(Call const& call, Ex ex, Source const& verdicts, Sink const& sink) {
+  return detail::await_result<side_counts>(call.name, ex, [&](side_counts* counts) {
+    detail::run_compaction(call, ex, verdicts, sink, totals{&counts->kept, &counts->rejected});
+  });
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

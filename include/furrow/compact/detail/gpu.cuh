@@ -1,0 +1,99 @@
+// Queues a compaction or a count on the GPU: the grid, the scratch and the launch.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/compact/detail/kernel.cuh>
+#include <furrow/core/detail/buffer.hpp>
+#include <furrow/kernel/enqueue.cuh>
+#include <furrow/kernel/small_work.hpp>
+#include <furrow/map/detail/copy_plane.hpp>
+#include <vector>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <int ThreadBytes, class Source>
+tiled_source<Source, ThreadBytes> tile_source(char const* function, Source from) {
+  constexpr int tile_slots = tiled_source<Source, ThreadBytes>::tile_slots;
+  if (from.over.bound.cols == 0) from.over.bound.rows = 0;
+  slot_layout const layout = warp_shape<typename Source::leaf_tuple, ThreadBytes>::layout_of(from);
+  if (from.over.rows() > index_t{max_grid.x} * tile_slots / layout.per_row()) {
+    refuse(function, "an input of ", from.over.bound, " items is too large for one call");
+  }
+  return {from, layout,
+          greater<index_t>(ceil_div(from.over.rows() * layout.per_row(), tile_slots), 1)};
+}
+
+// Cleared on the stream, so that a captured graph clears it at every replay.
+inline buffer zeroed_scratch(char const* function, gpu const& ex, index_t bytes) {
+  buffer scratch = buffer::allocate(function, ex, bytes, memory_use::scratch);
+  if (bytes != 0)
+    check_call(function, cudaMemsetAsync(scratch.data<char>(), 0, scratch.bytes(), ex.stream()));
+  return scratch;
+}
+
+// Points `from` at a dense copy of its leaves, and returns the memory of that copy.
+template <class Source>
+std::vector<buffer> read_from_copy(char const* function, gpu const& ex, Source& from) {
+  std::vector<buffer> copies;
+  shape2 const shape = from.over.bound;
+  from.leaves = detail::map_items(from.leaves, [&]<class T>(plane<T const> original) {
+    index_t const pitch = shape.cols * size_of<T>;
+    copies.push_back(buffer::allocate(function, ex, shape.rows * pitch, memory_use::scratch));
+    plane<T> const copy{copies.back().data<T>(), pitch};
+    detail::copy_plane<true>(function, ex, shape, original, copy);
+    return plane<T const>{copy.data, pitch};
+  });
+  return copies;
+}
+
+template <int ThreadBytes, class Call, class Source, class Sink>
+void enqueue_compaction(Call const& call, gpu const& ex, Source const& from, Sink const& sink,
+                        totals counts) {
+  auto const input = detail::tile_source<ThreadBytes>(call.name, from);
+  buffer const status = zeroed_scratch(
+      call.name, ex, input.tiles == 1 ? 0 : input.tiles * count_look_back::bytes_per_tile);
+  detail::enqueue_body(call, ex,
+                       one_pass<Source, Sink, ThreadBytes>{
+                           input, sink, count_look_back(status.data<char>()), counts},
+                       static_cast<unsigned>(input.tiles));
+}
+
+template <class Call, class Source, class Sink>
+void run_compaction(Call const& call, gpu const& ex, Source from, Sink const& sink, totals counts) {
+  using shape = warp_shape<typename Source::leaf_tuple, tuning::compact_thread_bytes>;
+  device_scope const scope(call.name, device_of(ex));
+  from.over = detail::merge_rows(from.over, from.leaves);
+
+  // Large items are read again after the look-back, when a later tile may have overwritten them.
+  std::vector<buffer> copies;
+  if constexpr (!shape::staged && Sink::members != 0) {
+    if (sink.in_place) copies = detail::read_from_copy(call.name, ex, from);
+  }
+
+  // A short list of small items takes smaller tiles, unless it is one tile and so needs no scratch.
+  if constexpr (shape::staged && Source::bytes_read <= tuning::short_item_bytes) {
+    if (from.size() > warps_per_block * shape::items &&
+        is_small_work(from.shape(), Sink::sides * tuning::short_list_items)) {
+      return detail::enqueue_compaction<tuning::short_thread_bytes>(call, ex, from, sink, counts);
+    }
+  }
+  detail::enqueue_compaction<tuning::compact_thread_bytes>(call, ex, from, sink, counts);
+}
+
+template <class Call, class Source>
+void run_count(Call const& call, gpu const& ex, Source from, index_t* total) {
+  device_scope const scope(call.name, device_of(ex));
+  from.over = detail::merge_rows(from.over, from.leaves);
+  auto const input = detail::tile_source<tuning::compact_thread_bytes>(call.name, from);
+  // Tiles add to scratch rather than to `total`, which may lie across the bus in pinned memory.
+  buffer const sum = zeroed_scratch(call.name, ex, input.tiles == 1 ? 0 : size_of<index_t>);
+  detail::enqueue_body(call, ex,
+                       tally<Source>{input, input.tiles == 1 ? total : sum.data<index_t>()},
+                       static_cast<unsigned>(input.tiles));
+  if (input.tiles == 1) return;
+  check_call(call.name, cudaMemcpyAsync(total, sum.data<index_t>(), sizeof(index_t),
+                                        cudaMemcpyDefault, ex.stream()));
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,133 @@
+// The compaction engine on the GPU: one pass, in which a block takes a tile and each of its warps a
+// run of consecutive items.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <furrow/compact/detail/sink_steps.cuh>
+#include <furrow/compact/detail/sinks.hpp>
+#include <furrow/compact/detail/warp_items.cuh>
+#include <furrow/kernel/look_back.cuh>
+#include <furrow/kernel/warp.cuh>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+using count_look_back = look_back<index_t, add_counts>;
+
+// A source, with what the host has worked out about it.
+template <class Source, int ThreadBytes>
+struct tiled_source {
+  using items_type = warp_items<Source, ThreadBytes>;
+  static constexpr int tile_slots = warps_per_block * items_type::slots;
+
+  Source from;
+  slot_layout layout;
+  index_t tiles;  // at least one, which reports the total even of no items
+
+  // The last tile that a counted input reaches.
+  [[nodiscard]] __device__ index_t last_tile(index_t cols) const {
+    if (from.over.limit == nullptr) return tiles - 1;
+    return greater<index_t>(cols + items_type::row_skew(from.leaves, 0) - 1, 0) /
+           (tile_slots * items_type::length);
+  }
+
+  // Each kernel has a `shared_memory` of its own. Under -G, ptxas puts one that two kernels share
+  // in front of those of all others, which then pass the limit.
+  struct alignas(tuning::max_packet_bytes) shared_memory {
+    unsigned char of_warp[warps_per_block][items_type::shared_bytes];
+    std::uint32_t spare;  // which store_run reads
+  };
+
+  [[nodiscard]] __device__ items_type items_of_warp(index_t tile, index_t cols,
+                                                    shared_memory& shared) const {
+    return {from, layout, cols, tile * warps_per_block + warp_id(), shared.of_warp[warp_id()]};
+  }
+};
+
+// Why in place is safe: a tile writes no item beyond where it read it, so only over its own input
+// and that of earlier tiles. It writes after it has seen a count that covers every earlier tile,
+// and a tile publishes its count only when all its input is in shared memory. The fences make that
+// chain one of releases and acquires.
+template <class Source, class Sink, int ThreadBytes>
+struct one_pass {
+  static constexpr int blocks =
+      Sink::sides == 1 ? tuning::one_side_blocks : tuning::two_side_blocks;
+
+  tiled_source<Source, ThreadBytes> input;
+  Sink sink;
+  count_look_back status;
+  totals counts;
+
+  __device__ __forceinline__ void run() const {
+    using steps = sink_steps<Source, ThreadBytes, Sink>;
+    __shared__ typename decltype(input)::shared_memory shared;
+    __shared__ index_t kept_before_tile;
+
+    index_t const tile = blockIdx.x;
+    index_t const cols = input.from.over.cols();
+    index_t const last_tile = input.last_tile(cols);
+    if (tile > last_tile) return;
+
+    auto const items = input.items_of_warp(tile, cols, shared);
+    if constexpr (steps::packs_bytes) prepare_byte_packings();
+    auto const present = items.load();
+    typename steps::verdict_type const tested(
+        present, items.template test<tested_leaves<Source, Sink>>(present));
+
+    block_sums const kept = sum_over_warps(tested.count[kept_side]);
+    if (thread_id() == 0) {
+      if (sink.in_place) fence_acquire_release();
+      status.publish(tile, tile_state::own, kept.total);
+    }
+
+    steps::pack(items, tested);
+
+    if (warp_id() == 0) {
+      index_t const before = status.before(tile, 0);
+      if (sink.in_place) {
+        fence_acquire_release();
+        __syncwarp();
+      }
+      if (lane_id() == 0) {
+        if (sink.in_place) fence_acquire_release();  // releases what the other lanes acquired
+        status.publish(tile, tile_state::running, before + kept.total);
+        kept_before_tile = before;
+        if (tile == last_tile) counts.write(before + kept.total, input.from.over.rows() * cols);
+      }
+    }
+    __syncthreads();
+
+    steps::store(input.from, sink, items, tested, kept_before_tile + kept.before_warp);
+  }
+};
+
+// The first half of a compaction. With several tiles, `total` is zero before the launch.
+template <class Source>
+struct tally {
+  static constexpr int blocks = tuning::one_side_blocks;
+
+  tiled_source<Source, tuning::compact_thread_bytes> input;
+  index_t* total;
+
+  __device__ __forceinline__ void run() const {
+    __shared__ typename decltype(input)::shared_memory shared;
+
+    index_t const tile = blockIdx.x;
+    index_t const cols = input.from.over.cols();
+    if (tile > input.last_tile(cols)) return;
+
+    auto const items = input.items_of_warp(tile, cols, shared);
+    auto const passed = items.template test<Source::leaf_tuple::size>(items.load());
+    int const kept = sum_over_warps(passed.warp_count()).total;
+    if (thread_id() != 0) return;
+    if (input.tiles == 1) {
+      *total = kept;
+    } else {
+      atomicAdd(reinterpret_cast<unsigned long long*>(total),
+                static_cast<unsigned long long>(kept));
+    }
+  }
+};
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,184 @@
+// Packs a warp's marked items together in its shared memory, and stores such runs to global memory.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <furrow/compact/detail/item_masks.cuh>
+#include <furrow/compact/detail/layout.hpp>
+#include <furrow/kernel/packet.cuh>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// byte_packing for every mask. Usable after the barrier that follows prepare_byte_packings.
+__device__ inline std::uint32_t* byte_packings() {
+  __shared__ std::uint32_t table[16];
+  return table;
+}
+
+__device__ inline void prepare_byte_packings() {
+  if (thread_id() < 16) byte_packings()[thread_id()] = byte_packing(threadIdx.x);
+}
+
+// Bytes are packed a word at a time into zeroed memory, which is three times as fast as one by one.
+template <class T, int Length>
+inline constexpr bool packs_by_word = sizeof(T) == 1 && Length >= 4;
+
+// Neighbouring lanes share words. Exactly one lane fills a word's last byte, and stores the word;
+// the others then OR in what they have left over.
+template <class T, int Length>
+__device__ void place_marked_bytes(T* items, int rank, packet<T, Length> const& from,
+                                   unsigned mask) {
+  std::uint32_t packings[Length / 4];
+#pragma unroll
+  for (int w = 0; w < Length / 4; ++w) packings[w] = byte_packings()[mask >> 4 * w & 15U];
+
+  auto* to = &word_at<4>(detail::as_bytes(items) + (rank & ~3));
+  auto bit = static_cast<unsigned>(8 * rank);    // the funnel shifts take it modulo 32
+  unsigned pending = (rank & 3) != 0 ? *to : 0;  // what earlier calls left in the word
+  __syncwarp();
+#pragma unroll
+  for (int w = 0; w < Length / 4; ++w) {
+    unsigned packed = 0;  // __byte_perm would first mask the selector
+    asm("prmt.b32 %0, %1, 0, %2;" : "=r"(packed) : "r"(from.word32(w)), "r"(packings[w]));
+    pending |= __funnelshift_l(0, packed, bit);
+    unsigned const next = bit + (packings[w] >> 16U);
+    if (((bit ^ next) & 32U) != 0) {
+      *to++ = pending;
+      pending = __funnelshift_l(packed, 0, bit);
+    }
+    bit = next;
+  }
+  __syncwarp();
+  if (pending != 0) atomicOr(to, pending);
+  __syncwarp();
+}
+
+// The warp writes the items of `from` that `mask` marks to items[rank], items[rank + 1], ...
+template <class T, int Length>
+__device__ void place_marked(T* items, int rank, packet<T, Length> const& from, unsigned mask) {
+  if constexpr (packs_by_word<T, Length>) {
+    detail::place_marked_bytes(items, rank, from, mask);
+  } else {
+    T* to = items + rank;
+#pragma unroll
+    for (int i = 0; i < Length; ++i) {
+      packet<T, 1> one;
+      one.set(0, from[i]);
+      if ((mask & 1U << i) != 0) one.store_aligned(to++);
+    }
+  }
+}
+
+// Takes this lane's j-th packet of leaf I out of shared memory. After a __syncwarp, its slot may
+// be packed into.
+template <std::size_t I, class WarpItems>
+__device__ auto take_packet(WarpItems const& share, int j) {
+  auto const taken = share.template staged_packet<I>(j);
+  auto* const items = share.template staged_items<I>();
+  if constexpr (packs_by_word<std::remove_pointer_t<decltype(+items)>, WarpItems::length>) {
+    word_at<WarpItems::length>(items + share.slot(j) * WarpItems::length) = {};
+  }
+  return taken;
+}
+
+// Moves the `kept` items of leaf I to its front. No item moves up, so a step only overwrites
+// slots that it or an earlier one has taken.
+template <std::size_t I, class WarpItems>
+__device__ void pack_kept(WarpItems const& share, typename WarpItems::masks const& kept,
+                          item_ranks<WarpItems::length, WarpItems::depth> const& ranks) {
+#pragma unroll
+  for (int j = 0; j < WarpItems::depth; ++j) {
+    auto const taken = detail::take_packet<I>(share, j);
+    __syncwarp();
+    detail::place_marked(share.template staged_items<I>(), ranks.of[j], taken, kept[j]);
+  }
+}
+
+// Moves the `kept` items of leaf I to its front, and the `rejected` ones after them.
+template <std::size_t I, class WarpItems>
+__device__ void pack_both(WarpItems const& share, typename WarpItems::masks const& kept,
+                          int kept_count, typename WarpItems::masks const& rejected) {
+  decltype(share.template staged_packet<I>(0)) taken[WarpItems::depth];
+#pragma unroll
+  for (int j = 0; j < WarpItems::depth; ++j) taken[j] = detail::take_packet<I>(share, j);
+  __syncwarp();
+
+  auto const place_side = [&](typename WarpItems::masks const& marked, int first) {
+    // The packets leave no registers for all the ranks at once.
+    detail::for_each_rank(marked, first, [&](int j, int rank) {
+      detail::place_marked(share.template staged_items<I>(), rank, taken[j], marked[j]);
+    });
+  };
+  place_side(kept, 0);
+  place_side(rejected, kept_count);
+}
+
+// Calls store(i) for i in [0, count), such that each step of the warp stores to one cache line.
+template <class Store>
+__device__ void store_by_line(std::uint32_t const* to, int count, Store store) {
+  constexpr int lines_in_flight = tuning::lines_in_flight;
+#pragma unroll 1
+  for (int first = lane_id() - misalignment(to, cache_line_bytes) / 4; first < count;
+       first += lines_in_flight * warp_size) {
+#pragma unroll
+    for (int line = 0; line < lines_in_flight; ++line) {
+      int const i = first + line * warp_size;
+      if (static_cast<unsigned>(i) < static_cast<unsigned>(count)) store(i);
+    }
+  }
+}
+
+// The warp copies `count` items from shared to global memory, as aligned words.
+template <class T>
+__device__ void store_run(T* to, T const* from, int count) {
+  int const bytes = count * size_of<T>;
+  if constexpr (alignof(T) >= 4) {
+    auto* const target = reinterpret_cast<std::uint32_t*>(to);
+    auto const* const words = reinterpret_cast<std::uint32_t const*>(from);
+    detail::store_by_line(target, bytes / 4, [&](int i) { target[i] = words[i]; });
+  } else {
+    int const head = lesser(bytes, -misalignment(to, 4) & 3);
+    int const body = (bytes - head) & ~3;
+    if (int const edge = lane_id() + (lane_id() < head ? 0 : body); edge < bytes) {
+      detail::as_bytes(to)[edge] = detail::as_bytes(from)[edge];
+    }
+    // Each word joins two of shared memory, which has a spare one at its end for the last.
+    int const skew = misalignment(detail::as_bytes(from) + head, 4);
+    auto* const target = reinterpret_cast<std::uint32_t*>(detail::as_bytes(to) + head);
+    auto const* const words =
+        reinterpret_cast<std::uint32_t const*>(detail::as_bytes(from) + head - skew);
+    detail::store_by_line(target, body / 4, [&](int i) {
+      target[i] = __funnelshift_r(words[i], words[i + 1], static_cast<unsigned>(8 * skew));
+    });
+  }
+}
+
+// Lists the offsets of the first `count` marked items in the warp's shared memory, in as many
+// rounds as that takes. After each, the warp calls visit(rank of the first, offsets, how many).
+template <class WarpItems, class Visit>
+__device__ void list_marked(WarpItems const& share, typename WarpItems::masks const& marked,
+                            int count, Visit visit) {
+  constexpr int room = WarpItems::shared_bytes / 2;
+  auto* const offsets = reinterpret_cast<std::uint16_t*>(share.shared());
+  item_ranks<WarpItems::length, WarpItems::depth> const ranks(marked);
+#pragma unroll 1
+  for (int first = 0; first < count; first += room) {
+    __syncwarp();
+#pragma unroll
+    for (int j = 0; j < WarpItems::depth; ++j) {
+      int at = ranks.of[j] - first;
+#pragma unroll 1
+      for (unsigned left = marked[j]; left != 0; left &= left - 1, ++at) {
+        int const offset = share.slot(j) * WarpItems::length + __ffs(static_cast<int>(left)) - 1;
+        if (room >= WarpItems::items || (at >= 0 && at < room))
+          offsets[at] = static_cast<std::uint16_t>(offset);
+      }
+    }
+    __syncwarp();
+    visit(first, offsets, lesser(count - first, room));
+  }
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,82 @@
+// What a compaction hands its items to. The position that these sinks take is an item's rank among
+// those of its side.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <furrow/view/detail/source.hpp>
+#include <type_traits>
+
+namespace furrow::detail {
+
+// Items that pass go to side 0, and the rest to side 1 if there is one.
+inline constexpr int kept_side = 0;
+inline constexpr int rejected_side = 1;
+
+enum class rejects : std::uint8_t { dropped, apart, after_kept };
+
+// Copies items. What does not fit a side is dropped.
+template <rejects Rejects, class... Ts>
+struct item_sink {
+  static constexpr int sides = Rejects == rejects::dropped ? 1 : 2;
+  static constexpr std::size_t members = sizeof...(Ts);
+
+  struct side {
+    tuple<Ts*...> data;
+    index_t capacity;
+  };
+
+  side to[sides];
+  // For rejects::after_kept, as an earlier pass has counted them.
+  index_t const* kept_count = nullptr;
+  // Whether a side is also the source.
+  bool in_place = false;
+
+  // Where a side's first item goes.
+  [[nodiscard]] FURROW_HOST_DEVICE index_t start(int which) const {
+    return Rejects == rejects::after_kept && which == rejected_side ? *kept_count : 0;
+  }
+};
+
+// Writes the positions of the items that pass. What does not fit is dropped.
+template <class Index>
+struct index_sink {
+  static constexpr int sides = 1;
+  static constexpr std::size_t members = 0;
+  static constexpr bool in_place = false;
+
+  Index* data;
+  index_t capacity;
+  index_t cols;  // of the user's input, whose rows the source may have merged
+
+  // `flat` is row * cols + col.
+  FURROW_HOST_DEVICE void write(index_t at, index_t flat) const {
+    if constexpr (std::is_same_v<Index, index2>) {
+      data[at] = {flat / cols, flat % cols};
+    } else {
+      data[at] = static_cast<Index>(flat);
+    }
+  }
+};
+
+// The values of a compaction's source are its verdicts. An item_sink copies the source's last
+// leaves. Any before those are keys, and then the projection takes the keys alone.
+template <class Source, class Sink>
+inline constexpr std::size_t first_item = Source::leaf_tuple::size - Sink::members;
+
+template <class Source, class Sink>
+inline constexpr std::size_t tested_leaves =
+    first_item<Source, Sink> != 0 ? first_item<Source, Sink> : Source::leaf_tuple::size;
+
+// Where the number of items on each side goes, in the executor's space.
+struct totals {
+  index_t* kept;
+  index_t* rejected = nullptr;
+
+  FURROW_HOST_DEVICE void write(index_t kept_count, index_t item_count) const {
+    *kept = kept_count;
+    if (rejected != nullptr) *rejected = item_count - kept_count;
+  }
+};
+
+}  // namespace furrow::detail

@@ -1,0 +1,231 @@
+// A warp's share of a compaction's input: loading it, and testing its items.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <furrow/compact/detail/item_masks.cuh>
+#include <furrow/compact/detail/warp_shape.hpp>
+#include <furrow/kernel/async_copy.cuh>
+#include <furrow/kernel/fetch.cuh>
+#include <utility>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// Lane i takes the warp's slots i, i + 32, ... An item's offset is slot * length + its place.
+template <class Source, int ThreadBytes>
+class warp_items : public warp_shape<typename Source::leaf_tuple, ThreadBytes> {
+  using leaf_tuple = typename Source::leaf_tuple;
+  using shape = warp_shape<leaf_tuple, ThreadBytes>;
+
+ public:
+  using shape::depth;
+  using shape::length;
+  using masks = item_masks<length, depth>;
+
+  // `index` counts warps, and `cols` is from.over.cols().
+  __device__ warp_items(Source const& from, slot_layout const& layout, index_t cols, index_t index,
+                        unsigned char* shared)
+      : from_(from),
+        layout_(layout),
+        cols_(cols),
+        first_(layout.locate(index * shape::slots)),
+        shared_(shared) {
+    index2 const start = position(first_);
+    whole_ = start.row < from.over.rows() && start.col >= 0 && start.col + shape::items <= cols;
+  }
+
+  [[nodiscard]] __device__ unsigned char* shared() const { return shared_; }
+
+  // Leaf I in shared memory, by item offset.
+  template <std::size_t I>
+  __device__ auto* staged_items() const {
+    using type = typename item_t<I, leaf_tuple>::value_type;
+    return reinterpret_cast<type*>(shared_ + shape::template offset<I>);
+  }
+
+  template <std::size_t I>
+  __device__ auto staged_packet(int j) const {
+    packet<typename item_t<I, leaf_tuple>::value_type, length> loaded;
+    loaded.load_aligned(staged_items<I>() + slot(j) * length);
+    return loaded;
+  }
+
+  // This lane's j-th slot.
+  [[nodiscard]] __device__ static int slot(int j) { return j * warp_size + lane_id(); }
+
+  // The row and column of the item at `offset`.
+  [[nodiscard]] __device__ index2 item_position(int offset) const {
+    auto const unsigned_offset = static_cast<unsigned>(offset);
+    index2 const start = slot_position(static_cast<int>(unsigned_offset / length));
+    return {start.row, start.col + unsigned_offset % length};
+  }
+
+  // The place in the whole input, row by row, of the item at `offset`.
+  [[nodiscard]] __device__ index_t item_index(int offset) const {
+    index2 const at = item_position(offset);
+    return at.row * cols_ + at.col;
+  }
+
+  // How many items come before the warp's.
+  [[nodiscard]] __device__ index_t items_before() const {
+    index2 const start = position(first_);
+    return start.row * cols_ + clamped(start.col, 0, cols_);
+  }
+
+  // Brings the items to shared memory if they are staged. Returns which places hold an item.
+  [[nodiscard]] __device__ masks load() const { return load(typename leaf_tuple::indices{}); }
+
+  // Projects the first Keys leaves once for each item that is `present`, and for nothing else.
+  template <std::size_t Keys>
+  [[nodiscard]] __device__ masks test(masks const& present) const {
+    return test_items(from_.project, present, std::make_index_sequence<Keys>{});
+  }
+
+ private:
+  static constexpr unsigned full = masks::full;
+
+  [[nodiscard]] __device__ index2 position(index2 located) const {
+    return {located.row, located.col * length - shape::row_skew(from_.leaves, located.row)};
+  }
+
+  [[nodiscard]] __device__ index2 slot_position(int which) const {
+    return position(layout_.advance(first_, which));
+  }
+
+  template <std::size_t I>
+  __device__ auto cursor_at(index2 at) const {
+    return detail::cursor(detail::item<I>(from_.leaves), at.row, at.col);
+  }
+
+  template <std::size_t... I>
+  [[nodiscard]] __device__ masks load(std::index_sequence<I...> /*leaves*/) const {
+    masks present = masks::all();
+    if constexpr (shape::staged) {
+      index2 const start = position(first_);
+      if (whole_ && ((misalignment(cursor_at<I>(start), vector_bytes) == 0) && ...)) {
+        (copy_run(staged_items<I>(), cursor_at<I>(start)), ...);
+      } else {
+        copy_slots<I...>(present);
+      }
+      await_async_copies();
+      __syncwarp();
+    } else if (!whole_) {
+#pragma unroll 1
+      for (int j = 0; j < depth; ++j) present.flip(j, full ^ occupied(slot_position(slot(j))));
+    }
+    return present;
+  }
+
+  [[nodiscard]] __device__ unsigned occupied(index2 at) const {
+    return at.row < from_.over.rows() ? occupied_places(at.col, cols_, length) : 0;
+  }
+
+  // The common case: the items are one aligned run.
+  template <class T>
+  __device__ static void copy_run(T* to, T const* from) {
+    constexpr int vectors = shape::items * size_of<T> / vector_bytes;
+    auto* const shared = reinterpret_cast<uint4*>(to) + lane_id();
+    auto const* const global = reinterpret_cast<uint4 const*>(from) + lane_id();
+#pragma unroll
+    for (int first = 0; first < vectors; first += warp_size) {
+      if (first + warp_size <= vectors || first + lane_id() < vectors) {
+        async_copy_word<vector_bytes, true>(shared + first, global + first);
+      }
+    }
+  }
+
+  // Any other: each slot on its own. A loop, since the copies overlap without unrolling.
+  template <std::size_t... I>
+  __device__ void copy_slots(masks& present) const {
+#pragma unroll 1
+    for (int j = 0; j < depth; ++j) {
+      index2 const at = slot_position(slot(j));
+      unsigned const places = occupied(at);
+      int const offset = slot(j) * length;
+      if (places == full) {
+        (detail::async_copy_packet<length, true>(staged_items<I>() + offset, cursor_at<I>(at)),
+         ...);
+      } else {
+        (copy_places(staged_items<I>() + offset, cursor_at<I>(at), places), ...);
+        present.flip(j, full ^ places);
+      }
+    }
+  }
+
+  template <class T>
+  __device__ static void copy_places(T* to, T const* from, unsigned places) {
+    if (places == 0) return;
+#pragma unroll
+    for (int i = 0; i < length; ++i) {
+      if ((places >> i & 1U) != 0) detail::async_copy_element(to + i, from + i);
+    }
+  }
+
+  template <class Test, std::size_t... K>
+  [[nodiscard]] __device__ masks test_items(Test const& passes, masks const& present,
+                                            std::index_sequence<K...> /*keys*/) const {
+    auto const keys = [&](int j) {
+      if constexpr (shape::staged) {
+        return detail::tuple_of(staged_items<K>() + slot(j) * length...);
+      } else {
+        return detail::tuple_of(cursor_at<K>(slot_position(slot(j)))...);
+      }
+    };
+
+    masks kept;
+#pragma unroll
+    for (int j = 0; j < depth; ++j) {
+      if (present[j] != full) continue;
+      if constexpr (shape::staged) {
+        kept.flip(j, test_packet(passes, detail::tuple_of(staged_packet<K>(j)...)));
+      } else {
+        kept.flip(j, test_packet(passes, keys(j)));
+      }
+    }
+    if (whole_) return kept;
+
+    // The slots at the ends of rows.
+#pragma unroll 1
+    for (int j = 0; j < depth; ++j) {
+      unsigned const places = present[j];
+      if (places != full && places != 0) kept.flip(j, test_places(passes, keys(j), places));
+    }
+    return kept;
+  }
+
+  template <class Test, class Keys>
+  __device__ static unsigned test_packet(Test const& passes, Keys const& keys) {
+    unsigned kept = 0;
+#pragma unroll
+    for (int i = 0; i < length; ++i) {
+      // if (passes) kept |= 1 << i, as one predicated add. The compiler would select and then OR,
+      // and for bytes these instructions bound the kernel.
+      unsigned const verdict = static_cast<bool>(detail::invoke_at(passes, keys, i)) ? 1 : 0;
+      asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, %2; }"
+          : "+r"(kept)
+          : "r"(verdict), "r"(1U << i));
+    }
+    return kept;
+  }
+
+  template <class Test, class Keys>
+  __device__ static unsigned test_places(Test const& passes, Keys const& keys, unsigned places) {
+    unsigned kept = 0;
+#pragma unroll 1
+    for (; places != 0; places &= places - 1) {
+      int const i = __ffs(static_cast<int>(places)) - 1;
+      if (static_cast<bool>(detail::invoke_at(passes, keys, i))) kept |= 1U << i;
+    }
+    return kept;
+  }
+
+  Source const& from_;
+  slot_layout const& layout_;
+  index_t cols_;
+  index2 first_;  // the row of the first slot, and its place in that row
+  unsigned char* shared_;
+  bool whole_;  // every place holds an item, and all of one row
+};
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,98 @@
+// where: the positions at which a test holds, in order. Outputs and errors are as for compact.
+#pragma once
+
+#include <furrow/compact/count.hpp>
+#include <furrow/compact/detail/arguments.hpp>
+#include <furrow/compact/detail/owned.hpp>
+#include <furrow/core/saturate.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace furrow {
+namespace detail::inline FURROW_MODE {
+
+FURROW_DEFINE_CALL(where);
+
+// Items, or the indices of a size or a shape.
+template <class Ex, class In>
+auto domain_source(char const* function, In const& in) {
+  if constexpr (std::is_same_v<In, shape2> || (number<In> && !std::is_class_v<In>)) {
+    return detail::index_source(function, in);
+  } else {
+    return detail::input_source<Ex>(in);
+  }
+}
+
+template <class Ex, class Source, class Out>
+auto where_sink(char const* function, Source const& from, Out const& out) {
+  static_assert(plain_view<Out> && rank<Out> == 1, "furrow::where: the output is one 1D view");
+  using index = typename Out::value_type;
+  if constexpr (std::is_same_v<index, index2>) {
+    static_assert(rank<Source> == 2,
+                  "furrow::where: a position in a 1D input is an integer, not an index2");
+  } else {
+    static_assert(std::is_integral_v<index> && !std::is_same_v<index, bool>,
+                  "furrow::where: the output holds integers or fw::index2");
+    if (detail::integer_less(highest<index>, from.size() - 1)) {
+      refuse(function, "'in' has ", from.size(),
+             " items, but the type of the positions counts only to ", highest<index>,
+             "; use fw::index_t");
+    }
+  }
+  detail::require_apart(function, "in", from, "out", detail::output_source<Ex>(out));
+  return index_sink<index>{out.data(), out.size(), from.shape().cols};
+}
+
+template <class Ex, class Source, class Out, class Pred>
+index_t where_and_wait(where_call const& call, Ex ex, Source const& from, Out const& out,
+                       Pred const& pred) {
+  auto const sink = detail::where_sink<Ex>(call.name, from, out);
+  return detail::compact_and_wait(call, ex, detail::projected<Ex>(from, pred), sink).kept;
+}
+
+}  // namespace detail::inline FURROW_MODE
+
+inline namespace FURROW_MODE {
+
+/// Writes the positions of the items of `in` that satisfy `pred` to `out`, and returns its filled
+/// part. `in` may also be a size or a shape, with pred(i) or pred(row, col).
+///
+/// `out` holds index2, or integers (row * cols + col) of a type that can number every item. Waits.
+template <executor Ex, class In = shape2, class Out, class Pred>
+auto where(Ex ex, In const& in, Out&& out, Pred pred) {
+  detail::traced<detail::where_call> const call("where");
+  auto const to = detail::lasting_view_of(std::forward<Out>(out));
+  index_t const kept =
+      detail::where_and_wait(call, ex, detail::domain_source<Ex>(call.name, in), to, pred);
+  return detail::filled_part(call.name, "out", to, kept);
+}
+
+/// `where` into a new array of `Index`, of just the right size. Calls `pred` twice for each item.
+template <class Index = index_t, executor Ex, class In = shape2, class Pred>
+[[nodiscard]] array1d<Index, typename Ex::space> where(Ex ex, In const& in, Pred pred) {
+  detail::traced<detail::where_call> const call("where");
+  auto const from = detail::domain_source<Ex>(call.name, in);
+  detail::where_sink<Ex>(call.name, from, view1d<Index, typename Ex::space>{});  // checks Index
+  auto owned = detail::allocate_array<Index>(
+      call.name, ex, detail::count_and_wait(call.name, ex, detail::projected<Ex>(from, pred)));
+  detail::require_same_count(call.name, owned.size(),
+                             detail::where_and_wait(call, ex, from, owned.view(), pred));
+  return owned;
+}
+
+/// `where` without the wait: stores the number of positions in total[0], even if `out` is too short
+/// for them.
+template <executor Ex, class In = shape2, class Out, class Total, class Pred>
+void where_async(Ex ex, In const& in, Out&& out, Total&& total, Pred pred) {
+  detail::traced<detail::where_call> const call("where_async");
+  auto const from = detail::domain_source<Ex>(call.name, in);
+  auto const to = detail::lasting_view_of(std::forward<Out>(out));
+  auto const sink = detail::where_sink<Ex>(call.name, from, to);
+  detail::totals const counts{
+      detail::total_output<Ex>(call.name, std::forward<Total>(total), std::pair{"in", from},
+                               std::pair{"out", detail::output_source<Ex>(to)})};
+  detail::run_compaction(call, ex, detail::projected<Ex>(from, pred), sink, counts);
+}
+
+}  // namespace FURROW_MODE
+}  // namespace furrow

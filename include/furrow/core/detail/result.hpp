@@ -1,0 +1,86 @@
+// Brings a small result from an executor to the host.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <furrow/core/detail/buffer.hpp>
+#include <furrow/core/detail/uninitialized_storage.hpp>
+#include <mutex>
+#include <type_traits>
+#include <vector>
+
+namespace furrow::detail {
+
+// A loan of pinned memory for a kernel to write to, which spares the host a copy of about 4 us.
+// Freeing pinned memory stalls the whole device, so slots are reused and never freed.
+class pinned_slot {
+ public:
+  static constexpr std::size_t bytes = 256;
+
+  explicit pinned_slot(char const* function) {
+    std::scoped_lock const lock(idle().mutex);
+    if (idle().slots.empty()) {
+      relaxed_capture_scope const relaxed;
+      idle().slots.reserve(++idle().made);  // so that giving a slot back cannot throw
+      check_call(function,
+                 cudaHostAlloc(&data_, bytes, cudaHostAllocPortable | cudaHostAllocMapped));
+    } else {
+      data_ = idle().slots.back();
+      idle().slots.pop_back();
+    }
+  }
+  pinned_slot(pinned_slot const&) = delete;
+  pinned_slot& operator=(pinned_slot const&) = delete;
+  ~pinned_slot() {
+    std::scoped_lock const lock(idle().mutex);
+    idle().slots.push_back(data_);
+  }
+
+  [[nodiscard]] void* data() const noexcept { return data_; }
+
+ private:
+  struct free_list {
+    std::mutex mutex;
+    std::vector<void*> slots;
+    std::size_t made = 0;
+  };
+
+  static free_list& idle() {
+    static auto* const list = new free_list;  // never destroyed: static objects may call late
+    return *list;
+  }
+
+  void* data_ = nullptr;
+};
+
+// Calls produce(T* result), which queues work that writes the result, and waits for it.
+template <class T, class Produce>
+T await_result(char const* /*function*/, cpu /*ex*/, Produce produce) {
+  alignas(T) unsigned char result[sizeof(T)] = {};
+  produce(reinterpret_cast<T*>(result));
+  return __builtin_bit_cast(T, result);
+}
+
+template <class T, class Produce>
+T await_result(char const* function, gpu const& ex, Produce produce) {
+  device_scope const scope(function, device_of(ex));
+  uninitialized_storage<T> result{};
+  if constexpr (sizeof(T) <= pinned_slot::bytes) {
+    pinned_slot const slot(function);
+    produce(static_cast<T*>(slot.data()));
+    check_call(function, cudaStreamSynchronize(ex.stream()));
+    std::memcpy(&result, slot.data(), sizeof(T));
+  } else {
+    auto const scratch = buffer::allocate(function, ex, sizeof(T), memory_use::scratch);
+    produce(scratch.data<T>());
+    check_call(function, cudaMemcpyAsync(&result, scratch.data<T>(), sizeof(T), cudaMemcpyDefault,
+                                         ex.stream()));
+    check_call(function, cudaStreamSynchronize(ex.stream()));
+  }
+  return __builtin_bit_cast(T, result);
+}
+
+}  // namespace furrow::detail

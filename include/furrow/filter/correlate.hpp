@@ -1,0 +1,81 @@
+#pragma once
+
+#include <furrow/filter/detail/weighted_sum.hpp>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace furrow {
+namespace detail::inline FURROW_MODE {
+
+template <class T, class Out, int R>
+struct square_weights {
+  using real = weight_t<T, Out>;
+  static constexpr stencil_traits traits{.cost = (2 * R + 1) * (2 * R + 1) * channel_count<T>,
+                                         .reads = pixel_reads::constant_offsets,
+                                         .converts_to_float = true};
+
+  real at[2 * R + 1][2 * R + 1];
+
+  FURROW_HOST_DEVICE Out operator()(neighbours<T> const& around) const {
+    channels<real, channel_count<T>> sum{};
+    FURROW_UNROLL
+    for (int row = -R; row <= R; ++row) {
+      FURROW_UNROLL
+      for (int col = -R; col <= R; ++col)
+        detail::add_weighted(sum, at[R + row][R + col], around(row, col));
+    }
+    return detail::saturate_channels<Out>(sum);
+  }
+};
+
+template <class Call, class Ex, class T, class Out, class Weights>
+void correlate_with(filter_arguments<Call, Ex, T, Out> const& args, Weights const& weights) {
+  using real = weight_t<T, Out>;
+  if (weights.empty()) {
+    refuse(args.call.name, "'weights' is ", weights.shape(), ", but cannot be empty");
+  }
+
+  rect const bounds = anchored(weights.shape());
+  auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
+    square_weights<T, Out, R> f{};
+    for (int row = 0; row <= 2 * R; ++row) {
+      for (int col = 0; col <= 2 * R; ++col) f.at[row][col] = static_cast<real>(weights(row, col));
+    }
+    args.run(fixed_reach<R>{}, f);
+  };
+  if (detail::with_fixed_radius<tuning::max_unrolled_radius>(square_radius(bounds), unrolled))
+    return;
+
+  std::vector<real> by_column;
+  for (index_t col = 0; col < bounds.cols; ++col) {
+    for (index_t row = 0; row < bounds.rows; ++row) {
+      by_column.push_back(static_cast<real>(weights(row, col)));
+    }
+  }
+  detail::run_weighted_sum(args, bounds, by_column);
+}
+
+}  // namespace detail::inline FURROW_MODE
+
+inline namespace FURROW_MODE {
+
+/// Sets out(row, col) to the sum of
+/// weights(i, j) * src(row + i - weights.rows() / 2, col + j - weights.cols() / 2).
+///
+/// `weights` is a 2D view or array of numbers in host memory, and is read before the call returns.
+/// Sums are float, or double where a channel is double or an integer of over 16 bits.
+template <executor Ex, class T, class Space, class Out, class Weights>
+void correlate(Ex ex, sampler<T, Space> const& src, Out&& out, Weights const& weights) {
+  using weights_view = detail::view_t<Weights const>;
+  static_assert(detail::rank<weights_view> == 2,
+                "furrow::correlate: 'weights' is 2D; reshape() a 1D view, or use fw::separable");
+  static_assert(std::is_same_v<typename weights_view::space, host>,
+                "furrow::correlate: 'weights' is in host memory, on either executor");
+  detail::traced<detail::correlate_call> const call("correlate");
+  detail::correlate_with(detail::check_filter(call, ex, src, std::forward<Out>(out)),
+                         detail::view_of(weights));
+}
+
+}  // namespace FURROW_MODE
+}  // namespace furrow

@@ -1,0 +1,92 @@
+// What the filters share: their checked arguments, and the ways to run a function on them.
+#pragma once
+
+#include <furrow/core/detail/buffer.hpp>
+#include <furrow/core/detail/channels.hpp>
+#include <furrow/core/saturate.hpp>
+#include <furrow/kernel/sink.hpp>
+#include <furrow/stencil/detail/arguments.hpp>
+#include <furrow/stencil/detail/engine.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <class Out, class X, int Count>
+FURROW_HOST_DEVICE Out saturate_channels(channels<X, Count> const& values) {
+  channels<channel_t<Out>, Count> parts{};
+  for (int c = 0; c < Count; ++c) parts.at[c] = furrow::saturate<channel_t<Out>>(values.at[c]);
+  return detail::join_channels<Out>(parts);
+}
+
+// Calls body(std::integral_constant<int, radius>) if the radius lies in 1..Most.
+template <int Most, class Body>
+bool with_fixed_radius(index_t radius, Body body) {
+  if constexpr (Most == 0) {
+    return false;
+  } else {
+    if (radius != Most) return detail::with_fixed_radius<Most - 1>(radius, body);
+    body(std::integral_constant<int, Most>{});
+    return true;
+  }
+}
+
+// The radius of `bounds` if it is a centred square, and otherwise -1.
+constexpr index_t square_radius(rect bounds) {
+  index_t const radius = bounds.rows / 2;
+  return bounds == rect{-radius, -radius, 2 * radius + 1, 2 * radius + 1} ? radius : -1;
+}
+
+template <class Call, class Ex, class T, class Out>
+struct filter_arguments {
+  using out_type = Out;
+
+  Call call;
+  Ex ex;
+  bordered_image<T> image;
+  plane<Out> out;
+
+  template <class Reach, class F>
+  void run(Reach const& reach, F const& f) const {
+    detail::apply_stencil(call, ex, image, reach, f, plane_sink<Out>{detail::tuple_of(out)});
+  }
+
+  // A filter over `bounds` as two: across(arguments) writes Middle pixels to scratch memory, for
+  // every row that `bounds` reaches, so that down(arguments) never meets the border.
+  template <class Middle, class Across, class Down>
+  void in_two_passes(rect bounds, Across across, Down down) const {
+    image.limit.require(call.name, bounds);
+    rect const region = image.region;
+    if (region.rows == 0 || region.cols == 0) return;
+
+    shape2 const shape{region.rows + bounds.rows - 1, region.cols};
+    index_t const pitch = round_up(shape.cols * size_of<Middle>, cache_line_bytes);
+    buffer const scratch = buffer::allocate(
+        call.name, ex, require_shape(call.name, {shape.rows, pitch}), memory_use::scratch);
+
+    filter_arguments<Call, Ex, T, Middle> first{call, ex, image, {scratch.data<Middle>(), pitch}};
+    first.image.region = {region.row + bounds.row, region.col, shape.rows, shape.cols};
+    across(first);
+
+    rect const inner{-bounds.row, 0, region.rows, region.cols};
+    auto const middle =
+        detail::source_of_planes<2>(shape, plane<Middle const>{first.out.data, pitch});
+    down(filter_arguments<Call, Ex, Middle, Out>{
+        call, ex, {middle, inner, border::clamp, Middle{}}, out});
+  }
+};
+
+template <class Call, class Ex, class T, class Space, class Out>
+auto check_filter(traced<Call> const& call, Ex const& ex, sampler<T, Space> const& src, Out&& out) {
+  static_assert(plain_view<view_t<Out>>, "furrow: a filter has one output, not a zip");
+  using out_type = typename view_t<Out>::value_type;
+  static_assert(has_channels<T> && has_channels<out_type>,
+                "furrow: a filter's pixels are numbers or CUDA vector types");
+  static_assert(channel_count<T> == channel_count<out_type>,
+                "furrow: a filter's output has as many channels as its image");
+  auto const to = detail::stencil_output<Ex>(call.name, src, std::forward<Out>(out));
+  return filter_arguments<Call, Ex, T, out_type>{call, ex, detail::image_of(src),
+                                                 detail::item<0>(to.leaves)};
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <furrow/filter/detail/filter_arguments.hpp>
+#include <furrow/filter/detail/network.hpp>
+#include <utility>
+
+namespace furrow {
+namespace detail::inline FURROW_MODE {
+
+FURROW_DEFINE_CALL(median);
+
+template <class T, class Out, int R>
+struct median_pixel {
+  using key = sort_key<channel_t<T>>;
+  using key_type = typename key::type;
+  static constexpr int side = 2 * R + 1;
+  static constexpr bool by_network = R >= 1 && R <= tuning::max_unrolled_radius;
+  static constexpr stencil_traits traits =
+      by_network ? stencil_traits{.cost = 25 * R * R * channel_count<T>,
+                                  .reads = pixel_reads::constant_offsets}
+                 : stencil_traits{};
+
+  FURROW_ACCESSOR Out operator()(neighbours<T> const& around) const {
+    channels<channel_t<T>, channel_count<T>> middle{};
+    FURROW_UNROLL
+    for (int c = 0; c < channel_count<T>; ++c) {
+      auto const read = [&](int row, int col) {
+        return key::of(detail::split_channels(around(row, col)).at[c]);
+      };
+      if constexpr (R == 1) {
+        middle.at[c] = key::value(of_nine(read));
+      } else if constexpr (by_network) {
+        middle.at[c] = key::value(from_columns(read, around.phase() % 2 == 0));
+      } else {
+        middle.at[c] = key::value(bit_by_bit(read));
+      }
+    }
+    return detail::saturate_channels<Out>(middle);
+  }
+
+ private:
+  // With its columns sorted, which the pixels of a patch share, it is the middle one of the
+  // greatest low, the middle middle and the least high.
+  template <class Read>
+  FURROW_ACCESSOR static key_type of_nine(Read const& read) {
+    auto const column = [&](int col) {
+      return detail::sort3(read(-1, col), read(0, col), read(1, col));
+    };
+    auto const left = column(-1);
+    auto const centre = column(0);
+    auto const right = column(1);
+    auto const of_row = [&](int row, int rank) {
+      return detail::sort3(left.at[row], centre.at[row], right.at[row]).at[rank];
+    };
+    return detail::sort3(of_row(0, 2), of_row(1, 1), of_row(2, 0)).at[1];
+  }
+
+  // The pixels of a patch share their sorted columns. An even pixel and the next also share the
+  // merge of all columns but one.
+  template <class Read>
+  FURROW_ACCESSOR static key_type from_columns(Read const& read, bool even) {
+    auto const column = [&](int col) {
+      return detail::merged_runs<side>(
+          [&](int row) { return sorted<key_type, 1>{{read(row, col)}}; }, -R);
+    };
+    return detail::merged_at<side * side / 2>(
+        detail::merged_runs<side - 1>(column, even ? 1 - R : -R), column(even ? -R : R));
+  }
+
+  // The greatest key that at most half of the others lie below.
+  template <class Read>
+  FURROW_HOST_DEVICE static key_type bit_by_bit(Read const& read) {
+    key_type found = 0;
+    for (key_type bit = key::top_bit; bit != 0; bit /= 2) {
+      int below = 0;
+      for (int row = -R; row <= R; ++row) {
+        for (int col = -R; col <= R; ++col) below += read(row, col) < (found | bit) ? 1 : 0;
+      }
+      if (below <= side * side / 2) found |= bit;
+    }
+    return found;
+  }
+};
+
+}  // namespace detail::inline FURROW_MODE
+
+inline namespace FURROW_MODE {
+
+/// Sets each pixel to the median of the square of side 2 * R + 1 around it. A NaN counts as greater
+/// than any number, or with its sign bit set as less.
+template <int R, executor Ex, class T, class Space, class Out>
+void median(Ex ex, sampler<T, Space> const& src, Out&& out) {
+  static_assert(R >= 0, "furrow::median: the radius cannot be negative");
+  detail::traced<detail::median_call> const call("median");
+  auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
+  using function = detail::median_pixel<T, typename decltype(args)::out_type, R>;
+  if constexpr (function::by_network) {
+    args.run(detail::fixed_reach<R>{}, function{});
+  } else {
+    args.run(detail::rect_reach{{-R, -R, function::side, function::side}}, function{});
+  }
+}
+
+}  // namespace FURROW_MODE
+}  // namespace furrow

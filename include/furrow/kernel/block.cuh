@@ -1,0 +1,39 @@
+// A thread's place in its block, and a block's in its grid.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/kernel/geometry.hpp>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+__device__ inline int thread_id() { return static_cast<int>(threadIdx.x); }
+__device__ inline int lane_id() { return static_cast<int>(threadIdx.x % warp_size); }
+__device__ inline int warp_id() { return static_cast<int>(threadIdx.x / warp_size); }
+
+// The tiles of a kernel that has a block for each. enqueue_tiles fills it in.
+struct tile_grid {
+  shape2 tiles;
+  index2 first;
+
+  // This block's. Its row may lie past the last.
+  [[nodiscard]] __device__ index2 tile() const {
+    return {first.row + (blockIdx.z * gridDim.y + blockIdx.y), first.col + blockIdx.x};
+  }
+  [[nodiscard]] __device__ index_t tile_number() const {
+    return tile().row * tiles.cols + tile().col;
+  }
+};
+
+// The second argument of __launch_bounds__, for a kernel tuned to `wanted` blocks on an SM of 2048
+// threads. Smaller SMs leave the registers to the compiler, and 0 sets no bound at all.
+FURROW_HOST_DEVICE constexpr int resident_blocks(int wanted) {
+#if defined(__CUDA_ARCH__) && \
+    (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)
+  return wanted;
+#else
+  return lesser(wanted, 1);
+#endif
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

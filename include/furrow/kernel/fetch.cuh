@@ -1,0 +1,69 @@
+// Reads a source's leaves in device code, and projects what was read.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <furrow/kernel/invoke.hpp>
+#include <furrow/kernel/packet.cuh>
+#include <furrow/view/detail/source.hpp>
+#include <utility>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// A cursor is a leaf from some place in a row onwards: a pointer, or the run of an index.
+template <int Step>
+struct index_run {
+  index_t first;
+  __device__ index_t operator[](int i) const { return first + i * Step; }
+};
+
+template <class T>
+__device__ T* cursor(plane<T> const& of, index_t row, index_t col) {
+  return of.address(row, col);
+}
+__device__ inline index_run<0> cursor(row_index /*of*/, index_t row, index_t /*col*/) {
+  return {row};
+}
+__device__ inline index_run<1> cursor(col_index /*of*/, index_t /*row*/, index_t col) {
+  return {col};
+}
+
+template <std::size_t... I, class... Leaves>
+__device__ auto cursors(indexed_tuple<std::index_sequence<I...>, Leaves...> const& of,
+                        [[maybe_unused]] index_t row, [[maybe_unused]] index_t col) {
+  return detail::tuple_of(detail::cursor(detail::item<I>(of), row, col)...);
+}
+
+// fetch<Length>(from, offset)[i] is from[offset + i], loaded ahead unless it is too large to hold.
+template <int Length, class T>
+__device__ auto fetch(T const* from, int offset) {
+  if constexpr (Length * size_of<T> > tuning::max_packet_bytes) {
+    return from + offset;
+  } else {
+    packet<T, Length> loaded;
+    loaded.load(from + offset);
+    return loaded;
+  }
+}
+
+template <int Length, int Step>
+__device__ index_run<Step> fetch(index_run<Step> from, int offset) {
+  return {from[offset]};
+}
+
+template <int Length, std::size_t... I, class... Cursors>
+__device__ auto fetch_all(indexed_tuple<std::index_sequence<I...>, Cursors...> const& from,
+                          [[maybe_unused]] int offset) {
+  return detail::tuple_of(detail::fetch<Length>(detail::item<I>(from), offset)...);
+}
+
+// f applied to element `i` of each cursor or fetched packet.
+template <class F, std::size_t... I, class... Packets>
+__device__ __forceinline__ auto invoke_at(
+    F const& f, indexed_tuple<std::index_sequence<I...>, Packets...> const& fetched,
+    [[maybe_unused]] int i) {
+  return detail::invoke_on_device(f, detail::item<I>(fetched)[i]...);
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,59 @@
+// A sink takes (position, value). An engine loads, computes, and hands each value over, and so does
+// not know whether it is stored, summed up or dropped. Every sink has
+//
+//   stored_bytes              the sizes of what it stores for a value, by which packets are cut
+//   bytes_in_flight           what a thread of the walk loads ahead,
+//   elements_each             and how many single elements it takes
+//   take_chunks(count, make)  on the CPU: calls make(chunk, out) for each, which calls out.put()
+//
+// and for the GPU a `writer`; see writer.cuh.
+#pragma once
+
+#include <furrow/kernel/convert.hpp>
+#include <furrow/kernel/parallel.hpp>
+#include <furrow/kernel/tuning.hpp>
+#include <furrow/view/detail/source.hpp>
+#include <utility>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// Stores a value in a plane, or each of its members in one.
+template <class... Ts>
+struct plane_sink {
+  using stored_bytes = std::integer_sequence<int, size_of<Ts>...>;
+  static constexpr int bytes_in_flight = tuning::map_bytes_in_flight;
+  static constexpr int elements_each = 1;
+
+  tuple<plane<Ts>...> planes;
+
+  template <class Value>
+  FURROW_HOST_DEVICE void put(index2 at, Value const& value) const {
+    put_members(at, detail::convert_members<Ts...>(value), std::index_sequence_for<Ts...>{});
+  }
+
+  template <class Make>
+  void take_chunks(index_t count, Make make) const {
+    detail::parallel_for(count, [&](index_t chunk) {
+      // A copy, or every byte stored might change the pointers, and no loop would vectorise.
+      plane_sink const out = *this;
+      make(chunk, out);
+    });
+  }
+
+ private:
+  template <std::size_t... I>
+  FURROW_HOST_DEVICE void put_members(index2 at, tuple<Ts...> const& members,
+                                      std::index_sequence<I...> /*planes*/) const {
+    (detail::put(detail::item<I>(planes).address(at.row, at.col), detail::item<I>(members)), ...);
+  }
+};
+
+// For a function that is called for its effects, and may return anything or nothing.
+using discard_sink = plane_sink<>;
+
+template <int Rank, class... Ts>
+plane_sink<Ts...> sink_of(plain_source<Rank, Ts...> const& output) {
+  return {output.leaves};
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

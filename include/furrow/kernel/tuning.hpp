@@ -1,0 +1,142 @@
+// Every number that is chosen for speed, and what bounds it. They were measured on an H100. None
+// decides whether a result is right, but those of reductions fix the order of a float sum.
+#pragma once
+
+#include <furrow/core/index.hpp>
+
+namespace furrow::detail::tuning {
+
+// ---- Every kernel
+
+// A block has 2^block_bits threads: few enough to fill any SM evenly, enough to pay for its start.
+inline constexpr int block_bits = 8;
+// The most that a thread holds of one leaf at a time. Larger elements stay in memory.
+inline constexpr int max_packet_bytes = 64;
+// About what a large GPU runs at once. With less work, threads matter more than steps.
+inline constexpr index_t resident_threads = 1 << 18;
+// Up to here the launch hides what single elements cost, and a costly function gains from the many
+// more threads.
+inline constexpr index_t small_work_elements = 1 << 19;
+
+// ---- launch
+
+// Enough blocks to balance uneven work.
+inline constexpr index_t launch_blocks = 1 << 16;
+
+// ---- The walk over packets
+
+// The threads of a row cover at least a cache line in one access.
+inline constexpr int least_row_lanes = 8;
+// The most packets that a thread loads before it uses the first; registers bound it.
+inline constexpr int max_batch = 4;
+// A function of the position alone may be costly and uneven, as the Mandelbrot set is. Packets of
+// such short words keep a warp on neighbouring elements, and with no loads cost no bandwidth.
+inline constexpr int generated_word_bytes = 4;
+
+// ---- Maps
+
+// What a thread must have in flight to saturate the memory.
+inline constexpr int map_bytes_in_flight = 32;
+// With no loads to wait for, a thread takes this many packets to pay for finding its place: of
+// generated words, or of anything else.
+inline constexpr int generated_steps = 16;
+inline constexpr int loadless_steps = 4;
+// Shorter rows leave too many lanes idle. A copy or a fill gains from even one packet a row, but
+// any other function may be costly.
+inline constexpr int map_least_cols = 16;
+inline constexpr int costly_least_packets = 4;
+
+// ---- Reductions
+
+// Reading alone needs twice the bytes in flight that a map does.
+inline constexpr int reduce_bytes_in_flight = 64;
+// The packets, or on short rows the elements, that make a block's reduction cheap beside its loads.
+inline constexpr int reduce_steps = 16;
+inline constexpr int reduce_elements_each = 32;
+// Shorter rows are all edges.
+inline constexpr int reduce_least_cols = 64;
+
+// ---- The look-back
+
+// A sector for each tile: the writes of neighbours to one sector would queue up in L2.
+inline constexpr int status_alignment = 32;
+// Long enough that polling does not crowd the data out of L2.
+inline constexpr unsigned poll_interval_ns = 100;
+
+// ---- Compactions
+
+// A thread's share of shared memory. It makes a 32 KiB tile: an SM then keeps enough bytes in
+// flight, and tiles arrive no faster than the look-back resolves them.
+inline constexpr int compact_thread_bytes = 128;
+// Items this small take such a tile longer than an input of up to so many, for each side, can hide.
+inline constexpr int short_item_bytes = 2;
+inline constexpr index_t short_list_items = 1 << 20;
+inline constexpr int short_thread_bytes = 32;
+// Where nothing waits in shared memory, a thread's masks bound its share: so many packets of so
+// many indices, or so many large items.
+inline constexpr int index_packets = 8;
+inline constexpr int index_packet_length = 4;
+inline constexpr int large_items_each = 4;
+// Other blocks hide the wait of a look-back, so an SM gets as many as the registers allow.
+inline constexpr int one_side_blocks = 6;
+inline constexpr int two_side_blocks = 4;
+// The cache lines that a warp stores between two tests of its loop.
+inline constexpr int lines_in_flight = 4;
+
+// ---- Stencils
+
+// The most that a tile takes of shared memory: what any GPU gives a block without being asked.
+inline constexpr int max_tile_bytes = 44 << 10;
+// Larger windows take too long to compile unrolled.
+inline constexpr int max_patch_radius = 8;
+inline constexpr int max_patch_taps = 81;
+// A patch stays in the instruction cache, and its results in registers.
+inline constexpr int max_patch_side = 8;
+inline constexpr int max_patch_instructions = 1700;
+inline constexpr int max_patch_result_bytes = 64;
+// Four blocks hide each other's loads, but leave a thread only 64 registers. Small pixels take one
+// each, so a larger radius or a costlier function of them gets half as many blocks.
+inline constexpr int patch_blocks = 4;
+inline constexpr int roomy_patch_radius = 2;
+inline constexpr int roomy_patch_cost = 64;
+// The largest sum of radii at which bytes are picked by dot products, which are slow to compile.
+inline constexpr int max_product_radii = 4;
+// The rows whose sums a thread keeps in registers.
+inline constexpr int strip_rows = 8;
+// Narrower strips load more halo than pixels.
+inline constexpr int least_strip_cols = 8;
+// Tiles shrink until there are so many blocks, which fill the GPU.
+inline constexpr index_t least_strip_blocks = 512;
+inline constexpr index_t least_sample_blocks = 1024;
+// The rows over which a thread of `sample` spreads the cost of finding its offsets.
+inline constexpr int sample_steps = 32;
+inline constexpr int least_sample_steps = 4;
+// A tile that holds more pixels than this for each sample is slower than reading the image.
+inline constexpr int max_pixels_per_sample = 16;
+
+// ---- Filters
+
+// Each radius that is unrolled costs every user two kernels to compile.
+inline constexpr int max_unrolled_radius = 3;
+inline constexpr int max_unrolled_separable_radius = 4;  // a Gaussian of sigma 1
+// More bytes of arguments make a launch slower.
+inline constexpr int max_held_weight_bytes = 4000;
+// The weights of a column that are applied to pixels read once; registers bound it.
+inline constexpr int longest_weight_run = 8;
+// Two passes pay where a rectangle has this many times as many taps as its two sides together.
+inline constexpr int two_pass_gain = 3;
+
+// ---- Bands
+
+// Long enough to copy at the bus's full speed, and short enough to fill the pipeline quickly.
+inline constexpr index_t ample_band_bytes = 32 << 20;
+
+// ---- The CPU
+
+// Enough chunks to balance uneven work, each long enough to pay for waking a thread, and short
+// enough to keep a serial float sum accurate.
+inline constexpr index_t cpu_chunks = 256;
+inline constexpr index_t least_chunk_elements = 1024;
+inline constexpr index_t max_chunk_elements = 1 << 14;
+
+}  // namespace furrow::detail::tuning

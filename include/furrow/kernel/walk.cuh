@@ -1,0 +1,183 @@
+// The walk on the GPU: hands each value of a source to a sink. Maps and reductions are this walk,
+// and differ in their sink and in how they cut tiles.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/kernel/fetch.cuh>
+#include <furrow/kernel/flat_order.hpp>
+#include <furrow/kernel/row_threads.cuh>
+#include <furrow/kernel/writer.cuh>
+#include <type_traits>
+#include <utility>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <class Source, class Sink, class LeafBytes = typename Source::leaf_bytes,
+          class StoredBytes = typename Sink::stored_bytes>
+struct packet_shape;
+
+template <class Source, class Sink, int... LeafBytes, int... StoredBytes>
+struct packet_shape<Source, Sink, std::integer_sequence<int, LeafBytes...>,
+                    std::integer_sequence<int, StoredBytes...>> {
+  static constexpr bool loads = Source::bytes_read != 0;
+  // Whether the values are a function of the position alone.
+  static constexpr bool generates = !loads && sizeof...(LeafBytes) != 0;
+  static constexpr int length = packet_length(
+      generates ? tuning::generated_word_bytes : vector_bytes, {LeafBytes..., StoredBytes...});
+  // Packets loaded before the first is used.
+  static constexpr int batch =
+      loads ? clamped(Sink::bytes_in_flight / (greater(Source::bytes_read, 1) * length), 1,
+                      tuning::max_batch)
+            : 1;
+};
+
+// Hands over the value at `at`, whose leaves are the first elements of `fetched`.
+template <class Source, class Fetched, class Sink>
+__device__ __forceinline__ void put_element(Source const& from, Fetched const& fetched,
+                                            [[maybe_unused]] index2 at,
+                                            [[maybe_unused]] writer<Sink>& out) {
+  if constexpr (std::is_same_v<Sink, discard_sink>) {
+    detail::invoke_at(from.project, fetched, 0);
+  } else {
+    out.put(at, detail::invoke_at(from.project, fetched, 0));
+  }
+}
+
+// A thread moves packets of one row; see `tiling`.
+template <class Source, class Sink>
+struct by_packets {
+  static constexpr int blocks = 0;
+
+  Sink sink;
+  tiling plan;
+  Source from;
+  tile_grid grid{};
+
+  __device__ void run() const {
+    index2 const tile = grid.tile();
+    row_threads const self(plan.lane_bits);
+    index_t const row = tile.row * plan.rows() + self.index;
+    writer<Sink> out(sink);
+    if (row < from.over.rows()) {
+      row_share<length> const share(plan, tile.col, from.over.cols(),
+                                    out.template head<length>(row));
+      walk_packets(self, {row, share.first_col}, share.packets, out);
+      if constexpr (length > 1) walk_edges(self, row, share, out);
+    }
+    if (tile.row < grid.tiles.rows) out.close(grid.tile_number());
+  }
+
+ private:
+  using shape = packet_shape<Source, Sink>;
+  static constexpr int length = shape::length;
+  static constexpr int batch = shape::batch;
+
+  __device__ __forceinline__ void walk_packets(row_threads const& self, index2 start, int count,
+                                               writer<Sink>& out) const {
+    auto const leaves = detail::cursors(from.leaves, start.row, start.col);
+    [[maybe_unused]] auto const place = out.place(start);
+    int const end = count + (writer<Sink>::template works_together<length> ? self.lane : 0);
+#pragma unroll 1
+    for (int first = self.lane; first < end; first += batch * self.lanes) {
+      decltype(detail::fetch_all<length>(leaves, 0)) fetched[batch];
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+        int const k = first + b * self.lanes;
+        if (!shape::loads || k < count) fetched[b] = detail::fetch_all<length>(leaves, k * length);
+      }
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+        int const k = first + b * self.lanes;
+        if constexpr (writer<Sink>::takes_packets) {
+          typename writer<Sink>::template values<length> values;
+          if (k < count) project_packet(fetched[b], values, out);
+          out.template put_packet<length>(self, place, k, count, values);
+        } else if (k < count) {
+          detail::put_element(from, fetched[b], {start.row, start.col + k}, out);
+        }
+      }
+    }
+  }
+
+  template <class Fetched, class Values>
+  __device__ __forceinline__ void project_packet(Fetched const& fetched, Values& values,
+                                                 writer<Sink> const& out) const {
+#pragma unroll
+    for (int i = 0; i < length; ++i) {
+      out.template collect<length>(values, i, detail::invoke_at(from.project, fetched, i));
+    }
+  }
+
+  __device__ __forceinline__ void walk_edges(row_threads const& self, index_t row,
+                                             row_share<length> const& share,
+                                             writer<Sink>& out) const {
+#pragma unroll 1
+    for (int e = self.lane; e < share.edges; e += self.lanes) {
+      index_t const col = share.edge_col(e);
+      detail::put_element(from, detail::cursors(from.leaves, row, col), {row, col}, out);
+    }
+  }
+};
+
+// A thread takes single elements, a block apart in their flat_order. For small or thin work.
+template <class Source, class Sink>
+struct by_elements {
+  static constexpr int blocks = 0;
+  static constexpr int tile_size = Sink::elements_each * block_size;
+
+  Sink sink;
+  flat_order order;
+  Source from;
+  tile_grid grid{};
+
+  __device__ void run() const {
+    unsigned const first = blockIdx.x * tile_size + threadIdx.x;
+    unsigned const size =
+        from.over.limit == nullptr ? order.size() : static_cast<unsigned>(from.over.cols());
+    writer<Sink> out(sink);
+    if constexpr (Sink::elements_each > 1) {
+      walk_batches(first, lesser(first + tile_size, size), out);
+    } else if (first < size) {
+      index2 const at = order[first];
+      detail::put_element(from, detail::cursors(from.leaves, at.row, at.col), at, out);
+    }
+    out.close(blockIdx.x);
+  }
+
+ private:
+  __device__ __forceinline__ void walk_batches(unsigned first, unsigned last,
+                                               writer<Sink>& out) const {
+    constexpr unsigned batch = 2 * packet_shape<Source, Sink>::batch;
+#pragma unroll 1
+    for (unsigned i = first; i < last; i += batch * block_size) {
+      decltype(detail::fetch_all<1>(detail::cursors(from.leaves, 0, 0), 0)) fetched[batch];
+#pragma unroll
+      for (unsigned b = 0; b < batch; ++b) {
+        index2 const at = order[lesser(i + b * block_size, last - 1)];
+        fetched[b] = detail::fetch_all<1>(detail::cursors(from.leaves, at.row, at.col), 0);
+      }
+#pragma unroll
+      for (unsigned b = 0; b < batch; ++b) {
+        unsigned const k = i + b * block_size;
+        if (k < last) detail::put_element(from, fetched[b], order[k], out);
+      }
+    }
+  }
+};
+
+template <class Call, class Source, class Sink>
+void walk_packets(Call const& call, gpu const& ex, Source const& from, Sink const& sink,
+                  tiling const& plan) {
+  detail::drain(call, ex, by_packets<Source, Sink>{sink, plan, from}, plan.tiles);
+}
+
+// For a source that is not empty, and whose elements a flat_order counts.
+template <class Call, class Source, class Sink>
+void walk_elements(Call const& call, gpu const& ex, Source const& from, Sink const& sink) {
+  using body = by_elements<Source, Sink>;
+  detail::drain(call, ex, body{sink, flat_order(from.shape()), from},
+                {1, ceil_div(from.size(), body::tile_size)});
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

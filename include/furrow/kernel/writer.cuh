@@ -1,0 +1,144 @@
+// The GPU's side of a sink. Each thread of a kernel makes a writer<Sink>, which has
+//
+//   put(at, value)                     one value
+//   collect<Length>(values, i, value)  value i of a packet, into its values<Length>; in order
+//   put_packet<Length>(…)              a packet of the walk, in a run that starts at place(at)
+//   put_patch<Length>(at, rows)        packets that lie below each other
+//   close(tile number)                 called last, by the whole block
+//
+// The host starts such a kernel through `drain`, which lets the sink queue work around it.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <furrow/kernel/enqueue.cuh>
+#include <furrow/kernel/fetch.cuh>
+#include <furrow/kernel/sink.hpp>
+#include <furrow/kernel/store_packet.cuh>
+#include <utility>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <class Sink>
+class writer;
+
+// Runs a body, which has a `sink` and a tile_grid `grid`, with a block for each of `tiles`.
+template <class Call, class Body>
+void drain(Call const& call, gpu const& ex, Body body, shape2 tiles, std::size_t shared_bytes = 0) {
+  writer<decltype(body.sink)>::around_kernel(call, ex, body.sink, tiles.rows * tiles.cols, [&] {
+    detail::enqueue_tiles(call, ex, body, tiles, shared_bytes);
+  });
+}
+
+template <class... Ts>
+class writer<plane_sink<Ts...>> {
+  using planes = std::index_sequence_for<Ts...>;
+
+  template <int Length>
+  static constexpr int transposed = greatest(0, transposed_bytes<Ts, Length>...);
+
+ public:
+  template <int Length>
+  using values = tuple<packet<Ts, Length>...>;
+
+  // Otherwise the walk's packets are single elements, and go to put().
+  static constexpr bool takes_packets =
+      sizeof...(Ts) != 0 && ((size_of<Ts> <= tuning::max_packet_bytes) && ...);
+  // Whether all of a row's threads must call put_packet together, even past the last packet.
+  template <int Length>
+  static constexpr bool works_together = transposed<Length> != 0;
+
+  template <class Call, class Enqueue>
+  static void around_kernel(Call const& /*call*/, gpu const& /*ex*/, plane_sink<Ts...>& /*sink*/,
+                            index_t /*tiles*/, Enqueue enqueue) {
+    enqueue();
+  }
+
+  __device__ explicit writer(plane_sink<Ts...> const& sink) : sink_(sink) {}
+
+  // The elements of a row before its first packet. The first plane decides, so that its stores are
+  // aligned; every other plane and leaf takes whatever alignment results.
+  template <int Length>
+  [[nodiscard]] __device__ int head([[maybe_unused]] index_t row) const {
+    if constexpr (Length == 1) {
+      return 0;
+    } else {
+      auto const& lead = detail::item<0>(sink_.planes);
+      return elements_to_align(address_of(lead.address(row, 0)), lead.bytes, Length);
+    }
+  }
+
+  template <class Value>
+  __device__ __forceinline__ void put(index2 at, Value const& value) const {
+    sink_.put(at, value);
+  }
+
+  template <int Length, class Value>
+  __device__ __forceinline__ void collect(values<Length>& all, int i, Value const& value) const {
+    set_members(all, i, detail::convert_members<Ts...>(value), planes{});
+  }
+
+  [[nodiscard]] __device__ tuple<Ts*...> place(index2 at) const {
+    return detail::cursors(sink_.planes, at.row, at.col);
+  }
+
+  // Packet `k` of the `count` that start at `first`. It holds nothing if k >= count.
+  template <int Length>
+  __device__ __forceinline__ void put_packet(row_threads const& self, tuple<Ts*...> const& first,
+                                             int k, int count, values<Length> const& all) const {
+    store_packets<Length>(self, first, k, count, all, planes{});
+  }
+
+  template <int Length, int Rows>
+  __device__ __forceinline__ void put_patch(index2 at, values<Length> const (&rows)[Rows]) const {
+    store_patches<Length>(at, rows, planes{});
+  }
+
+  __device__ void close(index_t /*tile*/) const {}
+
+ private:
+  template <class Values, std::size_t... I>
+  __device__ __forceinline__ static void set_members(Values& all, int i,
+                                                     tuple<Ts...> const& members,
+                                                     std::index_sequence<I...> /*planes*/) {
+    (detail::item<I>(all).set(i, detail::item<I>(members)), ...);
+  }
+
+  template <int Length, std::size_t... I>
+  __device__ __forceinline__ void store_packets(row_threads const& self, tuple<Ts*...> const& first,
+                                                int k, int count, values<Length> const& all,
+                                                std::index_sequence<I...> /*planes*/) const {
+    (detail::store_packet<transposed<Length>, I == 0>(self, detail::item<I>(all),
+                                                      detail::item<I>(first), k, count),
+     ...);
+  }
+
+  template <int Length, int Rows, std::size_t... I>
+  __device__ __forceinline__ void store_patches(index2 at, values<Length> const (&rows)[Rows],
+                                                std::index_sequence<I...> /*planes*/) const {
+    (store_patch<Length, I>(detail::item<I>(sink_.planes), at, rows), ...);
+  }
+
+  template <int Length, std::size_t I, class T, int Rows>
+  __device__ __forceinline__ static void store_patch(plane<T> const& out, index2 at,
+                                                     values<Length> const (&rows)[Rows]) {
+    constexpr int width = packet<T, Length>::width;
+    T* const to = out.address(at.row, at.col);
+    if (misalignment(to, width) == 0 && out.pitch % width == 0) {
+#pragma unroll
+      for (int y = 0; y < Rows; ++y) {
+        detail::item<I>(rows[y]).store_words(detail::advance_bytes(to, y * out.pitch));
+      }
+    } else {
+#pragma unroll
+      for (int y = 0; y < Rows; ++y) {
+        detail::item<I>(rows[y]).store(detail::advance_bytes(to, y * out.pitch));
+      }
+    }
+  }
+
+  plane_sink<Ts...> const& sink_;
+};
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,80 @@
+// Copies within and between memory spaces.
+#pragma once
+
+#include <cstddef>
+#include <furrow/map/detail/copy_plane.hpp>
+#include <furrow/view/detail/overlap.hpp>
+#include <furrow/view/detail/source.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace furrow {
+namespace detail::inline FURROW_MODE {
+
+template <bool OnDevice, class Ex, class From, class To, std::size_t... I>
+void copy_planes(char const* function, Ex ex, From const& from, To const& to,
+                 std::index_sequence<I...> /*members*/) {
+  (detail::copy_plane<OnDevice>(function, ex, from.shape(), detail::item<I>(from.leaves),
+                                detail::item<I>(to.leaves)),
+   ...);
+}
+
+template <class X>
+inline constexpr bool in_device_memory = std::is_same_v<typename view_t<X>::space, device>;
+
+template <class Ex, class From, class To>
+void queue_copy(char const* function, Ex ex, From const& from, To&& to) {
+  static_assert(!is_counted<view_t<From const>>,
+                "furrow::copy: the size of a counted view is not known on the host; use "
+                "fw::transform, or copy the whole view");
+  if constexpr (std::is_same_v<Ex, cpu>) {
+    static_assert(!in_device_memory<From const> && !in_device_memory<To>,
+                  "furrow: fw::cpu was given device memory; copy it with fw::gpu");
+  }
+  auto const origin = detail::source_of_view<false>(detail::view_of(from));
+  auto const target = detail::writable_source(std::forward<To>(to));
+  using planes = decltype(origin.leaves);
+  static_assert(planes::size == decltype(target.leaves)::size,
+                "furrow::copy: 'from' and 'to' zip different numbers of views");
+  detail::require_same_shape(function, "from", origin, "to", target);
+  detail::require_distinct(function, "to", target);
+  // Members are copied in turn, so only a lone one may be its own target.
+  detail::require_apart(function, "from", origin, "to", target,
+                        planes::size == 1 ? sharing::same_elements : sharing::none);
+  if (origin.size() == 0) return;
+
+  constexpr bool on_device = in_device_memory<From const> && in_device_memory<To>;
+  detail::copy_planes<on_device>(function, ex, origin, target,
+                                 std::make_index_sequence<planes::size>{});
+}
+
+template <class Ex, class From, class To>
+void copy_and_release_host(char const* function, Ex ex, From const& from, To&& to) {
+  detail::queue_copy(function, ex, from, std::forward<To>(to));
+  if constexpr (!in_device_memory<From const> || !in_device_memory<To>) detail::wait(function, ex);
+}
+
+}  // namespace detail::inline FURROW_MODE
+
+inline namespace FURROW_MODE {
+
+/// Copies `from` to `to`, which have one shape and element type, and are the same memory or apart.
+///
+/// With `gpu`, each may be in either space. Queued on the executor's stream; waits if one of them
+/// is host memory. Throws invalid_argument before anything is written.
+template <executor Ex, class From, class To>
+void copy(Ex ex, From const& from, To&& to) {
+  detail::traced<> const call("copy");
+  detail::copy_and_release_host(call.name, ex, from, std::forward<To>(to));
+}
+
+/// `copy` without the wait. Host memory must stay alive and untouched until the stream gets there,
+/// and only pinned memory lets the call return before the transfer is done.
+template <executor Ex, class From, class To>
+void copy_async(Ex ex, From const& from, To&& to) {
+  detail::traced<> const call("copy_async");
+  detail::queue_copy(call.name, ex, from, std::forward<To>(to));
+}
+
+}  // namespace FURROW_MODE
+}  // namespace furrow

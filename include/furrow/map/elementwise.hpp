@@ -1,0 +1,94 @@
+// for_each, tabulate, transform and fill.
+//
+// Each is queued on the executor's stream, calls its function once for each element and in no
+// particular order, and throws invalid_argument before anything is written.
+#pragma once
+
+#include <furrow/map/detail/engine.hpp>
+#include <furrow/view/detail/overlap.hpp>
+#include <furrow/view/detail/source.hpp>
+#include <utility>
+
+namespace furrow {
+namespace detail {
+
+template <class T>
+struct constant {
+  T value;
+  FURROW_HOST_DEVICE T operator()() const { return value; }
+};
+
+inline namespace FURROW_MODE {
+
+FURROW_DEFINE_CALL(for_each);
+FURROW_DEFINE_CALL(tabulate);
+FURROW_DEFINE_CALL(transform);
+FURROW_DEFINE_CALL(fill);
+
+template <class Ex, class Indices, class F>
+void for_each_index(Ex const& ex, Indices const& indices, F const& f) {
+  traced<for_each_call> const call("for_each");
+  detail::run_map(call, ex, detail::projected<Ex>(indices, f), discard_sink{});
+}
+
+}  // namespace FURROW_MODE
+}  // namespace detail
+
+inline namespace FURROW_MODE {
+
+/// Calls f(i) for each i in [0, size).
+template <executor Ex, detail::number Size, class F>
+void for_each(Ex ex, Size size, F f) {
+  detail::for_each_index(ex, detail::index_source("for_each", size), f);
+}
+
+/// Calls f(row, col) for each position in `shape`.
+template <executor Ex, class F>
+void for_each(Ex ex, shape2 shape, F f) {
+  detail::for_each_index(ex, detail::index_source("for_each", shape), f);
+}
+
+/// Calls f(i) for each index of a `counted` view.
+template <executor Ex, class View, class F>
+void for_each(Ex ex, detail::counted_view<View> const& items, F f) {
+  detail::for_each_index(ex, detail::index_source<1>(detail::input_source<Ex>(items).over), f);
+}
+
+/// Sets out[i] = f(i), or in two dimensions out(row, col) = f(row, col).
+template <executor Ex, class Out, class F>
+void tabulate(Ex ex, Out&& out, F f) {
+  detail::traced<detail::tabulate_call> const call("tabulate");
+  auto const to = detail::output_source<Ex>(std::forward<Out>(out));
+  detail::require_distinct(call.name, "out", to);
+  auto const indices = detail::index_source<detail::rank<detail::view_t<Out>>>(to.over);
+  detail::run_map(call, ex, detail::projected<Ex>(indices, f), detail::sink_of(to));
+}
+
+/// Writes f(x) for each element x of `in` to the same place in `out`.
+///
+/// `in` and `out` have one shape; of a `counted` input, that is the shape of all its items. They
+/// may be the same memory, but may not otherwise overlap.
+template <executor Ex, class In, class Out, class F>
+void transform(Ex ex, In const& in, Out&& out, F f) {
+  detail::traced<detail::transform_call> const call("transform");
+  auto const from = detail::input_source<Ex>(in);
+  auto const to = detail::output_source<Ex>(std::forward<Out>(out));
+  detail::require_same_shape(call.name, "in", from, "out", to);
+  detail::require_distinct(call.name, "out", to);
+  detail::require_apart(call.name, "in", from, "out", to, detail::sharing::same_elements);
+  detail::run_map(call, ex, detail::projected<Ex>(from, f), detail::sink_of(to));
+}
+
+/// Sets every element of `out` to `value`, which for a zip has a member for each view.
+template <executor Ex, class Out, class Value = typename detail::view_t<Out>::value_type>
+void fill(Ex ex, Out&& out, Value const& value) {
+  detail::traced<detail::fill_call> const call("fill");
+  auto const to = detail::output_source<Ex>(std::forward<Out>(out));
+  detail::require_distinct(call.name, "out", to);
+  detail::plain_source<2> const no_leaves{to.over, {}, {}};
+  detail::run_map(call, ex, detail::projected<Ex>(no_leaves, detail::constant<Value>{value}),
+                  detail::sink_of(to));
+}
+
+}  // namespace FURROW_MODE
+}  // namespace furrow

@@ -1,0 +1,123 @@
+// Reduction on the GPU. A thread sums up what it is handed, and cub::BlockReduce the threads. Each
+// tile gives a partial result, and those are walked in turn until one is left.
+//
+// cub::DeviceReduce cannot take a size that is on the device, loads a pitched image one element at
+// a time, and reports an error that the user left pending as its own.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cub/block/block_reduce.cuh>
+#include <furrow/core/detail/buffer.hpp>
+#include <furrow/kernel/small_work.hpp>
+#include <furrow/kernel/walk.cuh>
+#include <furrow/reduce/detail/sink.hpp>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// For a source of one row or more, which may be empty.
+template <class Call, class Source, class Sink>
+void reduce_packets(Call const& call, gpu const& ex, Source const& from, Sink const& sink) {
+  constexpr int length = packet_shape<Source, Sink>::length;
+  constexpr int max_steps = tuning::reduce_steps;
+  shape2 const shape{from.shape().rows, greater<index_t>(from.shape().cols, 1)};
+  // A further launch costs more than any steps do. A lone block takes as few as it can.
+  index_t const steps_alone = ceil_div(shape.rows * shape.cols, block_size * length);
+  int const min_steps = steps_alone <= max_steps ? 1 << ceil_log2(steps_alone) : max_steps / 2;
+  detail::walk_packets(call, ex, from, sink, plan_tiles(shape, length, min_steps, max_steps));
+}
+
+template <class T, class Op>
+class writer<reduction_sink<T, Op>> {
+ public:
+  template <int Length>
+  using values = partial<T>;
+
+  static constexpr bool takes_packets = true;
+  template <int Length>
+  static constexpr bool works_together = false;
+
+  template <class Call, class Enqueue>
+  static void around_kernel(Call const& call, gpu const& ex, reduction_sink<T, Op>& sink,
+                            index_t tiles, Enqueue enqueue) {
+    index_t const bytes = tiles == 1 ? 0 : tiles * size_of<partial<T>>;
+    buffer const scratch = buffer::allocate(call.name, ex, bytes, memory_use::scratch);
+    sink.partials = scratch.data<partial<T>>();
+    enqueue();
+    if (tiles == 1) return;
+    plane<partial<T> const> const sums{sink.partials, bytes};
+    detail::reduce_packets(call, ex, detail::source_of_planes<2>({1, tiles}, sums), sink);
+  }
+
+  __device__ explicit writer(reduction_sink<T, Op> const& sink) : sink_(sink), combine_{sink.op} {}
+
+  // Packets start with the row, not at an aligned address, so that the order of the operations, and
+  // with it a float result, does not depend on where the data lies.
+  template <int Length>
+  [[nodiscard]] __device__ int head(index_t /*row*/) const {
+    return 0;
+  }
+
+  template <class Value>
+  __device__ __forceinline__ void put(index2 /*at*/, Value const& value) {
+    sum_ = combine_(sum_, partial<T>::of(value));
+  }
+
+  template <int Length, class Value>
+  __device__ __forceinline__ void collect(partial<T>& sum, int i, Value const& value) const {
+    sum = i == 0 ? partial<T>::of(value) : combine_(sum, partial<T>::of(value));
+  }
+
+  [[nodiscard]] __device__ index2 place(index2 at) const { return at; }
+
+  template <int Length>
+  __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 first, int k,
+                                             int count, partial<T> const& sum) {
+    if (k < count) put(first, sum);
+  }
+
+  template <int Length, int Rows>
+  __device__ __forceinline__ void put_patch(index2 at, partial<T> const (&rows)[Rows]) {
+#pragma unroll
+    for (partial<T> const& sum : rows) put(at, sum);
+  }
+
+  __device__ __forceinline__ void close(index_t tile) const {
+    using block_reduce = cub::BlockReduce<partial<T>, block_size>;
+    __shared__ typename block_reduce::TempStorage storage;
+    partial<T> const sum = block_reduce(storage).Reduce(sum_, combine_);
+    if (thread_id() != 0) return;
+    if (sink_.partials != nullptr) {
+      sink_.partials[tile] = sum;
+    } else {
+      detail::put(sink_.result, combine_(partial<T>::of(sink_.init), sum).value());
+    }
+  }
+
+ private:
+  struct combine_partials {
+    Op const& op;
+
+    __device__ partial<T> operator()(partial<T> const& a, partial<T> const& b) const {
+      if (!a.present) return b;
+      if (!b.present) return a;
+      return partial<T>::of(detail::invoke_on_device(op, a.value(), b.value()));
+    }
+  };
+
+  reduction_sink<T, Op> const& sink_;
+  combine_partials combine_;
+  partial<T> sum_ = partial<T>::none();
+};
+
+template <class Call, class Source, class Sink>
+void run_reduction(Call const& call, gpu const& ex, Source from, Sink const& sink) {
+  from.over = detail::merge_rows(from.over, from.leaves);
+  if (from.size() == 0) from.over.bound = {1, 0};
+  if (from.shape().rows > 1 && is_thin_work(from.shape(), shape2(1, tuning::reduce_least_cols))) {
+    return detail::walk_elements(call, ex, from, sink);
+  }
+  detail::reduce_packets(call, ex, from, sink);
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

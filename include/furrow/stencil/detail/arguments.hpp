@@ -1,0 +1,29 @@
+// Checks that the stencil algorithms share.
+#pragma once
+
+#include <furrow/stencil/sampler.hpp>
+#include <furrow/view/detail/overlap.hpp>
+#include <furrow/view/detail/source.hpp>
+#include <utility>
+
+namespace furrow::detail {
+
+// The output of a stencil over `src`, which has `per_pixel` elements for each pixel of its region.
+template <class Ex, class T, class Space, class Out>
+auto stencil_output(char const* function, sampler<T, Space> const& src, Out&& out,
+                    index_t per_pixel = 1) {
+  detail::require_space<Ex, sampler<T, Space>>();
+  static_assert(rank<view_t<Out>> == 2,
+                "furrow: the output of a stencil is 2D; reshape() a 1D one");
+  auto const to = detail::output_source<Ex>(std::forward<Out>(out));
+  shape2 const wanted{src.shape().rows, require_shape(function, {src.shape().cols, per_pixel})};
+  if (to.shape() != wanted) {
+    refuse(function, "'out' is ", to.shape(), " but must be ", wanted, " (rows x cols), for the ",
+           src.shape(), " pixels of 'src'");
+  }
+  detail::require_distinct(function, "out", to);
+  detail::require_apart(function, "src", detail::image_of(src).pixels, "out", to);
+  return to;
+}
+
+}  // namespace furrow::detail

@@ -1,0 +1,97 @@
+// The pixels around one position, wherever a kernel keeps them.
+#pragma once
+
+#include <cstdint>
+#include <furrow/stencil/detail/bordered_image.hpp>
+
+namespace furrow::detail {
+
+// How a small pixel comes out of its word. A permute runs on the integer unit, and is free before
+// a conversion to float. A dot product runs on the multiplier, which leaves the integer unit to
+// comparisons and sums; but the time to compile it grows with the square of the pixels read.
+enum class picking : std::uint8_t { none, by_permute, by_product };
+
+// Each kernel makes only one kind, so inlining leaves no branch between them.
+template <class T>
+class neighbours {
+ public:
+  // Around first[phase], in rows `pitch` bytes apart that hold every pixel within reach.
+  FURROW_HOST_DEVICE static neighbours in_rows(index2 index, T const* first, index_t pitch,
+                                               int phase = 0) {
+    return {index, first, pitch, phase, picking::none, nullptr};
+  }
+
+  // The same, where `first` and the pitch are multiples of 4 bytes. Small
+  // pixels are then picked out of whole words, each of which the compiler loads once for all the
+  // positions of a thread.
+  FURROW_HOST_DEVICE static neighbours in_words(index2 index, T const* first, index_t pitch,
+                                                int phase, picking how) {
+    return {index, first, pitch, phase, how, nullptr};
+  }
+
+  // Through the image's border, at any distance.
+  FURROW_HOST_DEVICE static neighbours in_image(index2 index, bordered_image<T> const& image) {
+    return {index, nullptr, 0, 0, picking::none, &image};
+  }
+
+  // The centre's position in the image.
+  [[nodiscard]] FURROW_HOST_DEVICE index2 index() const { return index_; }
+
+  // The centre's column in its thread's patch, and otherwise 0.
+  [[nodiscard]] FURROW_HOST_DEVICE int phase() const { return phase_; }
+
+  FURROW_ACCESSOR T operator()(index_t drow, index_t dcol) const {
+    if (image_ != nullptr) return (*image_)(index_.row + drow, index_.col + dcol);
+    T const* const row = detail::advance_bytes(pixels_, drow * pitch_);
+#ifdef __CUDA_ARCH__
+    if constexpr (align_of<T> < 4) {
+      if (how_ != picking::none) return pick(row, phase_ + static_cast<int>(dcol));
+    }
+#endif
+    return row[phase_ + dcol];
+  }
+
+  // The pixel that lies `bytes` from the centre. Only for in_rows.
+  [[nodiscard]] FURROW_HOST_DEVICE T at_offset(int bytes) const {
+    return *detail::advance_bytes(pixels_, bytes);
+  }
+
+ private:
+  FURROW_HOST_DEVICE neighbours(index2 index, T const* pixels, index_t pitch, int phase,
+                                picking how, bordered_image<T> const* image)
+      : index_(index), pixels_(pixels), pitch_(pitch), phase_(phase), how_(how), image_(image) {}
+
+#ifdef __CUDACC__
+  __device__ __forceinline__ T pick(T const* row, int col) const {
+    constexpr int unit = align_of<T>;
+    struct {
+      std::conditional_t<unit == 1, std::uint8_t, std::uint16_t> at[size_of<T> / unit];
+    } parts;
+#pragma unroll
+    for (int i = 0; i < size_of<T> / unit; ++i) {
+      int const byte = col * size_of<T> + i * unit;
+      std::uint32_t const word = reinterpret_cast<std::uint32_t const*>(row)[byte >> 2];
+      auto const skew = static_cast<unsigned>(byte & 3);
+      std::uint32_t part = 0;
+      if (unit == 1 && how_ == picking::by_product) {
+        // Not __dp4a, which is volatile: repeats of it would all reach the assembler.
+        asm("dp4a.u32.u32 %0, %1, %2, 0;" : "=r"(part) : "r"(word), "r"(1U << 8 * skew));
+        __builtin_assume(part < 256);
+      } else {
+        part = __byte_perm(word, 0, unit == 1 ? 0x4440 + skew : 0x4410 + 0x11 * skew);
+      }
+      parts.at[i] = static_cast<std::remove_reference_t<decltype(parts.at[i])>>(part);
+    }
+    return __builtin_bit_cast(T, parts);
+  }
+#endif
+
+  index2 index_;
+  T const* pixels_;
+  index_t pitch_;
+  int phase_;
+  picking how_;
+  bordered_image<T> const* image_;
+};
+
+}  // namespace furrow::detail

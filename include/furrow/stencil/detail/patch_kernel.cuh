@@ -1,0 +1,165 @@
+// The stencil kernel for small windows. See patch_tiling.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/kernel/writer.cuh>
+#include <furrow/stencil/detail/registers.cuh>
+#include <furrow/stencil/detail/stencil_geometry.hpp>
+#include <furrow/stencil/detail/stencil_source.hpp>
+#include <furrow/stencil/detail/tile.cuh>
+#include <utility>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <class T, class Reach, class F, class StoredBytes>
+inline constexpr patch_tiling patch_plan{};
+
+template <class T, int RowR, int ColR, class F, int... StoredBytes>
+inline constexpr patch_tiling
+    patch_plan<T, fixed_reach<RowR, ColR>, F, std::integer_sequence<int, StoredBytes...>> =
+        plan_patches(RowR, ColR, traits_of<F>.cost, size_of<T>, {StoredBytes...});
+
+template <class T, class Reach, class F, class Sink>
+struct by_patches {
+  static constexpr patch_tiling plan = patch_plan<T, Reach, F, typename Sink::stored_bytes>;
+  static constexpr int blocks = plan.blocks;
+
+  Sink sink;
+  stencil_source<T, Reach, F> from;
+  tile_grid grid{};
+
+  __device__ __forceinline__ void run() const {
+    index2 const corner{grid.tile().row * rows, grid.tile().col * cols};
+    if (corner.row >= from.shape().rows) return;
+    auto const height = static_cast<int>(lesser<index_t>(from.shape().rows - corner.row, rows));
+    auto const width = static_cast<int>(lesser<index_t>(from.shape().cols - corner.col, cols));
+
+    T const* const first = load_tile(corner, height, width);
+    writer<Sink> out(sink);
+    if (height != rows || width != cols) put_leftovers(first, corner, height, width, out);
+    int const col = lane_id() * patch_cols;
+#pragma unroll 1
+    for (int pass = 0; pass < passes; ++pass) {
+      int const row = (pass * warps_per_block + warp_id()) * patch_rows;
+      if (row + patch_rows <= height && col + patch_cols <= width) {
+        // Nothing is handed over before all is computed: a store might change what the function
+        // reads, and so would end the sharing.
+        index2 const at{corner.row + row, corner.col + col};
+        row_values values[patch_rows];
+        if constexpr (takes_pairs) {
+          compute_in_pairs(first + row * pitch + col, values, out);
+        } else {
+          compute_patch(first + row * pitch + col, at, values, out);
+        }
+        out.template put_patch<patch_cols>(at, values);
+      }
+    }
+    out.close(grid.tile_number());
+  }
+
+ private:
+  static constexpr int row_radius = Reach::row_radius;
+  static constexpr int col_radius = Reach::col_radius;
+  static constexpr int patch_rows = plan.patch_rows;
+  static constexpr int patch_cols = plan.patch_cols;
+  static constexpr int rows = plan.rows;
+  static constexpr int cols = plan.cols();
+  static constexpr int margin = plan.margin;
+  static constexpr int pitch = plan.pitch();
+  static constexpr int tile_rows = rows + 2 * row_radius;
+  static constexpr int passes = rows / (warps_per_block * patch_rows);
+
+  static constexpr bool holds_pixels = traits_of<F>.has_constant_offsets();
+  static constexpr bool takes_pairs = traits_of<F>.reads == pixel_reads::byte_pairs &&
+                                      byte_pairs::pay && patch_cols == 2 * byte_pairs::distance;
+  static constexpr picking how =
+      row_radius + col_radius <= tuning::max_product_radii && !traits_of<F>.converts_to_float
+          ? picking::by_product
+          : picking::by_permute;
+
+  using row_values = typename writer<Sink>::template values<patch_cols>;
+
+  // Returns where the pixel of the value at `corner` lies in shared memory. Is a barrier.
+  [[nodiscard]] __device__ __forceinline__ T const* load_tile(index2 corner, int height,
+                                                              int width) const {
+    __shared__ alignas(
+        tuning::max_packet_bytes) unsigned char shared[tile_rows * pitch * size_of<T>];
+    shared_tile<T> const tile{reinterpret_cast<T*>(shared), pitch / tile_packet_length<T>};
+    index2 const origin = from.in_image(corner.row - row_radius, corner.col - margin);
+    if (!tile.template load_inner<tile_rows, pitch>(from.image, origin)) {
+      tile.load(from.image, origin, height + 2 * row_radius, margin - col_radius,
+                margin + width + col_radius);
+    }
+    return tile.pixels + row_radius * pitch + margin;
+  }
+
+  // The values of the patch at `at`, whose pixels start at `first`.
+  __device__ __forceinline__ void compute_patch(T const* first, index2 at,
+                                                row_values (&values)[patch_rows],
+                                                writer<Sink> const& out) const {
+    auto const index = [&](int y, int x) { return from.in_image(at.row + y, at.col + x); };
+    auto const in_tile = [&](int y, int x) {
+      return neighbours<T>::in_words(index(y, x), first + y * pitch, pitch * size_of<T>, x, how);
+    };
+
+    // Holding picks each pixel once. Otherwise the compiler has to find that all picks of a pixel
+    // are the same, which takes most of its time. A row is picked late, to spare registers.
+    [[maybe_unused]] held_pixels<T, Reach, patch_rows, patch_cols> held;
+    [[maybe_unused]] auto const hold_row = [&](int y) {
+#pragma unroll
+      for (int x = -col_radius; x < patch_cols + col_radius; ++x)
+        held.set(y, x, in_tile(0, 0)(y, x));
+    };
+    if constexpr (holds_pixels) {
+#pragma unroll
+      for (int y = -row_radius; y < row_radius; ++y) hold_row(y);
+    }
+
+#pragma unroll
+    for (int y = 0; y < patch_rows; ++y) {
+      if constexpr (holds_pixels) hold_row(y + row_radius);
+#pragma unroll
+      for (int x = 0; x < patch_cols; ++x) {
+        auto const around = holds_pixels ? held.around(index(y, x), y, x) : in_tile(y, x);
+        out.template collect<patch_cols>(values[y], x, from.compute(around));
+      }
+    }
+  }
+
+  // The same, with the left and the right half of each row at once.
+  __device__ __forceinline__ void compute_in_pairs(T const* first, row_values (&values)[patch_rows],
+                                                   writer<Sink> const& out) const {
+    constexpr int half = byte_pairs::distance;
+#pragma unroll
+    for (int y = 0; y < patch_rows; ++y) {
+      decltype(from.f(byte_pairs(first, pitch, 0))) pairs[half];
+#pragma unroll
+      for (int x = 0; x < half; ++x) pairs[x] = from.f(byte_pairs(first + y * pitch, pitch, x));
+#pragma unroll
+      for (int x = 0; x < patch_cols; ++x) {
+        out.template collect<patch_cols>(values[y], x,
+                                         x < half ? pairs[x % half].left : pairs[x % half].right);
+      }
+    }
+  }
+
+  // The pixels of a tile that make no whole patch, a thread for each: first those below the
+  // patches, then those beside them.
+  __device__ __forceinline__ void put_leftovers(T const* first, index2 corner, int height,
+                                                int width, writer<Sink>& out) const {
+    int const patched_rows = height / patch_rows * patch_rows;
+    int const beside = width % patch_cols;
+    int const below = (height - patched_rows) * width;
+#pragma unroll 1
+    for (int i = thread_id(); i < below + patched_rows * beside; i += block_size) {
+      int const y = i < below ? patched_rows + i / width : (i - below) / beside;
+      int const x = i < below ? i % width : width - 1 - (i - below) % beside;
+      index2 const at{corner.row + y, corner.col + x};
+      out.put(at, from.compute(neighbours<T>::in_rows(from.in_image(at.row, at.col),
+                                                      first + y * pitch + x, pitch * size_of<T>)));
+    }
+  }
+};
+
+}  // namespace furrow::detail::inline FURROW_MODE

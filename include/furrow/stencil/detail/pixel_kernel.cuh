@@ -1,0 +1,89 @@
+// The stencil kernels where tiles do not pay: a thread for each pixel, which reads the image
+// itself. Threads count the pixels row by row, so none is idle whatever the shape.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/kernel/flat_order.hpp>
+#include <furrow/kernel/writer.cuh>
+#include <furrow/stencil/detail/registers.cuh>
+#include <furrow/stencil/detail/stencil_source.hpp>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// For a small window, on an image that is larger than its radius and whose bytes 32 bits count.
+template <class T, class Reach, class F, class Sink>
+struct by_pixels {
+  static constexpr int blocks = 0;
+
+  Sink sink;
+  stencil_source<T, Reach, F> from;
+  flat_order order{from.shape()};
+  near_border map_row{from.image.shape().rows, from.image.mode};
+  near_border map_col{from.image.shape().cols, from.image.mode};
+  tile_grid grid{};
+
+  static bool applies(bordered_image<T> const& image) {
+    return image.shape().rows > Reach::row_radius && image.shape().cols > Reach::col_radius &&
+           image.shape().rows * image.leaf().pitch <= near_border::max_size;
+  }
+
+  __device__ __forceinline__ void run() const {
+    writer<Sink> out(sink);
+    if (unsigned const i = blockIdx.x * block_size + threadIdx.x; i < order.size()) {
+      index2 const at = order[i];
+      index2 const centre = from.in_image(at.row, at.col);
+      held_pixels<T, Reach> held;
+      if (from.image.mode == border::constant) {
+        load<true>(held, static_cast<int>(centre.row), static_cast<int>(centre.col));
+      } else {
+        load<false>(held, static_cast<int>(centre.row), static_cast<int>(centre.col));
+      }
+      out.put(at, from.compute(held.around(centre)));
+    }
+    out.close(blockIdx.x);
+  }
+
+ private:
+  template <bool MayMiss>
+  __device__ __forceinline__ void load(held_pixels<T, Reach>& held, int row, int col) const {
+    plane<T const> const& pixels = from.image.leaf();
+#pragma unroll
+    for (int y = -Reach::row_radius; y <= Reach::row_radius; ++y) {
+      int const r = y == 0 ? row : map_row(row + y);
+#pragma unroll
+      for (int x = -Reach::col_radius; x <= Reach::col_radius; ++x) {
+        int const c = x == 0 ? col : map_col(col + x);
+        unsigned const offset = static_cast<unsigned>(r) * static_cast<unsigned>(pixels.pitch) +
+                                static_cast<unsigned>(c * size_of<T>);
+        if (MayMiss && (r | c) < 0) {
+          held.set(y, x, from.image.outside);
+        } else {
+          held.set(y, x, *detail::advance_bytes(pixels.data, offset));
+        }
+      }
+    }
+  }
+};
+
+// For any reach and any image.
+template <class T, class Reach, class F, class Sink>
+struct by_far_pixels {
+  static constexpr int blocks = 0;
+
+  Sink sink;
+  stencil_source<T, Reach, F> from;
+  tile_grid grid{};
+
+  __device__ void run() const {
+    writer<Sink> out(sink);
+    index_t const i = grid.tile().col * block_size + thread_id();
+    index2 const at{i / from.shape().cols, i % from.shape().cols};
+    if (at.row < from.shape().rows) {
+      out.put(at, from.compute(neighbours<T>::in_image(from.in_image(at.row, at.col), from.image)));
+    }
+    out.close(grid.tile().col);
+  }
+};
+
+}  // namespace furrow::detail::inline FURROW_MODE

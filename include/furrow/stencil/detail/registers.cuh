@@ -1,0 +1,74 @@
+// The ways in which a thread keeps pixels in its registers.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <furrow/kernel/convert.hpp>
+#include <furrow/stencil/detail/neighbours.hpp>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// A copy of Rows x Cols pixels and of those within reach of them. With constant offsets it is in
+// registers, and pixels that go unused are never loaded.
+template <class T, class Reach, int Rows = 1, int Cols = 1>
+class held_pixels {
+ public:
+  // `y` and `x` count from the first of the Rows x Cols pixels, and so may be negative.
+  __device__ __forceinline__ void set(int y, int x, T const& pixel) {
+    detail::put(reinterpret_cast<T*>(bytes_) + place(y, x), pixel);
+  }
+
+  [[nodiscard]] __device__ __forceinline__ neighbours<T> around(index2 index, int y = 0,
+                                                                int x = 0) const {
+    return neighbours<T>::in_rows(index, reinterpret_cast<T const*>(bytes_) + place(y, 0),
+                                  pitch * size_of<T>, x);
+  }
+
+ private:
+  static constexpr int pitch = Cols + 2 * Reach::col_radius;
+
+  __device__ static int place(int y, int x) {
+    return (Reach::row_radius + y) * pitch + Reach::col_radius + x;
+  }
+
+  alignas(T) unsigned char bytes_[sizeof(T) * (Rows + 2 * Reach::row_radius) * pitch];
+};
+
+// The neighbours of two bytes of a row, `distance` apart, side by side in the halves of a word.
+// Each byte comes twice, so the halves compare as the bytes do.
+class byte_pairs {
+ public:
+  static constexpr int distance = 4;
+
+  // Whether this GPU compares both halves of a word at once.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  static constexpr bool pay = true;
+#else
+  static constexpr bool pay = false;
+#endif
+
+  // Around first[phase] and first[phase + distance]. `first` and `pitch` are multiples of 4.
+  __device__ byte_pairs(void const* first, int pitch, int phase)
+      : words_(static_cast<std::uint32_t const*>(first)), pitch_(pitch / 4), phase_(phase) {}
+
+  __device__ __forceinline__ std::uint32_t operator()(int drow, int dcol) const {
+    int const col = phase_ + dcol;
+    std::uint32_t const* const words = words_ + drow * pitch_ + (col >> 2);
+    return __byte_perm(words[0], words[1], 0x4400 + 0x1111 * static_cast<unsigned>(col & 3));
+  }
+
+ private:
+  std::uint32_t const* words_;
+  int pitch_;
+  int phase_;
+};
+
+// What a function makes of byte_pairs.
+template <class Result>
+struct result_pair {
+  Result left;
+  Result right;
+};
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,118 @@
+// `sample` on the GPU. A thread owns one packet's width of the output and walks down it, so it
+// finds each sample's place in the tile once, whatever the number of taps.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/kernel/enqueue.cuh>
+#include <furrow/kernel/store_packet.cuh>
+#include <furrow/stencil/detail/sample_geometry.hpp>
+#include <furrow/stencil/detail/tile.cuh>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// Where each tap lies from the corner of the pattern's bounds, in a tile of that pitch. In shared
+// memory, because lanes look up different taps. Usable after the next barrier.
+__device__ inline std::uint16_t const* tap_offsets(near_pattern const& near, int pitch) {
+  __shared__ std::uint16_t offsets[pattern::max_size];
+  for (int k = thread_id(); k < near.size; k += block_size) {
+    offsets[k] = static_cast<std::uint16_t>(near.taps[k].row * pitch + near.taps[k].col);
+  }
+  return offsets;
+}
+
+template <class T>
+struct by_columns {
+  static constexpr int blocks = 0;
+  static constexpr int length = tile_packet_length<T>;
+
+  bordered_image<T> image;
+  plane<T> out;
+  sample_tiling tiles;
+  near_pattern near;
+  tile_grid grid{};
+
+  __device__ void run() const {
+    index2 const tile = grid.tile();
+    index_t const first_row = tile.row * tiles.rows;
+    if (first_row >= image.region.rows) return;
+    int const rows = static_cast<int>(lesser<index_t>(image.region.rows - first_row, tiles.rows));
+    row_share<length> const share(tiles.plan, tile.col, image.region.cols * near.size,
+                                  elements_to_align(address_of(out.data), size_of<T>, length));
+    if (share.packets != 0) write_packets(share, first_row, rows);
+    write_edges(share, first_row, rows);
+  }
+
+ private:
+  __device__ void write_packets(row_share<length> const& share, index_t first_row, int rows) const {
+    index_t const first_pixel = share.first_col / near.size;
+    auto const first_tap = static_cast<int>(share.first_col - first_pixel * near.size);
+    int const pixels = ceil_div(first_tap + share.packets * length, near.size);
+
+    shared_tile<T> const tile{dynamic_shared<T>(), tiles.row_packets};
+    std::uint16_t const* const taps = tap_offsets(near, tile.pitch());
+    T const* const corner = detail::load_reach(
+        tile, image, {image.region.row + first_row, image.region.col + first_pixel}, rows, pixels,
+        near.bounds);
+
+    row_threads const self(tiles.plan.lane_bits);
+    int offsets[length];
+    int const sample = first_tap + self.lane * length;
+    int pixel = sample / near.size;
+    int tap = sample % near.size;
+#pragma unroll
+    for (int& offset : offsets) {
+      offset = pixel + taps[tap];
+      if (++tap == near.size) {
+        tap = 0;
+        ++pixel;
+      }
+    }
+
+#ifdef __NVCC__  // clang cannot, and warns
+#pragma unroll 2
+#endif
+    for (int r = self.index; r < rows; r += tiles.plan.rows()) {
+      packet<T, length> samples;
+      if (self.lane < share.packets) {
+#pragma unroll
+        for (int i = 0; i < length; ++i) samples.set(i, corner[r * tile.pitch() + offsets[i]]);
+      }
+      detail::store_packet<transposed_bytes<T, length>, false>(
+          self, samples, out.address(first_row + r, share.first_col), self.lane, share.packets);
+    }
+  }
+
+  // The few samples before and after a row's packets, straight from the image.
+  __device__ void write_edges(row_share<length> const& share, index_t first_row, int rows) const {
+#pragma unroll 1
+    for (int i = thread_id(); i < rows * share.edges; i += block_size) {
+      index2 const at{first_row + i / share.edges, share.edge_col(i % share.edges)};
+      near_pattern::tap const tap = near.taps[at.col % near.size];
+      detail::put(out.address(at.row, at.col),
+                  image(image.region.row + at.row + near.bounds.row + tap.row,
+                        image.region.col + at.col / near.size + near.bounds.col + tap.col));
+    }
+  }
+};
+
+// Queues the kernel, unless the pattern or the pixels are too large for a tile.
+template <class Call, class T>
+bool sample_from_tiles(Call const& call, gpu const& ex, bordered_image<T> const& image,
+                       plane<T> out, pattern const& taps) {
+  if constexpr (size_of<T> <= tuning::max_packet_bytes) {
+    auto const near = near_pattern::of(taps);
+    if (!near) return false;
+    auto const tiles = plan_sample({image.region.rows, image.region.cols * near->size}, *near,
+                                   size_of<T>, tile_packet_length<T>);
+    if (!tiles) return false;
+    by_columns<T> body{image, out, *tiles, *near};
+    detail::enqueue_tiles(call, ex, body, tiles->plan.tiles,
+                          static_cast<std::size_t>(tiles->shared_bytes));
+    return true;
+  } else {
+    return false;
+  }
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,90 @@
+// The stencil kernel for patterns and large windows. See strip_tiling.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <furrow/kernel/row_threads.cuh>
+#include <furrow/kernel/writer.cuh>
+#include <furrow/stencil/detail/stencil_geometry.hpp>
+#include <furrow/stencil/detail/stencil_source.hpp>
+#include <furrow/stencil/detail/tile.cuh>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <class T, class Reach, class F, class Sink>
+struct by_strips {
+  static constexpr int blocks = 0;
+
+  Sink sink;
+  strip_tiling plan;
+  stencil_source<T, Reach, F> from;
+  tile_grid grid{};
+
+  __device__ __forceinline__ void run() const {
+    row_threads const self(plan.lane_bits);
+    index2 const corner{grid.tile().row * plan.rows, grid.tile().col * self.lanes};
+    if (corner.row >= from.shape().rows) return;
+    auto const rows = static_cast<int>(lesser<index_t>(from.shape().rows - corner.row, plan.rows));
+    auto const cols = static_cast<int>(lesser<index_t>(from.shape().cols - corner.col, self.lanes));
+
+    shared_tile<T> const tile{dynamic_shared<T>(), plan.row_packets};
+    T const* const reached = detail::load_reach(
+        tile, from.image, from.in_image(corner.row, corner.col), rows, cols, from.reach.bounds());
+    writer<Sink> out(sink);
+    if (self.lane < cols) put_column(self, reached, tile.pitch(), corner, rows, out);
+    out.close(grid.tile_number());
+  }
+
+ private:
+  static constexpr bool takes_strips = traits_of<F>.reads == pixel_reads::strips;
+
+  // This thread's rows of its lane's column. `reached` is the first pixel that the tile reaches.
+  __device__ __forceinline__ void put_column(row_threads const& self, T const* reached, int pitch,
+                                             index2 corner, int rows, writer<Sink>& out) const {
+    rect const bounds = from.reach.bounds();
+    index_t const col = corner.col + self.lane;
+    auto const around = [&](int row) {
+      int const offset =
+          (row - static_cast<int>(bounds.row)) * pitch + self.lane - static_cast<int>(bounds.col);
+      return neighbours<T>::in_rows(from.in_image(corner.row + row, col), reached + offset,
+                                    pitch * size_of<T>);
+    };
+
+    int const sharers = block_size >> plan.lane_bits;
+    if constexpr (takes_strips) {
+      constexpr int strip_rows = tuning::strip_rows;
+#pragma unroll 1
+      for (int top = self.index * strip_rows; top < rows; top += sharers * strip_rows) {
+        from.f.strip(around(top), [&](int y, auto const& value) {
+          if (top + y < rows) out.put({corner.row + (top + y), col}, value);
+        });
+      }
+    } else {
+#pragma unroll 1
+      for (int row = self.index; row < rows; row += sharers) {
+        out.put({corner.row + row, col}, from.compute(around(row)));
+      }
+    }
+  }
+};
+
+// Queues the kernel, unless the reach or the pixels are too large for a tile.
+template <class Call, class T, class Reach, class F, class Sink>
+bool drain_strips(Call const& call, gpu const& ex, stencil_source<T, Reach, F> const& from,
+                  Sink const& sink) {
+  if constexpr (size_of<T> <= tuning::max_packet_bytes) {
+    constexpr int length = tile_packet_length<T>;
+    auto const plan = plan_strips(from.shape(), from.reach.bounds(), size_of<T>, length);
+    if (!plan) return false;
+    int const pitch = plan->row_packets * length * size_of<T>;
+    using body = by_strips<T, decltype(from.reach.in_tile(pitch)), F, Sink>;
+    detail::drain(call, ex, body{sink, *plan, {from.image, from.reach.in_tile(pitch), from.f}},
+                  plan->tiles, static_cast<std::size_t>(plan->shared_bytes));
+    return true;
+  } else {
+    return false;
+  }
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,123 @@
+// Loads a tile of an image, with its border, to shared memory. Every stencil kernel starts here,
+// and after it reads pixels without a thought for edges.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/kernel/async_copy.cuh>
+#include <furrow/kernel/block.cuh>
+#include <furrow/stencil/detail/bordered_image.hpp>
+#include <furrow/stencil/detail/tile_geometry.hpp>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <class T>
+struct shared_tile {
+  static constexpr int length = tile_packet_length<T>;
+
+  T* pixels;
+  int row_packets;
+
+  [[nodiscard]] __device__ int pitch() const { return row_packets * length; }
+
+  // The whole block fills rows [0, rows) and columns [first, last), and may fill more of the
+  // packets that hold them. The tile's corner is at `origin` in the image. Is a barrier.
+  __device__ __forceinline__ void load(bordered_image<T> const& image, index2 origin, int rows,
+                                       int first, int last) const {
+    tile_cover const cover = cover_columns(origin.col, first, last, image.shape().cols, length);
+    load_packets(image, origin, rows, cover);
+    if (cover.left + cover.right != 0) load_margins(image, origin, rows, first, last, cover);
+    await_async_copies();
+    __syncthreads();
+  }
+
+  // The same for all of a tile of Rows x Cols pixels, with little arithmetic. Declines unless the
+  // tile lies inside the image, and is aligned there.
+  template <int Rows, int Cols>
+  __device__ __forceinline__ bool load_inner(bordered_image<T> const& image, index2 origin) const {
+    constexpr int across = Cols * size_of<T> / vector_bytes;
+    constexpr int down = block_size / across;
+    static_assert(Cols * size_of<T> % vector_bytes == 0 && down > 0);
+
+    T const* const corner = image.leaf().address(origin.row, origin.col);
+    if (!rect_within({origin.row, origin.col, Rows, Cols}, image.shape()) ||
+        misalignment(corner, vector_bytes) != 0 || image.leaf().pitch % vector_bytes != 0) {
+      return false;
+    }
+    int const row = thread_id() / across;
+    auto* const to = reinterpret_cast<uint4*>(pixels) + thread_id();
+    auto const* from =
+        detail::advance_bytes(reinterpret_cast<uint4 const*>(corner), row * image.leaf().pitch) +
+        thread_id() % across;
+    if (row < down) {
+#pragma unroll
+      for (int r = 0; r < Rows; r += down) {
+        if (r + down <= Rows || r + row < Rows)
+          async_copy_word<vector_bytes>(to + r * across, from);
+        from = detail::advance_bytes(from, down * image.leaf().pitch);
+      }
+    }
+    await_async_copies();
+    __syncthreads();
+    return true;
+  }
+
+ private:
+  // A thread keeps to one column of packets, unless there are more of those than threads.
+  __device__ __forceinline__ void load_packets(bordered_image<T> const& image, index2 origin,
+                                               int rows, tile_cover const& cover) const {
+    int const across = lesser(row_packets, block_size);
+    int const down = block_size / across;
+    if (thread_id() >= across * down) return;
+#pragma unroll 1
+    for (int p = thread_id() % across; p < cover.last_packet; p += across) {
+      if (p < cover.first_packet) continue;
+      plane<T const> const column{image.leaf().data + origin.col + p * length, image.leaf().pitch};
+#pragma unroll 1
+      for (int r = thread_id() / across; r < rows; r += down) {
+        T* const to = pixels + r * pitch() + p * length;
+        index_t const row = map_index(origin.row + r, image.shape().rows, image.mode);
+        if (row != no_pixel) {
+          detail::async_copy_packet<length>(to, column.address(row, 0));
+        } else {
+          for (int i = 0; i < length; ++i) detail::put(to + i, image.outside);
+        }
+      }
+    }
+  }
+
+  __device__ void load_margins(bordered_image<T> const& image, index2 origin, int rows, int first,
+                               int last, tile_cover const& cover) const {
+    int const margin = cover.left + cover.right;
+#pragma unroll 1
+    for (int i = thread_id(); i < rows * margin; i += block_size) {
+      int const r = i / margin;
+      int const m = i % margin;
+      int const c = m < cover.left ? first + m : last - margin + m;
+      detail::put(pixels + r * pitch() + c, image(origin.row + r, origin.col + c));
+    }
+  }
+};
+
+// The launch's dynamic shared memory.
+template <class T>
+__device__ T* dynamic_shared() {
+  extern __shared__ __align__(tuning::max_packet_bytes) unsigned char furrow_dynamic_shared[];
+  return reinterpret_cast<T*>(furrow_dynamic_shared);
+}
+
+// Loads the pixels that `bounds` reaches from `rows` x `cols` pixels at `corner` of the image, in
+// packets at aligned addresses. Returns where the first of them lies in the tile. Is a barrier.
+template <class T>
+__device__ T const* load_reach(shared_tile<T> const& tile, bordered_image<T> const& image,
+                               index2 corner, int rows, int cols, rect const& bounds) {
+  constexpr int length = tile_packet_length<T>;
+  index2 const reach{corner.row + bounds.row, corner.col + bounds.col};
+  int const aligned_col = elements_to_align(address_of(image.leaf().data), size_of<T>, length);
+  int const first = static_cast<int>(reach.col - aligned_col) & (length - 1);
+  tile.load(image, {reach.row, reach.col - first}, rows + static_cast<int>(bounds.rows) - 1, first,
+            first + cols + static_cast<int>(bounds.cols) - 1);
+  return tile.pixels + first;
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,131 @@
+// What a view checks: its pointer when it is wrapped, its space and its indices when it is touched.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <furrow/core/detail/arithmetic.hpp>
+#include <furrow/core/executor.hpp>
+#include <type_traits>
+
+#ifdef __CUDACC__
+// Never defined: a kernel that touches a host view fails to build, with this name as the message.
+// A static_assert would also fire for host code, which the device pass instantiates as well.
+extern "C" __device__ void furrow_error_a_host_view_is_touched_in_device_code();
+#endif
+
+namespace furrow::detail {
+
+// Selects the constructor that trusts its arguments.
+struct unchecked_t {
+  explicit unchecked_t() = default;
+};
+
+// Prints a line and ends the kernel or the process. Neither a kernel nor an OpenMP loop can throw.
+template <class... Values>
+[[noreturn]] __attribute__((noinline)) FURROW_HOST_DEVICE void stop(char const* format,
+                                                                    Values... values) {
+#ifdef __CUDA_ARCH__
+  std::printf(format, static_cast<long long>(values)...);
+  __trap();
+  __builtin_unreachable();
+#else
+  // The last argument keeps a format without values from looking like a user's string.
+  std::fprintf(stderr, format, static_cast<long long>(values)..., 0);
+  std::abort();
+#endif
+}
+
+// The bounds check of every accessor: stops a checked build unless the index is `inside`.
+template <class... Values>
+FURROW_ACCESSOR void check_bounds([[maybe_unused]] bool inside, [[maybe_unused]] char const* format,
+                                  [[maybe_unused]] Values... values) {
+#if FURROW_CHECKED
+  if (!inside) detail::stop(format, values...);
+#endif
+}
+
+// Reports a bad argument: host code always throws, and device code stops in a checked build.
+template <class... Values>
+FURROW_ACCESSOR void require(bool holds, char const* format, Values... values) {
+#ifndef __CUDA_ARCH__
+  if (holds) return;
+  char text[256];
+  std::snprintf(text, sizeof text, format, static_cast<long long>(values)...);
+  std::string line = text;
+  line.pop_back();  // the newline that stop() needs
+  throw invalid_argument(line);
+#else
+  detail::check_bounds(holds, format, values...);
+#endif
+}
+
+template <class Space>
+FURROW_ACCESSOR void touch() {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Space, host>) furrow_error_a_host_view_is_touched_in_device_code();
+#else
+  if constexpr (std::is_same_v<Space, device>) {
+    detail::stop("furrow: a device view is touched in host code; fw::download it first\n");
+  }
+#endif
+}
+
+FURROW_HOST_DEVICE constexpr bool within(index_t i, index_t size) {
+  return static_cast<std::uint64_t>(i) < static_cast<std::uint64_t>(size);
+}
+
+// `index` as an index_t, checked against `size`. The format takes the two.
+FURROW_ACCESSOR index_t checked_index(number auto index, index_t size, char const* format) {
+  index_t const i = detail::to_index(index);
+  detail::check_bounds(within(i, size), format, i, size);
+  return i;
+}
+
+FURROW_HOST_DEVICE constexpr bool range_within(index_t first, index_t count, index_t size) {
+  return first >= 0 && count >= 0 && count <= size - first;
+}
+
+FURROW_HOST_DEVICE constexpr bool rect_within(rect part, shape2 shape) {
+  return range_within(part.row, part.rows, shape.rows) &&
+         range_within(part.col, part.cols, shape.cols);
+}
+
+// Pageable memory does not count, even where the driver can page it in: a program that relies on
+// that fails on the next machine.
+inline bool gpu_can_reach(char const* function, void const* pointer) {
+  cudaPointerAttributes attributes{};
+  check_call(function, cudaPointerGetAttributes(&attributes, pointer));
+  return attributes.type != cudaMemoryTypeUnregistered;
+}
+
+// `data` is the start of `bytes` bytes that a view of T in Space is about to cover.
+template <class T, class Space>
+void require_memory(char const* function, T* data, index_t bytes) {
+  if (bytes == 0) return;
+  if (data == nullptr) refuse(function, "the pointer is null, but the view is not empty");
+  if (int const past = misalignment(data, align_of<T>); past != 0) {
+    refuse(function, "the pointer lies ", past, " bytes past the element type's alignment of ",
+           alignof(T));
+  }
+  if constexpr (std::is_same_v<Space, device>) {
+    if (!gpu_can_reach(function, data)) {
+      refuse(function, "the GPU cannot reach this pointer; wrap host memory in a fw::host view, ",
+             "and fw::upload it");
+    }
+    if (!gpu_can_reach(function, detail::as_bytes(data) + (bytes - 1))) {
+      refuse(function, "the GPU cannot reach the last of the view's ", bytes,
+             " bytes; the view is larger than its allocation");
+    }
+  }
+}
+
+template <class T, class Space>
+FURROW_HOST_DEVICE constexpr void require_view_types() {
+  static_assert(std::is_trivially_copyable_v<T>, "furrow: elements must be trivially copyable");
+  static_assert(std::is_same_v<Space, device> || std::is_same_v<Space, host>,
+                "furrow: a memory space is fw::device or fw::host");
+}
+
+}  // namespace furrow::detail
