@@ -1,6 +1,6 @@
 project(
   'furrow',
-  ['cpp', 'cuda'],
+  'cpp',
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.5',
@@ -15,46 +15,51 @@ project(
 )
 
 cpp = meson.get_compiler('cpp')
-nvcc = meson.get_compiler('cuda')
+has_nvcc = add_languages('cuda', native: false, required: false)
 
-# Plain C++ files need the runtime of the very toolkit that nvcc belongs to. dependency('cuda')
-# looks only in /usr/local and $CUDA_PATH, so ask nvcc which folders it passes to the host compiler.
-nvcc_steps = run_command(nvcc.cmd_array(), '--dryrun', '-E', '-x', 'cu', '/dev/null', check: true)
 cuda_include_args = []
 cuda_library_dirs = []
-foreach line : nvcc_steps.stderr().splitlines()
-  if line.startswith('#$ INCLUDES=') or line.startswith('#$ LIBRARIES=')
-    foreach word : line.split('"')
-      if word.startswith('-I')
-        cuda_include_args += '-isystem' + word.substring(2)
-      elif word.startswith('-L')
-        cuda_library_dirs += word.substring(2)
-      endif
-    endforeach
-  endif
-endforeach
+if has_nvcc
+  # Plain C++ files need the runtime of the very toolkit that nvcc belongs to. dependency('cuda')
+  # looks only in /usr/local and $CUDA_PATH, so ask nvcc which folders it gives the host compiler.
+  nvcc = meson.get_compiler('cuda')
+  steps = run_command(nvcc.cmd_array(), '--dryrun', '-E', '-x', 'cu', '/dev/null', check: true)
+  foreach line : steps.stderr().splitlines()
+    if line.startswith('#$ INCLUDES=') or line.startswith('#$ LIBRARIES=')
+      foreach word : line.split('"')
+        if word.startswith('-I')
+          cuda_include_args += '-isystem' + word.substring(2)
+        elif word.startswith('-L')
+          cuda_library_dirs += word.substring(2)
+        endif
+      endforeach
+    endif
+  endforeach
 
-cuda_runtime_dep = declare_dependency(
-  compile_args: cuda_include_args,
-  dependencies: [
-    cpp.find_library('cudart_static', dirs: cuda_library_dirs),
-    cpp.find_library('rt', required: false),
-    dependency('dl'),
-    dependency('threads'),
-  ],
-)
+  cuda_runtime_dep = declare_dependency(
+    compile_args: cuda_include_args,
+    dependencies: [
+      cpp.find_library('cudart_static', dirs: cuda_library_dirs),
+      cpp.find_library('rt', required: false),
+      dependency('dl'),
+      dependency('threads'),
+    ],
+  )
+else
+  cuda_runtime_dep = dependency('cuda', include_type: 'system')
+endif
 
 # Meson hands a dependency's flags to every language. GCC reads nvcc's short spelling as a linker
 # option and ignores it when compiling. Other compilers warn, which here would be an error.
 lambda_flag = '-extended-lambda'
-furrow_args = [lambda_flag]
-if cpp.get_id() != 'gcc' and not meson.is_subproject()
+furrow_args = has_nvcc ? [lambda_flag] : []
+if has_nvcc and cpp.get_id() != 'gcc' and not meson.is_subproject()
   add_project_arguments(lambda_flag, language: 'cuda')
   furrow_args = []
 endif
 
 # A project that has chosen its standard keeps it.
-if get_option('cuda_std') == 'none'
+if get_option(has_nvcc ? 'cuda_std' : 'cpp_std') == 'none'
   furrow_args += '-std=c++20'
 endif
 
@@ -73,22 +78,29 @@ install_subdir('include/furrow', install_dir: get_option('includedir'))
 install_data('LICENSE', install_dir: get_option('datadir') / 'doc/furrow')
 subdir('packaging')
 
-gpu_arch = get_option('gpu_arch')
+# No -Wpedantic: the line directives in nvcc's generated code set it off.
+add_project_arguments('-Wconversion', '-Wshadow', language: 'cpp')
+
+kernels = get_option('kernels').require(has_nvcc, error_message: 'there is no nvcc').allowed()
+gpu_arch = kernels ? get_option('gpu_arch') : 'none'
+# For device code whose speed nobody will see.
+unrun_kernel_args = []
 if gpu_arch == 'auto'
   gpu_probe = nvcc.run(
     'int main() { int n = 0; return cudaGetDeviceCount(&n) != cudaSuccess || n == 0; }',
     name: 'a program that needs a GPU',
   )
   gpu_arch = gpu_probe.compiled() and gpu_probe.returncode() == 0 ? 'native' : 'sm_90'
+  if gpu_arch != 'native' and nvcc.version().version_compare('>=13')
+    unrun_kernel_args = ['--Ofast-compile=max']
+  endif
 endif
-add_project_arguments('-arch=' + gpu_arch, language: 'cuda')
-add_project_link_arguments('-arch=' + gpu_arch, language: 'cuda')
-
-# No -Wpedantic: the line directives in nvcc's generated code set it off.
-add_project_arguments('-Wconversion', '-Wshadow', language: 'cpp')
-add_project_arguments('-Xcompiler=-Wconversion,-Wshadow', language: 'cuda')
-if get_option('werror')
-  add_project_arguments('-Werror=all-warnings', language: 'cuda')
+if kernels
+  add_project_arguments('-arch=' + gpu_arch, '-Xcompiler=-Wconversion,-Wshadow', language: 'cuda')
+  add_project_link_arguments('-arch=' + gpu_arch, language: 'cuda')
+  if get_option('werror')
+    add_project_arguments('-Werror=all-warnings', language: 'cuda')
+  endif
 endif
 
 openmp_dep = dependency('openmp', language: 'cpp', required: false)
@@ -123,7 +135,7 @@ if build_tests
   endif
 endif
 
-benchmarks = get_option('benchmarks')
+benchmarks = get_option('benchmarks').require(kernels, error_message: 'they need kernels')
 benchmark_dep = dependency('benchmark', required: false, include_type: 'system')
 if not benchmark_dep.found()
   benchmark_dep = cpp.find_library(
@@ -142,6 +154,7 @@ endif
 summary(
   {
     'CUDA architecture': gpu_arch,
+    'Optimised kernels in the tests': kernels and unrun_kernel_args.length() == 0,
     'OpenMP': openmp_dep.found(),
     'Tests (need doctest)': build_tests,
     'Examples (need libpng)': build_examples,

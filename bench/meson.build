@@ -72,6 +72,11 @@ measured = static_library(
   cuda_args: gpu_arch == 'sm_90' ? ['-Xptxas=--warn-on-spills,--warning-as-error'] : [],
   kwargs: settings,
 )
-executable('furrow-bench', peers + harness, objects: measured.extract_objects(workloads), kwargs: settings)
+executable(
+  'furrow-bench',
+  peers + harness,
+  objects: measured.extract_objects(workloads),
+  kwargs: settings,
+)
 
 test('report', find_program('python3'), args: files('test_report.py'), suite: 'bench')

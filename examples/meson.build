@@ -12,6 +12,10 @@ example_support = static_library(
 )
 
 example_programs = {}
+if not kernels
+  subdir_done()
+endif
+
 foreach name : [
   'demo',
   'edges',

@@ -4,7 +4,7 @@
 #include <furrow/stencil.cuh>
 
 #include "support/arena.hpp"
-#include "support/cuda.cuh"
+#include "support/cuda.hpp"
 #include "support/functions.hpp"
 
 namespace {

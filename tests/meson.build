@@ -1,51 +1,110 @@
+# Every test is in one of the suites library, scripts, docs and examples. It may also be in
+#   gpu           if it has cases that need a GPU
+#   thorough      if a plain `./dev test` leaves it to --all and --gpu-only, for its time
+#   integration   if only `./dev test --all` runs it
+#   release       if only `./dev compilers` does
+integration = get_option('integration').allowed()
+python = find_program('python3')
+script_settings = {
+  'env': {
+    'PYTHONPATH': meson.current_source_dir() / 'support',
+    'FURROW_UNRUN_KERNEL_FLAGS': ' '.join(unrun_kernel_args),
+  },
+  'protocol': 'tap',
+  'timeout': 2400,
+}
+
 test_deps = [furrow_dep, doctest_dep, openmp_dep]
+# Host code takes most of the time to compile, and at -O2 or under sanitizers far more. Device code
+# is optimised regardless.
+suite_settings = {
+  'build_by_default': false,
+  'override_options': ['optimization=' + (get_option('b_sanitize') == 'none' ? '1' : 'g')],
+  'include_directories': include_directories('.'),
+  'cpp_args': kernels ? [] : ['-DWITHOUT_KERNELS'],
+  'cuda_args': [
+    '--pre-include=' + meson.current_source_dir() / 'support/both_ways.hpp',
+    unrun_kernel_args,
+  ],
+}
 test_main = static_library(
   'test-main',
   'support/main.cpp',
   dependencies: test_deps,
-  build_by_default: false,
+  kwargs: suite_settings,
 )
-integration = get_option('integration').allowed()
 
-# One program for each file, so that the GPU suites run side by side. The slowest to compile first.
+# One program for each file, so that the GPU suites run side by side. The slowest come first.
 suites = [
-  'differential/bytes.cu',
+  'public_names/v0_1.cu',
+  'interop/thrust.cu',
   'differential/words.cu',
   'differential/structs.cu',
-  'filter/correlate.cu',
-  'filter/rank.cu',
-  'filter/separable.cu',
+  'differential/bytes.cu',
   'stencil/stencil.cu',
-  'filter/lbp.cu',
-  'interop/thrust.cu',
   'compact/structs.cu',
-  'compact/thrust.cu',
-  'compact/forms.cu',
-  'launch/rows.cu',
   'compact/numbers.cu',
-  'reduce.cu',
+  'compact/forms.cu',
   'runtime.cu',
-  'public_names/v0_1.cu',
-  'first_capture.cu',
+  'reduce.cu',
+  'map/rows.cu',
+  'map/elementwise.cu',
   'stencil/sample.cu',
+  'stencil/sinks.cu',
+  'stencil/sampler.cu',
   'bands/bands.cu',
   'array/array.cu',
   'compact/predicates.cu',
   'compact/scale.cu',
   'core/saturate.cu',
   'interop/toolkit.cu',
-  'launch/elementwise.cu',
-  'launch/launch.cu',
-  'stencil/sampler.cu',
-  'bands/plan.cpp',
-  'compact/layout.cpp',
+  'filter/correlate.cpp',
+  'filter/lbp.cpp',
+  'filter/rank.cpp',
+  'filter/separable.cpp',
   'core/core.cpp',
-  'launch/geometry.cpp',
-  'stencil/geometry.cpp',
-  'view/overlap.cpp',
   'view/view.cpp',
 ]
+gpu_only_suites = [
+  'compact/thrust.cu',
+  'kernel/names.cu',
+  'first_capture.cu',
+  'compact/busy.cu',
+  'kernel/contexts.cu',
+  'kernel/look_back.cu',
+  'launch/launch.cu',
+]
+cpu_only_suites = [
+  'kernel/ranges.cpp',
+  'bands/plan.cpp',
+  'compact/layout.cpp',
+  'kernel/geometry.cpp',
+  'stencil/geometry.cpp',
+  'view/overlap.cpp',
+]
+# Further element types for what other suites cover, and comparisons with Thrust.
+thorough_suites = [
+  'differential/words.cu',
+  'differential/structs.cu',
+  'interop/thrust.cu',
+  'compact/thrust.cu',
+]
+filters = [
+  'filter/compiled/median.cu',
+  'filter/compiled/correlate.cu',
+  'filter/compiled/morphology.cu',
+  'filter/compiled/gaussian.cu',
+  'filter/compiled/lbp.cu',
+]
+# Further names that select a test.
+aliases = {
+  'public_names/v0_1.cu': 'public_names',
+  'map/rows.cu': 'launch-rows',
+  'map/elementwise.cu': 'launch-elementwise',
+  'kernel/geometry.cpp': 'launch-geometry',
+}
 
+foreign_suites = []
 foreign_deps = {}
 if integration
   cpp.has_header('dlpack/dlpack.h', required: true)
@@ -53,40 +112,79 @@ if integration
   if not opencv_dep.found()
     opencv_dep = cpp.find_library('opencv_core', has_headers: 'opencv2/core.hpp')
   endif
-  suites += ['interop/dlpack.cu', 'interop/opencv.cu']
+  foreign_suites = ['interop/dlpack.cu', 'interop/opencv.cu']
   foreign_deps = {'interop/opencv.cu': opencv_dep, 'docs/interop.md': opencv_dep}
 endif
+suites += foreign_suites + (kernels ? gpu_only_suites : []) + cpu_only_suites
 
-foreach source : suites
-  name = source.split('.')[0].replace('/', '-')
+# Meson chooses a compiler by a file's suffix, so without kernels it is given copies.
+sources = {}
+foreach path : filters + suites
+  sources += {path: kernels ? files(path) : import('fs').copyfile(path, path.underscorify() + '.cpp')}
+endforeach
+if not kernels
+  # Unlike nvcc, the C++ compiler has to be told where CCCL is.
+  foreach arg : cuda_include_args
+    test_deps += declare_dependency(compile_args: arg / 'cccl')
+  endforeach
+endif
+
+filter_sources = []
+foreach path : filters
+  filter_sources += sources[path]
+endforeach
+compiled_filters = static_library(
+  'compiled-filters',
+  filter_sources,
+  dependencies: test_deps,
+  kwargs: suite_settings,
+)
+
+foreach path : suites
+  name = path.split('.')[0].replace('/', '-')
   program = executable(
     name,
-    source,
-    link_with: test_main,
-    dependencies: [test_deps, foreign_deps.get(source, [])],
-    build_by_default: false,
+    sources[path],
+    link_with: [test_main, compiled_filters],
+    dependencies: [test_deps, foreign_deps.get(path, [])],
+    # At -O1, GCC warns falsely inside CUB.
+    kwargs: suite_settings + (path.contains('thrust') ? {'override_options': []} : {}),
   )
-  test(name, program, protocol: 'tap', suite: 'library', timeout: 600)
+  tags = ['library', aliases.get(path, [])]
+  tags += path in cpu_only_suites ? [] : 'gpu'
+  tags += path in foreign_suites ? 'integration' : []
+  tags += path in thorough_suites ? 'thorough' : []
+  test(name, program, protocol: 'tap', suite: tags, timeout: 600)
 endforeach
 
-python = find_program('python3')
-loaded = {'dependencies': [furrow_dep, openmp_dep], 'build_by_default': false}
+if not kernels
+  subdir_done()
+endif
 
-# Each script, by its test's name, with its arguments.
+loaded = suite_settings + {'dependencies': test_deps}
+stops = executable('stops', 'mistakes/stops.cu', kwargs: loaded + {'cuda_args': unrun_kernel_args})
+scipy = shared_module('filters', 'scipy/filters.cpp', link_with: compiled_filters, kwargs: loaded)
+
+# Each script, by its test's name, with its arguments and its further suites.
 scripts = {
-  'stops': ['mistakes/test_stops.py', executable('stops', 'mistakes/stops.cu', kwargs: loaded)],
-  'compile-errors': ['mistakes/test_compile_errors.py', nvcc.cmd_array()],
-  'scipy': ['scipy/test_scipy.py', shared_module('filters', 'scipy/filters.cu', kwargs: loaded)],
+  'structure': ['structure/test_structure.py', [], []],
+  'stops': ['mistakes/test_stops.py', stops, 'gpu'],
+  'scipy': ['scipy/test_scipy.py', scipy, 'gpu'],
+  'compile-errors': ['mistakes/test_compile_errors.py', nvcc.cmd_array(), 'thorough'],
 }
 if integration
-  tensors = shared_module('tensors', 'interop/tensors.cu', kwargs: loaded)
+  tensors = shared_module(
+    'tensors',
+    'interop/tensors.cu',
+    kwargs: loaded + {'cuda_args': unrun_kernel_args},
+  )
   scripts += {
-    'frameworks': ['interop/test_frameworks.py', tensors],
-    'pytorch': ['examples/test_pytorch.py', []],
-    'packaging': ['packaging/test_packaging.py', nvcc.cmd_array()],
-    'headers': ['guest/test_headers.py', nvcc.cmd_array()],
-    'linking': ['guest/test_linking.py', nvcc.cmd_array()],
-    'compilers': ['guest/test_compilers.py', nvcc.cmd_array()],
+    'frameworks': ['interop/test_frameworks.py', tensors, ['integration', 'gpu']],
+    'pytorch': ['examples/test_pytorch.py', [], ['integration', 'gpu']],
+    'packaging': ['packaging/test_packaging.py', nvcc.cmd_array(), ['integration', 'gpu']],
+    'headers': ['guest/test_headers.py', nvcc.cmd_array(), 'integration'],
+    'linking': ['guest/test_linking.py', nvcc.cmd_array(), ['integration', 'gpu']],
+    'compilers': ['guest/test_compilers.py', nvcc.cmd_array(), ['release', 'gpu']],
   }
 endif
 
@@ -95,10 +193,8 @@ foreach name, script : scripts
     name,
     python,
     args: [files(script[0]), script[1]],
-    env: {'PYTHONPATH': meson.current_source_dir() / 'support'},
-    protocol: 'tap',
-    suite: 'scripts',
-    timeout: 2400,
+    suite: ['scripts', script[2]],
+    kwargs: script_settings,
   )
 endforeach
 

@@ -2,7 +2,8 @@
 #include <furrow/furrow.cuh>
 #include <future>
 
-#include "support/cuda.cuh"
+#include "filter/compiled.hpp"
+#include "support/cuda.hpp"
 #include "support/functions.hpp"
 
 namespace {
@@ -33,7 +34,8 @@ std::vector<index_t> use_everything(Ex ex) {
   auto const [evens, odds] = fw::split(ex, image, fw::is_even);
   fw::partition(ex, image, samples, fw::is_odd);
   auto blurred = fw::make_array<u8>(ex, shape, fw::uninitialized);
-  fw::gaussian(ex, fw::sampler(image, fw::border::wrap), blurred, 2.0);  // in two passes
+  compiled::gaussian(ex, fw::sampler(image, fw::border::wrap), blurred.view(),
+                     2.0);  // in two passes
 
   auto const rows = fw::download(ex, blurred);
   auto banded = fw::make_array<u8>(fw::cpu{}, shape);
@@ -50,6 +52,7 @@ std::vector<index_t> use_everything(Ex ex) {
 
 }  // namespace
 
+#ifndef WITHOUT_KERNELS
 TEST_CASE("an error that the user left pending is neither blamed on furrow nor swallowed <gpu>") {
   fw::gpu const ex;
   REQUIRE(cudaSetDevice(9999) == cudaErrorInvalidDevice);
@@ -82,6 +85,7 @@ TEST_CASE("a resource that fails at any one call leaks nothing, and the next run
     CHECK(use_everything(ex) == expected);
   }
 }
+#endif
 
 TEST_ON_BOTH("several threads, each with a stream, use everything at once") {
   auto const expected = use_everything(fw::cpu{});

@@ -21,8 +21,6 @@ PARTS = {"examples": needs.LIBPNG, "tests": needs.DOCTEST, "benchmarks": needs.B
 class Test:
     name: str
     suites: frozenset[str]
-    command: list[str]
-    speaks_tap: bool  # otherwise it is one case, judged by its exit status
     targets: list[Path]  # what has to be built before it runs
 
 
@@ -62,8 +60,7 @@ def make(targets: Iterable[Path]) -> None:
     names = sorted({str(target.relative_to(BUILD)) for target in targets})
     if not names:
         return  # Ninja would take that to mean everything.
-    quiet = [] if sys.stderr.isatty() else ["--quiet"]
-    command = ["ninja", f"-j{JOBS}", "-k0", *quiet, *names]
+    command = ["ninja", f"-j{JOBS}", "-k0", *names]
     if subprocess.call(command, cwd=BUILD, stdout=sys.stderr) != 0:
         raise DevError("the build failed")
 
@@ -75,8 +72,6 @@ def tests(patterns: list[str]) -> list[Test]:
         Test(
             name=test["name"],
             suites=frozenset(suite.rpartition(":")[2] for suite in test["suite"]),
-            command=test["cmd"],
-            speaks_tap=test["protocol"] == "tap",
             targets=[files[target] for target in test["depends"]],
         )
         for test in _introspect("tests")

@@ -57,14 +57,13 @@ def _example(name: str, arguments: list[str]) -> int:
 
 
 def _asan(names: list[str]) -> int:
-    """`./dev test` in a build folder of its own, with the GPU hidden: ASan upsets its driver."""
+    """`./dev test` as plain C++ in a folder of its own, with the GPU hidden: ASan upsets it."""
     env = {
         **os.environ,
         "FURROW_BUILD_DIR": f"{BUILD}-asan",
         # Under sanitizers GCC warns falsely of uninitialised values.
         "FURROW_MESON_OPTIONS": "-Dwerror=false "
-        "-Db_sanitize=address,undefined -Db_lundef=false "
-        "-Doptimization=1 -Dgpu_arch=compute_75 -Dcuda_args=-Xcicc=-O0",
+        "-Db_sanitize=address,undefined -Db_lundef=false -Dkernels=disabled",
         "CUDA_VISIBLE_DEVICES": "",
         "ASAN_OPTIONS": "allocator_may_return_null=1",  # tests ask for too much on purpose
         "UBSAN_OPTIONS": f"halt_on_error=1:print_stacktrace=1:suppressions={ROOT}/tools/ubsan.supp",
@@ -108,10 +107,16 @@ def _parser() -> argparse.ArgumentParser:
     command = commands.add_parser("test", help="run the tests")
     command.add_argument("names", nargs="*", metavar="NAME", help=names_help)
     command.add_argument("--gpu", action="store_true", help="fail if there is no GPU")
+    command.add_argument("--gpu-only", action="store_true", help="also leave out all other cases")
     command.add_argument(
-        "--all", action="store_true", help="also test packaging, other compilers, MPI and interop"
+        "--all", action="store_true", help="also test compile errors, packaging, MPI and interop"
     )
-    command.set_defaults(run=lambda o: testing.run(o.names, require_gpu=o.gpu, everything=o.all))
+    command.set_defaults(
+        run=lambda o: testing.run(o.names, require_gpu=o.gpu, only_gpu=o.gpu_only, everything=o.all)
+    )
+
+    command = commands.add_parser("compilers", help="test other compilers and architectures")
+    command.set_defaults(run=lambda _: main(["test", "--all", "release"]))
 
     command = commands.add_parser("sanitize", help="run the GPU tests under compute-sanitizer")
     command.add_argument(

@@ -1,4 +1,4 @@
-"""`./dev compile-time`: how long nvcc takes over one call of furrow, and the same of Thrust."""
+"""`./dev compile-time`: how long nvcc takes over one call of furrow, and over one of Thrust."""
 
 import statistics
 import tempfile
@@ -9,26 +9,34 @@ from tools import needs
 from tools.shell import ROOT, output_of
 
 _FLAGS = ("-std=c++20", "--extended-lambda", "-O2", "-DNDEBUG", "-arch=sm_90", "-c")
-_RUNS = 5
+_RUNS = 3
+_FILTERS = ("gaussian", "correlate", "erode", "median", "lbp")
+# A file of bench/compile, and the macros that it takes.
+_BUILDS = {
+    "thrust::transform": ("transform_thrust.cu",),
+    "transform": ("transform_furrow.cu",),
+    "thrust::copy_if": ("compact_thrust.cu",),
+    "compact": ("compact_furrow.cu",),
+    **{
+        f"{name}, {pixel}": ("filter.cu", f"-DPIXEL={pixel}", f"-D{name.upper()}")
+        for name in _FILTERS
+        for pixel in ("uint8_t", "float")
+    },
+}
 
 
 def run() -> int:
     nvcc = needs.nvcc()
-    print(f"{'call':<10} {'furrow':>8} {'Thrust':>8} {'ratio':>6}")
-    for call in ("transform", "compact"):
-        # In turn, so that a busy spell of the machine slows both.
-        pairs = [
-            [_seconds(nvcc, f"{call}_{library}.cu") for library in ("furrow", "thrust")]
-            for _ in range(_RUNS)
-        ]
-        ours, theirs = map(statistics.median, zip(*pairs, strict=True))
-        print(f"{call:<10} {ours:6.2f} s {theirs:6.2f} s {ours / theirs:6.2f}")
+    # In turn, so that a busy spell of the machine slows all.
+    rounds = [[_seconds(nvcc, *build) for build in _BUILDS.values()] for _ in range(_RUNS)]
+    for name, times in zip(_BUILDS, zip(*rounds, strict=True), strict=True):
+        print(f"{name:<20} {statistics.median(times):5.1f} s")
     return 0
 
 
-def _seconds(nvcc: Path, name: str) -> float:
-    source = ROOT / "bench/compile" / name
+def _seconds(nvcc: Path, name: str, *macros: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
+        files = (ROOT / "bench/compile" / name, "-o", Path(folder, "call.o"))
         start = time.monotonic()
-        output_of(nvcc, *_FLAGS, f"-I{ROOT / 'include'}", source, "-o", Path(folder, "call.o"))
+        output_of(nvcc, *_FLAGS, *macros, f"-I{ROOT / 'include'}", *files)
         return time.monotonic() - start

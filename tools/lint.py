@@ -35,7 +35,7 @@ def run(paths: list[Path], *, fix: bool) -> int:
         _check("ruff", ["format", "--quiet", *([] if fix else ["--diff"])], python),
         _check("mypy", ["--strict", "--no-error-summary"], typed),
         _check("clang-format", ["-i"] if fix else ["--dry-run", "--Werror"], cpp),
-        _tidy(cpp),
+        _tidy([file for file in cpp if not _comes_with_others(file, paths)]),
     ]
     print(f"lint: {len(cpp) + len(python)} files, {'clean' if all(verdicts) else 'FAILED'}")
     return 0 if all(verdicts) else 1
@@ -53,6 +53,12 @@ def _files(paths: list[Path]) -> list[Path]:
     return sorted(file.relative_to(ROOT) for file in found)
 
 
+def _comes_with_others(file: Path, paths: list[Path]) -> bool:
+    """Whether a header is checked through its umbrella or its users, as in a whole run."""
+    is_public = file.parent in (Path("include/furrow"), Path("include/furrow/interop"))
+    return not paths and file.suffix in (".hpp", ".cuh") and not is_public
+
+
 def _check(linter: str, options: list[str], files: list[Path]) -> bool:
     if not files:
         return True
@@ -63,7 +69,7 @@ def _check(linter: str, options: list[str], files: list[Path]) -> bool:
 
 
 def _tidy(files: list[Path]) -> bool:
-    """Checks each file on its own, which also shows that each header includes what it needs."""
+    """Checks each file, and with it the headers of ours that it includes."""
     if not files:
         return True
     needs.linter("clang-tidy")

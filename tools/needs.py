@@ -19,6 +19,7 @@ CUDA_PACKAGES = (
     "nvidia-nvvm==13.0.88",
     "nvidia-cuda-runtime==13.0.96",
     "nvidia-cuda-cccl==13.0.85",
+    "nvidia-nvtx==13.0.85",
 )
 SANITIZER_PACKAGE = "nvidia-cuda-sanitizer-api==13.0.85"
 NPP_PACKAGE = "nvidia-npp==13.2.0.93"

@@ -1,60 +1,60 @@
-"""`./dev test`: runs Meson's tests, and counts their cases."""
+"""`./dev test`: chooses among Meson's tests, has Meson run them, and adds up their cases."""
 
-import json
-import re
+import os
 import subprocess
-from typing import Any
+from collections import Counter
+from xml.etree import ElementTree
 
-from tools import build, gpu, tap
+from tools import build, gpu
 from tools.shell import BUILD, JOBS, DevError, say
 
-_LOG = BUILD / "meson-logs/testlog.json"
-_PROGRESS_LINE = re.compile(r"\s*\d+/\d+ ")
+_LOG = "cases"
 
 
-def run(patterns: list[str], *, require_gpu: bool, everything: bool) -> int:
+def run(patterns: list[str], *, require_gpu: bool, only_gpu: bool, everything: bool) -> int:
     try:
-        if require_gpu:
-            gpu.require("--gpu")
+        if require_gpu or only_gpu:
+            gpu.require("--gpu-only" if only_gpu else "--gpu")
         build.configure("tests", "examples", *(["mpi", "integration"] if everything else []))
-        tests = build.tests(patterns)
-        build.make(target for test in tests for target in test.targets)
-        total = _run_tests(tests)
+        left_out = {"release"}
+        if not everything:
+            left_out |= {"integration"} if only_gpu else {"integration", "thorough"}
+        tests = [test for test in build.tests(patterns) if patterns or not test.suites & left_out]
+        if only_gpu:
+            os.environ["FURROW_ONLY_GPU"] = "1"
+            tests = [test for test in tests if "gpu" in test.suites]
+        cases = meson_test(tests)
     except DevError as error:
         say(str(error))
-        total = tap.Tally(failed=1)
-    print(total)
-    return 1 if total.failed else 0
+        cases = Counter(failed=1)
+    return report(cases)
 
 
-def _run_tests(tests: list[build.Test]) -> tap.Tally:
-    _LOG.unlink(missing_ok=True)
-    names = [f"furrow:{test.name}" for test in tests]
-    command = ["meson", "test", "--no-rebuild", f"--num-processes={JOBS}", *names]
-    with subprocess.Popen(command, cwd=BUILD, stdout=subprocess.PIPE, text=True) as meson:
-        output = []
-        for line in meson.stdout or ():
-            # Meson repeats the failed tests' lines in its summary.
-            if _PROGRESS_LINE.match(line) and line not in output:
-                print(line, end="")
-            output.append(line)
+def meson_test(tests: list[build.Test], *options: str) -> Counter[str]:
+    """Returns how many cases passed, failed and were skipped."""
+    if not tests:
+        raise DevError("none of these tests has cases of that kind")
+    # Meson would build them too, but regardless of FURROW_JOBS, and only up to the first error.
+    build.make(target for test in tests for target in test.targets)
+    log = BUILD / f"meson-logs/{_LOG}.junit.xml"
+    log.unlink(missing_ok=True)
+    command = ["meson", "test", "--no-rebuild", "--print-errorlogs", f"--logbase={_LOG}"]
+    command += [f"--num-processes={JOBS}", *options, *(f"furrow:{test.name}" for test in tests)]
+    status = subprocess.call(command, cwd=BUILD)
 
-    records = _LOG.read_text().splitlines() if _LOG.exists() else []
-    if len(records) != len(tests):
-        raise DevError(f"Meson ran {len(records)} of {len(tests)} tests:\n{''.join(output)}")
-    return sum((_judge(json.loads(record), tests) for record in records), tap.Tally())
+    cases = Counter(map(_outcome, ElementTree.parse(log).iter("testcase")))
+    if status != 0:  # a program that crashes reports no failed case
+        cases["failed"] = max(cases["failed"], 1)
+    return cases
 
 
-def _judge(record: dict[str, Any], tests: list[build.Test]) -> tap.Tally:
-    """Counts one test's cases, and prints its failures."""
-    exited_well = record["result"] in ("OK", "SKIP", "EXPECTEDFAIL")
-    if any(test.speaks_tap and test.command == record["command"] for test in tests):
-        tally = tap.tally(record["stdout"], exited_well=exited_well)
-    elif record["result"] == "SKIP":
-        tally = tap.Tally(skipped=1)
-    else:
-        tally = tap.Tally(passed=1) if exited_well else tap.Tally(failed=1)
-    if tally.failed:
-        print(f"\n--- {record['name']}: {tally}; exit status {record['returncode']}")
-        print(tap.without_passes(record["stdout"] + record.get("stderr", "")))
-    return tally
+def report(cases: Counter[str]) -> int:
+    print(", ".join(f"{cases[kind]} {kind}" for kind in ("passed", "failed", "skipped")))
+    return 1 if cases["failed"] else 0
+
+
+def _outcome(case: ElementTree.Element) -> str:
+    marks = {child.tag for child in case}
+    if marks & {"failure", "error"}:
+        return "failed"
+    return "skipped" if "skipped" in marks else "passed"

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "support/arena.hpp"
-#include "support/cuda.cuh"
+#include "support/cuda.hpp"
 
 static_assert(!std::is_copy_constructible_v<fw::array1d<int>> &&
               std::is_nothrow_move_constructible_v<fw::array1d<int>> &&
@@ -121,6 +121,7 @@ TEST_CASE("pinned arrays are page-locked, and copy asynchronously <gpu>") {
   CHECK(fw::make_pinned_array<u8>(3).size() == 3);
 }
 
+#ifndef WITHOUT_KERNELS
 TEST_CASE("arrays come from the user's resource, and go back to it <gpu>") {
   exact_resource resource;
   fw::gpu const ex{nullptr, resource};
@@ -152,6 +153,7 @@ TEST_CASE("an array is freed on its own device, which is then not left current <
   CHECK(resource.freed_on == devices - 1);
   CHECK(current == 0);
 }
+#endif
 
 TEST_CASE("a resource that throws when freeing does not get out of a destructor <gpu>") {
   struct throwing : exact_resource {

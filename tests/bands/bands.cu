@@ -5,7 +5,7 @@
 #include <furrow/launch.cuh>
 
 #include "stencil/scene.hpp"
-#include "support/cuda.cuh"
+#include "support/cuda.hpp"
 
 namespace {
 
@@ -161,6 +161,7 @@ TEST_ON_BOTH("refusals come before anything is written, and an empty job does no
   REQUIRE_MIRRORED(s.memory);
 }
 
+#ifndef WITHOUT_KERNELS
 TEST_CASE("pinned sub-views are copied directly, halo and all <gpu>") {
   auto in = fw::make_pinned_array<u8>({203, 100});
   auto out = fw::make_pinned_array<u32>({203, 100});
@@ -223,3 +224,4 @@ TEST_CASE(
     CHECK(most <= budget);
   }
 }
+#endif

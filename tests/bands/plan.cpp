@@ -1,4 +1,4 @@
-#include <furrow/bands/plan.hpp>
+#include <furrow/bands/detail/plan.hpp>
 #include <vector>
 
 #include "support/testing.hpp"

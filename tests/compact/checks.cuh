@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 #include <furrow/compact.cuh>
+#include <furrow/compact/detail/warp_shape.hpp>
 #include <iterator>
 #include <vector>
 
@@ -107,24 +108,27 @@ void check_scenarios(Ex ex, std::vector<scenario> const& scenarios) {
   REQUIRE_MIRRORED(memory);
 }
 
-/// Sizes on and beside the edges of packets, warps, spans and tiles, then pitched shapes.
+/// Sizes on and beside the edges of packets, a warp's accesses, its items and tiles, then pitched
+/// shapes.
 template <class T>
 std::vector<scenario> edge_scenarios() {
-  using tile = fw::detail::span_shape<fw::detail::source<1, fw::detail::plane<T const>>>;
-  constexpr index_t span = tile::items;
+  using tile = fw::detail::warp_shape<fw::detail::tuple<fw::detail::plane<T const>>,
+                                      fw::detail::tuning::compact_thread_bytes>;
+  constexpr index_t of_warp = tile::items;
   std::vector<scenario> all{{{0, 5}}, {{5, 0}}, {{1, 0}}};
   int turn = 0;
-  for (index_t const edge :
-       {index_t{tile::length}, index_t{32} * tile::length, span, 2 * span, 8 * span, 16 * span}) {
+  for (index_t const edge : {index_t{tile::length}, index_t{32} * tile::length, of_warp,
+                             2 * of_warp, 8 * of_warp, 16 * of_warp}) {
     for (index_t const size : {edge - 1, edge, edge + 1}) {
       all.push_back({{1, size}});
       all.push_back({{1, size}, 128, ++turn % 16, turn * 5 % 16});
     }
   }
-  for (int const kept : {0, 3, 253, 256}) all.push_back({{1, 9 * span + 5}, kept, kept % 3, 1});
-  for (index_t const cols : {index_t{1}, index_t{tile::length} + 1, span / 3, span + span / 2}) {
+  for (int const kept : {0, 3, 253, 256}) all.push_back({{1, 9 * of_warp + 5}, kept, kept % 3, 1});
+  for (index_t const cols :
+       {index_t{1}, index_t{tile::length} + 1, of_warp / 3, of_warp + of_warp / 2}) {
     all.push_back(
-        {{std::min<index_t>(9 * span / cols + 1, 2100), cols}, 128, 0, 0, 16 - cols % 16});
+        {{std::min<index_t>(9 * of_warp / cols + 1, 2100), cols}, 128, 0, 0, 16 - cols % 16});
     all.push_back({{5, cols}, 200, 3, 2, 1});
   }
   return all;

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "compact/checks.cuh"
-#include "support/cuda.cuh"
+#include "support/cuda.hpp"
 
 namespace {
 

@@ -1,5 +1,5 @@
 #include <bit>
-#include <furrow/compact/layout.hpp>
+#include <furrow/compact/detail/layout.hpp>
 
 #include "support/testing.hpp"
 
@@ -10,7 +10,7 @@ TEST_CASE("advancing a slot equals dividing its number") {
   for (index_t per_row = 1; per_row <= 1100; ++per_row) {
     detail::slot_layout const layout(per_row, 1, 0);
     for (index_t const first : {index_t{0}, per_row / 2, per_row - 1, (index_t{1} << 40) + 5}) {
-      for (int offset = 0; offset < detail::slot_layout::max_span; ++offset) {
+      for (int offset = 0; offset < detail::slot_layout::max_advance; ++offset) {
         fw::index2 const expected{(first + offset) / per_row, (first + offset) % per_row};
         wrong += layout.advance(layout.locate(first), offset) != expected ? 1 : 0;
       }

@@ -13,7 +13,7 @@ TEST_ON_BOTH("bytes and pairs, too many for small tiles") {
   check_scenarios<u16>(Ex{}, {{{1025, 2047}, 30, 1, 3, 1}});
 }
 
-TEST_ON_BOTH("numbers, at every misalignment [large]") {
+TEST_ON_BOTH("numbers, at every misalignment") {
   check_scenarios<u8>(Ex{}, misaligned_scenarios<u8>());
   check_scenarios<u16>(Ex{}, misaligned_scenarios<u16>());
   check_scenarios<u32>(Ex{}, misaligned_scenarios<u32>());

@@ -6,7 +6,7 @@
 #include <furrow/compact.cuh>
 #include <random>
 
-#include "support/cuda.cuh"
+#include "support/cuda.hpp"
 
 TEST_CASE("compact and partition equal Thrust's, on its own vectors <gpu> [large]") {
   fw::gpu const ex;

@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "support/cuda.cuh"
+#include "support/cuda.hpp"
 
 namespace {
 

@@ -7,12 +7,12 @@
 #include <cmath>
 #include <functional>
 #include <furrow/compact.cuh>
-#include <furrow/filter.cuh>
 #include <furrow/reduce.cuh>
 #include <string>
 #include <vector>
 
 #include "differential/functions.cuh"
+#include "filter/compiled.hpp"
 #include "stencil/reference.hpp"
 #include "support/functions.hpp"
 
@@ -171,13 +171,13 @@ class chain {
   void erode() {
     auto const taps = draw(2) == 0 ? draw_pattern() : fw::pattern::box(draw(5));
     apply(
-        "erode", [&](auto src, auto out) { fw::erode(ex_, src, out, taps); },
+        "erode", [&](auto src, auto out) { compiled::erode(ex_, src, out, taps); },
         [&](auto read) { return fold_taps(taps, read, [](T a, T b) { return std::min(a, b); }); });
   }
 
   void median() {
     apply(
-        "median", [&](auto src, auto out) { fw::median<1>(ex_, src, out); },
+        "median", [&](auto src, auto out) { compiled::median<1>(ex_, src, out); },
         [&](auto read) {
           std::array<T, 9> values{};
           for (int i = 0; i < 9; ++i) values[as_size(i)] = read(i / 3 - 1, i % 3 - 1);
@@ -193,7 +193,7 @@ class chain {
     for (float& weight : weights) weight = static_cast<float>(draw(3) - 1);
     fw::view2d<float const, fw::host> const view{weights.data(), {rows, cols}};
     apply(
-        "correlate", [&](auto src, auto out) { fw::correlate(ex_, src, out, view); },
+        "correlate", [&](auto src, auto out) { compiled::correlate(ex_, src, out, view); },
         [&](auto read) {
           int sum = 0;
           for (index_t i = 0; i < rows * cols; ++i) {

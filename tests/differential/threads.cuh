@@ -7,7 +7,7 @@
 #include <future>
 
 #include "differential/chain.cuh"
-#include "support/cuda.cuh"
+#include "support/cuda.hpp"
 
 /// Describes the first chain that goes wrong among seeds first, first + step, ... below `last`.
 template <class T, class Ex>

@@ -30,7 +30,8 @@ foreach path : pages
     source,
     target_type: links ? 'executable' : 'static_library',
     # An example names its results, and then has no use for them.
-    cuda_args: ['-diag-suppress=177,550', '-Xcompiler=-Wno-unused'],
+    cuda_args: ['-diag-suppress=177,550', '-Xcompiler=-Wno-unused', unrun_kernel_args],
+    override_options: ['optimization=0'],
     dependencies: [furrow_dep, foreign_deps.get(path, [])],
     build_by_default: false,
   )
@@ -38,8 +39,7 @@ foreach path : pages
     name,
     python,
     args: [files('test_page.py'), page, program],
-    env: {'PYTHONPATH': meson.project_source_root() / 'tests/support'},
-    protocol: 'tap',
-    suite: 'docs',
+    suite: ['docs', 'gpu', path in foreign_deps ? 'integration' : []],
+    kwargs: script_settings,
   )
 endforeach

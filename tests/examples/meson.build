@@ -1,5 +1,3 @@
-python = find_program('python3')
-
 test(
   'readers',
   executable(
@@ -25,9 +23,7 @@ foreach name, program : example_programs
     name,
     python,
     args: [files(script), program, launcher],
-    env: {'PYTHONPATH': meson.project_source_root() / 'tests/support'},
-    protocol: 'tap',
-    suite: 'examples',
-    timeout: 300,
+    suite: ['examples', 'gpu', name == 'mpi_heat' ? 'integration' : []],
+    kwargs: script_settings,
   )
 endforeach

@@ -1,11 +1,10 @@
-"""Every family builds without a warning for each architecture, and with other compilers.
+"""Every family builds without a warning for other architectures, and with other compilers.
 
 Usage: test_compilers.py NVCC
 
 The other compilers come from conda-forge, so their cases are skipped where micromamba is missing.
 """
 
-import re
 import shutil
 import sys
 from pathlib import Path
@@ -45,8 +44,10 @@ def require(compiler):
     return compiler
 
 
-def by_nvcc(folder, nvcc):
-    succeed(require(nvcc), *FLAGS, *NVCC_WARNINGS, "-arch=sm_80", WHOLE, "-o", folder / "whole")
+def by_nvcc(folder, nvcc, *more):
+    succeed(
+        require(nvcc), *FLAGS, *NVCC_WARNINGS, *more, "-arch=sm_80", WHOLE, "-o", folder / "whole"
+    )
     return folder / "whole"
 
 
@@ -107,8 +108,12 @@ for release in ("12.4", "12.9"):
     runs_on_both(f"nvcc {release}", by_nvcc, from_conda("nvcc", f"cuda-version={release}", *parts))
 runs_on_both("clang 23, as C++23", by_clang, from_conda("clang++", "clangxx=23"))
 
-for code in re.findall(r"sm_\d+", succeed(sys.argv[1], "--list-gpu-code")):
-    if int(code[3:]) >= 75:
+runs_on_both("nvcc with -G", by_nvcc, Path(shutil.which(sys.argv[1])), "-G")
+
+# One for each set of branches that the headers take: no asynchronous copies; those and 2048 threads
+# on an SM; fewer threads; pairs of bytes as well, with 2048 threads and with fewer.
+for code in ("sm_75", "sm_80", "sm_86", "sm_90", "sm_120"):
+    if code in succeed(sys.argv[1], "--list-gpu-code").split():
         case(f"device code for {code}")(POOL.submit(device_code, code).result)
 
 main()

@@ -1,9 +1,10 @@
-"""Every header compiles alone and without a warning; a .hpp does so as plain C++20 and C++23.
+"""Every header compiles alone and without a warning, and the public ones offer what they should.
+
+A .hpp and every public header also does so as plain C++20, and the public ones as C++23.
 
 Usage: test_headers.py NVCC
 """
 
-import os
 import shlex
 import sys
 
@@ -12,43 +13,72 @@ from harness import (
     NVCC_WARNINGS,
     POOL,
     ROOT,
-    WARNINGS,
     case,
+    check,
     main,
+    plain_compiler,
     run,
     scratch_folder,
     succeed,
 )
 
-from tools import needs
-
-INCLUDE = ROOT / "include"
-CXX = shlex.split(os.environ.get("CXX", "c++"))
+HEADERS = ROOT / "include/furrow"
 OPENCV = shlex.split(run("pkg-config", "--cflags-only-I", "opencv4").stdout)
-SYSTEM_FOLDERS = [
-    word
-    for folder in (
-        needs.toolkit() / "include",
-        needs.toolkit() / "include/cccl",
-        *(flag[2:] for flag in OPENCV),
-    )
-    for word in ("-isystem", folder)
-]
+
+# What release 0.1 gave with each header, by a name or two of each family.
+CORE = "cpu gpu saturate check"
+VIEW = f"{CORE} view1d view2d zip counted"
+LAUNCH = f"{VIEW} for_each tabulate transform fill copy copy_async"
+ARRAY = f"{LAUNCH} make_array make_pinned_array upload download"
+STENCIL = f"{ARRAY} border sampler pattern window sample stencil"
+OFFERS = {
+    "core.hpp": CORE,
+    "view.hpp": VIEW,
+    "launch.cuh": LAUNCH,
+    "array.cuh": ARRAY,
+    "reduce.cuh": f"{VIEW} reduce reduce_async",
+    "compact.cuh": f"{ARRAY} compact split partition where count is_even",
+    "stencil.cuh": STENCIL,
+    "filter.cuh": f"{STENCIL} correlate gaussian erode dilate median lbp",
+    "bands.cuh": f"{STENCIL} for_each_band band",
+}
+
+
+def source_for(header, *more_names):
+    names = OFFERS.get(str(header), "").split()
+    names += more_names if "transform" in names else ()
+    source = scratch_folder() / "alone.cu"
+    uses = "".join(f"using fw::{name};\n" for name in names)
+    source.write_text(f"#include <furrow/{header}>\n{uses}")
+    return source
 
 
 def compile_alone(header):
-    source = scratch_folder() / "alone.cu"
-    source.write_text(f"#include <{header}>\n")
+    is_public = str(header.parent) in (".", "interop")
     if header.suffix == ".cuh":
-        succeed(sys.argv[1], *NVCC_FLAGS, *NVCC_WARNINGS, "-c", source, "-o", f"{source}.o")
-        return
-    for standard in ("-std=c++20", "-std=c++23"):
-        flags = (standard, f"-I{INCLUDE}", *SYSTEM_FOLDERS, *WARNINGS, "-Wpedantic")
-        succeed(*CXX, *flags, "-fsyntax-only", "-xc++", source)
+        # The public headers take all the others through the host compiler too.
+        source = source_for(header, "launch", "grid_stride")
+        step = "-c" if is_public else "-ptx"
+        succeed(sys.argv[1], *NVCC_FLAGS, *NVCC_WARNINGS, step, source, "-o", f"{source}.o")
+    if header.suffix == ".hpp" or is_public:
+        folders = [f"-isystem{flag[2:]}" for flag in OPENCV]
+        for standard in ("-std=c++20", "-std=c++23") if is_public else ("-std=c++20",):
+            flags = (standard, *folders, "-Wpedantic", "-fsyntax-only")
+            succeed(*plain_compiler(), *flags, source_for(header))
 
 
-for path in sorted(INCLUDE.rglob("*.*")):
-    name = path.relative_to(INCLUDE)
+for path in sorted(HEADERS.rglob("*.*")):
+    name = path.relative_to(HEADERS)
     case(str(name))(POOL.submit(compile_alone, name).result)
+
+
+@case("every header is part of a public one, and so is linted")
+def reached():
+    source = scratch_folder() / "all.cu"
+    source.write_text("#include <furrow/furrow.cuh>\n")
+    included = succeed(sys.argv[1], *NVCC_FLAGS, "-MM", source)
+    for header in HEADERS.rglob("*.*"):
+        check(header.parent.name == "interop" or str(header) in included, header)
+
 
 main()

@@ -3,6 +3,7 @@
 Usage: test_linking.py NVCC
 """
 
+import os
 import sys
 from pathlib import Path
 
@@ -10,16 +11,20 @@ from harness import (
     NVCC_FLAGS,
     NVCC_WARNINGS,
     POOL,
+    UNRUN_KERNELS,
+    case,
     check_equal,
     lines_of,
     main,
     on_both,
+    plain_compiler,
     runs_on_both,
     scratch_folder,
     succeed,
 )
 
 HERE = Path(__file__).resolve().parent
+os.environ.update(UNRUN_KERNELS)
 
 
 def nvcc(*arguments, arch="sm_75"):
@@ -52,6 +57,20 @@ def each_runs_its_own(name, copies, **options):
 def whole_program(folder, *flags):
     nvcc(*flags, HERE / "whole.cu", "-o", folder / "whole")
     return folder / "whole"
+
+
+def plain_program():
+    program = scratch_folder() / "whole"
+    succeed(*plain_compiler(), HERE / "whole.cu", "-o", program)
+    return program
+
+
+@case(
+    "every family, by the C++ compiler alone and without CUDA's libraries",
+    POOL.submit(plain_program),
+)
+def runs_without_cuda(job):
+    check_equal(lines_of(job.result(), "cpu"), ["furrow ran on the cpu"])
 
 
 runs_on_both(

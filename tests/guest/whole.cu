@@ -12,9 +12,11 @@ struct plus {
   __host__ __device__ int operator()(int a, int b) const { return a + b; }
 };
 
+#ifdef __CUDACC__
 __global__ void add_one(fw::view2d<u8> pixels) {
   for (auto const at : fw::grid_stride(pixels.shape())) ++pixels[at];
 }
+#endif
 
 template <class Ex>
 void the_rest(Ex ex) {
@@ -48,10 +50,12 @@ void the_rest(Ex ex) {
   });
   expect(fw::count(fw::cpu{}, out_host, fw::is_odd) == 9, "for_each_band");
 
+#ifdef __CUDACC__
   if constexpr (std::is_same_v<Ex, fw::gpu>) {
     fw::launch(ex, shape, add_one, dot);
     expect(sum(dot) == pixels + 1, "launch");
   }
+#endif
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <furrow/interop/dlpack.hpp>
 #include <vector>
 
-#include "support/cuda.cuh"
+#include "support/cuda.hpp"
 
 namespace {
 

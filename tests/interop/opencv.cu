@@ -1,7 +1,7 @@
 #include <furrow/interop/opencv.hpp>
 #include <vector>
 
-#include "support/cuda.cuh"
+#include "support/cuda.hpp"
 
 TEST_CASE("furrow writes a region of a Mat, and OpenCV sees it") {
   cv::Mat image(20, 30, CV_8UC3, cv::Scalar::all(0));

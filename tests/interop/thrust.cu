@@ -8,13 +8,16 @@
 #include <thrust/sort.h>
 
 #include <algorithm>
-#include <cub/device/device_reduce.cuh>
-#include <cub/device/device_scan.cuh>
 #include <furrow/interop/thrust.cuh>
 #include <numeric>
 #include <vector>
 
-#include "support/cuda.cuh"
+#include "support/cuda.hpp"
+
+#ifndef WITHOUT_KERNELS
+#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
+#endif
 
 namespace {
 
@@ -48,8 +51,6 @@ std::vector<int> expected_image(Change change) {
   for (std::size_t i = 0; i < items.size(); ++i) image[place(i)] = items[i];
   return image;
 }
-
-__global__ void mark_first(fw::view1d<int> items) { items[0] = -1; }
 
 void add_up(std::vector<int>& items) {
   std::partial_sum(items.begin(), items.end(), items.begin());
@@ -103,6 +104,9 @@ TEST_ON_BOTH("a zip's iterators move its members together, at a pitch that is no
                             [](uchar3 c) { return c.x == 1 && c.y == 2 && c.z == 3; }));
 }
 
+#ifndef WITHOUT_KERNELS
+static __global__ void mark_first(fw::view1d<int> items) { items[0] = -1; }
+
 TEST_CASE("CUB reads and writes a sub-view <gpu>") {
   fw::gpu const ex;
   auto image = scattered_image(ex);
@@ -133,3 +137,4 @@ TEST_CASE("Thrust's vectors and pointers are views of the same memory <gpu>") {
   CHECK(to_vector(fw::cpu{}, fw::from_thrust(back)) == std::vector{-1, 8, 8, 3, 9, 5});
   CHECK_REFUSED("cannot reach", fw::from_thrust(thrust::device_pointer_cast(back.data()), 6));
 }
+#endif

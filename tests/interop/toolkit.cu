@@ -3,7 +3,7 @@
 #include <furrow/interop/span.hpp>
 #include <vector>
 
-#include "support/cuda.cuh"
+#include "support/cuda.hpp"
 
 namespace {
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <furrow/array.cuh>
 
-#include "support/cuda.cuh"
+#include "support/cuda.hpp"
 
 namespace {
 

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import NVCC_FLAGS, POOL, case, check, check_equal, main, run
+from harness import NVCC_FLAGS, POOL, case, check, check_equal, main, plain_compiler, run
 
 PROGRAM = """
 #include <furrow/compact.cuh>
@@ -79,11 +79,11 @@ MISTAKES = [
 ]
 
 
-def compile_with(statement):
+def compile_with(statement, compiler=(*sys.argv[1:], *NVCC_FLAGS)):
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "mistake.cu")
         source.write_text(PROGRAM.replace("STATEMENT", statement))
-        return run(*sys.argv[1:], *NVCC_FLAGS, "-c", source, "-o", Path(folder, "mistake.o"))
+        return run(*compiler, "-c", source, "-o", Path(folder, "mistake.o"))
 
 
 @case("the correct calls compile", POOL.submit(compile_with, CORRECT))
@@ -100,5 +100,13 @@ def fails(job, reason):
 
 for statement, reason in MISTAKES:
     case(statement, POOL.submit(compile_with, statement), reason)(fails)
+
+for statement in (
+    "fw::fill(gpu, d, 0)",
+    "fw::copy(gpu, d, d)",
+    "fw::median<1>(gpu, fw::sampler(d2, fw::border::wrap), d2)",
+):
+    job = POOL.submit(compile_with, statement, (*plain_compiler(), "-w"))
+    case(f"without nvcc, {statement}", job, "needs a CUDA compiler")(fails)
 
 main()

@@ -14,20 +14,25 @@ from harness import (
     NVCC_FLAGS,
     POOL,
     ROOT,
+    UNRUN_KERNELS,
     case,
     check,
     check_equal,
+    lines_of,
     main,
     runs_on_both,
     scratch_folder,
     succeed,
 )
 
+from tools import needs
+
 NVCC = shutil.which(sys.argv[1])
 CONSUMER = Path(__file__).resolve().with_name("consumer")
 VERSION = ".".join(re.findall(r"\d+", (ROOT / "include/furrow/core/version.hpp").read_text()))
 
 os.environ["PATH"] = f"{Path(NVCC).parent}{os.pathsep}{os.environ['PATH']}"
+os.environ.update(UNRUN_KERNELS)
 
 
 def publish():
@@ -106,6 +111,22 @@ def by_archive(folder):
     return by_meson(folder, "--force-fallback-for=furrow", "-Dcuda_std=c++20")
 
 
+def by_meson_without_nvcc(folder):
+    shutil.copytree(CONSUMER, folder, dirs_exist_ok=True)
+    shutil.copytree(REPOSITORY, folder / "subprojects/furrow")
+    (folder / "main.cu").rename(folder / "main.cpp")
+    (folder / "meson.build").write_text(
+        "project('consumer', 'cpp')\n"
+        "executable('consumer', 'main.cpp', dependencies: dependency('furrow'))\n"
+    )
+    (folder / "no-nvcc.ini").write_text("[binaries]\ncuda = 'no-such-nvcc'\n")
+    env = {**os.environ, "CUDA_PATH": str(needs.toolkit())}
+    options = ("--force-fallback-for=furrow", "--native-file=no-nvcc.ini")
+    succeed("meson", "setup", "build", *options, cwd=folder, env=env)
+    succeed("meson", "compile", "-C", "build", cwd=folder)
+    return folder / "build/consumer"
+
+
 def by_cmake(folder, *options):
     shutil.copytree(CONSUMER, folder, dirs_exist_ok=True)
     succeed("cmake", "-GNinja", "-Bbuild", *options, cwd=folder)
@@ -124,6 +145,11 @@ def by_find_package(folder):
 def version():
     found = succeed("pkg-config", "--modversion", "furrow", env=pkg_config_path())
     check_equal(found.strip(), VERSION)
+
+
+@case("a Meson subproject without nvcc", POOL.submit(by_meson_without_nvcc, scratch_folder()))
+def without_nvcc(job):
+    check_equal(lines_of(job.result(), "cpu"), ["furrow ran on the cpu"])
 
 
 runs_on_both("a bare nvcc -I", by_nvcc)

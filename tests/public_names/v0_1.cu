@@ -10,7 +10,11 @@
 
 TYPE_TO_STRING_AS("cpu", fw::cpu);
 TYPE_TO_STRING_AS("gpu", fw::gpu);
+#ifdef __CUDACC__
 #define TEST_ON_BOTH(name) TEST_CASE_TEMPLATE(name " ", Ex, fw::cpu, fw::gpu)
+#else
+#define TEST_ON_BOTH(name) TEST_CASE_TEMPLATE(name " ", Ex, fw::cpu)
+#endif
 
 namespace {
 
@@ -105,12 +109,14 @@ struct neighbour {
   }
 };
 
+#ifdef __CUDACC__
 __global__ void strides(fw::view2d<int> items) {
   for (auto const [row, col] : fw::grid_stride(items.shape())) atomicAdd(&items(row, col), 1);
   for (index_t const i : fw::grid_stride(2)) atomicAdd(&items(0, i), 10);
   for (index_t const i : fw::grid_stride(1, 2)) atomicAdd(&items(0, i), 100);
   for (index_t const i : fw::block_stride(1)) atomicAdd(&items(0, i), 1000);
 }
+#endif
 
 // Has the name of one of furrow's private functions, which must not be found instead.
 int slice(fw::view1d<int, fw::host> items, index_t first, index_t /*count*/) {
@@ -191,6 +197,7 @@ TEST_ON_BOTH("loops") {
   CHECK(to_vector(ex, colours)[0].z == 3);
 }
 
+#ifdef __CUDACC__
 TEST_CASE("kernels, streams and pinned memory <gpu>") {
   REQUIRE(fw::gpu::available());
   owned_stream const stream;
@@ -208,6 +215,7 @@ TEST_CASE("kernels, streams and pinned memory <gpu>") {
   CHECK(to_vector(ex, pinned) == ints{3033, 333});
   CHECK(fw::make_pinned_array<int>(1, 5)[0] == 5);
 }
+#endif
 
 TEST_ON_BOTH("compaction") {
   Ex const ex;

@@ -35,7 +35,8 @@ class Request(ctypes.Structure):
 
 def furrow(executor, name, image, mode, weights=((1,),), **numbers):
     weights = np.ascontiguousarray(weights, np.float64)
-    out = np.zeros(image.shape, np.uint32 if name == "lbp" else image.dtype)
+    code = np.uint32 if image.dtype == np.uint8 else np.uint64
+    out = np.zeros(image.shape, code if name == "lbp" else image.dtype)
     request = Request(
         name.encode(),
         image.dtype.name.encode(),

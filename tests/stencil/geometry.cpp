@@ -1,8 +1,9 @@
 // Borders, patterns and tiles, without a GPU.
 #include <algorithm>
+#include <furrow/stencil/detail/bordered_image.hpp>
+#include <furrow/stencil/detail/stencil_geometry.hpp>
+#include <furrow/stencil/detail/tile_geometry.hpp>
 #include <furrow/stencil/pattern.hpp>
-#include <furrow/stencil/stencil_geometry.hpp>
-#include <furrow/stencil/tile_geometry.hpp>
 #include <string>
 #include <vector>
 
@@ -120,7 +121,7 @@ TEST_CASE("patches fill their tile, which holds their reach and fits shared memo
           CHECK(plan.margin >= radius);
           CHECK(plan.margin * size % vector_bytes == 0);
           CHECK(plan.patch_cols * size % 4 == 0);
-          CHECK((plan.rows + 2 * radius) * plan.pitch() * size <= max_tile_bytes);
+          CHECK((plan.rows + 2 * radius) * plan.pitch() * size <= tuning::max_tile_bytes);
         }
       }
     }
@@ -141,10 +142,10 @@ TEST_CASE("strips cover the output, and their tile holds the reach at any alignm
       int const cols = 1 << plan.lane_bits;
       CHECK(plan.tiles.rows * plan.rows >= shape.rows);
       CHECK(plan.tiles.cols * cols >= shape.cols);
-      CHECK(plan.rows % strip_rows == 0);
+      CHECK(plan.rows % tuning::strip_rows == 0);
       CHECK(plan.row_packets * length >= (length - 1) + cols + side - 1);
       CHECK(plan.shared_bytes == (plan.rows + side - 1) * plan.row_packets * length * size);
-      CHECK(plan.shared_bytes <= max_tile_bytes);
+      CHECK(plan.shared_bytes <= tuning::max_tile_bytes);
     }
   }
   CHECK_FALSE(plan_strips({100, 100}, {0, 0, 500, 500}, size, length));

@@ -1,7 +1,7 @@
 #include <furrow/stencil.cuh>
 
 #include "stencil/reference.hpp"
-#include "support/cuda.cuh"
+#include "support/cuda.hpp"
 
 namespace {
 
@@ -114,6 +114,7 @@ TEST_ON_BOTH("sample refuses a wrong shape and an overlap, but not a neighbour")
   CHECK(to_vector(ex, image.row(3)) == std::vector<u8>{3, 3, 3, 3, 3, 3, 3, 3, 3, 0});
 }
 
+#ifndef WITHOUT_KERNELS
 TEST_CASE("two streams sample different patterns at once <gpu> [large]") {
   std::array<owned_stream, 2> const streams;
   arena<fw::gpu> memory(1 << 24);
@@ -128,3 +129,4 @@ TEST_CASE("two streams sample different patterns at once <gpu> [large]") {
   }
   REQUIRE_MIRRORED(memory);
 }
+#endif

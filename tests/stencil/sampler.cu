@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "stencil/reference.hpp"
-#include "support/cuda.cuh"
+#include "support/cuda.hpp"
 
 namespace {
 

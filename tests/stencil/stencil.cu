@@ -2,7 +2,7 @@
 #include <furrow/stencil.cuh>
 
 #include "stencil/scene.hpp"
-#include "support/cuda.cuh"
+#include "support/cuda.hpp"
 
 namespace {
 

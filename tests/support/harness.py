@@ -1,6 +1,7 @@
 """Runs a test module's cases and reports them in TAP, by the same rules as the C++ suites."""
 
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -11,12 +12,15 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
+from tools import needs
 from tools.gpu import device_count
 from tools.shell import JOBS, ROOT
 
 NVCC_FLAGS = ("-std=c++20", "--extended-lambda", "-arch=sm_75", f"-I{ROOT / 'include'}")
 WARNINGS = ("-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror")
 NVCC_WARNINGS = ("-Werror=all-warnings", f"-Xcompiler={','.join(WARNINGS)}")
+# Makes nvcc quicker where Meson has found no GPU to run its kernels.
+UNRUN_KERNELS = {"NVCC_APPEND_FLAGS": os.environ.get("FURROW_UNRUN_KERNEL_FLAGS", "")}
 
 # For the builds that cases wait for.
 POOL = ThreadPoolExecutor(JOBS)
@@ -75,6 +79,14 @@ def runs_on_both(name, build, *arguments):
         check_equal(lines_of(job.result(), executor), [f"furrow ran on the {executor}"])
 
 
+@cache
+def plain_compiler():
+    """The start of a command that compiles furrow without nvcc."""
+    folders = [f"-isystem{needs.toolkit() / folder}" for folder in ("include", "include/cccl")]
+    compiler = shlex.split(os.environ.get("CXX", "c++"))
+    return (*compiler, "-xc++", "-std=c++20", f"-I{ROOT / 'include'}", *folders, *WARNINGS)
+
+
 def scratch_folder():
     """A new folder outside the checkout, which lasts until the script ends."""
     return Path(tempfile.mkdtemp(dir=_SCRATCH.name))
@@ -103,8 +115,10 @@ def main():
     """Runs the cases in a folder of their own."""
     os.chdir(scratch_folder())
     failures = 0
-    print(f"1..{len(_cases)}")
-    for number, (name, function, arguments) in enumerate(_cases, 1):
+    only_gpu = os.environ.get("FURROW_ONLY_GPU") == "1"
+    cases = [each for each in _cases if "<gpu>" in each[0] or not only_gpu]
+    print(f"1..{len(cases)}")
+    for number, (name, function, arguments) in enumerate(cases, 1):
         try:
             if "<gpu>" in name and not _has_gpu():
                 required = os.environ.get("FURROW_REQUIRE_GPU") == "1"

@@ -3,6 +3,7 @@
 // A test case needs a GPU exactly when its name contains "<gpu>". Without one it is reported as
 // skipped, or as failed if FURROW_REQUIRE_GPU=1 is in the environment. With one it runs
 // twice: as users get it, and with its small inputs taken for large ones.
+// FURROW_ONLY_GPU=1 leaves the other cases out.
 
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
@@ -10,13 +11,14 @@
 #include <cuda_runtime_api.h>
 
 #include <cstdlib>
-#include <furrow/launch/geometry.hpp>
 #include <mutex>
 #include <ostream>
 #include <sstream>
 #include <string>
 #include <string_view>
 #include <utility>
+
+#include "support/both_ways.hpp"
 
 namespace {
 
@@ -29,17 +31,17 @@ bool gpu_present() {
   return cudaGetDeviceCount(&count) == cudaSuccess && count > 0;
 }
 
-bool gpu_required() {
-  char const* const value = std::getenv("FURROW_REQUIRE_GPU");
+bool is_set(char const* variable) {
+  char const* const value = std::getenv(variable);
   return value != nullptr && std::string_view{value} == "1";
 }
 
 void (*current_body)() = nullptr;
 
 void run_both_ways() {
-  for (bool const adapts : {true, false}) {
-    CAPTURE(adapts);
-    furrow::detail::adapts_to_small_jobs = adapts;
+  for (bool const allowed : {true, false}) {
+    small_kernels = allowed;
+    CAPTURE(small_kernels);
     current_body();
   }
 }
@@ -77,7 +79,7 @@ class tap_reporter final : public doctest::IReporter {
   void test_case_start(doctest::TestCaseData const& test) override {
     name_ = escaped(test.m_name);
     skipped_ = false;
-    furrow::detail::adapts_to_small_jobs = true;
+    small_kernels = true;
     if (!needs_gpu(test)) return;
     auto& body =
         static_cast<doctest::detail::TestCase&>(const_cast<doctest::TestCaseData&>(test)).m_test;
@@ -85,7 +87,7 @@ class tap_reporter final : public doctest::IReporter {
       current_body = std::exchange(body, run_both_ways);
       return;
     }
-    skipped_ = !gpu_required();
+    skipped_ = !is_set("FURROW_REQUIRE_GPU");
     body = skipped_ ? +[] {} : +[] { FAIL_CHECK("FURROW_REQUIRE_GPU=1, but there is no GPU"); };
   }
 
@@ -171,6 +173,7 @@ DOCTEST_REGISTER_REPORTER("tap", 0, tap_reporter);
 int main(int argc, char** argv) {
   doctest::Context context{argc, argv};
   context.addFilter("reporters", "tap");
+  if (is_set("FURROW_ONLY_GPU")) context.addFilter("test-case", "*<gpu>*");
 #ifdef __SANITIZE_ADDRESS__
   context.addFilter("test-case-exclude", "*[large]*");  // they would take minutes each
 #endif

@@ -13,8 +13,13 @@
 TYPE_TO_STRING_AS("cpu", fw::cpu);
 TYPE_TO_STRING_AS("gpu", fw::gpu);
 
-/// A test case that runs once with each executor as `Ex`.
+/// A test case that runs once with each executor as `Ex`. The build defines WITHOUT_KERNELS where
+/// it uses the C++ compiler alone.
+#ifdef WITHOUT_KERNELS
+#define TEST_ON_BOTH(name) TEST_CASE_TEMPLATE(name " ", Ex, fw::cpu)
+#else
 #define TEST_ON_BOTH(name) TEST_CASE_TEMPLATE(name " ", Ex, fw::cpu, fw::gpu)
+#endif
 
 /// Checks that an expression throws fw::invalid_argument with `text` in its message.
 #define CHECK_REFUSED(text, ...) \

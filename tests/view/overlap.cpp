@@ -1,12 +1,12 @@
 #include <bitset>
-#include <furrow/view/overlap.hpp>
+#include <furrow/view/detail/overlap.hpp>
 #include <vector>
 
 #include "support/testing.hpp"
 
 TEST_CASE("overlap is exact for every small pair of pitched blocks") {
   struct block {
-    fw::detail::footprint shape;
+    fw::detail::byte_block shape;
     std::bitset<64> bytes;
   };
   std::vector<block> blocks;

@@ -36,8 +36,10 @@ int run(int argc, char** argv, Body body) {
   std::string const name = argc == 2 ? argv[1] : "";
   if (name == "cpu") {
     body(fw::cpu{});
+#ifdef __CUDACC__
   } else if (name == "gpu") {
     body(fw::gpu{});
+#endif
   } else {
     throw std::invalid_argument("give cpu or gpu");
   }

@@ -1,6 +1,4 @@
-#include <furrow/filter.cuh>
-
-#include "filter/pixels.cuh"
+#include "filter/pixels.hpp"
 
 namespace {
 
@@ -14,7 +12,7 @@ void check_separable(Ex ex, fw::shape2 size, std::vector<setting> const& setting
   }
   for (setting const& how : settings) {
     scene<Ex, T, Out> const s(how, whole_numbers<T>(0, 255));
-    fw::correlate(ex, s.source(), s.out.view, fw::separable(down, across));
+    compiled::correlate(ex, s.source(), s.out.view, fw::separable(down, across));
     INFO(size.rows, "x", size.cols, " weights");
     s.require(weighted_by<Out>(product, size));
   }
@@ -46,7 +44,7 @@ TEST_ON_BOTH("a Gaussian of one bright pixel is SciPy's bell, and reaches as far
        {std::pair{0.0, 0}, {0.12, 0}, {0.125, 1}, {0.5, 2}, {1.0, 4}, {1.125, 5}, {4.0, 16}}) {
     auto const out =
         filtered<double>(ex, image, side, fw::border::constant,
-                         [&, s = sigma](auto src, auto to) { fw::gaussian(ex, src, to, s); });
+                         [&, s = sigma](auto src, auto to) { compiled::gaussian(ex, src, to, s); });
     auto const bell = [s = sigma, r = radius](int i) {
       return i == 0 ? 1 : std::abs(i) > r ? 0 : std::exp(-i * i / (2 * s * s));
     };
@@ -64,8 +62,9 @@ TEST_ON_BOTH("a Gaussian leaves a flat image of bytes as it is") {
   Ex const ex;
   for (double const sigma : {0.5, 3.0}) {
     std::vector<u8> const flat(100, 255);
-    CHECK(filtered<u8>(ex, flat, 10, fw::border::mirror,
-                       [&](auto src, auto out) { fw::gaussian(ex, src, out, sigma); }) == flat);
+    CHECK(filtered<u8>(ex, flat, 10, fw::border::mirror, [&](auto src, auto out) {
+            compiled::gaussian(ex, src, out, sigma);
+          }) == flat);
   }
 }
 
@@ -75,11 +74,11 @@ TEST_ON_BOTH("weights may be listed in place; none, or a bad sigma, is refused")
     return filtered<u8>(ex, std::vector<u8>{1, 2, 3, 4}, 1, fw::border::clamp, filter);
   };
   CHECK(run([&](auto src, auto out) {
-          fw::correlate(ex, src, out, fw::separable({1}, {1, 10}));
+          compiled::correlate(ex, src, out, fw::separable({1}, {1, 10}));
         }) == std::vector<u8>{11, 21, 32, 43});
   CHECK_REFUSED("neither can be empty", fw::separable({1}, {}));
   for (double const sigma : {-1.0, 1e9, std::nan("")}) {
     CHECK_REFUSED("'sigma' is",
-                  run([&](auto src, auto out) { fw::gaussian(ex, src, out, sigma); }));
+                  run([&](auto src, auto out) { compiled::gaussian(ex, src, out, sigma); }));
   }
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
-#include <furrow/launch/geometry.hpp>
+#include <furrow/kernel/flat_order.hpp>
+#include <furrow/kernel/geometry.hpp>
 #include <vector>
 
 #include "support/testing.hpp"

@@ -1,10 +1,11 @@
 #include <algorithm>
+#include <atomic>
 #include <furrow/array.cuh>
 #include <numeric>
 #include <stdexcept>
 
 #include "support/arena.hpp"
-#include "support/cuda.cuh"
+#include "support/cuda.hpp"
 
 namespace {
 
@@ -75,6 +76,7 @@ TEST_ON_BOTH("lambdas tabulate and transform, in place too") {
   for (int i = 0; i < 1000; ++i) REQUIRE(found[as_size(i)] == 3 * i + 3);
 }
 
+#ifndef WITHOUT_KERNELS
 TEST_CASE("a __device__ lambda, generic or not, runs on the GPU <gpu>") {
   fw::gpu const ex;
   auto values = fw::make_array<float>(ex, 3);
@@ -82,6 +84,7 @@ TEST_CASE("a __device__ lambda, generic or not, runs on the GPU <gpu>") {
   fw::transform(ex, values, values, [] __device__(auto x) { return x / 2; });
   CHECK(to_vector(ex, values) == std::vector{0.F, 0.5F, 1.F});
 }
+#endif
 
 TEST_ON_BOTH("zipped inputs and outputs each have their own alignment and pitch") {
   Ex const ex;
@@ -201,6 +204,16 @@ TEST_ON_BOTH("the last row past 2^32 bytes is its own [large]") {
   // A pitch beyond what cudaMemcpy2D promises.
   fw::view2d<int, typename Ex::space> const ends{memory.data(), {2, 2}, fw::pitch_bytes{1LL << 32}};
   CHECK(to_vector(ex, ends) == std::vector{0, 0, 4096, 4096});
+}
+
+TEST_CASE("a function on the CPU need be neither copyable nor movable") {
+  struct pinned_down {
+    std::atomic<int> step{3};
+    int operator()(index_t i) const { return step * static_cast<int>(i); }
+  };
+  std::vector<int> values(3);
+  fw::tabulate(fw::cpu{}, values, pinned_down{});
+  CHECK(values == std::vector{0, 3, 6});
 }
 
 TEST_CASE("an exception from a function on the CPU reaches the caller") {

@@ -1,8 +1,7 @@
 #include <bit>
-#include <furrow/filter.cuh>
 #include <numbers>
 
-#include "filter/pixels.cuh"
+#include "filter/pixels.hpp"
 
 namespace {
 
@@ -57,7 +56,7 @@ void check_lbp(Ex ex, fw::lbp_options const& options,
                std::vector<setting> const& settings = few_settings()) {
   for (setting const& how : settings) {
     scene<Ex, T, Out> const s(how, whole_numbers<T>(0, 3));
-    fw::lbp(ex, s.source(), s.out.view, options);
+    compiled::lbp(ex, s.source(), s.out.view, options);
     INFO(options.points, " points, method ", static_cast<int>(options.method));
     s.require([&](auto read, fw::index2 /*at*/) {
       if constexpr (std::is_integral_v<Out>) {
@@ -74,7 +73,7 @@ template <class Out, class Ex, class T>
 std::vector<Out> codes(Ex ex, std::vector<T> const& pixels, index_t rows,
                        fw::lbp_options const& options = {}) {
   return filtered<Out>(ex, pixels, rows, fw::border::clamp,
-                       [&](auto src, auto out) { fw::lbp(ex, src, out, options); });
+                       [&](auto src, auto out) { compiled::lbp(ex, src, out, options); });
 }
 
 }  // namespace
@@ -122,6 +121,7 @@ TEST_ON_BOTH("32 points fit 32 bits; a narrow output and bad options are refused
   CHECK_REFUSED("'radius' is", codes<u8>(ex, flat, 2, {.radius = 0}));
 }
 
+#ifndef WITHOUT_KERNELS
 TEST_CASE("both executors give the same bits, even where samples are close to the centre <gpu>") {
   std::mt19937 random;
   std::vector<float> reals(200 * 300);
@@ -133,3 +133,4 @@ TEST_CASE("both executors give the same bits, even where samples are close to th
     CHECK(codes<u32>(fw::gpu{}, bytes, 200, options) == codes<u32>(fw::cpu{}, bytes, 200, options));
   }
 }
+#endif

@@ -7,8 +7,9 @@
 #include <cmath>
 #include <limits>
 
+#include "filter/compiled.hpp"
 #include "stencil/scene.hpp"
-#include "support/cuda.cuh"
+#include "support/cuda.hpp"
 
 template <class T>
 constexpr int channels_of = std::is_arithmetic_v<T> ? 1 : 3;

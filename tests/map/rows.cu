@@ -91,10 +91,10 @@ std::vector<layout> edge_layouts(index_t max_cols) {
   return layouts;
 }
 
-}  // namespace
-
-TEST_ON_BOTH("bytes: every offset, width and pitch up to 70 [large]") {
-  for (index_t offset = 0; offset <= 70; ++offset) {
+// Every width and pitch up to 70, at each of the output's offsets [first, last).
+template <class Ex>
+void check_every_width(Ex ex, index_t first, index_t last) {
+  for (index_t offset = first; offset < last; ++offset) {
     std::vector<layout> layouts;
     for (index_t pitch = 1; pitch <= 70; ++pitch) {
       for (index_t width = 0; width <= pitch; ++width) {
@@ -107,8 +107,18 @@ TEST_ON_BOTH("bytes: every offset, width and pitch up to 70 [large]") {
       }
     }
     INFO("offset ", offset);
-    check_layouts<blob<1>, blob<1>>(Ex{}, layouts);
+    check_layouts<blob<1>, blob<1>>(ex, layouts);
   }
+}
+
+}  // namespace
+
+TEST_ON_BOTH("bytes: every width and pitch up to 70, at every misalignment") {
+  check_every_width(Ex{}, 0, 16);
+}
+
+TEST_ON_BOTH("bytes: the same at further offsets, up to 70 [large]") {
+  check_every_width(Ex{}, 16, 71);
 }
 
 TEST_ON_BOTH("elements of one size, around every edge") {

@@ -2,10 +2,11 @@
 
 #include <cstdint>
 #include <cstdio>
-#include <furrow/filter.cuh>
-#include <furrow/launch.cuh>
 #include <string_view>
+#include <type_traits>
 #include <vector>
+
+#include "filter/compiled.hpp"
 
 namespace {
 
@@ -45,18 +46,19 @@ void run(Ex ex, request const& r) {
   std::string_view const name = r.filter;
   fw::view2d<double const, fw::host> const weights{r.weights, {r.weight_rows, r.weight_cols}};
   if (name == "lbp") {
-    through<T, std::uint32_t>(ex, r, [&](auto src, auto out) {
-      fw::lbp(ex, src, out, {r.points, r.size, static_cast<fw::lbp_method>(r.method)});
+    using code = std::conditional_t<std::is_same_v<T, u8>, u32, u64>;
+    through<T, code>(ex, r, [&](auto src, auto out) {
+      compiled::lbp(ex, src, out, {r.points, r.size, static_cast<fw::lbp_method>(r.method)});
     });
     return;
   }
   through<T, T>(ex, r, [&](auto src, auto out) {
-    if (name == "correlate") fw::correlate(ex, src, out, weights);
-    if (name == "gaussian") fw::gaussian(ex, src, out, r.size);
-    if (name == "erode") fw::erode(ex, src, out, taps_of(weights));
-    if (name == "dilate") fw::dilate(ex, src, out, taps_of(weights));
-    if (name == "median" && r.size == 1) fw::median<1>(ex, src, out);
-    if (name == "median" && r.size == 2) fw::median<2>(ex, src, out);
+    if (name == "correlate") compiled::correlate(ex, src, out, weights);
+    if (name == "gaussian") compiled::gaussian(ex, src, out, r.size);
+    if (name == "erode") compiled::erode(ex, src, out, taps_of(weights));
+    if (name == "dilate") compiled::dilate(ex, src, out, taps_of(weights));
+    if (name == "median" && r.size == 1) compiled::median<1>(ex, src, out);
+    if (name == "median" && r.size == 2) compiled::median<2>(ex, src, out);
   });
 }
 

@@ -1,7 +1,7 @@
 // Streams, graphs and allocators for tests.
 #pragma once
 
-#include <cuda_runtime.h>
+#include <cuda_runtime_api.h>
 
 #include <algorithm>
 #include <furrow/array.cuh>
@@ -30,7 +30,7 @@ class captured_graph {
     fw::check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     queue();
     fw::check(cudaStreamEndCapture(stream, &graph_));
-    fw::check(cudaGraphInstantiate(&executable_, graph_));
+    fw::check(cudaGraphInstantiate(&executable_, graph_, 0));
   }
   captured_graph(captured_graph const&) = delete;
   captured_graph& operator=(captured_graph const&) = delete;
@@ -39,6 +39,7 @@ class captured_graph {
     cudaGraphDestroy(graph_);
   }
 
+  [[nodiscard]] cudaGraph_t get() const { return graph_; }
   void replay() const { fw::check(cudaGraphLaunch(executable_, stream_)); }
 
  private:

@@ -1,6 +1,4 @@
-#include <furrow/filter.cuh>
-
-#include "filter/pixels.cuh"
+#include "filter/pixels.hpp"
 
 namespace {
 
@@ -28,7 +26,7 @@ void check_dilate(Ex ex, fw::pattern const& taps,
                   std::vector<setting> const& settings = few_settings()) {
   for (setting const& how : settings) {
     scene<Ex, T> const s(how, any_values<T>());
-    fw::dilate(ex, s.source(), s.out.view, taps);
+    compiled::dilate(ex, s.source(), s.out.view, taps);
     s.require(ranked<T>(taps, taps.size() - 1));
   }
 }
@@ -37,7 +35,7 @@ template <class T, class Ex>
 void check_erode(Ex ex, fw::pattern const& taps) {
   for (setting const& how : few_settings()) {
     scene<Ex, T> const s(how, any_values<T>());
-    fw::erode(ex, s.source(), s.out.view, taps);
+    compiled::erode(ex, s.source(), s.out.view, taps);
     s.require(ranked<T>(taps, 0));
   }
 }
@@ -47,7 +45,7 @@ void check_median(Ex ex, std::vector<setting> const& settings = few_settings()) 
   auto const taps = fw::pattern::box(R);
   for (setting const& how : settings) {
     scene<Ex, T> const s(how, any_values<T>());
-    fw::median<R>(ex, s.source(), s.out.view);
+    compiled::median<R>(ex, s.source(), s.out.view);
     s.require(ranked<T>(taps, taps.size() / 2));
   }
 }
@@ -87,7 +85,7 @@ TEST_ON_BOTH("erode passes over a NaN, and refuses an empty pattern") {
   Ex const ex;
   auto const erode = [&](fw::pattern const& taps) {
     return filtered<float>(ex, std::vector{3.0F, std::nanf(""), 5.0F}, 1, fw::border::clamp,
-                           [&](auto src, auto out) { fw::erode(ex, src, out, taps); });
+                           [&](auto src, auto out) { compiled::erode(ex, src, out, taps); });
   };
   CHECK(erode(fw::pattern::box(1)) == std::vector<float>{3, 3, 5});
   CHECK(erode(fw::pattern::cross(1)) == std::vector<float>{3, 3, 5});

@@ -1,6 +1,4 @@
-#include <furrow/filter.cuh>
-
-#include "filter/pixels.cuh"
+#include "filter/pixels.hpp"
 
 namespace {
 
@@ -11,7 +9,7 @@ void check_correlate(Ex ex, fw::shape2 size, std::vector<setting> const& setting
   auto const weights = exact_weights(size.rows * size.cols);
   for (setting const& how : settings) {
     scene<Ex, T, Out> const s(how, whole_numbers<T>(0, 255));
-    fw::correlate(ex, s.source(), s.out.view, host_weights{weights.data(), size});
+    compiled::correlate(ex, s.source(), s.out.view, host_weights{weights.data(), size});
     INFO(size.rows, "x", size.cols, " weights");
     s.require(weighted_by<Out>(weights, size));
   }
@@ -21,7 +19,7 @@ template <class T, class Ex>
 std::vector<T> along_row(Ex ex, std::vector<T> const& row, std::vector<float> const& weights,
                          fw::border mode) {
   return filtered<T>(ex, row, 1, mode, [&](auto src, auto out) {
-    fw::correlate(ex, src, out, host_weights{weights.data(), {1, weights.size()}});
+    compiled::correlate(ex, src, out, host_weights{weights.data(), {1, weights.size()}});
   });
 }
 
@@ -75,7 +73,7 @@ TEST_ON_BOTH("integers round to nearest and saturate") {
   Ex const ex;
   std::vector const ninths(9, 1.0F / 9);
   CHECK(filtered<u8>(ex, bytes(16, 7), 4, fw::border::clamp, [&](auto src, auto out) {
-          fw::correlate(ex, src, out, host_weights{ninths.data(), {3, 3}});
+          compiled::correlate(ex, src, out, host_weights{ninths.data(), {3, 3}});
         }) == bytes(16, 7));
   CHECK(along_row(ex, bytes{200, 200}, {1, 1}, fw::border::clamp) == bytes{255, 255});
   CHECK(along_row(ex, bytes{1, 3, 5}, {0.5F}, fw::border::clamp) == bytes{0, 2, 2});
@@ -86,6 +84,7 @@ TEST_ON_BOTH("empty weights are refused") {
   CHECK_REFUSED("'weights' is 1x0", along_row(Ex{}, std::vector<float>{1}, {}, fw::border::clamp));
 }
 
+#ifndef WITHOUT_KERNELS
 TEST_CASE("inexact weights give the same bytes on both executors <gpu>") {
   std::mt19937 random;
   std::vector<u8> pixels(300 * 400);
@@ -94,7 +93,7 @@ TEST_CASE("inexact weights give the same bytes on both executors <gpu>") {
     std::vector const weights(as_size(side * side), 1.0F / static_cast<float>(side * side));
     auto const on = [&](auto ex) {
       return filtered<u8>(ex, pixels, 300, fw::border::mirror, [&](auto src, auto out) {
-        fw::correlate(ex, src, out, host_weights{weights.data(), {side, side}});
+        compiled::correlate(ex, src, out, host_weights{weights.data(), {side, side}});
       });
     };
     CHECK(on(fw::gpu{}) == on(fw::cpu{}));
@@ -110,8 +109,8 @@ TEST_CASE("graphs on two streams keep their own weights, which the caller may th
       auto weights = exact_weights(side * side, i);
       s.predict(outs[i], weighted_by<float>(weights, {side, side}));
       return captured_graph(streams[i].get(), [&] {
-        fw::correlate(fw::gpu{streams[i].get()}, s.source(), outs[i].view,
-                      host_weights{weights.data(), {side, side}});
+        compiled::correlate(fw::gpu{streams[i].get()}, s.source(), outs[i].view,
+                            host_weights{weights.data(), {side, side}});
         std::ranges::fill(weights, 0.0F);
       });
     };
@@ -124,3 +123,4 @@ TEST_CASE("graphs on two streams keep their own weights, which the caller may th
     REQUIRE_MIRRORED(s.memory);
   }
 }
+#endif

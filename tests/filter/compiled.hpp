@@ -1,0 +1,31 @@
+// The ready-made filters, as every suite calls them. Each is compiled once for each pair of pixel
+// types, in compiled/. A pair that is not listed there does not link.
+#pragma once
+
+#include <furrow/filter.cuh>
+
+#include "support/testing.hpp"
+
+namespace compiled {
+
+template <class Ex, class T>
+using in = fw::sampler<T, typename Ex::space>;
+template <class Ex, class T>
+using out = fw::view2d<T, typename Ex::space>;
+template <class Weight>
+using weights = fw::view2d<Weight const, fw::host>;
+
+template <class Ex, class T, class Out, class Weights>
+void correlate(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, Weights const& by);
+template <class Ex, class T, class Out>
+void gaussian(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, double sigma);
+template <class Ex, class T, class Out>
+void erode(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, fw::pattern const& taps);
+template <class Ex, class T, class Out>
+void dilate(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, fw::pattern const& taps);
+template <int R, class Ex, class T, class Out>
+void median(Ex ex, in<Ex, T> const& src, out<Ex, Out> to);
+template <class Ex, class T, class Out>
+void lbp(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, fw::lbp_options const& options);
+
+}  // namespace compiled

@@ -1,0 +1,5 @@
+#include "filter/compiled/define.hpp"
+
+COMPILE(gaussian, u8, u8, double);
+COMPILE(gaussian, float, float, double);
+COMPILE(gaussian, double, double, double);

@@ -1,0 +1,65 @@
+"""The order of the folders, and the frozen tests of released names."""
+
+import hashlib
+import re
+
+from harness import ROOT, case, check, check_equal, main
+
+HEADERS = ROOT / "include/furrow"
+
+# A folder includes itself and those of earlier lines.
+LAYERS = (
+    ("core",),
+    ("view",),
+    ("kernel",),
+    ("launch",),
+    ("map",),
+    ("array",),
+    ("reduce", "compact", "stencil"),
+    ("filter", "bands", "interop"),
+)
+DEPTH = {folder: depth for depth, line in enumerate(LAYERS) for folder in line}
+
+# Each release adds a file, and no file changes.
+RELEASED = {"v0_1.cu": "8fd7165720f091f7f02a08013e703d4b24a8b0a569a82b4137a15b227b02110a"}
+
+
+def forbidden_includes(folder, text):
+    """The umbrellas count as below every folder, since they gather several."""
+    included = re.findall(r"#\s*include\s*[<\"](?:furrow/|\.\./)([^>\"]+)", text)
+    above = {folder} | {other for other, depth in DEPTH.items() if depth < DEPTH[folder]}
+    return [path for path in included if path.partition("/")[0] not in above]
+
+
+@case("no folder includes one below or beside it")
+def layers():
+    folders = [path for path in HEADERS.iterdir() if path.is_dir()]
+    check_equal(sorted(folder.name for folder in folders), sorted(DEPTH))
+    for folder in folders:
+        for header in folder.rglob("*.*"):
+            found = forbidden_includes(folder.name, header.read_text())
+            check(not found, f"{header.relative_to(HEADERS)} includes {found}")
+
+
+@case("that check sees a folder below, one beside, an umbrella and a relative path")
+def layers_can_fail():
+    wrong = ["filter/lbp.hpp", "compact/count.hpp", "array.cuh"]
+    text = "".join(f"#include <furrow/{path}>\n" for path in ["map/copy.hpp", *wrong])
+    text += '#include "../bands/band.hpp"'
+    check_equal(forbidden_includes("stencil", text), [*wrong, "bands/band.hpp"])
+
+
+@case("stencil/ names neither bands nor filters")
+def stencil_knows_nothing_below():
+    for header in (HEADERS / "stencil").rglob("*.*"):
+        found = re.findall(r"(?i)\b(?:band|filter|weigh(?:ing|ted))\w*", header.read_text())
+        check(not found, f"{header.relative_to(HEADERS)} speaks of {found}")
+
+
+@case("the tests of released names are unchanged")
+def frozen():
+    files = (ROOT / "tests/public_names").iterdir()
+    check_equal({f.name: hashlib.sha256(f.read_bytes()).hexdigest() for f in files}, RELEASED)
+
+
+main()
