@@ -15,17 +15,23 @@ script_settings = {
 }
 
 test_deps = [furrow_dep, doctest_dep, openmp_dep]
-# Host code takes most of the time to compile, and at -O2 or under sanitizers far more. Device code
-# is optimised regardless.
+case_args = kernels ? [] : ['-DWITHOUT_KERNELS']
+case_args += get_option('gpu_cases_only') ? ['-DWITHOUT_CPU_CASES'] : []
+# Host code takes half the time to compile, so it is optimised only where it has much to do. Device
+# code is optimised regardless, which at optimization=0 it would not be: that means -G.
 suite_settings = {
   'build_by_default': false,
-  'override_options': ['optimization=' + (get_option('b_sanitize') == 'none' ? '1' : 'g')],
+  'override_options': ['optimization=plain'],
   'include_directories': include_directories('.'),
-  'cpp_args': kernels ? [] : ['-DWITHOUT_KERNELS'],
+  'cpp_args': case_args,
   'cuda_args': [
     '--pre-include=' + meson.current_source_dir() / 'support/both_ways.hpp',
+    case_args,
     unrun_kernel_args,
   ],
+}
+busy_settings = suite_settings + {
+  'override_options': ['optimization=' + (get_option('b_sanitize') == 'none' ? '1' : 'g')],
 }
 test_main = static_library(
   'test-main',
@@ -35,34 +41,35 @@ test_main = static_library(
 )
 
 # One program for each file, so that the GPU suites run side by side. The slowest come first.
-suites = [
-  'public_names/v0_1.cu',
-  'interop/thrust.cu',
+busy_suites = [
+  'stencil/stencil.cu',
+  'map/rows.cu',
+  'compact/numbers.cu',
+  'compact/structs.cu',
   'differential/words.cu',
   'differential/structs.cu',
   'differential/bytes.cu',
-  'stencil/stencil.cu',
-  'compact/structs.cu',
-  'compact/numbers.cu',
-  'compact/forms.cu',
+  'filter/correlate.cpp',
+  'filter/rank.cpp',
+  'filter/lbp.cpp',
+  'filter/separable.cpp',
+  'stencil/sample.cu',
+  'map/elementwise.cu',
+  'compact/scale.cu',
+]
+suites = busy_suites + [
+  'public_names/v0_1.cu',
+  'interop/thrust.cu',
   'runtime.cu',
   'reduce.cu',
-  'map/rows.cu',
-  'map/elementwise.cu',
-  'stencil/sample.cu',
+  'compact/forms.cu',
+  'bands/bands.cu',
   'stencil/sinks.cu',
   'stencil/sampler.cu',
-  'bands/bands.cu',
   'array/array.cu',
   'compact/predicates.cu',
-  'compact/scale.cu',
   'core/saturate.cu',
   'interop/toolkit.cu',
-  'filter/correlate.cpp',
-  'filter/lbp.cpp',
-  'filter/rank.cpp',
-  'filter/separable.cpp',
-  'core/core.cpp',
   'view/view.cpp',
 ]
 gpu_only_suites = [
@@ -76,6 +83,7 @@ gpu_only_suites = [
 ]
 cpu_only_suites = [
   'kernel/ranges.cpp',
+  'core/core.cpp',
   'bands/plan.cpp',
   'compact/layout.cpp',
   'kernel/geometry.cpp',
@@ -137,7 +145,7 @@ compiled_filters = static_library(
   'compiled-filters',
   filter_sources,
   dependencies: test_deps,
-  kwargs: suite_settings,
+  kwargs: get_option('gpu_cases_only') ? suite_settings : busy_settings,
 )
 
 foreach path : suites
@@ -147,8 +155,7 @@ foreach path : suites
     sources[path],
     link_with: [test_main, compiled_filters],
     dependencies: [test_deps, foreign_deps.get(path, [])],
-    # At -O1, GCC warns falsely inside CUB.
-    kwargs: suite_settings + (path.contains('thrust') ? {'override_options': []} : {}),
+    kwargs: path in busy_suites ? busy_settings : suite_settings,
   )
   tags = ['library', aliases.get(path, [])]
   tags += path in cpu_only_suites ? [] : 'gpu'

@@ -1,4 +1,4 @@
-"""Configures the build folder and builds targets in it."""
+"""Configures the build folders and builds targets in them."""
 
 import json
 import os
@@ -18,13 +18,29 @@ PARTS = {"examples": needs.LIBPNG, "tests": needs.DOCTEST, "benchmarks": needs.B
 
 
 @dataclass(frozen=True)
+class Folder:
+    path: Path
+    options: str = ""  # Meson's, for setting it up
+
+
+MAIN = Folder(BUILD)
+# Only the GPU has much to do here.
+GPU_CASES = Folder(Path(f"{BUILD}-gpu"), "-Dgpu_cases_only=true -Doptimization=plain")
+# Under sanitizers GCC warns falsely of uninitialised values.
+ASAN = Folder(
+    Path(f"{BUILD}-asan"),
+    "-Dkernels=disabled -Db_sanitize=address,undefined -Db_lundef=false -Dwerror=false",
+)
+
+
+@dataclass(frozen=True)
 class Test:
     name: str
     suites: frozenset[str]
     targets: list[Path]  # what has to be built before it runs
 
 
-def configure(*parts: str) -> None:
+def configure(folder: Folder, *parts: str) -> None:
     """Turns parts of the build on. None is turned off again: Meson would delete its objects."""
     for part in parts:
         if part == "mpi":
@@ -36,45 +52,45 @@ def configure(*parts: str) -> None:
     needs.build_tools()
     nvcc = needs.nvcc()
 
-    if not (BUILD / "build.ninja").exists():
-        say(f"configuring {BUILD}")
+    if not (folder.path / "build.ninja").exists():
+        say(f"configuring {folder.path}")
         options = [
             f"-D{part}={'enabled' if part in parts else 'disabled'}"
             for part in (*PARTS, "mpi", "integration")
         ]
-        options += os.environ.get("FURROW_MESON_OPTIONS", "").split()
+        options += os.environ.get("FURROW_MESON_OPTIONS", "").split() + folder.options.split()
         # Meson looks for nvcc only on PATH and in a machine file.
-        machine_file = BUILD / "nvcc.ini"
-        BUILD.mkdir(parents=True, exist_ok=True)
+        machine_file = folder.path / "nvcc.ini"
+        folder.path.mkdir(parents=True, exist_ok=True)
         machine_file.write_text(f"[binaries]\ncuda = '{nvcc}'\n")
-        output_of("meson", "setup", f"--native-file={machine_file}", *options, BUILD, ROOT)
+        output_of("meson", "setup", f"--native-file={machine_file}", *options, folder.path, ROOT)
         return
-    output_of("ninja", "-C", BUILD, "build.ninja")
-    values = {option["name"]: option["value"] for option in _introspect("buildoptions")}
+    output_of("ninja", "-C", folder.path, "build.ninja")
+    values = {option["name"]: option["value"] for option in _introspect(folder, "buildoptions")}
     if options := [f"-D{part}=enabled" for part in parts if values[part] != "enabled"]:
-        output_of("meson", "setup", "--reconfigure", *options, BUILD, ROOT)
+        output_of("meson", "setup", "--reconfigure", *options, folder.path, ROOT)
 
 
-def make(targets: Iterable[Path]) -> None:
+def make(folder: Folder, targets: Iterable[Path]) -> None:
     """Builds the targets, reporting every error and not just the first."""
-    names = sorted({str(target.relative_to(BUILD)) for target in targets})
+    names = sorted({str(target.relative_to(folder.path)) for target in targets})
     if not names:
         return  # Ninja would take that to mean everything.
     command = ["ninja", f"-j{JOBS}", "-k0", *names]
-    if subprocess.call(command, cwd=BUILD, stdout=sys.stderr) != 0:
+    if subprocess.call(command, cwd=folder.path, stdout=sys.stderr) != 0:
         raise DevError("the build failed")
 
 
-def tests(patterns: list[str]) -> list[Test]:
+def tests(folder: Folder, patterns: list[str]) -> list[Test]:
     """The tests whose name or suite matches one of the patterns; all of them if there is none."""
-    files = {target["id"]: Path(target["filename"][0]) for target in _introspect("targets")}
+    files = {target["id"]: Path(target["filename"][0]) for target in _introspect(folder, "targets")}
     every = [
         Test(
             name=test["name"],
             suites=frozenset(suite.rpartition(":")[2] for suite in test["suite"]),
             targets=[files[target] for target in test["depends"]],
         )
-        for test in _introspect("tests")
+        for test in _introspect(folder, "tests")
     ]
 
     def matches(test: Test, pattern: str) -> bool:
@@ -87,5 +103,5 @@ def tests(patterns: list[str]) -> list[Test]:
     return [test for test in every if any(matches(test, p) for p in patterns or ["*"])]
 
 
-def _introspect(topic: str) -> list[dict[str, Any]]:
-    return list(json.loads((BUILD / f"meson-info/intro-{topic}.json").read_text()))
+def _introspect(folder: Folder, topic: str) -> list[dict[str, Any]]:
+    return list(json.loads((folder.path / f"meson-info/intro-{topic}.json").read_text()))

@@ -19,7 +19,7 @@ options for setting it up, and FURROW_JOBS the number of processes at a time
 def main(arguments: list[str]) -> int:
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     # Suites run side by side, where OpenMP threads that spin would starve one another.
-    if arguments[:1] in (["test"], ["sanitize"]):
+    if arguments[:1] in (["test"], ["sanitize"], ["asan"]):
         os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     debian.activate()
     mpi.activate()
@@ -51,32 +51,33 @@ def _example(name: str, arguments: list[str]) -> int:
         launcher = [mpi.require(), "--allow-run-as-root", "--oversubscribe", "-np"]
         launcher.append(str(options.ranks))
     program = BUILD / "examples" / name
-    build.configure("examples", *(["mpi"] if launcher else []))
-    build.make([program])
+    build.configure(build.MAIN, "examples", *(["mpi"] if launcher else []))
+    build.make(build.MAIN, [program])
     return subprocess.call([*launcher, program, *arguments])
 
 
+def _test(options: argparse.Namespace) -> int:
+    if options.gpu or options.gpu_only:
+        gpu.require("--gpu-only" if options.gpu_only else "--gpu")
+    folder = build.GPU_CASES if options.gpu_only else build.MAIN
+    return testing.run(folder, options.names, everything=options.all)
+
+
 def _asan(names: list[str]) -> int:
-    """`./dev test` as plain C++ in a folder of its own, with the GPU hidden: ASan upsets it."""
-    env = {
-        **os.environ,
-        "FURROW_BUILD_DIR": f"{BUILD}-asan",
-        # Under sanitizers GCC warns falsely of uninitialised values.
-        "FURROW_MESON_OPTIONS": "-Dwerror=false "
-        "-Db_sanitize=address,undefined -Db_lundef=false -Dkernels=disabled",
-        "CUDA_VISIBLE_DEVICES": "",
-        "ASAN_OPTIONS": "allocator_may_return_null=1",  # tests ask for too much on purpose
-        "UBSAN_OPTIONS": f"halt_on_error=1:print_stacktrace=1:suppressions={ROOT}/tools/ubsan.supp",
-    }
-    return subprocess.call([sys.executable, ROOT / "dev", "test", *names], env=env)
+    os.environ.update(
+        CUDA_VISIBLE_DEVICES="",  # ASan upsets the driver
+        ASAN_OPTIONS="allocator_may_return_null=1",  # tests ask for too much on purpose
+        UBSAN_OPTIONS=f"halt_on_error=1:print_stacktrace=1:suppressions={ROOT}/tools/ubsan.supp",
+    )
+    return testing.run(build.ASAN, names)
 
 
 def _bench(options: argparse.Namespace) -> int:
     binary = BUILD / "bench/furrow-bench"
     if not options.build_only:
         gpu.require("bench")
-    build.configure("benchmarks")
-    build.make([binary])
+    build.configure(build.MAIN, "benchmarks")
+    build.make(build.MAIN, [binary])
     if options.build_only:
         return 0
     python = needs.python_with_matplotlib() if options.chart else sys.executable
@@ -111,12 +112,10 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument(
         "--all", action="store_true", help="also test compile errors, packaging, MPI and interop"
     )
-    command.set_defaults(
-        run=lambda o: testing.run(o.names, require_gpu=o.gpu, only_gpu=o.gpu_only, everything=o.all)
-    )
+    command.set_defaults(run=_test)
 
     command = commands.add_parser("compilers", help="test other compilers and architectures")
-    command.set_defaults(run=lambda _: main(["test", "--all", "release"]))
+    command.set_defaults(run=lambda _: testing.run(build.MAIN, ["release"], everything=True))
 
     command = commands.add_parser("sanitize", help="run the GPU tests under compute-sanitizer")
     command.add_argument(

@@ -19,10 +19,9 @@ _CLEAN = re.compile(r"^=+ (ERROR SUMMARY: 0 errors|RACECHECK SUMMARY: 0 hazards)
 
 def run(tools: list[str], patterns: list[str]) -> int:
     gpu.require("sanitize")
-    os.environ["FURROW_ONLY_GPU"] = "1"
     os.environ.setdefault("FURROW_CHAINS", "64")  # kernels run far slower here
-    build.configure("tests")
-    suites = [test for test in build.tests(patterns) if {"library", "gpu"} <= test.suites]
+    build.configure(build.GPU_CASES, "tests")
+    suites = [test for test in build.tests(build.GPU_CASES, patterns) if "library" in test.suites]
     return testing.report(sum((_check(tool, suites) for tool in tools), Counter[str]()))
 
 
@@ -36,6 +35,7 @@ def _check(tool: str, suites: list[build.Test]) -> Counter[str]:
         wrapper += ["--report-api-errors=no", "--require-cuda-init=no"]
         wrapper += [f"--log-file={folder}/%p"]
         cases = testing.meson_test(
+            build.GPU_CASES,
             suites,
             f"--wrapper={shlex.join(wrapper)}",
             "--test-args=--test-case-exclude=*[large]*",

@@ -5,42 +5,44 @@ import subprocess
 from collections import Counter
 from xml.etree import ElementTree
 
-from tools import build, gpu
-from tools.shell import BUILD, JOBS, DevError, say
+from tools import build
+from tools.shell import JOBS, DevError, say
 
 _LOG = "cases"
 
 
-def run(patterns: list[str], *, require_gpu: bool, only_gpu: bool, everything: bool) -> int:
+def run(folder: build.Folder, patterns: list[str], *, everything: bool = False) -> int:
+    left_out = {"release"} if everything else {"release", "integration"}
+    if folder == build.MAIN and not everything:
+        left_out.add("thorough")
     try:
-        if require_gpu or only_gpu:
-            gpu.require("--gpu-only" if only_gpu else "--gpu")
-        build.configure("tests", "examples", *(["mpi", "integration"] if everything else []))
-        left_out = {"release"}
-        if not everything:
-            left_out |= {"integration"} if only_gpu else {"integration", "thorough"}
-        tests = [test for test in build.tests(patterns) if patterns or not test.suites & left_out]
-        if only_gpu:
-            os.environ["FURROW_ONLY_GPU"] = "1"
-            tests = [test for test in tests if "gpu" in test.suites]
-        cases = meson_test(tests)
+        build.configure(
+            folder, "tests", "examples", *(["mpi", "integration"] if everything else [])
+        )
+        tests = [
+            test for test in build.tests(folder, patterns) if patterns or not test.suites & left_out
+        ]
+        cases = meson_test(folder, tests)
     except DevError as error:
         say(str(error))
         cases = Counter(failed=1)
     return report(cases)
 
 
-def meson_test(tests: list[build.Test], *options: str) -> Counter[str]:
+def meson_test(folder: build.Folder, tests: list[build.Test], *options: str) -> Counter[str]:
     """Returns how many cases passed, failed and were skipped."""
+    if folder == build.GPU_CASES:
+        os.environ["FURROW_ONLY_GPU"] = "1"
+        tests = [test for test in tests if "gpu" in test.suites]
     if not tests:
         raise DevError("none of these tests has cases of that kind")
     # Meson would build them too, but regardless of FURROW_JOBS, and only up to the first error.
-    build.make(target for test in tests for target in test.targets)
-    log = BUILD / f"meson-logs/{_LOG}.junit.xml"
+    build.make(folder, (target for test in tests for target in test.targets))
+    log = folder.path / f"meson-logs/{_LOG}.junit.xml"
     log.unlink(missing_ok=True)
     command = ["meson", "test", "--no-rebuild", "--print-errorlogs", f"--logbase={_LOG}"]
     command += [f"--num-processes={JOBS}", *options, *(f"furrow:{test.name}" for test in tests)]
-    status = subprocess.call(command, cwd=BUILD)
+    status = subprocess.call(command, cwd=folder.path)
 
     cases = Counter(map(_outcome, ElementTree.parse(log).iter("testcase")))
     if status != 0:  # a program that crashes reports no failed case

@@ -31,7 +31,7 @@ foreach path : pages
     target_type: links ? 'executable' : 'static_library',
     # An example names its results, and then has no use for them.
     cuda_args: ['-diag-suppress=177,550', '-Xcompiler=-Wno-unused', unrun_kernel_args],
-    override_options: ['optimization=0'],
+    override_options: ['optimization=plain'],
     dependencies: [furrow_dep, foreign_deps.get(path, [])],
     build_by_default: false,
   )

@@ -4,7 +4,7 @@
 
 #include <furrow/filter.cuh>
 
-#include "support/testing.hpp"
+#include "support/types.hpp"
 
 namespace compiled {
 

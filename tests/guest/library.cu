@@ -12,11 +12,19 @@ struct build_stamp {
   }
 };
 
+namespace {
+// Each copy's own, and so a kernel that the other does not have.
+struct add_nothing {
+  __host__ __device__ int operator()(int x) const { return x; }
+};
+}  // namespace
+
 template <class Ex>
 static int stamp_on(Ex ex) {
   auto const none = fw::compact(ex, fw::make_array<int>(ex, 100'000), fw::is_odd);
   auto stamps = fw::make_array<int>(ex, none.size() + 1);
   fw::tabulate(ex, stamps, build_stamp{});
+  fw::transform(ex, stamps, stamps, add_nothing{});
   return fw::download(ex, stamps)[0];
 }
 

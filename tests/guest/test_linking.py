@@ -80,6 +80,7 @@ runs_on_both(
     "--default-stream=per-thread",
 )
 each_runs_its_own("two translation units", [(75, 1), (75, 1)], shared=False)
+each_runs_its_own("two shared libraries", [(75, 1), (75, 1)], shared=True)
 each_runs_its_own(
     "two with -rdc=true, one checked", [(75, 1), (75, 0)], shared=False, flags=["-rdc=true"]
 )

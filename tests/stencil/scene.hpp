@@ -43,8 +43,8 @@ struct scene {
   template <class... Draw>
   explicit scene(setting const& chosen, Draw... draw)
       : how(chosen),
-        memory((how.shape.rows + 4) *
-               ((how.shape.cols + 16) * (bytes_of<T> + 2 * bytes_of<Out>)+256)),
+        memory((how.shape.rows + 4) * (how.shape.cols + 16) *
+               (bytes_of<T> + 2 * bytes_of<Out>)+1024),
         image(place<T>(how.shape, how.skew)),
         out(place<Out>({how.part.rows, how.part.cols}, how.skew * 3 % 16)),
         outside(memory.template items<T>(1)) {

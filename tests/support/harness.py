@@ -130,6 +130,6 @@ def main():
             print(f"ok {number} - {name} # SKIP {reason}", flush=True)
         except Exception:
             failures += 1
-            print("".join(f"# {line}\n" for line in traceback.format_exc().splitlines()), end="")
+            print(f"{name}:", traceback.format_exc(), file=sys.stderr)
             print(f"not ok {number} - {name}", flush=True)
     sys.exit(1 if failures else 0)

@@ -11,6 +11,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstdlib>
+#include <iostream>
 #include <mutex>
 #include <ostream>
 #include <sstream>
@@ -151,11 +152,10 @@ class tap_reporter final : public doctest::IReporter {
     return text.str();
   }
 
+  // On stderr, which is what Meson shows of a failed test.
   void diagnose(std::string const& text) {
     std::scoped_lock const lock{mutex_};  // A test may assert from several threads.
-    std::istringstream lines{text};
-    for (std::string line; std::getline(lines, line);) out_ << "# " << line << '\n';
-    out_ << std::flush;
+    std::cerr << name_ << ":\n" << text;
   }
 
   doctest::ContextOptions const& options_;

@@ -10,13 +10,16 @@
 #include <string>
 #include <type_traits>
 
+#include "support/types.hpp"
+
 TYPE_TO_STRING_AS("cpu", fw::cpu);
 TYPE_TO_STRING_AS("gpu", fw::gpu);
 
-/// A test case that runs once with each executor as `Ex`. The build defines WITHOUT_KERNELS where
-/// it uses the C++ compiler alone.
+/// A test case that runs once with each executor as `Ex`, unless the build leaves one out.
 #ifdef WITHOUT_KERNELS
 #define TEST_ON_BOTH(name) TEST_CASE_TEMPLATE(name " ", Ex, fw::cpu)
+#elif defined(WITHOUT_CPU_CASES)
+#define TEST_ON_BOTH(name) TEST_CASE_TEMPLATE(name " ", Ex, fw::gpu)
 #else
 #define TEST_ON_BOTH(name) TEST_CASE_TEMPLATE(name " ", Ex, fw::cpu, fw::gpu)
 #endif
@@ -24,12 +27,6 @@ TYPE_TO_STRING_AS("gpu", fw::gpu);
 /// Checks that an expression throws fw::invalid_argument with `text` in its message.
 #define CHECK_REFUSED(text, ...) \
   CHECK_THROWS_WITH_AS((void)(__VA_ARGS__), doctest::Contains(text), fw::invalid_argument)
-
-using fw::index_t;
-using u8 = std::uint8_t;
-using u16 = std::uint16_t;
-using u32 = std::uint32_t;
-using u64 = std::uint64_t;
 
 template <class Ex>
 inline constexpr bool on_gpu = std::is_same_v<Ex, fw::gpu>;

@@ -31,8 +31,14 @@
 #define FURROW_UNROLL
 #endif
 
-// For the paths of errors, which are then compiled once in a file, and for size.
+// For host code that every call goes through, and for the paths of errors. Each is then compiled
+// once in a file, rather than once for each call.
+#define FURROW_OUTLINED __attribute__((noinline))
 #define FURROW_COLD __attribute__((cold, noinline))
+
+// For a function that hands a kernel to the runtime. Each shared library may have a runtime of its
+// own, which knows only that library's kernels, and so must not call another's copy.
+#define FURROW_PER_LIBRARY __attribute__((noinline, visibility("hidden")))
 
 // Types are the same in every mode, so that they pass between translation units. Their accessors do
 // depend on FURROW_CHECKED; being always inlined, they leave the linker no symbol to choose.
@@ -67,11 +73,18 @@
 #define FURROW_MODE_RANGES
 #endif
 
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#define FURROW_MODE_STREAM _ptds
+#else
+#define FURROW_MODE_STREAM
+#endif
+
 #define FURROW_PASTE(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, ...) \
   a##b##c##d##e##f##g##h##i##j##k##l##m##n##o##p##q##r##s##t##u##v##w##x
 #define FURROW_JOIN(...) FURROW_PASTE(__VA_ARGS__, , , , , , , , , , , , , , , , , , , , , , , )
-#define FURROW_MODE \
-  FURROW_JOIN(FURROW_MODE_TARGETS, FURROW_MODE_CHECKS, FURROW_MODE_THREADS, FURROW_MODE_RANGES)
+#define FURROW_MODE                                                                             \
+  FURROW_JOIN(FURROW_MODE_TARGETS, FURROW_MODE_CHECKS, FURROW_MODE_THREADS, FURROW_MODE_RANGES, \
+              FURROW_MODE_STREAM)
 
 namespace furrow {}
 namespace fw = furrow;

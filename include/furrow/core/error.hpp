@@ -99,8 +99,12 @@ inline void dismiss(cudaError_t status) noexcept {
   throw cuda_error(text, status);
 }
 
+[[noreturn]] FURROW_COLD inline void throw_call(char const* function, cudaError_t status) {
+  throw_status(status, message(function));
+}
+
 inline void check_call(char const* function, cudaError_t status) {
-  if (status != cudaSuccess) throw_status(status, message(function));
+  if (status != cudaSuccess) throw_call(function, status);
 }
 
 inline void require_size(char const* function, index_t size) {

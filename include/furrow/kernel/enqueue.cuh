@@ -12,8 +12,8 @@ namespace furrow::detail::inline FURROW_MODE {
 
 // Lets a kernel have more than 48 KiB of shared memory, static and dynamic together, if it needs
 // to. The limit belongs to the kernel, so every thread raises it to the same value: the device's.
-inline void allow_shared_memory(char const* function, gpu const& ex, void const* kernel,
-                                std::size_t dynamic_bytes) {
+FURROW_PER_LIBRARY inline void allow_shared_memory(char const* function, gpu const& ex,
+                                                   void const* kernel, std::size_t dynamic_bytes) {
   device_scope const scope(function, device_of(ex));
   cudaFuncAttributes attributes{};
   check_call(function, cudaFuncGetAttributes(&attributes, kernel));
@@ -25,27 +25,32 @@ inline void allow_shared_memory(char const* function, gpu const& ex, void const*
                                             most - static_cast<int>(attributes.sharedSizeBytes)));
 }
 
-// Runs a body as a kernel of `call`; see FURROW_DEFINE_CALL.
-template <class Call, class Body>
-void enqueue_body(Call const& call, gpu const& ex, Body const& body, dim3 grid,
-                  std::size_t shared_bytes = 0) {
-  constexpr std::size_t surely_allowed = 24 << 10;  // beside any of furrow's static memory
-  auto const kernel = Call::template kernel<Body>();
-  if (shared_bytes > surely_allowed) {
-    allow_shared_memory(call.name, ex, reinterpret_cast<void const*>(kernel), shared_bytes);
-  }
-  device_scope const scope(call.name, device_of(ex));
-  detail::launch_by_handle(call.name, kernel, grid, shared_bytes, ex.stream(), body);
+// Starts a block for each of `tiles`. `place` is the body's tile_grid, if it has one.
+FURROW_PER_LIBRARY inline void enqueue_grids(char const* function, gpu const& ex,
+                                             kernel_handle& kernel, void* body, tile_grid* place,
+                                             shape2 tiles, int shared_bytes) {
+  constexpr int surely_allowed = 24 << 10;  // beside any of furrow's static memory
+  auto const bytes = static_cast<unsigned>(shared_bytes);
+  if (shared_bytes > surely_allowed) allow_shared_memory(function, ex, kernel.symbol, bytes);
+  device_scope const scope(function, device_of(ex));
+  for_each_grid(tiles, [&](index2 first, grid_size grid) {
+    if (place != nullptr) *place = {tiles, first};
+    launch_by_handle(function, kernel, {grid.x, grid.y, grid.z}, bytes, ex.stream(), body);
+  });
 }
 
-// The same with a block for each of `tiles`, for a body that has a tile_grid `grid`.
+// Runs a body as a kernel of `call`, with a block for each of `tiles`; see FURROW_DEFINE_CALL. A
+// body without a tile_grid `grid` goes by blockIdx.x, and so has one row of at most max_grid.x
+// tiles.
 template <class Call, class Body>
-void enqueue_tiles(Call const& call, gpu const& ex, Body& body, shape2 tiles,
-                   std::size_t shared_bytes = 0) {
-  detail::for_each_grid(tiles, [&](index2 first, grid_size grid) {
-    body.grid = {tiles, first};
-    detail::enqueue_body(call, ex, body, dim3{grid.x, grid.y, grid.z}, shared_bytes);
-  });
+void enqueue(Call const& call, gpu const& ex, Body& body, shape2 tiles, int shared_bytes = 0) {
+  thread_local kernel_handle kernel;
+  // Shared libraries may have this variable in common, but never a kernel.
+  if (void const* const symbol = Call::template kernel<Body>(); kernel.symbol != symbol)
+    kernel = {symbol};
+  tile_grid* place = nullptr;
+  if constexpr (requires { body.grid; }) place = &body.grid;
+  enqueue_grids(call.name, ex, kernel, &body, place, tiles, shared_bytes);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

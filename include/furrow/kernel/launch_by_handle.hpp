@@ -9,11 +9,17 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
-#include <cstddef>
 #include <furrow/core/error.hpp>
 #include <furrow/kernel/geometry.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {
+
+// A kernel, and what one thread has found it to be in a context.
+struct kernel_handle {
+  void const* symbol = nullptr;
+  unsigned long long context = 0;
+  cudaFunction_t found = nullptr;
+};
 
 #if CUDART_VERSION >= 12050
 
@@ -34,35 +40,27 @@ inline unsigned long long current_context(char const* function) {
   return id_of(nullptr, &id) == CUDA_SUCCESS ? id + 1 : 0;
 }
 
-template <class Body>
-void launch_by_handle(char const* function, void (*kernel)(Body), dim3 grid,
-                      std::size_t shared_bytes, cudaStream_t stream, Body const& body) {
+FURROW_PER_LIBRARY inline void launch_by_handle(char const* function, kernel_handle& kernel,
+                                                dim3 grid, unsigned shared_bytes,
+                                                cudaStream_t stream, void* body) {
   static auto* const launch = driver_function<decltype(cuLaunchKernel)>(function, "cuLaunchKernel");
-  thread_local struct {
-    void (*kernel)(Body);
-    unsigned long long context;
-    cudaFunction_t handle;
-  } known{};
-  if (kernel != known.kernel || current_context(function) != known.context) {
-    cudaFunction_t handle = nullptr;
-    check_call(function, cudaGetFuncBySymbol(&handle, reinterpret_cast<void const*>(kernel)));
-    known = {kernel, current_context(function), handle};
+  if (kernel.context == 0 || kernel.context != current_context(function)) {
+    check_call(function, cudaGetFuncBySymbol(&kernel.found, kernel.symbol));
+    kernel.context = current_context(function);
   }
-  void* arguments[] = {const_cast<Body*>(&body)};
   // The driver numbers a launch's errors as the runtime does.
-  check_call(function, static_cast<cudaError_t>(launch(
-                           known.handle, grid.x, grid.y, grid.z, block_size, 1, 1,
-                           static_cast<unsigned>(shared_bytes), stream, arguments, nullptr)));
+  check_call(function,
+             static_cast<cudaError_t>(launch(kernel.found, grid.x, grid.y, grid.z, block_size, 1, 1,
+                                             shared_bytes, stream, &body, nullptr)));
 }
 
 #else  // CUDA 12.4 cannot ask a driver older than itself for a function.
 
-template <class Body>
-void launch_by_handle(char const* function, void (*kernel)(Body), dim3 grid,
-                      std::size_t shared_bytes, cudaStream_t stream, Body const& body) {
-  void* arguments[] = {const_cast<Body*>(&body)};
-  check_call(function, cudaLaunchKernel(reinterpret_cast<void const*>(kernel), grid, block_size,
-                                        arguments, shared_bytes, stream));
+FURROW_PER_LIBRARY inline void launch_by_handle(char const* function, kernel_handle& kernel,
+                                                dim3 grid, unsigned shared_bytes,
+                                                cudaStream_t stream, void* body) {
+  check_call(function,
+             cudaLaunchKernel(kernel.symbol, grid, block_size, &body, shared_bytes, stream));
 }
 
 #endif

@@ -29,8 +29,8 @@ struct public_call {
   }                                                                            \
   struct function##_call : public_call {                                       \
     template <class Body>                                                      \
-    static void (*kernel())(Body) {                                            \
-      return function##_kernel<Body>;                                          \
+    __attribute__((always_inline)) static void const* kernel() {               \
+      return reinterpret_cast<void const*>(function##_kernel<Body>);           \
     }                                                                          \
   }
 #else

@@ -129,7 +129,6 @@ struct by_elements {
   Sink sink;
   flat_order order;
   Source from;
-  tile_grid grid{};
 
   __device__ void run() const {
     unsigned const first = blockIdx.x * tile_size + threadIdx.x;

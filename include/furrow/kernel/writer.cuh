@@ -23,11 +23,11 @@ namespace furrow::detail::inline FURROW_MODE {
 template <class Sink>
 class writer;
 
-// Runs a body, which has a `sink` and a tile_grid `grid`, with a block for each of `tiles`.
+// Runs a body, which has a `sink`, with a block for each of `tiles`.
 template <class Call, class Body>
-void drain(Call const& call, gpu const& ex, Body body, shape2 tiles, std::size_t shared_bytes = 0) {
+void drain(Call const& call, gpu const& ex, Body body, shape2 tiles, int shared_bytes = 0) {
   writer<decltype(body.sink)>::around_kernel(call, ex, body.sink, tiles.rows * tiles.cols, [&] {
-    detail::enqueue_tiles(call, ex, body, tiles, shared_bytes);
+    detail::enqueue(call, ex, body, tiles, shared_bytes);
   });
 }
 

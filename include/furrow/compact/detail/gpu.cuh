@@ -25,7 +25,7 @@ tiled_source<Source, ThreadBytes> tile_source(char const* function, Source from)
 }
 
 // Cleared on the stream, so that a captured graph clears it at every replay.
-inline buffer zeroed_scratch(char const* function, gpu const& ex, index_t bytes) {
+FURROW_OUTLINED inline buffer zeroed_scratch(char const* function, gpu const& ex, index_t bytes) {
   buffer scratch = buffer::allocate(function, ex, bytes, memory_use::scratch);
   if (bytes != 0)
     check_call(function, cudaMemsetAsync(scratch.data<char>(), 0, scratch.bytes(), ex.stream()));
@@ -53,10 +53,9 @@ void enqueue_compaction(Call const& call, gpu const& ex, Source const& from, Sin
   auto const input = detail::tile_source<ThreadBytes>(call.name, from);
   buffer const status = zeroed_scratch(
       call.name, ex, input.tiles == 1 ? 0 : input.tiles * count_look_back::bytes_per_tile);
-  detail::enqueue_body(call, ex,
-                       one_pass<Source, Sink, ThreadBytes>{
-                           input, sink, count_look_back(status.data<char>()), counts},
-                       static_cast<unsigned>(input.tiles));
+  one_pass<Source, Sink, ThreadBytes> body{input, sink, count_look_back(status.data<char>()),
+                                           counts};
+  detail::enqueue(call, ex, body, {1, input.tiles});
 }
 
 template <class Call, class Source, class Sink>
@@ -88,9 +87,8 @@ void run_count(Call const& call, gpu const& ex, Source from, index_t* total) {
   auto const input = detail::tile_source<tuning::compact_thread_bytes>(call.name, from);
   // Tiles add to scratch rather than to `total`, which may lie across the bus in pinned memory.
   buffer const sum = zeroed_scratch(call.name, ex, input.tiles == 1 ? 0 : size_of<index_t>);
-  detail::enqueue_body(call, ex,
-                       tally<Source>{input, input.tiles == 1 ? total : sum.data<index_t>()},
-                       static_cast<unsigned>(input.tiles));
+  tally<Source> body{input, input.tiles == 1 ? total : sum.data<index_t>()};
+  detail::enqueue(call, ex, body, {1, input.tiles});
   if (input.tiles == 1) return;
   check_call(call.name, cudaMemcpyAsync(total, sum.data<index_t>(), sizeof(index_t),
                                         cudaMemcpyDefault, ex.stream()));

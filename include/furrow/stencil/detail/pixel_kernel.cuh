@@ -21,7 +21,6 @@ struct by_pixels {
   flat_order order{from.shape()};
   near_border map_row{from.image.shape().rows, from.image.mode};
   near_border map_col{from.image.shape().cols, from.image.mode};
-  tile_grid grid{};
 
   static bool applies(bordered_image<T> const& image) {
     return image.shape().rows > Reach::row_radius && image.shape().cols > Reach::col_radius &&

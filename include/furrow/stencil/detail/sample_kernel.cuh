@@ -107,8 +107,7 @@ bool sample_from_tiles(Call const& call, gpu const& ex, bordered_image<T> const&
                                    size_of<T>, tile_packet_length<T>);
     if (!tiles) return false;
     by_columns<T> body{image, out, *tiles, *near};
-    detail::enqueue_tiles(call, ex, body, tiles->plan.tiles,
-                          static_cast<std::size_t>(tiles->shared_bytes));
+    detail::enqueue(call, ex, body, tiles->plan.tiles, tiles->shared_bytes);
     return true;
   } else {
     return false;

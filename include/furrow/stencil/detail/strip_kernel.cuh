@@ -3,7 +3,6 @@
 
 #include <cuda_runtime.h>
 
-#include <cstddef>
 #include <furrow/kernel/row_threads.cuh>
 #include <furrow/kernel/writer.cuh>
 #include <furrow/stencil/detail/stencil_geometry.hpp>
@@ -80,7 +79,7 @@ bool drain_strips(Call const& call, gpu const& ex, stencil_source<T, Reach, F> c
     int const pitch = plan->row_packets * length * size_of<T>;
     using body = by_strips<T, decltype(from.reach.in_tile(pitch)), F, Sink>;
     detail::drain(call, ex, body{sink, *plan, {from.image, from.reach.in_tile(pitch), from.f}},
-                  plan->tiles, static_cast<std::size_t>(plan->shared_bytes));
+                  plan->tiles, plan->shared_bytes);
     return true;
   } else {
     return false;

@@ -1,8 +1,11 @@
 // Whether two pitched blocks of memory share a byte, and which sharing an algorithm accepts.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <furrow/view/detail/source.hpp>
+#include <span>
 #include <utility>
 
 namespace furrow::detail {
@@ -26,10 +29,14 @@ struct byte_block {
   }
 };
 
-template <class T>
-byte_block bytes_under(plane<T> const& of, shape2 shape) {
-  return {static_cast<index_t>(address_of(of.data)), shape.rows, shape.cols * size_of<T>, of.pitch,
-          size_of<T>};
+template <class Leaf>
+byte_block bytes_under(Leaf const& of, shape2 shape) {
+  if constexpr (Leaf::bytes == 0) {
+    return {};
+  } else {
+    return {static_cast<index_t>(address_of(of.data)), shape.rows, shape.cols * Leaf::bytes,
+            of.pitch, Leaf::bytes};
+  }
 }
 
 // Exact: blocks that interleave, like two rectangles side by side, do not overlap.
@@ -61,48 +68,59 @@ constexpr bool allows(sharing allowed, byte_block const& in, byte_block const& o
   return allowed == sharing::same_start || in.rows == 1 || in.pitch == out.pitch;
 }
 
-template <class Source, class F>
-void for_each_byte_block(Source const& of, F f) {
-  detail::for_each_item(of.leaves, [&]<class Leaf>(Leaf const& leaf) {
-    if constexpr (Leaf::bytes != 0) f(detail::bytes_under(leaf, of.shape()));
+using byte_blocks = std::span<byte_block const>;
+
+// One for each leaf.
+template <class Source>
+auto blocks_of(Source const& of) {
+  return detail::unpack(of.leaves, [&](auto const&... leaves) {
+    return std::array<byte_block, sizeof...(leaves)>{detail::bytes_under(leaves, of.shape())...};
   });
 }
 
-// Throws if `out` overlaps `in` other than as allowed, or the total that `in` is counted by.
-// Returns whether they share memory.
-template <class In, class Out>
-bool require_apart(char const* function, char const* in_name, In const& in, char const* out_name,
-                   Out const& out, sharing allowed = sharing::none) {
+FURROW_OUTLINED inline bool require_blocks_apart(char const* function, char const* in_name,
+                                                 byte_blocks in, index_t const* limit,
+                                                 char const* out_name, byte_blocks out,
+                                                 sharing allowed) {
   bool shared = false;
-  detail::for_each_byte_block(out, [&](byte_block const& written) {
-    detail::for_each_byte_block(in, [&](byte_block const& read) {
-      if (!overlap(read, written)) return;
+  for (byte_block const& written : out) {
+    for (byte_block const& read : in) {
+      if (!overlap(read, written)) continue;
       shared = true;
-      if (allows(allowed, read, written)) return;
+      if (allows(allowed, read, written)) continue;
       refuse(function, "'", out_name, "' overlaps '", in_name, "'; ",
              allowed == sharing::none         ? "give it memory of its own"
              : allowed == sharing::same_start ? "they must start at the same element, or lie apart"
                                               : "they must be the very same memory, or apart");
-    });
-    plane<index_t const> const limit{in.over.limit, size_of<index_t>};
-    if (limit.data != nullptr && overlap(bytes_under(limit, {1, 1}), written)) {
+    }
+    if (limit != nullptr && overlap(blocks_of(source_at(limit))[0], written)) {
       refuse(function, "'", out_name, "' overlaps the total that '", in_name,
              "' is counted by; give it memory of its own");
     }
-  });
+  }
   return shared;
+}
+
+// Throws if `out` overlaps a leaf of `in` other than as allowed, or the total that `in` is counted
+// by. Returns whether they share memory.
+template <class In, class Out>
+bool require_apart(char const* function, char const* in_name, In const& in, char const* out_name,
+                   Out const& out, sharing allowed = sharing::none) {
+  return require_blocks_apart(function, in_name, detail::blocks_of(in), in.over.limit, out_name,
+                              detail::blocks_of(out), allowed);
 }
 
 // Throws if the members of a zipped output overlap each other.
 template <class Out>
 void require_distinct(char const* function, char const* name, Out const& out) {
-  int overlaps = 0;
-  detail::for_each_byte_block(out, [&](byte_block const& a) {
-    if (!a.empty()) --overlaps;  // each overlaps itself
-    detail::for_each_byte_block(out,
-                                [&](byte_block const& b) { overlaps += overlap(a, b) ? 1 : 0; });
-  });
-  if (overlaps != 0) refuse(function, "the members of '", name, "' overlap each other");
+  auto const members = detail::blocks_of(out);
+  for (std::size_t i = 1; i < members.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      if (overlap(members[i], members[j])) {
+        refuse(function, "the members of '", name, "' overlap each other");
+      }
+    }
+  }
 }
 
 }  // namespace furrow::detail
