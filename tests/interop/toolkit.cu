@@ -75,6 +75,7 @@ TEST_CASE("host memory does not pass for device memory <gpu>") {
   CHECK_REFUSED("cannot reach", fw::from_pitched_ptr<int>({items, 8, 8, 2}, {2, 2}));
 }
 
+#ifndef WITHOUT_KERNELS
 TEST_CASE("cudaMalloc3D's memory is a view, and cudaMemcpy3D takes one <gpu>") {
   fw::gpu const ex;
   cudaExtent const extent{3 * sizeof(int), 2, 1};
@@ -95,3 +96,4 @@ TEST_CASE("cudaMalloc3D's memory is a view, and cudaMemcpy3D takes one <gpu>") {
   CHECK(to_vector(fw::cpu{}, back) == std::vector{0, 0, 1, 2, 0, 10, 11, 12});
   fw::check(cudaFree(memory.ptr));
 }
+#endif

@@ -62,12 +62,15 @@ struct extreme_pixel {
 template <bool Greatest, class T, class Out, int R>
 struct extreme_of_square {
   using best = extreme<Greatest, T>;
-  static constexpr stencil_traits traits{.cost = (4 * R + 4) * channel_count<T>,
-                                         .reads = std::is_same_v<T, std::uint8_t>
-                                                      ? pixel_reads::byte_pairs
-                                                      : pixel_reads::constant_offsets};
+  // Held pixels of several channels would spill from the registers.
+  static constexpr stencil_traits traits{
+      .cost = (4 * R + 4) * channel_count<T>,
+      .reads = std::is_same_v<T, std::uint8_t> ? pixel_reads::byte_pairs
+               : channel_count<T> == 1         ? pixel_reads::constant_offsets
+                                               : pixel_reads::anyhow};
 
-  FURROW_HOST_DEVICE Out operator()(neighbours<T> const& around) const {
+  template <class Around>
+  FURROW_HOST_DEVICE Out operator()(Around const& around) const {
     return fold([&](int row, int col) { return best(around(row, col)); }).template as<Out>();
   }
 

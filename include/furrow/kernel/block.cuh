@@ -11,7 +11,7 @@ __device__ inline int thread_id() { return static_cast<int>(threadIdx.x); }
 __device__ inline int lane_id() { return static_cast<int>(threadIdx.x % warp_size); }
 __device__ inline int warp_id() { return static_cast<int>(threadIdx.x / warp_size); }
 
-// The tiles of a kernel that has a block for each. `enqueue` fills it in.
+// The tiles of a kernel that has a block for each.
 struct tile_grid {
   shape2 tiles;
   index2 first;

@@ -25,32 +25,31 @@ FURROW_PER_LIBRARY inline void allow_shared_memory(char const* function, gpu con
                                             most - static_cast<int>(attributes.sharedSizeBytes)));
 }
 
-// Starts a block for each of `tiles`. `place` is the body's tile_grid, if it has one.
+// Starts a block for each of `tiles`.
 FURROW_PER_LIBRARY inline void enqueue_grids(char const* function, gpu const& ex,
-                                             kernel_handle& kernel, void* body, tile_grid* place,
-                                             shape2 tiles, int shared_bytes) {
+                                             kernel_handle& kernel, void const* body, shape2 tiles,
+                                             int shared_bytes) {
   constexpr int surely_allowed = 24 << 10;  // beside any of furrow's static memory
   auto const bytes = static_cast<unsigned>(shared_bytes);
   if (shared_bytes > surely_allowed) allow_shared_memory(function, ex, kernel.symbol, bytes);
   device_scope const scope(function, device_of(ex));
   for_each_grid(tiles, [&](index2 first, grid_size grid) {
-    if (place != nullptr) *place = {tiles, first};
-    launch_by_handle(function, kernel, {grid.x, grid.y, grid.z}, bytes, ex.stream(), body);
+    tile_grid place{tiles, first};
+    void* arguments[] = {const_cast<void*>(body), &place};
+    launch_by_handle(function, kernel, {grid.x, grid.y, grid.z}, bytes, ex.stream(), arguments);
   });
 }
 
-// Runs a body as a kernel of `call`, with a block for each of `tiles`; see FURROW_DEFINE_CALL. A
-// body without a tile_grid `grid` goes by blockIdx.x, and so has one row of at most max_grid.x
-// tiles.
+// Runs a body as a kernel of `call`, with a block for each of `tiles`; see FURROW_DEFINE_CALL. One
+// row of at most max_grid.x tiles is one grid, in which a tile is blockIdx.x.
 template <class Call, class Body>
-void enqueue(Call const& call, gpu const& ex, Body& body, shape2 tiles, int shared_bytes = 0) {
+void enqueue(Call const& call, gpu const& ex, Body const& body, shape2 tiles,
+             int shared_bytes = 0) {
   thread_local kernel_handle kernel;
   // Shared libraries may have this variable in common, but never a kernel.
   if (void const* const symbol = Call::template kernel<Body>(); kernel.symbol != symbol)
     kernel = {symbol};
-  tile_grid* place = nullptr;
-  if constexpr (requires { body.grid; }) place = &body.grid;
-  enqueue_grids(call.name, ex, kernel, &body, place, tiles, shared_bytes);
+  enqueue_grids(call.name, ex, kernel, &body, tiles, shared_bytes);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -11,8 +11,9 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+// These checks return `auto`, so that their errors come before any other.
 template <class Ex>
-constexpr void require_kernels() {
+constexpr auto require_kernels() {
 #ifndef __CUDACC__
   static_assert(!std::is_same_v<Ex, gpu>,
                 "furrow: this call on fw::gpu needs a CUDA compiler; build the file with nvcc, or "
@@ -21,7 +22,7 @@ constexpr void require_kernels() {
 }
 
 template <class Ex, class F>
-constexpr void require_callable_on() {
+constexpr auto require_callable_on() {
   if constexpr (std::is_same_v<Ex, gpu>) {
     detail::require_kernels<Ex>();
     static_assert(std::is_class_v<F>,
@@ -64,10 +65,9 @@ using held_function = std::conditional_t<std::is_same_v<Ex, cpu>, F const&, F>;
 // The source whose values are f(those of `from`), as an engine takes it: in rows, whatever its
 // rank.
 template <class Ex, int Rank, class... Ts, class F>
-source<2, held_function<Ex, F>, Ts...> projected(plain_source<Rank, Ts...> const& from,
-                                                 F const& f) {
+auto projected(plain_source<Rank, Ts...> const& from, F const& f) {
   detail::require_callable_on<Ex, F>();
-  return {from.over, from.leaves, f};
+  return source<2, held_function<Ex, F>, Ts...>{from.over, from.leaves, f};
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

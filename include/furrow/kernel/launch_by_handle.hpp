@@ -42,7 +42,7 @@ inline unsigned long long current_context(char const* function) {
 
 FURROW_PER_LIBRARY inline void launch_by_handle(char const* function, kernel_handle& kernel,
                                                 dim3 grid, unsigned shared_bytes,
-                                                cudaStream_t stream, void* body) {
+                                                cudaStream_t stream, void** arguments) {
   static auto* const launch = driver_function<decltype(cuLaunchKernel)>(function, "cuLaunchKernel");
   if (kernel.context == 0 || kernel.context != current_context(function)) {
     check_call(function, cudaGetFuncBySymbol(&kernel.found, kernel.symbol));
@@ -51,16 +51,16 @@ FURROW_PER_LIBRARY inline void launch_by_handle(char const* function, kernel_han
   // The driver numbers a launch's errors as the runtime does.
   check_call(function,
              static_cast<cudaError_t>(launch(kernel.found, grid.x, grid.y, grid.z, block_size, 1, 1,
-                                             shared_bytes, stream, &body, nullptr)));
+                                             shared_bytes, stream, arguments, nullptr)));
 }
 
 #else  // CUDA 12.4 cannot ask a driver older than itself for a function.
 
 FURROW_PER_LIBRARY inline void launch_by_handle(char const* function, kernel_handle& kernel,
                                                 dim3 grid, unsigned shared_bytes,
-                                                cudaStream_t stream, void* body) {
+                                                cudaStream_t stream, void** arguments) {
   check_call(function,
-             cudaLaunchKernel(kernel.symbol, grid, block_size, &body, shared_bytes, stream));
+             cudaLaunchKernel(kernel.symbol, grid, block_size, arguments, shared_bytes, stream));
 }
 
 #endif

@@ -52,9 +52,8 @@ struct by_packets {
   Sink sink;
   tiling plan;
   Source from;
-  tile_grid grid{};
 
-  __device__ void run() const {
+  __device__ void run(tile_grid const& grid) const {
     index2 const tile = grid.tile();
     row_threads const self(plan.lane_bits);
     index_t const row = tile.row * plan.rows() + self.index;
@@ -130,7 +129,7 @@ struct by_elements {
   flat_order order;
   Source from;
 
-  __device__ void run() const {
+  __device__ void run(tile_grid const& /*grid*/) const {
     unsigned const first = blockIdx.x * tile_size + threadIdx.x;
     unsigned const size =
         from.over.limit == nullptr ? order.size() : static_cast<unsigned>(from.over.cols());

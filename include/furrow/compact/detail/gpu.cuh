@@ -53,8 +53,8 @@ void enqueue_compaction(Call const& call, gpu const& ex, Source const& from, Sin
   auto const input = detail::tile_source<ThreadBytes>(call.name, from);
   buffer const status = zeroed_scratch(
       call.name, ex, input.tiles == 1 ? 0 : input.tiles * count_look_back::bytes_per_tile);
-  one_pass<Source, Sink, ThreadBytes> body{input, sink, count_look_back(status.data<char>()),
-                                           counts};
+  one_pass<Source, Sink, ThreadBytes> const body{input, sink, count_look_back(status.data<char>()),
+                                                 counts};
   detail::enqueue(call, ex, body, {1, input.tiles});
 }
 
@@ -87,7 +87,7 @@ void run_count(Call const& call, gpu const& ex, Source from, index_t* total) {
   auto const input = detail::tile_source<tuning::compact_thread_bytes>(call.name, from);
   // Tiles add to scratch rather than to `total`, which may lie across the bus in pinned memory.
   buffer const sum = zeroed_scratch(call.name, ex, input.tiles == 1 ? 0 : size_of<index_t>);
-  tally<Source> body{input, input.tiles == 1 ? total : sum.data<index_t>()};
+  tally<Source> const body{input, input.tiles == 1 ? total : sum.data<index_t>()};
   detail::enqueue(call, ex, body, {1, input.tiles});
   if (input.tiles == 1) return;
   check_call(call.name, cudaMemcpyAsync(total, sum.data<index_t>(), sizeof(index_t),

@@ -59,7 +59,7 @@ struct one_pass {
   count_look_back status;
   totals counts;
 
-  __device__ __forceinline__ void run() const {
+  __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
     using steps = sink_steps<Source, ThreadBytes, Sink>;
     __shared__ typename decltype(input)::shared_memory shared;
     __shared__ index_t kept_before_tile;
@@ -110,7 +110,7 @@ struct tally {
   tiled_source<Source, tuning::compact_thread_bytes> input;
   index_t* total;
 
-  __device__ __forceinline__ void run() const {
+  __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
     __shared__ typename decltype(input)::shared_memory shared;
 
     index_t const tile = blockIdx.x;

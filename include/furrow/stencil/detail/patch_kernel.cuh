@@ -27,9 +27,8 @@ struct by_patches {
 
   Sink sink;
   stencil_source<T, Reach, F> from;
-  tile_grid grid{};
 
-  __device__ __forceinline__ void run() const {
+  __device__ __forceinline__ void run(tile_grid const& grid) const {
     index2 const corner{grid.tile().row * rows, grid.tile().col * cols};
     if (corner.row >= from.shape().rows) return;
     auto const height = static_cast<int>(lesser<index_t>(from.shape().rows - corner.row, rows));
@@ -70,6 +69,8 @@ struct by_patches {
   static constexpr int tile_rows = rows + 2 * row_radius;
   static constexpr int passes = rows / (warps_per_block * patch_rows);
 
+  // Holding reads each pixel once. Otherwise the compiler has to find that all reads of a pixel are
+  // the same, which takes most of its time.
   static constexpr bool holds_pixels = traits_of<F>.has_constant_offsets();
   static constexpr bool takes_pairs = traits_of<F>.reads == pixel_reads::byte_pairs &&
                                       byte_pairs::pay && patch_cols == 2 * byte_pairs::distance;
@@ -103,26 +104,18 @@ struct by_patches {
       return neighbours<T>::in_words(index(y, x), first + y * pitch, pitch * size_of<T>, x, how);
     };
 
-    // Holding picks each pixel once. Otherwise the compiler has to find that all picks of a pixel
-    // are the same, which takes most of its time. A row is picked late, to spare registers.
     [[maybe_unused]] held_pixels<T, Reach, patch_rows, patch_cols> held;
-    [[maybe_unused]] auto const hold_row = [&](int y) {
-#pragma unroll
-      for (int x = -col_radius; x < patch_cols + col_radius; ++x)
-        held.set(y, x, in_tile(0, 0)(y, x));
-    };
-    if constexpr (holds_pixels) {
-#pragma unroll
-      for (int y = -row_radius; y < row_radius; ++y) hold_row(y);
-    }
-
 #pragma unroll
     for (int y = 0; y < patch_rows; ++y) {
-      if constexpr (holds_pixels) hold_row(y + row_radius);
 #pragma unroll
       for (int x = 0; x < patch_cols; ++x) {
-        auto const around = holds_pixels ? held.around(index(y, x), y, x) : in_tile(y, x);
-        out.template collect<patch_cols>(values[y], x, from.compute(around));
+        if constexpr (holds_pixels) {
+          held.set_new(y, x, in_tile(0, 0));
+          out.template collect<patch_cols>(values[y], x,
+                                           from.compute(held.around(index(y, x), y, x)));
+        } else {
+          out.template collect<patch_cols>(values[y], x, from.compute(in_tile(y, x)));
+        }
       }
     }
   }

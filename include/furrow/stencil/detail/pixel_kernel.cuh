@@ -27,7 +27,7 @@ struct by_pixels {
            image.shape().rows * image.leaf().pitch <= near_border::max_size;
   }
 
-  __device__ __forceinline__ void run() const {
+  __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
     writer<Sink> out(sink);
     if (unsigned const i = blockIdx.x * block_size + threadIdx.x; i < order.size()) {
       index2 const at = order[i];
@@ -72,9 +72,8 @@ struct by_far_pixels {
 
   Sink sink;
   stencil_source<T, Reach, F> from;
-  tile_grid grid{};
 
-  __device__ void run() const {
+  __device__ void run(tile_grid const& grid) const {
     writer<Sink> out(sink);
     index_t const i = grid.tile().col * block_size + thread_id();
     index2 const at{i / from.shape().cols, i % from.shape().cols};

@@ -19,6 +19,20 @@ class held_pixels {
     detail::put(reinterpret_cast<T*>(bytes_) + place(y, x), pixel);
   }
 
+  // Sets the pixels that (y, x) is the first to reach, row by row. Any earlier would cost
+  // registers.
+  __device__ __forceinline__ void set_new(int y, int x, neighbours<T> const& first) {
+#pragma unroll
+    for (int dy = -Reach::row_radius; dy <= Reach::row_radius; ++dy) {
+#pragma unroll
+      for (int dx = -Reach::col_radius; dx <= Reach::col_radius; ++dx) {
+        if ((y == 0 || dy == Reach::row_radius) && (x == 0 || dx == Reach::col_radius)) {
+          set(y + dy, x + dx, first(y + dy, x + dx));
+        }
+      }
+    }
+  }
+
   [[nodiscard]] __device__ __forceinline__ neighbours<T> around(index2 index, int y = 0,
                                                                 int x = 0) const {
     return neighbours<T>::in_rows(index, reinterpret_cast<T const*>(bytes_) + place(y, 0),

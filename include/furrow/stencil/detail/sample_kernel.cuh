@@ -30,9 +30,8 @@ struct by_columns {
   plane<T> out;
   sample_tiling tiles;
   near_pattern near;
-  tile_grid grid{};
 
-  __device__ void run() const {
+  __device__ void run(tile_grid const& grid) const {
     index2 const tile = grid.tile();
     index_t const first_row = tile.row * tiles.rows;
     if (first_row >= image.region.rows) return;
@@ -106,7 +105,7 @@ bool sample_from_tiles(Call const& call, gpu const& ex, bordered_image<T> const&
     auto const tiles = plan_sample({image.region.rows, image.region.cols * near->size}, *near,
                                    size_of<T>, tile_packet_length<T>);
     if (!tiles) return false;
-    by_columns<T> body{image, out, *tiles, *near};
+    by_columns<T> const body{image, out, *tiles, *near};
     detail::enqueue(call, ex, body, tiles->plan.tiles, tiles->shared_bytes);
     return true;
   } else {

@@ -18,9 +18,8 @@ struct by_strips {
   Sink sink;
   strip_tiling plan;
   stencil_source<T, Reach, F> from;
-  tile_grid grid{};
 
-  __device__ __forceinline__ void run() const {
+  __device__ __forceinline__ void run(tile_grid const& grid) const {
     row_threads const self(plan.lane_bits);
     index2 const corner{grid.tile().row * plan.rows, grid.tile().col * self.lanes};
     if (corner.row >= from.shape().rows) return;
