@@ -128,7 +128,8 @@ suites += foreign_suites + (kernels ? gpu_only_suites : []) + cpu_only_suites
 # Meson chooses a compiler by a file's suffix, so without kernels it is given copies.
 sources = {}
 foreach path : filters + suites
-  sources += {path: kernels ? files(path) : import('fs').copyfile(path, path.underscorify() + '.cpp')}
+  copied = not kernels and path.endswith('.cu')
+  sources += {path: copied ? import('fs').copyfile(path, path.underscorify() + '.cpp') : files(path)}
 endforeach
 if not kernels
   # Unlike nvcc, the C++ compiler has to be told where CCCL is.

@@ -66,8 +66,10 @@ void check_scan(Draw draw) {
                scan_tiles<value, Op, Combine>, look_back(scratch.data()), values, expected[0],
                Combine{});
     INFO(tiles, " tiles");
-    CHECK(std::memcmp(to_vector(ex, values).data(), expected.data(), own.size() * sizeof(value)) ==
-          0);
+    auto const found = to_vector(ex, values);
+    bool const same_bits =
+        std::memcmp(found.data(), expected.data(), own.size() * sizeof(value)) == 0;
+    CHECK(same_bits);
   }
 }
 

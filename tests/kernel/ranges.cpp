@@ -21,7 +21,7 @@ int push(nvtxDomainHandle_t /*in*/, nvtxEventAttributes_t const* event) {
 }
 
 int pop(nvtxDomainHandle_t /*in*/) {
-  ranges += ")";
+  ranges += ')';
   return 0;
 }
 

@@ -13,8 +13,8 @@ __device__ inline int warp_id() { return static_cast<int>(threadIdx.x / warp_siz
 
 // The tiles of a kernel that has a block for each.
 struct tile_grid {
+  index2 first;  // of this grid
   shape2 tiles;
-  index2 first;
 
   // This block's. Its row may lie past the last.
   [[nodiscard]] __device__ index2 tile() const {

@@ -34,7 +34,7 @@ FURROW_PER_LIBRARY inline void enqueue_grids(char const* function, gpu const& ex
   if (shared_bytes > surely_allowed) allow_shared_memory(function, ex, kernel.symbol, bytes);
   device_scope const scope(function, device_of(ex));
   for_each_grid(tiles, [&](index2 first, grid_size grid) {
-    tile_grid place{tiles, first};
+    tile_grid place{first, tiles};
     void* arguments[] = {const_cast<void*>(body), &place};
     launch_by_handle(function, kernel, {grid.x, grid.y, grid.z}, bytes, ex.stream(), arguments);
   });

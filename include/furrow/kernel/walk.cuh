@@ -64,7 +64,7 @@ struct by_packets {
       walk_packets(self, {row, share.first_col}, share.packets, out);
       if constexpr (length > 1) walk_edges(self, row, share, out);
     }
-    if (tile.row < grid.tiles.rows) out.close(grid.tile_number());
+    if (tile.row < plan.tiles.rows) out.close(tile.row * plan.tiles.cols + tile.col);
   }
 
  private:

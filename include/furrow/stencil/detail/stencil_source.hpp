@@ -27,7 +27,7 @@ struct stencil_source {
     return detail::invoke_on_host(f, argument(around));
   }
 #ifdef __CUDACC__
-  [[nodiscard]] __device__ __forceinline__ auto compute(neighbours<T> const& around) const {
+  __device__ __forceinline__ auto compute(neighbours<T> const& around) const {
     return detail::invoke_on_device(f, argument(around));
   }
 #endif
