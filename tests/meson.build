@@ -8,6 +8,8 @@ python = find_program('python3')
 script_settings = {
   'env': {
     'PYTHONPATH': meson.current_source_dir() / 'support',
+    # The scripts start many short programs, whose CUDA contexts are then quicker to make.
+    'CUDA_DEVICE_MAX_CONNECTIONS': '2',
     'FURROW_UNRUN_KERNEL_FLAGS': ' '.join(unrun_kernel_args),
   },
   'protocol': 'tap',
@@ -40,7 +42,7 @@ test_main = static_library(
   kwargs: suite_settings,
 )
 
-# One program for each file, so that the GPU suites run side by side. The slowest come first.
+# One program for each file, so that the GPU suites run side by side. The slow ones come first.
 busy_suites = [
   'stencil/stencil.cu',
   'map/rows.cu',
@@ -57,9 +59,7 @@ busy_suites = [
   'map/elementwise.cu',
   'compact/scale.cu',
 ]
-suites = busy_suites + [
-  'public_names/v0_1.cu',
-  'interop/thrust.cu',
+suites = ['public_names/v0_1.cu', 'interop/thrust.cu'] + busy_suites + [
   'runtime.cu',
   'reduce.cu',
   'compact/forms.cu',
@@ -123,7 +123,11 @@ if integration
   foreign_suites = ['interop/dlpack.cu', 'interop/opencv.cu']
   foreign_deps = {'interop/opencv.cu': opencv_dep, 'docs/interop.md': opencv_dep}
 endif
-suites += foreign_suites + (kernels ? gpu_only_suites : []) + cpu_only_suites
+suites = (kernels ? gpu_only_suites : []) + suites + foreign_suites + cpu_only_suites
+
+if kernels
+  subdir('docs')
+endif
 
 # Meson chooses a compiler by a file's suffix, so without kernels it is given copies.
 sources = {}
@@ -205,5 +209,3 @@ foreach name, script : scripts
     kwargs: script_settings,
   )
 endforeach
-
-subdir('docs')
