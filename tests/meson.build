@@ -194,18 +194,22 @@ if integration
     'frameworks': ['interop/test_frameworks.py', tensors, ['integration', 'gpu']],
     'pytorch': ['examples/test_pytorch.py', [], ['integration', 'gpu']],
     'packaging': ['packaging/test_packaging.py', nvcc.cmd_array(), ['integration', 'gpu']],
-    'headers': ['guest/test_headers.py', nvcc.cmd_array(), 'integration'],
+    'headers': ['guest/test_headers.py', [nvcc.cmd_array(), 'public'], 'integration'],
+    'private-headers': ['guest/test_headers.py', [nvcc.cmd_array(), 'private'], 'release'],
     'linking': ['guest/test_linking.py', nvcc.cmd_array(), ['integration', 'gpu']],
     'compilers': ['guest/test_compilers.py', nvcc.cmd_array(), ['release', 'gpu']],
   }
 endif
 
+# Meson would have malloc overwrite memory, which only slows down the compilers that scripts run.
+compiling = {'env': script_settings['env'] + {'MALLOC_PERTURB_': '0'}}
 foreach name, script : scripts
+  compiles = script[0].startswith('guest/') or name in ['compile-errors', 'packaging']
   test(
     name,
     python,
     args: [files(script[0]), script[1]],
     suite: ['scripts', script[2]],
-    kwargs: script_settings,
+    kwargs: script_settings + (compiles ? compiling : {}),
   )
 endforeach

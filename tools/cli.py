@@ -114,7 +114,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     command.set_defaults(run=_test)
 
-    command = commands.add_parser("compilers", help="test other compilers and architectures")
+    command = commands.add_parser(
+        "compilers", help="test other compilers, architectures and headers"
+    )
     command.set_defaults(run=lambda _: testing.run(build.MAIN, ["release"], everything=True))
 
     command = commands.add_parser("sanitize", help="run the GPU tests under compute-sanitizer")

@@ -27,6 +27,8 @@ def run(tools: list[str], patterns: list[str]) -> int:
 
 def _check(tool: str, suites: list[build.Test]) -> Counter[str]:
     say(tool)
+    # racecheck watches only shared memory, and takes a millisecond over each launch.
+    left_out = "*[large]*,*[no shared memory]*" if tool == "racecheck" else "*[large]*"
     with tempfile.TemporaryDirectory() as folder:
         # racecheck loses track of launches from several host threads, and looks only in a block.
         wrapper = ["env", "FURROW_THREADS=1"] if tool == "racecheck" else []
@@ -38,7 +40,8 @@ def _check(tool: str, suites: list[build.Test]) -> Counter[str]:
             build.GPU_CASES,
             suites,
             f"--wrapper={shlex.join(wrapper)}",
-            "--test-args=--test-case-exclude=*[large]*",
+            f"--test-args={shlex.quote(f'--test-case-exclude={left_out}')}",
+            "--timeout-multiplier=0",
         )
         reports = [log.read_text(errors="replace") for log in Path(folder).iterdir()]
     findings = [text for text in reports if not _CLEAN.search(text)]

@@ -38,13 +38,23 @@ def meson_test(folder: build.Folder, tests: list[build.Test], *options: str) -> 
         raise DevError("none of these tests has cases of that kind")
     # Meson would build them too, but regardless of FURROW_JOBS, and only up to the first error.
     build.make(folder, (target for test in tests for target in test.targets))
-    log = folder.path / f"meson-logs/{_LOG}.junit.xml"
-    log.unlink(missing_ok=True)
+    logs = f"meson-logs/{_LOG}*.junit.xml"  # Meson adds the name of a wrapper
+    for stale in folder.path.glob(logs):
+        stale.unlink()
     command = ["meson", "test", "--no-rebuild", "--print-errorlogs", f"--logbase={_LOG}"]
     command += [f"--num-processes={JOBS}", *options, *(f"furrow:{test.name}" for test in tests)]
     status = subprocess.call(command, cwd=folder.path)
 
-    cases = Counter(map(_outcome, ElementTree.parse(log).iter("testcase")))
+    cases = Counter(
+        map(
+            _outcome,
+            (
+                case
+                for log in folder.path.glob(logs)
+                for case in ElementTree.parse(log).iter("testcase")
+            ),
+        )
+    )
     if status != 0:  # a program that crashes reports no failed case
         cases["failed"] = max(cases["failed"], 1)
     return cases

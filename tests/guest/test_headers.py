@@ -2,7 +2,7 @@
 
 A .hpp and every public header also does so as plain C++20, and the public ones as C++23.
 
-Usage: test_headers.py NVCC
+Usage: test_headers.py NVCC public|private
 """
 
 import shlex
@@ -53,8 +53,7 @@ def source_for(header, *more_names):
     return source
 
 
-def compile_alone(header):
-    is_public = str(header.parent) in (".", "interop")
+def compile_alone(header, is_public):
     if header.suffix == ".cuh":
         # The public headers take all the others through the host compiler too.
         source = source_for(header, "launch", "grid_stride")
@@ -69,7 +68,9 @@ def compile_alone(header):
 
 for path in sorted(HEADERS.rglob("*.*")):
     name = path.relative_to(HEADERS)
-    case(str(name))(POOL.submit(compile_alone, name).result)
+    public = str(name.parent) in (".", "interop")
+    if public == (sys.argv[-1] == "public"):
+        case(str(name))(POOL.submit(compile_alone, name, public).result)
 
 
 @case("every header is part of a public one, and so is linted")

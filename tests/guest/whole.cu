@@ -1,5 +1,6 @@
 // The consumer's tour, and with it the families and kernels that it leaves out.
 #include <cstdint>
+#include <furrow/furrow.cuh>
 #include <vector>
 
 #include "../packaging/consumer/tour.cuh"

@@ -113,7 +113,7 @@ void check_every_width(Ex ex, index_t first, index_t last) {
 
 }  // namespace
 
-TEST_ON_BOTH("bytes: every width and pitch up to 70, at every misalignment") {
+TEST_ON_BOTH("bytes: every width and pitch up to 70, at every misalignment [no shared memory]") {
   check_every_width(Ex{}, 0, 16);
 }
 

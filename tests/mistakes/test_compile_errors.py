@@ -10,9 +10,7 @@ from pathlib import Path
 from harness import NVCC_FLAGS, POOL, case, check, check_equal, main, plain_compiler, run
 
 PROGRAM = """
-#include <furrow/compact.cuh>
-#include <furrow/filter.cuh>
-#include <cuda_fp16.h>
+#include <furrow/launch.cuh>
 #include <vector>
 
 __global__ void takes_view(fw::view1d<int> v) { v[0] = 1; }
@@ -28,6 +26,13 @@ void use(fw::gpu gpu, fw::cpu cpu, fw::view1d<int> d, fw::view2d<int> d2, fw::vi
   STATEMENT;
 }
 """
+
+# Only a statement that has one of these words pays for the header.
+HEADERS = {
+    "furrow/compact.cuh": ("compact", "count", "make_array"),
+    "furrow/filter.cuh": ("sampler",),
+    "cuda_fp16.h": ("__half",),
+}
 
 CORRECT = """
   fw::transform(gpu, d, d, on_device_only{}); fw::transform(cpu, v, h, on_host_only{});
@@ -82,7 +87,9 @@ MISTAKES = [
 def compile_with(statement, compiler=(*sys.argv[1:], *NVCC_FLAGS)):
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "mistake.cu")
-        source.write_text(PROGRAM.replace("STATEMENT", statement))
+        needed = [name for name, words in HEADERS.items() if any(w in statement for w in words)]
+        includes = "".join(f"#include <{name}>\n" for name in needed)
+        source.write_text(includes + PROGRAM.replace("STATEMENT", statement))
         return run(*compiler, "-c", source, "-o", Path(folder, "mistake.o"))
 
 

@@ -4,9 +4,9 @@
 //   stored_bytes              the sizes of what it stores for a value, by which packets are cut
 //   bytes_in_flight           what a thread of the walk loads ahead,
 //   elements_each             and how many single elements it takes
-//   take_chunks(count, make)  on the CPU: calls make(chunk, out) for each, which calls out.put()
 //
-// and for the GPU a `writer`; see writer.cuh.
+// On the CPU, take_chunks(sink, count, make) calls make(chunk, out) for each chunk, which hands its
+// values to out.put() and returns `out`. On the GPU a sink has a `writer`; see writer.cuh.
 #pragma once
 
 #include <furrow/kernel/convert.hpp>
@@ -31,15 +31,6 @@ struct plane_sink {
     put_members(at, detail::convert_members<Ts...>(value), std::index_sequence_for<Ts...>{});
   }
 
-  template <class Make>
-  void take_chunks(index_t count, Make make) const {
-    detail::parallel_for(count, [&](index_t chunk) {
-      // A copy, or every byte stored might change the pointers, and no loop would vectorise.
-      plane_sink const out = *this;
-      make(chunk, out);
-    });
-  }
-
  private:
   template <std::size_t... I>
   FURROW_HOST_DEVICE void put_members(index2 at, tuple<Ts...> const& members,
@@ -47,6 +38,24 @@ struct plane_sink {
     (detail::put(detail::item<I>(planes).address(at.row, at.col), detail::item<I>(members)), ...);
   }
 };
+
+template <class... Ts, class Make>
+void take_chunks(plane_sink<Ts...> const& sink, index_t count, Make make) {
+  detail::parallel_for(count, [&](index_t chunk) { make(chunk, sink); });
+}
+
+// Calls make(out, row, first col, last col) for each run of `over`, which returns `out`. That goes
+// by value, or every byte stored might change it, and no loop would keep it in registers.
+template <class Sink, class Make>
+void take_runs(Sink const& sink, extent over, Make make) {
+  chunks const pieces(over);
+  take_chunks(sink, pieces.count(), [&](index_t chunk, auto out) {
+    pieces.for_each_run(chunk, [&](index_t row, index_t first, index_t last) {
+      out = make(out, row, first, last);
+    });
+    return out;
+  });
+}
 
 // For a function that is called for its effects, and may return anything or nothing.
 using discard_sink = plane_sink<>;

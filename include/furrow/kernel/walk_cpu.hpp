@@ -2,27 +2,30 @@
 #pragma once
 
 #include <furrow/kernel/invoke.hpp>
-#include <furrow/kernel/parallel.hpp>
 #include <furrow/kernel/sink.hpp>
 #include <type_traits>
 
 namespace furrow::detail::inline FURROW_MODE {
 
+// The leaves come by value for the same reason as `out`; see take_runs.
+template <class Out, class Projection, class... Leaves>
+Out walk_run(Out out, index_t row, index_t first, index_t last, Projection const& project,
+             Leaves... leaves) {
+  for (index_t col = first; col < last; ++col) {
+    if constexpr (std::is_same_v<Out, discard_sink>) {
+      detail::invoke_on_host(project, leaves(row, col)...);
+    } else {
+      out.put({row, col}, detail::invoke_on_host(project, leaves(row, col)...));
+    }
+  }
+  return out;
+}
+
 template <class Source, class Sink>
 void walk_on_cpu(Source const& from, Sink const& sink) {
-  chunks const pieces(from.over);
-  sink.take_chunks(pieces.count(), [&](index_t chunk, [[maybe_unused]] auto& out) {
-    // A copy of the leaves, or every byte stored might change them.
-    detail::unpack(from.leaves, [&, &project = from.project](auto... leaves) {
-      pieces.for_each_run(chunk, [&](index_t row, index_t first, index_t last) {
-        for (index_t col = first; col < last; ++col) {
-          if constexpr (std::is_same_v<Sink, discard_sink>) {
-            detail::invoke_on_host(project, leaves(row, col)...);
-          } else {
-            out.put({row, col}, detail::invoke_on_host(project, leaves(row, col)...));
-          }
-        }
-      });
+  detail::take_runs(sink, from.over, [&](auto out, index_t row, index_t first, index_t last) {
+    return detail::unpack(from.leaves, [&](auto const&... leaves) {
+      return detail::walk_run(out, row, first, last, from.project, leaves...);
     });
   });
 }

@@ -1,8 +1,9 @@
-// A user's code that calls every family, and checks what comes back.
+// A user's code that calls the main families, and checks what comes back.
 #pragma once
 
 #include <cstdio>
-#include <furrow/furrow.cuh>
+#include <furrow/compact.cuh>
+#include <furrow/stencil.cuh>
 #include <stdexcept>
 #include <string>
 

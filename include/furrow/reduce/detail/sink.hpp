@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <furrow/kernel/invoke.hpp>
 #include <furrow/kernel/parallel.hpp>
 #include <furrow/kernel/tuning.hpp>
 #include <furrow/reduce/detail/partial.hpp>
+#include <memory>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -21,40 +24,42 @@ struct reduction_sink {
   partial<T>* partials;  // on the GPU, one for each tile; null if there is only one
   T init;
   Op op;
+};
 
-  // Each chunk in order, then the chunks in pairs.
-  template <class Make>
-  void take_chunks(index_t count, Make make) const {
-    std::vector<partial<T>> sums(static_cast<std::size_t>(count));
-    detail::parallel_for(count, [&](index_t chunk) {
-      chunk_sum out{*this};
-      make(chunk, out);
-      sums[static_cast<std::size_t>(chunk)] = out.sum;
-    });
-    for (std::size_t apart = 1; apart < sums.size(); apart *= 2) {
-      for (std::size_t i = 0; i + apart < sums.size(); i += 2 * apart) {
-        sums[i] = combine(sums[i], sums[i + apart]);
-      }
-    }
-    detail::put(result, sums.empty() ? init : combine(partial<T>::of(init), sums.front()).value());
-  }
+// A sum on the CPU. Not a partial, whose words would be stored one by one and loaded together.
+template <class T, class Op>
+struct running_sum {
+  std::remove_reference_t<Op> const* op;
+  bool present = false;
+  alignas(T) unsigned char bytes[sizeof(T)] = {};
 
- private:
-  struct chunk_sum {
-    reduction_sink const& sink;
-    partial<T> sum = partial<T>::none();
+  [[nodiscard]] T value() const { return __builtin_bit_cast(T, bytes); }
 
-    template <class Value>
-    void put(index2 /*at*/, Value const& value) {
-      sum = sink.combine(sum, partial<T>::of(value));
-    }
-  };
-
-  // `b` is present.
-  [[nodiscard]] partial<T> combine(partial<T> const& a, partial<T> const& b) const {
-    return a.present ? partial<T>::of(detail::invoke_on_host(op, a.value(), b.value())) : b;
+  template <class Value>
+  void put(index2 /*at*/, Value const& given) {
+    T const next = detail::convert<T>(given);
+    T const sum = present ? detail::convert<T>(detail::invoke_on_host(*op, value(), next)) : next;
+    std::memcpy(bytes, &sum, sizeof(T));
+    present = true;
   }
 };
+
+// Each chunk in order, then the chunks in pairs.
+template <class T, class Op, class Make>
+void take_chunks(reduction_sink<T, Op> const& sink, index_t count, Make make) {
+  running_sum<T, Op> all{std::addressof(sink.op)};
+  std::vector sums(static_cast<std::size_t>(count), all);
+  detail::parallel_for(
+      count, [&](index_t chunk) { sums[static_cast<std::size_t>(chunk)] = make(chunk, all); });
+  for (std::size_t apart = 1; apart < sums.size(); apart *= 2) {
+    for (std::size_t i = 0; i + apart < sums.size(); i += 2 * apart) {
+      sums[i].put({}, sums[i + apart].value());
+    }
+  }
+  all.put({}, sink.init);
+  if (!sums.empty()) all.put({}, sums.front().value());
+  detail::put(sink.result, all.value());
+}
 
 template <class Ex, class T, class Op>
 reduction_sink<T, held_function<Ex, Op>> reduction_into(T* result, T const& init, Op const& op) {

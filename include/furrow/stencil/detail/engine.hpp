@@ -1,8 +1,8 @@
 // The stencil engine, and its side on the CPU.
 #pragma once
 
-#include <furrow/kernel/parallel.hpp>
 #include <furrow/kernel/public_call.hpp>
+#include <furrow/kernel/sink.hpp>
 #include <furrow/stencil/detail/stencil_source.hpp>
 
 #ifdef __CUDACC__
@@ -16,33 +16,30 @@ void run_stencil(public_call const& /*call*/, cpu /*ex*/, stencil_source<T, Reac
                  Sink const& sink) {
   bordered_image<T> const& image = from.image;
   rect const bounds = from.reach.bounds();
-  chunks const pieces({from.shape()});
-  sink.take_chunks(pieces.count(), [&](index_t chunk, auto& out) {
-    pieces.for_each_run(chunk, [&](index_t row, index_t first, index_t last) {
-      auto const through_border = [&](index_t begin, index_t end) {
-        for (index_t col = begin; col < end; ++col) {
-          out.put({row, col},
-                  from.compute_on_host(neighbours<T>::in_image(from.in_image(row, col), image)));
-        }
-      };
-
-      // The columns [inner, outer) read nothing outside the image.
-      index2 const start = from.in_image(row, 0);
-      bool const rows_inside =
-          range_within(start.row + bounds.row, bounds.rows, image.shape().rows);
-      index_t const left = start.col + bounds.col;
-      index_t const inner = rows_inside ? clamped(-left, first, last) : last;
-      index_t const outer = clamped(image.shape().cols - bounds.cols + 1 - left, inner, last);
-
-      through_border(first, inner);
-      plane<T const> const pixels = image.leaf();
-      for (index_t col = inner; col < outer; ++col) {
-        index2 const at{start.row, start.col + col};
-        out.put({row, col}, from.compute_on_host(neighbours<T>::in_rows(
-                                at, pixels.address(at.row, at.col), pixels.pitch)));
+  detail::take_runs(sink, {from.shape()}, [&](auto out, index_t row, index_t first, index_t last) {
+    auto const through_border = [&](auto to, index_t begin, index_t end) {
+      for (index_t col = begin; col < end; ++col) {
+        to.put({row, col},
+               from.compute_on_host(neighbours<T>::in_image(from.in_image(row, col), image)));
       }
-      through_border(outer, last);
-    });
+      return to;
+    };
+
+    // The columns [inner, outer) read nothing outside the image.
+    index2 const start = from.in_image(row, 0);
+    bool const rows_inside = range_within(start.row + bounds.row, bounds.rows, image.shape().rows);
+    index_t const left = start.col + bounds.col;
+    index_t const inner = rows_inside ? clamped(-left, first, last) : last;
+    index_t const outer = clamped(image.shape().cols - bounds.cols + 1 - left, inner, last);
+
+    out = through_border(out, first, inner);
+    plane<T const> const pixels = image.leaf();
+    for (index_t col = inner; col < outer; ++col) {
+      index2 const at{start.row, start.col + col};
+      out.put({row, col}, from.compute_on_host(neighbours<T>::in_rows(
+                              at, pixels.address(at.row, at.col), pixels.pitch)));
+    }
+    return through_border(out, outer, last);
   });
 }
 
