@@ -10,7 +10,7 @@ peers = files(
   'compact/peers/thrust_copy_if_zip.cu',
   'compact/peers/thrust_partition.cu',
   'compact/peers/thrust_partition_copy.cu',
-  'launch/peers.cu',
+  'map/peers.cu',
   'reduce_peer.cu',
 )
 
@@ -32,11 +32,11 @@ harness = files(
 
 # In the order in which they run.
 workloads = files(
-  'launch/fill.cu',
-  'launch/copy.cu',
-  'launch/tabulate.cu',
-  'launch/transform.cu',
-  'launch/for_each.cu',
+  'map/fill.cu',
+  'map/copy.cu',
+  'map/tabulate.cu',
+  'map/transform.cu',
+  'map/for_each.cu',
   'launch/grid_stride.cu',
   'reduce.cu',
   'compact/compact.cu',

@@ -1,7 +1,7 @@
 #include <furrow/launch.cuh>
 
-#include "launch/functions.cuh"
-#include "launch/mapping.cuh"
+#include "map/functions.cuh"
+#include "map/mapping.cuh"
 #include "support/views.cuh"
 #include "support/workload.cuh"
 

@@ -1,8 +1,8 @@
 #include <furrow/launch.cuh>
 #include <furrow/reduce.cuh>
 
-#include "launch/mapping.cuh"
-#include "launch/peers.cuh"
+#include "map/mapping.cuh"
+#include "map/peers.cuh"
 #include "reduce_peer.cuh"
 #include "sweep/shapes.cuh"
 

@@ -1,6 +1,6 @@
 #include <furrow/stencil.cuh>
 
-#include "launch/functions.cuh"
+#include "map/functions.cuh"
 #include "sweep/shapes.cuh"
 
 namespace bench {

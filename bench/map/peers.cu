@@ -1,4 +1,4 @@
-#include "launch/peers.cuh"
+#include "map/peers.cuh"
 
 #include <thrust/iterator/counting_iterator.h>
 

@@ -1,6 +1,6 @@
 #include <furrow/launch.cuh>
 
-#include "launch/cases.cuh"
+#include "map/cases.cuh"
 #include "support/reference.cuh"
 #include "support/views.cuh"
 

@@ -1,7 +1,7 @@
 // CUB's elementwise algorithms, on planes of one row. peers.cu instantiates them.
 #pragma once
 
-#include "launch/functions.cuh"
+#include "map/functions.cuh"
 
 namespace bench {
 

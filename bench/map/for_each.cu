@@ -1,7 +1,7 @@
 #include <furrow/launch.cuh>
 
-#include "launch/mapping.cuh"
-#include "launch/peers.cuh"
+#include "map/mapping.cuh"
+#include "map/peers.cuh"
 #include "support/views.cuh"
 #include "support/workload.cuh"
 

@@ -1,8 +1,8 @@
 #include <furrow/launch.cuh>
 
-#include "launch/cases.cuh"
-#include "launch/mapping.cuh"
-#include "launch/peers.cuh"
+#include "map/cases.cuh"
+#include "map/mapping.cuh"
+#include "map/peers.cuh"
 #include "support/by_hand.cuh"
 #include "support/reference.cuh"
 #include "support/views.cuh"
