@@ -76,3 +76,20 @@ TEST_CASE("scratch memory is under 1% of the input <gpu>") {
   CHECK(resource.peak_bytes < as_size(in.size() / 100));
   CHECK(resource.live_bytes == 0);
 }
+
+TEST_CASE("a list that one large tile holds takes no scratch <gpu>") {
+  exact_resource resource;
+  fw::gpu const plain;
+  auto const in = fw::make_array<u8>(plain, 32'768);
+  auto out = fw::make_array<u8>(plain, in.size());
+  // A small tile holds 8192 bytes, less those that a misaligned start leaves empty.
+  for (index_t const first : {0, 1}) {
+    for (index_t const size : {1, 8191, 8192, 8193, 32'767}) {
+      INFO(size, " from ", first);
+      auto const kept =
+          fw::compact(fw::gpu{nullptr, resource}, in.sub(first, size), out, fw::is_even);
+      CHECK(kept.size() == size);
+      CHECK(resource.peak_bytes == 0);
+    }
+  }
+}

@@ -70,10 +70,11 @@ void run_compaction(Call const& call, gpu const& ex, Source from, Sink const& si
     if (sink.in_place) copies = detail::read_from_copy(call.name, ex, from);
   }
 
-  // A short list of small items takes smaller tiles, unless it is one tile and so needs no scratch.
+  // A short list of small items takes smaller tiles, unless only they would need scratch.
   if constexpr (shape::staged && Source::bytes_read <= tuning::short_item_bytes) {
-    if (from.size() > warps_per_block * shape::items &&
-        is_small_work(from.shape(), Sink::sides * tuning::short_list_items)) {
+    if (is_small_work(from.shape(), Sink::sides * tuning::short_list_items) &&
+        (from.size() > warps_per_block * shape::items ||
+         detail::tile_source<tuning::short_thread_bytes>(call.name, from).tiles == 1)) {
       return detail::enqueue_compaction<tuning::short_thread_bytes>(call, ex, from, sink, counts);
     }
   }
