@@ -35,6 +35,25 @@ __device__ auto cursors(indexed_tuple<std::index_sequence<I...>, Leaves...> cons
   return detail::tuple_of(detail::cursor(detail::item<I>(of), row, col)...);
 }
 
+// A cursor for a loop. The empty asm hides where the offset came from: to save a register, the
+// compiler would work it out again before every load, which makes the loop half as long again.
+template <class Leaf>
+__device__ auto loop_cursor(Leaf const& of, index2 at) {
+  if constexpr (Leaf::bytes == 0) {
+    return detail::cursor(of, at.row, at.col);
+  } else {
+    index_t offset = at.row * of.pitch + at.col * Leaf::bytes;
+    asm("" : "+l"(offset));
+    return detail::advance_bytes(of.data, offset);
+  }
+}
+
+template <std::size_t... I, class... Leaves>
+__device__ auto loop_cursors(indexed_tuple<std::index_sequence<I...>, Leaves...> const& of,
+                             [[maybe_unused]] index2 at) {
+  return detail::tuple_of(detail::loop_cursor(detail::item<I>(of), at)...);
+}
+
 // fetch<Length>(from, offset)[i] is from[offset + i], loaded ahead unless it is too large to hold.
 template <int Length, class T>
 __device__ auto fetch(T const* from, int offset) {

@@ -67,14 +67,18 @@ FURROW_HOST_DEVICE constexpr row_parts split_row(index_t cols, int to_align, int
 
 // A block's tile. Each of its rows has lanes() threads, which take up to `steps` packets each,
 // lanes() apart.
-struct tiling {
+struct tile_shape {
   int lane_bits;
   int steps;
-  shape2 tiles;  // how many cover the data
 
   [[nodiscard]] FURROW_HOST_DEVICE constexpr int lanes() const { return 1 << lane_bits; }
   [[nodiscard]] FURROW_HOST_DEVICE constexpr int rows() const { return block_size >> lane_bits; }
   [[nodiscard]] FURROW_HOST_DEVICE constexpr int packets() const { return steps << lane_bits; }
+};
+
+struct tiling {
+  tile_shape each;
+  shape2 tiles;  // how many cover the data
 };
 
 // For a shape that is not empty, and packets of `length` elements.
@@ -89,9 +93,8 @@ constexpr tiling plan_tiles(shape2 shape, int length, int min_steps, int max_ste
       lesser<index_t>(accesses, length == 1 ? warp_size : tuning::least_row_lanes);
   int const lane_bits = ceil_log2(clamped(ceil_div(packets, steps), least_lanes, block_size));
 
-  tiling plan{lane_bits, steps, {}};
-  plan.tiles = {ceil_div(shape.rows, plan.rows()), ceil_div(packets, plan.packets())};
-  return plan;
+  tile_shape const each{lane_bits, steps};
+  return {each, {ceil_div(shape.rows, each.rows()), ceil_div(packets, each.packets())}};
 }
 
 struct grid_size {

@@ -26,11 +26,11 @@ struct row_share {
   int packets;
   int edges;
 
-  __device__ row_share(tiling const& plan, index_t tile_col, index_t cols, int to_align) {
+  __device__ row_share(tile_shape const& tile, index_t tile_col, index_t cols, int to_align) {
     row_parts const parts = split_row(cols, to_align, Length);
-    index_t const skipped = tile_col * plan.packets();
+    index_t const skipped = tile_col * tile.packets();
     first_col = parts.head + skipped * Length;
-    packets = static_cast<int>(clamped(parts.packets - skipped, 0, plan.packets()));
+    packets = static_cast<int>(clamped(parts.packets - skipped, 0, tile.packets()));
     edges = tile_col == 0 ? parts.head + parts.tail : 0;
     head_ = parts.head;
     body_ = parts.packets * Length;

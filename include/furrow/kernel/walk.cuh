@@ -44,27 +44,28 @@ __device__ __forceinline__ void put_element(Source const& from, Fetched const& f
   }
 }
 
-// A thread moves packets of one row; see `tiling`.
+// A thread moves packets of one row; see `tile_shape`.
 template <class Source, class Sink>
 struct by_packets {
   static constexpr int blocks = 0;
 
   Sink sink;
-  tiling plan;
+  tile_shape each;
   Source from;
 
   __device__ void run(tile_grid const& grid) const {
     index2 const tile = grid.tile();
-    row_threads const self(plan.lane_bits);
-    index_t const row = tile.row * plan.rows() + self.index;
+    if (tile.row >= grid.tiles.rows) return;
+    row_threads const self(each.lane_bits);
+    index_t const row = tile.row * each.rows() + self.index;
     writer<Sink> out(sink);
     if (row < from.over.rows()) {
-      row_share<length> const share(plan, tile.col, from.over.cols(),
+      row_share<length> const share(each, tile.col, from.over.cols(),
                                     out.template head<length>(row));
       walk_packets(self, {row, share.first_col}, share.packets, out);
       if constexpr (length > 1) walk_edges(self, row, share, out);
     }
-    if (tile.row < plan.tiles.rows) out.close(tile.row * plan.tiles.cols + tile.col);
+    out.close(grid.tile_number());
   }
 
  private:
@@ -74,7 +75,7 @@ struct by_packets {
 
   __device__ __forceinline__ void walk_packets(row_threads const& self, index2 start, int count,
                                                writer<Sink>& out) const {
-    auto const leaves = detail::cursors(from.leaves, start.row, start.col);
+    auto const leaves = detail::loop_cursors(from.leaves, start);
     [[maybe_unused]] auto const place = out.place(start);
     int const end = count + (writer<Sink>::template works_together<length> ? self.lane : 0);
 #pragma unroll 1
@@ -167,7 +168,7 @@ struct by_elements {
 template <class Call, class Source, class Sink>
 void walk_packets(Call const& call, gpu const& ex, Source const& from, Sink const& sink,
                   tiling const& plan) {
-  detail::drain(call, ex, by_packets<Source, Sink>{sink, plan, from}, plan.tiles);
+  detail::drain(call, ex, by_packets<Source, Sink>{sink, plan.each, from}, plan.tiles);
 }
 
 // For a source that is not empty, and whose elements a flat_order counts.

@@ -99,8 +99,8 @@ class writer<reduction_sink<T, Op>> {
     Op const& op;
 
     __device__ partial<T> operator()(partial<T> const& a, partial<T> const& b) const {
-      if (!a.present) return b;
-      if (!b.present) return a;
+      if (a.present == 0) return b;
+      if (b.present == 0) return a;
       return partial<T>::of(detail::invoke_on_device(op, a.value(), b.value()));
     }
   };

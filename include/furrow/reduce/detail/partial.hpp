@@ -1,21 +1,27 @@
 #pragma once
 
+#include <cstdint>
 #include <furrow/core/detail/uninitialized_storage.hpp>
 #include <furrow/kernel/convert.hpp>
+#include <type_traits>
 
 namespace furrow::detail {
 
 // The reduction of some elements, or of none: an operation need not have an identity.
 template <class T>
 struct partial {
-  uninitialized_storage<T> bytes;
-  bool present;
+  // A bool would leave padding, which a thread carries through every step, a byte to a register.
+  using flag = std::conditional_t<alignof(T) >= 8, std::uint64_t,
+                                  std::conditional_t<alignof(T) == 4, std::uint32_t, std::uint8_t>>;
 
-  FURROW_HOST_DEVICE static partial none() { return {{}, false}; }
+  uninitialized_storage<T> bytes;
+  flag present;
+
+  FURROW_HOST_DEVICE static partial none() { return {{}, 0}; }
 
   template <class Value>
   FURROW_HOST_DEVICE static partial of(Value const& value) {
-    return {__builtin_bit_cast(uninitialized_storage<T>, detail::convert<T>(value)), true};
+    return {__builtin_bit_cast(uninitialized_storage<T>, detail::convert<T>(value)), 1};
   }
   FURROW_HOST_DEVICE static partial of(partial const& value) { return value; }
 

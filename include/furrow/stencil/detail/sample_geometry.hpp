@@ -77,7 +77,7 @@ inline std::optional<sample_tiling> plan_sample(shape2 shape, near_pattern const
          tiles().rows * tiles().cols < tuning::least_sample_blocks)
     rows /= 2;
   return sample_tiling{
-      {lane_bits, 1, tiles()}, rows, row_packets(), static_cast<int>(tile_pixels()) * size};
+      {{lane_bits, 1}, tiles()}, rows, row_packets(), static_cast<int>(tile_pixels()) * size};
 }
 
 }  // namespace furrow::detail

@@ -36,7 +36,7 @@ struct by_columns {
     index_t const first_row = tile.row * tiles.rows;
     if (first_row >= image.region.rows) return;
     int const rows = static_cast<int>(lesser<index_t>(image.region.rows - first_row, tiles.rows));
-    row_share<length> const share(tiles.plan, tile.col, image.region.cols * near.size,
+    row_share<length> const share(tiles.plan.each, tile.col, image.region.cols * near.size,
                                   elements_to_align(address_of(out.data), size_of<T>, length));
     if (share.packets != 0) write_packets(share, first_row, rows);
     write_edges(share, first_row, rows);
@@ -54,7 +54,7 @@ struct by_columns {
         tile, image, {image.region.row + first_row, image.region.col + first_pixel}, rows, pixels,
         near.bounds);
 
-    row_threads const self(tiles.plan.lane_bits);
+    row_threads const self(tiles.plan.each.lane_bits);
     int offsets[length];
     int const sample = first_tap + self.lane * length;
     int pixel = sample / near.size;
@@ -71,7 +71,7 @@ struct by_columns {
 #ifdef __NVCC__  // clang cannot, and warns
 #pragma unroll 2
 #endif
-    for (int r = self.index; r < rows; r += tiles.plan.rows()) {
+    for (int r = self.index; r < rows; r += tiles.plan.each.rows()) {
       packet<T, length> samples;
       if (self.lane < share.packets) {
 #pragma unroll
