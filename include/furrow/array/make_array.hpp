@@ -6,6 +6,7 @@
 
 #include <cstring>
 #include <furrow/array/array.hpp>
+#include <furrow/kernel/geometry.hpp>
 #include <furrow/map/elementwise.hpp>
 #include <type_traits>
 #include <utility>
@@ -25,7 +26,7 @@ struct pinned {
 
 // Rows start on a cache line, unless that would double the array or more.
 constexpr index_t aligned_pitch(index_t row_bytes) {
-  constexpr index_t line = 128;
+  constexpr index_t line = cache_line_bytes;
   return row_bytes <= line / 2 || row_bytes > INT64_MAX - line ? row_bytes
                                                                : round_up(row_bytes, line);
 }

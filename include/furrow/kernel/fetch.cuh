@@ -36,7 +36,7 @@ __device__ auto cursors(indexed_tuple<std::index_sequence<I...>, Leaves...> cons
 }
 
 // A cursor for a loop. The empty asm hides where the offset came from: to save a register, the
-// compiler would work it out again before every load, which makes the loop half as long again.
+// compiler would work it out again before every load, which adds half to a short kernel.
 template <class Leaf>
 __device__ auto loop_cursor(Leaf const& of, index2 at) {
   if constexpr (Leaf::bytes == 0) {

@@ -1,5 +1,5 @@
-// Every number that is chosen for speed, and what bounds it. They were measured on an H100. None
-// decides whether a result is right, but those of reductions fix the order of a float sum.
+// The numbers that the engines choose for speed, and what bounds it. They were measured on an H100.
+// None decides whether a result is right, but those of reductions fix the order of a float sum.
 #pragma once
 
 #include <furrow/core/index.hpp>
@@ -99,6 +99,9 @@ inline constexpr int max_patch_result_bytes = 64;
 inline constexpr int patch_blocks = 4;
 inline constexpr int roomy_patch_radius = 2;
 inline constexpr int roomy_patch_cost = 64;
+// Patches leave too many threads idle on a third of a tile's rows, or half of its columns.
+inline constexpr int thin_rows_divisor = 3;
+inline constexpr int thin_cols_divisor = 2;
 // The largest sum of radii at which bytes are picked by dot products, which are slow to compile.
 inline constexpr int max_product_radii = 4;
 // The rows whose sums a thread keeps in registers.
@@ -130,6 +133,11 @@ inline constexpr int two_pass_gain = 3;
 
 // Long enough to copy at the bus's full speed, and short enough to fill the pipeline quickly.
 inline constexpr index_t ample_band_bytes = 32 << 20;
+// So high that its halo adds little to what a band copies.
+inline constexpr index_t ample_band_halos = 8;
+// Bands take a quarter of the budget, or up to half to be as high as their halo.
+inline constexpr index_t usual_budget_divisor = 4;
+inline constexpr index_t least_budget_divisor = 2;
 
 // ---- The CPU
 

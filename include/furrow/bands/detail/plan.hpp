@@ -49,7 +49,7 @@ struct band_layout {
 };
 
 // The rows in a band, when `slots` bands are in memory at once and `workers` want one each. They
-// take a quarter of the budget if they can, and leave the rest to the user's function.
+// take part of the budget, and leave the rest to the user's function.
 inline index_t plan_band_height(char const* function, band_layout const& layout, index_t budget,
                                 index_t slots, index_t workers) {
   index_t const row_bytes = greater<index_t>(layout.in_row_bytes + layout.out_row_bytes, 1);
@@ -61,9 +61,12 @@ inline index_t plan_band_height(char const* function, band_layout const& layout,
   }
   auto const fitting = [&](index_t bytes) { return (bytes / slots - halo_bytes) / row_bytes; };
   index_t const widest = greater<index_t>(greater(layout.in_row_bytes, layout.out_row_bytes), 1);
-  index_t const ample = greater(tuning::ample_band_bytes / widest, 8 * layout.halo);
+  index_t const ample =
+      greater(tuning::ample_band_bytes / widest, tuning::ample_band_halos * layout.halo);
   // A band much lower than its halo would copy little else.
-  index_t const allowed = greater(fitting(budget / 4), lesser(fitting(budget / 2), layout.halo));
+  index_t const allowed =
+      greater(fitting(budget / tuning::usual_budget_divisor),
+              lesser(fitting(budget / tuning::least_budget_divisor), layout.halo));
   return clamped(lesser(ample, allowed), 1, ceil_div(layout.rows, workers));
 }
 

@@ -11,8 +11,9 @@ namespace furrow::detail::inline FURROW_MODE {
 
 // Whether a thread for each pixel beats patches. It does where most of their tiles would be empty.
 inline bool suits_pixels(shape2 shape, patch_tiling const& plan) {
-  return is_small_work(shape) ||
-         is_thin_work(shape, shape2(plan.rows / 3 + 1, plan.cols() / 2 + 1));
+  shape2 const least(plan.rows / tuning::thin_rows_divisor + 1,
+                     plan.cols() / tuning::thin_cols_divisor + 1);
+  return is_small_work(shape) || is_thin_work(shape, least);
 }
 
 template <class Call, class T, class Reach, class F, class Sink>

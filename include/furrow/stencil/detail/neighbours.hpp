@@ -29,9 +29,10 @@ class neighbours {
     return {index, first, pitch, phase, how, nullptr};
   }
 
-  // Through the image's border, at any distance.
+  // Through the image's border, at any distance. The pixels' address goes unused, but of a null one
+  // GCC would warn.
   FURROW_HOST_DEVICE static neighbours in_image(index2 index, bordered_image<T> const& image) {
-    return {index, nullptr, 0, 0, picking::none, &image};
+    return {index, image.leaf().data, 0, 0, picking::none, &image};
   }
 
   // The centre's position in the image.
