@@ -54,7 +54,7 @@ def source_for(header, *more_names):
 
 
 def compile_alone(header, is_public):
-    if header.suffix == ".cuh":
+    if header.suffix == ".cuh" or "__CUDACC__" in (HEADERS / header).read_text():
         # The public headers take all the others through the host compiler too.
         source = source_for(header, "launch", "grid_stride")
         step = "-c" if is_public else "-ptx"

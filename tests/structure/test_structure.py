@@ -52,7 +52,7 @@ def layers_can_fail():
 @case("stencil/ names neither bands nor filters")
 def stencil_knows_nothing_below():
     for header in (HEADERS / "stencil").rglob("*.*"):
-        found = re.findall(r"(?i)\b(?:band|filter|weigh(?:ing|ted))\w*", header.read_text())
+        found = re.findall(r"(?i)(?<![a-z])(?:band|filter|weigh(?:ing|ted))\w*", header.read_text())
         check(not found, f"{header.relative_to(HEADERS)} speaks of {found}")
 
 
