@@ -26,10 +26,15 @@ class Folder:
 MAIN = Folder(BUILD)
 # Only the GPU has much to do here.
 GPU_CASES = Folder(Path(f"{BUILD}-gpu"), "-Dgpu_cases_only=true -Doptimization=plain")
+# The suites elsewhere are barely optimised, which hides what aliasing and vectorising can break.
+OPTIMISED = Folder(Path(f"{BUILD}-optimised"), "-Dkernels=disabled -Dcpp_args=-O3")
 # Under sanitizers GCC warns falsely of uninitialised values.
-ASAN = Folder(
-    Path(f"{BUILD}-asan"),
-    "-Dkernels=disabled -Db_sanitize=address,undefined -Db_lundef=false -Dwerror=false",
+_SANITIZED = "-Db_sanitize=address,undefined -Db_lundef=false -Dwerror=false"
+ASAN = Folder(Path(f"{BUILD}-asan"), f"{_SANITIZED} -Dkernels=disabled")
+# For the tests that need nvcc. Their kernels never run.
+ASAN_WITH_NVCC = Folder(
+    Path(f"{BUILD}-asan-nvcc"),
+    f"{_SANITIZED} -Doptimization=1 -Dgpu_arch=compute_75 -Dcuda_args=-Xcicc=-O0",
 )
 
 
@@ -38,6 +43,9 @@ class Test:
     name: str
     suites: frozenset[str]
     targets: list[Path]  # what has to be built before it runs
+
+    def matches(self, pattern: str) -> bool:
+        return any(fnmatchcase(name, pattern) for name in (self.name, *self.suites))
 
 
 def configure(folder: Folder, *parts: str) -> None:
@@ -51,6 +59,8 @@ def configure(folder: Folder, *parts: str) -> None:
             needs.library(PARTS[part])
     needs.build_tools()
     nvcc = needs.nvcc()
+    if "tests" in parts:
+        needs.cuda_headers(*needs.NVTX)
 
     if not (folder.path / "build.ninja").exists():
         say(f"configuring {folder.path}")
@@ -66,9 +76,14 @@ def configure(folder: Folder, *parts: str) -> None:
         output_of("meson", "setup", f"--native-file={machine_file}", *options, folder.path, ROOT)
         return
     output_of("ninja", "-C", folder.path, "build.ninja")
-    values = {option["name"]: option["value"] for option in _introspect(folder, "buildoptions")}
-    if options := [f"-D{part}=enabled" for part in parts if values[part] != "enabled"]:
+    if options := [f"-D{part}=enabled" for part in parts if not has(folder, part)]:
         output_of("meson", "setup", "--reconfigure", *options, folder.path, ROOT)
+
+
+def has(folder: Folder, part: str) -> bool:
+    """Whether the folder is set up, with that part turned on."""
+    options = _introspect(folder, "buildoptions") if (folder.path / "build.ninja").exists() else []
+    return any(option["name"] == part and option["value"] == "enabled" for option in options)
 
 
 def make(folder: Folder, targets: Iterable[Path]) -> None:
@@ -93,14 +108,11 @@ def tests(folder: Folder, patterns: list[str]) -> list[Test]:
         for test in _introspect(folder, "tests")
     ]
 
-    def matches(test: Test, pattern: str) -> bool:
-        return any(fnmatchcase(name, pattern) for name in (test.name, *test.suites))
-
     for pattern in patterns:
-        if not any(matches(test, pattern) for test in every):
+        if not any(test.matches(pattern) for test in every):
             names = ", ".join(test.name for test in every)
             raise DevError(f"no test matches '{pattern}'; there are: {names}")
-    return [test for test in every if any(matches(test, p) for p in patterns or ["*"])]
+    return [test for test in every if any(test.matches(p) for p in patterns or ["*"])]
 
 
 def _introspect(folder: Folder, topic: str) -> list[dict[str, Any]]:

@@ -69,7 +69,15 @@ def _asan(names: list[str]) -> int:
         ASAN_OPTIONS="allocator_may_return_null=1",  # tests ask for too much on purpose
         UBSAN_OPTIONS=f"halt_on_error=1:print_stacktrace=1:suppressions={ROOT}/tools/ubsan.supp",
     )
-    return testing.run(build.ASAN, names)
+    build.configure(build.ASAN, "tests", "examples")
+    plain = build.tests(build.ASAN, [])
+    needs_nvcc = not all(any(test.matches(name) for test in plain) for name in names)
+    return testing.run(build.ASAN_WITH_NVCC if needs_nvcc else build.ASAN, names)
+
+
+def _compilers() -> int:
+    optimised = testing.run(build.OPTIMISED, ["library"])
+    return testing.run(build.MAIN, ["release"], everything=True) or optimised
 
 
 def _bench(options: argparse.Namespace) -> int:
@@ -115,9 +123,9 @@ def _parser() -> argparse.ArgumentParser:
     command.set_defaults(run=_test)
 
     command = commands.add_parser(
-        "compilers", help="test other compilers, architectures and headers"
+        "compilers", help="test other compilers, options, architectures and headers"
     )
-    command.set_defaults(run=lambda _: testing.run(build.MAIN, ["release"], everything=True))
+    command.set_defaults(run=lambda _: _compilers())
 
     command = commands.add_parser("sanitize", help="run the GPU tests under compute-sanitizer")
     command.add_argument(

@@ -104,7 +104,9 @@ def _common_flags(toolkit: Path, files: list[Path]) -> list[Word]:
     if Path("examples/mpi_heat.cu") in files:
         flags += [f"-isystem{folder}" for folder in mpi.include_folders()]
     if Path("bench/filter/npp.cu") in files:
-        needs.npp_headers()
+        needs.cuda_headers(*needs.NPP)
+    if Path("tests/kernel/ranges.cpp") in files:
+        needs.cuda_headers(*needs.NVTX)
     if Path("examples/pytorch/extension.cu") in files:
         needs.python_packages(pybind11="pybind11")
         includes = output_of("python3", "-m", "pybind11", "--includes")

@@ -19,10 +19,11 @@ CUDA_PACKAGES = (
     "nvidia-nvvm==13.0.88",
     "nvidia-cuda-runtime==13.0.96",
     "nvidia-cuda-cccl==13.0.85",
-    "nvidia-nvtx==13.0.85",
 )
 SANITIZER_PACKAGE = "nvidia-cuda-sanitizer-api==13.0.85"
-NPP_PACKAGE = "nvidia-npp==13.2.0.93"
+# Parts that a toolkit may lack, by a header of each.
+NPP = ("nppi.h", "nvidia-npp==13.2.0.93")
+NVTX = ("nvtx3/nvToolsExt.h", "nvidia-nvtx==13.0.85")
 
 # Exact versions, since each release formats and warns a little differently.
 LINTERS = {"clang-format": "23.1.5", "clang-tidy": "23.1.7", "ruff": "0.17.8", "mypy": "2.5.0"}
@@ -65,11 +66,11 @@ def compute_sanitizer() -> Path:
     return _cuda_program("compute-sanitizer", "compute-sanitizer", (2022,), SANITIZER_PACKAGE)
 
 
-def npp_headers() -> None:
-    if (toolkit() / "include/nppi.h").exists():
+def cuda_headers(header: str, package: str) -> None:
+    if (toolkit() / "include" / header).exists():
         return
-    if not any(pypi.VENV.glob(f"{pypi.CUDA_FOLDER}/include/nppi.h")):
-        pypi.install(NPP_PACKAGE)
+    if not any(pypi.VENV.glob(f"{pypi.CUDA_FOLDER}/include/{header}")):
+        pypi.install(package)
     pypi.activate()
 
 
@@ -101,7 +102,7 @@ def integration() -> None:
     """The other projects that furrow is tested with."""
     library(DLPACK)
     library(OPENCV)
-    npp_headers()
+    cuda_headers(*NPP)
     if _version("cmake") < (3, 18):
         pypi.install("cmake>=3.18")
     python_packages(numpy="numpy", scipy="scipy", skimage="scikit-image")

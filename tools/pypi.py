@@ -11,11 +11,11 @@ CUDA_FOLDER = "lib/python*/site-packages/nvidia/cu13"  # where NVIDIA's packages
 
 
 def activate() -> None:
-    """Puts the programs installed so far ahead of the system's, and shows NPP's headers."""
+    """Puts the programs installed so far ahead of the system's, and shows NVIDIA's headers."""
     if VENV.is_dir():
         prepend_path("PATH", PYTHON.parent)
-    for header in VENV.glob(f"{CUDA_FOLDER}/include/nppi.h"):
-        prepend_path("CPLUS_INCLUDE_PATH", header.parent)
+    for folder in VENV.glob(f"{CUDA_FOLDER}/include"):
+        prepend_path("CPLUS_INCLUDE_PATH", folder)
 
 
 def install(*requirements: str) -> None:

@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 from tools import build, gpu, needs, testing
-from tools.shell import say
+from tools.shell import DevError, say
 
 TOOLS = ("memcheck", "racecheck", "initcheck", "synccheck")
 DEFAULT_TOOLS = TOOLS[:2]
@@ -20,7 +20,8 @@ _CLEAN = re.compile(r"^=+ (ERROR SUMMARY: 0 errors|RACECHECK SUMMARY: 0 hazards)
 def run(tools: list[str], patterns: list[str]) -> int:
     gpu.require("sanitize")
     os.environ.setdefault("FURROW_CHAINS", "64")  # kernels run far slower here
-    build.configure(build.GPU_CASES, "tests")
+    foreign = ["integration"] if build.has(build.MAIN, "integration") else []
+    build.configure(build.GPU_CASES, "tests", *foreign)
     suites = [test for test in build.tests(build.GPU_CASES, patterns) if "library" in test.suites]
     return testing.report(sum((_check(tool, suites) for tool in tools), Counter[str]()))
 
@@ -44,6 +45,8 @@ def _check(tool: str, suites: list[build.Test]) -> Counter[str]:
             "--timeout-multiplier=0",
         )
         reports = [log.read_text(errors="replace") for log in Path(folder).iterdir()]
+    if cases["passed"] + cases["failed"] == 0:
+        raise DevError(f"none of these tests has a case that {tool} takes")
     findings = [text for text in reports if not _CLEAN.search(text)]
     print(*findings, sep="\n", end="")
     cases["failed"] = max(cases["failed"], len(findings))
