@@ -109,7 +109,7 @@ template <class T, class Out, lbp_method Method>
 struct lbp_of_window : lbp_arithmetic<T> {
   using sum = typename lbp_arithmetic<T>::sum;
   static constexpr stencil_traits traits{
-      .cost = (Method == lbp_method::basic ? 25 : 50) * channel_count<T>,
+      .cost = (Method == lbp_method::rotation_invariant ? 50 : 25) * channel_count<T>,
       .reads = pixel_reads::constant_offsets};
 
   sum side_weight;
