@@ -15,6 +15,7 @@ DEFAULT_TOOLS = TOOLS[:2]
 
 # A hazard that racecheck ranks as a mere warning is a finding too, so read the summary as well.
 _CLEAN = re.compile(r"^=+ (ERROR SUMMARY: 0 errors|RACECHECK SUMMARY: 0 hazards)", re.MULTILINE)
+_IDLE = "terminated before first instrumented API call"
 
 
 def run(tools: list[str], patterns: list[str]) -> int:
@@ -47,7 +48,9 @@ def _check(tool: str, suites: list[build.Test]) -> Counter[str]:
         reports = [log.read_text(errors="replace") for log in Path(folder).iterdir()]
     if cases["passed"] + cases["failed"] == 0:
         raise DevError(f"none of these tests has a case that {tool} takes")
-    findings = [text for text in reports if not _CLEAN.search(text)]
+    findings = [text for text in reports if not _CLEAN.search(text) and _IDLE not in text]
+    # Only a suite that had no case to run may have left the tool idle.
+    findings += [text for text in reports if _IDLE in text][cases["skipped"] :]
     print(*findings, sep="\n", end="")
     cases["failed"] = max(cases["failed"], len(findings))
     return cases
