@@ -108,8 +108,9 @@ struct lbp_coordinate {
 template <class T, class Out, lbp_method Method>
 struct lbp_of_window : lbp_arithmetic<T> {
   using sum = typename lbp_arithmetic<T>::sum;
+  // At the cost of `basic`, patches of uniform patterns would be so high that they spill registers.
   static constexpr stencil_traits traits{
-      .cost = (Method == lbp_method::rotation_invariant ? 50 : 25) * channel_count<T>,
+      .cost = (Method == lbp_method::basic ? 25 : 50) * channel_count<T>,
       .reads = pixel_reads::constant_offsets};
 
   sum side_weight;
