@@ -32,8 +32,9 @@ def _check(tool: str, suites: list[build.Test]) -> Counter[str]:
     # racecheck watches only shared memory, and takes a millisecond over each launch.
     left_out = "*[large]*,*[no shared memory]*" if tool == "racecheck" else "*[large]*"
     with tempfile.TemporaryDirectory() as folder:
-        # racecheck loses track of launches from several host threads, and looks only in a block.
-        wrapper = ["env", "FURROW_THREADS=1"] if tool == "racecheck" else []
+        # With several host threads, racecheck loses track of launches, and initcheck of what has
+        # been written to a pool's memory: it then faults correct programs of plain CUDA too.
+        wrapper = ["env", "FURROW_THREADS=1"] if tool in ("racecheck", "initcheck") else []
         wrapper += [str(needs.compute_sanitizer()), f"--tool={tool}", "--error-exitcode=1"]
         # Some tests make CUDA calls fail on purpose, and some suites have only large cases.
         wrapper += ["--report-api-errors=no", "--require-cuda-init=no"]
