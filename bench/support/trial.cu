@@ -1,8 +1,10 @@
 #include "support/trial.cuh"
 
 #include <algorithm>
+#include <chrono>
 #include <exception>
 #include <stdexcept>
+#include <thread>
 
 #include "support/reference.cuh"
 
@@ -14,6 +16,7 @@ namespace {
 constexpr std::size_t bytes_per_run = 2048 * mebibyte;
 constexpr std::size_t most_calls_per_run = 100;
 constexpr int calls_per_wall_clock_run = 1000;
+constexpr std::chrono::microseconds pause_per_mebibyte_freed{5};
 
 void poison(void* memory, std::size_t bytes) {
   check(cudaMemsetAsync(memory, 0xA5, bytes, stream()));
@@ -33,6 +36,13 @@ struct find_difference {
 
 }  // namespace
 
+// For a while after memory is freed, the longer the more of it, the next workload would get only
+// 86% of the bandwidth.
+trial::~trial() {
+  memory_.clear();
+  std::this_thread::sleep_for(pause_per_mebibyte_freed * (allocated_bytes_ / mebibyte));
+}
+
 void trial::moves(std::size_t bytes) {
   bytes_ = bytes;
   auto const calls = std::clamp<std::size_t>(bytes_per_run / bytes, 1, most_calls_per_run);
@@ -50,6 +60,7 @@ void* trial::allocate_bytes(std::size_t bytes) {
   void* memory = nullptr;
   check(cudaMalloc(&memory, bytes));
   memory_.emplace_back(memory);
+  allocated_bytes_ += bytes;
   poison(memory, bytes);
   return memory;
 }

@@ -22,6 +22,11 @@ class trial {
     double seconds;
   };
 
+  trial() = default;
+  trial(trial const&) = delete;
+  trial& operator=(trial const&) = delete;
+  ~trial();
+
   /// Poisoned device memory, its rows aligned as cudaMallocPitch aligns them.
   template <class T>
   plane<T> allocate(extent shape) {
@@ -104,6 +109,7 @@ class trial {
   void verify();
 
   std::vector<std::unique_ptr<void, device_free>> memory_;
+  std::size_t allocated_bytes_ = 0;
   std::vector<expectation> expectations_;
   std::vector<result> results_;
   schedule schedule_;
