@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import png_codec as png
-from harness import case, check, check_equal, lines_of, main, on_both, run
+from harness import SkipError, case, check, check_equal, lines_of, main, on_both, run
 
 DEMO = Path(sys.argv[1]).resolve()
 COINS = Path(__file__).resolve().parent / "data/coins.png"
@@ -240,6 +240,9 @@ def too_large():
 
 @case("a header that claims more than the file holds costs no memory")
 def lying_header():
+    if b"__asan_init" in DEMO.read_bytes():
+        raise SkipError("ASan's shadow memory alone is over the limit")
+
     def limit_memory():
         resource.setrlimit(resource.RLIMIT_DATA, (256 << 20, 256 << 20))
 
