@@ -1,5 +1,5 @@
-// Makes arrays. Each throws invalid_argument for a negative or overflowing size, and out_of_memory
-// if the memory is not there.
+// Makes arrays. Each throws invalid_argument for a negative or overflowing size and for an initial
+// value that `fill` would refuse, and out_of_memory if the memory is not there.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -81,13 +81,14 @@ inline namespace FURROW_MODE {
 template <class T, class Allocator, class Init, class... Size>
 auto new_array(char const* function, Allocator allocator, Init const& init, Size... size) {
   traced<> const call(function);
+  detail::require_holds<T>(function, "init", init);
   auto made =
       detail::allocate_array<T>(function, allocator, size..., std::is_same_v<Init, zeroed_t>);
   if constexpr (!std::is_same_v<Init, zeroed_t> && !std::is_same_v<Init, uninitialized_t>) {
     if constexpr (std::is_same_v<Allocator, pinned>) {
-      furrow::fill(cpu{}, made, detail::convert<T>(init));
+      furrow::fill(cpu{}, made, as_value<T>::on_host(init));
     } else {
-      furrow::fill(allocator, made, detail::convert<T>(init));
+      furrow::fill(allocator, made, as_value<T>::on_host(init));
     }
   }
   return made;

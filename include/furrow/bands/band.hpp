@@ -24,6 +24,7 @@ struct band {
   view2d<In const, Space> in;  ///< the same rows of the input
   /// `in` for a stencil, which then gives what it would on the whole image. It is
   /// sampler(with_halo, the input's border).region(inner), and refuses to reach beyond the halo.
+  /// Reading a row beyond it directly stops a checked build.
   sampler<In, Space> src;
   /// `in` and its halo. That ends at the image's edges, except under border::wrap.
   view2d<In const, Space> with_halo;

@@ -23,14 +23,33 @@ struct no_band_input {
   template <class Out, class Space>
   [[nodiscard]] band<void, Out, Space> band_of(rect place, view2d<Out, Space> out,
                                                band_rows const& /*rows*/, void const* /*held*/,
-                                               index_t /*halo*/) const {
+                                               band_layout const& /*layout*/) const {
     return {place, out};
   }
 };
 
 [[noreturn]] inline void refuse_reach(char const* function, index_t needed, index_t halo) {
+  if (needed <= halo) {
+    refuse(function, "the stencil reaches beyond the band's halo from this region; compute fewer ",
+           "rows, or raise band_options::halo");
+  }
   refuse(function, "the stencil reaches ", needed, " rows, but the band's halo is ", halo,
          "; raise band_options::halo");
+}
+
+// The rows that a band holds are true, and so is the border at an edge of the image, as far as it
+// does not reflect rows that the band lacks.
+inline row_limit limit_of(band_rows const& rows, band_layout const& layout, border mode) {
+  row_limit limit{.reach = layout.halo, .refuse = refuse_reach};
+  bool const at_top = rows.first_held == 0;
+  bool const at_bottom = rows.first_held + rows.held == layout.rows;
+  if (at_top && at_bottom) return limit;
+
+  bool const repeats = mode == border::constant || mode == border::clamp;
+  index_t const reflected = layout.wraps ? 0 : rows.held - (mode == border::mirror ? 1 : 0);
+  if (!(at_top && repeats)) limit.first = at_top ? -reflected : 0;
+  if (!(at_bottom && repeats)) limit.last = rows.held - 1 + (at_bottom ? reflected : 0);
+  return limit;
 }
 
 template <class T>
@@ -53,14 +72,14 @@ struct band_input {
   template <class Out, class Space>
   [[nodiscard]] band<T, Out, Space> band_of(rect place, view2d<Out, Space> out,
                                             band_rows const& rows, void const* held,
-                                            index_t halo) const {
+                                            band_layout const& layout) const {
     view2d<T const, Space> const with_halo{unchecked_t{},
                                            static_cast<T const*>(held),
                                            {rows.held, shape.cols},
                                            shape.cols * size_of<T>};
     rect const inner{rows.first - rows.first_held, 0, rows.count, shape.cols};
     auto src = sampler<T, Space>(with_halo, image.mode, image.outside).region(inner);
-    detail::image_of(src).limit = {halo, refuse_reach};
+    detail::image_of(src).limit = limit_of(rows, layout, image.mode);
     return {place, out, with_halo.sub(inner), src, with_halo, inner};
   }
 };
@@ -103,7 +122,7 @@ void process_bands(Ex const& ex, band_pipeline<Ex>& pipeline, Input const& input
                                              {rows.count, out_cols},
                                              pipeline.layout.out_row_bytes};
     auto const part =
-        input.band_of({rows.first, 0, rows.count, out_cols}, to, rows, in, options.halo);
+        input.band_of({rows.first, 0, rows.count, out_cols}, to, rows, in, pipeline.layout);
     f(on, part);
   };
   detail::run_bands(ex, pipeline, options);
@@ -120,8 +139,8 @@ inline namespace FURROW_MODE {
 /// be the same memory if there is no halo.
 ///
 /// `f` is called on this thread, for each band in order. It queues its work on the executor that it
-/// is given, whose arrays must not outlive this call, and on a GPU count against the budget. An
-/// exception ends the job and reaches the caller, with `out` partly written.
+/// is given, which is valid during that call, and whose arrays on a GPU count against the budget.
+/// An exception ends the job and reaches the caller, with `out` partly written.
 template <executor Ex, class In = shape2, class Out, class F>
 void for_each_band(Ex ex, In const& in, Out&& out, band_options const& options, F f) {
   detail::traced<> const call("for_each_band");

@@ -35,23 +35,25 @@ auto key_source(Keys const& keys) {
   return detail::input_source<Ex>(keys);
 }
 
-// The items, with the leaves of their keys in front; see first_item.
-template <int Rank, class... Keys, class... Items>
-plain_source<Rank, Keys..., Items...> with_keys(plain_source<Rank, Items...> const& items,
-                                                plain_source<Rank, Keys...> const& keys) {
-  return {items.over, detail::concat(keys.leaves, items.leaves), {}};
+// The source whose values are pred(key). The items' leaves follow the keys'; see first_item.
+template <class Ex, int Rank, class... Items, class Pred, class... Keys>
+auto verdicts_of(char const* function, plain_source<Rank, Items...> const& items, Pred const& pred,
+                 plain_source<Rank, Keys...> const& keys) {
+  return source<2, held_function<Ex, Pred>, Keys..., Items...>{
+      items.over, detail::concat(detail::projected<Ex>(function, keys, pred).leaves, items.leaves),
+      pred};
 }
 
-template <class Source>
-Source with_keys(Source const& items) {
-  return items;
+template <class Ex, class Source, class Pred>
+auto verdicts_of(char const* function, Source const& items, Pred const& pred) {
+  return detail::projected<Ex>(function, items, pred);
 }
 
 template <class Call, class Ex, class Source, class Out, class Pred, class... Keys>
 index_t compact_into(Call const& call, Ex ex, Source const& from, Out const& out, Pred const& pred,
                      Keys const&... keys) {
   auto const sink = detail::compact_sink<Ex>(call.name, from, out, keys...);
-  auto const verdicts = detail::projected<Ex>(detail::with_keys(from, keys...), pred);
+  auto const verdicts = detail::verdicts_of<Ex>(call.name, from, pred, keys...);
   return detail::compact_and_wait(call, ex, verdicts, sink).kept;
 }
 
@@ -62,8 +64,8 @@ void compact_and_count(Call const& call, Ex ex, Source const& from, Out const& o
   totals const counts{detail::total_output<Ex>(
       call.name, std::forward<Total>(total), std::pair{"in", from},
       std::pair{"out", detail::output_source<Ex>(out)}, std::pair{"keys", keys}...)};
-  detail::run_compaction(call, ex, detail::projected<Ex>(detail::with_keys(from, keys...), pred),
-                         sink, counts);
+  detail::run_compaction(call, ex, detail::verdicts_of<Ex>(call.name, from, pred, keys...), sink,
+                         counts);
 }
 
 }  // namespace detail::inline FURROW_MODE
@@ -88,7 +90,8 @@ template <executor Ex, class In, class Pred>
 [[nodiscard]] auto compact(Ex ex, In const& in, Pred pred) {
   detail::traced<detail::compact_call> const call("compact");
   auto const from = detail::input_source<Ex>(in);
-  index_t const size = detail::count_and_wait(call.name, ex, detail::projected<Ex>(from, pred));
+  index_t const size =
+      detail::count_and_wait(call.name, ex, detail::projected<Ex>(call.name, from, pred));
   auto owned = detail::allocate_like(call.name, ex, from, size);
   detail::require_same_count(
       call.name, size, detail::compact_into(call, ex, from, detail::view_of_owned(owned), pred));
@@ -107,7 +110,7 @@ void compact_async(Ex ex, In const& in, Out&& out, Total&& total, Pred pred) {
 
 /// `compact` of the items whose key, at the same place in `keys`, satisfies `pred`: by default,
 /// is not zero.
-template <executor Ex, class In, class Keys, class Out, class Pred = detail::non_zero>
+template <executor Ex, class In, class Keys, class Out, class Pred = detail::identity>
 auto compact_by(Ex ex, In const& in, Keys const& keys, Out&& out, Pred pred = {}) {
   detail::traced<detail::compact_by_call> const call("compact_by");
   auto const to = detail::lasting_view_of(std::forward<Out>(out));
@@ -117,7 +120,7 @@ auto compact_by(Ex ex, In const& in, Keys const& keys, Out&& out, Pred pred = {}
 }
 
 /// `compact_by` without the wait; see compact_async.
-template <executor Ex, class In, class Keys, class Out, class Total, class Pred = detail::non_zero>
+template <executor Ex, class In, class Keys, class Out, class Total, class Pred = detail::identity>
 void compact_by_async(Ex ex, In const& in, Keys const& keys, Out&& out, Total&& total,
                       Pred pred = {}) {
   detail::traced<detail::compact_by_call> const call("compact_by_async");

@@ -25,8 +25,8 @@ inline namespace FURROW_MODE {
 template <executor Ex, class In, class Pred>
 [[nodiscard]] index_t count(Ex ex, In const& in, Pred pred) {
   detail::traced<> const call("count");
-  return detail::count_and_wait(call.name, ex,
-                                detail::projected<Ex>(detail::input_source<Ex>(in), pred));
+  return detail::count_and_wait(
+      call.name, ex, detail::projected<Ex>(call.name, detail::input_source<Ex>(in), pred));
 }
 
 /// `count` without the wait: stores the number in total[0].
@@ -36,7 +36,7 @@ void count_async(Ex ex, In const& in, Total&& total, Pred pred) {
   auto const from = detail::input_source<Ex>(in);
   auto* const to =
       detail::total_output<Ex>(call.name, std::forward<Total>(total), std::pair{"in", from});
-  detail::run_count(call, ex, detail::projected<Ex>(from, pred), to);
+  detail::run_count(call, ex, detail::projected<Ex>(call.name, from, pred), to);
 }
 
 }  // namespace FURROW_MODE

@@ -1,7 +1,7 @@
 // Ready-made predicates, for either executor.
 #pragma once
 
-#include <furrow/core/saturate.hpp>
+#include <furrow/kernel/invoke.hpp>
 #include <type_traits>
 
 namespace furrow {
@@ -22,23 +22,36 @@ struct equal_to {
 
   template <class T>
   FURROW_HOST_DEVICE constexpr bool operator()(T const& item) const {
-    if constexpr (std::is_integral_v<T> && std::is_integral_v<Value>) {
-      return !detail::integer_less(item, value) && !detail::integer_less(value, item);
-    } else if constexpr (std::is_arithmetic_v<T> && std::is_arithmetic_v<Value>) {
-      using common = std::common_type_t<T, Value>;
-      return static_cast<common>(item) == static_cast<common>(value);
+    if constexpr (std::is_arithmetic_v<T> && std::is_arithmetic_v<Value>) {
+      return detail::same_number(item, value);
     } else {
       return item == value;
     }
   }
+
+  template <class T>
+  [[nodiscard]] bool on_host(T const& item) const {
+    if constexpr (std::is_arithmetic_v<T> && std::is_arithmetic_v<Value>) {
+      return (*this)(item);
+    } else {
+      return item == value;
+    }
+  }
+
+#ifdef __CUDACC__
+  template <class T>
+  [[nodiscard]] __device__ bool on_device(T const& item) const {
+    if constexpr (std::is_arithmetic_v<T> && std::is_arithmetic_v<Value>) {
+      return (*this)(item);
+    } else {
+      return item == value;
+    }
+  }
+#endif
 };
 
-struct non_zero {
-  template <class T>
-  FURROW_HOST_DEVICE constexpr bool operator()(T const& key) const {
-    return static_cast<bool>(key);
-  }
-};
+template <class Value>
+inline constexpr bool has_two_sides<equal_to<Value>> = true;
 
 }  // namespace detail
 
@@ -55,7 +68,8 @@ FURROW_CONSTANT detail::has_parity<true> is_odd{};
 
 #undef FURROW_CONSTANT
 
-/// A predicate for `item == value`. Integers compare as numbers: no unsigned item equals -1.
+/// A predicate for `item == value`. Numbers compare exactly: no unsigned item equals -1, and no
+/// integer a float that it merely rounds to.
 template <class Value>
 [[nodiscard]] FURROW_HOST_DEVICE constexpr detail::equal_to<Value> equals(Value value) {
   return {value};

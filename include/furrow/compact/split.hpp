@@ -27,8 +27,14 @@ template <class Ex, class Source, class Yes, class No, class Pred>
 side_counts split_and_wait(split_call const& call, Ex ex, Source const& from, Yes const& yes,
                            No const& no, Pred const& pred) {
   auto const sink = detail::split_sink<Ex>(call.name, from, yes, no);
-  return detail::compact_and_wait(call, ex, detail::projected<Ex>(from, pred), sink);
+  return detail::compact_and_wait(call, ex, detail::projected<Ex>(call.name, from, pred), sink);
 }
+
+struct partition_counts {
+  index_t kept;
+  index_t rejected;
+  index_t kept_earlier;
+};
 
 // A split whose second side starts where a first pass says that the first ends.
 template <class Ex, class Source, class Out, class Pred>
@@ -36,10 +42,10 @@ void queue_partition(partition_call const& call, Ex ex, Source const& from, Out 
                      Pred const& pred, totals counts) {
   auto const to = detail::item_output<Ex>(call.name, from, "out", out);
   detail::require_apart(call.name, "in", from, "out", to);
+  auto const verdicts = detail::projected<Ex>(call.name, from, pred);
   buffer const middle = buffer::allocate(call.name, ex, size_of<index_t>, memory_use::scratch);
   auto sink = detail::sink_for<rejects::after_kept>(false, to, to);
   sink.kept_count = middle.data<index_t>();
-  auto const verdicts = detail::projected<Ex>(from, pred);
   detail::run_count(count_call{{call.name}}, ex, verdicts, middle.data<index_t>());
   detail::run_compaction(call, ex, verdicts, sink, counts);
 }
@@ -93,23 +99,25 @@ void split_async(Ex ex, In const& in, Yes&& yes, No&& no, Total&& total, Pred pr
       detail::total_output<Ex>(call.name, std::forward<Total>(total), std::pair{"in", from},
                                std::pair{"yes", detail::output_source<Ex>(kept)},
                                std::pair{"no", detail::output_source<Ex>(rejected)})};
-  detail::run_compaction(call, ex, detail::projected<Ex>(from, pred), sink, counts);
+  detail::run_compaction(call, ex, detail::projected<Ex>(call.name, from, pred), sink, counts);
 }
 
 /// Copies the items of `in` that satisfy `pred` to the front of `out` and the rest after them, and
 /// returns both parts as a std::pair.
 ///
 /// `out` does not overlap `in`. Calls `pred` twice for each item. Waits. Throws output_too_small
-/// if `out` cannot hold all the items.
+/// if `out` cannot hold all the items, and fw::error if the two counts differ.
 template <executor Ex, class In, class Out, class Pred>
 auto partition(Ex ex, In const& in, Out&& out, Pred pred) {
   detail::traced<detail::partition_call> const call("partition");
   auto const from = detail::input_source<Ex>(in);
   auto const to = detail::lasting_view_of(std::forward<Out>(out));
   auto const counts =
-      detail::await_result<detail::side_counts>(call.name, ex, [&](detail::side_counts* sides) {
-        detail::queue_partition(call, ex, from, to, pred, {&sides->kept, &sides->rejected});
+      detail::await_result<detail::partition_counts>(call.name, ex, [&](auto* found) {
+        detail::queue_partition(call, ex, from, to, pred,
+                                {&found->kept, &found->rejected, &found->kept_earlier});
       });
+  detail::require_same_count(call.name, counts.kept_earlier, counts.kept);
   auto const all = detail::filled_part(call.name, "out", to, counts.kept + counts.rejected);
   return std::pair{detail::slice(all, 0, counts.kept),
                    detail::slice(all, counts.kept, counts.rejected)};

@@ -47,7 +47,8 @@ template <class Ex, class Source, class Out, class Pred>
 index_t where_and_wait(where_call const& call, Ex ex, Source const& from, Out const& out,
                        Pred const& pred) {
   auto const sink = detail::where_sink<Ex>(call.name, from, out);
-  return detail::compact_and_wait(call, ex, detail::projected<Ex>(from, pred), sink).kept;
+  return detail::compact_and_wait(call, ex, detail::projected<Ex>(call.name, from, pred), sink)
+      .kept;
 }
 
 }  // namespace detail::inline FURROW_MODE
@@ -74,7 +75,8 @@ template <class Index = index_t, executor Ex, class In = shape2, class Pred>
   auto const from = detail::domain_source<Ex>(call.name, in);
   detail::where_sink<Ex>(call.name, from, view1d<Index, typename Ex::space>{});  // checks Index
   auto owned = detail::allocate_array<Index>(
-      call.name, ex, detail::count_and_wait(call.name, ex, detail::projected<Ex>(from, pred)));
+      call.name, ex,
+      detail::count_and_wait(call.name, ex, detail::projected<Ex>(call.name, from, pred)));
   detail::require_same_count(call.name, owned.size(),
                              detail::where_and_wait(call, ex, from, owned.view(), pred));
   return owned;
@@ -91,7 +93,7 @@ void where_async(Ex ex, In const& in, Out&& out, Total&& total, Pred pred) {
   detail::totals const counts{
       detail::total_output<Ex>(call.name, std::forward<Total>(total), std::pair{"in", from},
                                std::pair{"out", detail::output_source<Ex>(to)})};
-  detail::run_compaction(call, ex, detail::projected<Ex>(from, pred), sink, counts);
+  detail::run_compaction(call, ex, detail::projected<Ex>(call.name, from, pred), sink, counts);
 }
 
 }  // namespace FURROW_MODE

@@ -24,11 +24,21 @@
 #define FURROW_HOST_DEVICE
 #endif
 
+// For a template that passes on to a host function from host code, or to a device function from
+// device code. nvcc would warn of the other side, which nothing calls.
+#ifdef __NVCC__
+#define FURROW_EITHER_SIDE _Pragma("nv_exec_check_disable")
+#else
+#define FURROW_EITHER_SIDE
+#endif
+
 // The host compiler need not know the pragma.
 #ifdef __CUDA_ARCH__
 #define FURROW_UNROLL _Pragma("unroll")
+#define FURROW_NO_UNROLL _Pragma("unroll 1")
 #else
 #define FURROW_UNROLL
+#define FURROW_NO_UNROLL
 #endif
 
 // For host code that every call goes through, and for the paths of errors. Each is then compiled

@@ -92,6 +92,11 @@ inline void dismiss(cudaError_t status) noexcept {
   if (status != cudaSuccess && cudaPeekAtLastError() == status) cudaGetLastError();
 }
 
+inline bool succeeded(cudaError_t status) noexcept {
+  dismiss(status);
+  return status == cudaSuccess;
+}
+
 [[noreturn]] FURROW_COLD inline void throw_status(cudaError_t status, std::string text) {
   dismiss(status);
   text.append(cudaGetErrorString(status)).append(" (").append(cudaGetErrorName(status)).append(")");

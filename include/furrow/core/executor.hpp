@@ -79,12 +79,17 @@ class gpu {
   /// Takes all arrays from `resource`, and all scratch memory except during a graph capture.
   gpu(cudaStream_t stream, memory_resource& resource) : gpu(stream) { resource_ = &resource; }
 
-  /// Whether this process can use a GPU.
+  /// Whether this process can use a GPU, and the current one has compute capability 7.5 or more.
   [[nodiscard]] static bool available() noexcept {
-    int count = 0;
-    cudaError_t const status = cudaGetDeviceCount(&count);
-    detail::dismiss(status);
-    return status == cudaSuccess && count > 0;
+    int id = 0;
+    int major = 0;
+    int minor = 0;
+    return detail::succeeded(cudaGetDevice(&id)) &&
+           detail::succeeded(
+               cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, id)) &&
+           detail::succeeded(
+               cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, id)) &&
+           10 * major + minor >= 75;
   }
 
   /// Returns when the stream's work is done. Throws cuda_error if any of it failed.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <furrow/filter/detail/weighted_sum.hpp>
 #include <type_traits>
 #include <utility>
@@ -8,14 +10,14 @@
 namespace furrow {
 namespace detail::inline FURROW_MODE {
 
-template <class T, class Out, int R>
+template <class T, class Out, int R, bool SkipsZeros>
 struct square_weights {
   using real = weight_t<T, Out>;
   static constexpr stencil_traits traits{.cost = (2 * R + 1) * (2 * R + 1) * channel_count<T>,
                                          .reads = pixel_reads::constant_offsets,
                                          .converts_to_float = true};
 
-  real at[2 * R + 1][2 * R + 1];
+  real by_column[(2 * R + 1) * (2 * R + 1)];
 
   FURROW_HOST_DEVICE Out operator()(neighbours<T> const& around) const {
     channels<real, channel_count<T>> sum{};
@@ -23,7 +25,8 @@ struct square_weights {
     for (int row = -R; row <= R; ++row) {
       FURROW_UNROLL
       for (int col = -R; col <= R; ++col)
-        detail::add_weighted(sum, at[R + row][R + col], around(row, col));
+        detail::add_weighted<SkipsZeros>(sum, by_column[(R + col) * (2 * R + 1) + R + row],
+                                         around(row, col));
     }
     return detail::saturate_channels<Out>(sum);
   }
@@ -37,22 +40,23 @@ void correlate_with(filter_arguments<Call, Ex, T, Out> const& args, Weights cons
   }
 
   rect const bounds = anchored(weights.shape());
-  auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
-    square_weights<T, Out, R> f{};
-    for (int row = 0; row <= 2 * R; ++row) {
-      for (int col = 0; col <= 2 * R; ++col) f.at[row][col] = static_cast<real>(weights(row, col));
-    }
-    args.run(fixed_reach<R>{}, f);
-  };
-  if (detail::with_fixed_radius<tuning::max_unrolled_radius>(square_radius(bounds), unrolled))
-    return;
-
   std::vector<real> by_column;
+  by_column.reserve(static_cast<std::size_t>(weights.size()));
   for (index_t col = 0; col < bounds.cols; ++col) {
     for (index_t row = 0; row < bounds.rows; ++row) {
       by_column.push_back(static_cast<real>(weights(row, col)));
     }
   }
+
+  auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
+    detail::with_zero_test<minds_zeros<T>>(detail::has_zeros(by_column), [&](auto skips) {
+      square_weights<T, Out, R, decltype(skips)::value> f{};
+      std::copy(by_column.begin(), by_column.end(), f.by_column);
+      args.run(fixed_reach<R>{}, f);
+    });
+  };
+  if (detail::with_fixed_radius<tuning::max_unrolled_radius>(square_radius(bounds), unrolled))
+    return;
   detail::run_weighted_sum(args, bounds, by_column);
 }
 
@@ -64,17 +68,19 @@ inline namespace FURROW_MODE {
 /// weights(i, j) * src(row + i - weights.rows() / 2, col + j - weights.cols() / 2).
 ///
 /// `weights` is a 2D view or array of numbers in host memory, and is read before the call returns.
-/// Sums are float, or double where a channel is double or an integer of over 16 bits.
-template <executor Ex, class T, class Space, class Out, class Weights>
-void correlate(Ex ex, sampler<T, Space> const& src, Out&& out, Weights const& weights) {
+/// Sums are float, or double where a channel is double or an integer of over 16 bits. A weight of
+/// zero reads nothing, so a NaN under it does no harm.
+template <executor Ex, class Src, class Out, class Weights>
+void correlate(Ex ex, Src const& src, Out&& out, Weights const& weights) {
   using weights_view = detail::view_t<Weights const>;
   static_assert(detail::rank<weights_view> == 2,
                 "furrow::correlate: 'weights' is 2D; reshape() a 1D view, or use fw::separable");
   static_assert(std::is_same_v<typename weights_view::space, host>,
                 "furrow::correlate: 'weights' is in host memory, on either executor");
   detail::traced<detail::correlate_call> const call("correlate");
-  detail::correlate_with(detail::check_filter(call, ex, src, std::forward<Out>(out)),
-                         detail::view_of(weights));
+  detail::correlate_with(
+      detail::check_filter(call, ex, detail::sampler_of(src), std::forward<Out>(out)),
+      detail::view_of(weights));
 }
 
 }  // namespace FURROW_MODE

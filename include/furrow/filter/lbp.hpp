@@ -245,11 +245,11 @@ inline namespace FURROW_MODE {
 /// least the centre. Bit 0 is east, and bits run counter-clockwise.
 ///
 /// Both executors give the same bits. An `out` too narrow for the codes is refused.
-template <executor Ex, class T, class Space, class Out>
-void lbp(Ex ex, sampler<T, Space> const& src, Out&& out, lbp_options const& options = {}) {
+template <executor Ex, class Src, class Out>
+void lbp(Ex ex, Src const& src, Out&& out, lbp_options const& options = {}) {
   detail::traced<detail::lbp_call> const call("lbp");
-  detail::local_binary_patterns(detail::check_filter(call, ex, src, std::forward<Out>(out)),
-                                options);
+  detail::local_binary_patterns(
+      detail::check_filter(call, ex, detail::sampler_of(src), std::forward<Out>(out)), options);
 }
 
 }  // namespace FURROW_MODE

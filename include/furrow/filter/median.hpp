@@ -87,13 +87,14 @@ struct median_pixel {
 inline namespace FURROW_MODE {
 
 /// Sets each pixel to the median of the square of side 2 * R + 1 around it. A NaN counts as greater
-/// than any number, or with its sign bit set as less.
-template <int R, executor Ex, class T, class Space, class Out>
-void median(Ex ex, sampler<T, Space> const& src, Out&& out) {
+/// than any number.
+template <int R, executor Ex, class Src, class Out>
+void median(Ex ex, Src const& src, Out&& out) {
   static_assert(R >= 0, "furrow::median: the radius cannot be negative");
   detail::traced<detail::median_call> const call("median");
-  auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
-  using function = detail::median_pixel<T, typename decltype(args)::out_type, R>;
+  auto const args = detail::check_filter(call, ex, detail::sampler_of(src), std::forward<Out>(out));
+  using function = detail::median_pixel<typename decltype(args)::pixel_type,
+                                        typename decltype(args)::out_type, R>;
   if constexpr (function::by_network) {
     args.run(detail::fixed_reach<R>{}, function{});
   } else {

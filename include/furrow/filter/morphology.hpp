@@ -40,6 +40,10 @@ struct extreme {
  private:
   FURROW_HOST_DEVICE static wide pick(wide a, wide b) {
     if constexpr (std::is_floating_point_v<wide>) {
+#ifndef __CUDA_ARCH__
+      // The C library would let a signalling NaN win.
+      if (std::isnan(a) || std::isnan(b)) return std::isnan(a) ? b : a;
+#endif
       return Greatest ? std::fmax(a, b) : std::fmin(a, b);
     } else {
       return Greatest ? greater(a, b) : lesser(a, b);
@@ -167,17 +171,19 @@ inline namespace FURROW_MODE {
 /// Sets each pixel to the least of those at `taps` from it. A NaN counts only if all are NaN.
 ///
 /// A large full rectangle takes two passes and a scratch image.
-template <executor Ex, class T, class Space, class Out>
-void erode(Ex ex, sampler<T, Space> const& src, Out&& out, pattern const& taps) {
+template <executor Ex, class Src, class Out>
+void erode(Ex ex, Src const& src, Out&& out, pattern const& taps) {
   detail::traced<detail::erode_call> const call("erode");
-  detail::morphology<false>(detail::check_filter(call, ex, src, std::forward<Out>(out)), taps);
+  detail::morphology<false>(
+      detail::check_filter(call, ex, detail::sampler_of(src), std::forward<Out>(out)), taps);
 }
 
 /// The same for the greatest. The pattern is not mirrored.
-template <executor Ex, class T, class Space, class Out>
-void dilate(Ex ex, sampler<T, Space> const& src, Out&& out, pattern const& taps) {
+template <executor Ex, class Src, class Out>
+void dilate(Ex ex, Src const& src, Out&& out, pattern const& taps) {
   detail::traced<detail::dilate_call> const call("dilate");
-  detail::morphology<true>(detail::check_filter(call, ex, src, std::forward<Out>(out)), taps);
+  detail::morphology<true>(
+      detail::check_filter(call, ex, detail::sampler_of(src), std::forward<Out>(out)), taps);
 }
 
 }  // namespace FURROW_MODE

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <furrow/filter/detail/weighted_sum.hpp>
+#include <furrow/map/detail/engine.hpp>
 #include <initializer_list>
 #include <type_traits>
 #include <utility>
@@ -49,7 +50,7 @@ namespace detail::inline FURROW_MODE {
 FURROW_DEFINE_CALL(gaussian);
 
 // The pixels of a patch share their row sums.
-template <class T, class Out, int R>
+template <class T, class Out, int R, bool SkipsZeros>
 struct separable_weights {
   using real = weight_t<T, Out>;
   static constexpr stencil_traits traits{.cost = 3 * (2 * R + 1) * channel_count<T>,
@@ -66,14 +67,14 @@ struct separable_weights {
       channels<real, channel_count<T>> line{};
       FURROW_UNROLL
       for (int col = -R; col <= R; ++col)
-        detail::add_weighted(line, across[R + col], around(row, col));
-      detail::add_weighted(sum, down[R + row], line);
+        detail::add_weighted<SkipsZeros>(line, across[R + col], around(row, col));
+      detail::add_weighted<SkipsZeros>(sum, down[R + row], line);
     }
     return detail::saturate_channels<Out>(sum);
   }
 };
 
-template <class Call, class Ex, class T, class Out>
+template <bool MayHaveZeros, class Call, class Ex, class T, class Out>
 void correlate_separably(filter_arguments<Call, Ex, T, Out> const& args, separable const& weights) {
   using real = weight_t<T, Out>;
   using middle = std::conditional_t<channel_count<T> == 1, real, channels<real, channel_count<T>>>;
@@ -84,10 +85,13 @@ void correlate_separably(filter_arguments<Call, Ex, T, Out> const& args, separab
   rect const bounds = anchored({down.size(), across.size()});
 
   auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
-    separable_weights<T, Out, R> f{};
-    std::copy(down.begin(), down.end(), f.down);
-    std::copy(across.begin(), across.end(), f.across);
-    args.run(fixed_reach<R>{}, f);
+    bool const zeros = detail::has_zeros(down) || detail::has_zeros(across);
+    detail::with_zero_test<(MayHaveZeros && minds_zeros<T>)>(zeros, [&](auto skips) {
+      separable_weights<T, Out, R, decltype(skips)::value> f{};
+      std::copy(down.begin(), down.end(), f.down);
+      std::copy(across.begin(), across.end(), f.across);
+      args.run(fixed_reach<R>{}, f);
+    });
   };
   if (detail::with_fixed_radius<tuning::max_unrolled_separable_radius>(square_radius(bounds),
                                                                        unrolled))
@@ -99,6 +103,29 @@ void correlate_separably(filter_arguments<Call, Ex, T, Out> const& args, separab
         detail::run_weighted_sum(pass, anchored({1, across.size()}), across);
       },
       [&](auto const& pass) { detail::run_weighted_sum(pass, anchored({down.size(), 1}), down); });
+}
+
+template <class Out>
+struct saturated_pixel {
+  template <class T>
+  FURROW_HOST_DEVICE Out operator()(T const& pixel) const {
+    return detail::saturate_channels<Out>(detail::split_channels(pixel));
+  }
+};
+
+// A sum of one pixel would lose the sign of a zero, and the low bits of a 64-bit integer.
+template <class Call, class Ex, class T, class Out>
+void copy_region(filter_arguments<Call, Ex, T, Out> const& args) {
+  rect const region = args.image.region;
+  if (region.rows == 0 || region.cols == 0) return;
+  plane<T const> const pixels{args.image.leaf().address(region.row, region.col),
+                              args.image.leaf().pitch};
+  saturated_pixel<Out> const f;
+  detail::run_map(
+      args.call, args.ex,
+      detail::projected<Ex>(args.call.name,
+                            detail::source_of_planes<2>({region.rows, region.cols}, pixels), f),
+      plane_sink<Out>{detail::tuple_of(args.out)});
 }
 
 inline std::vector<double> gaussian_weights(double sigma) {
@@ -125,19 +152,21 @@ inline namespace FURROW_MODE {
 ///
 /// Unless both have as many weights, and 3, 5, 7 or 9, it takes two passes and a scratch image of
 /// sums.
-template <executor Ex, class T, class Space, class Out>
-void correlate(Ex ex, sampler<T, Space> const& src, Out&& out, separable const& weights) {
+template <executor Ex, class Src, class Out>
+void correlate(Ex ex, Src const& src, Out&& out, separable const& weights) {
   detail::traced<detail::correlate_call> const call("correlate");
-  detail::correlate_separably(detail::check_filter(call, ex, src, std::forward<Out>(out)), weights);
+  detail::correlate_separably<true>(
+      detail::check_filter(call, ex, detail::sampler_of(src), std::forward<Out>(out)), weights);
 }
 
 /// A Gaussian blur that reaches int(4 * sigma + 0.5) pixels, as SciPy's does. Sigma 0 copies.
-template <executor Ex, class T, class Space, class Out>
-void gaussian(Ex ex, sampler<T, Space> const& src, Out&& out, double sigma) {
+template <executor Ex, class Src, class Out>
+void gaussian(Ex ex, Src const& src, Out&& out, double sigma) {
   detail::traced<detail::gaussian_call> const call("gaussian");
   auto const weights = detail::gaussian_weights(sigma);
-  detail::correlate_separably(detail::check_filter(call, ex, src, std::forward<Out>(out)),
-                              separable(weights, weights));
+  auto const args = detail::check_filter(call, ex, detail::sampler_of(src), std::forward<Out>(out));
+  if (weights.size() == 1) return detail::copy_region(args);
+  detail::correlate_separably<false>(args, separable(weights, weights));
 }
 
 }  // namespace FURROW_MODE

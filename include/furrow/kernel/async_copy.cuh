@@ -27,7 +27,7 @@ __device__ void async_copy_word(void* shared, void const* global) {
   } else
 #endif
   {
-    *static_cast<word<Bytes>*>(shared) = *static_cast<word<Bytes> const*>(global);
+    words_at<Bytes>(shared)->bits = words_at<Bytes>(global)->bits;
   }
 }
 

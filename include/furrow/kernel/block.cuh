@@ -26,13 +26,16 @@ struct tile_grid {
 };
 
 // The second argument of __launch_bounds__, for a kernel tuned to `wanted` blocks on an SM of 2048
-// threads. Smaller SMs leave the registers to the compiler, and 0 sets no bound at all.
-FURROW_HOST_DEVICE constexpr int resident_blocks(int wanted) {
-#if defined(__CUDA_ARCH__) && \
+// threads; 0 sets no bound. Relocatable code gets none, since a function from another file may need
+// any number of registers, and would then not link.
+FURROW_HOST_DEVICE constexpr int resident_blocks([[maybe_unused]] int wanted) {
+#if defined(__CUDACC_RDC__) || defined(__CLANG_RDC__)
+  return 0;
+#elif defined(__CUDA_ARCH__) && \
     (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)
   return wanted;
 #else
-  return lesser(wanted, 1);
+  return lesser(wanted, tuning::small_sm_blocks);
 #endif
 }
 

@@ -1,68 +1,151 @@
-// Turns what a user's function returns into elements, and stores them.
+// Turns what a user's function returns into what a sink takes.
+//
+// A conversion may run the user's code, and so comes twice, for the reason given in invoke.hpp. A
+// form of result, such as as_value<T>, has a `type`, and makes it by on_host and on_device.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <furrow/core/detail/channels.hpp>
 #include <furrow/core/detail/tuple.hpp>
 #include <type_traits>
+#include <utility>
 
 namespace furrow::detail {
 
-template <class T, class Result>
-FURROW_HOST_DEVICE T convert(Result const& result) {
-  static_assert(!(is_floating<Result> && std::is_integral_v<T>),
-                "furrow: a floating-point value would be cut off to fit an integer output; round "
-                "it with fw::saturate<T>(x)");
-  static_assert(std::is_convertible_v<Result const&, T>,
-                "furrow: the value does not convert to the output's element type");
-  return static_cast<T>(result);
+// For a function that is called for its effects, and may return anything or nothing.
+struct as_nothing {
+  using type = void;
+};
+
+struct as_verdict {
+  using type = bool;
+
+  template <class Result>
+  static bool on_host(Result&& result) {
+    return static_cast<bool>(std::forward<Result>(result));
+  }
+#ifdef __CUDACC__
+  template <class Result>
+  __device__ __forceinline__ static bool on_device(Result&& result) {
+    return static_cast<bool>(std::forward<Result>(result));
+  }
+#endif
+};
+
+template <class T>
+struct as_value {
+  using type = T;
+
+  template <class Result>
+  static T on_host(Result const& result) {
+    static_assert(converts<Result>::value);
+    return static_cast<T>(result);
+  }
+#ifdef __CUDACC__
+  template <class Result>
+  __device__ __forceinline__ static T on_device(Result const& result) {
+    static_assert(converts<Result>::value);
+    return static_cast<T>(result);
+  }
+#endif
+
+ private:
+  template <class Result>
+  struct converts : std::true_type {
+    static_assert(!(is_floating<Result> && std::is_integral_v<T>),
+                  "furrow: a floating-point value would be cut off to fit an integer output; round "
+                  "it with fw::saturate<T>(x)");
+    static_assert(std::is_convertible_v<Result const&, T>,
+                  "furrow: the value does not convert to the output's element type");
+  };
+};
+
+template <class Result>
+inline constexpr bool is_std_array = false;
+template <class T, std::size_t Size>
+inline constexpr bool is_std_array<std::array<T, Size>> = true;
+
+// use(the Count members of `result`...), or use(result) if Count is 1.
+FURROW_EITHER_SIDE
+template <std::size_t Count, class Result, class Use>
+FURROW_ACCESSOR auto with_members(Result const& result, Use use) {
+  static_assert(Count <= 8, "furrow: a function's zipped output has at most eight members");
+  static_assert(Count == 1 || std::is_class_v<Result> || std::is_array_v<Result>,
+                "furrow: for a zipped output, return an aggregate with a member for each view");
+  if constexpr (Count == 1) {
+    return use(result);
+  } else if constexpr (is_std_array<Result>) {  // whose `get` is host code
+    using elements = typename Result::value_type const[std::tuple_size_v<Result>];
+    return detail::with_members<Count>(reinterpret_cast<elements&>(result), use);
+  } else if constexpr (Count == 2) {
+    auto const& [a, b] = result;
+    return use(a, b);
+  } else if constexpr (Count == 3) {
+    auto const& [a, b, c] = result;
+    return use(a, b, c);
+  } else if constexpr (Count == 4) {
+    auto const& [a, b, c, d] = result;
+    return use(a, b, c, d);
+  } else if constexpr (Count == 5) {
+    auto const& [a, b, c, d, e] = result;
+    return use(a, b, c, d, e);
+  } else if constexpr (Count == 6) {
+    auto const& [a, b, c, d, e, f] = result;
+    return use(a, b, c, d, e, f);
+  } else if constexpr (Count == 7) {
+    auto const& [a, b, c, d, e, f, g] = result;
+    return use(a, b, c, d, e, f, g);
+  } else {
+    auto const& [a, b, c, d, e, f, g, h] = result;
+    return use(a, b, c, d, e, f, g, h);
+  }
 }
 
 // One value for each output: the result itself, or for a zip its members.
-template <class... Ts, class Result>
-FURROW_HOST_DEVICE tuple<Ts...> convert_members(Result const& result) {
-  constexpr std::size_t count = sizeof...(Ts);
-  static_assert(count <= 8, "furrow: a function's zipped output has at most eight members");
-  static_assert(count == 1 || std::is_class_v<Result> || std::is_array_v<Result>,
-                "furrow: for a zipped output, return an aggregate with a member for each view");
-  auto const all = [](auto const&... members) {
-    return detail::tuple_of(detail::convert<Ts>(members)...);
-  };
-  if constexpr (count == 1) {
-    return all(result);
-  } else if constexpr (count == 2) {
-    auto const& [a, b] = result;
-    return all(a, b);
-  } else if constexpr (count == 3) {
-    auto const& [a, b, c] = result;
-    return all(a, b, c);
-  } else if constexpr (count == 4) {
-    auto const& [a, b, c, d] = result;
-    return all(a, b, c, d);
-  } else if constexpr (count == 5) {
-    auto const& [a, b, c, d, e] = result;
-    return all(a, b, c, d, e);
-  } else if constexpr (count == 6) {
-    auto const& [a, b, c, d, e, f] = result;
-    return all(a, b, c, d, e, f);
-  } else if constexpr (count == 7) {
-    auto const& [a, b, c, d, e, f, g] = result;
-    return all(a, b, c, d, e, f, g);
-  } else {
-    auto const& [a, b, c, d, e, f, g, h] = result;
-    return all(a, b, c, d, e, f, g, h);
-  }
-}
+template <class... Ts>
+struct as_members {
+  using type = tuple<Ts...>;
 
-// *to = value, for types with const members too.
-template <class T>
-FURROW_HOST_DEVICE void put(T* to, std::type_identity_t<T> const& value) {
-  if constexpr (std::is_trivially_copy_assignable_v<T>) {
-    *to = value;
-  } else {
-    T const copy = value;  // `value` may be *to
-    __builtin_memcpy(static_cast<void*>(to), &copy, sizeof(T));
+  template <class Result>
+  static type on_host(Result const& result) {
+    return detail::with_members<sizeof...(Ts)>(result, [](auto const&... members) {
+      return detail::tuple_of(as_value<Ts>::on_host(members)...);
+    });
   }
-}
+
+#ifdef __CUDACC__
+  template <class Result>
+  __device__ __forceinline__ static type on_device(Result const& result) {
+    if constexpr (sizeof...(Ts) > 1 && !is_std_array<Result> &&
+                  requires { std::tuple_size<Result>::value; }) {
+      return by_get(result, std::index_sequence_for<Ts...>{});
+    } else {
+      return detail::with_members<sizeof...(Ts)>(result, convert_on_device{});
+    }
+  }
+
+ private:
+  struct convert_on_device {
+    template <class... Members>
+    __device__ __forceinline__ type operator()(Members const&... members) const {
+      return detail::tuple_of(as_value<Ts>::on_device(members)...);
+    }
+  };
+
+  // What a structured binding of a tuple does, but from device code.
+  template <class Result, std::size_t... I>
+  __device__ __forceinline__ static type by_get(Result const& result,
+                                                std::index_sequence<I...> /*members*/) {
+    static_assert(std::tuple_size<Result>::value == sizeof...(Ts),
+                  "furrow: for a zipped output, return a tuple with a member for each view");
+    if constexpr (requires { result.template get<0>(); }) {
+      return convert_on_device{}(result.template get<I>()...);
+    } else {
+      return convert_on_device{}(get<I>(result)...);
+    }
+  }
+#endif
+};
 
 }  // namespace furrow::detail

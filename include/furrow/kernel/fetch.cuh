@@ -4,8 +4,8 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
-#include <furrow/kernel/invoke.hpp>
 #include <furrow/kernel/packet.cuh>
+#include <furrow/kernel/projected.hpp>
 #include <furrow/view/detail/source.hpp>
 #include <utility>
 
@@ -78,11 +78,11 @@ __device__ auto fetch_all(indexed_tuple<std::index_sequence<I...>, Cursors...> c
 }
 
 // f applied to element `i` of each cursor or fetched packet.
-template <class F, std::size_t... I, class... Packets>
-__device__ __forceinline__ auto invoke_at(
+template <class Form, class F, std::size_t... I, class... Packets>
+__device__ __forceinline__ typename Form::type invoke_at(
     F const& f, indexed_tuple<std::index_sequence<I...>, Packets...> const& fetched,
     [[maybe_unused]] int i) {
-  return detail::invoke_on_device(f, detail::item<I>(fetched)[i]...);
+  return detail::invoke_on_device<Form>(f, detail::item<I>(fetched)[i]...);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -3,13 +3,25 @@
 // The two invoke functions are the same but for their execution space, and must stay apart. From
 // __host__ __device__ code, calling a function of the wrong space is only a warning, and the call
 // then does nothing.
+//
+// Each gives the result in a Form of convert.hpp. That is made within the call's own expression,
+// since a result may refer to the arguments, to temporaries made of them, or to the function.
 #pragma once
 
+#include <cstddef>
 #include <furrow/core/executor.hpp>
-#include <furrow/view/detail/source.hpp>
+#include <furrow/kernel/convert.hpp>
+#include <furrow/kernel/parameters.hpp>
 #include <type_traits>
+#include <utility>
 
-namespace furrow::detail::inline FURROW_MODE {
+namespace furrow::detail {
+
+// Whether F is one of furrow's own, runs code of the user's, and so has on_host and on_device.
+template <class F>
+inline constexpr bool has_two_sides = false;
+
+inline namespace FURROW_MODE {
 
 // These checks return `auto`, so that their errors come before any other.
 template <class Ex>
@@ -36,23 +48,45 @@ constexpr auto require_callable_on() {
   }
 }
 
-// An object whose operator() is not const is called on a copy: threads share the original.
-template <class F, class... Args>
-auto invoke_on_host(F const& f, Args const&... args) {
-  if constexpr (requires { f(args...); }) {
-    return f(args...);
+template <class F, std::size_t... K, class... Args>
+FURROW_ACCESSOR void check_arguments(std::index_sequence<K...> /*places*/, Args const&... args) {
+  if constexpr (FURROW_CHECKED) {
+    (detail::check_holds<typename narrowest_parameter<F, K, Args...>::type>(
+         args, "furrow: the function's parameter cannot hold the item %.17g\n"),
+     ...);
+  }
+}
+
+// An object whose operator() is not const is called on a copy: threads share the original. One that
+// cannot be called at all has been refused already, in plain words.
+template <class Form, class F, class... Args>
+typename Form::type invoke_on_host(F const& f, Args const&... args) {
+  using callee = std::conditional_t<detail::takes_as_const<F, Args...>(), F const&, F>;
+  detail::check_arguments<F>(std::index_sequence_for<Args...>{}, args...);
+  if constexpr (!detail::takes<F, Args...>()) {
+    __builtin_unreachable();
+  } else if constexpr (std::is_same_v<Form, as_nothing>) {
+    static_cast<void>(static_cast<callee>(f)(args...));
+  } else if constexpr (has_two_sides<F>) {
+    return Form::on_host(f.on_host(args...));
   } else {
-    return F(f)(args...);
+    return Form::on_host(static_cast<callee>(f)(args...));
   }
 }
 
 #ifdef __CUDACC__
-template <class F, class... Args>
-__device__ __forceinline__ auto invoke_on_device(F const& f, Args const&... args) {
-  if constexpr (requires { f(args...); }) {
-    return f(args...);
+template <class Form, class F, class... Args>
+__device__ __forceinline__ typename Form::type invoke_on_device(F const& f, Args const&... args) {
+  using callee = std::conditional_t<detail::takes_as_const<F, Args...>(), F const&, F>;
+  detail::check_arguments<F>(std::index_sequence_for<Args...>{}, args...);
+  if constexpr (!detail::takes<F, Args...>()) {
+    __builtin_unreachable();
+  } else if constexpr (std::is_same_v<Form, as_nothing>) {
+    static_cast<void>(static_cast<callee>(f)(args...));
+  } else if constexpr (has_two_sides<F>) {
+    return Form::on_device(f.on_device(args...));
   } else {
-    return F(f)(args...);
+    return Form::on_device(static_cast<callee>(f)(args...));
   }
 }
 #endif
@@ -62,12 +96,5 @@ __device__ __forceinline__ auto invoke_on_device(F const& f, Args const&... args
 template <class Ex, class F>
 using held_function = std::conditional_t<std::is_same_v<Ex, cpu>, F const&, F>;
 
-// The source whose values are f(those of `from`), as an engine takes it: in rows, whatever its
-// rank.
-template <class Ex, int Rank, class... Ts, class F>
-auto projected(plain_source<Rank, Ts...> const& from, F const& f) {
-  detail::require_callable_on<Ex, F>();
-  return source<2, held_function<Ex, F>, Ts...>{from.over, from.leaves, f};
-}
-
-}  // namespace furrow::detail::inline FURROW_MODE
+}  // namespace FURROW_MODE
+}  // namespace furrow::detail

@@ -97,7 +97,7 @@ class look_back {
     for (int i = 0; i < status::word_count; ++i) {
       asm volatile("st.relaxed.gpu.global.u64 [%0], %1;"
                    :
-                   : "l"(words_at(tile) + i), "l"(made.words[i])
+                   : "l"(status_of(tile) + i), "l"(made.words[i])
                    : "memory");
     }
   }
@@ -153,11 +153,12 @@ class look_back {
     int lane = __popc(seen.needed) - 1;
     if (seen.reaches_running) sum = words_of<T>(detail::from_lane(mine, lane--));
     for (; lane >= 0; --lane) {
-      sum = words_of<T>(detail::invoke_on_device(op_, sum.value(), detail::from_lane(mine, lane)));
+      sum = words_of<T>(
+          detail::invoke_on_device<as_value<T>>(op_, sum.value(), detail::from_lane(mine, lane)));
     }
   }
 
-  [[nodiscard]] __device__ std::uint64_t* words_at(index_t tile) const {
+  [[nodiscard]] __device__ std::uint64_t* status_of(index_t tile) const {
     return detail::advance_bytes(scratch_, tile * bytes_per_tile);
   }
 
@@ -167,7 +168,7 @@ class look_back {
     for (int i = 0; i < status::word_count; ++i) {
       asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];"
                    : "=l"(found.words[i])
-                   : "l"(words_at(tile) + i)
+                   : "l"(status_of(tile) + i)
                    : "memory");
     }
     return found;

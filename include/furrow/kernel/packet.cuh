@@ -5,43 +5,30 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
+#include <furrow/core/detail/element.hpp>
 #include <furrow/kernel/geometry.hpp>
+#include <furrow/kernel/word.hpp>
 #include <type_traits>
 
 namespace furrow::detail::inline FURROW_MODE {
 
-template <int Bytes>
-using word = std::conditional_t<
-    Bytes == 16, uint4,
-    std::conditional_t<
-        Bytes == 8, uint2,
-        std::conditional_t<Bytes == 4, std::uint32_t,
-                           std::conditional_t<Bytes == 2, std::uint16_t, std::uint8_t>>>>;
-
-// The word of `Bytes` bytes at an aligned address.
-template <int Bytes, class Byte>
-__device__ auto& word_at(Byte* address) {
-  using type = std::conditional_t<std::is_const_v<Byte>, word<Bytes> const, word<Bytes>>;
-  return *reinterpret_cast<type*>(address);
-}
-
 // Stores one aligned word to global memory. Given a plain assignment, the compiler may merge this
 // branch with that for misaligned data, and then stores a vector four bytes at a time in both.
-template <class Word>
-__device__ void store_global(Word* to, Word const& value) {
-  if constexpr (sizeof(Word) == 16) {
+template <int Bytes>
+__device__ void store_global(aliasing_word<Bytes>* to, word<Bytes> const& value) {
+  if constexpr (Bytes == 16) {
     asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};"
                  :
                  : "l"(__cvta_generic_to_global(to)), "r"(value.x), "r"(value.y), "r"(value.z),
                    "r"(value.w)
                  : "memory");
-  } else if constexpr (sizeof(Word) == 8) {
+  } else if constexpr (Bytes == 8) {
     asm volatile("st.global.v2.b32 [%0], {%1, %2};"
                  :
                  : "l"(__cvta_generic_to_global(to)), "r"(value.x), "r"(value.y)
                  : "memory");
   } else {
-    *to = value;
+    to->bits = value;
   }
 }
 
@@ -70,20 +57,20 @@ class packet {
   template <int Width = width>
   __device__ void load_aligned(void const* from) {
 #pragma unroll
-    for (int i = 0; i < bytes / Width; ++i) set_part(i, static_cast<word<Width> const*>(from)[i]);
+    for (int i = 0; i < bytes / Width; ++i) set_part(i, words_at<Width>(from)[i].bits);
   }
 
   template <int Width = width>
   __device__ void store_aligned(void* to) const {
 #pragma unroll
-    for (int i = 0; i < bytes / Width; ++i) static_cast<word<Width>*>(to)[i] = part<word<Width>>(i);
+    for (int i = 0; i < bytes / Width; ++i) words_at<Width>(to)[i].bits = part<word<Width>>(i);
   }
 
   // To an address in global memory that is a multiple of `width`.
   __device__ void store_words(T* to) const {
 #pragma unroll
     for (int i = 0; i < bytes / width; ++i) {
-      detail::store_global(reinterpret_cast<word<width>*>(to) + i, part<word<width>>(i));
+      detail::store_global(words_at<width>(to) + i, part<word<width>>(i));
     }
   }
 
@@ -121,8 +108,8 @@ class packet {
   __device__ Part part(int i) const {
     constexpr int size = size_of<Part>;
     if constexpr (size <= 2) {
-      return __builtin_bit_cast(
-          Part, static_cast<word<size>>(words_[i * size / 4] >> (i * size % 4 * 8)));
+      return detail::bit_cast<Part>(
+          static_cast<word<size>>(words_[i * size / 4] >> (i * size % 4 * 8)));
     } else {
       pieces<size> all;
 #pragma unroll
@@ -133,7 +120,7 @@ class packet {
           all.at[k] = part<std::uint8_t>(i * pieces<size>::count + k);
         }
       }
-      return __builtin_bit_cast(Part, all);
+      return detail::bit_cast<Part>(all);
     }
   }
 
@@ -143,8 +130,7 @@ class packet {
     if constexpr (size <= 2) {
       __builtin_memcpy(reinterpret_cast<char*>(words_) + i * size, &value, size);
     } else {
-      static_assert(sizeof(pieces<size>) == size);  // nvcc 12.4 needs the type completed
-      auto const all = __builtin_bit_cast(pieces<size>, value);
+      auto const all = detail::bit_cast<pieces<size>>(value);
 #pragma unroll
       for (int k = 0; k < pieces<size>::count; ++k) {
         if constexpr (size % 4 == 0) {
@@ -165,10 +151,10 @@ class packet {
 
     std::uint32_t aligned[word_count + 1] = {};
     if (skew != 2) aligned[0] = std::uint32_t{from[0]} << shift;
-    if (skew != 3) aligned[0] |= std::uint32_t{word_at<2>(base + 2)} << 16U;
+    if (skew != 3) aligned[0] |= std::uint32_t{words_at<2>(base + 2)->bits} << 16U;
 #pragma unroll
-    for (int i = 1; i < word_count; ++i) aligned[i] = word_at<4>(base + 4 * i);
-    if (skew != 1) aligned[word_count] = word_at<2>(base + bytes);
+    for (int i = 1; i < word_count; ++i) aligned[i] = words_at<4>(base + 4 * i)->bits;
+    if (skew != 1) aligned[word_count] = words_at<2>(base + bytes)->bits;
     if (skew != 2) aligned[word_count] |= std::uint32_t{from[bytes - 1]} << (shift - 8);
 #pragma unroll
     for (int i = 0; i < word_count; ++i)
@@ -182,13 +168,15 @@ class packet {
     unsigned char* const base = to - skew;
 
     if (skew != 2) to[0] = part<std::uint8_t>(0);
-    if (skew != 3) word_at<2>(base + 2) = static_cast<std::uint16_t>(words_[0] >> (16 - shift));
+    if (skew != 3)
+      words_at<2>(base + 2)->bits = static_cast<std::uint16_t>(words_[0] >> (16 - shift));
 #pragma unroll
     for (int i = 1; i < word_count; ++i) {
-      word_at<4>(base + 4 * i) = __funnelshift_l(words_[i - 1], words_[i], shift);
+      words_at<4>(base + 4 * i)->bits = __funnelshift_l(words_[i - 1], words_[i], shift);
     }
     if (skew != 1) {
-      word_at<2>(base + bytes) = static_cast<std::uint16_t>(words_[word_count - 1] >> (32 - shift));
+      words_at<2>(base + bytes)->bits =
+          static_cast<std::uint16_t>(words_[word_count - 1] >> (32 - shift));
     }
     if (skew != 2) to[bytes - 1] = part<std::uint8_t>(bytes - 1);
   }

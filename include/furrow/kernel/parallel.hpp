@@ -30,6 +30,12 @@ void parallel_for(index_t count, Task task) {
   for (index_t i = 0; i < count; ++i) task(i);
 }
 
+// Consecutive elements of a shape, counted row by row.
+struct flat_run {
+  index_t first;
+  index_t count;
+};
+
 // A shape's elements in row order, cut into pieces for threads. The cuts depend on the shape alone,
 // so a reduction gives the same bits with any number of threads.
 class chunks {
@@ -42,12 +48,15 @@ class chunks {
 
   [[nodiscard]] index_t count() const { return ceil_div(elements_, each_); }
 
-  // Calls visit(row, first col, last col) for each run of the chunk.
+  flat_run operator[](index_t chunk) const {
+    return {chunk * each_, lesser(each_, elements_ - chunk * each_)};
+  }
+
+  // Calls visit(row, first col, last col) for each row that `part` has elements of.
   template <class Visit>
-  void for_each_run(index_t chunk, Visit visit) const {
-    index_t const first = chunk * each_;
-    index_t left = lesser(each_, elements_ - first);
-    for (index_t row = first / cols_, col = first % cols_; left > 0; ++row, col = 0) {
+  void for_each_run(flat_run part, Visit visit) const {
+    index_t left = part.count;
+    for (index_t row = part.first / cols_, col = part.first % cols_; left > 0; ++row, col = 0) {
       index_t const length = lesser(cols_ - col, left);
       visit(row, col, col + length);
       left -= length;

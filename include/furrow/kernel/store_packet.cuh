@@ -35,18 +35,17 @@ __device__ void store_packet(row_threads const& self, packet<T, Length> const& m
   if constexpr (transposed_bytes<T, Length> != 0) {
     if (self.lanes >= warp_size && packet_type::is_aligned(first, packet_type::width)) {
       constexpr int words_each = packet_type::bytes / packet_type::width;
-      using word_type = word<packet_type::width>;
 
       int const lane = lane_id();
-      auto* const shared = static_cast<word_type*>(transpose_room<RoomBytes>());
-      auto* const to = reinterpret_cast<word_type*>(first + (k - lane) * Length);
+      auto* const shared = words_at<packet_type::width>(transpose_room<RoomBytes>());
+      auto* const to = words_at<packet_type::width>(first + (k - lane) * Length);
       int const words = (count - (k - lane)) * words_each;
 
       if (k < count) mine.store_aligned(shared + lane * words_each);
       __syncwarp();
 #pragma unroll
       for (int i = 0; i < words_each * warp_size; i += warp_size) {
-        if (i + lane < words) to[i + lane] = shared[i + lane];
+        if (i + lane < words) to[i + lane].bits = shared[i + lane].bits;
       }
       __syncwarp();
       return;

@@ -10,6 +10,9 @@ namespace furrow::detail::tuning {
 
 // A block has 2^block_bits threads: few enough to fill any SM evenly, enough to pay for its start.
 inline constexpr int block_bits = 8;
+// The most blocks that a kernel insists on where an SM has under 2048 threads. Each thread then has
+// 128 registers, with which none spills.
+inline constexpr int small_sm_blocks = 2;
 // The most that a thread holds of one leaf at a time. Larger elements stay in memory.
 inline constexpr int max_packet_bytes = 64;
 // About what a large GPU runs at once. With less work, threads matter more than steps.
@@ -17,11 +20,6 @@ inline constexpr index_t resident_threads = 1 << 18;
 // Up to here the launch hides what single elements cost, and a costly function gains from the many
 // more threads.
 inline constexpr index_t small_work_elements = 1 << 19;
-
-// ---- launch
-
-// Enough blocks to balance uneven work.
-inline constexpr index_t launch_blocks = 1 << 16;
 
 // ---- The walk over packets
 
@@ -66,8 +64,17 @@ inline constexpr unsigned poll_interval_ns = 100;
 // ---- Compactions
 
 // A thread's share of shared memory. It makes a 32 KiB tile: an SM then keeps enough bytes in
-// flight, and tiles arrive no faster than the look-back resolves them.
+// flight, and tiles arrive no faster than the look-back resolves them. An SM of sm_75 has 64 KiB,
+// and so room for two blocks only if their tiles are a little smaller. The host cuts the tiles, so
+// that holds for all the architectures of such a build.
+inline namespace FURROW_MODE {
+#ifdef __CUDA_ARCH_LIST__
+inline constexpr int architectures[] = {__CUDA_ARCH_LIST__};  // from the oldest
+inline constexpr int compact_thread_bytes = architectures[0] == 750 ? 112 : 128;
+#else
 inline constexpr int compact_thread_bytes = 128;
+#endif
+}  // namespace FURROW_MODE
 // Items this small take such a tile longer than an input of up to so many, for each side, can hide.
 inline constexpr int short_item_bytes = 2;
 inline constexpr index_t short_list_items = 1 << 20;
@@ -141,10 +148,11 @@ inline constexpr index_t least_budget_divisor = 2;
 
 // ---- The CPU
 
-// Enough chunks to balance uneven work, each long enough to pay for waking a thread, and short
-// enough to keep a serial float sum accurate.
+// Enough chunks to balance uneven work, each long enough to pay for waking a thread.
 inline constexpr index_t cpu_chunks = 256;
 inline constexpr index_t least_chunk_elements = 1024;
 inline constexpr index_t max_chunk_elements = 1 << 14;
+// So many floats in a row still add up to a part in a million.
+inline constexpr index_t serial_sum_elements = 32;
 
 }  // namespace furrow::detail::tuning

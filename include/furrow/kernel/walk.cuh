@@ -38,9 +38,9 @@ __device__ __forceinline__ void put_element(Source const& from, Fetched const& f
                                             [[maybe_unused]] index2 at,
                                             [[maybe_unused]] writer<Sink>& out) {
   if constexpr (std::is_same_v<Sink, discard_sink>) {
-    detail::invoke_at(from.project, fetched, 0);
+    detail::invoke_at<as_nothing>(from.project, fetched, 0);
   } else {
-    out.put(at, detail::invoke_at(from.project, fetched, 0));
+    out.put(at, detail::invoke_at<typename Sink::form>(from.project, fetched, 0));
   }
 }
 
@@ -55,7 +55,7 @@ struct by_packets {
 
   __device__ void run(tile_grid const& grid) const {
     index2 const tile = grid.tile();
-    if (tile.row >= grid.tiles.rows) return;
+    if (tile.row >= grid.tiles.rows || !detail::indices_fit(from)) return;
     row_threads const self(each.lane_bits);
     index_t const row = tile.row * each.rows() + self.index;
     writer<Sink> out(sink);
@@ -105,7 +105,8 @@ struct by_packets {
                                                  writer<Sink> const& out) const {
 #pragma unroll
     for (int i = 0; i < length; ++i) {
-      out.template collect<length>(values, i, detail::invoke_at(from.project, fetched, i));
+      out.template collect<length>(
+          values, i, detail::invoke_at<typename Sink::form>(from.project, fetched, i));
     }
   }
 
@@ -131,6 +132,7 @@ struct by_elements {
   Source from;
 
   __device__ void run(tile_grid const& /*grid*/) const {
+    if (!detail::indices_fit(from)) return;
     unsigned const first = blockIdx.x * tile_size + threadIdx.x;
     unsigned const size =
         from.over.limit == nullptr ? order.size() : static_cast<unsigned>(from.over.cols());

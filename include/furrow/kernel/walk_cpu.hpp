@@ -1,7 +1,7 @@
 // The walk on the CPU: hands each value of a source to a sink, chunk by chunk.
 #pragma once
 
-#include <furrow/kernel/invoke.hpp>
+#include <furrow/kernel/projected.hpp>
 #include <furrow/kernel/sink.hpp>
 #include <type_traits>
 
@@ -13,9 +13,9 @@ Out walk_run(Out out, index_t row, index_t first, index_t last, Projection const
              Leaves... leaves) {
   for (index_t col = first; col < last; ++col) {
     if constexpr (std::is_same_v<Out, discard_sink>) {
-      detail::invoke_on_host(project, leaves(row, col)...);
+      detail::invoke_on_host<as_nothing>(project, leaves(row, col)...);
     } else {
-      out.put({row, col}, detail::invoke_on_host(project, leaves(row, col)...));
+      out.put({row, col}, detail::invoke_on_host<typename Out::form>(project, leaves(row, col)...));
     }
   }
   return out;

@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
+#include <furrow/core/detail/element.hpp>
 #include <furrow/core/detail/uninitialized_storage.hpp>
 #include <furrow/kernel/block.cuh>
 
@@ -22,7 +23,7 @@ struct words_of {
   [[nodiscard]] __device__ T value() const {
     uninitialized_storage<T> bytes;
     __builtin_memcpy(&bytes, at, sizeof(T));
-    return __builtin_bit_cast(T, bytes);
+    return detail::bit_cast<T>(bytes);
   }
 };
 

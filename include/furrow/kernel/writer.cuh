@@ -1,6 +1,6 @@
 // The GPU's side of a sink. Each thread of a kernel makes a writer<Sink>, which has
 //
-//   put(at, value)                     one value
+//   put(at, value)                     one value, in the sink's form
 //   collect<Length>(values, i, value)  value i of a packet, into its values<Length>; in order
 //   put_packet<Length>(…)              a packet of the walk, in a run that starts at place(at)
 //   put_patch<Length>(at, rows)        packets that lie below each other
@@ -69,14 +69,14 @@ class writer<plane_sink<Ts...>> {
     }
   }
 
-  template <class Value>
-  __device__ __forceinline__ void put(index2 at, Value const& value) const {
-    sink_.put(at, value);
+  __device__ __forceinline__ void put(index2 at, tuple<Ts...> const& members) const {
+    sink_.put(at, members);
   }
 
-  template <int Length, class Value>
-  __device__ __forceinline__ void collect(values<Length>& all, int i, Value const& value) const {
-    set_members(all, i, detail::convert_members<Ts...>(value), planes{});
+  template <int Length>
+  __device__ __forceinline__ void collect(values<Length>& all, int i,
+                                          tuple<Ts...> const& members) const {
+    set_members(all, i, members, planes{});
   }
 
   [[nodiscard]] __device__ tuple<Ts*...> place(index2 at) const {

@@ -4,12 +4,11 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
-#include <furrow/core/detail/channels.hpp>
 #include <furrow/core/detail/tuple.hpp>
-#include <furrow/core/saturate.hpp>
 #include <furrow/kernel/enqueue.cuh>
 #include <furrow/kernel/public_call.hpp>
-#include <furrow/view/detail/view_of.hpp>
+#include <furrow/launch/detail/arguments.hpp>
+#include <furrow/launch/detail/geometry.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -22,20 +21,36 @@ struct launch_config {
   std::size_t shared_bytes = 0;
 };
 
+/// In place of a size or a shape, asks `launch` for only as many blocks as the GPU runs at once.
+/// That suits a kernel with set-up for each block, which has to loop over grid_stride.
+class one_wave {
+ public:
+  /// Throws invalid_argument for a negative or overflowing size.
+  explicit one_wave(shape2 shape, std::size_t shared_bytes = 0)
+      : shape_(shape), shared_bytes_(shared_bytes) {
+    detail::require_shape("one_wave", shape);
+  }
+  explicit one_wave(detail::number auto size, std::size_t shared_bytes = 0)
+      : shape_(1, size), shared_bytes_(shared_bytes) {
+    detail::require_size("one_wave", shape_.cols);
+  }
+
+  [[nodiscard]] shape2 shape() const { return shape_; }
+  /// The dynamic shared memory of each block.
+  [[nodiscard]] std::size_t shared_bytes() const { return shared_bytes_; }
+
+ private:
+  shape2 shape_;
+  std::size_t shared_bytes_;
+};
+
 namespace detail::inline FURROW_MODE {
 
-// A thread for each position, up to a number of blocks.
-inline launch_config config_for(shape2 shape, int threads) {
-  constexpr index_t most_blocks = tuning::launch_blocks;
-  int lanes = threads;
-  while (shape.rows > 1 && lanes > 1 && lanes / 2 >= shape.cols) lanes /= 2;
-  index_t const across = lesser(ceil_div(shape.cols, lanes), most_blocks);
-  index_t const down =
-      lesser(ceil_div(shape.rows, threads / lanes), lesser(most_blocks / across, max_grid.y));
-  auto const dim = [](index_t x, index_t y) {
-    return dim3{static_cast<unsigned>(x), static_cast<unsigned>(y)};
+inline launch_config config_of(launch_shape const& shape, std::size_t shared_bytes = 0) {
+  auto const dim = [](shape2 size) {
+    return dim3{static_cast<unsigned>(size.cols), static_cast<unsigned>(size.rows)};
   };
-  return {dim(across, down), dim(lanes, threads / lanes)};
+  return {dim(shape.grid), dim(shape.block), shared_bytes};
 }
 
 // block_size, or less if the kernel's __launch_bounds__ say so.
@@ -54,75 +69,52 @@ int threads_for(gpu const& ex, void (*kernel)(Params...)) {
   return threads;
 }
 
-template <class X>
-constexpr void require_no_host_view() {
-  if constexpr (requires { typename X::space; }) {
-    static_assert(
-        !std::is_same_v<typename X::space, host>,
-        "furrow::launch: a kernel cannot take a view of host memory; fw::upload it first");
-  }
-}
-
-inline void require_reachable(std::size_t position, void const volatile* pointer) {
-  auto const* const byte = const_cast<char const*>(static_cast<char const volatile*>(pointer));
-  // The end of a range is as good as its start.
-  if (byte == nullptr || gpu_can_reach("launch", byte) || gpu_can_reach("launch", byte - 1)) return;
-  refuse("launch", "kernel argument ", position,
-         " (from 1) is a pointer that the GPU cannot reach; fw::upload the data first");
-}
-
-template <class Param, class Arg>
-Param to_parameter([[maybe_unused]] std::size_t position, Arg&& arg) {
-  using given = std::remove_cvref_t<Arg>;
-  detail::require_no_host_view<given>();
-  detail::require_no_host_view<Param>();
-  if constexpr (plain_view<Param> && !std::is_convertible_v<Arg, Param> &&
-                (host_container<given> || device_container<given>) && rank<given> == 0 &&
-                !has_view<given>) {
-    return detail::to_parameter<Param>(position, detail::lasting_view_of(std::forward<Arg>(arg)));
-  } else {
-    static_assert(std::is_convertible_v<Arg, Param>,
-                  "furrow::launch: an argument does not convert to the kernel's parameter");
-    static_assert(!(is_floating<given> && std::is_integral_v<Param>),
-                  "furrow::launch: a floating-point argument would be cut off to fit an integer "
-                  "parameter; round it with fw::saturate<T>(x)");
-    if constexpr (std::is_integral_v<given> && std::is_integral_v<Param>) {
-      if (integer_less(arg, lowest<Param>) || integer_less(highest<Param>, arg)) {
-        refuse("launch", "kernel argument ", position, " (from 1) is ", arg,
-               ", but its parameter holds only ", lowest<Param>, " to ", highest<Param>);
-      }
-    }
-    auto const param = static_cast<Param>(std::forward<Arg>(arg));
-    if constexpr (std::is_pointer_v<Param> && !std::is_function_v<std::remove_pointer_t<Param>>) {
-      require_reachable(position, param);
-    }
-    return param;
-  }
+FURROW_PER_LIBRARY inline launch_config config_of_wave(gpu const& ex, one_wave const& wave,
+                                                       void const* kernel, int threads) {
+  device_scope const scope("launch", device_of(ex));
+  if (wave.shared_bytes() != 0) allow_shared_memory("launch", ex, kernel, wave.shared_bytes());
+  int processors = 0;
+  int blocks_each = 0;
+  check_call("launch",
+             cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device_of(ex)));
+  check_call("launch", cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_each, kernel, threads,
+                                                                     wave.shared_bytes()));
+  // If none fits, the launch says why.
+  index_t const blocks = index_t{processors} * greater(blocks_each, 1);
+  return config_of(cover(wave.shape(), block_for(wave.shape(), threads), blocks),
+                   wave.shared_bytes());
 }
 
 // Runs no block if `config` has none.
 template <class Ex, class... Params, class... Args>
 void launch_checked(Ex ex, launch_config const& config, void (*kernel)(Params...), Args&&... args) {
+  constexpr bool by_value = !(std::is_reference_v<Params> || ...);
+  static_assert(by_value,
+                "furrow::launch: the kernel has a reference parameter, which would refer to the "
+                "host's memory; take it by value");
   static_assert(sizeof...(Params) == sizeof...(Args),
                 "furrow::launch: the kernel takes a different number of arguments");
-  traced<> const call("launch");
-  // Braces convert the arguments in order.
-  [[maybe_unused]] std::size_t position = 0;
-  tuple<Params...> const all{
-      {{detail::to_parameter<Params>(++position, std::forward<Args>(args))}...}};
-  if (config.grid.x == 0 || config.grid.y == 0 || config.grid.z == 0) return;
-  if (config.shared_bytes != 0) {
-    allow_shared_memory(call.name, ex, reinterpret_cast<void const*>(kernel), config.shared_bytes);
+  if constexpr (by_value && sizeof...(Params) == sizeof...(Args)) {
+    traced<> const call("launch");
+    device_scope const scope(call.name, device_of(ex));
+    // Braces convert the arguments in order.
+    [[maybe_unused]] std::size_t position = 0;
+    tuple<Params...> const all{
+        {{detail::to_parameter<Params>(++position, std::forward<Args>(args))}...}};
+    if (config.grid.x == 0 || config.grid.y == 0 || config.grid.z == 0) return;
+    if (config.shared_bytes != 0) {
+      allow_shared_memory(call.name, ex, reinterpret_cast<void const*>(kernel),
+                          config.shared_bytes);
+    }
+    detail::unpack(all, [&](Params const&... params) {
+      void* pointers[] = {const_cast<void*>(static_cast<void const*>(&params))..., nullptr};
+      // The launch's own status: cudaGetLastError would blame it for an error that the user left
+      // pending, and swallow that error.
+      check_call(call.name,
+                 cudaLaunchKernel(reinterpret_cast<void const*>(kernel), config.grid, config.block,
+                                  pointers, config.shared_bytes, ex.stream()));
+    });
   }
-  device_scope const scope(call.name, device_of(ex));
-  detail::unpack(all, [&](Params const&... params) {
-    void* pointers[] = {const_cast<void*>(static_cast<void const*>(&params))..., nullptr};
-    // The launch's own status: cudaGetLastError would blame it for an error that the user left
-    // pending, and swallow that error.
-    check_call(call.name,
-               cudaLaunchKernel(reinterpret_cast<void const*>(kernel), config.grid, config.block,
-                                pointers, config.shared_bytes, ex.stream()));
-  });
 }
 
 template <class Ex>
@@ -147,23 +139,36 @@ void launch(Ex ex, launch_config const& config, void (*kernel)(Params...), Args&
   detail::launch_checked(ex, config, kernel, std::forward<Args>(args)...);
 }
 
-/// Chooses the geometry for a kernel that loops over grid_stride(shape). There may be fewer threads
-/// than positions.
+/// Starts a thread for each position, with x along the rows, and some spare ones. Beyond what a
+/// grid holds (65,535 blocks down) there are fewer, which a loop over grid_stride(shape) makes up
+/// for.
 template <executor Ex, class... Params, class... Args>
 void launch(Ex ex, shape2 shape, void (*kernel)(Params...), Args&&... args) {
   detail::require_gpu<Ex>();
   launch_config config{.grid = dim3{0}};
   if (detail::require_shape("launch", shape) != 0) {
-    config = detail::config_for(shape, detail::threads_for(ex, kernel));
+    config = detail::config_of(detail::cover_all(shape, detail::threads_for(ex, kernel)));
   }
   detail::launch_checked(ex, config, kernel, std::forward<Args>(args)...);
 }
 
-/// Chooses the geometry for a kernel that loops over grid_stride(size).
+/// The same for `size` threads along x, up to 2^31 - 1 blocks.
 template <executor Ex, detail::number Size, class... Params, class... Args>
 void launch(Ex ex, Size size, void (*kernel)(Params...), Args&&... args) {
   detail::require_size("launch", detail::to_index(size));
   furrow::launch(ex, shape2{1, size}, kernel, std::forward<Args>(args)...);
+}
+
+/// A template, so that bare braces never mean a wave.
+template <executor Ex, std::same_as<one_wave> Wave, class... Params, class... Args>
+void launch(Ex ex, Wave const& wave, void (*kernel)(Params...), Args&&... args) {
+  detail::require_gpu<Ex>();
+  launch_config config{.grid = dim3{0}};
+  if (wave.shape().rows != 0 && wave.shape().cols != 0) {
+    config = detail::config_of_wave(ex, wave, reinterpret_cast<void const*>(kernel),
+                                    detail::threads_for(ex, kernel));
+  }
+  detail::launch_checked(ex, config, kernel, std::forward<Args>(args)...);
 }
 
 }  // namespace FURROW_MODE

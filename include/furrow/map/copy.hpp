@@ -60,8 +60,8 @@ inline namespace FURROW_MODE {
 
 /// Copies `from` to `to`, which have one shape and element type, and are the same memory or apart.
 ///
-/// With `gpu`, each may be in either space. Queued on the executor's stream; waits if one of them
-/// is host memory. Throws invalid_argument before anything is written.
+/// With `gpu`, each may be in either space, and on any GPU. Queued on the executor's stream; waits
+/// if one of them is host memory. Throws invalid_argument before anything is written.
 template <executor Ex, class From, class To>
 void copy(Ex ex, From const& from, To&& to) {
   detail::traced<> const call("copy");

@@ -1,7 +1,8 @@
 // for_each, tabulate, transform and fill.
 //
 // Each is queued on the executor's stream, calls its function once for each element and in no
-// particular order, and throws invalid_argument before anything is written.
+// particular order, and throws invalid_argument before anything is written. Indices that the
+// function's parameter cannot hold are refused too; where only the kernel can see that, it stops.
 #pragma once
 
 #include <furrow/map/detail/engine.hpp>
@@ -15,7 +16,7 @@ namespace detail {
 template <class T>
 struct constant {
   T value;
-  FURROW_HOST_DEVICE T operator()() const { return value; }
+  FURROW_HOST_DEVICE T const& operator()() const { return value; }
 };
 
 inline namespace FURROW_MODE {
@@ -28,7 +29,17 @@ FURROW_DEFINE_CALL(fill);
 template <class Ex, class Indices, class F>
 void for_each_index(Ex const& ex, Indices const& indices, F const& f) {
   traced<for_each_call> const call("for_each");
-  detail::run_map(call, ex, detail::projected<Ex>(indices, f), discard_sink{});
+  detail::run_map(call, ex, detail::projected<Ex>(call.name, indices, f), discard_sink{});
+}
+
+template <int Rank, class... Ts, class Value>
+void require_members_hold(char const* function, plain_source<Rank, Ts...> const& /*out*/,
+                          Value const& value) {
+  if constexpr ((integer<Ts> || ...)) {
+    detail::with_members<sizeof...(Ts)>(value, [function](auto const&... members) {
+      (detail::require_holds<Ts>(function, "value", members), ...);
+    });
+  }
 }
 
 }  // namespace FURROW_MODE
@@ -61,7 +72,7 @@ void tabulate(Ex ex, Out&& out, F f) {
   auto const to = detail::output_source<Ex>(std::forward<Out>(out));
   detail::require_distinct(call.name, "out", to);
   auto const indices = detail::index_source<detail::rank<detail::view_t<Out>>>(to.over);
-  detail::run_map(call, ex, detail::projected<Ex>(indices, f), detail::sink_of(to));
+  detail::run_map(call, ex, detail::projected<Ex>(call.name, indices, f), detail::sink_of(to));
 }
 
 /// Writes f(x) for each element x of `in` to the same place in `out`.
@@ -76,17 +87,21 @@ void transform(Ex ex, In const& in, Out&& out, F f) {
   detail::require_same_shape(call.name, "in", from, "out", to);
   detail::require_distinct(call.name, "out", to);
   detail::require_apart(call.name, "in", from, "out", to, detail::sharing::same_elements);
-  detail::run_map(call, ex, detail::projected<Ex>(from, f), detail::sink_of(to));
+  detail::run_map(call, ex, detail::projected<Ex>(call.name, from, f), detail::sink_of(to));
 }
 
 /// Sets every element of `out` to `value`, which for a zip has a member for each view.
+///
+/// An integer that the elements cannot hold is refused, unless it is -1 or has their width.
 template <executor Ex, class Out, class Value = typename detail::view_t<Out>::value_type>
 void fill(Ex ex, Out&& out, Value const& value) {
   detail::traced<detail::fill_call> const call("fill");
   auto const to = detail::output_source<Ex>(std::forward<Out>(out));
   detail::require_distinct(call.name, "out", to);
+  detail::require_members_hold(call.name, to, value);
   detail::plain_source<2> const no_leaves{to.over, {}, {}};
-  detail::run_map(call, ex, detail::projected<Ex>(no_leaves, detail::constant<Value>{value}),
+  detail::run_map(call, ex,
+                  detail::projected<Ex>(call.name, no_leaves, detail::constant<Value>{value}),
                   detail::sink_of(to));
 }
 

@@ -9,8 +9,26 @@
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {
+
 FURROW_DEFINE_CALL(reduce);
+
+template <class Item, class Init>
+[[deprecated(
+    "furrow::reduce: the type of 'init' cannot hold every item; give it a wider one, as in "
+    "std::int64_t{0} or 0.0")]] constexpr void
+narrow_init() {}
+
+template <class T, class Source>
+constexpr void warn_of_init(Source const& /*values*/) {}
+
+template <class T, class F, class Item>
+constexpr void warn_of_init(source<2, F, Item const> const& /*values*/) {
+  if constexpr (std::is_same_v<std::remove_cvref_t<F>, identity> && narrows<Item, T>) {
+    detail::narrow_init<Item, T>();
+  }
 }
+
+}  // namespace detail::inline FURROW_MODE
 
 inline namespace FURROW_MODE {
 
@@ -18,13 +36,14 @@ inline namespace FURROW_MODE {
 ///
 /// `op` is associative and commutative, and needs no identity: `init` is used once. The order of
 /// the operations depends only on the executor and the shape, and on whether the rows are dense, so
-/// every run gives the same bits. Waits.
+/// every run gives the same bits. Items that a T cannot hold draw a warning, and stop a checked
+/// build. Waits.
 template <executor Ex, class In, class T, class Op, class F = detail::identity>
 [[nodiscard]] T reduce(Ex ex, In const& in, T init, Op op, F f = {}) {
-  static_assert(std::is_trivially_copyable_v<T>,
-                "furrow::reduce: 'init' must be trivially copyable");
+  static_assert(detail::is_element<T>, "furrow::reduce: 'init' must be trivially copyable");
   detail::traced<detail::reduce_call> const call("reduce");
-  auto const values = detail::projected<Ex>(detail::input_source<Ex>(in), f);
+  auto const values = detail::projected<Ex>(call.name, detail::input_source<Ex>(in), f);
+  detail::warn_of_init<T>(values);
   return detail::await_result<T>(call.name, ex, [&](T* result) {
     detail::run_reduction(call, ex, values, detail::reduction_into<Ex>(result, init, op));
   });
@@ -38,8 +57,9 @@ void reduce_async(Ex ex, In const& in, Result&& result, T init, Op op, F f = {})
   T* const to = detail::single_element<T, typename Ex::space>(call.name, "result",
                                                               std::forward<Result>(result));
   detail::require_apart(call.name, "in", from, "result", detail::source_at(to));
-  detail::run_reduction(call, ex, detail::projected<Ex>(from, f),
-                        detail::reduction_into<Ex>(to, init, op));
+  auto const values = detail::projected<Ex>(call.name, from, f);
+  detail::warn_of_init<T>(values);
+  detail::run_reduction(call, ex, values, detail::reduction_into<Ex>(to, init, op));
 }
 
 }  // namespace FURROW_MODE

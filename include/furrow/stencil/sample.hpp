@@ -38,22 +38,25 @@ inline namespace FURROW_MODE {
 ///
 /// `out` has the element type of `src`, and does not overlap its image. Queued on the executor's
 /// stream. Throws invalid_argument before anything is written.
-template <executor Ex, class T, class Space, class Out>
-void sample(Ex ex, sampler<T, Space> const& src, Out&& out, pattern const& taps) {
+template <executor Ex, class Src, class Out>
+void sample(Ex ex, Src const& src, Out&& out, pattern const& taps) {
   detail::traced<detail::sample_call> const call("sample");
-  auto const to = detail::stencil_output<Ex>(call.name, src, std::forward<Out>(out), taps.size());
-  static_assert(std::is_same_v<decltype(to.leaves), detail::tuple<detail::plane<T>>>,
+  auto const& from = detail::sampler_of(src);
+  using pixel = typename std::remove_cvref_t<decltype(from)>::value_type;
+  auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out), taps.size());
+  static_assert(std::is_same_v<decltype(to.leaves), detail::tuple<detail::plane<pixel>>>,
                 "furrow::sample: 'out' has the element type of 'src'");
   if (to.size() == 0) return;
-  auto const& image = detail::image_of(src);
-  image.limit.require(call.name, detail::bounds_of(taps));
+  auto const& image = detail::image_of(from);
+  image.limit.require(call.name, image.region, detail::bounds_of(taps));
 #ifdef __CUDACC__
   if constexpr (std::is_same_v<Ex, gpu>) {
     if (detail::sample_from_tiles(call, ex, image, detail::item<0>(to.leaves), taps)) return;
   }
 #endif
-  detail::sample_at<T> const from_image{image, taps};
-  detail::run_map(call, ex, detail::projected<Ex>(detail::index_source<2>(to.over), from_image),
+  detail::sample_at<pixel> const from_image{image, taps};
+  detail::run_map(call, ex,
+                  detail::projected<Ex>(call.name, detail::index_source<2>(to.over), from_image),
                   detail::sink_of(to));
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
-#include <cmath>
 #include <furrow/core/detail/channels.hpp>
+#include <furrow/core/detail/element.hpp>
 #include <furrow/core/detail/uninitialized_storage.hpp>
 #include <furrow/kernel/convert.hpp>
+#include <furrow/kernel/narrowing.hpp>
 #include <furrow/stencil/detail/bordered_image.hpp>
+#include <furrow/stencil/detail/interpolation.hpp>
 #include <furrow/view/detail/view_of.hpp>
 #include <type_traits>
 #include <utility>
@@ -26,27 +28,6 @@ bordered_image<T>& image_of(sampler<T, Space>& src) {
   return src.image_;
 }
 
-// A coordinate as a pixel, and the fraction of the way to the next.
-template <class Real>
-struct between {
-  index_t pixel;
-  Real fraction;
-
-  template <class Coordinate>
-  FURROW_HOST_DEVICE explicit between(Coordinate coordinate) : pixel(0), fraction(0) {
-    if constexpr (std::is_floating_point_v<Coordinate>) {
-      // Keeps the conversion defined, and pixel + 1 in range. NaN becomes the lower limit.
-      constexpr auto limit = static_cast<Coordinate>(index_t{1} << 62);
-      Coordinate const finite = coordinate > -limit ? lesser(coordinate, limit) : -limit;
-      Coordinate const below = std::floor(finite);
-      pixel = static_cast<index_t>(below);
-      fraction = static_cast<Real>(finite - below);
-    } else {
-      pixel = detail::to_index(coordinate);
-    }
-  }
-};
-
 }  // namespace detail
 
 /// An image that has a value at every position, however far outside. Small, and passed by value,
@@ -60,44 +41,48 @@ class sampler {
   using value_type = T;
   using space = Space;
 
-  /// `outside` is the value of border::constant.
+  /// `outside` is the value of border::constant. Throws invalid_argument if `fill` would.
   template <class Image, class Value = T>
   sampler(Image&& image, border mode, Value const& outside)
       : image_(describe(detail::lasting_view_of(std::forward<Image>(image)), mode,
-                        detail::convert<T>(outside))) {}
+                        detail::as_value<T>::on_host(outside))) {
+    detail::require_holds<T>("sampler", "outside", outside);
+  }
 
   /// Under border::constant, every byte outside is zero.
   template <class Image>
   sampler(Image&& image, border mode)
       : sampler(std::forward<Image>(image), mode,
-                __builtin_bit_cast(T, detail::uninitialized_storage<T>{})) {}
+                detail::bit_cast<T>(detail::uninitialized_storage<T>{})) {}
 
   /// The shape that a stencil's output has: the region's, or else the image's.
   [[nodiscard]] FURROW_HOST_DEVICE shape2 shape() const {
     return {image_.region.rows, image_.region.cols};
   }
 
-  FURROW_HOST_DEVICE T operator()(detail::number auto row, detail::number auto col) const {
+  FURROW_ACCESSOR T operator()(detail::number auto row, detail::number auto col) const {
     detail::touch<Space>();
+    image_.limit.check(detail::to_index(row));
     return image_(detail::to_index(row), detail::to_index(col));
   }
 
   /// The pixel whose centre is nearest; centres lie at integers, and ties go up.
   template <class Y, class X>
-  [[nodiscard]] FURROW_HOST_DEVICE T nearest(Y y, X x) const {
+  [[nodiscard]] FURROW_ACCESSOR T nearest(Y y, X x) const {
     return (*this)(nearest_pixel(y), nearest_pixel(x));
   }
 
-  /// Bilinear interpolation, channel by channel: a float, a float3 for a uchar3, a double for a
-  /// double. A pixel of weight 0 is not read, so a NaN beside an exact position does no harm.
+  /// Bilinear interpolation, channel by channel: a float, a float3 for a uchar3, and doubles for
+  /// channels that a float cannot hold. A pixel of weight 0 is not read, so a NaN beside an exact
+  /// position does no harm.
   template <class Y, class X>
-  [[nodiscard]] FURROW_HOST_DEVICE auto linear(Y y, X x) const {
+  [[nodiscard]] FURROW_ACCESSOR auto linear(Y y, X x) const {
     static_assert(detail::has_channels<T>,
                   "furrow::sampler::linear: pixels are numbers or CUDA vector types");
     detail::between<detail::real_t<T>> const down(y);
     detail::between<detail::real_t<T>> const across(x);
     auto value = along_row(down.pixel, across);
-    if (down.fraction != 0) blend(value, along_row(down.pixel + 1, across), down.fraction);
+    if (down.fraction != 0) detail::blend(value, along_row(down.pixel + 1, across), down.fraction);
     return detail::join_channels<detail::real_pixel_t<T>>(value);
   }
 
@@ -139,28 +124,21 @@ class sampler {
     return at.pixel + (at.fraction >= real{0.5} ? 1 : 0);
   }
 
-  template <class Real>
-  FURROW_HOST_DEVICE auto along_row(index_t row, detail::between<Real> const& across) const {
-    auto const read = [&](index_t col) {
-      auto const pixel = detail::split_channels((*this)(row, col));
-      detail::channels<Real, detail::channel_count<T>> value{};
-      for (int c = 0; c < detail::channel_count<T>; ++c)
-        value.at[c] = static_cast<Real>(pixel.at[c]);
-      return value;
-    };
-    auto value = read(across.pixel);
-    if (across.fraction != 0) blend(value, read(across.pixel + 1), across.fraction);
+  FURROW_ACCESSOR auto real_pixel(index_t row, index_t col) const {
+    auto const pixel = detail::split_channels((*this)(row, col));
+    detail::channels<detail::real_t<T>, detail::channel_count<T>> value{};
+    for (int c = 0; c < detail::channel_count<T>; ++c) {
+      value.at[c] = static_cast<detail::real_t<T>>(pixel.at[c]);
+    }
     return value;
   }
 
-  // Leaves equal values as they are, infinite ones too.
-  template <class Real, int Count>
-  FURROW_HOST_DEVICE static void blend(detail::channels<Real, Count>& value,
-                                       detail::channels<Real, Count> const& next, Real fraction) {
-    for (int c = 0; c < Count; ++c) {
-      if (value.at[c] != next.at[c])
-        value.at[c] = (1 - fraction) * value.at[c] + fraction * next.at[c];
-    }
+  template <class Real>
+  FURROW_ACCESSOR auto along_row(index_t row, detail::between<Real> const& across) const {
+    auto value = real_pixel(row, across.pixel);
+    if (across.fraction != 0)
+      detail::blend(value, real_pixel(row, across.pixel + 1), across.fraction);
+    return value;
   }
 
   detail::bordered_image<T> image_;

@@ -25,8 +25,9 @@ inline index_t worker_budget(char const* function, std::vector<int> const& devic
       device_scope const scope(function, id);
       std::size_t free_bytes = 0;
       std::size_t total_bytes = 0;
+      graph_block::free_retired(function);
       check_call(function, cudaMemGetInfo(&free_bytes, &total_bytes));
-      budget = static_cast<index_t>(free_bytes / 4 * 3);
+      budget = static_cast<index_t>((free_bytes + idle_pool_bytes(function, id)) / 4 * 3);
     }
     least = lesser(least, budget / std::count(devices.begin(), devices.end(), id));
   }
@@ -37,16 +38,16 @@ inline void run_bands(gpu const& ex, band_pipeline<gpu> const& pipeline,
                       band_options const& options) {
   auto const devices = options.devices.empty() ? std::vector{device_of(ex)} : options.devices;
   auto const width = static_cast<index_t>(devices.size());
+  ex.wait();  // for the input, and for memory that is still being freed
   index_t const budget = worker_budget(pipeline.function, devices, options.budget);
   index_t const height =
       plan_band_height(pipeline.function, pipeline.layout, budget, band_worker::slot_count, width);
   index_t const count = ceil_div(pipeline.layout.rows, height);
 
-  ex.wait();
   std::deque<band_worker> workers;
   for (int const id : devices) {
     device_scope const scope(pipeline.function, id);
-    workers.emplace_back(pipeline, id == device_of(ex) ? resource_of(ex) : nullptr, budget, height);
+    workers.emplace_back(pipeline, ex, budget, height);
   }
 
   auto const step = [&](auto stage, index_t index) {

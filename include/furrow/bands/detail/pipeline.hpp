@@ -41,7 +41,7 @@ struct band_pipeline {
   static void copy_rows(shape2 shape, plane<unsigned char const> from, plane<unsigned char> to) {
     chunks const pieces({shape});
     detail::parallel_for(pieces.count(), [&](index_t chunk) {
-      pieces.for_each_run(chunk, [&](index_t row, index_t first, index_t last) {
+      pieces.for_each_run(pieces[chunk], [&](index_t row, index_t first, index_t last) {
         std::memcpy(to.address(row, first), from.address(row, first),
                     static_cast<std::size_t>(last - first));
       });

@@ -9,6 +9,7 @@
 #include <furrow/bands/detail/pipeline.hpp>
 #include <furrow/bands/detail/stream.hpp>
 #include <furrow/map/detail/copy_plane.hpp>
+#include <memory>
 
 namespace furrow::detail::inline FURROW_MODE {
 
@@ -19,21 +20,19 @@ class band_worker {
   // One for each stream, and one for the host to fill or empty meanwhile.
   static constexpr int slot_count = 4;
 
-  // Works on the current device. `resource` may be null.
-  band_worker(band_pipeline<gpu> const& pipeline, memory_resource* resource, index_t budget,
-              index_t height)
+  // Works on the current device. On that of `outer` the kernels take its stream, so that the user's
+  // function may queue its work on either executor.
+  band_worker(band_pipeline<gpu> const& pipeline, gpu const& outer, index_t budget, index_t height)
       : pipeline_(pipeline),
         height_(height),
-        memory_(pipeline.function,
-                resource != nullptr ? gpu(kernels_.get(), *resource) : gpu(kernels_.get()),
-                budget) {}
+        memory_(std::make_shared<budget_resource>(pipeline.function, outer, budget)) {}
   band_worker(band_worker const&) = delete;
   band_worker& operator=(band_worker const&) = delete;
 
   // After an exception, the streams may still be using the slots.
   ~band_worker() {
-    for (unique_stream const* stream : {&uploads_, &kernels_, &downloads_}) {
-      dismiss(cudaStreamSynchronize(stream->get()));
+    for (cudaStream_t stream : {uploads_.get(), ex_.stream(), downloads_.get()}) {
+      dismiss(cudaStreamSynchronize(stream));
     }
   }
 
@@ -47,14 +46,15 @@ class band_worker {
 
     if (place.pinned_in.bytes() != 0) {
       pipeline_.gather(rows, bytes(place.pinned_in));
-      copy(uploads_, {rows.held, width}, {bytes(place.pinned_in), width}, {bytes(place.in), width});
+      copy(uploads_.get(), {rows.held, width}, {bytes(place.pinned_in), width},
+           {bytes(place.in), width});
     } else {
       pipeline_.layout.for_each_held_run(rows, [&](index_t at, index_t row, index_t count) {
-        copy(uploads_, {count, width}, {pipeline_.in.address(row, 0), pipeline_.in.pitch},
+        copy(uploads_.get(), {count, width}, {pipeline_.in.address(row, 0), pipeline_.in.pitch},
              {bytes(place.in) + at * width, width});
       });
     }
-    record(place, uploads_);
+    record(place, uploads_.get());
   }
 
   // Also queues the download.
@@ -63,17 +63,17 @@ class band_worker {
     slot& place = slot_of(turn);
     index_t const width = pipeline_.layout.out_row_bytes;
     check_call(pipeline_.function,
-               cudaMemsetAsync(bytes(place.out), 0, place.out.bytes(), kernels_.get()));
-    await(place, kernels_);
+               cudaMemsetAsync(bytes(place.out), 0, place.out.bytes(), ex_.stream()));
+    await(place, ex_.stream());
     pipeline_.compute(ex_, rows, bytes(place.in), bytes(place.out));
-    record(place, kernels_);
+    record(place, ex_.stream());
 
-    await(place, downloads_);
-    copy(downloads_, {rows.count, width}, {bytes(place.out), width},
+    await(place, downloads_.get());
+    copy(downloads_.get(), {rows.count, width}, {bytes(place.out), width},
          place.pinned_out.bytes() != 0
              ? plane<unsigned char>{bytes(place.pinned_out), width}
              : plane<unsigned char>{pipeline_.out.address(rows.first, 0), pipeline_.out.pitch});
-    record(place, downloads_);
+    record(place, downloads_.get());
   }
 
   void finish(index_t turn, band_rows const& rows) {
@@ -113,30 +113,29 @@ class band_worker {
     if (!is_pinned(pipeline_.out, layout.out_row_bytes))
       place.pinned_out = buffer::allocate_pinned(function, out_bytes);
     place.progress = make_event(function);
-    record(place, kernels_);  // in whose order the memory was allocated
-    await(place, uploads_);
+    record(place, ex_.stream());  // in whose order the memory was allocated
+    await(place, uploads_.get());
   }
 
-  void record(slot const& place, unique_stream const& stream) const {
-    check_call(pipeline_.function, cudaEventRecord(place.progress.get(), stream.get()));
+  void record(slot const& place, cudaStream_t stream) const {
+    check_call(pipeline_.function, cudaEventRecord(place.progress.get(), stream));
   }
 
-  void await(slot const& place, unique_stream const& stream) const {
-    check_call(pipeline_.function, cudaStreamWaitEvent(stream.get(), place.progress.get()));
+  void await(slot const& place, cudaStream_t stream) const {
+    check_call(pipeline_.function, cudaStreamWaitEvent(stream, place.progress.get()));
   }
 
-  void copy(unique_stream const& stream, shape2 shape, plane<unsigned char const> from,
+  void copy(cudaStream_t stream, shape2 shape, plane<unsigned char const> from,
             plane<unsigned char> to) const {
-    detail::copy_plane<false>(pipeline_.function, gpu(stream.get()), shape, from, to);
+    detail::copy_plane<false>(pipeline_.function, gpu(stream), shape, from, to);
   }
 
   band_pipeline<gpu> const& pipeline_;
   index_t height_;
   unique_stream uploads_ = make_stream(pipeline_.function);
-  unique_stream kernels_ = make_stream(pipeline_.function);
   unique_stream downloads_ = make_stream(pipeline_.function);
-  budget_resource memory_;
-  gpu ex_{kernels_.get(), memory_};
+  std::shared_ptr<budget_resource> memory_;
+  gpu ex_{memory_->stream(), *memory_};
   std::array<slot, slot_count> slots_;
 };
 

@@ -2,15 +2,14 @@
 // stable and safe in place; only counting is parallel.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <furrow/compact/detail/sinks.hpp>
 #include <furrow/core/detail/result.hpp>
-#include <furrow/kernel/convert.hpp>
-#include <furrow/kernel/invoke.hpp>
 #include <furrow/kernel/parallel.hpp>
+#include <furrow/kernel/projected.hpp>
 #include <furrow/kernel/public_call.hpp>
 #include <utility>
-#include <vector>
 
 #ifdef __CUDACC__
 #include <furrow/compact/detail/gpu.cuh>
@@ -18,10 +17,17 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+// The CPU has the GPU's limit, of about as many items as a grid has tiles for. More can only be
+// indices, and would take days.
+inline void require_countable(char const* function, shape2 shape) {
+  constexpr index_t most_items = index_t{1} << 44;
+  if (shape.rows * shape.cols > most_items) refuse_input_size(function, shape);
+}
+
 template <class Source, std::size_t... K>
 bool passes(Source const& from, index_t row, index_t col, std::index_sequence<K...> /*tested*/) {
-  return static_cast<bool>(
-      detail::invoke_on_host(from.project, detail::item<K>(from.leaves)(row, col)...));
+  return detail::invoke_on_host<as_verdict>(from.project,
+                                            detail::item<K>(from.leaves)(row, col)...);
 }
 
 template <class Source, rejects Rejects, class... Ts>
@@ -45,8 +51,8 @@ void emit(Source const& from, index_sink<Index> const& sink, int /*side*/, index
 }
 
 template <class Source, class Sink>
-void run_compaction(public_call const& /*call*/, cpu /*ex*/, Source from, Sink sink,
-                    totals counts) {
+void run_compaction(public_call const& call, cpu /*ex*/, Source from, Sink sink, totals counts) {
+  require_countable(call.name, from.shape());
   from.over = detail::merge_rows(from.over, from.leaves);
   index_t const cols = from.over.cols();
   index_t const rows = cols == 0 ? 0 : from.over.rows();
@@ -60,24 +66,24 @@ void run_compaction(public_call const& /*call*/, cpu /*ex*/, Source from, Sink s
       }
     }
   }
-  counts.write(kept, rows * cols);
+  counts.write(sink, kept, rows * cols);
 }
 
 template <class Source>
-void run_count(public_call const& /*call*/, cpu /*ex*/, Source const& from, index_t* total) {
+void run_count(public_call const& call, cpu /*ex*/, Source const& from, index_t* total) {
+  require_countable(call.name, from.shape());
   chunks const pieces(detail::merge_rows(from.over, from.leaves));
-  std::vector<index_t> counts(static_cast<std::size_t>(pieces.count()));
+  std::atomic<index_t> all = 0;
   detail::parallel_for(pieces.count(), [&](index_t chunk) {
     index_t kept = 0;
-    pieces.for_each_run(chunk, [&](index_t row, index_t first, index_t last) {
+    pieces.for_each_run(pieces[chunk], [&](index_t row, index_t first, index_t last) {
       for (index_t col = first; col < last; ++col) {
         kept += detail::passes(from, row, col, typename Source::leaf_tuple::indices{});
       }
     });
-    counts[static_cast<std::size_t>(chunk)] = kept;
+    all += kept;
   });
-  *total = 0;
-  for (index_t const kept : counts) *total += kept;
+  *total = all;
 }
 
 struct side_counts {

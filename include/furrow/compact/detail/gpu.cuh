@@ -18,7 +18,7 @@ tiled_source<Source, ThreadBytes> tile_source(char const* function, Source from)
   if (from.over.bound.cols == 0) from.over.bound.rows = 0;
   slot_layout const layout = warp_shape<typename Source::leaf_tuple, ThreadBytes>::layout_of(from);
   if (from.over.rows() > index_t{max_grid.x} * tile_slots / layout.per_row()) {
-    refuse(function, "an input of ", from.over.bound, " items is too large for one call");
+    refuse_input_size(function, from.over.bound);
   }
   return {from, layout,
           greater<index_t>(ceil_div(from.over.rows() * layout.per_row(), tile_slots), 1)};
@@ -90,9 +90,7 @@ void run_count(Call const& call, gpu const& ex, Source from, index_t* total) {
   buffer const sum = zeroed_scratch(call.name, ex, input.tiles == 1 ? 0 : size_of<index_t>);
   tally<Source> const body{input, input.tiles == 1 ? total : sum.data<index_t>()};
   detail::enqueue(call, ex, body, {1, input.tiles});
-  if (input.tiles == 1) return;
-  check_call(call.name, cudaMemcpyAsync(total, sum.data<index_t>(), sizeof(index_t),
-                                        cudaMemcpyDefault, ex.stream()));
+  if (input.tiles != 1) detail::enqueue(call, ex, report_tally{sum.data<index_t>(), total}, {1, 1});
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

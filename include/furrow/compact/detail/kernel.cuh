@@ -67,7 +67,7 @@ struct one_pass {
     index_t const tile = blockIdx.x;
     index_t const cols = input.from.over.cols();
     index_t const last_tile = input.last_tile(cols);
-    if (tile > last_tile) return;
+    if (tile > last_tile || !detail::indices_fit(input.from)) return;
 
     auto const items = input.items_of_warp(tile, cols, shared);
     if constexpr (steps::packs_bytes) prepare_byte_packings();
@@ -93,7 +93,8 @@ struct one_pass {
         if (sink.in_place) fence_acquire_release();  // releases what the other lanes acquired
         status.publish(tile, tile_state::running, before + kept.total);
         kept_before_tile = before;
-        if (tile == last_tile) counts.write(before + kept.total, input.from.over.rows() * cols);
+        if (tile == last_tile)
+          counts.write(sink, before + kept.total, input.from.over.rows() * cols);
       }
     }
     __syncthreads();
@@ -115,7 +116,7 @@ struct tally {
 
     index_t const tile = blockIdx.x;
     index_t const cols = input.from.over.cols();
-    if (tile > input.last_tile(cols)) return;
+    if (tile > input.last_tile(cols) || !detail::indices_fit(input.from)) return;
 
     auto const items = input.items_of_warp(tile, cols, shared);
     auto const passed = items.template test<Source::leaf_tuple::size>(items.load());
@@ -127,6 +128,19 @@ struct tally {
       atomicAdd(reinterpret_cast<unsigned long long*>(total),
                 static_cast<unsigned long long>(kept));
     }
+  }
+};
+
+// A kernel rather than a copy, which the body of a conditional graph node may not make to managed
+// memory.
+struct report_tally {
+  static constexpr int blocks = 0;
+
+  index_t const* sum;
+  index_t* total;
+
+  __device__ void run(tile_grid const& /*grid*/) const {
+    if (thread_id() == 0) *total = *sum;
   }
 };
 

@@ -32,7 +32,7 @@ auto view_of_owned(std::tuple<Arrays...>& owned) {
 inline void require_same_count(char const* function, index_t counted, index_t kept) {
   if (counted == kept) return;
   throw error(message(function, "the predicate held for ", counted, " items and then for ", kept,
-                      "; this form calls it twice, so pass an output instead"));
+                      "; this form calls it twice, and compact or split with outputs only once"));
 }
 
 }  // namespace furrow::detail

@@ -34,9 +34,9 @@ __device__ void place_marked_bytes(T* items, int rank, packet<T, Length> const& 
 #pragma unroll
   for (int w = 0; w < Length / 4; ++w) packings[w] = byte_packings()[mask >> 4 * w & 15U];
 
-  auto* to = &word_at<4>(detail::as_bytes(items) + (rank & ~3));
-  auto bit = static_cast<unsigned>(8 * rank);    // the funnel shifts take it modulo 32
-  unsigned pending = (rank & 3) != 0 ? *to : 0;  // what earlier calls left in the word
+  auto* to = words_at<4>(detail::as_bytes(items) + (rank & ~3));
+  auto bit = static_cast<unsigned>(8 * rank);         // the funnel shifts take it modulo 32
+  unsigned pending = (rank & 3) != 0 ? to->bits : 0;  // what earlier calls left in the word
   __syncwarp();
 #pragma unroll
   for (int w = 0; w < Length / 4; ++w) {
@@ -45,13 +45,13 @@ __device__ void place_marked_bytes(T* items, int rank, packet<T, Length> const& 
     pending |= __funnelshift_l(0, packed, bit);
     unsigned const next = bit + (packings[w] >> 16U);
     if (((bit ^ next) & 32U) != 0) {
-      *to++ = pending;
+      to++->bits = pending;
       pending = __funnelshift_l(packed, 0, bit);
     }
     bit = next;
   }
   __syncwarp();
-  if (pending != 0) atomicOr(to, pending);
+  if (pending != 0) atomicOr(&to->bits, pending);
   __syncwarp();
 }
 
@@ -78,7 +78,7 @@ __device__ auto take_packet(WarpItems const& share, int j) {
   auto const taken = share.template staged_packet<I>(j);
   auto* const items = share.template staged_items<I>();
   if constexpr (packs_by_word<std::remove_pointer_t<decltype(+items)>, WarpItems::length>) {
-    word_at<WarpItems::length>(items + share.slot(j) * WarpItems::length) = {};
+    words_at<WarpItems::length>(items + share.slot(j) * WarpItems::length)->bits = {};
   }
   return taken;
 }
@@ -117,7 +117,7 @@ __device__ void pack_both(WarpItems const& share, typename WarpItems::masks cons
 
 // Calls store(i) for i in [0, count), such that each step of the warp stores to one cache line.
 template <class Store>
-__device__ void store_by_line(std::uint32_t const* to, int count, Store store) {
+__device__ void store_by_line(void const* to, int count, Store store) {
   constexpr int lines_in_flight = tuning::lines_in_flight;
 #pragma unroll 1
   for (int first = lane_id() - misalignment(to, cache_line_bytes) / 4; first < count;
@@ -135,9 +135,9 @@ template <class T>
 __device__ void store_run(T* to, T const* from, int count) {
   int const bytes = count * size_of<T>;
   if constexpr (alignof(T) >= 4) {
-    auto* const target = reinterpret_cast<std::uint32_t*>(to);
-    auto const* const words = reinterpret_cast<std::uint32_t const*>(from);
-    detail::store_by_line(target, bytes / 4, [&](int i) { target[i] = words[i]; });
+    auto* const target = words_at<4>(to);
+    auto const* const words = words_at<4>(from);
+    detail::store_by_line(target, bytes / 4, [&](int i) { target[i].bits = words[i].bits; });
   } else {
     int const head = lesser(bytes, -misalignment(to, 4) & 3);
     int const body = (bytes - head) & ~3;
@@ -146,11 +146,11 @@ __device__ void store_run(T* to, T const* from, int count) {
     }
     // Each word joins two of shared memory, which has a spare one at its end for the last.
     int const skew = misalignment(detail::as_bytes(from) + head, 4);
-    auto* const target = reinterpret_cast<std::uint32_t*>(detail::as_bytes(to) + head);
-    auto const* const words =
-        reinterpret_cast<std::uint32_t const*>(detail::as_bytes(from) + head - skew);
+    auto* const target = words_at<4>(detail::as_bytes(to) + head);
+    auto const* const words = words_at<4>(detail::as_bytes(from) + head - skew);
     detail::store_by_line(target, body / 4, [&](int i) {
-      target[i] = __funnelshift_r(words[i], words[i + 1], static_cast<unsigned>(8 * skew));
+      target[i].bits =
+          __funnelshift_r(words[i].bits, words[i + 1].bits, static_cast<unsigned>(8 * skew));
     });
   }
 }
@@ -161,7 +161,7 @@ template <class WarpItems, class Visit>
 __device__ void list_marked(WarpItems const& share, typename WarpItems::masks const& marked,
                             int count, Visit visit) {
   constexpr int room = WarpItems::shared_bytes / 2;
-  auto* const offsets = reinterpret_cast<std::uint16_t*>(share.shared());
+  auto* const offsets = words_at<2>(share.shared());
   item_ranks<WarpItems::length, WarpItems::depth> const ranks(marked);
 #pragma unroll 1
   for (int first = 0; first < count; first += room) {
@@ -173,7 +173,7 @@ __device__ void list_marked(WarpItems const& share, typename WarpItems::masks co
       for (unsigned left = marked[j]; left != 0; left &= left - 1, ++at) {
         int const offset = share.slot(j) * WarpItems::length + __ffs(static_cast<int>(left)) - 1;
         if (room >= WarpItems::items || (at >= 0 && at < room))
-          offsets[at] = static_cast<std::uint16_t>(offset);
+          offsets[at].bits = static_cast<std::uint16_t>(offset);
       }
     }
     __syncwarp();

@@ -49,10 +49,10 @@ struct sink_steps<Source, ThreadBytes, index_sink<Index>> {
                                index_t kept_before) {
     detail::list_marked(share, tested.marked[kept_side],
                         fitting(tested.count[kept_side], kept_before, sink.capacity),
-                        [&](int first, std::uint16_t const* offsets, int count) {
+                        [&](int first, aliasing_word<2> const* offsets, int count) {
 #pragma unroll 1
                           for (int i = lane_id(); i < count; i += warp_size) {
-                            sink.write(kept_before + first + i, share.item_index(offsets[i]));
+                            sink.write(kept_before + first + i, share.item_index(offsets[i].bits));
                           }
                         });
   }
@@ -110,7 +110,7 @@ struct sink_steps<Source, ThreadBytes, item_sink<Rejects, Ts...>> {
     } else {
       detail::list_marked(
           share, tested.marked[Side], count,
-          [&](int rank, std::uint16_t const* offsets, int listed) {
+          [&](int rank, aliasing_word<2> const* offsets, int listed) {
             (gather(detail::item<I>(to.data) + first + rank,
                     detail::item<first_leaf + I>(from.leaves), share, offsets, listed),
              ...);
@@ -121,13 +121,13 @@ struct sink_steps<Source, ThreadBytes, item_sink<Rejects, Ts...>> {
   // Copies large items straight from the input, with consecutive words on consecutive lanes.
   template <class T>
   __device__ static void gather(T* to, plane<T const> const& from, items_type const& share,
-                                std::uint16_t const* offsets, int count) {
-    using word_type = word<lesser(align_of<T>, vector_bytes)>;
-    constexpr int words_each = size_of<T> / size_of<word_type>;
+                                aliasing_word<2> const* offsets, int count) {
+    constexpr int width = lesser(align_of<T>, vector_bytes);
+    constexpr int words_each = size_of<T> / width;
     for (int i = lane_id(); i < count * words_each; i += warp_size) {
-      index2 const at = share.item_position(offsets[i / words_each]);
-      reinterpret_cast<word_type*>(to)[i] =
-          reinterpret_cast<word_type const*>(from.address(at.row, at.col))[i % words_each];
+      index2 const at = share.item_position(offsets[i / words_each].bits);
+      words_at<width>(to)[i].bits =
+          words_at<width>(from.address(at.row, at.col))[i % words_each].bits;
     }
   }
 };

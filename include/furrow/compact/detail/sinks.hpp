@@ -72,11 +72,21 @@ inline constexpr std::size_t tested_leaves =
 struct totals {
   index_t* kept;
   index_t* rejected = nullptr;
+  index_t* kept_earlier = nullptr;  // the sink's kept_count
 
-  FURROW_HOST_DEVICE void write(index_t kept_count, index_t item_count) const {
+  template <class Sink>
+  FURROW_HOST_DEVICE void write([[maybe_unused]] Sink const& sink, index_t kept_count,
+                                index_t item_count) const {
     *kept = kept_count;
     if (rejected != nullptr) *rejected = item_count - kept_count;
+    if constexpr (Sink::sides == 2) {
+      if (kept_earlier != nullptr) *kept_earlier = *sink.kept_count;
+    }
   }
 };
+
+[[noreturn]] inline void refuse_input_size(char const* function, shape2 shape) {
+  refuse(function, "an input of ", shape, " items is too large for one call");
+}
 
 }  // namespace furrow::detail

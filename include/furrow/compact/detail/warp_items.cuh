@@ -201,7 +201,7 @@ class warp_items : public warp_shape<typename Source::leaf_tuple, ThreadBytes> {
     for (int i = 0; i < length; ++i) {
       // if (passes) kept |= 1 << i, as one predicated add. The compiler would select and then OR,
       // and for bytes these instructions bound the kernel.
-      unsigned const verdict = static_cast<bool>(detail::invoke_at(passes, keys, i)) ? 1 : 0;
+      unsigned const verdict = detail::invoke_at<as_verdict>(passes, keys, i) ? 1 : 0;
       asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, %2; }"
           : "+r"(kept)
           : "r"(verdict), "r"(1U << i));
@@ -215,7 +215,7 @@ class warp_items : public warp_shape<typename Source::leaf_tuple, ThreadBytes> {
 #pragma unroll 1
     for (; places != 0; places &= places - 1) {
       int const i = __ffs(static_cast<int>(places)) - 1;
-      if (static_cast<bool>(detail::invoke_at(passes, keys, i))) kept |= 1U << i;
+      if (detail::invoke_at<as_verdict>(passes, keys, i)) kept |= 1U << i;
     }
     return kept;
   }

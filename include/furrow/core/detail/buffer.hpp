@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
+#include <furrow/core/detail/graph_memory.hpp>
 #include <furrow/core/detail/pool.hpp>
 #include <furrow/core/executor.hpp>
 #include <new>
@@ -51,20 +52,24 @@ class buffer {
                .stream = ex.stream(),
                .resource = resource_of(ex),
                .device_id = device_of(ex)};
-    // A graph needs its scratch at every replay, long after a caching resource would have reused
-    // it. A pool allocation becomes part of the graph instead.
-    if (made.resource != nullptr && use == memory_use::scratch && capturing(function, ex)) {
-      made.resource = nullptr;
+    graph_block::free_retired(function);
+    // A graph needs its scratch at every replay, long after a resource would have reused it.
+    if (made.resource == nullptr || use == memory_use::scratch) {
+      if (auto const under_way = capture_on(function, made.stream)) {
+        made.of_graph = &graph_block::borrow(function, ex, *under_way, made.bytes);
+        made.data = made.of_graph->data();
+        return buffer(made);
+      }
     }
     if (made.resource != nullptr) {
       made.data = made.resource->allocate(made.bytes, made.stream);
-      if (made.data == nullptr) throw_device_full(function, bytes);
+      if (made.data == nullptr) throw_device_full(function, made.bytes);
       return buffer(made);
     }
-    cudaError_t const status = cudaMallocFromPoolAsync(
-        &made.data, made.bytes, pool_for(function, made.device_id, use), made.stream);
-    if (status == cudaErrorMemoryAllocation) throw_device_full(function, bytes);
-    check_call(function, status);
+    auto const memory =
+        pool_memory::allocate(function, made.device_id, made.stream, made.bytes, use);
+    made.data = memory.data;
+    made.pooled = memory.pooled;
     return buffer(made);
   }
 
@@ -93,7 +98,9 @@ class buffer {
     void (*release)(block const&) = nullptr;
     cudaStream_t stream = nullptr;
     memory_resource* resource = nullptr;
+    graph_block* of_graph = nullptr;
     int device_id = 0;
+    bool pooled = false;
   };
 
   explicit buffer(block const& made) : block_(made) {}
@@ -104,26 +111,13 @@ class buffer {
   static void release_pinned(block const& held) { dismiss(cudaFreeHost(held.data)); }
   static void release_device(block const& held) {
     device_scope const scope("array", held.device_id);
-    if (held.resource != nullptr) {
+    if (held.of_graph != nullptr) {
+      held.of_graph->give_back();
+    } else if (held.resource != nullptr) {
       held.resource->deallocate(held.data, held.bytes, held.stream);
     } else {
-      dismiss(cudaFreeAsync(held.data, held.stream));
+      pool_memory{held.data, held.pooled}.free(held.stream);
     }
-  }
-
-  static bool capturing(char const* function, gpu const& ex) {
-    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-    check_call(function, cudaStreamIsCapturing(ex.stream(), &status));
-    return status != cudaStreamCaptureStatusNone;
-  }
-
-  [[noreturn]] static void throw_device_full(char const* function, index_t bytes) {
-    dismiss(cudaErrorMemoryAllocation);
-    std::size_t free_bytes = 0;
-    std::size_t total_bytes = 0;
-    dismiss(cudaMemGetInfo(&free_bytes, &total_bytes));
-    throw out_of_memory(message(function, "could not allocate ", bytes, " bytes; the GPU has ",
-                                free_bytes, " free of ", total_bytes));
   }
 
   block block_;

@@ -4,12 +4,8 @@
 #include <vector_types.h>
 
 #include <furrow/core/detail/arithmetic.hpp>
+#include <furrow/core/detail/element.hpp>
 #include <type_traits>
-
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): CUDA's own
-struct __half;
-struct __nv_bfloat16;
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace furrow::detail {
 
@@ -71,16 +67,8 @@ FURROW_HOST_DEVICE T join_channels(channels<channel_t<T>, channel_count<T>> cons
   return __builtin_bit_cast(T, parts);
 }
 
-// The type in which channels of T are weighed.
+// Whether a float holds every channel of T.
 template <class T>
-using real_t = std::conditional_t<std::is_same_v<channel_t<T>, double>, double, float>;
-
-// T with real channels.
-template <class T, int Count = channel_count<T>>
-using real_pixel_t = std::conditional_t<
-    std::is_floating_point_v<channel_t<T>>, T,
-    std::conditional_t<
-        Count == 1, float,
-        std::conditional_t<Count == 2, float2, std::conditional_t<Count == 3, float3, float4>>>>;
+inline constexpr bool fits_float = sizeof(channel_t<T>) <= 2 || std::is_same_v<channel_t<T>, float>;
 
 }  // namespace furrow::detail

@@ -6,8 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <furrow/core/executor.hpp>
+#include <map>
 #include <mutex>
-#include <vector>
+#include <utility>
 
 namespace furrow::detail {
 
@@ -28,8 +29,14 @@ class relaxed_capture_scope {
 // which large arrays cannot push over the threshold.
 enum class memory_use : std::uint8_t { array, scratch };
 
+// Null on a device without pools, such as a virtual GPU.
 inline cudaMemPool_t create_pool(char const* function, int device_id) {
   constexpr std::size_t retained_share = 16;  // of the device's memory
+
+  int supported = 0;
+  check_call(function,
+             cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, device_id));
+  if (supported == 0) return nullptr;
 
   relaxed_capture_scope const relaxed;
   std::size_t free_bytes = 0;
@@ -51,15 +58,67 @@ inline cudaMemPool_t create_pool(char const* function, int device_id) {
 inline cudaMemPool_t pool_for(char const* function, int device_id, memory_use use) {
   struct registry {
     std::mutex mutex;
-    std::vector<cudaMemPool_t> pools;
+    std::map<std::pair<int, memory_use>, cudaMemPool_t> pools;
   };
   static auto* const known = new registry;  // never destroyed: static objects may allocate late
 
-  auto const slot = 2 * static_cast<std::size_t>(device_id) + static_cast<std::size_t>(use);
   std::scoped_lock const lock(known->mutex);
-  if (known->pools.size() <= slot) known->pools.resize(slot + 1);
-  if (known->pools[slot] == nullptr) known->pools[slot] = create_pool(function, device_id);
-  return known->pools[slot];
+  auto const found = known->pools.find({device_id, use});
+  if (found != known->pools.end()) return found->second;
+  return known->pools[{device_id, use}] = create_pool(function, device_id);
 }
+
+// The bytes that the current device's pools hold but have not lent. They count as used in
+// cudaMemGetInfo, though any allocation can have them.
+inline std::size_t idle_pool_bytes(char const* function, int device_id) {
+  std::size_t idle = 0;
+  for (memory_use const use : {memory_use::array, memory_use::scratch}) {
+    cudaMemPool_t pool = pool_for(function, device_id, use);
+    if (pool == nullptr) continue;
+    std::uint64_t held = 0;
+    std::uint64_t lent = 0;
+    check_call(function, cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &held));
+    check_call(function, cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &lent));
+    idle += held > lent ? held - lent : 0;  // another thread may allocate in between
+  }
+  return idle;
+}
+
+[[noreturn]] FURROW_COLD inline void throw_device_full(char const* function, std::size_t bytes) {
+  dismiss(cudaErrorMemoryAllocation);
+  std::size_t free_bytes = 0;
+  std::size_t total_bytes = 0;
+  dismiss(cudaMemGetInfo(&free_bytes, &total_bytes));
+  throw out_of_memory(message(function, "could not allocate ", bytes, " bytes; the GPU has ",
+                              free_bytes, " free of ", total_bytes));
+}
+
+// Memory of the current device, in a stream's order. Without a pool, freeing waits for the device.
+struct pool_memory {
+  void* data = nullptr;
+  bool pooled = false;
+
+  static pool_memory allocate(char const* function, int device_id, cudaStream_t stream,
+                              std::size_t bytes, memory_use use) {
+    cudaMemPool_t pool = pool_for(function, device_id, use);
+    void* data = nullptr;
+    cudaError_t status = cudaSuccess;
+    if (pool != nullptr) {
+      status = cudaMallocFromPoolAsync(&data, bytes, pool, stream);
+    } else {
+      relaxed_capture_scope const relaxed;
+      status = cudaMalloc(&data, bytes);
+    }
+    if (status == cudaErrorMemoryAllocation) throw_device_full(function, bytes);
+    check_call(function, status);
+    return {data, pool != nullptr};
+  }
+
+  void free(cudaStream_t stream) const {
+    if (pooled) return dismiss(cudaFreeAsync(data, stream));
+    relaxed_capture_scope const relaxed;
+    dismiss(cudaFree(data));
+  }
+};
 
 }  // namespace furrow::detail

@@ -3,10 +3,12 @@
 
 #include <cuda_runtime_api.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <furrow/core/detail/buffer.hpp>
+#include <furrow/core/detail/element.hpp>
 #include <furrow/core/detail/uninitialized_storage.hpp>
 #include <mutex>
 #include <type_traits>
@@ -59,9 +61,9 @@ class pinned_slot {
 // Calls produce(T* result), which queues work that writes the result, and waits for it.
 template <class T, class Produce>
 T await_result(char const* /*function*/, cpu /*ex*/, Produce produce) {
-  alignas(T) unsigned char result[sizeof(T)] = {};
-  produce(reinterpret_cast<T*>(result));
-  return __builtin_bit_cast(T, result);
+  alignas(T) std::array<unsigned char, sizeof(T)> result{};
+  produce(reinterpret_cast<T*>(result.data()));
+  return detail::bit_cast<T>(result);
 }
 
 template <class T, class Produce>
@@ -80,7 +82,7 @@ T await_result(char const* function, gpu const& ex, Produce produce) {
                                          ex.stream()));
     check_call(function, cudaStreamSynchronize(ex.stream()));
   }
-  return __builtin_bit_cast(T, result);
+  return detail::bit_cast<T>(result);
 }
 
 }  // namespace furrow::detail

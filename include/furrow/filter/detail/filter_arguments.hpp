@@ -1,6 +1,7 @@
 // What the filters share: their checked arguments, and the ways to run a function on them.
 #pragma once
 
+#include <furrow/array/make_array.hpp>
 #include <furrow/core/detail/buffer.hpp>
 #include <furrow/core/detail/channels.hpp>
 #include <furrow/core/saturate.hpp>
@@ -37,8 +38,26 @@ constexpr index_t square_radius(rect bounds) {
   return bounds == rect{-radius, -radius, 2 * radius + 1, 2 * radius + 1} ? radius : -1;
 }
 
+// The rows of an image that the first of two passes computes, and how they continue.
+struct middle_rows {
+  index_t first;
+  index_t count;
+  border mode;
+};
+
+// Those that the second reaches, or if that is fewer, each of the image's once.
+constexpr middle_rows plan_middle_rows(rect region, rect bounds, index_t image_rows, border mode) {
+  middle_rows const reached{region.row + bounds.row, region.rows + bounds.rows - 1, border::clamp};
+  // All rows of the constant give the same, but not the constant itself.
+  middle_rows const whole = mode == border::constant
+                                ? middle_rows{-1, image_rows + 2, border::clamp}
+                                : middle_rows{0, image_rows, mode};
+  return whole.count < reached.count ? whole : reached;
+}
+
 template <class Call, class Ex, class T, class Out>
 struct filter_arguments {
+  using pixel_type = T;
   using out_type = Out;
 
   Call call;
@@ -51,28 +70,30 @@ struct filter_arguments {
     detail::apply_stencil(call, ex, image, reach, f, plane_sink<Out>{detail::tuple_of(out)});
   }
 
-  // A filter over `bounds` as two: across(arguments) writes Middle pixels to scratch memory, for
-  // every row that `bounds` reaches, so that down(arguments) never meets the border.
+  // A filter over `bounds` as two: across(arguments) writes Middle pixels to scratch memory, and
+  // down(arguments) reads those.
   template <class Middle, class Across, class Down>
   void in_two_passes(rect bounds, Across across, Down down) const {
-    image.limit.require(call.name, bounds);
     rect const region = image.region;
+    image.limit.require(call.name, region, bounds);
     if (region.rows == 0 || region.cols == 0) return;
 
-    shape2 const shape{region.rows + bounds.rows - 1, region.cols};
-    index_t const pitch = round_up(shape.cols * size_of<Middle>, cache_line_bytes);
+    middle_rows const rows = plan_middle_rows(region, bounds, image.shape().rows, image.mode);
+    shape2 const shape{rows.count, region.cols};
+    index_t const pitch = aligned_pitch(shape.cols * size_of<Middle>);
     buffer const scratch = buffer::allocate(
         call.name, ex, require_shape(call.name, {shape.rows, pitch}), memory_use::scratch);
 
     filter_arguments<Call, Ex, T, Middle> first{call, ex, image, {scratch.data<Middle>(), pitch}};
-    first.image.region = {region.row + bounds.row, region.col, shape.rows, shape.cols};
+    first.image.region = {rows.first, region.col, shape.rows, shape.cols};
+    first.image.limit = {};
     across(first);
 
-    rect const inner{-bounds.row, 0, region.rows, region.cols};
+    rect const inner{region.row - rows.first, 0, region.rows, region.cols};
     auto const middle =
         detail::source_of_planes<2>(shape, plane<Middle const>{first.out.data, pitch});
     down(filter_arguments<Call, Ex, Middle, Out>{
-        call, ex, {middle, inner, border::clamp, Middle{}}, out});
+        call, ex, {middle, inner, rows.mode, Middle{}}, out});
   }
 };
 

@@ -16,19 +16,45 @@ namespace furrow::detail::inline FURROW_MODE {
 
 FURROW_DEFINE_CALL(correlate);
 
-template <class T>
-inline constexpr bool fits_float = sizeof(channel_t<T>) <= 2 || std::is_same_v<channel_t<T>, float>;
-
 // The type in which pixels are weighed: float, unless that would lose bits of either image.
 template <class T, class Out>
 using weight_t = std::conditional_t<fits_float<T> && fits_float<Out>, float, double>;
 
+// A weight of zero reads nothing, which matters only where a pixel may be infinite or NaN.
+template <class T>
+inline constexpr bool minds_zeros = std::is_floating_point_v<channel_t<T>>;
+
+template <class Real>
+bool has_zeros(std::vector<Real> const& weights) {
+  return std::ranges::count(weights, Real{0}) != 0;
+}
+
+// Calls body(whether to test each weight), which is a constant: the test slows the others down.
+template <bool Minds, class Body>
+void with_zero_test(bool zeros, Body body) {
+  if constexpr (Minds) {
+    if (zeros) return body(std::true_type{});
+  }
+  body(std::false_type{});
+}
+
 // Fused on both executors, which also add in the same order, and so round to the same integers.
-template <class Real, int Count, class T>
+template <bool SkipsZero, class Real, int Count, class T>
 FURROW_HOST_DEVICE void add_weighted(channels<Real, Count>& sum, Real weight, T const& pixel) {
   auto const parts = detail::split_channels(pixel);
   for (int c = 0; c < Count; ++c) {
-    sum.at[c] = std::fma(weight, static_cast<Real>(parts.at[c]), sum.at[c]);
+    Real const next = std::fma(weight, static_cast<Real>(parts.at[c]), sum.at[c]);
+    sum.at[c] = SkipsZero && weight == 0 ? sum.at[c] : next;
+  }
+}
+
+// Moves `sum` into `total`, but for what that cannot hold of it.
+template <class Real, int Count>
+FURROW_HOST_DEVICE void carry(channels<Real, Count>& sum, channels<Real, Count>& total) {
+  for (int c = 0; c < Count; ++c) {
+    Real const next = total.at[c] + sum.at[c];
+    sum.at[c] = std::isfinite(next) ? sum.at[c] - (next - total.at[c]) : 0;
+    total.at[c] = next;
   }
 }
 
@@ -56,57 +82,107 @@ buffer weights_on_device(Call const& call, gpu const& ex, std::vector<Real> cons
     index_t const some = lesser(count - first, held::capacity);
     detail::walk_elements(
         call, ex,
-        detail::projected<gpu>(index_source<1>({{1, some}}), held(weights.data() + first, some)),
+        detail::projected<gpu>(call.name, index_source<1>({{1, some}}),
+                               held(weights.data() + first, some)),
         plane_sink<Real>{detail::tuple_of(plane<Real>{scratch.data<Real>() + first, 0})});
   }
   return scratch;
 }
 #endif
 
-// `weights` lists those of `bounds` column by column.
-template <class T, class Out, class Real, class Weights>
+// `weights` lists those of `bounds` column by column. A Long sum is carried into a total after each
+// block of weights, so that its error does not grow with their number.
+template <class T, class Out, class Real, class Weights, bool Long>
 struct weighted_sum {
   static constexpr stencil_traits traits{.reads = pixel_reads::strips};
   using sum_type = channels<Real, channel_count<T>>;
 
   rect bounds;
+  bool zeros;
   Weights weights;
 
-  FURROW_HOST_DEVICE Out operator()(neighbours<T> const& around) const {
-    sum_type sum{};
-    for (index_t col = 0; col < bounds.cols; ++col) {
-      for (index_t row = 0; row < bounds.rows; ++row) {
-        detail::add_weighted(sum, weights[col * bounds.rows + row],
-                             around(bounds.row + row, bounds.col + col));
+  FURROW_HOST_DEVICE Out operator()(neighbours<T> const& around, int y = 0) const {
+    sum_type sums[1] = {};
+    add_blocks<index_t>(sums, [&](index_t col, index_t first, index_t last) {
+      for (index_t row = first; row < last; ++row) {
+        detail::add_weighted<minds_zeros<T>>(sums[0], weights[col * bounds.rows + row],
+                                             around(y + bounds.row + row, bounds.col + col));
       }
-    }
-    return detail::saturate_channels<Out>(sum);
+    });
+    return detail::saturate_channels<Out>(sums[0]);
   }
 
 #ifdef __CUDACC__
   template <class Put>
   __device__ __forceinline__ void strip(neighbours<T> const& top, Put put) const {
-    auto const rows = static_cast<int>(bounds.rows);
     sum_type sums[tuning::strip_rows] = {};
+    add_blocks<int>(sums, [&](int col, int first, int last) {
+      add_column<longest_run>(sums, top, first, last, col);
+    });
+    // These sums test no weight. A zero that has met an infinity or a NaN shows as a NaN.
+    if (minds_zeros<T> && zeros && any_nan(sums)) {
 #pragma unroll 1
-    for (int col = 0; col < static_cast<int>(bounds.cols); ++col) {
-      add_column<longest_run>(sums, top, 0, rows, col);
+      for (int y = 0; y < tuning::strip_rows; ++y) put(y, (*this)(top, y));
+      return;
     }
 #pragma unroll
     for (int y = 0; y < tuning::strip_rows; ++y) put(y, detail::saturate_channels<Out>(sums[y]));
   }
+#endif
 
  private:
+  // Calls add(col, first row, last row), which adds to `sums`, until all weights are in them.
+  template <class Index, int Count, class Add>
+  FURROW_ACCESSOR void add_blocks(sum_type (&sums)[Count], Add add) const {
+    auto const rows = static_cast<Index>(bounds.rows);
+    auto const cols = static_cast<Index>(bounds.cols);
+    if constexpr (!Long) {
+      FURROW_NO_UNROLL
+      for (Index col = 0; col < cols; ++col) add(col, 0, rows);
+    } else {
+      sum_type totals[Count] = {};
+      Index added = 0;
+      FURROW_NO_UNROLL
+      for (Index col = 0; col < cols; ++col) {
+        FURROW_NO_UNROLL
+        for (Index first = 0; first < rows; first += block_weights) {
+          Index const last = lesser<Index>(first + block_weights, rows);
+          add(col, first, last);
+          if ((added += last - first) < block_weights && (last < rows || col + 1 < cols)) continue;
+          added = 0;
+          FURROW_UNROLL
+          for (int y = 0; y < Count; ++y) detail::carry(sums[y], totals[y]);
+        }
+      }
+      FURROW_UNROLL
+      for (int y = 0; y < Count; ++y) sums[y] = totals[y];
+    }
+  }
+
+  static constexpr int block_weights = 32;
+
+#ifdef __CUDACC__
   static constexpr int longest_run = tuning::longest_weight_run;
 
-  // Adds the weights of a column from `row` on, in runs of Run and then shorter ones. Each pixel of
-  // a run is read once for all the sums that it enters.
+  __device__ __forceinline__ static bool any_nan(sum_type const (&sums)[tuning::strip_rows]) {
+    bool found = false;
+#pragma unroll
+    for (sum_type const& sum : sums) {
+#pragma unroll
+      for (Real const channel : sum.at) found |= std::isnan(channel);
+    }
+    return found;
+  }
+
+  // Adds the weights [row, last) of a column, in runs of Run and then shorter ones. Each pixel of a
+  // run is read once for all the sums that it enters.
   template <int Run>
   __device__ __forceinline__ void add_column(sum_type (&sums)[tuning::strip_rows],
-                                             neighbours<T> const& top, int row, int rows,
+                                             neighbours<T> const& top, int row, int last,
                                              int col) const {
+    auto const rows = static_cast<int>(bounds.rows);
 #pragma unroll 1
-    for (; row + Run <= rows; row += Run) {
+    for (; row + Run <= last; row += Run) {
 #pragma unroll
       for (int r = 0; r < Run + tuning::strip_rows - 1; ++r) {
         T const pixel =
@@ -114,7 +190,7 @@ struct weighted_sum {
 #pragma unroll
         for (int y = 0; y < tuning::strip_rows; ++y) {
           if (r >= y && r - y < Run) {
-            detail::add_weighted(sums[y], weights[col * rows + row + r - y], pixel);
+            detail::add_weighted<false>(sums[y], weights[col * rows + row + r - y], pixel);
           }
         }
       }
@@ -123,28 +199,41 @@ struct weighted_sum {
         break;
       }
     }
-    if constexpr (Run > 1) add_column<Run / 2>(sums, top, row, rows, col);
+    if constexpr (Run > 1) add_column<Run / 2>(sums, top, row, last, col);
   }
 #endif
 };
 
+// The most weights that one running sum takes. Each may cost a float 1/768 of a 16-bit pixel's
+// step, and a line of weights may be one of two passes.
+template <class T, class Out, class Real>
+constexpr index_t short_sum_weights(rect bounds) {
+  if (std::is_same_v<Real, float> && (sizeof(channel_t<T>) == 2 || sizeof(channel_t<Out>) == 2)) {
+    return bounds.rows == 1 || bounds.cols == 1 ? 128 : 256;
+  }
+  return held_weights<Real>::capacity;
+}
+
 template <class Call, class Ex, class T, class Out, class Real>
 void run_weighted_sum(filter_arguments<Call, Ex, T, Out> const& args, rect bounds,
                       std::vector<Real> const& weights) {
-  auto const run = [&]<class Weights>(Weights const& where) {
-    args.run(rect_reach{bounds}, weighted_sum<T, Out, Real, Weights>{bounds, where});
+  auto const run = [&]<class Weights, bool Long>(Weights const& where, std::bool_constant<Long>) {
+    args.run(rect_reach{bounds},
+             weighted_sum<T, Out, Real, Weights, Long>{bounds, detail::has_zeros(weights), where});
   };
+  // Doubles need no blocks.
+  constexpr std::bool_constant<std::is_same_v<Real, float>> in_blocks;
+  auto const count = static_cast<index_t>(weights.size());
+  bool const is_short = count <= short_sum_weights<T, Out, Real>(bounds);
 #ifdef __CUDACC__
   if constexpr (std::is_same_v<Ex, gpu>) {
-    auto const count = static_cast<index_t>(weights.size());
-    if (count <= held_weights<Real>::capacity)
-      return run(held_weights<Real>(weights.data(), count));
+    if (is_short) return run(held_weights<Real>(weights.data(), count), std::false_type{});
     buffer const scratch = detail::weights_on_device(args.call, args.ex, weights);
-    run(scratch.data<Real const>());
+    run(scratch.data<Real const>(), in_blocks);
   } else
 #endif
   {
-    run(weights.data());
+    is_short ? run(weights.data(), std::false_type{}) : run(weights.data(), in_blocks);
   }
 }
 

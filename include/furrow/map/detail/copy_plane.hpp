@@ -1,4 +1,4 @@
-// Copies one plane: by a kernel within device memory, and otherwise by the runtime or by memcpy.
+// Copies one plane: by a kernel within one GPU's memory, and otherwise by the runtime or by memcpy.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -29,29 +29,46 @@ void copy_bytes(char const* /*function*/, cpu /*ex*/, byte_copy const& bytes) {
   }
 }
 
+inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy const& bytes) {
+  device_scope const scope(function, device_of(ex));
+  auto const size = [](index_t count) { return static_cast<std::size_t>(count); };
+  int max_pitch = 0;
+  check_call(function, cudaDeviceGetAttribute(&max_pitch, cudaDevAttrMaxPitch, device_of(ex)));
+  if (bytes.shape.rows > 1 && greater(bytes.from.pitch, bytes.to.pitch) <= max_pitch) {
+    check_call(function, cudaMemcpy2DAsync(bytes.to.data, size(bytes.to.pitch), bytes.from.data,
+                                           size(bytes.from.pitch), size(bytes.shape.cols),
+                                           size(bytes.shape.rows), cudaMemcpyDefault, ex.stream()));
+    return;
+  }
+  for (index_t row = 0; row < bytes.shape.rows; ++row) {
+    check_call(function, cudaMemcpyAsync(bytes.to.address(row, 0), bytes.from.address(row, 0),
+                                         size(bytes.shape.cols), cudaMemcpyDefault, ex.stream()));
+  }
+}
+
+// A kernel cannot reach another GPU's arrays: peer access does not extend to a pool.
+inline bool crosses_devices(char const* function, gpu const& ex, byte_copy const& bytes) {
+  static int const devices = [function] {
+    int count = 0;
+    check_call(function, cudaGetDeviceCount(&count));
+    return count;
+  }();
+  if (devices == 1) return false;
+  device_scope const scope(function, device_of(ex));
+  return !gpu_can_reach(function, bytes.from.data) || !gpu_can_reach(function, bytes.to.data);
+}
+
 template <bool OnDevice, std::same_as<gpu> Ex>
 void copy_bytes(char const* function, Ex const& ex, byte_copy const& bytes) {
   if constexpr (OnDevice) {
     detail::require_kernels<Ex>();
-    detail::run_map(copy_call{{function}}, ex, source_of_planes<2>(bytes.shape, bytes.from),
-                    plane_sink<unsigned char>{tuple_of(bytes.to)});
-  } else {
-    device_scope const scope(function, device_of(ex));
-    auto const size = [](index_t count) { return static_cast<std::size_t>(count); };
-    int max_pitch = 0;
-    check_call(function, cudaDeviceGetAttribute(&max_pitch, cudaDevAttrMaxPitch, device_of(ex)));
-    if (bytes.shape.rows > 1 && greater(bytes.from.pitch, bytes.to.pitch) <= max_pitch) {
-      check_call(function,
-                 cudaMemcpy2DAsync(bytes.to.data, size(bytes.to.pitch), bytes.from.data,
-                                   size(bytes.from.pitch), size(bytes.shape.cols),
-                                   size(bytes.shape.rows), cudaMemcpyDefault, ex.stream()));
-      return;
-    }
-    for (index_t row = 0; row < bytes.shape.rows; ++row) {
-      check_call(function, cudaMemcpyAsync(bytes.to.address(row, 0), bytes.from.address(row, 0),
-                                           size(bytes.shape.cols), cudaMemcpyDefault, ex.stream()));
+    if (!crosses_devices(function, ex, bytes)) {
+      return detail::run_map(copy_call{{function}}, ex,
+                             source_of_planes<2>(bytes.shape, bytes.from),
+                             plane_sink<unsigned char>{tuple_of(bytes.to)});
     }
   }
+  copy_by_runtime(function, ex, bytes);
 }
 
 template <bool OnDevice, class Ex, class From, class To>

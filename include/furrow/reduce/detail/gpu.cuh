@@ -58,14 +58,13 @@ class writer<reduction_sink<T, Op>> {
     return 0;
   }
 
-  template <class Value>
-  __device__ __forceinline__ void put(index2 /*at*/, Value const& value) {
-    sum_ = combine_(sum_, partial<T>::of(value));
+  __device__ __forceinline__ void put(index2 /*at*/, partial<T> const& value) {
+    sum_ = combine_(sum_, value);
   }
 
-  template <int Length, class Value>
-  __device__ __forceinline__ void collect(partial<T>& sum, int i, Value const& value) const {
-    sum = i == 0 ? partial<T>::of(value) : combine_(sum, partial<T>::of(value));
+  template <int Length>
+  __device__ __forceinline__ void collect(partial<T>& sum, int i, partial<T> const& value) const {
+    sum = i == 0 ? value : combine_(sum, value);
   }
 
   [[nodiscard]] __device__ index2 place(index2 at) const { return at; }
@@ -101,7 +100,7 @@ class writer<reduction_sink<T, Op>> {
     __device__ partial<T> operator()(partial<T> const& a, partial<T> const& b) const {
       if (a.present == 0) return b;
       if (b.present == 0) return a;
-      return partial<T>::of(detail::invoke_on_device(op, a.value(), b.value()));
+      return partial<T>::of(detail::invoke_on_device<as_value<T>>(op, a.value(), b.value()));
     }
   };
 

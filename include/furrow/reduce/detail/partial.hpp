@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <furrow/core/detail/element.hpp>
 #include <furrow/core/detail/uninitialized_storage.hpp>
-#include <furrow/kernel/convert.hpp>
 #include <type_traits>
 
 namespace furrow::detail {
@@ -19,13 +19,11 @@ struct partial {
 
   FURROW_HOST_DEVICE static partial none() { return {{}, 0}; }
 
-  template <class Value>
-  FURROW_HOST_DEVICE static partial of(Value const& value) {
-    return {__builtin_bit_cast(uninitialized_storage<T>, detail::convert<T>(value)), 1};
+  FURROW_HOST_DEVICE static partial of(T const& value) {
+    return {detail::bit_cast<uninitialized_storage<T>>(value), 1};
   }
-  FURROW_HOST_DEVICE static partial of(partial const& value) { return value; }
 
-  [[nodiscard]] FURROW_HOST_DEVICE T value() const { return __builtin_bit_cast(T, bytes); }
+  [[nodiscard]] FURROW_HOST_DEVICE T value() const { return detail::bit_cast<T>(bytes); }
 };
 
 }  // namespace furrow::detail

@@ -8,6 +8,24 @@
 
 namespace furrow::detail {
 
+template <class T, class Space>
+sampler<T, Space> const& base_sampler(sampler<T, Space> const& src) {
+  return src;
+}
+
+template <class Src>
+decltype(auto) sampler_of(Src const& src) {
+  constexpr bool is_sampler = requires { detail::base_sampler(src); };
+  static_assert(is_sampler,
+                "furrow: 'src' is a sampler, which says what lies beyond the image's edges; write "
+                "fw::sampler(image, fw::border::clamp)");
+  if constexpr (is_sampler) {
+    return detail::base_sampler(src);
+  } else {
+    return sampler(src, border::clamp);  // so that no other error follows
+  }
+}
+
 // The output of a stencil over `src`, which has `per_pixel` elements for each pixel of its region.
 template <class Ex, class T, class Space, class Out>
 auto stencil_output(char const* function, sampler<T, Space> const& src, Out&& out,

@@ -56,16 +56,26 @@ class near_border {
   int after_;
 };
 
-// Where an image is only some rows of a larger one, how many above and below the region are true.
-// Whoever sets that also knows how to tell the user.
+// Where an image is only some rows of a larger one: which rows are what they would be there, and
+// how far a stencil may reach. Whoever sets that also knows how to tell the user.
 struct row_limit {
-  index_t rows = INT64_MAX;
-  void (*refuse)(char const* function, index_t needed, index_t rows) = nullptr;
+  index_t first = INT64_MIN;
+  index_t last = INT64_MAX;
+  index_t reach = INT64_MAX;
+  void (*refuse)(char const* function, index_t needed, index_t reach) = nullptr;
 
-  // Throws if a stencil over `bounds` reaches further.
-  void require(char const* function, rect bounds) const {
-    index_t const needed = greater(-bounds.row, bounds.row + bounds.rows - 1);
-    if (needed > rows) refuse(function, needed, rows);
+  // Throws if a stencil over `bounds` reads any other from the rows of `region`.
+  void require(char const* function, rect region, rect bounds) const {
+    index_t const below = bounds.row + bounds.rows - 1;
+    index_t const needed = greater(-bounds.row, below);
+    bool const leaves = region.rows != 0 && (region.row + bounds.row < first ||
+                                             region.row + region.rows - 1 + below > last);
+    if (needed > reach || leaves) refuse(function, needed, reach);
+  }
+
+  FURROW_ACCESSOR void check(index_t row) const {
+    detail::check_bounds(row >= first && row <= last,
+                         "furrow::sampler: row %lld is beyond the halo\n", row);
   }
 };
 

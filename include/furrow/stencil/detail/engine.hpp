@@ -19,8 +19,8 @@ void run_stencil(public_call const& /*call*/, cpu /*ex*/, stencil_source<T, Reac
   detail::take_runs(sink, {from.shape()}, [&](auto out, index_t row, index_t first, index_t last) {
     auto const through_border = [&](auto to, index_t begin, index_t end) {
       for (index_t col = begin; col < end; ++col) {
-        to.put({row, col},
-               from.compute_on_host(neighbours<T>::in_image(from.in_image(row, col), image)));
+        to.put({row, col}, from.template compute_on_host<Sink>(
+                               neighbours<T>::in_image(from.in_image(row, col), image)));
       }
       return to;
     };
@@ -36,7 +36,7 @@ void run_stencil(public_call const& /*call*/, cpu /*ex*/, stencil_source<T, Reac
     plane<T const> const pixels = image.leaf();
     for (index_t col = inner; col < outer; ++col) {
       index2 const at{start.row, start.col + col};
-      out.put({row, col}, from.compute_on_host(neighbours<T>::in_rows(
+      out.put({row, col}, from.template compute_on_host<Sink>(neighbours<T>::in_rows(
                               at, pixels.address(at.row, at.col), pixels.pitch)));
     }
     return through_border(out, outer, last);
@@ -48,7 +48,7 @@ template <class Call, class Ex, class T, class Reach, class F, class Sink>
 void apply_stencil(Call const& call, Ex const& ex, bordered_image<T> const& image,
                    Reach const& reach, F const& f, Sink const& sink) {
   detail::require_callable_on<Ex, F>();
-  image.limit.require(call.name, reach.bounds());
+  image.limit.require(call.name, image.region, reach.bounds());
   detail::run_stencil(call, ex, stencil_source<T, Reach, F>{image, reach, f}, sink);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <furrow/kernel/word.hpp>
 #include <furrow/stencil/detail/bordered_image.hpp>
 
 namespace furrow::detail {
@@ -71,7 +72,7 @@ class neighbours {
 #pragma unroll
     for (int i = 0; i < size_of<T> / unit; ++i) {
       int const byte = col * size_of<T> + i * unit;
-      std::uint32_t const word = reinterpret_cast<std::uint32_t const*>(row)[byte >> 2];
+      std::uint32_t const word = words_at<4>(row)[byte >> 2].bits;
       auto const skew = static_cast<unsigned>(byte & 3);
       std::uint32_t part = 0;
       if (unit == 1 && how_ == picking::by_product) {

@@ -111,10 +111,11 @@ struct by_patches {
       for (int x = 0; x < patch_cols; ++x) {
         if constexpr (holds_pixels) {
           held.set_new(y, x, in_tile(0, 0));
-          out.template collect<patch_cols>(values[y], x,
-                                           from.compute(held.around(index(y, x), y, x)));
+          out.template collect<patch_cols>(
+              values[y], x, from.template compute<Sink>(held.around(index(y, x), y, x)));
         } else {
-          out.template collect<patch_cols>(values[y], x, from.compute(in_tile(y, x)));
+          out.template collect<patch_cols>(values[y], x,
+                                           from.template compute<Sink>(in_tile(y, x)));
         }
       }
     }
@@ -131,8 +132,9 @@ struct by_patches {
       for (int x = 0; x < half; ++x) pairs[x] = from.f(byte_pairs(first + y * pitch, pitch, x));
 #pragma unroll
       for (int x = 0; x < patch_cols; ++x) {
-        out.template collect<patch_cols>(values[y], x,
-                                         x < half ? pairs[x % half].left : pairs[x % half].right);
+        out.template collect<patch_cols>(
+            values[y], x,
+            Sink::form::on_device(x < half ? pairs[x % half].left : pairs[x % half].right));
       }
     }
   }
@@ -149,8 +151,8 @@ struct by_patches {
       int const y = i < below ? patched_rows + i / width : (i - below) / beside;
       int const x = i < below ? i % width : width - 1 - (i - below) % beside;
       index2 const at{corner.row + y, corner.col + x};
-      out.put(at, from.compute(neighbours<T>::in_rows(from.in_image(at.row, at.col),
-                                                      first + y * pitch + x, pitch * size_of<T>)));
+      out.put(at, from.template compute<Sink>(neighbours<T>::in_rows(
+                      from.in_image(at.row, at.col), first + y * pitch + x, pitch * size_of<T>)));
     }
   }
 };

@@ -38,7 +38,7 @@ struct by_pixels {
       } else {
         load<false>(held, static_cast<int>(centre.row), static_cast<int>(centre.col));
       }
-      out.put(at, from.compute(held.around(centre)));
+      out.put(at, from.template compute<Sink>(held.around(centre)));
     }
     out.close(blockIdx.x);
   }
@@ -78,7 +78,8 @@ struct by_far_pixels {
     index_t const i = grid.tile().col * block_size + thread_id();
     index2 const at{i / from.shape().cols, i % from.shape().cols};
     if (at.row < from.shape().rows) {
-      out.put(at, from.compute(neighbours<T>::in_image(from.in_image(at.row, at.col), from.image)));
+      out.put(at, from.template compute<Sink>(
+                      neighbours<T>::in_image(from.in_image(at.row, at.col), from.image)));
     }
     out.close(grid.tile().col);
   }

@@ -4,7 +4,7 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
-#include <furrow/kernel/convert.hpp>
+#include <furrow/core/detail/element.hpp>
 #include <furrow/stencil/detail/neighbours.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -64,16 +64,17 @@ class byte_pairs {
 
   // Around first[phase] and first[phase + distance]. `first` and `pitch` are multiples of 4.
   __device__ byte_pairs(void const* first, int pitch, int phase)
-      : words_(static_cast<std::uint32_t const*>(first)), pitch_(pitch / 4), phase_(phase) {}
+      : words_(words_at<4>(first)), pitch_(pitch / 4), phase_(phase) {}
 
   __device__ __forceinline__ std::uint32_t operator()(int drow, int dcol) const {
     int const col = phase_ + dcol;
-    std::uint32_t const* const words = words_ + drow * pitch_ + (col >> 2);
-    return __byte_perm(words[0], words[1], 0x4400 + 0x1111 * static_cast<unsigned>(col & 3));
+    auto const* const words = words_ + drow * pitch_ + (col >> 2);
+    return __byte_perm(words[0].bits, words[1].bits,
+                       0x4400 + 0x1111 * static_cast<unsigned>(col & 3));
   }
 
  private:
-  std::uint32_t const* words_;
+  aliasing_word<4> const* words_;
   int pitch_;
   int phase_;
 };

@@ -22,13 +22,15 @@ struct stencil_source {
     return {image.region.row + row, image.region.col + col};
   }
 
-  // The value for a pixel; two functions for the reason given in invoke.hpp.
+  // The value for a pixel, in a sink's form; two functions for the reason given in invoke.hpp.
+  template <class Sink>
   [[nodiscard]] auto compute_on_host(neighbours<T> const& around) const {
-    return detail::invoke_on_host(f, argument(around));
+    return detail::invoke_on_host<typename Sink::form>(f, argument(around));
   }
 #ifdef __CUDACC__
+  template <class Sink>
   __device__ __forceinline__ auto compute(neighbours<T> const& around) const {
-    return detail::invoke_on_device(f, argument(around));
+    return detail::invoke_on_device<typename Sink::form>(f, argument(around));
   }
 #endif
 

@@ -55,13 +55,13 @@ struct by_strips {
 #pragma unroll 1
       for (int top = self.index * strip_rows; top < rows; top += sharers * strip_rows) {
         from.f.strip(around(top), [&](int y, auto const& value) {
-          if (top + y < rows) out.put({corner.row + (top + y), col}, value);
+          if (top + y < rows) out.put({corner.row + (top + y), col}, Sink::form::on_device(value));
         });
       }
     } else {
 #pragma unroll 1
       for (int row = self.index; row < rows; row += sharers) {
-        out.put({corner.row + row, col}, from.compute(around(row)));
+        out.put({corner.row + row, col}, from.template compute<Sink>(around(row)));
       }
     }
   }

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <furrow/core/detail/arithmetic.hpp>
+#include <furrow/core/detail/element.hpp>
 #include <furrow/core/executor.hpp>
 #include <type_traits>
 
@@ -22,17 +23,23 @@ struct unchecked_t {
   explicit unchecked_t() = default;
 };
 
+// As %lld, or for a double as %g.
+template <class Value>
+FURROW_HOST_DEVICE auto printable(Value value) {
+  return static_cast<std::conditional_t<std::is_same_v<Value, double>, double, long long>>(value);
+}
+
 // Prints a line and ends the kernel or the process. Neither a kernel nor an OpenMP loop can throw.
 template <class... Values>
 [[noreturn]] __attribute__((noinline)) FURROW_HOST_DEVICE void stop(char const* format,
                                                                     Values... values) {
 #ifdef __CUDA_ARCH__
-  std::printf(format, static_cast<long long>(values)...);
+  std::printf(format, detail::printable(values)...);
   __trap();
   __builtin_unreachable();
 #else
   // The last argument keeps a format without values from looking like a user's string.
-  std::fprintf(stderr, format, static_cast<long long>(values)..., 0);
+  std::fprintf(stderr, format, detail::printable(values)..., 0);
   std::abort();
 #endif
 }
@@ -52,7 +59,7 @@ FURROW_ACCESSOR void require(bool holds, char const* format, Values... values) {
 #ifndef __CUDA_ARCH__
   if (holds) return;
   char text[256];
-  std::snprintf(text, sizeof text, format, static_cast<long long>(values)...);
+  std::snprintf(text, sizeof text, format, detail::printable(values)...);
   std::string line = text;
   line.pop_back();  // the newline that stop() needs
   throw invalid_argument(line);
@@ -92,12 +99,13 @@ FURROW_HOST_DEVICE constexpr bool rect_within(rect part, shape2 shape) {
          range_within(part.col, part.cols, shape.cols);
 }
 
-// Pageable memory does not count, even where the driver can page it in: a program that relies on
-// that fails on the next machine.
+// Whether the current device reaches memory by this very address. Another GPU's memory and, on some
+// systems, registered memory have none or a different one. Pageable memory does not count even
+// where the driver can page it in: a program that relies on that fails on the next machine.
 inline bool gpu_can_reach(char const* function, void const* pointer) {
   cudaPointerAttributes attributes{};
   check_call(function, cudaPointerGetAttributes(&attributes, pointer));
-  return attributes.type != cudaMemoryTypeUnregistered;
+  return attributes.type != cudaMemoryTypeUnregistered && attributes.devicePointer == pointer;
 }
 
 // `data` is the start of `bytes` bytes that a view of T in Space is about to cover.
@@ -112,7 +120,7 @@ void require_memory(char const* function, T* data, index_t bytes) {
   if constexpr (std::is_same_v<Space, device>) {
     if (!gpu_can_reach(function, data)) {
       refuse(function, "the GPU cannot reach this pointer; wrap host memory in a fw::host view, ",
-             "and fw::upload it");
+             "and fw::upload it; for another GPU's memory, call cudaSetDevice first");
     }
     if (!gpu_can_reach(function, detail::as_bytes(data) + (bytes - 1))) {
       refuse(function, "the GPU cannot reach the last of the view's ", bytes,
@@ -123,7 +131,7 @@ void require_memory(char const* function, T* data, index_t bytes) {
 
 template <class T, class Space>
 FURROW_HOST_DEVICE constexpr void require_view_types() {
-  static_assert(std::is_trivially_copyable_v<T>, "furrow: elements must be trivially copyable");
+  static_assert(is_element<T>, "furrow: elements must be trivially copyable");
   static_assert(std::is_same_v<Space, device> || std::is_same_v<Space, host>,
                 "furrow: a memory space is fw::device or fw::host");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <furrow/view/detail/containers.hpp>
 #include <furrow/view/view1d.hpp>
 #include <furrow/view/view2d.hpp>
 #include <type_traits>
@@ -23,18 +24,27 @@ concept plain_view = rank<X> != 0 && requires { typename X::element_type; };
 template <class X>
 concept has_view = requires(X& x) { requires plain_view<decltype(x.view())>; };
 
-template <class X>
-concept host_container = requires(X& x) {
-  x.size();
-  requires std::is_pointer_v<decltype(x.data())>;
-};
+template <class T, class Space>
+view1d<T, Space> base_view(view1d<T, Space> const& derived) {
+  return derived;
+}
 
-// Thrust's containers mark device memory with a pointer class.
+template <class T, class Space>
+view2d<T, Space> base_view(view2d<T, Space> const& derived) {
+  return derived;
+}
+
 template <class X>
-concept device_container = requires(X& x) {
-  x.size();
-  requires std::is_pointer_v<decltype(x.data().get())>;
-};
+concept derived_view = requires(X& x) { detail::base_view(x); };
+
+// A container may lie on any GPU, since it is looked at while the caller's is current.
+template <class T>
+view1d<T, device> container_on_device(T* data, index_t size) {
+  cudaPointerAttributes attributes{};
+  if (size != 0) check_call("view1d", cudaPointerGetAttributes(&attributes, data));
+  if (attributes.type != cudaMemoryTypeDevice) return {data, size};
+  return {unchecked_t{}, data, size};
+}
 
 // Whether destroying an X leaves its elements alive. Spans are known by their `extent`.
 template <class X>
@@ -47,13 +57,17 @@ auto view_of(X& x) {
     return x;
   } else if constexpr (has_view<X>) {
     return x.view();
+  } else if constexpr (derived_view<X>) {
+    return detail::base_view(x);
   } else if constexpr (std::is_bounded_array_v<X>) {
     return view1d<std::remove_extent_t<X>, host>{x, std::extent_v<X>};
-  } else if constexpr (host_container<X>) {
+  } else if constexpr (thrust_container<X>) {
+    return detail::container_on_device(x.data().get(), detail::to_index(x.size()));
+  } else if constexpr (raw_device_container<X>) {
+    return detail::container_on_device(x.data(), detail::to_index(x.size()));
+  } else if constexpr (raw_container<X>) {
+    detail::require_contiguous(x);
     return view1d<std::remove_pointer_t<decltype(x.data())>, host>{x.data(), x.size()};
-  } else if constexpr (device_container<X>) {
-    return view1d<std::remove_pointer_t<decltype(x.data().get())>, device>{x.data().get(),
-                                                                           x.size()};
   } else {
     static_assert(has_view<X>,
                   "furrow: expected a view, an array, a contiguous container or a fw::zip of "

@@ -1,0 +1,48 @@
+// The types that may be elements, and how their bytes are moved.
+#pragma once
+
+#include <furrow/core/config.hpp>
+#include <type_traits>
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): CUDA's own
+struct __half;
+struct __half2;
+struct __nv_bfloat16;
+struct __nv_bfloat162;
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace furrow::detail {
+
+// These spell out their copy constructors, but those only copy the bytes.
+template <class T>
+inline constexpr bool is_half_pair =
+    std::is_same_v<T const, __half2 const> || std::is_same_v<T const, __nv_bfloat162 const>;
+
+template <class T>
+inline constexpr bool is_element = std::is_trivially_copyable_v<T> || is_half_pair<T>;
+
+// std::bit_cast for any element, in device code too.
+template <class To, class From>
+FURROW_ACCESSOR To bit_cast(From const& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  if constexpr (is_half_pair<To> || is_half_pair<From>) {
+    To to;
+    __builtin_memcpy(static_cast<void*>(&to), static_cast<void const*>(&from), sizeof(To));
+    return to;
+  } else {
+    return __builtin_bit_cast(To, from);
+  }
+}
+
+// *to = value, for types with const members too.
+template <class T>
+FURROW_HOST_DEVICE void put(T* to, std::type_identity_t<T> const& value) {
+  if constexpr (std::is_trivially_copy_assignable_v<T>) {
+    *to = value;
+  } else {
+    T const copy = value;  // `value` may be *to
+    __builtin_memcpy(static_cast<void*>(to), &copy, sizeof(T));
+  }
+}
+
+}  // namespace furrow::detail

@@ -1,0 +1,127 @@
+// What can be known of a user's function before it is called: whether it takes some arguments, and
+// as which types of number.
+//
+// nvcc shows the host compiler only a wrapper of a __device__ lambda, which takes anything. Its own
+// front end and device code see the lambda.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <furrow/core/detail/tuple.hpp>
+#include <furrow/kernel/narrowing.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace furrow::detail {
+
+template <class F, class... Args>
+FURROW_HOST_DEVICE constexpr bool takes_as_const() {
+  return requires(F const& f, Args const&... args) { f(args...); };
+}
+
+template <class F, class... Args>
+FURROW_HOST_DEVICE constexpr bool takes() {
+  if constexpr (detail::takes_as_const<F, Args...>()) {
+    return true;
+  } else {
+    return requires(F f, Args const&... args) { static_cast<F&&>(f)(args...); };
+  }
+}
+
+template <class T, class Like>
+concept same_range = std::is_same_v<T, Like> ||
+                     (integer<T> && integer<Like> && !narrows<T, Like> && !narrows<Like, T>);
+
+// Converts to no number but those of Like's range. It is passed in braces, from which a template
+// cannot deduce a type: so no generic function is ever instantiated for it.
+template <class Like>
+struct number_like {
+  template <class T>
+    requires same_range<std::remove_cv_t<T>, Like>
+  FURROW_HOST_DEVICE operator T() const;
+};
+
+template <class F, class Like, class Arguments, std::size_t... Before, std::size_t... After>
+FURROW_HOST_DEVICE constexpr bool declares(std::index_sequence<Before...> /*before*/,
+                                           std::index_sequence<After...> /*after*/) {
+  return requires(F& f, Arguments const& args) {
+    f(detail::item<Before>(args)..., {number_like<Like>{}},
+      detail::item<sizeof...(Before) + 1 + After>(args)...);
+  };
+}
+
+// The first of some types that F declares for argument K, or else that argument's own.
+template <class F, std::size_t K, class Arguments, class Like, class... Others>
+FURROW_HOST_DEVICE constexpr auto first_declared() {
+  if constexpr (detail::declares<F, Like, Arguments>(
+                    std::make_index_sequence<K>{},
+                    std::make_index_sequence<Arguments::size - K - 1>{})) {
+    return std::type_identity<Like>{};
+  } else if constexpr (sizeof...(Others) != 0) {
+    return detail::first_declared<F, K, Arguments, Others...>();
+  } else {
+    return std::type_identity<item_t<K, Arguments>>{};
+  }
+}
+
+template <class F, class Result, class... Params>
+FURROW_HOST_DEVICE constexpr bool has_overload() {
+  return requires { static_cast<Result (F::*)(Params...) const>(&F::operator()); } ||
+         requires { static_cast<Result (F::*)(Params...)>(&F::operator()); };
+}
+
+// Whether a template beside the declared overloads takes the arguments as they are.
+template <class F, class... Args>
+FURROW_HOST_DEVICE constexpr bool has_exact_overload() {
+  if constexpr (!std::is_class_v<F> || requires { &F::operator(); }) {
+    return false;
+  } else {
+    using result = std::invoke_result_t<F&, Args const&...>;
+    return detail::has_overload<F, result, Args...>() ||
+           detail::has_overload<F, result, Args const&...>();
+  }
+}
+
+template <class F, std::size_t K, class... Args>
+FURROW_HOST_DEVICE constexpr auto find_parameter() {
+  using given = item_t<K, tuple<Args...>>;
+  if constexpr ((integer<given> || is_floating<given>) && detail::takes<F, Args...>()) {
+    // Overload resolution prefers the type itself, and then its promotion.
+    using declared =
+        decltype(detail::first_declared<F, K, tuple<Args...>, given,
+                                        std::conditional_t<integer<given>, int, double>, float,
+                                        std::int64_t, std::uint64_t, int, unsigned, std::int16_t,
+                                        std::uint16_t, std::int8_t, std::uint8_t>());
+    if constexpr (narrows<given, typename declared::type>) {
+      return std::conditional_t<detail::has_exact_overload<F, Args...>(), std::type_identity<given>,
+                                declared>{};
+    } else {
+      return std::type_identity<given>{};
+    }
+  } else {
+    return std::type_identity<given>{};
+  }
+}
+
+// The type of F's parameter K, if that is a number which cannot hold every such argument.
+// Otherwise the argument's own.
+template <class F, std::size_t K, class... Args>
+struct narrowest_parameter : decltype(detail::find_parameter<F, K, Args...>()) {};
+
+template <class Item, class Parameter>
+[[deprecated(
+    "furrow: the function's parameter cannot hold every item that it is given; widen it, or take "
+    "the item's own type and convert inside")]] constexpr void
+narrow_parameter() {}
+
+template <class Item, class Parameter>
+constexpr void warn_of_parameter() {
+  if constexpr (narrows<Item, Parameter>) detail::narrow_parameter<Item, Parameter>();
+}
+
+template <class F, class... Items, std::size_t... K>
+constexpr void warn_of_parameters(std::index_sequence<K...> /*items*/) {
+  (detail::warn_of_parameter<Items, typename narrowest_parameter<F, K, Items...>::type>(), ...);
+}
+
+}  // namespace furrow::detail
