@@ -61,6 +61,8 @@ busy_suites = [
 ]
 suites = ['public_names/v0_1.cu', 'interop/thrust.cu'] + busy_suites + [
   'runtime.cu',
+  'map/results.cu',
+  'map/indices.cu',
   'reduce.cu',
   'compact/forms.cu',
   'bands/bands.cu',
@@ -71,11 +73,14 @@ suites = ['public_names/v0_1.cu', 'interop/thrust.cu'] + busy_suites + [
   'core/saturate.cu',
   'interop/toolkit.cu',
   'view/view.cpp',
+  'view/containers.cpp',
 ]
 gpu_only_suites = [
   'compact/thrust.cu',
   'kernel/names.cu',
+  'graphs.cu',
   'first_capture.cu',
+  'other_machines.cu',
   'compact/busy.cu',
   'kernel/contexts.cu',
   'kernel/look_back.cu',
@@ -85,6 +90,7 @@ cpu_only_suites = [
   'kernel/ranges.cpp',
   'core/core.cpp',
   'bands/plan.cpp',
+  'launch/geometry.cpp',
   'compact/layout.cpp',
   'kernel/geometry.cpp',
   'stencil/geometry.cpp',
@@ -174,7 +180,19 @@ if not kernels
 endif
 
 loaded = suite_settings + {'dependencies': test_deps}
-stops = executable('stops', 'mistakes/stops.cu', kwargs: loaded + {'cuda_args': unrun_kernel_args})
+# These make mistakes on purpose, and draw furrow's warnings.
+mistakes = {
+  'stops': ['-Wno-deprecated-declarations', '-Xcompiler=-w'],
+  'unchecked': ['-DNDEBUG', '-Xcompiler=-w'],
+}
+stops = []
+foreach name, args : mistakes
+  stops += executable(
+    name,
+    'mistakes' / name + '.cu',
+    kwargs: loaded + {'cuda_args': [unrun_kernel_args, args]},
+  )
+endforeach
 scipy = shared_module('filters', 'scipy/filters.cpp', link_with: compiled_filters, kwargs: loaded)
 
 # Each script, by its test's name, with its arguments and its further suites.
@@ -196,6 +214,7 @@ if integration
     'packaging': ['packaging/test_packaging.py', nvcc.cmd_array(), ['integration', 'gpu']],
     'headers': ['guest/test_headers.py', [nvcc.cmd_array(), 'public'], 'integration'],
     'private-headers': ['guest/test_headers.py', [nvcc.cmd_array(), 'private'], 'release'],
+    'resources': ['guest/test_resources.py', nvcc.cmd_array(), 'integration'],
     'linking': ['guest/test_linking.py', nvcc.cmd_array(), ['integration', 'gpu']],
     'compilers': ['guest/test_compilers.py', nvcc.cmd_array(), ['release', 'gpu']],
   }

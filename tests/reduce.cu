@@ -110,3 +110,14 @@ TEST_ON_BOTH("reduce_async stores the sum of a counted input") {
     CHECK(to_vector(ex, result)[0] == 5 + std::min<index_t>(total, 500'000));
   }
 }
+
+TEST_ON_BOTH("a float sum is right to a part in a million, however many there are") {
+  Ex const ex;
+  for (fw::shape2 const shape : {fw::shape2{1, 1000}, {3, 33'333}, {90'001, 17}, {2048, 2048}}) {
+    for (float const value : {0.1F, 0.7F, 60'001.F}) {
+      double const exact = double{value} * static_cast<double>(shape.rows * shape.cols);
+      double const sum = fw::reduce(ex, fw::make_array<float>(ex, shape, value), 0.F, add{});
+      CHECK(std::abs(sum - exact) <= exact * 1e-6);
+    }
+  }
+}

@@ -1,4 +1,5 @@
 // How all the families treat the CUDA runtime's state, and memory that is not theirs.
+#include <cstring>
 #include <furrow/furrow.cuh>
 #include <future>
 
@@ -69,6 +70,29 @@ TEST_CASE("the default memory pool is neither used nor changed <gpu>") {
     fw::check(cudaMemPoolGetAttribute(pool, attribute, &value));
     CHECK(value == 0);
   }
+}
+
+TEST_CASE("memory that a pool has just taken back counts for the default budget <gpu> [large]") {
+  // A row too long for the budget makes the refusal name it.
+  auto const default_budget = []() -> index_t {
+    try {
+      fw::for_each_band<u8>(
+          fw::gpu{}, fw::shape2{1, index_t{1} << 50}, [](auto, fw::rect) {}, {},
+          [](fw::gpu, auto const&) {});
+    } catch (fw::invalid_argument const& refusal) {
+      return std::stoll(std::strstr(refusal.what(), "budget is ") + 10);
+    }
+    return 0;
+  };
+  // Other processes share the device, so the array does not fill it, and one good try is enough.
+  bool kept = false;
+  for (int tries = 0; tries < 5 && !kept; ++tries) {
+    index_t const before = default_budget();
+    REQUIRE(before > 0);
+    (void)fw::make_array<u8>(fw::gpu{}, before / 3, fw::uninitialized);
+    kept = default_budget() > before / 10 * 9;
+  }
+  CHECK(kept);
 }
 
 TEST_CASE("a resource that fails at any one call leaks nothing, and the next run is right <gpu>") {

@@ -161,7 +161,60 @@ TEST_ON_BOTH("refusals come before anything is written, and an empty job does no
   REQUIRE_MIRRORED(s.memory);
 }
 
+TEST_ON_BOTH("a function may queue its work on the outer executor") {
+  auto const check = [](Ex outer) {
+    scene<fw::cpu, u8, u32> const s({{1500, 700}, fw::border::mirror});
+    fw::for_each_band(outer, s.source(), s.out.view, {.halo = 2, .budget = 4 << 20},
+                      [&](Ex on, auto const& band) {
+                        auto middle = fw::make_array<u32>(on, band.out.shape());
+                        fw::stencil<2>(outer, band.src, middle, corners{});
+                        fw::copy(band.place.row % 2 == 0 ? on : outer, middle, band.out);
+                      });
+    s.require(corners_by_hand);
+  };
+  check(Ex{});
+  if constexpr (on_gpu<Ex>) check(fw::gpu{owned_stream{}.get()});
+}
+
+TEST_ON_BOTH("a stencil on the rows of the halo is refused where it would read beyond them") {
+  for (fw::border const mode : all_borders) {
+    scene<fw::cpu, u8> const s({{60, 20}, mode});
+    auto const widened_by = [&](index_t rows) {
+      fw::for_each_band(
+          Ex{}, s.source(), s.out.view, {.halo = 2, .budget = 4000}, [&](Ex ex, auto const& band) {
+            index_t const top = std::max<index_t>(band.inner.row - rows, 0);
+            index_t const end =
+                std::min(band.inner.row + band.inner.rows + rows, band.with_halo.rows());
+            auto wide = fw::make_array<u8>(ex, {end - top, 20});
+            fw::stencil<1>(ex, band.src.region({top, 0, end - top, 20}), wide, lopsided{});
+            fw::copy(ex, wide.sub({band.inner.row - top, 0, band.inner.rows, 20}), band.out);
+          });
+    };
+    CHECK_REFUSED("reaches beyond the band's halo", widened_by(2));
+    REQUIRE_MIRRORED(s.memory);
+    widened_by(1);
+    s.require(
+        [](auto read, fw::index2 /*at*/) { return static_cast<u8>(read(-1, 0) + 3 * read(1, 1)); });
+  }
+}
+
 #ifndef WITHOUT_KERNELS
+TEST_CASE("an array of a band's executor may outlive the job <gpu>") {
+  exact_resource memory;
+  fw::gpu const ex{nullptr, memory};
+  auto out = fw::make_array<int>(fw::cpu{}, {100, 4});
+  fw::array1d<int> outside;
+  fw::for_each_band(ex, out.shape(), out, {.budget = 4000},
+                    [&, kept = fw::array1d<int>{}](fw::gpu on, auto const& /*band*/) mutable {
+                      kept = fw::make_array<int>(on, 2);
+                      outside = fw::make_array<int>(on, 3, 7);
+                    });
+  CHECK(memory.live_bytes == 12);
+  CHECK(to_vector(ex, outside) == std::vector{7, 7, 7});
+  outside = {};
+  CHECK(memory.live_bytes == 0);
+}
+
 TEST_CASE("pinned sub-views are copied directly, halo and all <gpu>") {
   auto in = fw::make_pinned_array<u8>({203, 100});
   auto out = fw::make_pinned_array<u32>({203, 100});

@@ -1,6 +1,7 @@
 // What a predicate may return, and what it is called for.
 #include <algorithm>
 #include <furrow/compact.cuh>
+#include <numeric>
 
 #include "support/cuda.hpp"
 
@@ -28,6 +29,13 @@ struct tally {
   }
 };
 
+// Keeps every item the first time that it sees it, and none the second.
+template <class Space>
+struct fickle {
+  fw::view1d<int, Space> seen;
+  __host__ __device__ bool operator()(int item) const { return seen[item]++ == 0; }
+};
+
 struct number_pixels {
   index_t cols;
   __host__ __device__ index_t operator()(index_t row, index_t col) const {
@@ -52,6 +60,36 @@ TEST_CASE("equals compares integers as numbers") {
   CHECK_FALSE(fw::equals(-1)(UINT32_MAX));
   CHECK(fw::equals(2)(2.F));
   CHECK_FALSE(fw::equals(2.5)(2));
+}
+
+TEST_ON_BOTH("equals matches no number that merely rounds to its value") {
+  Ex const ex;
+  auto const matches = [&](auto const& items, auto value) {
+    return to_vector(ex, fw::where(ex, fw::upload(ex, items), fw::equals(value)));
+  };
+  using places = std::vector<index_t>;
+  CHECK(matches(std::vector{1 << 24, (1 << 24) + 1, INT32_MAX}, 16'777'216.F) == places{0});
+  CHECK(matches(std::vector{INT32_MAX, INT32_MIN}, 0x1p31F).empty());
+  CHECK(matches(std::vector{INT32_MAX, INT32_MIN}, -0x1p31F) == places{1});
+  CHECK(matches(std::vector{16'777'216.F}, (1 << 24) + 1).empty());
+  CHECK_FALSE(fw::equals(0x1p53)((index_t{1} << 53) + 1));
+  CHECK_FALSE(fw::equals(0x1p64)(UINT64_MAX));
+}
+
+TEST_ON_BOTH("a form that counts first throws if the predicate changes its mind") {
+  Ex const ex;
+  for (index_t const size : {5, 100'000}) {
+    std::vector<int> numbers(as_size(size));
+    std::iota(numbers.begin(), numbers.end(), 0);
+    auto const in = fw::upload(ex, numbers);
+    auto out = fw::make_array<int>(ex, size);
+    auto seen = fw::make_array<int>(ex, size);
+    fickle<typename Ex::space> const pred{seen};
+    auto const changed = doctest::Contains("and then for 0");
+    CHECK_THROWS_WITH_AS(fw::partition(ex, in, out, pred), changed, fw::error);
+    fw::fill(ex, seen, 0);
+    CHECK_THROWS_WITH_AS((void)fw::compact(ex, in, pred), changed, fw::error);
+  }
 }
 
 TEST_ON_BOTH("the ready-made predicates work inside a user's lambda") {

@@ -29,10 +29,12 @@ class chain {
   /// Queues the calls, and returns their names.
   std::string run() {
     std::vector<void (chain::*)()> calls{
-        &chain::fill,         &chain::tabulate,    &chain::copy,    &chain::transform,
-        &chain::reduce,       &chain::compact,     &chain::split,   &chain::partition,
-        &chain::where,        &chain::sample,      &chain::pattern, &chain::window<1, 1>,
-        &chain::window<2, 3>, &chain::window<9, 9>};
+        &chain::fill,         &chain::tabulate,     &chain::copy,
+        &chain::transform,    &chain::reduce,       &chain::compact,
+        &chain::split,        &chain::partition,    &chain::where,
+        &chain::sample,       &chain::pattern,      &chain::window<1, 1>,
+        &chain::window<2, 3>, &chain::window<9, 9>, &chain::tabulate_narrowly,
+        &chain::swap};
     if constexpr (std::is_same_v<T, u8>) {
       calls.insert(calls.end(), {&chain::erode, &chain::median, &chain::correlate});
     }
@@ -60,6 +62,26 @@ class chain {
     block const part = now_.sub(draw_part());
     fw::tabulate(ex_, part.view, from_place<T>{});
     predict(part, from_place<T>{});
+  }
+
+  // A part that the parameters cannot count is refused, and stays as it is.
+  void tabulate_narrowly() {
+    note("narrow");
+    block const part = now_.sub(draw_part());
+    try {
+      fw::tabulate(ex_, part.view, from_narrow_place<T, u8>{});
+    } catch (fw::invalid_argument const&) {
+      log_ += " refused";
+    }
+    if (part.view.rows() <= 256 && part.view.cols() <= 256) predict(part, from_place<T>{});
+  }
+
+  void swap() {
+    note("swap");
+    block const other = place<T>(shape());
+    fw::transform(ex_, fw::zip(now_.view, other.view), fw::zip(now_.view, other.view),
+                  swap_references{});
+    for (index_t i = 0; i < other.view.size(); ++i) std::swap(now_[i], other[i]);
   }
 
   void copy() {

@@ -20,6 +20,33 @@ struct from_place {
   }
 };
 
+// The same from narrow parameters, as a pair that refers to them.
+template <class T, class Index>
+struct from_narrow_place {
+  struct result {
+    Index const& row;
+    Index const& col;
+    __host__ __device__ operator T() const { return from_place<T>{}(row, col); }
+  };
+
+  __host__ __device__ result operator()(Index const& row, Index const& col) const {
+    return {row, col};
+  }
+};
+
+struct swap_references {
+  template <class T>
+  struct result {
+    T const& first;
+    T const& second;
+  };
+
+  template <class T>
+  __host__ __device__ result<T> operator()(T const& a, T const& b) const {
+    return {b, a};
+  }
+};
+
 struct mix {
   template <class T>
   __host__ __device__ T operator()(T const& a, T const& b) const {

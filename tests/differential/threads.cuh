@@ -9,6 +9,22 @@
 #include "differential/chain.cuh"
 #include "support/cuda.hpp"
 
+#ifndef WITHOUT_KERNELS
+#include "support/graphs.cuh"
+#endif
+
+/// Calls queue(). On the GPU, one seed in five does so in a capture, into the body of a while node.
+template <class Ex, class Queue>
+void run_by_seed([[maybe_unused]] Ex ex, [[maybe_unused]] u64 seed, Queue queue) {
+#ifndef WITHOUT_KERNELS
+  if (on_gpu<Ex> && seed % 5 == 0) {
+    auto const executable = instantiate(captured_in_loop(ex.stream(), nullptr, queue));
+    return fw::check(cudaGraphLaunch(executable.get(), ex.stream()));
+  }
+#endif
+  queue();
+}
+
 /// Describes the first chain that goes wrong among seeds first, first + step, ... below `last`.
 template <class T, class Ex>
 std::string first_fault(Ex ex, u64 first, u64 last, u64 step) {
@@ -23,7 +39,8 @@ std::string first_fault(Ex ex, u64 first, u64 last, u64 step) {
     memory.follow(ex.stream());
     memory.scramble(seed);
     memory.publish();
-    std::string const calls = chain<Ex, T>(ex, memory, rooms[size]).run();
+    std::string calls;
+    run_by_seed(ex, seed, [&] { calls = chain<Ex, T>(ex, memory, rooms[size]).run(); });
     if (memory.first_difference() != -1) return "FURROW_SEED=" + std::to_string(seed) + ":" + calls;
   }
   return "";

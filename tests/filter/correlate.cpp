@@ -80,6 +80,42 @@ TEST_ON_BOTH("integers round to nearest and saturate") {
   CHECK(along_row(ex, bytes{9}, {-1}, fw::border::clamp) == bytes{0});
 }
 
+TEST_ON_BOTH("a weight of zero reads nothing") {
+  Ex const ex;
+  std::vector<float> const row{2, INFINITY, 5};
+  CHECK(along_row(ex, row, {0, 1, 0}, fw::border::clamp) == row);
+
+  for (fw::shape2 const size : {fw::shape2{3, 3}, {5, 5}, {7, 7}, {9, 4}, {33, 33}, {1, 5000}}) {
+    auto const weights = sparse_weights(size.rows * size.cols);
+    for (setting const& how : few_settings()) {
+      scene<Ex, float> const s(how, [](auto& memory) { return at_times_infinite(memory); });
+      compiled::correlate(ex, s.source(), s.out.view, host_weights{weights.data(), size});
+      INFO(size.rows, "x", size.cols, " weights");
+      s.require(weighted_by<float>(weights, size));
+    }
+  }
+}
+
+TEST_ON_BOTH("the mean of a flat image is its level, however many weights there are") {
+  Ex const ex;
+  for (fw::shape2 const size :
+       {fw::shape2{16, 16}, {17, 17}, {31, 31}, {101, 101}, {1, 999}, {20'001, 1}}) {
+    index_t const count = size.rows * size.cols;
+    std::vector const weights(as_size(count), 1 / static_cast<float>(count));
+    auto const mean = [&]<class T>(T level) {
+      return filtered<T>(ex, std::vector(20, level), 10, fw::border::mirror,
+                         [&](auto src, auto out) {
+                           compiled::correlate(ex, src, out, host_weights{weights.data(), size});
+                         });
+    };
+    INFO(size.rows, "x", size.cols, " weights");
+    for (int const level : {33'333, 60'001, 65'534}) {
+      CHECK(mean(static_cast<u16>(level)) == std::vector(20, static_cast<u16>(level)));
+    }
+    if (count > 1000) CHECK(mean(60'001.F)[7] == doctest::Approx(60'001).epsilon(1e-6));
+  }
+}
+
 TEST_ON_BOTH("empty weights are refused") {
   CHECK_REFUSED("'weights' is 1x0", along_row(Ex{}, std::vector<float>{1}, {}, fw::border::clamp));
 }
@@ -89,7 +125,7 @@ TEST_CASE("inexact weights give the same bytes on both executors <gpu>") {
   std::mt19937 random;
   std::vector<u8> pixels(300 * 400);
   for (u8& pixel : pixels) pixel = static_cast<u8>(random());
-  for (int const side : {3, 6, 11}) {
+  for (int const side : {3, 6, 11, 34}) {
     std::vector const weights(as_size(side * side), 1.0F / static_cast<float>(side * side));
     auto const on = [&](auto ex) {
       return filtered<u8>(ex, pixels, 300, fw::border::mirror, [&](auto src, auto out) {

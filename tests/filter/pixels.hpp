@@ -49,6 +49,20 @@ auto whole_numbers(int low, int high) {
   };
 }
 
+/// Draws small whole numbers, and now and then an infinity.
+inline float at_times_infinite(auto& memory) {
+  return memory.draw(150) == 0 ? INFINITY : static_cast<float>(memory.draw(100));
+}
+
+/// Weights of 0 and 1, so that no infinities of both signs meet.
+inline std::vector<float> sparse_weights(index_t count, unsigned seed = 1) {
+  std::mt19937 random(seed);
+  std::vector<float> weights(as_size(count));
+  for (int i = 0; i < 5; ++i) weights[random() % weights.size()] = 1;
+  weights[0] = 0;
+  return weights;
+}
+
 inline std::vector<setting> few_settings() {
   return {{{2, 3}, fw::border::mirror},
           {{9, 70}, fw::border::constant, 1},
@@ -74,6 +88,7 @@ auto weighted_by(std::vector<Weight> const& weights, fw::shape2 shape) {
     return pixel_from<Out>([&](int c) {
       double sum = 0;
       for (index_t i = 0; i < shape.rows * shape.cols; ++i) {
+        if (weights[as_size(i)] == 0) continue;
         sum += weights[as_size(i)] *
                channel(read(i / shape.cols - shape.rows / 2, i % shape.cols - shape.cols / 2), c);
       }

@@ -1,3 +1,6 @@
+#include <bit>
+#include <numeric>
+
 #include "filter/pixels.hpp"
 
 namespace {
@@ -83,8 +86,9 @@ TEST_ON_BOTH("erode and dilate by any pattern, which is not mirrored") {
 
 TEST_ON_BOTH("erode passes over a NaN, and refuses an empty pattern") {
   Ex const ex;
+  float const nan = std::numeric_limits<float>::signaling_NaN();
   auto const erode = [&](fw::pattern const& taps) {
-    return filtered<float>(ex, std::vector{3.0F, std::nanf(""), 5.0F}, 1, fw::border::clamp,
+    return filtered<float>(ex, std::vector{3.0F, nan, 5.0F}, 1, fw::border::clamp,
                            [&](auto src, auto out) { compiled::erode(ex, src, out, taps); });
   };
   CHECK(erode(fw::pattern::box(1)) == std::vector<float>{3, 3, 5});
@@ -108,4 +112,25 @@ TEST_ON_BOTH("medians of any pixel type") {
   check_median<float, 2>(Ex{});
   check_median<float, 4>(Ex{});
   check_median<double, 1>(Ex{});
+}
+
+TEST_ON_BOTH("a NaN of either sign is greater than any number") {
+  // Of 1, 2, 3..., with a NaN for the middle one.
+  auto const median = []<int R, class T>(std::integral_constant<int, R> /*radius*/, T nan) {
+    constexpr int side = 2 * R + 1;
+    std::vector<T> pixels(side * side);
+    std::iota(pixels.begin(), pixels.end(), T{1});
+    pixels[side * side / 2] = nan;
+    pixels.front() = -std::numeric_limits<T>::infinity();
+    return filtered<T>(Ex{}, pixels, side, fw::border::clamp, [](auto src, auto out) {
+      compiled::median<R>(Ex{}, src, out);
+    })[side * side / 2];
+  };
+  for (float const nan :
+       {NAN, -NAN, std::bit_cast<float>(0xFF80'0001), std::bit_cast<float>(~0U)}) {
+    CHECK(median(std::integral_constant<int, 1>{}, nan) == 6);
+    CHECK(median(std::integral_constant<int, 1>{}, double{nan}) == 6);
+    CHECK(median(std::integral_constant<int, 2>{}, nan) == 14);
+    CHECK(median(std::integral_constant<int, 4>{}, nan) == 42);
+  }
 }

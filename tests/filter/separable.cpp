@@ -2,14 +2,19 @@
 
 namespace {
 
-template <class T, class Out = T, class Ex>
-void check_separable(Ex ex, fw::shape2 size, std::vector<setting> const& settings) {
-  auto const down = exact_weights(size.rows, 2);
-  auto const across = exact_weights(size.cols, 3);
+std::vector<float> product_of(std::vector<float> const& down, std::vector<float> const& across) {
   std::vector<float> product;
   for (float const a : down) {
     for (float const b : across) product.push_back(a * b);
   }
+  return product;
+}
+
+template <class T, class Out = T, class Ex>
+void check_separable(Ex ex, fw::shape2 size, std::vector<setting> const& settings) {
+  auto const down = exact_weights(size.rows, 2);
+  auto const across = exact_weights(size.cols, 3);
+  auto const product = product_of(down, across);
   for (setting const& how : settings) {
     scene<Ex, T, Out> const s(how, whole_numbers<T>(0, 255));
     compiled::correlate(ex, s.source(), s.out.view, fw::separable(down, across));
@@ -67,6 +72,57 @@ TEST_ON_BOTH("a Gaussian leaves a flat image of bytes as it is") {
           }) == flat);
   }
 }
+
+TEST_ON_BOTH("a weight of zero in either list reads nothing") {
+  Ex const ex;
+  for (fw::shape2 const size : {fw::shape2{3, 3}, {5, 5}, {7, 7}, {9, 9}, {13, 6}}) {
+    auto const down = sparse_weights(size.rows, 2);
+    auto const across = sparse_weights(size.cols, 3);
+    for (setting const& how : few_settings()) {
+      scene<Ex, float> const s(how, [](auto& memory) { return at_times_infinite(memory); });
+      compiled::correlate(ex, s.source(), s.out.view, fw::separable(down, across));
+      INFO(size.rows, "x", size.cols, " weights");
+      s.require(weighted_by<float>(product_of(down, across), size));
+    }
+  }
+}
+
+TEST_ON_BOTH("sigma 0 copies every bit") {
+  auto const copied = [](auto const& pixels) {
+    using pixel = typename std::remove_cvref_t<decltype(pixels)>::value_type;
+    return filtered<pixel>(Ex{}, pixels, 1, fw::border::clamp,
+                           [](auto src, auto out) { compiled::gaussian(Ex{}, src, out, 0); });
+  };
+  std::vector const wide{(index_t{1} << 53) + 1, INT64_MAX};
+  CHECK(copied(wide) == wide);
+  CHECK(std::signbit(copied(std::vector{-0.F})[0]));
+
+  scene<Ex, u8> const s({{30, 90}, fw::border::wrap, 1, {2, 7, 20, 83}});
+  compiled::gaussian(Ex{}, s.source(), s.out.view, 0.1);
+  s.require([](auto read, fw::index2 /*at*/) { return read(0, 0); });
+}
+
+TEST_ON_BOTH("a wide Gaussian filters each row of a small image once [large]") {
+  // Every row of the border would take hours.
+  std::vector<u8> const flat(64, 200);
+  for (fw::border const mode : {fw::border::mirror, fw::border::constant}) {
+    auto const out = filtered<u8>(
+        Ex{}, flat, 8, mode, [](auto src, auto to) { compiled::gaussian(Ex{}, src, to, 10'000); });
+    CHECK(out == std::vector<u8>(64, mode == fw::border::mirror ? 200 : 0));
+  }
+}
+
+#ifndef WITHOUT_KERNELS
+TEST_CASE("the scratch image of one column is no larger than the column <gpu>") {
+  auto const column = fw::make_array<float>(fw::gpu{}, {100'000, 1}, 2.F);
+  auto out = fw::make_array<float>(fw::gpu{}, column.shape());
+  exact_resource scratch;
+  compiled::gaussian(fw::gpu{nullptr, scratch}, fw::sampler(column, fw::border::clamp), out.view(),
+                     3);
+  CHECK(scratch.peak_bytes == 400'000);
+  CHECK(to_vector(fw::gpu{}, out).back() == doctest::Approx(2));
+}
+#endif
 
 TEST_ON_BOTH("weights may be listed in place; none, or a bad sigma, is refused") {
   Ex const ex;

@@ -1,6 +1,7 @@
 // grid_stride, block_stride and launch.
 #include <algorithm>
 #include <furrow/array.cuh>
+#include <future>
 
 #include "support/cuda.hpp"
 
@@ -16,6 +17,20 @@ __global__ void visit_line(fw::view1d<int> visits) {
 
 __global__ void visit_image(fw::view2d<int> visits) {
   for (auto const [row, col] : fw::grid_stride(visits.shape())) atomicAdd(&visits(row, col), 1);
+}
+
+__global__ void visit_own(fw::view2d<int> visits) {
+  index_t const row = blockIdx.y * blockDim.y + threadIdx.y;
+  index_t const col = blockIdx.x * blockDim.x + threadIdx.x;
+  if (row < visits.rows() && col < visits.cols()) ++visits(row, col);
+}
+
+// Through the last of `slots` ints of shared memory.
+__global__ void count_blocks(fw::view1d<int> blocks, int slots) {
+  extern __shared__ int shared[];
+  if (threadIdx.x != 0) return;
+  shared[slots - 1] = 1;
+  atomicAdd(&blocks[0], shared[slots - 1]);
 }
 
 __global__ void visit_by_block(fw::view1d<int> visits) {
@@ -98,6 +113,47 @@ TEST_CASE("launch finds a geometry for any shape <gpu> [large]") {
     fw::launch(ex, shape, visit_image, image.view());
     CHECK(all_equal(ex, image, 1));
   }
+}
+
+TEST_CASE("launch starts a thread for every index <gpu> [large]") {
+  fw::gpu const ex;
+  auto line = fw::make_array<int>(ex, {1, 64 << 20});
+  fw::launch(ex, line.size(), visit_own, line);
+  CHECK(all_equal(ex, line, 1));
+  for (fw::shape2 const shape : {fw::shape2{8192, 8192}, {70'001, 300}, {16'000'000, 2}}) {
+    auto image = fw::make_array<int>(ex, shape);
+    fw::launch(ex, shape, visit_own, image);
+    CHECK(all_equal(ex, image, 1));
+  }
+}
+
+TEST_CASE("one wave visits every index, with the blocks that run at once <gpu>") {
+  fw::gpu const ex;
+  for (fw::shape2 const shape : {fw::shape2{0, 5}, {1, 1}, {1, 1'000'003}, {3001, 301}}) {
+    auto image = fw::make_array<int>(ex, shape);
+    fw::launch(ex, fw::one_wave{shape}, visit_image, image);
+    CHECK(all_equal(ex, image, 1));
+  }
+
+  cudaDeviceProp card{};
+  fw::check(cudaGetDeviceProperties(&card, 0));
+  auto const blocks_of = [&](index_t size, std::size_t shared_bytes) {
+    auto blocks = fw::make_array<int>(ex, 1);
+    fw::launch(ex, fw::one_wave{size, shared_bytes}, count_blocks, blocks, shared_bytes / 4);
+    return to_vector(ex, blocks)[0];
+  };
+  CHECK(blocks_of(1000, 4) == 4);
+  CHECK(blocks_of(1 << 30, 4) ==
+        card.multiProcessorCount * (card.maxThreadsPerMultiProcessor / 256));
+  CHECK(blocks_of(1 << 30, card.sharedMemPerBlockOptin) == card.multiProcessorCount);
+  CHECK_REFUSED("the size is -1", fw::one_wave{-1});
+}
+
+TEST_CASE("a new thread may begin by wrapping a pointer <gpu>") {
+  auto items = fw::make_array<int>(fw::gpu{}, 4);
+  CHECK(std::async(std::launch::async, [&] { return fw::view1d<int>{items.data(), 4}; })
+            .get()
+            .size() == 4);
 }
 
 TEST_CASE("launch respects launch bounds, and opts in to large shared memory <gpu>") {

@@ -1,7 +1,8 @@
 // Makes the mistake that its argument names. test_stops.py checks what the user then sees.
 #include <cstdio>
 #include <furrow/array.cuh>
-#include <furrow/stencil.cuh>
+#include <furrow/bands.cuh>
+#include <furrow/reduce.cuh>
 #include <string_view>
 
 namespace {
@@ -24,6 +25,43 @@ struct too_far {
   __host__ __device__ int operator()(fw::window<int, 1> w) const { return w(0, 2); }
   __host__ __device__ int operator()(fw::samples<int> s) const { return s[5]; }
 };
+
+struct takes_ints {
+  __host__ __device__ int operator()(int x) const { return x; }
+  __host__ __device__ int operator()(int a, int b) const { return a < b ? b : a; }
+};
+
+template <class Space>
+struct read_ahead {
+  fw::sampler<int, Space> src;
+  fw::index_t rows;
+  __host__ __device__ int operator()(fw::index_t row, fw::index_t col) const {
+    return src(row + rows, col);
+  }
+};
+
+// `fits` makes each of these right.
+template <class Ex>
+void narrow(Ex ex, std::string_view mistake) {
+  bool const fits = mistake == "none";
+  auto out = fw::make_array<int>(ex, 1);
+  auto const wide = fw::make_array<std::int64_t>(ex, 1, fits ? 5 : 5'000'000'000);
+  auto const real = fw::make_array<float>(ex, 1, fits ? 2.0F : 2.5F);
+  if (fits || mistake == "init") (void)fw::reduce(ex, wide, 0, takes_ints{});
+  if (fits || mistake == "operation") (void)fw::reduce(ex, wide, std::int64_t{0}, takes_ints{});
+  if (fits || mistake == "parameter") fw::transform(ex, real, out, takes_ints{});
+  if constexpr (std::is_same_v<Ex, fw::gpu>) {
+    if (fits || mistake == "lambda")
+      fw::transform(ex, real, out, [] __device__(int x) { return x; });
+  }
+  if (!fits && mistake != "halo") return;
+  auto const in = fw::make_array<int>(fw::cpu{}, {100, 4});
+  auto rows = fw::make_array<int>(fw::cpu{}, in.shape());
+  fw::for_each_band(ex, in, rows, {.halo = 1, .budget = 4000}, [&](Ex on, auto const& band) {
+    fw::tabulate(on, band.out,
+                 read_ahead<typename Ex::space>{band.src, band.inner.row + (fits ? 1 : 3)});
+  });
+}
 
 // The classic kernel without its bounds test.
 __global__ void thread_per_element(fw::view1d<int> line) {
@@ -48,6 +86,7 @@ int make(Ex ex, std::string_view mistake) {
       fw::launch(ex, {.grid = 1, .block = 32}, thread_per_element, line);
     if (mistake == "sub") fw::launch(ex, 1, take_too_much, line);
   }
+  narrow(ex, mistake);
   ex.wait();
   return 0;
 }

@@ -19,6 +19,16 @@ struct on_host_only { int operator()(int x) const { return x; } };
 struct on_device_only { __device__ int operator()(int x) const { return x; } };
 struct halve { __host__ __device__ float operator()(int x) const { return x * 0.5f; } };
 struct tagged { float x; int id; };
+struct rgb { int r, g, b; bool operator==(rgb const& other) const { return r == other.r; } };
+struct flag { int set; explicit operator bool() const { return set != 0; } };
+struct made { int id; made() = default; made(int value) : id(value) {} };
+struct tied { int a, b; template <std::size_t I> int get() const { return I == 0 ? a : b; } };
+template <> struct std::tuple_size<tied> : std::integral_constant<std::size_t, 2> {};
+template <std::size_t I> struct std::tuple_element<I, tied> { using type = int; };
+template <class T> struct device_uvector { T* data(); std::size_t size() const; };
+template <class T> using on_gpu = fw::view1d<T>;
+template <class T> using on_cpu = fw::view1d<T, fw::host>;
+__global__ void takes_reference(int const&) {}
 int plain_function(int x);
 
 void use(fw::gpu gpu, fw::cpu cpu, fw::view1d<int> d, fw::view2d<int> d2, fw::view1d<float> df,
@@ -30,17 +40,55 @@ void use(fw::gpu gpu, fw::cpu cpu, fw::view1d<int> d, fw::view2d<int> d2, fw::vi
 # Only a statement that has one of these words pays for the header.
 HEADERS = {
     "furrow/compact.cuh": ("compact", "count", "make_array"),
-    "furrow/filter.cuh": ("sampler",),
+    "furrow/filter.cuh": ("sampler", "gaussian", "stencil"),
+    "furrow/reduce.cuh": ("reduce",),
+    "complex": ("complex",),
     "cuda_fp16.h": ("__half",),
 }
 
 CORRECT = """
   fw::transform(gpu, d, d, on_device_only{}); fw::transform(cpu, v, h, on_host_only{});
   fw::transform(gpu, constant, df, halve{}); fw::launch(gpu, 1, takes_view, d);
-  fw::for_each(cpu, 1, [h] __host__ __device__(fw::index_t i) { h[i] = 1; })
+  fw::for_each(cpu, 1, [h] __host__ __device__(fw::index_t i) { h[i] = 1; });
+  (void)fw::count(cpu, on_cpu<rgb>{}, fw::equals(rgb{})); fw::fill(cpu, on_cpu<made>{}, 1);
+  fw::fill(cpu, fw::zip(h, h), tied{}); fw::fill(cpu, on_cpu<std::complex<float>>{}, 2.0f);
+  fw::transform(gpu, d, df, [] __device__(float x) { return x; });
+  fw::transform(gpu, d, d, [] __device__(auto x) { return __popc(x) + threadIdx.x; });
+  (void)fw::count(gpu, d, [] __device__(bool set) { return set; })
 """
 
+# These compile, with a warning.
+NARROWINGS = [
+    ("(void)fw::reduce(gpu, on_gpu<long>{}, 0, cuda::std::plus<>{})", "'init' cannot hold"),
+    ("(void)fw::reduce(cpu, on_cpu<double>{}, 0.0f, std::plus<>{})", "'init' cannot hold"),
+    ("fw::transform(gpu, df, d, [] __device__(int x) { return x; })", "parameter cannot hold"),
+    ("(void)fw::count(cpu, on_cpu<long>{}, on_host_only{})", "parameter cannot hold"),
+]
+
+# Each of these is the only error.
+PLAIN_MISTAKES = [
+    ("fw::tabulate(gpu, d2, [] __device__(fw::index2) { return 1; })", "f(fw::index_t row, fw::"),
+    ("fw::for_each(cpu, 1, [](int, int) {})", "f(fw::index_t i)"),
+    ("fw::transform(gpu, fw::zip(d, d), d, on_device_only{})", "an element of each input"),
+    ("fw::compact_by(gpu, d, on_gpu<rgb>{}, d, on_device_only{})", "an element of each input"),
+    ("(void)fw::reduce(gpu, d, 0, on_device_only{})", "op(T const& a, T const& b)"),
+    (
+        "fw::stencil<1>(gpu, fw::sampler(d2, fw::border::wrap), d2, "
+        "[] __device__(fw::window<int, 2> w) { return w(0, 0); })",
+        "f(fw::window<T, RowR, ColR> w)",
+    ),
+    ("fw::stencil(gpu, d2, d2, {}, [] __device__(auto s) { return s[0]; })", "'src' is a sampler"),
+    ("fw::gaussian(gpu, d2, d2, 1.0)", "'src' is a sampler"),
+    ("fw::launch(gpu, 1, takes_reference, 1)", "has a reference parameter"),
+]
+
 MISTAKES = [
+    ("(void)fw::count(gpu, on_gpu<rgb>{}, fw::equals(rgb{}))", "calling a __host__ function"),
+    ("fw::compact_by(gpu, d, on_gpu<flag>{}, d)", "calling a __host__ function"),
+    ("fw::fill(gpu, on_gpu<made>{}, 1)", "calling a __host__ function"),
+    ("fw::fill(gpu, fw::zip(d, d), tied{})", "calling a __host__ function"),
+    ("fw::fill(gpu, on_gpu<std::complex<float>>{}, 2.0f)", "calling a constexpr __host__ function"),
+    ("device_uvector<int> rmm; fw::fill(cpu, rmm, 0)", "fw::cpu was given device memory"),
     ("fw::fill(gpu, v, 0)", "fw::gpu was given host memory"),
     ("fw::fill(cpu, d, 0)", "fw::cpu was given device memory"),
     ("fw::copy(cpu, d, h)", "fw::cpu was given device memory"),
@@ -104,6 +152,23 @@ def fails(job, reason):
     errors = [line for line in result.stderr.splitlines() if ": error" in line or "fatal" in line]
     check(reason in errors[0], result.stderr[:3000])
 
+
+def fails_plainly(job, reason):
+    fails(job, reason)
+    report = job.result().stderr
+    check(report.count(": error") == 1 and len(report) < 2500, report[:6000])
+
+
+def warns(job, reason):
+    result = job.result()
+    check(result.returncode == 0 and reason in result.stderr, result.stderr[:3000])
+
+
+for statement, reason in NARROWINGS:
+    case(statement, POOL.submit(compile_with, statement), reason)(warns)
+
+for statement, reason in PLAIN_MISTAKES:
+    case(statement, POOL.submit(compile_with, statement), reason)(fails_plainly)
 
 for statement, reason in MISTAKES:
     case(statement, POOL.submit(compile_with, statement), reason)(fails)

@@ -43,6 +43,17 @@ struct shifted {
   }
 };
 
+template <class Sampler>
+struct by_halves {
+  Sampler src;
+  __host__ __device__ auto operator()(index_t i) const {
+    return src.linear(0, static_cast<float>(i) / 2);
+  }
+};
+
+template <class Sampler>
+by_halves(Sampler) -> by_halves<Sampler>;
+
 }  // namespace
 
 TEST_ON_BOTH("a sampler reads a sub-view's border, never its parent") {
@@ -99,6 +110,28 @@ TEST_ON_BOTH("linear is exact beside a NaN, and wild coordinates read only the i
     CHECK(linear<float>(ex, src, {nan, inf, -inf, 3e38F, 0, 1e10F},
                         {0, nan, inf, -3e38F, -inf, 0.5F}) == std::vector(6, 5.F));
   }
+}
+
+TEST_ON_BOTH("linear keeps every digit of 32-bit integers") {
+  Ex const ex;
+  auto const ints = fw::upload(ex, std::vector{100'000'001, 100'000'003});
+  auto const pairs = fw::upload(ex, std::vector<int2>{{100'000'001, 0}, {100'000'003, 2}});
+  auto values = fw::make_array<double>(ex, 3);
+  auto precise = fw::make_array<double2>(ex, 3);
+  auto rounded = fw::make_array<float2>(ex, 3);
+  auto const tabulate = [&](auto const& pixels, auto& out) {
+    fw::tabulate(ex, out, by_halves{fw::sampler(pixels.reshape({1, 2}), fw::border::clamp)});
+    return to_vector(ex, out);
+  };
+  CHECK(tabulate(ints, values) == std::vector<double>{100'000'001, 100'000'002, 100'000'003});
+  CHECK(tabulate(pairs, precise)[1].x == 100'000'002);
+  CHECK(tabulate(pairs, rounded)[1].y == 1);
+}
+
+TEST_CASE("linear does not read a pixel whose weight rounds to zero") {
+  float const pixels[] = {INFINITY, 3};
+  fw::sampler const src(fw::view2d<float const, fw::host>{pixels, {1, 2}}, fw::border::clamp);
+  CHECK(src.linear(0, 1 - 1e-12) == 3);
 }
 
 TEST_ON_BOTH("nearest takes ties up") {

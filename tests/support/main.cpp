@@ -27,9 +27,10 @@ bool needs_gpu(doctest::TestCaseData const& test) {
   return std::string_view{test.m_name}.find("<gpu>") != std::string_view::npos;
 }
 
+// Not fw::gpu::available(), which one suite compiles against stand-ins.
 bool gpu_present() {
-  int count = 0;
-  return cudaGetDeviceCount(&count) == cudaSuccess && count > 0;
+  cudaDeviceProp card{};
+  return cudaGetDeviceProperties(&card, 0) == cudaSuccess && 10 * card.major + card.minor >= 75;
 }
 
 bool is_set(char const* variable) {

@@ -3,3 +3,4 @@
 COMPILE(gaussian, u8, u8, double);
 COMPILE(gaussian, float, float, double);
 COMPILE(gaussian, double, double, double);
+COMPILE(gaussian, index_t, index_t, double);

@@ -1,0 +1,84 @@
+"""What the kernels ask of GPUs that the tests do not run on, by the tools' own figures.
+
+Usage: test_resources.py NVCC
+"""
+
+import re
+import sys
+
+from harness import NVCC_FLAGS, POOL, case, check, main, run, scratch_folder
+
+FLAGS = [flag for flag in NVCC_FLAGS if not flag.startswith("-arch")]
+
+CALLS = """
+#include <furrow/compact.cuh>
+#include <furrow/filter.cuh>
+
+__device__ bool hungry(float x);
+void use(fw::gpu ex, fw::view1d<float> line, fw::view2d<float> image, fw::view2d<unsigned char> bytes) {
+  STATEMENT;
+}
+int main() {}
+"""
+
+# Keeps 100 values alive at once.
+HUNGRY = """
+__device__ float volatile table[100];
+__device__ bool hungry(float x) {
+  float held[100];
+#pragma unroll
+  for (int i = 0; i < 100; ++i) held[i] = table[i];
+#pragma unroll
+  for (int i = 0; i < 100; ++i) table[i] = held[99 - i] * x;
+  return x > 0;
+}
+"""
+
+
+def build(statement, *options):
+    """The assembler's report."""
+    folder = scratch_folder()
+    (folder / "calls.cu").write_text(CALLS.replace("STATEMENT", statement))
+    (folder / "hungry.cu").write_text(HUNGRY)
+    result = run(sys.argv[1], *FLAGS, "-DNDEBUG", "-Xptxas=-v", "calls.cu", *options, cwd=folder)
+    check(result.returncode == 0, result.stderr[-3000:])
+    return result.stderr
+
+
+def most(pattern, report):
+    return max(map(int, re.findall(pattern, report)))
+
+
+LINKED = """
+  fw::compact(ex, line, line, [] __device__(float x) { return hungry(x); });
+  fw::stencil<1>(ex, fw::sampler(image, fw::border::wrap), image,
+                 [] __device__(fw::window<float, 1> w) { return hungry(w(0, 0)); })
+"""
+
+
+@case(
+    "a function from another file may need 100 registers",
+    POOL.submit(build, LINKED, "-arch=sm_90", "-rdc=true", "hungry.cu"),
+)
+def links(job):
+    check("hungry" in job.result(), job.result())
+
+
+@case(
+    "two compaction tiles fit the 64 KiB of an SM of sm_75",
+    POOL.submit(build, "fw::compact(ex, line, line, fw::equals(1))", "-arch=sm_75", "-cubin"),
+)
+def tiles(job):
+    check(16 << 10 < most(r"(\d+) bytes smem", job.result()) <= 32 << 10, job.result())
+
+
+MEDIAN = "fw::median<2>(ex, fw::sampler(bytes, fw::border::wrap), bytes)"
+
+
+@case("two blocks of a median fit an SM of sm_86", POOL.submit(build, MEDIAN, "-arch=sm_86", "-cubin"))
+def registers(job):
+    check(most(r"Used (\d+) registers", job.result()) <= 128, job.result())
+    check(most(r"(\d+) bytes spill stores", job.result()) == 0, job.result())
+
+
+main()
