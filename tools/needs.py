@@ -20,6 +20,7 @@ CUDA_PACKAGES = (
     "nvidia-cuda-runtime==13.0.96",
     "nvidia-cuda-cccl==13.0.85",
 )
+NEWEST_CCCL_PACKAGE = "nvidia-cuda-cccl==13.3.5.0.6"
 SANITIZER_PACKAGE = "nvidia-cuda-sanitizer-api==13.0.85"
 # Parts that a toolkit may lack, by a header of each.
 NPP = ("nppi.h", "nvidia-npp==13.2.0.93")
@@ -72,6 +73,11 @@ def cuda_headers(header: str, package: str) -> None:
     if not any(pypi.VENV.glob(f"{pypi.CUDA_FOLDER}/include/{header}")):
         pypi.install(package)
     pypi.activate()
+
+
+def newest_cccl() -> Path:
+    """The include folder of CCCL 3.5. Only a build that is given it sees it."""
+    return pypi.install_apart(NEWEST_CCCL_PACKAGE) / "nvidia/cu13/include/cccl"
 
 
 def library(wanted: Library) -> None:

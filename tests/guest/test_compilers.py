@@ -1,4 +1,4 @@
-"""Every family builds without a warning for other architectures, and with other compilers.
+"""Every family builds without a warning for other architectures, compilers and CCCLs.
 
 Usage: test_compilers.py NVCC
 
@@ -27,6 +27,8 @@ from tools import needs
 from tools.shell import DEPS
 
 WHOLE = Path(__file__).resolve().with_name("whole.cu")
+ADAPTORS = WHOLE.with_name("adaptors.cu")
+NVCC = Path(shutil.which(sys.argv[1]))
 FLAGS = [flag for flag in NVCC_FLAGS if not flag.startswith("-arch")]
 
 
@@ -44,11 +46,15 @@ def require(compiler):
     return compiler
 
 
-def by_nvcc(folder, nvcc, *more):
-    succeed(
-        require(nvcc), *FLAGS, *NVCC_WARNINGS, *more, "-arch=sm_80", WHOLE, "-o", folder / "whole"
-    )
-    return folder / "whole"
+def by_nvcc(folder, nvcc, source, *more):
+    program = folder / source.stem
+    succeed(require(nvcc), *FLAGS, *NVCC_WARNINGS, *more, "-arch=sm_80", source, "-o", program)
+    return program
+
+
+def with_newest_cccl(folder, source):
+    # Not -isystem, which would come after a CUDA 12 toolkit's own copy.
+    return by_nvcc(folder, NVCC, source, f"-I{CCCL.result()}")
 
 
 def by_clang(folder, clang):
@@ -105,10 +111,16 @@ def device_code(arch):
 
 for release in ("12.4", "12.9"):
     parts = ("cuda-nvcc-impl", "cuda-cudart-dev", "cuda-cudart-static")
-    runs_on_both(f"nvcc {release}", by_nvcc, from_conda("nvcc", f"cuda-version={release}", *parts))
+    older = from_conda("nvcc", f"cuda-version={release}", *parts)
+    runs_on_both(f"nvcc {release}", by_nvcc, older, WHOLE)
+    runs_on_both(f"nvcc {release}, the adaptors", by_nvcc, older, ADAPTORS)
 runs_on_both("clang 23, as C++23", by_clang, from_conda("clang++", "clangxx=23"))
 
-runs_on_both("nvcc with -G", by_nvcc, Path(shutil.which(sys.argv[1])), "-G")
+runs_on_both("nvcc with -G", by_nvcc, NVCC, WHOLE, "-G")
+
+CCCL = POOL.submit(needs.newest_cccl)
+runs_on_both("CCCL 3.5", with_newest_cccl, WHOLE)
+runs_on_both("CCCL 3.5, the adaptors", with_newest_cccl, ADAPTORS)
 
 # One for each set of branches that the headers take: no asynchronous copies; those and 2048 threads
 # on an SM; fewer threads; pairs of bytes as well, with 2048 threads and with fewer.

@@ -75,7 +75,7 @@ auto thrust_begin(view2d<T, Space> view) {
 template <class... Views>
 auto thrust_begin(zip_view<Views...> const& zipped) {
   return detail::unpack(detail::members_of(zipped), [](auto const&... members) {
-    return thrust::make_zip_iterator(thrust::make_tuple(detail::thrust_begin(members)...));
+    return thrust::make_zip_iterator(detail::thrust_begin(members)...);
   });
 }
 

@@ -1,0 +1,29 @@
+// The adaptors for Thrust and libcu++, whose headers change from one CCCL to the next.
+#include <thrust/copy.h>
+#include <thrust/reduce.h>
+
+#include <furrow/interop/span.hpp>
+#include <furrow/interop/thrust.cuh>
+
+#include "../packaging/consumer/tour.cuh"
+
+int main(int argc, char** argv) {
+  return run(argc, argv, [](auto ex) {
+    using space = typename decltype(ex)::space;
+    auto sevens = fw::make_array<int>(ex, {3, 30}, 7);
+    auto ones = fw::make_array<int>(ex, {3, 30}, 1);
+    auto first_copy = fw::make_array<int>(ex, 90);
+    auto second_copy = fw::make_array<int>(ex, 90);
+    auto const sum = [&](auto view) {
+      auto const [first, last] = fw::to_thrust(view);
+      return thrust::reduce(fw::to_thrust(ex), first, last);
+    };
+
+    auto const [first, last] = fw::to_thrust(fw::zip(sevens, ones));
+    thrust::copy(fw::to_thrust(ex), first, last,
+                 fw::to_thrust(fw::zip(first_copy, second_copy)).first);
+    expect(sum(fw::from_span<space>(fw::to_span(first_copy))) == 630, "a zip, then a span");
+    expect(sum(second_copy.view()) == 90, "a zip's second member");
+    expect(sum(fw::from_mdspan<space>(fw::to_mdspan(sevens))) == 630, "an mdspan");
+  });
+}
