@@ -82,13 +82,22 @@ subdir('packaging')
 add_project_arguments('-Wconversion', '-Wshadow', language: 'cpp')
 
 kernels = get_option('kernels').require(has_nvcc, error_message: 'there is no nvcc').allowed()
+if kernels and nvcc.version().version_compare('<12.4')
+  error(
+    'furrow needs nvcc 12.4 or newer, but this is nvcc @0@.'.format(nvcc.version()),
+    'Install a newer CUDA Toolkit, or give -Dkernels=disabled to compile no CUDA code.',
+  )
+endif
 gpu_arch = kernels ? get_option('gpu_arch') : 'none'
 # For device code whose speed nobody will see.
 unrun_kernel_args = []
 if gpu_arch == 'auto'
   gpu_probe = nvcc.run(
-    'int main() { int n = 0; return cudaGetDeviceCount(&n) != cudaSuccess || n == 0; }',
-    name: 'a program that needs a GPU',
+    '''int main() {
+      cudaDeviceProp card{};
+      return cudaGetDeviceProperties(&card, 0) != cudaSuccess || card.major * 10 + card.minor < 75;
+    }''',
+    name: 'a program that needs a GPU of compute capability 7.5',
   )
   gpu_arch = gpu_probe.compiled() and gpu_probe.returncode() == 0 ? 'native' : 'sm_90'
   if gpu_arch != 'native' and nvcc.version().version_compare('>=13')

@@ -191,6 +191,8 @@ if integration
     kwargs: loaded + {'cuda_args': unrun_kernel_args},
   )
   scripts += {
+    'machines': ['tools/test_machines.py', [], 'integration'],
+    'machines-and-meson': ['tools/test_machines.py', nvcc.cmd_array(), 'release'],
     'frameworks': ['interop/test_frameworks.py', tensors, ['integration', 'gpu']],
     'pytorch': ['examples/test_pytorch.py', [], ['integration', 'gpu']],
     'packaging': ['packaging/test_packaging.py', nvcc.cmd_array(), ['integration', 'gpu']],

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from tools import mpi, needs
+from tools import gpu, mpi, needs
 from tools.shell import BUILD, JOBS, ROOT, DevError, output_of, say
 
 # The parts of the build, by their Meson option, and the library that each needs.
@@ -48,8 +48,14 @@ class Test:
         return any(fnmatchcase(name, pattern) for name in (self.name, *self.suites))
 
 
-def configure(folder: Folder, *parts: str) -> None:
-    """Turns parts of the build on. None is turned off again: Meson would delete its objects."""
+def configure(folder: Folder, *parts: str, uses_gpu: bool = True) -> None:
+    """Turns parts of the build on. None is turned off again: Meson would delete its objects.
+
+    `uses_gpu` says that what is built will be run, and on a GPU if there is one.
+    """
+    gpu.hide_old_cards()
+    if uses_gpu:
+        _require_driver(folder)
     for part in parts:
         if part == "mpi":
             mpi.require()
@@ -115,5 +121,18 @@ def tests(folder: Folder, patterns: list[str]) -> list[Test]:
     return [test for test in every if any(test.matches(p) for p in patterns or ["*"])]
 
 
-def _introspect(folder: Folder, topic: str) -> list[dict[str, Any]]:
-    return list(json.loads((folder.path / f"meson-info/intro-{topic}.json").read_text()))
+def _require_driver(folder: Folder) -> None:
+    """A program that is too new for the driver finds no GPU, so its GPU cases would be skipped."""
+    needs.driver()
+    if not (folder.path / "build.ninja").exists():
+        return
+    nvcc = _introspect(folder, "compilers")["host"].get("cuda")
+    if nvcc and gpu.driver_too_old(tuple(map(int, nvcc["version"].split(".")))):
+        raise DevError(
+            f"{folder.path} was set up with nvcc {nvcc['version']}, whose programs the GPU's "
+            "driver cannot run; delete that folder"
+        )
+
+
+def _introspect(folder: Folder, topic: str) -> Any:
+    return json.loads((folder.path / f"meson-info/intro-{topic}.json").read_text())

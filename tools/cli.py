@@ -51,7 +51,8 @@ def _example(name: str, arguments: list[str]) -> int:
         launcher = [mpi.require(), "--allow-run-as-root", "--oversubscribe", "-np"]
         launcher.append(str(options.ranks))
     program = BUILD / "examples" / name
-    build.configure(build.MAIN, "examples", *(["mpi"] if launcher else []))
+    uses_gpu = not {"--cpu", "--help", "-h"} & set(arguments)
+    build.configure(build.MAIN, "examples", *(["mpi"] if launcher else []), uses_gpu=uses_gpu)
     build.make(build.MAIN, [program])
     return subprocess.call([*launcher, program, *arguments])
 
@@ -84,7 +85,7 @@ def _bench(options: argparse.Namespace) -> int:
     binary = BUILD / "bench/furrow-bench"
     if not options.build_only:
         gpu.require("bench")
-    build.configure(build.MAIN, "benchmarks")
+    build.configure(build.MAIN, "benchmarks", uses_gpu=not options.build_only)
     build.make(build.MAIN, [binary])
     if options.build_only:
         return 0

@@ -7,10 +7,11 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools import debian, pypi
-from tools.shell import DevError, capture, output_of, succeeds
+from tools import debian, gpu, pypi
+from tools.shell import DevError, Version, capture, dotted, output_of, succeeds
 
-Version = tuple[int, ...]
+OLDEST_CUDA = (12, 4)
+TOOLKITS_FOLDER = Path("/usr/local")  # where NVIDIA's installers put cuda/ and cuda-12.9/
 
 # nvcc names its parts without versions, and parts of different releases do not work together.
 CUDA_PACKAGES = (
@@ -59,12 +60,34 @@ def linter(name: str) -> None:
 
 
 def nvcc() -> Path:
-    """An nvcc that knows C++20, which came with CUDA 12."""
-    return _cuda_program("nvcc", os.environ.get("CUDACXX", "nvcc"), (12,), *CUDA_PACKAGES)
+    """An nvcc that compiles furrow: if one is installed whose programs the driver runs, that."""
+    found = _installed_nvccs()
+    if not found:
+        return _fetched("nvcc", *CUDA_PACKAGES)
+    return min(found, key=lambda program: gpu.driver_too_old(found[program]))
+
+
+def driver() -> None:
+    """Raises if there is a usable card that the programs of nvcc() would not find."""
+    toolkit = min(_installed_nvccs().values(), default=_parse_version(CUDA_PACKAGES[0]))
+    if not gpu.driver_too_old(toolkit):
+        return
+    ways = ["update the driver (CUDA 13 needs R580)"]
+    if (major := gpu.driver_cuda()[0]) >= OLDEST_CUDA[0]:
+        ways += [
+            f"install a CUDA {major} toolkit, {dotted(OLDEST_CUDA)} or newer, "
+            "and name its nvcc in CUDACXX"
+        ]
+    ways += ["set CUDA_VISIBLE_DEVICES= (to nothing) to use the CPU alone"]
+    raise DevError(
+        f"the GPU's driver is for CUDA {dotted(gpu.driver_cuda())}, and cannot run what "
+        f"nvcc {dotted(toolkit[:2])} builds. Either\n  " + ", or\n  ".join(ways)
+    )
 
 
 def compute_sanitizer() -> Path:
-    return _cuda_program("compute-sanitizer", "compute-sanitizer", (2022,), SANITIZER_PACKAGE)
+    name = "compute-sanitizer"
+    return next(iter(_installed(name, name, (2022,))), None) or _fetched(name, SANITIZER_PACKAGE)
 
 
 def cuda_headers(header: str, package: str) -> None:
@@ -128,12 +151,21 @@ def python_with_matplotlib() -> Path:
     return pypi.PYTHON
 
 
-def _cuda_program(name: str, command: str, oldest: Version, *packages: str) -> Path:
-    """Looks on PATH, in the usual toolkit folders, and last among NVIDIA's Python packages."""
-    toolkits = [os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda"]
-    for candidate in (command, *(f"{toolkit}/bin/{name}" for toolkit in toolkits if toolkit)):
-        if (found := shutil.which(candidate)) and _version(found) >= oldest:
-            return Path(found)
+def _installed_nvccs() -> dict[Path, Version]:
+    return _installed("nvcc", os.environ.get("CUDACXX", "nvcc"), OLDEST_CUDA)
+
+
+def _installed(name: str, command: str, oldest: Version) -> dict[Path, Version]:
+    """The copies of a CUDA program that are new enough: on PATH, then in the usual toolkits."""
+    toolkits = [os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), TOOLKITS_FOLDER / "cuda"]
+    toolkits += sorted(TOOLKITS_FOLDER.glob("cuda-*"), reverse=True)
+    candidates = (command, *(f"{toolkit}/bin/{name}" for toolkit in toolkits if toolkit))
+    versions = {Path(path): _version(path) for path in map(shutil.which, candidates) if path}
+    return {program: version for program, version in versions.items() if version >= oldest}
+
+
+def _fetched(name: str, *packages: str) -> Path:
+    """A CUDA program from NVIDIA's Python packages."""
     pattern = f"{pypi.CUDA_FOLDER}/bin/{name}"
     if not any(pypi.VENV.glob(pattern)):
         pypi.install(*packages)

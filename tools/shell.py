@@ -12,6 +12,7 @@ BUILD = Path(os.environ.get("FURROW_BUILD_DIR", ROOT / "build")).resolve()
 JOBS = int(os.environ.get("FURROW_JOBS", len(os.sched_getaffinity(0))))
 
 Word = str | Path
+Version = tuple[int, ...]
 
 
 class DevError(Exception):
@@ -21,6 +22,10 @@ class DevError(Exception):
 def say(message: str) -> None:
     """Reports progress on stderr, which leaves stdout to a command's results."""
     print(f"dev: {message}", file=sys.stderr)
+
+
+def dotted(version: Version) -> str:
+    return ".".join(map(str, version))
 
 
 def capture(*command: Word, cwd: Path | None = None) -> subprocess.CompletedProcess[str]:
