@@ -74,9 +74,12 @@ def by_nvcc(folder, flags=NVCC_FLAGS):
     return folder / "consumer"
 
 
+def pkg_config_flags():
+    return shlex.split(succeed("pkg-config", "--cflags", "--libs", "furrow", env=pkg_config_path()))
+
+
 def by_pkg_config(folder):
-    flags = succeed("pkg-config", "--cflags", "--libs", "furrow", env=pkg_config_path())
-    return by_nvcc(folder, ["-arch=sm_75", *shlex.split(flags)])
+    return by_nvcc(folder, ["-arch=sm_75", *pkg_config_flags()])
 
 
 def by_meson(folder, *options, env=None):
@@ -145,6 +148,19 @@ def by_find_package(folder):
 def version():
     found = succeed("pkg-config", "--modversion", "furrow", env=pkg_config_path())
     check_equal(found.strip(), VERSION)
+
+
+@case("pkg-config's flags suit the C++ compiler too, and upset no linker")
+def pkg_config_without_nvcc():
+    Path("plain.cpp").write_text(
+        "#include <furrow/core.hpp>\n"
+        "int main() { return fw::saturate<unsigned char>(300) == 255 ? 0 : 1; }\n"
+    )
+    flags = ("-O2", *pkg_config_flags(), "-Xlinker", "--fatal-warnings", "plain.cpp")
+    cpp = (*shlex.split(os.environ.get("CXX", "c++")), f"-isystem{needs.toolkit() / 'include'}")
+    succeed(*cpp, *flags, "-o", "plain")
+    succeed("./plain")
+    succeed(NVCC, *flags, "-shared", "-Xcompiler=-fPIC", "-o", "plain.so")
 
 
 @case("a Meson subproject without nvcc", POOL.submit(by_meson_without_nvcc, scratch_folder()))
