@@ -11,6 +11,7 @@
 #include <iomanip>
 #include <iostream>
 #include <numeric>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -116,7 +117,9 @@ void choose_device() {
 }
 
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
+  // fw::cpu runs OpenMP threads, though only this thread calls MPI.
+  int threads = MPI_THREAD_SINGLE;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threads);
   int rank = 0;
   int ranks = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -129,6 +132,9 @@ int main(int argc, char** argv) {
     auto const steps = given.integer("--steps", 0, INT32_MAX).value_or(100);
     auto const wanted = examples::take_processor(given);
     given.finish();
+    if (threads < MPI_THREAD_FUNNELED) {
+      throw std::runtime_error{"this MPI allows no threads: it lacks MPI_THREAD_FUNNELED"};
+    }
     if (rows < ranks || rows * cols > INT32_MAX) {
       throw std::invalid_argument{
           "--size needs a row for each rank, and under 2^31 points for MPI to gather"};
