@@ -115,7 +115,7 @@ aliases = {
 foreign_suites = []
 foreign_deps = {}
 if integration
-  cpp.has_header('dlpack/dlpack.h', required: true)
+  cpp.has_header_symbol('dlpack/dlpack.h', 'DLManagedTensorVersioned', required: true)
   opencv_dep = dependency('opencv4', required: false, include_type: 'system')
   if not opencv_dep.found()
     opencv_dep = cpp.find_library('opencv_core', has_headers: 'opencv2/core.hpp')
@@ -194,6 +194,7 @@ if integration
     'machines': ['tools/test_machines.py', [], 'integration'],
     'machines-and-meson': ['tools/test_machines.py', nvcc.cmd_array(), 'release'],
     'frameworks': ['interop/test_frameworks.py', tensors, ['integration', 'gpu']],
+    'old-dlpack': ['interop/test_old_dlpack.py', [], 'integration'],
     'pytorch': ['examples/test_pytorch.py', [], ['integration', 'gpu']],
     'packaging': ['packaging/test_packaging.py', nvcc.cmd_array(), ['integration', 'gpu']],
     'headers': ['guest/test_headers.py', [nvcc.cmd_array(), 'public'], 'integration'],

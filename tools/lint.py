@@ -15,8 +15,6 @@ _LIBRARIES = (
     ("examples", needs.LIBPNG),
     ("bench", needs.BENCHMARK),
     ("interop", needs.OPENCV),
-    ("interop", needs.DLPACK),
-    ("pytorch", needs.DLPACK),
 )
 _CUDA_SUFFIXES = (".cu", ".cuh")
 _CPP_SUFFIXES = (".cpp", ".hpp", *_CUDA_SUFFIXES)
@@ -111,6 +109,8 @@ def _common_flags(toolkit: Path, files: list[Path]) -> list[Word]:
         needs.python_packages(pybind11="pybind11")
         includes = output_of("python3", "-m", "pybind11", "--includes")
         flags += [f"-isystem{flag[2:]}" for flag in shlex.split(includes)]
+    if any({"interop", "pytorch"} & set(file.parts) for file in files):
+        needs.versioned_dlpack()
     for folder, library in _LIBRARIES:
         if any(folder in file.parts for file in files):
             needs.library(library)

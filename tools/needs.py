@@ -22,6 +22,8 @@ CUDA_PACKAGES = (
     "nvidia-cuda-cccl==13.0.85",
 )
 NEWEST_CCCL_PACKAGE = "nvidia-cuda-cccl==13.3.5.0.6"
+# DLPack has no Python package. This one is by its authors, and carries the header of DLPack 1.3.
+DLPACK_1_PACKAGE = "apache-tvm-ffi==0.1.15.post2"
 SANITIZER_PACKAGE = "nvidia-cuda-sanitizer-api==13.0.85"
 # Parts that a toolkit may lack, by a header of each.
 NPP = ("nppi.h", "nvidia-npp==13.2.0.93")
@@ -121,6 +123,14 @@ def library(wanted: Library) -> None:
         ) from error
 
 
+def versioned_dlpack() -> None:
+    """Has the compiler find the header of DLPack 1.0 or newer."""
+    compiler = os.environ.get("CXX", "c++").split()
+    macros = capture(*compiler, "-xc++", "-E", "-dM", "-include", DLPACK.header, os.devnull)
+    if "DLPACK_MAJOR_VERSION" not in macros.stdout:
+        pypi.install_apart(DLPACK_1_PACKAGE)
+
+
 def python_packages(**requirements: str) -> None:
     """Installs the requirement of each module that the python3 on PATH cannot import."""
     if not succeeds("python3", "-c", f"import {', '.join(requirements)}"):
@@ -129,7 +139,8 @@ def python_packages(**requirements: str) -> None:
 
 def integration() -> None:
     """The other projects that furrow is tested with."""
-    library(DLPACK)
+    library(DLPACK)  # which may be older, and must go on working
+    versioned_dlpack()
     library(OPENCV)
     cuda_headers(*NPP)
     if _version("cmake") < (3, 18):

@@ -6,6 +6,7 @@
 #include <furrow/compact.cuh>
 #include <furrow/interop/dlpack.hpp>
 #include <furrow/stencil.cuh>
+#include <string>
 
 namespace {
 
@@ -14,8 +15,16 @@ namespace py = pybind11;
 // `stream` is torch.cuda.Stream.cuda_stream.
 fw::gpu on(std::uintptr_t stream) { return fw::gpu{reinterpret_cast<cudaStream_t>(stream)}; }
 
+// Only a capsule's name says what it points to. Whoever takes the tensor out renames it "used_...".
 template <class T, int Rank>
 auto view(fw::gpu ex, py::capsule const& tensor) {
+  std::string const name = tensor.name() == nullptr ? "" : tensor.name();
+#ifdef DLPACK_MAJOR_VERSION  // older PyTorch has an older header
+  if (name == "dltensor_versioned") {
+    return fw::from_dlpack<T, Rank>(ex, *tensor.get_pointer<DLManagedTensorVersioned>());
+  }
+#endif
+  if (name != "dltensor") throw py::type_error{"the capsule '" + name + "' holds no tensor"};
   return fw::from_dlpack<T, Rank>(ex, tensor.get_pointer<DLManagedTensor>()->dl_tensor);
 }
 

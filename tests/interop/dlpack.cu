@@ -3,6 +3,7 @@
 #include <cuda_fp16.h>
 
 #include <furrow/interop/dlpack.hpp>
+#include <utility>
 #include <vector>
 
 #include "support/cuda.hpp"
@@ -89,4 +90,41 @@ TEST_CASE("an array that is moved in lives until the deleter is called <gpu>") {
   CHECK(memory.live_bytes == 12);
   tensor->deleter(tensor);
   CHECK(memory.live_bytes == 0);
+}
+
+TEST_ON_BOTH("a versioned tensor is read-only exactly if the elements are const") {
+  Ex const ex;
+  auto image = fw::make_array<int>(ex, {4, 30});
+
+  DLManagedTensorVersioned* const writable = fw::to_dlpack_versioned(ex, image);
+  CHECK(writable->version.major == DLPACK_MAJOR_VERSION);
+  CHECK(writable->version.minor == DLPACK_MINOR_VERSION);
+  CHECK(writable->flags == 0);
+  writable->flags = DLPACK_FLAG_BITMASK_IS_COPIED;  // which forbids nothing
+  CHECK(fw::from_dlpack<int, 2>(ex, *writable).data() == image.data());
+  writable->deleter(writable);
+
+  DLManagedTensorVersioned* const constant = fw::to_dlpack_versioned(ex, std::as_const(image));
+  CHECK(constant->flags == DLPACK_FLAG_BITMASK_READ_ONLY);
+  CHECK(fw::from_dlpack<int const, 2>(ex, *constant).pitch() == image.pitch());
+  CHECK_REFUSED("is read-only", fw::from_dlpack<int, 2>(ex, *constant));
+  CHECK_REFUSED("must hold float32", fw::from_dlpack<float const, 2>(ex, *constant));
+  constant->deleter(constant);
+}
+
+TEST_CASE("any minor version is taken, and another major one is refused before all else") {
+  DLManagedTensorVersioned* const tensor =
+      fw::to_dlpack_versioned(fw::cpu{}, fw::make_array<int>(fw::cpu{}, 3, 7));
+  tensor->version.minor = 99;
+  CHECK(fw::from_dlpack<int, 1>(fw::cpu{}, *tensor)[2] == 7);
+  tensor->version.major = 2;
+  tensor->flags = DLPACK_FLAG_BITMASK_READ_ONLY;
+  CHECK_REFUSED("is of DLPack 2.x, but must be of 1.x",
+                fw::from_dlpack<float, 2>(fw::cpu{}, *tensor));
+  tensor->deleter(tensor);
+}
+
+TEST_CASE("a braced list that would fit either kind is a DLTensor") {
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): it is on no device
+  CHECK_REFUSED("must hold float32", fw::from_dlpack<float, 1>(fw::cpu{}, {}));
 }

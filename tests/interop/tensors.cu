@@ -11,25 +11,42 @@ struct swap_ends {
   }
 };
 
-template <class Ex>
-DLManagedTensor* swapped(Ex ex, DLTensor const& tensor) {
+template <class Ex, class Tensor>
+auto swapped(Ex ex, Tensor const& tensor) {
   auto const image = fw::from_dlpack<uchar3 const, 2>(ex, tensor);
   auto out = fw::make_array<float3>(ex, image.shape());
   fw::transform(ex, image, out, swap_ends{});
   ex.wait();
-  return fw::to_dlpack(ex, std::move(out));
+  return out;
 }
 
 std::string refusal;
 
-}  // namespace
-
-/// A new pitched tensor of floats, with the three channels reversed; or null.
-extern "C" DLManagedTensor* swap_channels(DLManagedTensor const* image, bool on_gpu) try {
-  return on_gpu ? swapped(fw::gpu{}, image->dl_tensor) : swapped(fw::cpu{}, image->dl_tensor);
+template <class Body>
+void* or_null(bool on_gpu, Body body) try {
+  return on_gpu ? body(fw::gpu{}) : body(fw::cpu{});
 } catch (fw::error const& error) {
   refusal = error.what();
   return nullptr;
+}
+
+}  // namespace
+
+/// A new pitched tensor of floats, with the three channels reversed; or null.
+extern "C" void* swap_channels(DLManagedTensor const* image, bool on_gpu) {
+  return or_null(on_gpu, [&](auto ex) { return fw::to_dlpack(ex, swapped(ex, image->dl_tensor)); });
+}
+
+extern "C" void* swap_channels_versioned(DLManagedTensorVersioned const* image, bool on_gpu) {
+  return or_null(on_gpu, [&](auto ex) { return fw::to_dlpack_versioned(ex, swapped(ex, *image)); });
+}
+
+/// A read-only tensor of the same bytes, which have to be writable; or null.
+extern "C" void* freeze_versioned(DLManagedTensorVersioned const* bytes, bool on_gpu) {
+  return or_null(on_gpu, [&](auto ex) {
+    using constant = fw::view1d<unsigned char const, typename decltype(ex)::space>;
+    return fw::to_dlpack_versioned(ex, constant{fw::from_dlpack<unsigned char, 1>(ex, *bytes)});
+  });
 }
 
 extern "C" char const* last_refusal() { return refusal.c_str(); }

@@ -11,6 +11,7 @@
 #endif
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <furrow/array/array.hpp>
@@ -24,10 +25,21 @@
 namespace furrow {
 namespace detail {
 
+template <class T>
+struct tensor_scalar : std::type_identity<channel_t<T>> {};
+
+template <>
+struct tensor_scalar<index2> : std::type_identity<index_t> {};
+
+// Also __half2 and __nv_bfloat162, whose channels are classes.
+template <class T>
+  requires(is_floating<decltype(T::x)> && has_y<T, decltype(T::x)> && sizeof(T) == 2 * sizeof(T::x))
+struct tensor_scalar<T> : std::type_identity<decltype(T::x)> {};
+
 // How elements of T appear in a tensor.
 template <class T>
 struct tensor_element {
-  using scalar = std::conditional_t<std::is_same_v<T, index2>, index_t, channel_t<T>>;
+  using scalar = typename tensor_scalar<T>::type;
   static constexpr int scalars = size_of<T> / size_of<scalar>;
 
   static constexpr DLDataType type() {
@@ -87,22 +99,19 @@ std::array<axis, Count> tensor_axes(DLTensor const& tensor, index_t scalar_bytes
   return axes;
 }
 
-// What a DLManagedTensor points to. `owner` is an array, or nothing.
-template <class Owner>
+// What a managed tensor of either kind points to. `owner` is an array, or nothing.
+template <class Managed, class Owner>
 struct exported_tensor {
-  DLManagedTensor managed{};  // NOLINT(bugprone-invalid-enum-default-initialization): set later
+  Managed managed{};  // NOLINT(bugprone-invalid-enum-default-initialization): set later
   std::array<index_t, 3> shape{};
   std::array<index_t, 3> strides{};
   Owner owner{};
 };
 
-template <class Owner, class View>
-std::unique_ptr<exported_tensor<Owner>> describe_tensor(View view, DLDevice where) {
-  static_assert(
-      !std::is_const_v<typename View::element_type>,
-      "furrow::to_dlpack: a DLManagedTensor is writable, so the elements cannot be const");
+template <class Managed, class Owner, class View>
+std::unique_ptr<exported_tensor<Managed, Owner>> describe_tensor(View view, DLDevice where) {
   using element = tensor_element<typename View::value_type>;
-  auto made = std::make_unique<exported_tensor<Owner>>();
+  auto made = std::make_unique<exported_tensor<Managed, Owner>>();
   if constexpr (rank<View> == 1) {
     made->shape = {view.size(), element::scalars};
     made->strides = {element::scalars, 1};
@@ -111,7 +120,7 @@ std::unique_ptr<exported_tensor<Owner>> describe_tensor(View view, DLDevice wher
     made->strides = {detail::pitch_in_units("to_dlpack", view, size_of<typename element::scalar>),
                      element::scalars, 1};
   }
-  made->managed.dl_tensor = {.data = view.data(),
+  made->managed.dl_tensor = {.data = const_cast<typename View::value_type*>(view.data()),
                              .device = where,
                              .ndim = rank<View> + (element::scalars == 1 ? 0 : 1),
                              .dtype = element::type(),
@@ -119,10 +128,36 @@ std::unique_ptr<exported_tensor<Owner>> describe_tensor(View view, DLDevice wher
                              .strides = made->strides.data(),
                              .byte_offset = 0};
   made->managed.manager_ctx = made.get();
-  made->managed.deleter = [](DLManagedTensor* self) {
-    delete static_cast<exported_tensor<Owner>*>(self->manager_ctx);
+  made->managed.deleter = [](Managed* self) {
+    delete static_cast<exported_tensor<Managed, Owner>*>(self->manager_ctx);
   };
   return made;
+}
+
+template <class Managed, class Ex, class X>
+Managed* export_tensor(Ex ex, X&& x) {
+  static_assert(std::is_same_v<typename view_t<X>::space, typename Ex::space>,
+                "furrow::to_dlpack: the memory is not in the executor's space");
+  DLDevice const where = detail::tensor_device(ex);
+  if constexpr (has_view<X> && !std::is_reference_v<X>) {
+    auto made = detail::describe_tensor<Managed, X>(x.view(), where);
+    made->owner = std::forward<X>(x);
+    return &made.release()->managed;
+  } else {
+    auto const elements = detail::exported_view(std::forward<X>(x));
+    return &detail::describe_tensor<Managed, std::nullptr_t>(elements, where).release()->managed;
+  }
+}
+
+// A device view asks the current GPU about its pointer, so that has to be the executor's.
+template <class Ex, class T, class... Axes>
+auto tensor_view([[maybe_unused]] Ex ex, T* data, Axes... axes) {
+  if constexpr (std::is_same_v<Ex, gpu>) {
+    device_scope const scope("from_dlpack", detail::device_of(ex));
+    return detail::strided_view<device>("from_dlpack", data, axes...);
+  } else {
+    return detail::strided_view<host>("from_dlpack", data, axes...);
+  }
 }
 
 }  // namespace detail
@@ -158,9 +193,9 @@ template <class T, int Rank, executor Ex>
   auto* const data =
       detail::advance_bytes(static_cast<T*>(tensor.data), static_cast<index_t>(tensor.byte_offset));
   if constexpr (Rank == 1) {
-    return detail::strided_view<typename Ex::space>(function, data, axes[0]);
+    return detail::tensor_view(ex, data, axes[0]);
   } else {
-    return detail::strided_view<typename Ex::space>(function, data, axes[0], axes[1]);
+    return detail::tensor_view(ex, data, axes[0], axes[1]);
   }
 }
 
@@ -170,18 +205,42 @@ template <class T, int Rank, executor Ex>
 /// An array that is moved in belongs to the tensor. Anything else has to outlive it.
 template <executor Ex, class X>
 [[nodiscard]] DLManagedTensor* to_dlpack(Ex ex, X&& x) {
-  using view = detail::view_t<X>;
-  static_assert(std::is_same_v<typename view::space, typename Ex::space>,
-                "furrow::to_dlpack: the memory is not in the executor's space");
-  DLDevice const where = detail::tensor_device(ex);
-  if constexpr (detail::has_view<X> && !std::is_reference_v<X>) {
-    auto made = detail::describe_tensor<X>(x.view(), where);
-    made->owner = std::forward<X>(x);
-    return &made.release()->managed;
-  } else {
-    auto const elements = detail::exported_view(std::forward<X>(x));
-    return &detail::describe_tensor<std::nullptr_t>(elements, where).release()->managed;
-  }
+  static_assert(
+      !std::is_const_v<typename detail::view_t<X>::element_type>,
+      "furrow::to_dlpack: a DLManagedTensor is writable, so the elements cannot be const");
+  return detail::export_tensor<DLManagedTensor>(ex, std::forward<X>(x));
 }
+
+#ifdef DLPACK_MAJOR_VERSION  // which came with DLManagedTensorVersioned, in 1.0
+
+/// A view of a DLManagedTensorVersioned, as of a DLTensor. Also throws invalid_argument if its
+/// major version is not the header's, or if it is read-only and T is not const.
+// The tensor's type is deduced, so that a braced list can only mean a DLTensor.
+template <class T, int Rank, executor Ex, std::same_as<DLManagedTensorVersioned> Versioned>
+[[nodiscard]] auto from_dlpack(Ex ex, Versioned const& tensor) {
+  // In another major version, the other fields may lie anywhere.
+  if (tensor.version.major != DLPACK_MAJOR_VERSION) {
+    detail::refuse("from_dlpack", "the tensor is of DLPack ", tensor.version.major,
+                   ".x, but must be of ", DLPACK_MAJOR_VERSION, ".x");
+  }
+  if (!std::is_const_v<T> && (tensor.flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0) {
+    detail::refuse("from_dlpack", "the tensor is read-only, so ask for const elements");
+  }
+  return furrow::from_dlpack<T, Rank>(ex, tensor.dl_tensor);
+}
+
+/// As to_dlpack, but the tensor has the header's version, and is read-only if the elements are
+/// const.
+template <executor Ex, class X>
+[[nodiscard]] DLManagedTensorVersioned* to_dlpack_versioned(Ex ex, X&& x) {
+  auto* const tensor = detail::export_tensor<DLManagedTensorVersioned>(ex, std::forward<X>(x));
+  tensor->version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
+  if (std::is_const_v<typename detail::view_t<X>::element_type>) {
+    tensor->flags = DLPACK_FLAG_BITMASK_READ_ONLY;
+  }
+  return tensor;
+}
+
+#endif
 
 }  // namespace furrow
