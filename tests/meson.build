@@ -182,8 +182,8 @@ endif
 loaded = suite_settings + {'dependencies': test_deps}
 # These make mistakes on purpose, and draw furrow's warnings.
 mistakes = {
-  'stops': ['-Wno-deprecated-declarations', '-Xcompiler=-w'],
-  'unchecked': ['-DNDEBUG', '-Xcompiler=-w'],
+  'stops': ['-diag-suppress=1444', '-Xcompiler=-Wno-deprecated-declarations'],
+  'unchecked': ['-DNDEBUG'],
 }
 stops = []
 foreach name, args : mistakes

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from harness import case, check, check_equal, main, on_both, run
+from harness import case, check, check_equal, main, on_both, run, succeed
 
 PROGRAM = Path(sys.argv[1]).resolve()
 MPIRUN = (sys.argv[2], "--allow-run-as-root", "--oversubscribe", "--bind-to", "none")
@@ -41,6 +41,20 @@ def ranks(executor):
 def too_many():
     result = run(*MPIRUN, "-np", 3, PROGRAM, "--cpu", "--size", "5x2", timeout=100)
     check(result.returncode != 0 and "a row for each rank" in result.stderr, result.stderr)
+
+
+@case("an MPI that allows no threads is refused")
+def no_threads():
+    Path("single.cpp").write_text(
+        'extern "C" int PMPI_Init(int*, char***);\n'
+        'extern "C" int MPI_Init_thread(int* argc, char*** argv, int, int* provided) {\n'
+        "  *provided = 0;  // MPI_THREAD_SINGLE\n"
+        "  return PMPI_Init(argc, argv);\n"
+        "}\n"
+    )
+    succeed("c++", "-shared", "-fPIC", "single.cpp", "-o", "single.so")
+    result = run(*MPIRUN, "-np", 1, "env", "LD_PRELOAD=./single.so", PROGRAM, "--cpu", timeout=100)
+    check(result.returncode != 0 and "MPI_THREAD_FUNNELED" in result.stderr, result.stderr)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,24 @@
 
 #include "../packaging/consumer/tour.cuh"
 
+#if __has_include(<cuda/buffer>)
+#include <cuda/buffer>
+#include <cuda/memory_pool>
+
+static_assert(
+    std::is_same_v<decltype(fw::zip(std::declval<cuda::host_buffer<int>&>()))::space, fw::host>);
+
+void use_buffer(fw::gpu ex) {
+  cuda::device_buffer<int> items(cuda::stream_ref(ex.stream()),
+                                 cuda::device_default_memory_pool(cuda::device_ref(0)), 3,
+                                 cuda::no_init);
+  fw::fill(ex, items, 7);
+  expect(fw::download(ex, items)[2] == 7, "a device_buffer");
+}
+#endif
+
+void use_buffer(auto /*ex*/) {}
+
 int main(int argc, char** argv) {
   return run(argc, argv, [](auto ex) {
     using space = typename decltype(ex)::space;
@@ -25,5 +43,6 @@ int main(int argc, char** argv) {
     expect(sum(fw::from_span<space>(fw::to_span(first_copy))) == 630, "a zip, then a span");
     expect(sum(second_copy.view()) == 90, "a zip's second member");
     expect(sum(fw::from_mdspan<space>(fw::to_mdspan(sevens))) == 630, "an mdspan");
+    use_buffer(ex);
   });
 }

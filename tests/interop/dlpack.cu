@@ -43,6 +43,7 @@ TEST_CASE("a tensor's strides, offset and channels place its elements") {
 
   CHECK(host_tensor{{5}, {}, {kDLFloat, 16, 1}}.as<__half, 1>().size() == 5);
   CHECK(host_tensor{{5}, {}, {kDLBfloat, 16, 1}}.as<__nv_bfloat16, 1>().size() == 5);
+  CHECK(host_tensor{{5, 2}, {}, {kDLFloat, 16, 1}}.as<__half2, 1>().size() == 5);
   CHECK(host_tensor{{5}, {}, {6, 8, 1}}.as<bool, 1>().size() == 5);
   CHECK(host_tensor{{5, 2}, {}, {kDLInt, 64, 1}}.as<fw::index2, 1>().size() == 5);
 }

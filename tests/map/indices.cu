@@ -3,6 +3,16 @@
 
 #include "support/cuda.hpp"
 
+// The template is the better match. Not in the unnamed namespace, where nvcc would find the other
+// unused.
+struct with_fallback {
+  __host__ __device__ int operator()(u8 /*i*/) const { return 0; }
+  template <class Index>
+  __host__ __device__ int operator()(Index i) const {
+    return static_cast<int>(i);
+  }
+};
+
 namespace {
 
 template <class... Params>
@@ -21,15 +31,6 @@ struct half_generic {
   template <class Col>
   __host__ __device__ auto operator()(u8 row, Col col) const {
     return row + col;
-  }
-};
-
-// The template is the better match.
-struct with_fallback {
-  __host__ __device__ int operator()(u8 /*i*/) const { return 0; }
-  template <class Index>
-  __host__ __device__ int operator()(Index i) const {
-    return static_cast<int>(i);
   }
 };
 

@@ -22,6 +22,8 @@ bool all_are(Ex ex, X const& x, T value) {
   return std::ranges::count(to_vector(ex, x), value) == x.size();
 }
 
+enum level : u16 { too_large = 256 };
+
 template <class Param>
 struct in_order {
   __host__ __device__ auto operator()(Param const& x, Param const& y) const {
@@ -159,7 +161,6 @@ TEST_ON_BOTH("a value that the elements cannot hold is refused, and a bit patter
   Ex const ex;
   auto bytes = fw::make_array<u8>(ex, 4, 255);
   auto ints = fw::make_array<int>(ex, 4);
-  enum : u16 { too_large = 256 };
   CHECK_REFUSED("'value' is 300, but an element holds only 0 to 255", fw::fill(ex, bytes, 300));
   CHECK_REFUSED("'value' is -2", fw::fill(ex, bytes, -2));
   CHECK_REFUSED("'value' is 256", fw::fill(ex, bytes, too_large));

@@ -57,6 +57,11 @@ FURROW_ACCESSOR void check_arguments(std::index_sequence<K...> /*places*/, Args 
   }
 }
 
+// furrow checks these conversions itself, and knows which are safe.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+
 // An object whose operator() is not const is called on a copy: threads share the original. One that
 // cannot be called at all has been refused already, in plain words.
 template <class Form, class F, class... Args>
@@ -90,6 +95,8 @@ __device__ __forceinline__ typename Form::type invoke_on_device(F const& f, Args
   }
 }
 #endif
+
+#pragma GCC diagnostic pop
 
 // A kernel needs its own copy of a function object. The CPU uses the caller's, which then need not
 // be copyable.

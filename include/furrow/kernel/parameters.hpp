@@ -65,10 +65,12 @@ FURROW_HOST_DEVICE constexpr auto first_declared() {
 }
 
 template <class F, class Result, class... Params>
-FURROW_HOST_DEVICE constexpr bool has_overload() {
-  return requires { static_cast<Result (F::*)(Params...) const>(&F::operator()); } ||
-         requires { static_cast<Result (F::*)(Params...)>(&F::operator()); };
-}
+concept has_signature = requires { static_cast<Result (F::*)(Params...) const>(&F::operator()); } ||
+                        requires { static_cast<Result (F::*)(Params...)>(&F::operator()); };
+
+template <class F, class Result, class... Args>
+concept has_overload =
+    has_signature<F, Result, Args...> || has_signature<F, Result, Args const&...>;
 
 // Whether a template beside the declared overloads takes the arguments as they are.
 template <class F, class... Args>
@@ -76,9 +78,7 @@ FURROW_HOST_DEVICE constexpr bool has_exact_overload() {
   if constexpr (!std::is_class_v<F> || requires { &F::operator(); }) {
     return false;
   } else {
-    using result = std::invoke_result_t<F&, Args const&...>;
-    return detail::has_overload<F, result, Args...>() ||
-           detail::has_overload<F, result, Args const&...>();
+    return has_overload<F, std::invoke_result_t<F&, Args const&...>, Args...>;
   }
 }
 
@@ -111,16 +111,17 @@ struct narrowest_parameter : decltype(detail::find_parameter<F, K, Args...>()) {
 template <class Item, class Parameter>
 [[deprecated(
     "furrow: the function's parameter cannot hold every item that it is given; widen it, or take "
-    "the item's own type and convert inside")]] constexpr void
+    "the item's own type and convert inside")]] FURROW_HOST_DEVICE void
 narrow_parameter() {}
 
+// nvcc itself warns only from a function that may run on the device.
 template <class Item, class Parameter>
-constexpr void warn_of_parameter() {
+FURROW_HOST_DEVICE void warn_of_parameter() {
   if constexpr (narrows<Item, Parameter>) detail::narrow_parameter<Item, Parameter>();
 }
 
 template <class F, class... Items, std::size_t... K>
-constexpr void warn_of_parameters(std::index_sequence<K...> /*items*/) {
+void warn_of_parameters(std::index_sequence<K...> /*items*/) {
   (detail::warn_of_parameter<Items, typename narrowest_parameter<F, K, Items...>::type>(), ...);
 }
 

@@ -67,7 +67,7 @@ __device__ __forceinline__ bool indices_fit(Source const& from) {
 #endif
 
 template <class F, class... Elements>
-constexpr auto require_takes_elements() {
+auto require_takes_elements() {
   static_assert(detail::takes<F, Elements...>(),
                 "furrow: the function will be called with an element of each input, as "
                 "f(Elements const&...), but cannot take them");

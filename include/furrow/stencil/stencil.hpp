@@ -21,10 +21,10 @@ void stencil(Ex ex, Src const& src, Out&& out, F f) {
   detail::traced<detail::stencil_call> const call("stencil");
   auto const& from = detail::sampler_of(src);
   using pixel = typename std::remove_cvref_t<decltype(from)>::value_type;
+  auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out));
   static_assert(detail::takes<F, window<pixel, RowR, ColR>>(),
                 "furrow::stencil: the function will be called as f(fw::window<T, RowR, ColR> w), "
                 "with the sampler's T and the call's radii, but cannot take that");
-  auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out));
   detail::apply_stencil(call, ex, detail::image_of(from), detail::fixed_reach<RowR, ColR>{}, f,
                         detail::sink_of(to));
 }
@@ -35,10 +35,10 @@ void stencil(Ex ex, Src const& src, Out&& out, pattern const& taps, F f) {
   detail::traced<detail::stencil_call> const call("stencil");
   auto const& from = detail::sampler_of(src);
   using pixel = typename std::remove_cvref_t<decltype(from)>::value_type;
+  auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out));
   static_assert(detail::takes<F, samples<pixel>>(),
                 "furrow::stencil: the function will be called as f(fw::samples<T> s), with the "
                 "sampler's T, but cannot take that");
-  auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out));
   detail::apply_stencil(call, ex, detail::image_of(from), detail::pattern_reach<pixel>(taps), f,
                         detail::sink_of(to));
 }

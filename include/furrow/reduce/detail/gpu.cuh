@@ -1,8 +1,8 @@
 // Reduction on the GPU. A thread sums up what it is handed, and cub::BlockReduce the threads. Each
 // tile gives a partial result, and those are walked in turn until one is left.
 //
-// cub::DeviceReduce cannot take a size that is on the device, loads a pitched image one element at
-// a time, and reports an error that the user left pending as its own.
+// cub::DeviceReduce loads a pitched image one element at a time, and reports an error that the user
+// left pending as its own. Before CCCL 3.5 it also cannot take a size that is on the device.
 #pragma once
 
 #include <cuda_runtime.h>
