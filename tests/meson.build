@@ -182,7 +182,7 @@ endif
 loaded = suite_settings + {'dependencies': test_deps}
 # These make mistakes on purpose, and draw furrow's warnings.
 mistakes = {
-  'stops': ['-diag-suppress=1444', '-Xcompiler=-Wno-deprecated-declarations'],
+  'stops': ['-diag-suppress=1444', '-Wno-deprecated-declarations'],
   'unchecked': ['-DNDEBUG'],
 }
 stops = []

@@ -114,7 +114,7 @@ TEST_ON_BOTH("a wide Gaussian filters each row of a small image once [large]") {
 
 #ifndef WITHOUT_KERNELS
 TEST_CASE("the scratch image of one column is no larger than the column <gpu>") {
-  auto const column = fw::make_array<float>(fw::gpu{}, {100'000, 1}, 2.F);
+  auto const column = fw::upload(fw::gpu{}, fw::make_array<float>(fw::cpu{}, {100'000, 1}, 2.F));
   auto out = fw::make_array<float>(fw::gpu{}, column.shape());
   exact_resource scratch;
   compiled::gaussian(fw::gpu{nullptr, scratch}, fw::sampler(column, fw::border::clamp), out.view(),

@@ -60,6 +60,7 @@ FURROW_ACCESSOR void check_arguments(std::index_sequence<K...> /*places*/, Args 
 // furrow checks these conversions itself, and knows which are safe.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wfloat-conversion"
 #pragma GCC diagnostic ignored "-Wsign-conversion"
 
 // An object whose operator() is not const is called on a copy: threads share the original. One that
