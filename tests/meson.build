@@ -180,13 +180,8 @@ if not kernels
 endif
 
 loaded = suite_settings + {'dependencies': test_deps}
-# These make mistakes on purpose, and draw furrow's warnings.
-mistakes = {
-  'stops': ['-diag-suppress=1444', '-Wno-deprecated-declarations'],
-  'unchecked': ['-DNDEBUG'],
-}
 stops = []
-foreach name, args : mistakes
+foreach name, args : {'stops': ['-diag-suppress=1444'], 'unchecked': ['-DNDEBUG']}
   stops += executable(
     name,
     'mistakes' / name + '.cu',

@@ -1,4 +1,6 @@
 // Makes the mistake that its argument names. test_stops.py checks what the user then sees.
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"  // furrow warns of some
+
 #include <cstdio>
 #include <furrow/array.cuh>
 #include <furrow/bands.cuh>

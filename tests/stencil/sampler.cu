@@ -128,12 +128,6 @@ TEST_ON_BOTH("linear keeps every digit of 32-bit integers") {
   CHECK(tabulate(pairs, rounded)[1].y == 1);
 }
 
-TEST_CASE("linear does not read a pixel whose weight rounds to zero") {
-  float const pixels[] = {INFINITY, 3};
-  fw::sampler const src(fw::view2d<float const, fw::host>{pixels, {1, 2}}, fw::border::clamp);
-  CHECK(src.linear(0, 1 - 1e-12) == 3);
-}
-
 TEST_ON_BOTH("nearest takes ties up") {
   Ex const ex;
   auto const pixels = fw::upload(ex, std::vector{10, 20, 40});

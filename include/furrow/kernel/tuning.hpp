@@ -106,6 +106,8 @@ inline constexpr int max_patch_result_bytes = 64;
 inline constexpr int patch_blocks = 4;
 inline constexpr int roomy_patch_radius = 2;
 inline constexpr int roomy_patch_cost = 64;
+// So does a function of 4-byte pixels that costs more than any plain sum, as a 5x5 median does.
+inline constexpr int roomy_word_patch_cost = max_patch_taps;
 // Patches leave too many threads idle on a third of a tile's rows, or half of its columns.
 inline constexpr int thin_rows_divisor = 3;
 inline constexpr int thin_cols_divisor = 2;

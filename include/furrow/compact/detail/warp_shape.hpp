@@ -26,6 +26,10 @@ struct warp_shape<tuple<Leaves...>, ThreadBytes> {
     int items = packet_length(vector_bytes, {(Leaves::bytes % 4 == 0 ? 1 << ceil_log2(Leaves::bytes)
                                                                      : Leaves::bytes)...});
     while (items * item_bytes > ThreadBytes) items /= 2;
+    // Nor should a lone packet leave much of the thread's share empty.
+    if (int const bytes = items * item_bytes;
+        items > 1 && 2 * bytes > ThreadBytes && 8 * bytes < 5 * ThreadBytes)
+      items /= 2;
     return items;
   }();
 

@@ -57,8 +57,9 @@ constexpr patch_tiling plan_patches(int row_radius, int col_radius, int cost, in
   }
   plan.patch_rows = lesser(plan.patch_rows, plan.rows / warps_per_block);
 
-  bool const needs_room = pixel_bytes < 4 && (row_radius > tuning::roomy_patch_radius ||
-                                              cost > tuning::roomy_patch_cost);
+  bool const needs_room =
+      pixel_bytes < 4 ? row_radius > tuning::roomy_patch_radius || cost > tuning::roomy_patch_cost
+                      : pixel_bytes == 4 && cost > tuning::roomy_word_patch_cost;
   plan.blocks = needs_room ? tuning::patch_blocks / 2 : tuning::patch_blocks;
   return plan;
 }
