@@ -60,6 +60,7 @@ struct work {
 };
 
 u64 bytes_lent() {
+  fw::detail::relaxed_capture_scope const relaxed;
   u64 all = 0;
   for (auto const use : {fw::detail::memory_use::array, fw::detail::memory_use::scratch}) {
     u64 bytes = 0;

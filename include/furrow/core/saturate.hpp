@@ -48,6 +48,8 @@ FURROW_HOST_DEVICE T round_and_clamp(X x) {
 
 /// The T nearest to `x`: ties go to even, values out of range to T's limit, and NaN to 0.
 /// A floating-point T is a plain conversion.
+///
+/// Without it, an integer that a function returns wraps when it is stored, as in C++.
 template <class T, class X>
 [[nodiscard]] FURROW_HOST_DEVICE T saturate(X x) {
   static_assert(std::is_arithmetic_v<T> && std::is_arithmetic_v<X>,

@@ -40,15 +40,16 @@ template <class Source, class Fail>
 FURROW_ACCESSOR bool indices_fit([[maybe_unused]] Source const& from, [[maybe_unused]] Fail fail) {
   using most = index_limits<Source>;
   if constexpr (most::row != INT64_MAX || most::col != INT64_MAX) {
-    index2 const last{from.over.rows() - 1, from.over.cols() - 1};
-    if (last.row < 0 || last.col < 0 || (last.row <= most::row && last.col <= most::col)) {
+    // The bound settles the usual case, at less cost to a kernel than the count would.
+    if (from.shape().rows <= most::row && from.shape().cols <= most::col) [[likely]]
       return true;
+    index2 const last{from.over.rows() - 1, from.over.cols() - 1};
+    if (last.row >= 0 && last.col >= 0 && (last.row > most::row || last.col > most::col)) {
+      last.row > most::row ? fail(last.row, most::row) : fail(last.col, most::col);
+      return false;
     }
-    last.row > most::row ? fail(last.row, most::row) : fail(last.col, most::col);
-    return false;
-  } else {
-    return true;
   }
+  return true;
 }
 
 #ifdef __CUDACC__

@@ -105,7 +105,13 @@ FURROW_HOST_DEVICE constexpr bool rect_within(rect part, shape2 shape) {
 inline bool gpu_can_reach(char const* function, void const* pointer) {
   cudaPointerAttributes attributes{};
   check_call(function, cudaPointerGetAttributes(&attributes, pointer));
-  return attributes.type != cudaMemoryTypeUnregistered && attributes.devicePointer == pointer;
+  if (attributes.type == cudaMemoryTypeUnregistered) return false;
+  if (attributes.devicePointer == nullptr) {
+    // That is also the answer to a thread that has not yet used its device.
+    check_call(function, cudaSetDevice(device_of(gpu{})));
+    check_call(function, cudaPointerGetAttributes(&attributes, pointer));
+  }
+  return attributes.devicePointer == pointer;
 }
 
 // `data` is the start of `bytes` bytes that a view of T in Space is about to cover.
