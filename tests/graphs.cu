@@ -154,6 +154,19 @@ TEST_CASE("the calls of one capture take their memory in turn <gpu>") {
   CHECK(job.runs() == 40);
 }
 
+TEST_CASE("an executable holds the memory of a while body when its graph is gone <gpu>") {
+  REQUIRE(falls_to(0));
+  work job;
+  u64 const before = bytes_lent();
+  auto executable = instantiate(captured_in_loop(job.stream.get(), nullptr, std::ref(job)));
+  u64 const held = bytes_lent();
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  (void)fw::make_array<u8>(job.ex, 1);
+  CHECK((held > before && bytes_lent() == held));
+  executable.reset();
+  CHECK(falls_to(before));
+}
+
 TEST_CASE("an array that is made in a capture may outlive the graph <gpu>") {
   REQUIRE(falls_to(0));
   owned_stream const stream;
