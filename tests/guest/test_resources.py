@@ -15,7 +15,8 @@ CALLS = """
 #include <furrow/filter.cuh>
 
 __device__ bool hungry(float x);
-void use(fw::gpu ex, fw::view1d<float> line, fw::view2d<float> image, fw::view2d<unsigned char> bytes) {
+void use(fw::gpu ex, fw::view1d<float> line, fw::view2d<float> image,
+         fw::view2d<unsigned char> bytes) {
   STATEMENT;
 }
 int main() {}
@@ -75,7 +76,9 @@ def tiles(job):
 MEDIAN = "fw::median<2>(ex, fw::sampler(bytes, fw::border::wrap), bytes)"
 
 
-@case("two blocks of a median fit an SM of sm_86", POOL.submit(build, MEDIAN, "-arch=sm_86", "-cubin"))
+@case(
+    "two blocks of a median fit an SM of sm_86", POOL.submit(build, MEDIAN, "-arch=sm_86", "-cubin")
+)
 def registers(job):
     check(most(r"Used (\d+) registers", job.result()) <= 128, job.result())
     check(most(r"(\d+) bytes spill stores", job.result()) == 0, job.result())

@@ -12,6 +12,12 @@
 #include "support/cuda.hpp"
 #include "support/functions.hpp"
 
+// Not in the unnamed namespace, where nvcc would find one overload unused.
+struct brightness {
+  __host__ __device__ int operator()(double grey) const { return static_cast<int>(grey); }
+  __host__ __device__ int operator()(uchar3 colour) const { return colour.y; }
+};
+
 namespace {
 
 // On either side of the size at which a map changes kernels.
@@ -173,8 +179,19 @@ TEST_ON_BOTH("a value that the elements cannot hold is refused, and a bit patter
 
   CHECK(all_are(ex, fw::make_array<u8>(ex, 4, -1), u8{255}));
   CHECK(all_are(ex, fw::make_array<u8>(ex, 4, ~0U), u8{255}));
+  CHECK(all_are(ex, fw::make_array<std::int8_t>(ex, 4, 0xFF), std::int8_t{-1}));
   CHECK(all_are(ex, fw::make_array<u64>(ex, 4, -1), UINT64_MAX));
   CHECK(all_are(ex, fw::make_array<int>(ex, 4, 0x8000'0000), INT32_MIN));
+}
+
+TEST_ON_BOTH("a parameter may have the other sign, and an overload for a struct is no narrowing") {
+  Ex const ex;
+  auto out = fw::make_array<int>(ex, 1);
+  fw::transform(ex, fw::make_array<std::int8_t>(ex, 1, -61), out,
+                [] __host__ __device__(u8 x) { return x; });
+  CHECK(all_are(ex, out, 195));
+  fw::transform(ex, fw::make_array<int>(ex, 1, 1000), out, brightness{});
+  CHECK(all_are(ex, out, 1000));
 }
 
 TEST_ON_BOTH("pairs of halves are elements like any other") {

@@ -42,6 +42,7 @@ HEADERS = {
     "furrow/compact.cuh": ("compact", "count", "make_array"),
     "furrow/filter.cuh": ("sampler", "gaussian", "stencil"),
     "furrow/reduce.cuh": ("reduce",),
+    "furrow/bands.cuh": ("band",),
     "complex": ("complex",),
     "cuda_fp16.h": ("__half",),
 }
@@ -78,6 +79,7 @@ PLAIN_MISTAKES = [
         "f(fw::window<T, RowR, ColR> w)",
     ),
     ("fw::stencil(gpu, d2, d2, {}, [] __device__(auto s) { return s[0]; })", "'src' is a sampler"),
+    ("fw::for_each_band(cpu, {1, 1}, h.reshape({1, 1}), {}, [](auto) {})", "f(executor, fw::band"),
     ("fw::gaussian(gpu, d2, d2, 1.0)", "'src' is a sampler"),
     ("fw::launch(gpu, 1, takes_reference, 1)", "has a reference parameter"),
 ]

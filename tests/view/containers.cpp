@@ -33,9 +33,31 @@ struct subscripted : data_and_size<int> {
   int& operator[](index_t i) const { return first[(i - base) * step]; }
 };
 
+// Holds `count` items, `step` apart, by forward iterators.
 struct iterated : data_and_size<int> {
+  struct iterator {
+    int* first;
+    index_t at;
+    index_t step;
+
+    int& operator*() const { return first[at * step]; }
+    iterator& operator++() { return ++at, *this; }
+    bool operator==(iterator const&) const = default;
+  };
+
   index_t step;
-  [[nodiscard]] subscripted begin() const { return {{first, count}, step}; }
+
+  [[nodiscard]] iterator begin() const { return {first, 0, step}; }
+  [[nodiscard]] iterator end() const { return {first, count, step}; }
+};
+
+struct ring : data_and_size<int> {
+  int& operator[](index_t i) const { return first[(i + 1) % count]; }
+};
+
+struct stack : fw::view1d<int, fw::host> {
+  index_t height;
+  [[nodiscard]] index_t size() const { return height; }
 };
 
 template <class Space>
@@ -70,8 +92,7 @@ static_assert(std::is_same_v<space_of<named_image<fw::device>>, fw::device>);
 TEST_CASE("a class derived from a view is that view") {
   fw::cpu const ex;
   auto image = fw::make_array<int>(ex, {6, 100});
-  named_image<fw::host> part{image.sub({1, 2, 4, 10}), "part"};
-  fw::fill(ex, part, 1);
+  fw::fill(ex, named_image<fw::host>{image.sub({1, 2, 4, 10}), "part"}, 1);
   for (index_t row = 0; row < 6; ++row) {
     for (index_t col = 0; col < 100; ++col) {
       REQUIRE(image(row, col) == (row >= 1 && row < 5 && col >= 2 && col < 12 ? 1 : 0));
@@ -98,6 +119,8 @@ TEST_CASE("a container whose elements lie apart is refused, and a dense one is n
   CHECK(to_vector(ex, subscripted{three, 1}) == column);
   CHECK(to_vector(ex, subscripted{three, 1, 1}) == column);
   CHECK(to_vector(ex, iterated{three, 1}) == column);
+  CHECK(to_vector(ex, ring{three}) == column);
+  CHECK(to_vector(ex, stack{{matrix.data(), 9}, 3}) == column);
 }
 
 #ifndef WITHOUT_KERNELS

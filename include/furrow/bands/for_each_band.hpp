@@ -123,7 +123,11 @@ void process_bands(Ex const& ex, band_pipeline<Ex>& pipeline, Input const& input
                                              pipeline.layout.out_row_bytes};
     auto const part =
         input.band_of({rows.first, 0, rows.count, out_cols}, to, rows, in, pipeline.layout);
-    f(on, part);
+    constexpr bool takes_band = requires { f(on, part); };
+    static_assert(takes_band,
+                  "furrow::for_each_band: the function will be called as f(executor, "
+                  "fw::band<In, Out, Space> const& band), but cannot take those");
+    if constexpr (takes_band) f(on, part);
   };
   detail::run_bands(ex, pipeline, options);
 }
@@ -174,10 +178,16 @@ void for_each_band(Ex ex, In const& in, Receive receive, band_options const& opt
   index_t const cols = input.shape.cols;
   detail::band_pipeline<Ex> pipeline{function, {0, 0, 0, options.halo, false}, {}, {}, {}, {}};
   input.describe(pipeline, detail::plain_source<2>{});
-  pipeline.receive = [&](detail::band_rows const& rows, void const* out) {
-    receive(view2d<Out const, host>{static_cast<Out const*>(out), {rows.count, cols}},
-            rect{rows.first, 0, rows.count, cols});
-  };
+  constexpr bool takes_rows = std::is_invocable_v<Receive&, view2d<Out const, host>, rect>;
+  static_assert(takes_rows,
+                "furrow::for_each_band: 'receive' will be called as receive(fw::view2d<Out const, "
+                "fw::host> rows, fw::rect place), but cannot take those");
+  if constexpr (takes_rows) {
+    pipeline.receive = [&](detail::band_rows const& rows, void const* out) {
+      receive(view2d<Out const, host>{static_cast<Out const*>(out), {rows.count, cols}},
+              rect{rows.first, 0, rows.count, cols});
+    };
+  }
   detail::process_bands<Out>(ex, pipeline, input, cols, options, f);
 }
 

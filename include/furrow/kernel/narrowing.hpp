@@ -14,6 +14,10 @@ namespace furrow::detail {
 template <class T>
 concept integer = std::is_integral_v<T> && !std::is_same_v<T, bool>;
 
+// Such integers are often taken for each other on purpose, as by toupper(unsigned char).
+template <class A, class B>
+concept same_bits = integer<A> && integer<B> && sizeof(A) == sizeof(B);
+
 // Whether there is a From that a To cannot hold.
 template <class From, class To>
 inline constexpr bool narrows = [] {
@@ -70,8 +74,10 @@ void require_holds([[maybe_unused]] char const* function, [[maybe_unused]] char 
                    [[maybe_unused]] Value const& value) {
   if constexpr (std::is_enum_v<Value>) {
     detail::require_holds<T>(function, name, static_cast<std::underlying_type_t<Value>>(value));
-  } else if constexpr (integer<T> && integer<Value> && sizeof(T) != sizeof(Value)) {
-    if (detail::holds<T>(value) || +value == static_cast<decltype(+value)>(-1)) return;
+  } else if constexpr (integer<T> && integer<Value> && !same_bits<T, Value>) {
+    bool const all_ones = +value == static_cast<decltype(+value)>(-1) ||
+                          detail::same_number(value, highest<std::make_unsigned_t<T>>);
+    if (all_ones || detail::holds<T>(value)) return;
     refuse(function, "'", name, "' is ", value, ", but an element holds only ", lowest<T>, " to ",
            highest<T>);
   }

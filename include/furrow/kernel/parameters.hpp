@@ -86,13 +86,15 @@ template <class F, std::size_t K, class... Args>
 FURROW_HOST_DEVICE constexpr auto find_parameter() {
   using given = item_t<K, tuple<Args...>>;
   if constexpr ((integer<given> || is_floating<given>) && detail::takes<F, Args...>()) {
-    // Overload resolution prefers the type itself, and then its promotion.
+    // Overload resolution prefers the type itself, and then its promotion. The rest go from wide to
+    // narrow, since the braces also fit an overload for a struct of bytes, say.
     using declared =
         decltype(detail::first_declared<F, K, tuple<Args...>, given,
-                                        std::conditional_t<integer<given>, int, double>, float,
-                                        std::int64_t, std::uint64_t, int, unsigned, std::int16_t,
-                                        std::uint16_t, std::int8_t, std::uint8_t>());
-    if constexpr (narrows<given, typename declared::type>) {
+                                        std::conditional_t<integer<given>, int, double>, double,
+                                        float, std::int64_t, std::uint64_t, int, unsigned,
+                                        std::int16_t, std::uint16_t, std::int8_t, std::uint8_t>());
+    if constexpr (narrows<given, typename declared::type> &&
+                  !same_bits<given, typename declared::type>) {
       return std::conditional_t<detail::has_exact_overload<F, Args...>(), std::type_identity<given>,
                                 declared>{};
     } else {
@@ -103,8 +105,8 @@ FURROW_HOST_DEVICE constexpr auto find_parameter() {
   }
 }
 
-// The type of F's parameter K, if that is a number which cannot hold every such argument.
-// Otherwise the argument's own.
+// The type of F's parameter K, if that is a number which cannot hold every such argument, nor even
+// its bits. Otherwise the argument's own.
 template <class F, std::size_t K, class... Args>
 struct narrowest_parameter : decltype(detail::find_parameter<F, K, Args...>()) {};
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <furrow/core/detail/arithmetic.hpp>
-#include <furrow/core/error.hpp>
+#include <furrow/view/detail/checks.hpp>
 #include <memory>
 #include <type_traits>
 
@@ -44,7 +44,8 @@ concept element_of = std::is_lvalue_reference_v<Reference> &&
                      std::is_same_v<std::remove_cvref_t<Reference>,
                                     std::remove_cvref_t<decltype(*std::declval<X&>().data())>>;
 
-// Whether the elements of `x` are the first size() at data(), by whatever else it tells of them.
+// Whether the elements of `x` may be the first size() at data(), by whatever else it tells of them.
+// They may come in another order, as in a ring.
 template <class X>
 bool is_contiguous(X& x) {
   auto const size = static_cast<index_t>(x.size());
@@ -55,14 +56,23 @@ bool is_contiguous(X& x) {
   };
   if constexpr (requires { x.innerStride(), x.outerStride(), x.innerSize(); }) {  // Eigen's
     return x.innerStride() == 1 && (x.innerSize() == size || x.outerStride() == x.innerSize());
-  } else if constexpr (requires { requires element_of<X, decltype(x.begin()[1])>; }) {
-    return place(x.begin()[0]) == 0 && place(x.begin()[size - 1]) == size - 1;
+  } else if constexpr (requires(decltype(x.begin()) at) {
+                         ++at == x.end();
+                         requires element_of<X, decltype(*at)>;
+                       }) {
+    auto at = x.begin();
+    if (at == x.end()) return true;
+    if constexpr (requires(decltype(x.end()) end) { *--end; }) {
+      auto last = x.end();
+      if (!within(place(*--last), size)) return false;
+    }
+    index_t const first = place(*at);
+    return ++at == x.end() || place(*at) - first <= 1;
   } else if constexpr (requires { requires element_of<X, decltype(x[x.size()])>; }) {
-    // It may count from 1.
+    // Not 0, since it may count from 1.
     using index = std::remove_cvref_t<decltype(x.size())>;
     index_t const second = place(x[index{1}]);
-    return (second == 0 || second == 1) &&
-           place(x[static_cast<index>(size - 1)]) == second + size - 2;
+    return (size == 2 ? second : place(x[index{2}]) - second) <= 1;
   } else {
     return true;
   }

@@ -48,8 +48,9 @@ view1d<T, device> container_on_device(T* data, index_t size) {
 
 // Whether destroying an X leaves its elements alive. Spans are known by their `extent`.
 template <class X>
-concept borrowed = rank<std::remove_cvref_t<X>> != 0 || std::is_lvalue_reference_v<X> ||
-                   requires { std::remove_cvref_t<X>::extent; };
+concept borrowed = rank<std::remove_cvref_t<X>> != 0 || std::is_lvalue_reference_v<X> || requires {
+  std::remove_cvref_t<X>::extent;
+} || (derived_view<X> && std::is_trivially_destructible_v<X>);
 
 template <class X>
 auto view_of(X& x) {
@@ -58,7 +59,15 @@ auto view_of(X& x) {
   } else if constexpr (has_view<X>) {
     return x.view();
   } else if constexpr (derived_view<X>) {
-    return detail::base_view(x);
+    using base = decltype(detail::base_view(x));
+    // It may have a size() of its own, as a stack does.
+    if constexpr (rank<base> == 1 && raw_container<X>) {
+      using element = std::remove_pointer_t<decltype(x.data())>;
+      return view1d<element, typename base::space>{unchecked_t{}, x.data(),
+                                                   detail::to_index(x.size())};
+    } else {
+      return detail::base_view(x);
+    }
   } else if constexpr (std::is_bounded_array_v<X>) {
     return view1d<std::remove_extent_t<X>, host>{x, std::extent_v<X>};
   } else if constexpr (thrust_container<X>) {
