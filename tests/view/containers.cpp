@@ -57,6 +57,7 @@ struct ring : data_and_size<int> {
 
 struct stack : fw::view1d<int, fw::host> {
   index_t height;
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   [[nodiscard]] index_t size() const { return height; }
 };
 

@@ -91,7 +91,7 @@ auto projected(char const* function, plain_source<Rank, Ts...> const& from, F co
     detail::require_takes_elements<F, std::remove_const_t<Ts>...>();
   }
 
-  source<2, held_function<Ex, F>, Ts...> const made{from.over, from.leaves, f};
+  source<2, held_function<Ex, F>, Ts...> made{from.over, from.leaves, f};
   if (std::is_same_v<Ex, cpu> || from.over.limit == nullptr) {
     detail::indices_fit(made, [function](index_t index, index_t most) {
       refuse(function, "the indices go up to ", index,

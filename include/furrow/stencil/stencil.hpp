@@ -19,8 +19,8 @@ inline namespace FURROW_MODE {
 template <int RowR, int ColR = RowR, executor Ex, class Src, class Out, class F>
 void stencil(Ex ex, Src const& src, Out&& out, F f) {
   detail::traced<detail::stencil_call> const call("stencil");
-  auto const& from = detail::sampler_of(src);
-  using pixel = typename std::remove_cvref_t<decltype(from)>::value_type;
+  auto const from = detail::sampler_of(src);
+  using pixel = typename decltype(from)::value_type;
   auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out));
   static_assert(detail::takes<F, window<pixel, RowR, ColR>>(),
                 "furrow::stencil: the function will be called as f(fw::window<T, RowR, ColR> w), "
@@ -33,8 +33,8 @@ void stencil(Ex ex, Src const& src, Out&& out, F f) {
 template <executor Ex, class Src, class Out, class F>
 void stencil(Ex ex, Src const& src, Out&& out, pattern const& taps, F f) {
   detail::traced<detail::stencil_call> const call("stencil");
-  auto const& from = detail::sampler_of(src);
-  using pixel = typename std::remove_cvref_t<decltype(from)>::value_type;
+  auto const from = detail::sampler_of(src);
+  using pixel = typename decltype(from)::value_type;
   auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out));
   static_assert(detail::takes<F, samples<pixel>>(),
                 "furrow::stencil: the function will be called as f(fw::samples<T> s), with the "

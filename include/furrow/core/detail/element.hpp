@@ -40,8 +40,8 @@ FURROW_HOST_DEVICE void put(T* to, std::type_identity_t<T> const& value) {
   if constexpr (std::is_trivially_copy_assignable_v<T>) {
     *to = value;
   } else {
-    T const copy = value;  // `value` may be *to
-    __builtin_memcpy(static_cast<void*>(to), &copy, sizeof(T));
+    T const copy = value;  // NOLINT(performance-unnecessary-copy-initialization): it may be *to
+    __builtin_memcpy(static_cast<void*>(to), static_cast<void const*>(&copy), sizeof(T));
   }
 }
 

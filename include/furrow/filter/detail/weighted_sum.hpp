@@ -148,7 +148,8 @@ struct weighted_sum {
         for (Index first = 0; first < rows; first += block_weights) {
           Index const last = lesser<Index>(first + block_weights, rows);
           add(col, first, last);
-          if ((added += last - first) < block_weights && (last < rows || col + 1 < cols)) continue;
+          added += last - first;
+          if (added < block_weights && (last < rows || col + 1 < cols)) continue;
           added = 0;
           FURROW_UNROLL
           for (int y = 0; y < Count; ++y) detail::carry(sums[y], totals[y]);
@@ -159,7 +160,7 @@ struct weighted_sum {
     }
   }
 
-  static constexpr int block_weights = 32;
+  static constexpr int block_weights = 32;  // which add up to a part in a million
 
 #ifdef __CUDACC__
   static constexpr int longest_run = tuning::longest_weight_run;

@@ -9,12 +9,12 @@
 namespace furrow::detail {
 
 template <class T, class Space>
-sampler<T, Space> const& base_sampler(sampler<T, Space> const& src) {
+sampler<T, Space> base_sampler(sampler<T, Space> const& src) {
   return src;
 }
 
 template <class Src>
-decltype(auto) sampler_of(Src const& src) {
+auto sampler_of(Src const& src) {
   constexpr bool is_sampler = requires { detail::base_sampler(src); };
   static_assert(is_sampler,
                 "furrow: 'src' is a sampler, which says what lies beyond the image's edges; write "

@@ -67,7 +67,8 @@ bool is_contiguous(X& x) {
       if (!within(place(*--last), size)) return false;
     }
     index_t const first = place(*at);
-    return ++at == x.end() || place(*at) - first <= 1;
+    ++at;
+    return at == x.end() || place(*at) - first <= 1;
   } else if constexpr (requires { requires element_of<X, decltype(x[x.size()])>; }) {
     // Not 0, since it may count from 1.
     using index = std::remove_cvref_t<decltype(x.size())>;
