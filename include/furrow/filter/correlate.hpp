@@ -13,9 +13,10 @@ namespace detail::inline FURROW_MODE {
 template <class T, class Out, int R, bool SkipsZeros>
 struct square_weights {
   using real = weight_t<T, Out>;
-  static constexpr stencil_traits traits{.cost = (2 * R + 1) * (2 * R + 1) * channel_count<T>,
-                                         .reads = pixel_reads::constant_offsets,
-                                         .converts_to_float = true};
+  static constexpr stencil_traits traits{
+      .cost = (2 * R + 1) * (2 * R + 1) * (channel_count<T> + (SkipsZeros ? 1 : 0)),
+      .reads = pixel_reads::constant_offsets,
+      .converts_to_float = true};
 
   real by_column[(2 * R + 1) * (2 * R + 1)];
 
