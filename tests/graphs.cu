@@ -84,7 +84,7 @@ bool falls_to(u64 bytes) {
 
 }  // namespace
 
-TEST_CASE("captured calls work in a clone, a child graph and a while body <gpu>") {
+TEST_CASE("captured calls work in a clone and a child graph <gpu>") {
   work job;
   job.run_twice(captured(job.stream.get(), std::ref(job)));
   CHECK(job.runs() == 2);
@@ -100,10 +100,13 @@ TEST_CASE("captured calls work in a clone, a child graph and a while body <gpu>"
                                        captured(job.stream.get(), std::ref(job)).get()));
   job.run_twice(std::move(parent));
   CHECK(job.runs() == 6);
+}
 
+TEST_CASE("and in a while body, on every trip <gpu> [while node]") {
+  work job;
   auto trips = fw::make_array<int>(job.ex, 1, 5);
   job.run_twice(captured_in_loop(job.stream.get(), trips.data(), std::ref(job)));
-  CHECK(job.runs() == 6 + 5 + 1);
+  CHECK(job.runs() == 5 + 1);
 }
 
 TEST_CASE("two executables of one graph take turns, and one may be updated <gpu>") {

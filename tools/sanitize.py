@@ -21,6 +21,7 @@ _IDLE = "terminated before first instrumented API call"
 def run(tools: list[str], patterns: list[str]) -> int:
     gpu.require("sanitize")
     os.environ.setdefault("FURROW_CHAINS", "64")  # kernels run far slower here
+    os.environ.setdefault("FURROW_WHILE_NODES", "0")  # the tools fault plain CUDA in those too
     foreign = ["integration"] if build.has(build.MAIN, "integration") else []
     build.configure(build.GPU_CASES, "tests", *foreign)
     suites = [test for test in build.tests(build.GPU_CASES, patterns) if "library" in test.suites]
@@ -30,7 +31,7 @@ def run(tools: list[str], patterns: list[str]) -> int:
 def _check(tool: str, suites: list[build.Test]) -> Counter[str]:
     say(tool)
     # racecheck watches only shared memory, and takes a millisecond over each launch.
-    left_out = "*[large]*,*[no shared memory]*" if tool == "racecheck" else "*[large]*"
+    left_out = "*[large]*,*[while node]*" + (",*[no shared memory]*" if tool == "racecheck" else "")
     with tempfile.TemporaryDirectory() as folder:
         # With several host threads, racecheck loses track of launches, and initcheck of what has
         # been written to a pool's memory: it then faults correct programs of plain CUDA too.

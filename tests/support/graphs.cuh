@@ -6,6 +6,8 @@
 #include <furrow/core.hpp>
 #include <memory>
 
+#include "support/testing.hpp"
+
 struct destroy_graph {
   void operator()(cudaGraph_t graph) const { cudaGraphDestroy(graph); }
   void operator()(cudaGraphExec_t executable) const { cudaGraphExecDestroy(executable); }
@@ -47,8 +49,10 @@ __global__ void count_down(cudaGraphConditionalHandle loop, Count* left) {
 }
 
 /// A graph that does the work in the body of a `while` node: *trips times, or once for null.
+/// FURROW_WHILE_NODES=0 makes the latter a plain graph.
 template <class Queue>
 owned_graph captured_in_loop(cudaStream_t stream, int* trips, Queue queue) {
+  if (trips == nullptr && setting_or("FURROW_WHILE_NODES", 1) == 0) return captured(stream, queue);
   owned_graph graph = empty_graph();
   cudaGraphNodeParams node{};
   node.type = cudaGraphNodeTypeConditional;

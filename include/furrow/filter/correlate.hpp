@@ -14,9 +14,10 @@ template <class T, class Out, int R, bool SkipsZeros>
 struct square_weights {
   using real = weight_t<T, Out>;
   static constexpr stencil_traits traits{
-      .cost = (2 * R + 1) * (2 * R + 1) * (channel_count<T> + (SkipsZeros ? 1 : 0)),
+      .cost = (2 * R + 1) * (2 * R + 1) * channel_count<T>,
       .reads = pixel_reads::constant_offsets,
-      .converts_to_float = true};
+      .converts_to_float = true,
+      .extra_registers = SkipsZeros && R == tuning::max_unrolled_radius};
 
   real by_column[(2 * R + 1) * (2 * R + 1)];
 

@@ -41,7 +41,7 @@ __device__ void store_packet(row_threads const& self, packet<T, Length> const& m
       auto* const to = words_at<packet_type::width>(first + (k - lane) * Length);
       int const words = (count - (k - lane)) * words_each;
 
-      if (k < count) mine.store_aligned(shared + lane * words_each);
+      if (k < count) mine.store_aligned(detail::advance_bytes(shared, lane * packet_type::bytes));
       __syncwarp();
 #pragma unroll
       for (int i = 0; i < words_each * warp_size; i += warp_size) {

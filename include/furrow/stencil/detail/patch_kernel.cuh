@@ -23,7 +23,8 @@ inline constexpr patch_tiling
 template <class T, class Reach, class F, class Sink>
 struct by_patches {
   static constexpr patch_tiling plan = patch_plan<T, Reach, F, typename Sink::stored_bytes>;
-  static constexpr int blocks = plan.blocks;
+  static constexpr int blocks =
+      traits_of<F>.extra_registers ? lesser(plan.blocks, tuning::patch_blocks - 1) : plan.blocks;
 
   Sink sink;
   stencil_source<T, Reach, F> from;

@@ -27,6 +27,8 @@ struct stencil_traits {
   pixel_reads reads = pixel_reads::anyhow;
   // Whether every pixel that it reads becomes floating-point at once; see `picking`.
   bool converts_to_float = false;
+  // Whether it needs a few more than its cost suggests, and so gets a block less on an SM.
+  bool extra_registers = false;
 
   [[nodiscard]] constexpr bool has_constant_offsets() const {
     return reads == pixel_reads::constant_offsets || reads == pixel_reads::byte_pairs;
