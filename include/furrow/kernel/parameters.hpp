@@ -82,33 +82,36 @@ FURROW_HOST_DEVICE constexpr bool has_exact_overload() {
   }
 }
 
-template <class F, std::size_t K, class... Args>
+template <class Given, class F, class... Args, class Declared>
+FURROW_HOST_DEVICE constexpr auto if_narrower(std::type_identity<Declared> /*parameter*/) {
+  if constexpr (narrows<Given, Declared> && !same_bits<Given, Declared>) {
+    return std::type_identity<
+        std::conditional_t<detail::has_exact_overload<F, Args...>(), Given, Declared>>{};
+  } else {
+    return std::type_identity<Given>{};
+  }
+}
+
+template <class Given, class F, std::size_t K, class... Args>
 FURROW_HOST_DEVICE constexpr auto find_parameter() {
-  using given = item_t<K, tuple<Args...>>;
-  if constexpr ((integer<given> || is_floating<given>) && detail::takes<F, Args...>()) {
+  if constexpr ((integer<Given> || is_floating<Given>) && detail::takes<F, Args...>()) {
     // Overload resolution prefers the type itself, and then its promotion. The rest go from wide to
     // narrow, since the braces also fit an overload for a struct of bytes, say.
-    using declared =
-        decltype(detail::first_declared<F, K, tuple<Args...>, given,
-                                        std::conditional_t<integer<given>, int, double>, double,
-                                        float, std::int64_t, std::uint64_t, int, unsigned,
-                                        std::int16_t, std::uint16_t, std::int8_t, std::uint8_t>());
-    if constexpr (narrows<given, typename declared::type> &&
-                  !same_bits<given, typename declared::type>) {
-      return std::conditional_t<detail::has_exact_overload<F, Args...>(), std::type_identity<given>,
-                                declared>{};
-    } else {
-      return std::type_identity<given>{};
-    }
+    return detail::if_narrower<Given, F, Args...>(
+        detail::first_declared<F, K, tuple<Args...>, Given,
+                               std::conditional_t<integer<Given>, int, double>, double, float,
+                               std::int64_t, std::uint64_t, int, unsigned, std::int16_t,
+                               std::uint16_t, std::int8_t, std::uint8_t>());
   } else {
-    return std::type_identity<given>{};
+    return std::type_identity<Given>{};
   }
 }
 
 // The type of F's parameter K, if that is a number which cannot hold every such argument, nor even
 // its bits. Otherwise the argument's own.
 template <class F, std::size_t K, class... Args>
-struct narrowest_parameter : decltype(detail::find_parameter<F, K, Args...>()) {};
+struct narrowest_parameter
+    : decltype(detail::find_parameter<item_t<K, tuple<Args...>>, F, K, Args...>()) {};
 
 template <class Item, class Parameter>
 [[deprecated(

@@ -42,7 +42,7 @@ template <executor Ex, class Src, class Out>
 void sample(Ex ex, Src const& src, Out&& out, pattern const& taps) {
   detail::traced<detail::sample_call> const call("sample");
   auto const from = detail::sampler_of(src);
-  using pixel = typename decltype(from)::value_type;
+  using pixel = detail::pixel_of<Src>;
   auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out), taps.size());
   static_assert(std::is_same_v<decltype(to.leaves), detail::tuple<detail::plane<pixel>>>,
                 "furrow::sample: 'out' has the element type of 'src'");

@@ -20,7 +20,7 @@ template <int RowR, int ColR = RowR, executor Ex, class Src, class Out, class F>
 void stencil(Ex ex, Src const& src, Out&& out, F f) {
   detail::traced<detail::stencil_call> const call("stencil");
   auto const from = detail::sampler_of(src);
-  using pixel = typename decltype(from)::value_type;
+  using pixel = detail::pixel_of<Src>;
   auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out));
   static_assert(detail::takes<F, window<pixel, RowR, ColR>>(),
                 "furrow::stencil: the function will be called as f(fw::window<T, RowR, ColR> w), "
@@ -34,7 +34,7 @@ template <executor Ex, class Src, class Out, class F>
 void stencil(Ex ex, Src const& src, Out&& out, pattern const& taps, F f) {
   detail::traced<detail::stencil_call> const call("stencil");
   auto const from = detail::sampler_of(src);
-  using pixel = typename decltype(from)::value_type;
+  using pixel = detail::pixel_of<Src>;
   auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out));
   static_assert(detail::takes<F, samples<pixel>>(),
                 "furrow::stencil: the function will be called as f(fw::samples<T> s), with the "

@@ -57,7 +57,6 @@ constexpr middle_rows plan_middle_rows(rect region, rect bounds, index_t image_r
 
 template <class Call, class Ex, class T, class Out>
 struct filter_arguments {
-  using pixel_type = T;
   using out_type = Out;
 
   Call call;

@@ -26,6 +26,15 @@ auto sampler_of(Src const& src) {
   }
 }
 
+// A class, for the same reason as view_type.
+template <class Src>
+struct sampler_type {
+  using type = decltype(detail::sampler_of(std::declval<Src const&>()));
+};
+
+template <class Src>
+using pixel_of = typename sampler_type<Src>::type::value_type;
+
 // The output of a stencil over `src`, which has `per_pixel` elements for each pixel of its region.
 template <class Ex, class T, class Space, class Out>
 auto stencil_output(char const* function, sampler<T, Space> const& src, Out&& out,
