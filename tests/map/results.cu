@@ -142,7 +142,7 @@ TEST_ON_BOTH("so may an index's, a predicate's and a reduction's") {
 
 TEST_ON_BOTH("a result may refer to the function itself") {
   Ex const ex;
-  for (fw::shape2 const shape : {fw::shape2{3, 5}, {600, 1000}}) {
+  for (fw::shape2 const shape : {fw::shape2{3, 5}, fw::shape2{600, 1000}}) {
     auto const sevens = fw::make_array<int>(ex, shape, 7);
     auto low = fw::make_array<int>(ex, shape);
     auto high = fw::make_array<int>(ex, shape);
