@@ -73,6 +73,13 @@ def runs_without_cuda(job):
     check_equal(lines_of(job.result(), "cpu"), ["furrow ran on the cpu"])
 
 
+@case("a .cpp file, which nvcc hands straight to the C++ compiler")
+def plain_by_nvcc():
+    source = scratch_folder() / "plain.cpp"
+    source.write_text("#include <furrow/launch.cuh>\n")
+    nvcc("-c", source, "-o", source.with_suffix(".o"))
+
+
 runs_on_both(
     "every family, with -rdc=true and per-thread default streams",
     whole_program,

@@ -26,7 +26,7 @@
 
 // For a template that passes on to a host function from host code, or to a device function from
 // device code. nvcc would warn of the other side, which nothing calls.
-#ifdef __NVCC__
+#if defined(__NVCC__) && defined(__CUDACC__)
 #define FURROW_EITHER_SIDE _Pragma("nv_exec_check_disable")
 #else
 #define FURROW_EITHER_SIDE

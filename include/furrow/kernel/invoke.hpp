@@ -41,7 +41,7 @@ constexpr auto require_callable_on() {
                   "furrow: fw::gpu cannot call a function pointer; pass a __device__ lambda or a "
                   "struct");
   } else {
-#ifdef __NVCC__
+#if defined(__NVCC__) && defined(__CUDACC__)
     static_assert(!__nv_is_extended_device_lambda_closure_type(F),
                   "furrow: fw::cpu cannot call a __device__ lambda; make it __host__ __device__");
 #endif
