@@ -6,6 +6,7 @@ import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 from tools import debian, gpu, pypi
 from tools.shell import DevError, Version, capture, dotted, output_of, succeeds
@@ -139,7 +140,10 @@ def python_packages(**requirements: str) -> None:
 
 def integration() -> None:
     """The other projects that furrow is tested with."""
-    library(DLPACK)  # which may be older, and must go on working
+    # The distribution's header may be older and must go on working, so ours cannot stand in for it.
+    with mock.patch.dict(os.environ, CPATH=""):
+        library(DLPACK)
+    debian.activate()
     versioned_dlpack()
     library(OPENCV)
     cuda_headers(*NPP)
