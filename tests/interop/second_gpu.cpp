@@ -19,8 +19,9 @@ cudaError_t cudaSetDevice(int device) {
   return cudaSuccess;
 }
 
-cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, void const* /*ptr*/) {
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, void const* ptr) {
   attributes->type = current == 1 ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered;
+  attributes->devicePointer = current == 1 ? const_cast<void*>(ptr) : nullptr;
   return cudaSuccess;
 }
 
