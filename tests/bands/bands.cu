@@ -198,6 +198,29 @@ TEST_ON_BOTH("a stencil on the rows of the halo is refused where it would read b
   }
 }
 
+TEST_CASE("a checked build lets a band's sampler read its halo, and no row that is wrong") {
+  index_t const halo = 2;
+  auto image = fw::make_array<index_t>(fw::cpu{}, {40, 1});
+  auto out = fw::make_array<index_t>(fw::cpu{}, image.shape());
+  fw::tabulate(fw::cpu{}, image, [](index_t row, index_t /*col*/) { return row; });
+  for (fw::border const mode : all_borders) {
+    auto const read_around = [&](fw::cpu /*ex*/, auto const& band) {
+      auto const& limit = fw::detail::image_of(band.src).limit;
+      index_t const top = band.inner.row;
+      CHECK(limit.first <= top - halo);
+      CHECK(limit.last >= top + band.inner.rows - 1 + halo);
+      for (index_t row = std::max<index_t>(limit.first, -100);
+           row <= std::min<index_t>(limit.last, 100); ++row) {
+        REQUIRE(band.src(row, 0) == fold(band.place.row - top + row, image.rows(), mode));
+      }
+    };
+    for (index_t const budget : {200, 600, 0}) {
+      fw::for_each_band(fw::cpu{}, fw::sampler(image, mode, -1), out,
+                        {.halo = halo, .budget = budget}, read_around);
+    }
+  }
+}
+
 #ifndef WITHOUT_KERNELS
 TEST_CASE("an array of a band's executor may outlive the job <gpu>") {
   exact_resource memory;
