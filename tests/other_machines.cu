@@ -19,6 +19,7 @@ std::map<void const*, claim>& claims() {
 
 int major_version = 9;
 int runtime_copies = 0;
+int devices_set = 0;
 
 cudaError_t device_attribute(int* value, cudaDeviceAttr attribute, int device) {
   cudaError_t const status = cudaDeviceGetAttribute(value, attribute, device);
@@ -47,6 +48,7 @@ cudaError_t pointer_attributes(cudaPointerAttributes* attributes, void const* po
   ((void)(pool), (void)(properties), cudaErrorNotSupported)
 #define cudaFreeAsync(data, stream) ((void)(stream), std::abort(), cudaErrorNotSupported)
 #define cudaMemcpy2DAsync(...) (++runtime_copies, cudaMemcpy2DAsync(__VA_ARGS__))
+#define cudaSetDevice(device) (++devices_set, cudaSetDevice(device))
 // NOLINTEND(readability-identifier-naming)
 
 #include <furrow/bands.cuh>
@@ -88,6 +90,7 @@ TEST_CASE("memory that the GPU knows by another address, or by none, is refused 
   fw::gpu const ex;
   auto items = fw::make_array<int>(ex, 4);
   int* const data = items.data() + 1;
+  devices_set = 0;
   for (claim const told : {claim{cudaMemoryTypeHost, data + 1}, {cudaMemoryTypeDevice, nullptr}}) {
     claims() = {{data, told}, {reinterpret_cast<char*>(data) - 1, told}};
     CHECK_REFUSED("cannot reach this pointer", fw::view1d<int>(data, 2));
@@ -95,6 +98,7 @@ TEST_CASE("memory that the GPU knows by another address, or by none, is refused 
     CHECK_REFUSED("GPU cannot reach", fw::launch(ex, 1, store_one, data));
   }
   claims().clear();
+  CHECK(devices_set == 0);  // which would replace a context of the user's own
 }
 
 TEST_CASE("a copy from or to another GPU goes through the runtime <gpu>") {

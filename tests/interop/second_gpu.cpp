@@ -25,6 +25,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, void con
   return cudaSuccess;
 }
 
+cudaError_t cudaDeviceGetStreamPriorityRange(int* /*least*/, int* /*most*/) { return cudaSuccess; }
 cudaError_t cudaPeekAtLastError() { return cudaSuccess; }
 cudaError_t cudaGetLastError() { return cudaSuccess; }
 char const* cudaGetErrorName(cudaError_t /*error*/) { return ""; }
