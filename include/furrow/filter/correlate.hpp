@@ -80,9 +80,8 @@ void correlate(Ex ex, Src const& src, Out&& out, Weights const& weights) {
   static_assert(std::is_same_v<typename weights_view::space, host>,
                 "furrow::correlate: 'weights' is in host memory, on either executor");
   detail::traced<detail::correlate_call> const call("correlate");
-  detail::correlate_with(
-      detail::check_filter(call, ex, detail::sampler_of(src), std::forward<Out>(out)),
-      detail::view_of(weights));
+  detail::correlate_with(detail::check_filter(call, ex, src, std::forward<Out>(out)),
+                         detail::view_of(weights));
 }
 
 }  // namespace FURROW_MODE

@@ -248,8 +248,8 @@ inline namespace FURROW_MODE {
 template <executor Ex, class Src, class Out>
 void lbp(Ex ex, Src const& src, Out&& out, lbp_options const& options = {}) {
   detail::traced<detail::lbp_call> const call("lbp");
-  detail::local_binary_patterns(
-      detail::check_filter(call, ex, detail::sampler_of(src), std::forward<Out>(out)), options);
+  detail::local_binary_patterns(detail::check_filter(call, ex, src, std::forward<Out>(out)),
+                                options);
 }
 
 }  // namespace FURROW_MODE

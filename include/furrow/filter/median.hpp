@@ -92,7 +92,7 @@ template <int R, executor Ex, class Src, class Out>
 void median(Ex ex, Src const& src, Out&& out) {
   static_assert(R >= 0, "furrow::median: the radius cannot be negative");
   detail::traced<detail::median_call> const call("median");
-  auto const args = detail::check_filter(call, ex, detail::sampler_of(src), std::forward<Out>(out));
+  auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
   using function =
       detail::median_pixel<detail::pixel_of<Src>, typename decltype(args)::out_type, R>;
   if constexpr (function::by_network) {

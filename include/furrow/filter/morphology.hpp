@@ -174,16 +174,14 @@ inline namespace FURROW_MODE {
 template <executor Ex, class Src, class Out>
 void erode(Ex ex, Src const& src, Out&& out, pattern const& taps) {
   detail::traced<detail::erode_call> const call("erode");
-  detail::morphology<false>(
-      detail::check_filter(call, ex, detail::sampler_of(src), std::forward<Out>(out)), taps);
+  detail::morphology<false>(detail::check_filter(call, ex, src, std::forward<Out>(out)), taps);
 }
 
 /// The same for the greatest. The pattern is not mirrored.
 template <executor Ex, class Src, class Out>
 void dilate(Ex ex, Src const& src, Out&& out, pattern const& taps) {
   detail::traced<detail::dilate_call> const call("dilate");
-  detail::morphology<true>(
-      detail::check_filter(call, ex, detail::sampler_of(src), std::forward<Out>(out)), taps);
+  detail::morphology<true>(detail::check_filter(call, ex, src, std::forward<Out>(out)), taps);
 }
 
 }  // namespace FURROW_MODE

@@ -155,8 +155,8 @@ inline namespace FURROW_MODE {
 template <executor Ex, class Src, class Out>
 void correlate(Ex ex, Src const& src, Out&& out, separable const& weights) {
   detail::traced<detail::correlate_call> const call("correlate");
-  detail::correlate_separably<true>(
-      detail::check_filter(call, ex, detail::sampler_of(src), std::forward<Out>(out)), weights);
+  detail::correlate_separably<true>(detail::check_filter(call, ex, src, std::forward<Out>(out)),
+                                    weights);
 }
 
 /// A Gaussian blur that reaches int(4 * sigma + 0.5) pixels, as SciPy's does. Sigma 0 copies.
@@ -164,7 +164,7 @@ template <executor Ex, class Src, class Out>
 void gaussian(Ex ex, Src const& src, Out&& out, double sigma) {
   detail::traced<detail::gaussian_call> const call("gaussian");
   auto const weights = detail::gaussian_weights(sigma);
-  auto const args = detail::check_filter(call, ex, detail::sampler_of(src), std::forward<Out>(out));
+  auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
   if (weights.size() == 1) return detail::copy_region(args);
   detail::correlate_separably<false>(args, separable(weights, weights));
 }

@@ -1,5 +1,5 @@
 // The numbers that the engines choose for speed, and what bounds it. They were measured on an H100.
-// None decides whether a result is right, but those of reductions fix the order of a float sum.
+// None decides whether a result is right, but those of reductions and sums fix how floats round.
 #pragma once
 
 #include <furrow/core/index.hpp>
@@ -154,7 +154,12 @@ inline constexpr index_t least_budget_divisor = 2;
 inline constexpr index_t cpu_chunks = 256;
 inline constexpr index_t least_chunk_elements = 1024;
 inline constexpr index_t max_chunk_elements = 1 << 14;
-// So many floats in a row still add up to a part in a million.
-inline constexpr index_t serial_sum_elements = 32;
+
+// ---- Sums of floats
+
+// So many in a row still add up to a part in a million.
+inline constexpr int serial_sum_elements = 32;
+// The most weights that one running sum of 16-bit pixels takes. Each may cost it 1/768 of a step.
+inline constexpr index_t max_16_bit_sum_weights = 256;
 
 }  // namespace furrow::detail::tuning

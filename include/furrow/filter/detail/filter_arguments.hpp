@@ -96,17 +96,19 @@ struct filter_arguments {
   }
 };
 
-template <class Call, class Ex, class T, class Space, class Out>
-auto check_filter(traced<Call> const& call, Ex const& ex, sampler<T, Space> const& src, Out&& out) {
+template <class Call, class Ex, class Src, class Out>
+auto check_filter(traced<Call> const& call, Ex const& ex, Src const& src, Out&& out) {
+  auto const from = detail::sampler_of(src);
+  using pixel = pixel_of<Src>;
   static_assert(plain_view<view_t<Out>>, "furrow: a filter has one output, not a zip");
   using out_type = typename view_t<Out>::value_type;
-  static_assert(has_channels<T> && has_channels<out_type>,
+  static_assert(has_channels<pixel> && has_channels<out_type>,
                 "furrow: a filter's pixels are numbers or CUDA vector types");
-  static_assert(channel_count<T> == channel_count<out_type>,
+  static_assert(channel_count<pixel> == channel_count<out_type>,
                 "furrow: a filter's output has as many channels as its image");
-  auto const to = detail::stencil_output<Ex>(call.name, src, std::forward<Out>(out));
-  return filter_arguments<Call, Ex, T, out_type>{call, ex, detail::image_of(src),
-                                                 detail::item<0>(to.leaves)};
+  auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out));
+  return filter_arguments<Call, Ex, pixel, out_type>{call, ex, detail::image_of(from),
+                                                     detail::item<0>(to.leaves)};
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -145,11 +145,11 @@ struct weighted_sum {
       FURROW_NO_UNROLL
       for (Index col = 0; col < cols; ++col) {
         FURROW_NO_UNROLL
-        for (Index first = 0; first < rows; first += block_weights) {
-          Index const last = lesser<Index>(first + block_weights, rows);
+        for (Index first = 0; first < rows; first += tuning::serial_sum_elements) {
+          Index const last = lesser<Index>(first + tuning::serial_sum_elements, rows);
           add(col, first, last);
           added += last - first;
-          if (added < block_weights && (last < rows || col + 1 < cols)) continue;
+          if (added < tuning::serial_sum_elements && (last < rows || col + 1 < cols)) continue;
           added = 0;
           FURROW_UNROLL
           for (int y = 0; y < Count; ++y) detail::carry(sums[y], totals[y]);
@@ -159,8 +159,6 @@ struct weighted_sum {
       for (int y = 0; y < Count; ++y) sums[y] = totals[y];
     }
   }
-
-  static constexpr int block_weights = 32;  // which add up to a part in a million
 
 #ifdef __CUDACC__
   static constexpr int longest_run = tuning::longest_weight_run;
@@ -205,12 +203,11 @@ struct weighted_sum {
 #endif
 };
 
-// The most weights that one running sum takes. Each may cost a float 1/768 of a 16-bit pixel's
-// step, and a line of weights may be one of two passes.
+// The most weights that one running sum takes. A line of weights may be one of two passes.
 template <class T, class Out, class Real>
 constexpr index_t short_sum_weights(rect bounds) {
   if (std::is_same_v<Real, float> && (sizeof(channel_t<T>) == 2 || sizeof(channel_t<Out>) == 2)) {
-    return bounds.rows == 1 || bounds.cols == 1 ? 128 : 256;
+    return tuning::max_16_bit_sum_weights / (bounds.rows == 1 || bounds.cols == 1 ? 2 : 1);
   }
   return held_weights<Real>::capacity;
 }
