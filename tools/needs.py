@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
@@ -166,6 +167,7 @@ def python_with_matplotlib() -> Path:
     return pypi.PYTHON
 
 
+@cache
 def _installed_nvccs() -> dict[Path, Version]:
     return _installed("nvcc", os.environ.get("CUDACXX", "nvcc"), OLDEST_CUDA)
 

@@ -50,6 +50,8 @@ __global__ void store_through_both(int* to, int at) {
   *to = shared[at];
 }
 
+__global__ void store_flag(int* to, bool flag) { *to = flag ? 1 : 0; }
+
 __global__ void store_through_shared(int* to, int at) {
   extern __shared__ int shared[];
   shared[at] = at;
@@ -179,6 +181,9 @@ TEST_CASE("launch refuses an integer that its parameter cannot hold <gpu>") {
                 fw::launch(ex, one, store_through_shared, result.data(), (index_t{1} << 32) + 1));
   fw::launch(ex, one, store_through_shared, result.data(), std::size_t{7});
   CHECK(to_vector(ex, result)[0] == 7);
+  CHECK_REFUSED("holds only 0 to 1", fw::launch(ex, one, store_flag, result.data(), 2));
+  fw::launch(ex, one, store_flag, result.data(), 1);
+  CHECK(to_vector(ex, result)[0] == 1);
 }
 
 TEST_CASE("launch refuses a host pointer, but not a null one <gpu>") {

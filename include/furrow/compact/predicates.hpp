@@ -16,13 +16,16 @@ struct has_parity {
   }
 };
 
+template <class A, class B>
+concept both_numbers = std::is_arithmetic_v<A> && std::is_arithmetic_v<B>;
+
 template <class Value>
 struct equal_to {
   Value value;
 
   template <class T>
   FURROW_HOST_DEVICE constexpr bool operator()(T const& item) const {
-    if constexpr (std::is_arithmetic_v<T> && std::is_arithmetic_v<Value>) {
+    if constexpr (both_numbers<T, Value>) {
       return detail::same_number(item, value);
     } else {
       return item == value;
@@ -31,27 +34,19 @@ struct equal_to {
 
   template <class T>
   [[nodiscard]] bool on_host(T const& item) const {
-    if constexpr (std::is_arithmetic_v<T> && std::is_arithmetic_v<Value>) {
-      return (*this)(item);
-    } else {
-      return item == value;
-    }
+    return item == value;
   }
 
 #ifdef __CUDACC__
   template <class T>
   [[nodiscard]] __device__ bool on_device(T const& item) const {
-    if constexpr (std::is_arithmetic_v<T> && std::is_arithmetic_v<Value>) {
-      return (*this)(item);
-    } else {
-      return item == value;
-    }
+    return item == value;
   }
 #endif
 };
 
-template <class Value>
-inline constexpr bool has_two_sides<equal_to<Value>> = true;
+template <class Value, class T>
+inline constexpr bool has_two_sides<equal_to<Value>, T> = !both_numbers<T, Value>;
 
 }  // namespace detail
 

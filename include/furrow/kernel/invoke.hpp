@@ -17,8 +17,9 @@
 
 namespace furrow::detail {
 
-// Whether F is one of furrow's own, runs code of the user's, and so has on_host and on_device.
-template <class F>
+// Whether F is one of furrow's own, runs code of the user's on such arguments, and so has on_host
+// and on_device.
+template <class F, class... Args>
 inline constexpr bool has_two_sides = false;
 
 inline namespace FURROW_MODE {
@@ -73,7 +74,7 @@ typename Form::type invoke_on_host(F const& f, Args const&... args) {
     __builtin_unreachable();
   } else if constexpr (std::is_same_v<Form, as_nothing>) {
     static_cast<void>(static_cast<callee>(f)(args...));
-  } else if constexpr (has_two_sides<F>) {
+  } else if constexpr (has_two_sides<F, Args...>) {
     return Form::on_host(f.on_host(args...));
   } else {
     return Form::on_host(static_cast<callee>(f)(args...));
@@ -89,7 +90,7 @@ __device__ __forceinline__ typename Form::type invoke_on_device(F const& f, Args
     __builtin_unreachable();
   } else if constexpr (std::is_same_v<Form, as_nothing>) {
     static_cast<void>(static_cast<callee>(f)(args...));
-  } else if constexpr (has_two_sides<F>) {
+  } else if constexpr (has_two_sides<F, Args...>) {
     return Form::on_device(f.on_device(args...));
   } else {
     return Form::on_device(static_cast<callee>(f)(args...));

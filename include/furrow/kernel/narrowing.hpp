@@ -51,7 +51,7 @@ template <class To, class From>
 FURROW_HOST_DEVICE bool holds(From value) {
   if constexpr (!std::is_arithmetic_v<From>) {
     return detail::holds<To>(static_cast<float>(value));
-  } else if constexpr (integer<To>) {
+  } else if constexpr (std::is_integral_v<To>) {
     return detail::same_number(furrow::saturate<To>(value), value);
   } else {
     return std::isfinite(static_cast<To>(value)) || !std::isfinite(value);

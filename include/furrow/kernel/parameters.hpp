@@ -30,7 +30,7 @@ FURROW_HOST_DEVICE constexpr bool takes() {
 
 template <class T, class Like>
 concept same_range = std::is_same_v<T, Like> ||
-                     (integer<T> && integer<Like> && !narrows<T, Like> && !narrows<Like, T>);
+                     (same_bits<T, Like> && std::is_signed_v<T> == std::is_signed_v<Like>);
 
 // Converts to no number but those of Like's range. It is passed in braces, from which a template
 // cannot deduce a type: so no generic function is ever instantiated for it.

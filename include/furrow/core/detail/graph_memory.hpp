@@ -57,7 +57,7 @@ class graph_block {
     dismiss(cudaStreamGetCaptureInfo(stream_, &status, &id));
     if (status == cudaStreamCaptureStatusNone) {
       if (succeeded(cudaLaunchHostFunc(stream_, let_go, this))) return;
-    } else if (status == cudaStreamCaptureStatusActive && id == capture_id_ &&
+    } else if (status == cudaStreamCaptureStatusActive && id == entry_->first &&
                succeeded(cudaEventRecord(last_use_, stream_))) {
       std::scoped_lock const lock(all().mutex);
       idle_ = true;
@@ -134,7 +134,6 @@ class graph_block {
     block.bytes_ = bytes;
     block.device_id_ = device_of(ex);
     block.stream_ = ex.stream();
-    block.capture_id_ = under_way.id;
     {
       std::scoped_lock const lock(all().mutex);
       block.entry_ = all().live.emplace(under_way.id, std::move(made));
@@ -179,7 +178,6 @@ class graph_block {
   std::size_t bytes_ = 0;
   int device_id_ = 0;
   cudaStream_t stream_ = nullptr;
-  unsigned long long capture_id_ = 0;
   cudaEvent_t last_use_ = nullptr;
   block_map::iterator entry_;
   int owners_ = 1;  // whoever has borrowed it, and the graphs together

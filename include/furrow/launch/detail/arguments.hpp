@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <furrow/core/detail/channels.hpp>
-#include <furrow/core/saturate.hpp>
+#include <furrow/kernel/narrowing.hpp>
 #include <furrow/view/detail/view_of.hpp>
 #include <type_traits>
 #include <utility>
@@ -43,7 +43,7 @@ Param to_parameter([[maybe_unused]] std::size_t position, Arg&& arg) {
                   "furrow::launch: a floating-point argument would be cut off to fit an integer "
                   "parameter; round it with fw::saturate<T>(x)");
     if constexpr (std::is_integral_v<given> && std::is_integral_v<Param>) {
-      if (integer_less(arg, lowest<Param>) || integer_less(highest<Param>, arg)) {
+      if (!detail::holds<Param>(arg)) {
         refuse("launch", "kernel argument ", position, " (from 1) is ", arg,
                ", but its parameter holds only ", lowest<Param>, " to ", highest<Param>);
       }
