@@ -1,9 +1,10 @@
-// Loops: for_each, tabulate, transform, fill and copy; and for your own kernels, grid_stride and
-// launch, which need a CUDA compiler.
+// Loops: for_each, tabulate, transform, fill, copy and the lazy maps; and for your own kernels,
+// grid_stride and launch, which need a CUDA compiler.
 #pragma once
 
 #include <furrow/map/copy.hpp>
 #include <furrow/map/elementwise.hpp>
+#include <furrow/map/lazy.hpp>
 #include <furrow/view.hpp>
 
 #ifdef __CUDACC__

@@ -47,5 +47,5 @@ TEST_ON_BOTH("a window's values are summed up without being stored") {
 
 TEST_ON_BOTH("so are a pattern's, with a tile and without") {
   for (index_t const d : {3, 300})
-    check_sum(Ex{}, detail::pattern_reach<u8>({{-d, -d}, {d, d}}), d);
+    check_sum(Ex{}, detail::pattern_reach<1>({{-d, -d}, {d, d}}), d);
 }

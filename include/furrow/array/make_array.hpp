@@ -24,13 +24,6 @@ struct pinned {
   using space = host;
 };
 
-// Rows start on a cache line, unless that would double the array or more.
-constexpr index_t aligned_pitch(index_t row_bytes) {
-  constexpr index_t line = cache_line_bytes;
-  return row_bytes <= line / 2 || row_bytes > INT64_MAX - line ? row_bytes
-                                                               : round_up(row_bytes, line);
-}
-
 template <class Allocator>
 buffer allocate_bytes(char const* function, Allocator allocator, index_t bytes, bool zero) {
   buffer memory;

@@ -13,7 +13,7 @@ auto duplicate(char const* function, Ex ex, Allocator allocator, X const& x, row
   traced<> const call(function);
   auto const from = detail::view_of(x);
   using view = view_t<X const>;
-  static_assert(plain_view<view>,
+  static_assert(single_view<view>,
                 "furrow: upload and download take one view, array or container, not a zip or a "
                 "counted view");
   using element = typename view::value_type;

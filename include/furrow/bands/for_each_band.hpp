@@ -37,19 +37,14 @@ struct no_band_input {
          "; raise band_options::halo");
 }
 
-// The rows that a band holds are true, and so is the border at an edge of the image, as far as it
-// does not reflect rows that the band lacks.
+// The rows that a band holds are true.
 inline row_limit limit_of(band_rows const& rows, band_layout const& layout, border mode) {
-  row_limit limit{.reach = layout.halo, .refuse = refuse_reach};
-  bool const at_top = rows.first_held == 0;
-  bool const at_bottom = rows.first_held + rows.held == layout.rows;
-  if (at_top && at_bottom) return limit;
-
-  bool const repeats = mode == border::constant || mode == border::clamp;
-  index_t const reflected = layout.wraps ? 0 : rows.held - (mode == border::mirror ? 1 : 0);
-  if (!(at_top && repeats)) limit.first = at_top ? -reflected : 0;
-  if (!(at_bottom && repeats)) limit.last = rows.held - 1 + (at_bottom ? reflected : 0);
-  return limit;
+  return row_limit{.reach = layout.halo,
+                   .refuse = refuse_reach,
+                   .at_top = rows.first_held == 0,
+                   .at_bottom = rows.first_held + rows.held == layout.rows,
+                   .wraps = layout.wraps}
+      .over(0, rows.held - 1, rows.held, mode);
 }
 
 template <class T>
@@ -66,7 +61,7 @@ struct band_input {
                           pipeline.layout.halo == 0 ? sharing::same_elements : sharing::none);
     pipeline.in = {detail::as_bytes(image.leaf().data), image.leaf().pitch};
     pipeline.layout.in_row_bytes = shape.cols * size_of<T>;
-    pipeline.layout.wraps = image.mode == border::wrap;
+    pipeline.layout.wraps = image.mode.rows == border::wrap;
   }
 
   template <class Out, class Space>
@@ -79,7 +74,7 @@ struct band_input {
                                            shape.cols * size_of<T>};
     rect const inner{rows.first - rows.first_held, 0, rows.count, shape.cols};
     auto src = sampler<T, Space>(with_halo, image.mode, image.outside).region(inner);
-    detail::image_of(src).limit = limit_of(rows, layout, image.mode);
+    detail::image_of(src).limit = limit_of(rows, layout, image.mode.rows);
     return {place, out, with_halo.sub(inner), src, with_halo, inner};
   }
 };
@@ -91,6 +86,8 @@ inline no_band_input band_input_of(char const* function, shape2 shape) {
 
 template <class T, class Space>
 band_input<T> band_input_of(char const* function, sampler<T, Space> const& src) {
+  static_assert(is_one_plane<typename sampler<T, Space>::source_type>,
+                "furrow::for_each_band: 'in' is one image in memory; make lazy views of each band");
   static_assert(std::is_same_v<Space, host>, "furrow::for_each_band: 'in' is in host memory");
   auto const& image = detail::image_of(src);
   if (src.shape() != image.shape()) {

@@ -35,20 +35,6 @@ auto key_source(Keys const& keys) {
   return detail::input_source<Ex>(keys);
 }
 
-// The source whose values are pred(key). The items' leaves follow the keys'; see first_item.
-template <class Ex, int Rank, class... Items, class Pred, class... Keys>
-auto verdicts_of(char const* function, plain_source<Rank, Items...> const& items, Pred const& pred,
-                 plain_source<Rank, Keys...> const& keys) {
-  return source<2, held_function<Ex, Pred>, Keys..., Items...>{
-      items.over, detail::concat(detail::projected<Ex>(function, keys, pred).leaves, items.leaves),
-      pred};
-}
-
-template <class Ex, class Source, class Pred>
-auto verdicts_of(char const* function, Source const& items, Pred const& pred) {
-  return detail::projected<Ex>(function, items, pred);
-}
-
 template <class Call, class Ex, class Source, class Out, class Pred, class... Keys>
 index_t compact_into(Call const& call, Ex ex, Source const& from, Out const& out, Pred const& pred,
                      Keys const&... keys) {
@@ -89,7 +75,8 @@ auto compact(Ex ex, In const& in, Out&& out, Pred pred) {
 template <executor Ex, class In, class Pred>
 [[nodiscard]] auto compact(Ex ex, In const& in, Pred pred) {
   detail::traced<detail::compact_call> const call("compact");
-  auto const from = detail::input_source<Ex>(in);
+  detail::scratch_planes<Ex> scratch(call.name, ex);
+  auto const from = detail::without_stencils(call, ex, detail::input_source<Ex>(in), scratch);
   index_t const size =
       detail::count_and_wait(call.name, ex, detail::projected<Ex>(call.name, from, pred));
   auto owned = detail::allocate_like(call.name, ex, from, size);

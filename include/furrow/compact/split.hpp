@@ -27,7 +27,7 @@ template <class Ex, class Source, class Yes, class No, class Pred>
 side_counts split_and_wait(split_call const& call, Ex ex, Source const& from, Yes const& yes,
                            No const& no, Pred const& pred) {
   auto const sink = detail::split_sink<Ex>(call.name, from, yes, no);
-  return detail::compact_and_wait(call, ex, detail::projected<Ex>(call.name, from, pred), sink);
+  return detail::compact_and_wait(call, ex, detail::verdicts_of<Ex>(call.name, from, pred), sink);
 }
 
 struct partition_counts {
@@ -42,7 +42,9 @@ void queue_partition(partition_call const& call, Ex ex, Source const& from, Out 
                      Pred const& pred, totals counts) {
   auto const to = detail::item_output<Ex>(call.name, from, "out", out);
   detail::require_apart(call.name, "in", from, "out", to);
-  auto const verdicts = detail::projected<Ex>(call.name, from, pred);
+  scratch_planes<Ex> scratch(call.name, ex);
+  auto const verdicts =
+      detail::ready_to_compact(call, ex, detail::verdicts_of<Ex>(call.name, from, pred), scratch);
   buffer const middle = buffer::allocate(call.name, ex, size_of<index_t>, memory_use::scratch);
   auto sink = detail::sink_for<rejects::after_kept>(false, to, to);
   sink.kept_count = middle.data<index_t>();
@@ -74,7 +76,8 @@ auto split(Ex ex, In const& in, Yes&& yes, No&& no, Pred pred) {
 template <executor Ex, class In, class Pred>
 [[nodiscard]] auto split(Ex ex, In const& in, Pred pred) {
   detail::traced<detail::split_call> const call("split");
-  auto const from = detail::input_source<Ex>(in);
+  detail::scratch_planes<Ex> scratch(call.name, ex);
+  auto const from = detail::without_stencils(call, ex, detail::input_source<Ex>(in), scratch);
   // A pass that stores nothing gives both sizes, even of a counted input.
   auto none = detail::allocate_like(call.name, ex, from, 0);
   auto const nowhere = detail::view_of_owned(none);
@@ -99,7 +102,7 @@ void split_async(Ex ex, In const& in, Yes&& yes, No&& no, Total&& total, Pred pr
       detail::total_output<Ex>(call.name, std::forward<Total>(total), std::pair{"in", from},
                                std::pair{"yes", detail::output_source<Ex>(kept)},
                                std::pair{"no", detail::output_source<Ex>(rejected)})};
-  detail::run_compaction(call, ex, detail::projected<Ex>(call.name, from, pred), sink, counts);
+  detail::run_compaction(call, ex, detail::verdicts_of<Ex>(call.name, from, pred), sink, counts);
 }
 
 /// Copies the items of `in` that satisfy `pred` to the front of `out` and the rest after them, and

@@ -43,14 +43,6 @@ auto where_sink(char const* function, Source const& from, Out const& out) {
   return index_sink<index>{out.data(), out.size(), from.shape().cols};
 }
 
-template <class Ex, class Source, class Out, class Pred>
-index_t where_and_wait(where_call const& call, Ex ex, Source const& from, Out const& out,
-                       Pred const& pred) {
-  auto const sink = detail::where_sink<Ex>(call.name, from, out);
-  return detail::compact_and_wait(call, ex, detail::projected<Ex>(call.name, from, pred), sink)
-      .kept;
-}
-
 }  // namespace detail::inline FURROW_MODE
 
 inline namespace FURROW_MODE {
@@ -63,8 +55,10 @@ template <executor Ex, class In = shape2, class Out, class Pred>
 auto where(Ex ex, In const& in, Out&& out, Pred pred) {
   detail::traced<detail::where_call> const call("where");
   auto const to = detail::lasting_view_of(std::forward<Out>(out));
+  auto const from = detail::domain_source<Ex>(call.name, in);
+  auto const sink = detail::where_sink<Ex>(call.name, from, to);
   index_t const kept =
-      detail::where_and_wait(call, ex, detail::domain_source<Ex>(call.name, in), to, pred);
+      detail::compact_and_wait(call, ex, detail::projected<Ex>(call.name, from, pred), sink).kept;
   return detail::filled_part(call.name, "out", to, kept);
 }
 
@@ -74,11 +68,14 @@ template <class Index = index_t, executor Ex, class In = shape2, class Pred>
   detail::traced<detail::where_call> const call("where");
   auto const from = detail::domain_source<Ex>(call.name, in);
   detail::where_sink<Ex>(call.name, from, view1d<Index, typename Ex::space>{});  // checks Index
-  auto owned = detail::allocate_array<Index>(
-      call.name, ex,
-      detail::count_and_wait(call.name, ex, detail::projected<Ex>(call.name, from, pred)));
+  detail::scratch_planes<Ex> scratch(call.name, ex);
+  auto const verdicts =
+      detail::ready_to_compact(call, ex, detail::projected<Ex>(call.name, from, pred), scratch);
+  auto owned =
+      detail::allocate_array<Index>(call.name, ex, detail::count_and_wait(call.name, ex, verdicts));
+  auto const sink = detail::where_sink<Ex>(call.name, from, owned.view());
   detail::require_same_count(call.name, owned.size(),
-                             detail::where_and_wait(call, ex, from, owned.view(), pred));
+                             detail::compact_and_wait(call, ex, verdicts, sink).kept);
   return owned;
 }
 

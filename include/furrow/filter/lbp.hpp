@@ -234,7 +234,7 @@ void local_binary_patterns(filter_arguments<Call, Ex, T, Out> const& args,
     }
     f.ends[j] = static_cast<std::int16_t>(taps.size());
   }
-  args.run(pattern_reach<T>(pattern{taps}), f);
+  args.run(pattern_reach<size_of<T>>(pattern{taps}), f);
 }
 
 }  // namespace detail::inline FURROW_MODE

@@ -136,7 +136,7 @@ inline pattern line_pattern(index2 first, index2 step, index_t count) {
 
 template <bool Greatest, class Call, class Ex, class T, class Out>
 void extreme_by_taps(filter_arguments<Call, Ex, T, Out> const& args, pattern const& taps) {
-  args.run(pattern_reach<T>(taps), extreme_pixel<Greatest, T, Out>{});
+  args.run(pattern_reach<size_of<T>>(taps), extreme_pixel<Greatest, T, Out>{});
 }
 
 template <bool Greatest, class Call, class Ex, class T, class Out>

@@ -66,6 +66,12 @@ inline constexpr bool is_std_array = false;
 template <class T, std::size_t Size>
 inline constexpr bool is_std_array<std::array<T, Size>> = true;
 
+FURROW_EITHER_SIDE
+template <std::size_t... I, class... Ts, class Use>
+FURROW_ACCESSOR auto with_items(indexed_tuple<std::index_sequence<I...>, Ts...> const& all, Use use) {
+  return use(detail::item<I>(all)...);
+}
+
 // use(the Count members of `result`...), or use(result) if Count is 1.
 FURROW_EITHER_SIDE
 template <std::size_t Count, class Result, class Use>
@@ -75,6 +81,8 @@ FURROW_ACCESSOR auto with_members(Result const& result, Use use) {
                 "furrow: for a zipped output, return an aggregate with a member for each view");
   if constexpr (Count == 1) {
     return use(result);
+  } else if constexpr (is_tuple<Result>) {
+    return detail::with_items(result, use);
   } else if constexpr (is_std_array<Result>) {  // whose `get` is host code
     using elements = typename Result::value_type const[std::tuple_size_v<Result>];
     return detail::with_members<Count>(reinterpret_cast<elements&>(result), use);
@@ -102,26 +110,26 @@ FURROW_ACCESSOR auto with_members(Result const& result, Use use) {
   }
 }
 
-// One value for each output: the result itself, or for a zip its members.
-template <class... Ts>
-struct as_members {
-  using type = tuple<Ts...>;
+// One value for each output, in its form: the result itself, or for a zip its members.
+template <class... Forms>
+struct as_each {
+  using type = tuple<typename Forms::type...>;
 
   template <class Result>
   static type on_host(Result const& result) {
-    return detail::with_members<sizeof...(Ts)>(result, [](auto const&... members) {
-      return detail::tuple_of(as_value<Ts>::on_host(members)...);
+    return detail::with_members<sizeof...(Forms)>(result, [](auto const&... members) {
+      return detail::tuple_of(Forms::on_host(members)...);
     });
   }
 
 #ifdef __CUDACC__
   template <class Result>
   __device__ __forceinline__ static type on_device(Result const& result) {
-    if constexpr (sizeof...(Ts) > 1 && !is_std_array<Result> &&
+    if constexpr (sizeof...(Forms) > 1 && !is_std_array<Result> &&
                   requires { std::tuple_size<Result>::value; }) {
-      return by_get(result, std::index_sequence_for<Ts...>{});
+      return by_get(result, std::index_sequence_for<Forms...>{});
     } else {
-      return detail::with_members<sizeof...(Ts)>(result, convert_on_device{});
+      return detail::with_members<sizeof...(Forms)>(result, convert_on_device{});
     }
   }
 
@@ -129,7 +137,7 @@ struct as_members {
   struct convert_on_device {
     template <class... Members>
     __device__ __forceinline__ type operator()(Members const&... members) const {
-      return detail::tuple_of(as_value<Ts>::on_device(members)...);
+      return detail::tuple_of(Forms::on_device(members)...);
     }
   };
 
@@ -137,7 +145,7 @@ struct as_members {
   template <class Result, std::size_t... I>
   __device__ __forceinline__ static type by_get(Result const& result,
                                                 std::index_sequence<I...> /*members*/) {
-    static_assert(std::tuple_size<Result>::value == sizeof...(Ts),
+    static_assert(std::tuple_size<Result>::value == sizeof...(Forms),
                   "furrow: for a zipped output, return a tuple with a member for each view");
     if constexpr (requires { result.template get<0>(); }) {
       return convert_on_device{}(result.template get<I>()...);
@@ -147,5 +155,8 @@ struct as_members {
   }
 #endif
 };
+
+template <class... Ts>
+using as_members = as_each<as_value<Ts>...>;
 
 }  // namespace furrow::detail

@@ -19,6 +19,13 @@ inline constexpr int warps_per_block = block_size / warp_size;
 inline constexpr int vector_bytes = 16;
 inline constexpr int cache_line_bytes = 128;
 
+// Rows start on a cache line, unless that would double the array or more.
+constexpr index_t aligned_pitch(index_t row_bytes) {
+  constexpr index_t line = cache_line_bytes;
+  return row_bytes <= line / 2 || row_bytes > INT64_MAX - line ? row_bytes
+                                                               : round_up(row_bytes, line);
+}
+
 // A packet is the run of elements that one thread moves at once. Its length, a power of two, is the
 // least that makes the widest leaf, and each oddly sized one, a whole number of `word_bytes`.
 // Leaves of size 0 are not in memory.

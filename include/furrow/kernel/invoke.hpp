@@ -22,6 +22,11 @@ namespace furrow::detail {
 template <class F, class... Args>
 inline constexpr bool has_two_sides = false;
 
+// Whether F is made of other functions. It then has on_host<Form> and on_device<Form>, which invoke
+// those, and a require_callable_on<Ex>.
+template <class F>
+inline constexpr bool is_composite = false;
+
 inline namespace FURROW_MODE {
 
 // These checks return `auto`, so that their errors come before any other.
@@ -36,7 +41,9 @@ constexpr auto require_kernels() {
 
 template <class Ex, class F>
 constexpr auto require_callable_on() {
-  if constexpr (std::is_same_v<Ex, gpu>) {
+  if constexpr (is_composite<F>) {
+    F::template require_callable_on<Ex>();
+  } else if constexpr (std::is_same_v<Ex, gpu>) {
     detail::require_kernels<Ex>();
     static_assert(std::is_class_v<F>,
                   "furrow: fw::gpu cannot call a function pointer; pass a __device__ lambda or a "
@@ -67,6 +74,7 @@ FURROW_ACCESSOR void check_arguments(std::index_sequence<K...> /*places*/, Args 
 // An object whose operator() is not const is called on a copy: threads share the original. One that
 // cannot be called at all has been refused already, in plain words.
 template <class Form, class F, class... Args>
+  requires(!is_composite<F>)
 typename Form::type invoke_on_host(F const& f, Args const&... args) {
   using callee = std::conditional_t<detail::takes_as_const<F, Args...>(), F const&, F>;
   detail::check_arguments<F>(std::index_sequence_for<Args...>{}, args...);
@@ -81,8 +89,21 @@ typename Form::type invoke_on_host(F const& f, Args const&... args) {
   }
 }
 
+template <class Form, class F, class... Args>
+  requires is_composite<F>
+typename Form::type invoke_on_host(F const& f, Args const&... args) {
+  return f.template on_host<Form>(args...);
+}
+
 #ifdef __CUDACC__
 template <class Form, class F, class... Args>
+  requires is_composite<F>
+__device__ __forceinline__ typename Form::type invoke_on_device(F const& f, Args const&... args) {
+  return f.template on_device<Form>(args...);
+}
+
+template <class Form, class F, class... Args>
+  requires(!is_composite<F>)
 __device__ __forceinline__ typename Form::type invoke_on_device(F const& f, Args const&... args) {
   using callee = std::conditional_t<detail::takes_as_const<F, Args...>(), F const&, F>;
   detail::check_arguments<F>(std::index_sequence_for<Args...>{}, args...);

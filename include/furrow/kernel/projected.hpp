@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstddef>
-#include <furrow/kernel/invoke.hpp>
+#include <furrow/kernel/computed.hpp>
 #include <furrow/view/detail/source.hpp>
 #include <type_traits>
 #include <utility>
@@ -15,37 +15,61 @@ template <class F, std::size_t K, class... Indices>
 inline constexpr index_t highest_index = static_cast<index_t>(lesser<std::uint64_t>(
     highest<typename narrowest_parameter<std::remove_cvref_t<F>, K, Indices...>::type>, INT64_MAX));
 
-// The highest row and column that a source's projection can be given.
-template <class Source>
-struct index_limits {
-  static constexpr index_t row = INT64_MAX;
-  static constexpr index_t col = INT64_MAX;
-};
-
+// Whether a projection has members of its own, rather than take the leaves as they are.
 template <class F>
-struct index_limits<source<2, F, col_index>> {
-  static constexpr index_t row = INT64_MAX;
-  static constexpr index_t col = highest_index<F, 0, index_t>;
-};
+inline constexpr bool has_members = is_composite<F>;
+template <class... Members>
+inline constexpr bool has_members<members<Members...>> = true;
 
-template <class F>
-struct index_limits<source<2, F, row_index, col_index>> {
-  static constexpr index_t row = highest_index<F, 0, index_t, index_t>;
-  static constexpr index_t col = highest_index<F, 1, index_t, index_t>;
-};
+// The highest value of the leaf Index that the functions of a member, or of a source, can be given.
+template <class Index, class Of>
+inline constexpr index_t index_limit = INT64_MAX;
+
+template <class Index, std::size_t K, class F, class... Members>
+constexpr index_t limit_of_argument() {
+  using member = item_t<K, tuple<Members...>>;
+  if constexpr (std::is_same_v<member, leaf_member<Index>>) {
+    return highest_index<F, K, typename Members::value_type...>;
+  } else {
+    return index_limit<Index, member>;
+  }
+}
+
+template <class Index, class F, class... Members, std::size_t... K>
+constexpr index_t limit_of_arguments(std::index_sequence<K...> /*members*/) {
+  return least(detail::limit_of_argument<Index, K, F, Members...>()...);
+}
+
+template <class Index, class T, class F, class... Members>
+inline constexpr index_t index_limit<Index, computed<T, F, Members...>> =
+    detail::limit_of_arguments<Index, F, Members...>(std::index_sequence_for<Members...>{});
+
+template <class Index, class... Members>
+inline constexpr index_t index_limit<Index, members<Members...>> =
+    least(index_limit<Index, Members>...);
+
+template <class Index, int Rank, class F, class... Ts>
+inline constexpr index_t index_limit<Index, source<Rank, F, Ts...>> = [] {
+  if constexpr (sizeof...(Ts) != 0 && (index_leaf<Ts> && ...) && !has_members<F>) {
+    return index_limit<Index, computed<void, F, leaf_member<Ts>...>>;
+  } else {
+    return index_limit<Index, F>;
+  }
+}();
 
 // Calls fail(an index, the most that its parameter holds) if there is one that it does not.
 FURROW_EITHER_SIDE
 template <class Source, class Fail>
 FURROW_ACCESSOR bool indices_fit([[maybe_unused]] Source const& from, [[maybe_unused]] Fail fail) {
-  using most = index_limits<Source>;
-  if constexpr (most::row != INT64_MAX || most::col != INT64_MAX) {
+  constexpr index_t most_row = index_limit<row_index, Source>;
+  constexpr index_t most_col = index_limit<col_index, Source>;
+  if constexpr (most_row != INT64_MAX || most_col != INT64_MAX) {
     // The bound settles the usual case, at less cost to a kernel than the count would.
-    if (from.shape().rows <= most::row && from.shape().cols <= most::col) [[likely]]
+    if (from.shape().rows <= most_row && from.shape().cols <= most_col) [[likely]]
       return true;
     index2 const last{from.over.rows() - 1, from.over.cols() - 1};
-    if (last.row >= 0 && last.col >= 0 && (last.row > most::row || last.col > most::col)) {
-      last.row > most::row ? fail(last.row, most::row) : fail(last.col, most::col);
+    if (last.row >= 0 && last.col >= 0 && (last.row > most_row || last.col > most_col)) {
+      last.row > most_row ? fail(last.row, most_row) : fail(last.col, most_col);
       return false;
     }
   }
@@ -67,12 +91,51 @@ __device__ __forceinline__ bool indices_fit(Source const& from) {
 }
 #endif
 
-template <class F, class... Elements>
-auto require_takes_elements() {
-  static_assert(detail::takes<F, Elements...>(),
-                "furrow: the function will be called with an element of each input, as "
-                "f(Elements const&...), but cannot take them");
-  detail::warn_of_parameters<F, Elements...>(std::index_sequence_for<Elements...>{});
+// Throws if a function of `from` cannot hold its indices, as far as the host can see.
+template <class Source>
+void require_indices_fit(char const* function, Source const& from) {
+  detail::indices_fit(from, [function](index_t index, index_t most) {
+    refuse(function, "the indices go up to ", index,
+           ", but the function's parameter holds only up to ", most, "; make it a fw::index_t");
+  });
+}
+
+template <class F, class... Members, std::size_t... K>
+auto require_takes_members(std::index_sequence<K...> /*members*/) {
+  if constexpr (std::is_same_v<tuple<Members...>, tuple<leaf_member<col_index>>>) {
+    static_assert(detail::takes<F, index_t>(),
+                  "furrow: the function will be called as f(fw::index_t i), but cannot take that");
+  } else if constexpr (std::is_same_v<tuple<Members...>,
+                                      tuple<leaf_member<row_index>, leaf_member<col_index>>>) {
+    static_assert(detail::takes<F, index_t, index_t>(),
+                  "furrow: the function will be called as f(fw::index_t row, fw::index_t col), but "
+                  "cannot take those");
+  } else {
+    static_assert(detail::takes<F, typename Members::value_type...>(),
+                  "furrow: the function will be called with an element of each input, as "
+                  "f(Elements const&...), but cannot take them");
+    // An index is checked by its value instead.
+    (detail::warn_of_parameter<
+         std::conditional_t<std::is_same_v<Members, leaf_member<col_index>>, bool,
+                            typename Members::value_type>,
+         typename narrowest_parameter<F, K, typename Members::value_type...>::type>(),
+     ...);
+  }
+}
+
+// f of `each`, held as a Held, once it is known to take them.
+template <class T, class Held, class F, class... Members>
+auto computed_of(F const& f, tuple<Members...> const& each) {
+  detail::require_takes_members<F, Members...>(std::index_sequence_for<Members...>{});
+  return computed<T, Held, Members...>{f, each};
+}
+
+template <class Ex, class Source>
+Source checked_indices(char const* function, Source const& made) {
+  if (std::is_same_v<Ex, cpu> || made.over.limit == nullptr) {
+    detail::require_indices_fit(function, made);
+  }
+  return made;
 }
 
 // The source whose values are f(those of `from`), as an engine takes it: in rows, whatever its
@@ -80,25 +143,19 @@ auto require_takes_elements() {
 template <class Ex, int Rank, class... Ts, class F>
 auto projected(char const* function, plain_source<Rank, Ts...> const& from, F const& f) {
   detail::require_callable_on<Ex, F>();
-  if constexpr (std::is_same_v<tuple<Ts...>, tuple<col_index>>) {
-    static_assert(detail::takes<F, index_t>(),
-                  "furrow: the function will be called as f(fw::index_t i), but cannot take that");
-  } else if constexpr (std::is_same_v<tuple<Ts...>, tuple<row_index, col_index>>) {
-    static_assert(detail::takes<F, index_t, index_t>(),
-                  "furrow: the function will be called as f(fw::index_t row, fw::index_t col), but "
-                  "cannot take those");
-  } else {
-    detail::require_takes_elements<F, std::remove_const_t<Ts>...>();
-  }
+  detail::require_takes_members<F, leaf_member<std::remove_const_t<Ts>>...>(
+      std::index_sequence_for<Ts...>{});
+  return detail::checked_indices<Ex>(
+      function, source<2, held_function<Ex, F>, Ts...>{from.over, from.leaves, f});
+}
 
-  source<2, held_function<Ex, F>, Ts...> made{from.over, from.leaves, f};
-  if (std::is_same_v<Ex, cpu> || from.over.limit == nullptr) {
-    detail::indices_fit(made, [function](index_t index, index_t most) {
-      refuse(function, "the indices go up to ", index,
-             ", but the function's parameter holds only up to ", most, "; make it a fw::index_t");
-    });
-  }
-  return made;
+template <class Ex, int Rank, class... Members, class... Ts, class F>
+auto projected(char const* function, source<Rank, members<Members...>, Ts...> const& from,
+               F const& f) {
+  detail::require_callable_on<Ex, computed<void, F, Members...>>();
+  auto const project = detail::computed_of<void, held_function<Ex, F>>(f, from.project.each);
+  return detail::checked_indices<Ex>(function,
+                                     detail::make_source<2>(from.over, from.leaves, project));
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -5,17 +5,21 @@
 //   stored_bytes              the sizes of what it stores for a value, by which packets are cut
 //   bytes_in_flight           what a thread of the walk loads ahead,
 //   elements_each             and how many single elements it takes
+//   is_exact                  whether the order of the values makes no difference
 //
-// On the CPU, take_chunks(sink, pieces, make) covers them by calls of make(flat_run, out), which
-// hands the values to out.put() and returns `out`. On the GPU a sink has a `writer`; see
-// writer.cuh.
+// On the CPU, each run of positions gets its own out = sink.start(), and hands its values to
+// out.put(). A sink that combines values also has out.merge(a later one) and sink.finish(out). On the
+// GPU a sink has a `writer`; see writer.cuh.
 #pragma once
 
+#include <cstddef>
 #include <furrow/kernel/convert.hpp>
 #include <furrow/kernel/parallel.hpp>
 #include <furrow/kernel/tuning.hpp>
 #include <furrow/view/detail/source.hpp>
+#include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace furrow::detail::inline FURROW_MODE {
 
@@ -26,8 +30,13 @@ struct plane_sink {
   using stored_bytes = std::integer_sequence<int, size_of<Ts>...>;
   static constexpr int bytes_in_flight = tuning::map_bytes_in_flight;
   static constexpr int elements_each = 1;
+  static constexpr bool is_exact = true;
 
   tuple<plane<Ts>...> planes;
+
+  [[nodiscard]] plane_sink start() const { return *this; }
+  void merge(plane_sink const& /*later*/) const {}
+  void finish(plane_sink const& /*all*/) const {}
 
   FURROW_HOST_DEVICE void put(index2 at, tuple<Ts...> const& members) const {
     put_members(at, members, std::index_sequence_for<Ts...>{});
@@ -41,9 +50,47 @@ struct plane_sink {
   }
 };
 
+// The planes that a sink stores to.
+template <class Sink>
+auto planes_of(Sink const& sink) {
+  if constexpr (requires { sink.planes; }) {
+    return sink.planes;
+  } else if constexpr (requires { sink.each; }) {
+    return detail::unpack(sink.each,
+                          [](auto const&... each) { return detail::concat(planes_of(each)...); });
+  } else {
+    return tuple<>{};
+  }
+}
+
+// Covers `pieces` by calls of make(flat_run, out), which returns `out`.
 template <class... Ts, class Make>
 void take_chunks(plane_sink<Ts...> const& sink, chunks const& pieces, Make make) {
   detail::parallel_for(pieces.count(), [&](index_t chunk) { make(pieces[chunk], sink); });
+}
+
+// Halves a run of positions until it is short, so that rounding errors grow with the logarithm of
+// its length.
+template <class Sink, class Make>
+auto take_in_pairs(Sink const& sink, flat_run part, Make const& make) -> decltype(sink.start()) {
+  if (Sink::is_exact || part.count <= tuning::serial_sum_elements) return make(part, sink.start());
+  index_t const half = round_up(part.count / 2, tuning::serial_sum_elements);
+  auto out = detail::take_in_pairs(sink, {part.first, half}, make);
+  out.merge(detail::take_in_pairs(sink, {part.first + half, part.count - half}, make));
+  return out;
+}
+
+// Each chunk on its own, then the chunks in pairs.
+template <class Sink, class Make>
+void take_chunks(Sink const& sink, chunks const& pieces, Make make) {
+  std::vector outs(static_cast<std::size_t>(greater<index_t>(pieces.count(), 1)), sink.start());
+  detail::parallel_for(pieces.count(), [&](index_t chunk) {
+    outs[static_cast<std::size_t>(chunk)] = detail::take_in_pairs(sink, pieces[chunk], make);
+  });
+  for (std::size_t apart = 1; apart < outs.size(); apart *= 2) {
+    for (std::size_t i = 0; i + apart < outs.size(); i += 2 * apart) outs[i].merge(outs[i + apart]);
+  }
+  sink.finish(outs.front());
 }
 
 // Calls make(out, row, first col, last col) for each run of `over`, which returns `out`. That goes
@@ -60,10 +107,5 @@ void take_runs(Sink const& sink, extent over, Make make) {
 
 // For a function that is called for its effects.
 using discard_sink = plane_sink<>;
-
-template <int Rank, class... Ts>
-plane_sink<Ts...> sink_of(plain_source<Rank, Ts...> const& output) {
-  return {output.leaves};
-}
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -84,6 +84,13 @@ inline constexpr int short_thread_bytes = 32;
 inline constexpr int index_packets = 8;
 inline constexpr int index_packet_length = 4;
 inline constexpr int large_items_each = 4;
+// What a thread loads ahead where items are computed on their way; its few registers bound it.
+#ifndef FW_X_SF
+#define FW_X_SF 64
+#endif
+inline constexpr int staging_bytes_in_flight = FW_X_SF;
+// The 16-bit words of a bit mask that a thread takes. Half of their bits can be listed at once.
+inline constexpr int mask_words_each = 8;
 // Other blocks hide the wait of a look-back, so an SM gets as many as the registers allow.
 inline constexpr int one_side_blocks = 6;
 inline constexpr int two_side_blocks = 4;
@@ -125,6 +132,43 @@ inline constexpr int sample_steps = 32;
 inline constexpr int least_sample_steps = 4;
 // A tile that holds more pixels than this for each sample is slower than reading the image.
 inline constexpr int max_pixels_per_sample = 16;
+// The samples at points that a thread loads before it stores the first.
+inline constexpr int point_batch = 8;
+
+// ---- Chains of stencils
+
+#ifndef FW_X_CR
+#define FW_X_CR 32
+#endif
+#ifndef FW_X_CB
+#define FW_X_CB 3
+#endif
+#ifndef FW_X_SR
+#define FW_X_SR 48
+#endif
+#ifndef FW_X_SB
+#define FW_X_SB 2
+#endif
+#ifndef FW_X_SC
+#define FW_X_SC 4
+#endif
+#ifndef FW_X_INIT
+#define FW_X_INIT {}
+#endif
+#ifndef FW_X_MARGIN
+#define FW_X_MARGIN (is_small ? 16 : 8)
+#endif
+inline constexpr int chain_registers = FW_X_CR;
+inline constexpr int chain_blocks = FW_X_CB;
+inline constexpr int step_registers = FW_X_SR;
+inline constexpr int step_blocks = FW_X_SB;
+inline constexpr int least_step_cols = FW_X_SC;
+inline constexpr int max_chain_registers = 64;
+inline constexpr int least_chain_rows = 4;
+inline constexpr int max_chain_radius = 3;
+inline constexpr int max_exchange_bytes = 16 << 10;
+inline constexpr double max_chain_overlap = 2;
+inline constexpr index_t small_chain_pixels = 1 << 21;
 
 // ---- Filters
 

@@ -23,6 +23,12 @@ namespace furrow::detail::inline FURROW_MODE {
 template <class Sink>
 class writer;
 
+// Hands no values to a sink, which may still have a result to write.
+template <class Call, class Sink>
+void drain_nothing(Call const& call, gpu const& ex, Sink sink) {
+  writer<Sink>::around_kernel(call, ex, sink, 0, [] {});
+}
+
 // Runs a body, which has a `sink`, with a block for each of `tiles`.
 template <class Call, class Body>
 void drain(Call const& call, gpu const& ex, Body body, shape2 tiles, int shared_bytes = 0) {
@@ -83,11 +89,12 @@ class writer<plane_sink<Ts...>> {
     return detail::cursors(sink_.planes, at.row, at.col);
   }
 
-  // Packet `k` of the `count` that start at `first`. It holds nothing if k >= count.
-  template <int Length>
+  // Packet `k` of the `count` that start at `first`. It holds nothing if k >= count. `Leads` says
+  // that this writer's head() decided where they start.
+  template <int Length, bool Leads = true>
   __device__ __forceinline__ void put_packet(row_threads const& self, tuple<Ts*...> const& first,
                                              int k, int count, values<Length> const& all) const {
-    store_packets<Length>(self, first, k, count, all, planes{});
+    store_packets<Length, Leads>(self, first, k, count, all, planes{});
   }
 
   template <int Length, int Rows>
@@ -105,11 +112,11 @@ class writer<plane_sink<Ts...>> {
     (detail::item<I>(all).set(i, detail::item<I>(members)), ...);
   }
 
-  template <int Length, std::size_t... I>
+  template <int Length, bool Leads, std::size_t... I>
   __device__ __forceinline__ void store_packets(row_threads const& self, tuple<Ts*...> const& first,
                                                 int k, int count, values<Length> const& all,
                                                 std::index_sequence<I...> /*planes*/) const {
-    (detail::store_packet<transposed<Length>, I == 0>(self, detail::item<I>(all),
+    (detail::store_packet<transposed<Length>, (Leads && I == 0)>(self, detail::item<I>(all),
                                                       detail::item<I>(first), k, count),
      ...);
   }

@@ -7,7 +7,7 @@
 
 #include <furrow/map/detail/engine.hpp>
 #include <furrow/view/detail/overlap.hpp>
-#include <furrow/view/detail/source.hpp>
+#include <furrow/view/detail/source_of.hpp>
 #include <utility>
 
 namespace furrow {
@@ -60,8 +60,8 @@ void for_each(Ex ex, shape2 shape, F f) {
 }
 
 /// Calls f(i) for each index of a `counted` view.
-template <executor Ex, class View, class F>
-void for_each(Ex ex, detail::counted_view<View> const& items, F f) {
+template <executor Ex, class View, class Space, class F>
+void for_each(Ex ex, detail::counted_view<View, Space> const& items, F f) {
   detail::for_each_index(ex, detail::index_source<1>(detail::input_source<Ex>(items).over), f);
 }
 
@@ -69,7 +69,9 @@ void for_each(Ex ex, detail::counted_view<View> const& items, F f) {
 template <executor Ex, class Out, class F>
 void tabulate(Ex ex, Out&& out, F f) {
   detail::traced<detail::tabulate_call> const call("tabulate");
-  auto const to = detail::output_source<Ex>(std::forward<Out>(out));
+  static_assert(detail::rank<detail::view_t<Out>> != detail::any_rank,
+                "furrow::tabulate: fw::reduced has no shape; fw::reduce a fw::lazy::tabulate");
+  auto const to = detail::output_source<Ex, true>(std::forward<Out>(out));
   detail::require_distinct(call.name, "out", to);
   auto const indices = detail::index_source<detail::rank<detail::view_t<Out>>>(to.over);
   detail::run_map(call, ex, detail::projected<Ex>(call.name, indices, f), detail::sink_of(to));
@@ -83,7 +85,8 @@ template <executor Ex, class In, class Out, class F>
 void transform(Ex ex, In const& in, Out&& out, F f) {
   detail::traced<detail::transform_call> const call("transform");
   auto const from = detail::input_source<Ex>(in);
-  auto const to = detail::output_source<Ex>(std::forward<Out>(out));
+  auto const to = detail::output_like<Ex, detail::rank<detail::view_t<In const>>>(
+      std::forward<Out>(out), from.shape());
   detail::require_same_shape(call.name, "in", from, "out", to);
   detail::require_distinct(call.name, "out", to);
   detail::require_apart(call.name, "in", from, "out", to, detail::sharing::same_elements);

@@ -3,7 +3,7 @@
 #include <furrow/core/detail/result.hpp>
 #include <furrow/reduce/detail/engine.hpp>
 #include <furrow/view/detail/overlap.hpp>
-#include <furrow/view/detail/source.hpp>
+#include <furrow/view/detail/source_of.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -22,9 +22,18 @@ template <class T, class Source>
 constexpr void warn_of_init(Source const& /*values*/) {}
 
 template <class T, class F, class Item>
+  requires(!is_composite<F>)
 constexpr void warn_of_init(source<2, F, Item const> const& /*values*/) {
   if constexpr (std::is_same_v<std::remove_cvref_t<F>, identity> && narrows<Item, T>) {
     detail::narrow_init<Item, T>();
+  }
+}
+
+template <class T, class Unused, class F, class Member, class... Ts>
+constexpr void warn_of_init(source<2, computed<Unused, F, Member>, Ts...> const& /*values*/) {
+  using item = typename Member::value_type;
+  if constexpr (std::is_same_v<std::remove_cvref_t<F>, identity> && narrows<item, T>) {
+    detail::narrow_init<item, T>();
   }
 }
 
@@ -60,6 +69,17 @@ void reduce_async(Ex ex, In const& in, Result&& result, T init, Op op, F f = {})
   auto const values = detail::projected<Ex>(call.name, from, f);
   detail::warn_of_init<T>(values);
   detail::run_reduction(call, ex, values, detail::reduction_into<Ex>(to, init, op));
+}
+
+/// An output of transform, tabulate or stencil, alone or in a zip, that is not stored: its values
+/// are combined with `init` as by reduce_async, and result[0] is set to that.
+template <class Result, class T, class Op>
+[[nodiscard]] auto reduced(Result&& result, T init, Op op) {
+  using space = typename detail::view_t<Result>::space;
+  using ex = std::conditional_t<std::is_same_v<space, host>, cpu, gpu>;
+  T* const to = detail::single_element<T, space>("reduced", "result", std::forward<Result>(result));
+  return detail::sink_view<space, detail::reduction_sink<T, Op>>{
+      detail::reduction_into<ex, T, Op, Op>(to, init, op)};
 }
 
 }  // namespace FURROW_MODE

@@ -13,4 +13,11 @@ enum class border : std::uint8_t {
   mirror,     ///< c b | a b c d | c b
 };
 
+/// A border for each axis: `rows` above and below the image, and `cols` to its left and right. A
+/// corner is the constant if either is.
+struct borders {
+  border rows = border::clamp;
+  border cols = border::clamp;
+};
+
 }  // namespace furrow

@@ -1,12 +1,14 @@
 #pragma once
 
-#include <furrow/map/detail/engine.hpp>
 #include <furrow/stencil/detail/arguments.hpp>
+#include <furrow/stencil/detail/chain.hpp>
+#include <furrow/stencil/detail/point_samples.hpp>
 #include <furrow/stencil/pattern.hpp>
 #include <type_traits>
 #include <utility>
 
 #ifdef __CUDACC__
+#include <furrow/stencil/detail/points_kernel.cuh>
 #include <furrow/stencil/detail/sample_kernel.cuh>
 #endif
 
@@ -24,6 +26,13 @@ struct sample_at {
     return image(image.region.row + row + tap.row, image.region.col + col / taps.size() + tap.col);
   }
 };
+
+template <class Pixel, class Out>
+constexpr auto require_sample_types() {
+  static_assert(!is_tuple<Pixel>, "furrow::sample: 'src' is one image, not a zip");
+  static_assert(is_tuple<Pixel> || std::is_same_v<typename Out::leaf_tuple, tuple<plane<Pixel>>>,
+                "furrow::sample: 'out' has the element type of 'src'");
+}
 
 inline namespace FURROW_MODE {
 FURROW_DEFINE_CALL(sample);
@@ -44,11 +53,12 @@ void sample(Ex ex, Src const& src, Out&& out, pattern const& taps) {
   auto const from = detail::sampler_of(src);
   using pixel = detail::pixel_of<Src>;
   auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out), taps.size());
-  static_assert(std::is_same_v<decltype(to.leaves), detail::tuple<detail::plane<pixel>>>,
-                "furrow::sample: 'out' has the element type of 'src'");
+  detail::require_sample_types<pixel, decltype(to)>();
   if (to.size() == 0) return;
-  auto const& image = detail::image_of(from);
-  image.limit.require(call.name, image.region, detail::bounds_of(taps));
+  auto const& given = detail::image_of(from);
+  given.limit.require(call.name, given.region, detail::bounds_of(taps));
+  detail::scratch_planes<Ex> scratch(call.name, ex);
+  auto const image = detail::in_one_plane(call, ex, given, scratch);
 #ifdef __CUDACC__
   if constexpr (std::is_same_v<Ex, gpu>) {
     if (detail::sample_from_tiles(call, ex, image, detail::item<0>(to.leaves), taps)) return;
@@ -58,6 +68,42 @@ void sample(Ex ex, Src const& src, Out&& out, pattern const& taps) {
   detail::run_map(call, ex,
                   detail::projected<Ex>(call.name, detail::index_source<2>(to.over), from_image),
                   detail::sink_of(to));
+}
+
+/// Writes the samples around each of `points`, a row for each: out(i, k) = src(points[i] + taps[k]).
+///
+/// `points` is a 1D input of index2, which are positions in the whole image and may lie outside it.
+/// `out` has a row for each, of which a `counted` input fills only the first. Otherwise as above.
+template <executor Ex, class Src, class Points, class Out>
+void sample(Ex ex, Src const& src, Points const& points, Out&& out, pattern const& taps) {
+  detail::traced<detail::sample_call> const call("sample");
+  auto const from = detail::sampler_of(src);
+  detail::require_space<Ex, decltype(from)>();
+  auto const at = detail::input_source<Ex>(points);
+  using given_points = std::remove_const_t<decltype(at)>;
+  static_assert(detail::rank<given_points> == 1 &&
+                    std::is_same_v<typename detail::value_types<given_points>::element, index2>,
+                "furrow::sample: 'points' is a 1D input of fw::index2");
+  static_assert(detail::rank<detail::view_t<Out>> == 2,
+                "furrow::sample: 'out' is 2D, with a row for each point; reshape() a 1D one");
+  auto const to = detail::output_source<Ex>(std::forward<Out>(out));
+  using pixel = detail::pixel_of<Src>;
+  detail::require_sample_types<pixel, decltype(to)>();
+  if (shape2 const wanted{at.size(), taps.size()}; to.shape() != wanted) {
+    detail::refuse(call.name, "'out' is ", to.shape(), " but must be ", wanted,
+                   " (rows x cols): a row for each point, and a column for each tap");
+  }
+  detail::require_apart(call.name, "src", detail::image_of(from).pixels, "out", to);
+  detail::require_apart(call.name, "points", at, "out", to);
+  if (to.size() == 0) return;
+
+  detail::scratch_planes<Ex> scratch(call.name, ex);
+  detail::sample_points(
+      call, ex,
+      detail::point_samples<pixel>{
+          detail::in_one_plane(call, ex, detail::image_of(from), scratch), at.over,
+          detail::item<0>(detail::stored(call, ex, at, scratch).leaves).data,
+          detail::item<0>(to.leaves), taps});
 }
 
 }  // namespace FURROW_MODE

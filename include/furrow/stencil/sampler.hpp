@@ -3,11 +3,8 @@
 #include <furrow/core/detail/channels.hpp>
 #include <furrow/core/detail/element.hpp>
 #include <furrow/core/detail/uninitialized_storage.hpp>
-#include <furrow/kernel/convert.hpp>
-#include <furrow/kernel/narrowing.hpp>
-#include <furrow/stencil/detail/bordered_image.hpp>
 #include <furrow/stencil/detail/interpolation.hpp>
-#include <furrow/view/detail/view_of.hpp>
+#include <furrow/stencil/detail/sampled.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -18,13 +15,16 @@ class sampler;
 
 namespace detail {
 
+template <class T>
+using sampled_image = bordered<typename sampled_source<T>::type>;
+
 template <class T, class Space>
-bordered_image<T> const& image_of(sampler<T, Space> const& src) {
+sampled_image<T> const& image_of(sampler<T, Space> const& src) {
   return src.image_;
 }
 
 template <class T, class Space>
-bordered_image<T>& image_of(sampler<T, Space>& src) {
+sampled_image<T>& image_of(sampler<T, Space>& src) {
   return src.image_;
 }
 
@@ -33,42 +33,53 @@ bordered_image<T>& image_of(sampler<T, Space>& src) {
 /// An image that has a value at every position, however far outside. Small, and passed by value,
 /// to kernels too.
 ///
-/// The image is a 2D view or array, which outlives the sampler. A sub-view's edge is the border:
-/// its parent's pixels are never read. An empty image is the constant everywhere.
+/// The image is a 2D view or array, which outlives the sampler; or a lazy view or a zip, and then `T`
+/// is best left to deduction. A sub-view's edge is the border: its parent's pixels are never read.
+/// An empty image is the constant everywhere.
 template <class T, class Space>
 class sampler {
  public:
-  using value_type = T;
+  using source_type = typename detail::sampled_source<T>::type;
+  using value_type = typename detail::sampled_image<T>::pixel;
   using space = Space;
 
-  /// `outside` is the value of border::constant. Throws invalid_argument if `fill` would.
-  template <class Image, class Value = T>
+  /// `outside` is the value of border::constant, and for a zip has a member for each view. Throws
+  /// invalid_argument if `fill` would.
+  template <class Image, class Value = value_type>
+  sampler(Image&& image, borders mode, Value const& outside)
+      : image_(describe(detail::lasting_view_of(std::forward<Image>(image)), mode, outside)) {}
+
+  template <class Image, class Value = value_type>
   sampler(Image&& image, border mode, Value const& outside)
-      : image_(describe(detail::lasting_view_of(std::forward<Image>(image)), mode,
-                        detail::as_value<T>::on_host(outside))) {
-    detail::require_holds<T>("sampler", "outside", outside);
-  }
+      : sampler(std::forward<Image>(image), borders{mode, mode}, outside) {}
 
   /// Under border::constant, every byte outside is zero.
   template <class Image>
-  sampler(Image&& image, border mode)
+  sampler(Image&& image, borders mode)
       : sampler(std::forward<Image>(image), mode,
-                detail::bit_cast<T>(detail::uninitialized_storage<T>{})) {}
+                detail::bit_cast<value_type>(detail::uninitialized_storage<value_type>{})) {}
+
+  template <class Image>
+  sampler(Image&& image, border mode) : sampler(std::forward<Image>(image), borders{mode, mode}) {}
 
   /// The shape that a stencil's output has: the region's, or else the image's.
   [[nodiscard]] FURROW_HOST_DEVICE shape2 shape() const {
     return {image_.region.rows, image_.region.cols};
   }
 
-  FURROW_ACCESSOR T operator()(detail::number auto row, detail::number auto col) const {
+  FURROW_ACCESSOR value_type operator()(detail::number auto row, detail::number auto col) const {
     detail::touch<Space>();
     image_.limit.check(detail::to_index(row));
-    return image_(detail::to_index(row), detail::to_index(col));
+    if constexpr (detail::is_one_plane<source_type>) {
+      return image_(detail::to_index(row), detail::to_index(col));
+    } else {
+      return detail::computed_pixel<Space>(image_, detail::to_index(row), detail::to_index(col));
+    }
   }
 
   /// The pixel whose centre is nearest; centres lie at integers, and ties go up.
   template <class Y, class X>
-  [[nodiscard]] FURROW_ACCESSOR T nearest(Y y, X x) const {
+  [[nodiscard]] FURROW_ACCESSOR value_type nearest(Y y, X x) const {
     return (*this)(nearest_pixel(y), nearest_pixel(x));
   }
 
@@ -77,13 +88,13 @@ class sampler {
   /// position does no harm.
   template <class Y, class X>
   [[nodiscard]] FURROW_ACCESSOR auto linear(Y y, X x) const {
-    static_assert(detail::has_channels<T>,
+    static_assert(detail::has_channels<value_type>,
                   "furrow::sampler::linear: pixels are numbers or CUDA vector types");
-    detail::between<detail::real_t<T>> const down(y);
-    detail::between<detail::real_t<T>> const across(x);
+    detail::between<detail::real_t<value_type>> const down(y);
+    detail::between<detail::real_t<value_type>> const across(x);
     auto value = along_row(down.pixel, across);
     if (down.fraction != 0) detail::blend(value, along_row(down.pixel + 1, across), down.fraction);
-    return detail::join_channels<detail::real_pixel_t<T>>(value);
+    return detail::join_channels<detail::real_pixel_t<value_type>>(value);
   }
 
   /// The same image, of which a stencil computes only `part`, reading its real neighbours.
@@ -100,21 +111,26 @@ class sampler {
   }
 
  private:
-  friend detail::bordered_image<T> const& detail::image_of<>(sampler const& src);
-  friend detail::bordered_image<T>& detail::image_of<>(sampler& src);
+  friend detail::sampled_image<T> const& detail::image_of<>(sampler const& src);
+  friend detail::sampled_image<T>& detail::image_of<>(sampler& src);
 
-  template <class View>
-  static detail::bordered_image<T> describe(View image, border mode, T const& outside) {
+  template <class View, class Value>
+  static detail::sampled_image<T> describe(View const& image, borders mode, Value const& outside) {
+    auto const pixels = detail::source_of_view<false>(image);
     static_assert(
-        std::is_convertible_v<View, view2d<T const, Space>>,
+        detail::rank<View> == 2 && std::is_same_v<decltype(pixels), source_type const> &&
+            detail::serves<typename View::space, Space>,
         "furrow::sampler: the image is a 2D view or array, of the sampler's type and space");
-    if (mode > border::mirror) {
-      detail::refuse("sampler", "'mode' is ", static_cast<int>(mode), ", which is no fw::border");
+    if (border const most = detail::greater(mode.rows, mode.cols); most > border::mirror) {
+      detail::refuse("sampler", "'mode' is ", static_cast<int>(most), ", which is no fw::border");
     }
-    return {detail::source_of_view<false>(view2d<T const, Space>(image)),
-            {0, 0, image.rows(), image.cols()},
-            mode,
-            outside};
+    detail::sampled_image<T> made{
+        pixels,
+        {0, 0, pixels.shape().rows, pixels.shape().cols},
+        mode,
+        detail::outside_pixel(std::type_identity<typename detail::value_types<source_type>::type>{}, outside)};
+    if constexpr (source_type::has_stencils) detail::take_in_halo(made);
+    return made;
   }
 
   template <class Coordinate>
@@ -126,9 +142,9 @@ class sampler {
 
   FURROW_ACCESSOR auto real_pixel(index_t row, index_t col) const {
     auto const pixel = detail::split_channels((*this)(row, col));
-    detail::channels<detail::real_t<T>, detail::channel_count<T>> value{};
-    for (int c = 0; c < detail::channel_count<T>; ++c) {
-      value.at[c] = static_cast<detail::real_t<T>>(pixel.at[c]);
+    detail::channels<detail::real_t<value_type>, detail::channel_count<value_type>> value{};
+    for (int c = 0; c < detail::channel_count<value_type>; ++c) {
+      value.at[c] = static_cast<detail::real_t<value_type>>(pixel.at[c]);
     }
     return value;
   }
@@ -141,11 +157,15 @@ class sampler {
     return value;
   }
 
-  detail::bordered_image<T> image_;
+  detail::sampled_image<T> image_;
 };
 
 template <class Image, class... Outside>
 sampler(Image&&, border, Outside const&...)
-    -> sampler<typename detail::view_t<Image>::value_type, typename detail::view_t<Image>::space>;
+    -> sampler<typename detail::sampled<detail::view_t<Image>>::type, typename detail::view_t<Image>::space>;
+
+template <class Image, class... Outside>
+sampler(Image&&, borders, Outside const&...)
+    -> sampler<typename detail::sampled<detail::view_t<Image>>::type, typename detail::view_t<Image>::space>;
 
 }  // namespace furrow

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <furrow/view/detail/deferred_views.hpp>
 #include <furrow/view/detail/view_of.hpp>
 #include <type_traits>
 #include <utility>
@@ -7,21 +8,23 @@
 namespace furrow {
 namespace detail {
 
-template <class View>
+template <class View, class Space = typename View::space>
 struct counted_view {
-  using space = typename View::space;
+  using space = Space;
 
   View bound;
   index_t const* total;
 };
 
-template <class View>
-inline constexpr int rank<counted_view<View>> = 1;
+template <class View, class Space>
+inline constexpr int rank<counted_view<View, Space>> = 1;
+template <class View, class Space>
+inline constexpr bool is_lazy<counted_view<View, Space>> = is_lazy<View>;
 
 template <class X>
 inline constexpr bool is_counted = false;
-template <class View>
-inline constexpr bool is_counted<counted_view<View>> = true;
+template <class View, class Space>
+inline constexpr bool is_counted<counted_view<View, Space>> = true;
 
 // The address of the only element of `x`, which is a T or, for a const T, may be a mutable one.
 template <class T, class Space, class X>
@@ -47,9 +50,11 @@ template <class Items, class Total>
   using view = detail::view_t<Items>;
   static_assert(detail::rank<view> == 1 && !detail::is_counted<view>,
                 "furrow::counted: the items are a 1D view, array, container or zip");
-  return detail::counted_view<view>{detail::lasting_view_of(std::forward<Items>(items)),
-                                    detail::single_element<index_t const, typename view::space>(
-                                        "counted", "total", std::forward<Total>(total))};
+  using space = typename detail::common_space<typename view::space,
+                                              typename detail::view_t<Total>::space>::type;
+  return detail::counted_view<view, space>{
+      detail::lasting_view_of(std::forward<Items>(items)),
+      detail::single_element<index_t const, space>("counted", "total", std::forward<Total>(total))};
 }
 
 }  // namespace furrow

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <furrow/core/detail/tuple.hpp>
+#include <furrow/view/detail/deferred_views.hpp>
 #include <furrow/view/detail/view_of.hpp>
 #include <type_traits>
 #include <utility>
@@ -9,49 +10,78 @@
 namespace furrow {
 namespace detail {
 
-// Views of one shape and one space.
+// The place of the first view that has a shape, or else of the last.
 template <class First, class... Rest>
+inline constexpr std::size_t first_shaped = 0;
+template <class Space, class Sink, class Next, class... Rest>
+inline constexpr std::size_t first_shaped<sink_view<Space, Sink>, Next, Rest...> =
+    1 + first_shaped<Next, Rest...>;
+
+// Views of one shape and one space.
+template <class... Views>
 class zip_view {
  public:
-  using space = typename First::space;
+  using space = typename common_space<typename Views::space...>::type;
 
-  FURROW_HOST_DEVICE zip_view(unchecked_t /*tag*/, First first, Rest... rest)
-      : views_(detail::tuple_of(first, rest...)) {}
+  FURROW_EITHER_SIDE
+  FURROW_HOST_DEVICE explicit zip_view(unchecked_t /*tag*/, Views const&... views)
+      : views_(detail::tuple_of(views...)) {}
 
+  FURROW_EITHER_SIDE
   template <std::size_t I>
   [[nodiscard]] FURROW_HOST_DEVICE auto get() const {
     return detail::item<I>(views_);
   }
 
-  [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return get<0>().size(); }
-  [[nodiscard]] FURROW_HOST_DEVICE bool empty() const { return get<0>().empty(); }
+  [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return shaped().size(); }
+  [[nodiscard]] FURROW_HOST_DEVICE bool empty() const { return shaped().empty(); }
   [[nodiscard]] FURROW_HOST_DEVICE shape2 shape() const
-    requires(rank<First> == 2)
+    requires((rank<Views> == 2) || ...)
   {
-    return get<0>().shape();
+    return shaped().shape();
   }
 
  private:
-  tuple<First, Rest...> views_;
+  [[nodiscard]] FURROW_HOST_DEVICE auto const& shaped() const {
+    return detail::item<first_shaped<Views...>>(views_);
+  }
+
+  tuple<Views...> views_;
 };
 
-template <class First, class... Rest>
-inline constexpr int rank<zip_view<First, Rest...>> = rank<First>;
+template <class... Views>
+inline constexpr int rank<zip_view<Views...>> = greatest(rank<Views>...);
+template <class... Views>
+inline constexpr bool is_lazy<zip_view<Views...>> = (is_lazy<Views> || ...);
+template <class... Views>
+inline constexpr bool has_sink<zip_view<Views...>> = (has_sink<Views> || ...);
 
-template <class First, class... Rest>
-zip_view<First, Rest...> zip_views(First first, Rest... rest) {
-  static_assert(plain_view<First> && (plain_view<Rest> && ...),
+// A view that is neither a zip nor counted.
+template <class View>
+concept single_view = plain_view<View> || requires(View view) { view.values; } ||
+                      requires(View view) { view.sink; };
+
+template <class... Views>
+zip_view<Views...> zip_views(Views const&... views) {
+  static_assert((single_view<Views> && ...),
                 "furrow::zip: zips and counted views do not nest; write "
                 "fw::counted(fw::zip(a, b, c), total)");
-  static_assert((std::is_same_v<typename First::space, typename Rest::space> && ...),
+  static_assert((serves<typename Views::space, typename zip_view<Views...>::space> && ...),
                 "furrow::zip: the arguments are in different memory spaces");
-  (detail::require_same_shape("zip", "first", first, "rest", rest), ...);
-  return {unchecked_t{}, first, rest...};
+  zip_view<Views...> zipped{unchecked_t{}, views...};
+  auto const require_like_first = [&]<class View>(View const& view) {
+    if constexpr (rank<View> != any_rank) {
+      detail::require_same_shape("zip", "first", zipped.template get<first_shaped<Views...>>(),
+                                 "rest", view);
+    }
+  };
+  (require_like_first(views), ...);
+  return zipped;
 }
 
-// The plain views that make up a view.
-template <plain_view View>
-tuple<View> members_of(View view) {
+// The single views that make up a view.
+template <single_view View>
+tuple<View> members_of(View const& view) {
   return detail::tuple_of(view);
 }
 
@@ -76,7 +106,7 @@ View slice(View const& view, index_t first, index_t count) {
 
 }  // namespace detail
 
-/// Several views, arrays or containers of one shape, as one input or output.
+/// Several views, arrays, containers or lazy views of one shape, as one input or output.
 ///
 /// A function takes a zipped input as separate arguments, and returns a zipped output (of up to
 /// eight members) as any aggregate with that many members. `auto [a, b] = zipped;` takes the views

@@ -3,7 +3,7 @@
 
 #include <furrow/compact/detail/sinks.hpp>
 #include <furrow/view/detail/overlap.hpp>
-#include <furrow/view/detail/source.hpp>
+#include <furrow/view/detail/source_of.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -11,12 +11,11 @@ namespace furrow::detail {
 
 // The 1D output `out`, for the items of `in`.
 template <class Ex, class In, class Out>
-auto item_output(char const* function, In const& in, char const* name, Out const& out) {
+auto item_output(char const* function, In const& /*in*/, char const* name, Out const& out) {
   static_assert(rank<Out> == 1, "furrow: the output of a compaction is 1D");
   auto const to = detail::output_source<Ex>(out);
-  auto const as_input = []<class T>(plane<T> written) { return plane<T const>{written.data, 0}; };
-  static_assert(
-      std::is_same_v<decltype(in.leaves), decltype(detail::map_items(to.leaves, as_input))>,
+  static_assert(std::is_same_v<typename value_types<In>::type,
+                               typename value_types<std::remove_const_t<decltype(to)>>::type>,
       "furrow: a compaction's output has the element types of its input");
   detail::require_distinct(function, name, to);
   return to;

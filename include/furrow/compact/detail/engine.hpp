@@ -5,7 +5,9 @@
 #include <atomic>
 #include <cstddef>
 #include <furrow/compact/detail/sinks.hpp>
+#include <furrow/compact/detail/verdicts.hpp>
 #include <furrow/core/detail/result.hpp>
+#include <furrow/kernel/drain.hpp>
 #include <furrow/kernel/parallel.hpp>
 #include <furrow/kernel/projected.hpp>
 #include <furrow/kernel/public_call.hpp>
@@ -24,10 +26,22 @@ inline void require_countable(char const* function, shape2 shape) {
   if (shape.rows * shape.cols > most_items) refuse_input_size(function, shape);
 }
 
+// Leaf K of the source's staged_tuple.
+template <std::size_t K, class Source>
+decltype(auto) staged_value(Source const& from, index2 at) {
+  if constexpr (is_staging<Source>) {
+    auto const leaves = detail::leaf_values(from.leaves, at);
+    auto value = detail::member_on_host<K>(from.project.each, leaves);
+    return value;
+  } else {
+    return detail::item<K>(from.leaves)(at.row, at.col);
+  }
+}
+
 template <class Source, std::size_t... K>
 bool passes(Source const& from, index_t row, index_t col, std::index_sequence<K...> /*tested*/) {
-  return detail::invoke_on_host<as_verdict>(from.project,
-                                            detail::item<K>(from.leaves)(row, col)...);
+  return detail::invoke_on_host<as_verdict>(detail::test_of(from),
+                                            detail::staged_value<K>(from, {row, col})...);
 }
 
 template <class Source, rejects Rejects, class... Ts>
@@ -39,7 +53,7 @@ void emit(Source const& from, item_sink<Rejects, Ts...> const& sink, int side, i
   [&]<std::size_t... I>(std::index_sequence<I...>) {
     // All members are read before any is written: an output may be another member's input.
     auto const values =
-        detail::tuple_of(detail::item<first + I>(from.leaves)(position.row, position.col)...);
+        detail::tuple_of(detail::staged_value<first + I>(from, position)...);
     (detail::put(detail::item<I>(sink.to[side].data) + at, detail::item<I>(values)), ...);
   }(std::index_sequence_for<Ts...>{});
 }
@@ -51,7 +65,7 @@ void emit(Source const& from, index_sink<Index> const& sink, int /*side*/, index
 }
 
 template <class Source, class Sink>
-void run_compaction(public_call const& call, cpu /*ex*/, Source from, Sink sink, totals counts) {
+void compact_source(public_call const& call, cpu /*ex*/, Source from, Sink sink, totals counts) {
   require_countable(call.name, from.shape());
   from.over = detail::merge_rows(from.over, from.leaves);
   index_t const cols = from.over.cols();
@@ -70,7 +84,7 @@ void run_compaction(public_call const& call, cpu /*ex*/, Source from, Sink sink,
 }
 
 template <class Source>
-void run_count(public_call const& call, cpu /*ex*/, Source const& from, index_t* total) {
+void count_source(public_call const& call, cpu /*ex*/, Source const& from, index_t* total) {
   require_countable(call.name, from.shape());
   chunks const pieces(detail::merge_rows(from.over, from.leaves));
   std::atomic<index_t> all = 0;
@@ -78,12 +92,31 @@ void run_count(public_call const& call, cpu /*ex*/, Source const& from, index_t*
     index_t kept = 0;
     pieces.for_each_run(pieces[chunk], [&](index_t row, index_t first, index_t last) {
       for (index_t col = first; col < last; ++col) {
-        kept += detail::passes(from, row, col, typename Source::leaf_tuple::indices{});
+        kept += detail::passes(from, row, col, typename staged_tuple<Source>::indices{});
       }
     });
     all += kept;
   });
   *total = all;
+}
+
+template <class Call, class Source>
+auto ready_to_compact(Call const& call, cpu ex, Source const& verdicts, scratch_planes<cpu>& scratch) {
+  return detail::without_stencils(call, ex, verdicts, scratch);
+}
+
+// A call that takes two passes makes its verdicts ready_to_compact itself, and so only once.
+template <class Call, class Ex, class Source, class Sink>
+void run_compaction(Call const& call, Ex const& ex, Source const& verdicts, Sink const& sink,
+                    totals counts) {
+  scratch_planes<Ex> scratch(call.name, ex);
+  detail::compact_source(call, ex, detail::ready_to_compact(call, ex, verdicts, scratch), sink, counts);
+}
+
+template <class Call, class Ex, class Source>
+void run_count(Call const& call, Ex const& ex, Source const& verdicts, index_t* total) {
+  scratch_planes<Ex> scratch(call.name, ex);
+  detail::count_source(call, ex, detail::ready_to_compact(call, ex, verdicts, scratch), total);
 }
 
 struct side_counts {

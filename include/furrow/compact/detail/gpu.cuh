@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <furrow/compact/detail/bit_mask.cuh>
 #include <furrow/compact/detail/kernel.cuh>
 #include <furrow/core/detail/buffer.hpp>
 #include <furrow/kernel/enqueue.cuh>
@@ -16,7 +17,7 @@ template <int ThreadBytes, class Source>
 tiled_source<Source, ThreadBytes> tile_source(char const* function, Source from) {
   constexpr int tile_slots = tiled_source<Source, ThreadBytes>::tile_slots;
   if (from.over.bound.cols == 0) from.over.bound.rows = 0;
-  slot_layout const layout = warp_shape<typename Source::leaf_tuple, ThreadBytes>::layout_of(from);
+  slot_layout const layout = warp_shape<staged_tuple<Source>, ThreadBytes>::layout_of(from);
   if (from.over.rows() > index_t{max_grid.x} * tile_slots / layout.per_row()) {
     refuse_input_size(function, from.over.bound);
   }
@@ -47,6 +48,27 @@ std::vector<buffer> read_from_copy(char const* function, gpu const& ex, Source& 
   return copies;
 }
 
+// The same verdicts from a source that the kernel can load. Stencils give theirs as a bit each, unless
+// their values are items. Those go through memory, as do computed items too large to be staged.
+template <class Call, class Source>
+auto ready_to_compact([[maybe_unused]] Call const& call, [[maybe_unused]] gpu const& ex,
+                      Source const& verdicts, [[maybe_unused]] scratch_planes<gpu>& scratch) {
+  if constexpr (!is_staging<Source>) {
+    if constexpr (Source::has_stencils) {
+      return detail::as_bit_mask(call, ex, verdicts, scratch);
+    } else {
+      return verdicts;
+    }
+  } else if constexpr (warp_shape<staged_tuple<Source>, tuning::compact_thread_bytes>::staged) {
+    return detail::without_stencils(call, ex, verdicts, scratch);
+  } else {
+    auto const values =
+        detail::source_of_members<2>(verdicts.over, verdicts.leaves, verdicts.project.each);
+    return detail::make_source<2>(verdicts.over, detail::stored(call, ex, values, scratch).leaves,
+                                  verdicts.project.test);
+  }
+}
+
 template <int ThreadBytes, class Call, class Source, class Sink>
 void enqueue_compaction(Call const& call, gpu const& ex, Source const& from, Sink const& sink,
                         totals counts) {
@@ -59,8 +81,8 @@ void enqueue_compaction(Call const& call, gpu const& ex, Source const& from, Sin
 }
 
 template <class Call, class Source, class Sink>
-void run_compaction(Call const& call, gpu const& ex, Source from, Sink const& sink, totals counts) {
-  using shape = warp_shape<typename Source::leaf_tuple, tuning::compact_thread_bytes>;
+void compact_source(Call const& call, gpu const& ex, Source from, Sink const& sink, totals counts) {
+  using shape = warp_shape<staged_tuple<Source>, tuning::compact_thread_bytes>;
   device_scope const scope(call.name, device_of(ex));
   from.over = detail::merge_rows(from.over, from.leaves);
 
@@ -71,7 +93,7 @@ void run_compaction(Call const& call, gpu const& ex, Source from, Sink const& si
   }
 
   // A short list of small items takes smaller tiles, unless only they would need scratch.
-  if constexpr (shape::staged && Source::bytes_read <= tuning::short_item_bytes) {
+  if constexpr (shape::staged && shape::item_bytes <= tuning::short_item_bytes) {
     if (is_small_work(from.shape(), Sink::sides * tuning::short_list_items) &&
         (from.size() > warps_per_block * shape::items ||
          detail::tile_source<tuning::short_thread_bytes>(call.name, from).tiles == 1)) {
@@ -82,7 +104,7 @@ void run_compaction(Call const& call, gpu const& ex, Source from, Sink const& si
 }
 
 template <class Call, class Source>
-void run_count(Call const& call, gpu const& ex, Source from, index_t* total) {
+void count_source(Call const& call, gpu const& ex, Source from, index_t* total) {
   device_scope const scope(call.name, device_of(ex));
   from.over = detail::merge_rows(from.over, from.leaves);
   auto const input = detail::tile_source<tuning::compact_thread_bytes>(call.name, from);

@@ -119,7 +119,7 @@ struct tally {
     if (tile > input.last_tile(cols) || !detail::indices_fit(input.from)) return;
 
     auto const items = input.items_of_warp(tile, cols, shared);
-    auto const passed = items.template test<Source::leaf_tuple::size>(items.load());
+    auto const passed = items.template test<staged_tuple<Source>::size>(items.load());
     int const kept = sum_over_warps(passed.warp_count()).total;
     if (thread_id() != 0) return;
     if (input.tiles == 1) {

@@ -4,18 +4,20 @@
 #include <furrow/array/make_array.hpp>
 #include <furrow/view/zip.hpp>
 #include <tuple>
+#include <type_traits>
 
 namespace furrow::detail {
 
 // An array of `size` items like those of `in`; for a zip, a std::tuple of arrays.
-template <class Ex, int Rank, class... Ts>
-auto allocate_like(char const* function, Ex ex, plain_source<Rank, Ts const...> const& /*in*/,
-                   index_t size) {
-  if constexpr (sizeof...(Ts) == 1) {
-    return detail::allocate_array<Ts...>(function, ex, size);
-  } else {
-    return std::tuple{detail::allocate_array<Ts>(function, ex, size)...};
-  }
+template <class Ex, class Source>
+auto allocate_like(char const* function, Ex ex, Source const& /*in*/, index_t size) {
+  return [&]<class... Ts>(std::type_identity<tuple<Ts...>> /*members*/) {
+    if constexpr (sizeof...(Ts) == 1) {
+      return detail::allocate_array<Ts...>(function, ex, size);
+    } else {
+      return std::tuple{detail::allocate_array<Ts>(function, ex, size)...};
+    }
+  }(std::type_identity<typename value_types<Source>::type>{});
 }
 
 template <class T, class Space>

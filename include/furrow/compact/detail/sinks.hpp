@@ -59,15 +59,6 @@ struct index_sink {
   }
 };
 
-// The values of a compaction's source are its verdicts. An item_sink copies the source's last
-// leaves. Any before those are keys, and then the projection takes the keys alone.
-template <class Source, class Sink>
-inline constexpr std::size_t first_item = Source::leaf_tuple::size - Sink::members;
-
-template <class Source, class Sink>
-inline constexpr std::size_t tested_leaves =
-    first_item<Source, Sink> != 0 ? first_item<Source, Sink> : Source::leaf_tuple::size;
-
 // Where the number of items on each side goes, in the executor's space.
 struct totals {
   index_t* kept;

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <furrow/compact/detail/item_masks.cuh>
+#include <furrow/compact/detail/verdicts.hpp>
 #include <furrow/compact/detail/warp_shape.hpp>
 #include <furrow/kernel/async_copy.cuh>
 #include <furrow/kernel/fetch.cuh>
@@ -14,8 +15,8 @@ namespace furrow::detail::inline FURROW_MODE {
 
 // Lane i takes the warp's slots i, i + 32, ... An item's offset is slot * length + its place.
 template <class Source, int ThreadBytes>
-class warp_items : public warp_shape<typename Source::leaf_tuple, ThreadBytes> {
-  using leaf_tuple = typename Source::leaf_tuple;
+class warp_items : public warp_shape<staged_tuple<Source>, ThreadBytes> {
+  using leaf_tuple = staged_tuple<Source>;
   using shape = warp_shape<leaf_tuple, ThreadBytes>;
 
  public:
@@ -46,9 +47,13 @@ class warp_items : public warp_shape<typename Source::leaf_tuple, ThreadBytes> {
 
   template <std::size_t I>
   __device__ auto staged_packet(int j) const {
-    packet<typename item_t<I, leaf_tuple>::value_type, length> loaded;
-    loaded.load_aligned(staged_items<I>() + slot(j) * length);
-    return loaded;
+    if constexpr (is_staged<I>) {
+      packet<typename item_t<I, leaf_tuple>::value_type, length> loaded;
+      loaded.load_aligned(staged_items<I>() + slot(j) * length);
+      return loaded;
+    } else {
+      return slot_cursor<I>(j);
+    }
   }
 
   // This lane's j-th slot.
@@ -79,11 +84,13 @@ class warp_items : public warp_shape<typename Source::leaf_tuple, ThreadBytes> {
   // Projects the first Keys leaves once for each item that is `present`, and for nothing else.
   template <std::size_t Keys>
   [[nodiscard]] __device__ masks test(masks const& present) const {
-    return test_items(from_.project, present, std::make_index_sequence<Keys>{});
+    return test_items(detail::test_of(from_), present, std::make_index_sequence<Keys>{});
   }
 
  private:
   static constexpr unsigned full = masks::full;
+  template <std::size_t I>
+  static constexpr bool is_staged = shape::staged && item_t<I, leaf_tuple>::bytes != 0;
 
   [[nodiscard]] __device__ index2 position(index2 located) const {
     return {located.row, located.col * length - shape::row_skew(from_.leaves, located.row)};
@@ -98,12 +105,25 @@ class warp_items : public warp_shape<typename Source::leaf_tuple, ThreadBytes> {
     return detail::cursor(detail::item<I>(from_.leaves), at.row, at.col);
   }
 
+  // The first item of leaf I in this lane's j-th slot, wherever it lies.
+  template <std::size_t I>
+  __device__ auto slot_cursor(int j) const {
+    if constexpr (is_staged<I>) {
+      return staged_items<I>() + slot(j) * length;
+    } else {
+      return cursor_at<I>(slot_position(slot(j)));
+    }
+  }
+
   template <std::size_t... I>
-  [[nodiscard]] __device__ masks load(std::index_sequence<I...> /*leaves*/) const {
+  [[nodiscard]] __device__ masks load([[maybe_unused]] std::index_sequence<I...> leaves) const {
     masks present = masks::all();
-    if constexpr (shape::staged) {
+    if constexpr (is_staging<Source>) {
+      compute_slots(present, leaves);
+      __syncwarp();
+    } else if constexpr (shape::staged) {
       index2 const start = position(first_);
-      if (whole_ && ((misalignment(cursor_at<I>(start), vector_bytes) == 0) && ...)) {
+      if (whole_ && (is_aligned(cursor_at<I>(start)) && ...)) {
         (copy_run(staged_items<I>(), cursor_at<I>(start)), ...);
       } else {
         copy_slots<I...>(present);
@@ -117,8 +137,81 @@ class warp_items : public warp_shape<typename Source::leaf_tuple, ThreadBytes> {
     return present;
   }
 
+  // Lazy items are computed on their way to shared memory.
+  template <std::size_t... I>
+  __device__ __forceinline__ void compute_slots(masks& present,
+                                                std::index_sequence<I...> /*members*/) const {
+    constexpr int batch =
+        clamped(tuning::staging_bytes_in_flight / greater(Source::bytes_read * length, 1), 1, depth);
+    index2 const start = position(first_);
+    auto const leaves_at = [&](index2 at) { return detail::cursors(from_.leaves, at.row, at.col); };
+#pragma unroll 1
+    for (int first = 0; first < depth; first += batch) {
+      decltype(detail::fetch_all<length>(leaves_at(start), 0)) fetched[batch];
+      bool is_full[batch];
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+        int const which = slot(first + b);
+        index2 const at = whole_ ? index2{start.row, start.col + which * length} : slot_position(which);
+        is_full[b] = (depth % batch == 0 || first + b < depth) && (whole_ || occupied(at) == full);
+        if (is_full[b]) fetched[b] = detail::fetch_all<length>(leaves_at(at), 0);
+      }
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+        if (is_full[b]) (compute_packet<I>(first + b, fetched[b]), ...);
+      }
+    }
+    if (whole_) return;
+
+    // The slots at the ends of rows.
+#pragma unroll 1
+    for (int j = 0; j < depth; ++j) {
+      index2 const at = slot_position(slot(j));
+      unsigned places = occupied(at);
+      if (places == full) continue;
+      present.flip(j, full ^ places);
+#pragma unroll 1
+      for (; places != 0; places &= places - 1) {
+        int const i = __ffs(static_cast<int>(places)) - 1;
+        (detail::put(slot_cursor<I>(j) + i, member_at<I>(leaves_at(at), i)), ...);
+      }
+    }
+  }
+
+  template <std::size_t I, class Fetched>
+  __device__ __forceinline__ void compute_packet(int j, Fetched const& fetched) const {
+    packet<typename item_t<I, leaf_tuple>::value_type, length> values;
+#pragma unroll
+    for (int i = 0; i < length; ++i) values.set(i, member_at<I>(fetched, i));
+    values.store_aligned(slot_cursor<I>(j));
+  }
+
+  template <std::size_t I, std::size_t... L, class... Packets>
+  __device__ __forceinline__ auto member_at(
+      indexed_tuple<std::index_sequence<L...>, Packets...> const& fetched, int i) const {
+    return detail::member_on_device<I>(from_.project.each,
+                                       detail::tuple_of(detail::item<L>(fetched)[i]...));
+  }
+
   [[nodiscard]] __device__ unsigned occupied(index2 at) const {
     return at.row < from_.over.rows() ? occupied_places(at.col, cols_, length) : 0;
+  }
+
+  // An index among planes needs no copying.
+  template <int Step>
+  __device__ static bool is_aligned(index_run<Step> /*from*/) { return true; }
+  template <int Step>
+  __device__ static void copy_run(index_t* /*to*/, index_run<Step> /*from*/) {}
+  template <int Step>
+  __device__ static void copy_places(index_t* /*to*/, index_run<Step> /*from*/, unsigned /*places*/) {}
+  template <int Step>
+  __device__ static void copy_packet(index_t* /*to*/, index_run<Step> /*from*/) {}
+
+  __device__ static bool is_aligned(void const* from) { return misalignment(from, vector_bytes) == 0; }
+
+  template <class T>
+  __device__ static void copy_packet(T* to, T const* from) {
+    detail::async_copy_packet<length, true>(to, from);
   }
 
   // The common case: the items are one aligned run.
@@ -144,7 +237,7 @@ class warp_items : public warp_shape<typename Source::leaf_tuple, ThreadBytes> {
       unsigned const places = occupied(at);
       int const offset = slot(j) * length;
       if (places == full) {
-        (detail::async_copy_packet<length, true>(staged_items<I>() + offset, cursor_at<I>(at)),
+        (copy_packet(staged_items<I>() + offset, cursor_at<I>(at)),
          ...);
       } else {
         (copy_places(staged_items<I>() + offset, cursor_at<I>(at), places), ...);
@@ -165,23 +258,13 @@ class warp_items : public warp_shape<typename Source::leaf_tuple, ThreadBytes> {
   template <class Test, std::size_t... K>
   [[nodiscard]] __device__ masks test_items(Test const& passes, masks const& present,
                                             std::index_sequence<K...> /*keys*/) const {
-    auto const keys = [&](int j) {
-      if constexpr (shape::staged) {
-        return detail::tuple_of(staged_items<K>() + slot(j) * length...);
-      } else {
-        return detail::tuple_of(cursor_at<K>(slot_position(slot(j)))...);
-      }
-    };
+    auto const keys = [&](int j) { return detail::tuple_of(slot_cursor<K>(j)...); };
 
     masks kept;
 #pragma unroll
     for (int j = 0; j < depth; ++j) {
       if (present[j] != full) continue;
-      if constexpr (shape::staged) {
-        kept.flip(j, test_packet(passes, detail::tuple_of(staged_packet<K>(j)...)));
-      } else {
-        kept.flip(j, test_packet(passes, keys(j)));
-      }
+      kept.flip(j, test_packet(passes, detail::tuple_of(staged_packet<K>(j)...)));
     }
     if (whole_) return kept;
 

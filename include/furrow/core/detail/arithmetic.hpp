@@ -25,6 +25,12 @@ FURROW_HOST_DEVICE constexpr T greater(T a, std::type_identity_t<T> b) {
 }
 
 template <class T, class... Rest>
+FURROW_HOST_DEVICE constexpr T least(T low, Rest... rest) {
+  ((low = detail::lesser(low, rest)), ...);
+  return low;
+}
+
+template <class T, class... Rest>
 FURROW_HOST_DEVICE constexpr T greatest(T most, Rest... rest) {
   ((most = detail::greater(most, rest)), ...);
   return most;

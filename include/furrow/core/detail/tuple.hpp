@@ -24,6 +24,12 @@ struct tuple : indexed_tuple<std::index_sequence_for<Ts...>, Ts...> {
   using indices = std::index_sequence_for<Ts...>;
 };
 
+template <class T>
+inline constexpr bool is_tuple = false;
+template <class... Ts>
+inline constexpr bool is_tuple<tuple<Ts...>> = true;
+
+FURROW_EITHER_SIDE
 template <class... Ts>
 FURROW_HOST_DEVICE constexpr tuple<Ts...> tuple_of(Ts const&... values) {
   return {{{values}...}};
@@ -60,10 +66,16 @@ auto map_items(tuple<Ts...> const& items, F f) {
   return detail::unpack(items, [&](auto const&... each) { return detail::tuple_of(f(each)...); });
 }
 
-template <class... As, class... Bs>
-tuple<As..., Bs...> concat(tuple<As...> const& front, tuple<Bs...> const& back) {
+template <class... Ts>
+tuple<Ts...> concat(tuple<Ts...> const& all) {
+  return all;
+}
+
+template <class... As, class... Bs, class... More>
+auto concat(tuple<As...> const& front, tuple<Bs...> const& back, More const&... more) {
   return detail::unpack(front, [&](As const&... as) {
-    return detail::unpack(back, [&](Bs const&... bs) { return detail::tuple_of(as..., bs...); });
+    return detail::unpack(
+        back, [&](Bs const&... bs) { return concat(detail::tuple_of(as..., bs...), more...); });
   });
 }
 

@@ -7,7 +7,7 @@
 #include <furrow/core/saturate.hpp>
 #include <furrow/kernel/sink.hpp>
 #include <furrow/stencil/detail/arguments.hpp>
-#include <furrow/stencil/detail/engine.hpp>
+#include <furrow/stencil/detail/chain.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -77,7 +77,7 @@ struct filter_arguments {
     image.limit.require(call.name, region, bounds);
     if (region.rows == 0 || region.cols == 0) return;
 
-    middle_rows const rows = plan_middle_rows(region, bounds, image.shape().rows, image.mode);
+    middle_rows const rows = plan_middle_rows(region, bounds, image.shape().rows, image.mode.rows);
     shape2 const shape{rows.count, region.cols};
     index_t const pitch = aligned_pitch(shape.cols * size_of<Middle>);
     buffer const scratch = buffer::allocate(
@@ -92,8 +92,14 @@ struct filter_arguments {
     auto const middle =
         detail::source_of_planes<2>(shape, plane<Middle const>{first.out.data, pitch});
     down(filter_arguments<Call, Ex, Middle, Out>{
-        call, ex, {middle, inner, rows.mode, Middle{}}, out});
+        call, ex, {middle, inner, {rows.mode}, Middle{}}, out});
   }
+};
+
+// With the scratch memory of a lazy image, which a filter reads from there.
+template <class Call, class Ex, class T, class Out>
+struct held_filter_arguments : filter_arguments<Call, Ex, T, Out> {
+  scratch_planes<Ex> scratch;
 };
 
 template <class Call, class Ex, class Src, class Out>
@@ -107,8 +113,10 @@ auto check_filter(traced<Call> const& call, Ex const& ex, Src const& src, Out&& 
   static_assert(channel_count<pixel> == channel_count<out_type>,
                 "furrow: a filter's output has as many channels as its image");
   auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out));
-  return filter_arguments<Call, Ex, pixel, out_type>{call, ex, detail::image_of(from),
-                                                     detail::item<0>(to.leaves)};
+  scratch_planes<Ex> scratch(call.name, ex);
+  auto const image = detail::in_one_plane<Call>(call, ex, detail::image_of(from), scratch);
+  return held_filter_arguments<Call, Ex, pixel, out_type>{
+      {call, ex, image, detail::item<0>(to.leaves)}, std::move(scratch)};
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

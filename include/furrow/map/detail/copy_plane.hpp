@@ -47,7 +47,7 @@ inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy const
 }
 
 // A kernel cannot reach another GPU's arrays: peer access does not extend to a pool.
-inline bool crosses_devices(char const* function, gpu const& ex, byte_copy const& bytes) {
+inline bool is_on_another_gpu(char const* function, gpu const& ex, void const* data) {
   static int const devices = [function] {
     int count = 0;
     check_call(function, cudaGetDeviceCount(&count));
@@ -55,14 +55,28 @@ inline bool crosses_devices(char const* function, gpu const& ex, byte_copy const
   }();
   if (devices == 1) return false;
   device_scope const scope(function, device_of(ex));
-  return !gpu_can_reach(function, bytes.from.data) || !gpu_can_reach(function, bytes.to.data);
+  return !gpu_can_reach(function, data);
+}
+
+// Whether the executor's own code reaches an output that lies in its space.
+template <class Ex, class Target>
+bool can_write([[maybe_unused]] char const* function, [[maybe_unused]] Ex const& ex,
+               [[maybe_unused]] Target const& target) {
+  if constexpr (std::is_same_v<Ex, cpu>) {
+    return true;
+  } else {
+    return detail::unpack(target.leaves, [&](auto const&... planes) {
+      return !(is_on_another_gpu(function, ex, planes.data) || ...);
+    });
+  }
 }
 
 template <bool OnDevice, std::same_as<gpu> Ex>
 void copy_bytes(char const* function, Ex const& ex, byte_copy const& bytes) {
   if constexpr (OnDevice) {
     detail::require_kernels<Ex>();
-    if (!crosses_devices(function, ex, bytes)) {
+    if (!is_on_another_gpu(function, ex, bytes.from.data) &&
+        !is_on_another_gpu(function, ex, bytes.to.data)) {
       return detail::run_map(copy_call{{function}}, ex,
                              source_of_planes<2>(bytes.shape, bytes.from),
                              plane_sink<unsigned char>{tuple_of(bytes.to)});
@@ -73,8 +87,6 @@ void copy_bytes(char const* function, Ex const& ex, byte_copy const& bytes) {
 
 template <bool OnDevice, class Ex, class From, class To>
 void copy_plane(char const* function, Ex ex, shape2 shape, plane<From> from, plane<To> to) {
-  static_assert(std::is_same_v<From, To const>,
-                "furrow::copy: the element types differ; convert them with fw::transform");
   if (address_of(from.data) == address_of(to.data)) return;
   byte_copy bytes{{shape.rows, shape.cols * size_of<To>},
                   {detail::as_bytes(from.data), from.pitch},

@@ -1,8 +1,9 @@
-// A map is the walk into planes, or into nothing.
+// A map is the walk into an output, or into nothing.
 #pragma once
 
+#include <furrow/kernel/drain.hpp>
+#include <furrow/kernel/joined_sink.hpp>
 #include <furrow/kernel/public_call.hpp>
-#include <furrow/kernel/sink.hpp>
 #include <furrow/kernel/walk_cpu.hpp>
 
 #ifdef __CUDACC__
@@ -11,10 +12,50 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-template <class Source, class... Ts>
-void run_map(public_call const& /*call*/, cpu /*ex*/, Source from, plane_sink<Ts...> const& sink) {
-  from.over = detail::merge_rows(from.over, from.leaves, sink.planes);
+template <class Source, class Sink>
+void walk_map(public_call const& /*call*/, cpu /*ex*/, Source from, Sink const& sink) {
+  from.over = detail::merge_rows(from.over, from.leaves, detail::planes_of(sink));
   detail::walk_on_cpu(from, sink);
+}
+
+template <class Call, class Ex, class Source, class Sink>
+void run_map(Call const& call, Ex const& ex, Source const& from, Sink const& sink) {
+  detail::drain_or_walk(call, ex, from, sink,
+                        [&](auto const& values) { detail::walk_map(call, ex, values, sink); });
+}
+
+// The function whose result, for a zipped output, is its arguments.
+struct gather_members {
+  template <class... Ts>
+  FURROW_HOST_DEVICE tuple<Ts...> operator()(Ts const&... values) const {
+    return detail::tuple_of(values...);
+  }
+};
+
+// Stores the members of an argument in a plane each, or together in one of tuples.
+template <class Call, class Ex, class Source, class... Ts>
+void store_members(Call const& call, Ex const& ex, Source const& from,
+                   tuple<plane<Ts>...> const& to) {
+  using gather =
+      std::conditional_t<value_types<Source>::type::size == 1, identity, gather_members>;
+  detail::run_map(call, ex, detail::projected<Ex>(call.name, from, gather{}), plane_sink<Ts...>{to});
+}
+
+// The plain source that an argument stands for.
+template <class Call, class Ex, class Source>
+auto stored([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const& ex, Source const& from,
+            [[maybe_unused]] scratch_planes<Ex>& scratch) {
+  if constexpr (is_plain<Source>) {
+    return from;
+  } else {
+    auto const planes = detail::map_items(detail::members_of(from), [&]<class Member>(Member const&) {
+      return scratch.template make<typename Member::value_type>(from.shape());
+    });
+    detail::store_members(call, ex, from, planes);
+    return detail::make_source<rank<Source>>(
+        from.over, detail::map_items(planes, [](auto each) { return detail::as_input(each); }),
+        identity{});
+  }
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

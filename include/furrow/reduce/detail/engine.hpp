@@ -1,6 +1,7 @@
 // A reduction is the walk into a reduction_sink.
 #pragma once
 
+#include <furrow/kernel/drain.hpp>
 #include <furrow/kernel/public_call.hpp>
 #include <furrow/kernel/walk_cpu.hpp>
 #include <furrow/reduce/detail/sink.hpp>
@@ -12,9 +13,16 @@
 namespace furrow::detail::inline FURROW_MODE {
 
 template <class Source, class Sink>
-void run_reduction(public_call const& /*call*/, cpu /*ex*/, Source from, Sink const& sink) {
+void walk_reduction(public_call const& /*call*/, cpu /*ex*/, Source from, Sink const& sink) {
   from.over = detail::merge_rows(from.over, from.leaves);
   detail::walk_on_cpu(from, sink);
+}
+
+template <class Call, class Ex, class Source, class Sink>
+void run_reduction(Call const& call, Ex const& ex, Source const& from, Sink const& sink) {
+  detail::drain_or_walk(call, ex, from, sink, [&](auto const& values) {
+    detail::walk_reduction(call, ex, values, sink);
+  });
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

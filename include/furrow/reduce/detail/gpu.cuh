@@ -69,7 +69,7 @@ class writer<reduction_sink<T, Op>> {
 
   [[nodiscard]] __device__ index2 place(index2 at) const { return at; }
 
-  template <int Length>
+  template <int Length, bool Leads = true>
   __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 first, int k,
                                              int count, partial<T> const& sum) {
     if (k < count) put(first, sum);
@@ -110,7 +110,7 @@ class writer<reduction_sink<T, Op>> {
 };
 
 template <class Call, class Source, class Sink>
-void run_reduction(Call const& call, gpu const& ex, Source from, Sink const& sink) {
+void walk_reduction(Call const& call, gpu const& ex, Source from, Sink const& sink) {
   from.over = detail::merge_rows(from.over, from.leaves);
   if (from.size() == 0) from.over.bound = {1, 0};
   if (from.shape().rows > 1 && is_thin_work(from.shape(), shape2(1, tuning::reduce_least_cols))) {

@@ -2,17 +2,15 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
 #include <cstring>
 #include <furrow/core/detail/element.hpp>
 #include <furrow/kernel/invoke.hpp>
-#include <furrow/kernel/parallel.hpp>
 #include <furrow/kernel/tuning.hpp>
 #include <furrow/reduce/detail/partial.hpp>
+#include <furrow/view/detail/source.hpp>
 #include <memory>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 namespace furrow::detail::inline FURROW_MODE {
 
@@ -43,19 +41,6 @@ struct as_partial {
   }
 };
 
-template <class T, class Op>
-struct reduction_sink {
-  using form = as_partial<T>;
-  using stored_bytes = std::integer_sequence<int>;
-  static constexpr int bytes_in_flight = tuning::reduce_bytes_in_flight;
-  static constexpr int elements_each = tuning::reduce_elements_each;
-
-  T* result;
-  partial<T>* partials;  // on the GPU, one for each tile; null if there is only one
-  T init;
-  Op op;
-};
-
 // A sum on the CPU. Not a partial, whose words would be stored one by one and loaded together.
 template <class T, class Op>
 struct running_sum {
@@ -73,45 +58,46 @@ struct running_sum {
     present = true;
   }
   void put(index2 /*at*/, partial<T> const& given) { add(given.value()); }
+  void merge(running_sum const& later) {
+    if (later.present) add(later.value());
+  }
 };
 
-// Halves a run of positions until it is short, so that rounding errors grow with the logarithm of
-// its length. Integers have none.
-template <class T, class Op, class Make>
-running_sum<T, Op> sum_in_pairs(running_sum<T, Op> const& none, flat_run part, Make const& make) {
-  if (std::is_integral_v<T> || part.count <= tuning::serial_sum_elements) return make(part, none);
-  index_t const half = round_up(part.count / 2, tuning::serial_sum_elements);
-  running_sum<T, Op> sum = detail::sum_in_pairs(none, {part.first, half}, make);
-  sum.add(detail::sum_in_pairs(none, {part.first + half, part.count - half}, make).value());
-  return sum;
-}
+template <class T, class Op>
+struct reduction_sink {
+  using form = as_partial<T>;
+  using stored_bytes = std::integer_sequence<int>;
+  static constexpr int bytes_in_flight = tuning::reduce_bytes_in_flight;
+  static constexpr int elements_each = tuning::reduce_elements_each;
+  static constexpr bool is_exact = std::is_integral_v<T>;
+  static constexpr int bytes = 0;  // as a leaf of an output
 
-// Each chunk on its own, then the chunks in pairs.
-template <class T, class Op, class Make>
-void take_chunks(reduction_sink<T, Op> const& sink, chunks const& pieces, Make make) {
-  running_sum<T, Op> all{std::addressof(sink.op)};
-  std::vector sums(static_cast<std::size_t>(pieces.count()), all);
-  detail::parallel_for(pieces.count(), [&](index_t chunk) {
-    sums[static_cast<std::size_t>(chunk)] = detail::sum_in_pairs(all, pieces[chunk], make);
-  });
-  for (std::size_t apart = 1; apart < sums.size(); apart *= 2) {
-    for (std::size_t i = 0; i + apart < sums.size(); i += 2 * apart) {
-      sums[i].add(sums[i + apart].value());
-    }
+  T* result;
+  partial<T>* partials;  // on the GPU, one for each tile; null if there is only one
+  T init;
+  Op op;
+
+  [[nodiscard]] running_sum<T, Op> start() const { return {std::addressof(op)}; }
+
+  void finish(running_sum<T, Op> const& all) const {
+    running_sum<T, Op> sum = start();
+    sum.add(init);
+    sum.merge(all);
+    detail::put(result, sum.value());
   }
-  all.add(sink.init);
-  if (!sums.empty()) all.add(sums.front().value());
-  detail::put(sink.result, all.value());
-}
+};
 
-template <class Ex, class T, class Op>
+template <class Ex, class T, class Op, class Held = held_function<Ex, Op>>
 auto reduction_into(T* result, T const& init, Op const& op) {
   detail::require_callable_on<Ex, Op>();
   static_assert(detail::takes<Op, T, T>(),
                 "furrow::reduce: the operation will be called as op(T const& a, T const& b), where "
                 "T is the type of 'init', but cannot take those");
   detail::warn_of_parameters<Op, T, T>(std::index_sequence_for<T, T>{});
-  return reduction_sink<T, held_function<Ex, Op>>{result, nullptr, init, op};
+  return reduction_sink<T, Held>{result, nullptr, init, op};
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE
+
+template <class T, class Op>
+inline constexpr bool furrow::detail::is_sink<furrow::detail::reduction_sink<T, Op>> = true;

@@ -1,9 +1,12 @@
 // Checks that the stencil algorithms share.
 #pragma once
 
+#include <furrow/kernel/parameters.hpp>
 #include <furrow/stencil/sampler.hpp>
+#include <furrow/stencil/window.hpp>
 #include <furrow/view/detail/overlap.hpp>
-#include <furrow/view/detail/source.hpp>
+#include <furrow/view/detail/source_of.hpp>
+#include <type_traits>
 #include <utility>
 
 namespace furrow::detail {
@@ -35,20 +38,49 @@ struct sampler_type {
 template <class Src>
 using pixel_of = typename sampler_type<Src>::type::value_type;
 
-// The output of a stencil over `src`, which has `per_pixel` elements for each pixel of its region.
-template <class Ex, class T, class Space, class Out>
-auto stencil_output(char const* function, sampler<T, Space> const& src, Out&& out,
-                    index_t per_pixel = 1) {
+// Names the types of a sampler's members.
+template <class Src>
+using pixel_types = std::type_identity<
+    typename value_types<typename sampler_type<Src>::type::source_type>::type>;
+
+template <class F, int RowR, int ColR, class... Ts>
+constexpr auto require_takes_windows(std::type_identity<tuple<Ts...>> /*pixels*/) {
+  static_assert(detail::takes<F, window<Ts, RowR, ColR>...>(),
+                "furrow::stencil: the function will be called as f(fw::window<T, RowR, ColR> w), "
+                "with the sampler's T and the call's radii, but cannot take that; a zip gives a "
+                "window for each member");
+}
+
+template <class F, class... Ts>
+constexpr auto require_takes_samples(std::type_identity<tuple<Ts...>> /*pixels*/) {
+  static_assert(detail::takes<F, samples<Ts>...>(),
+                "furrow::stencil: the function will be called as f(fw::samples<T> s), with the "
+                "sampler's T, but cannot take that; a zip gives samples for each member");
+}
+
+// An output with `per_pixel` elements for each pixel of the region of `src`.
+template <class Ex, bool TakesSinks, class T, class Space, class Out>
+auto region_output(char const* function, sampler<T, Space> const& src, Out&& out,
+                   index_t per_pixel = 1) {
   detail::require_space<Ex, sampler<T, Space>>();
-  static_assert(rank<view_t<Out>> == 2,
-                "furrow: the output of a stencil is 2D; reshape() a 1D one");
-  auto const to = detail::output_source<Ex>(std::forward<Out>(out));
+  static_assert(rank<view_t<Out>> != 1, "furrow: the output of a stencil is 2D; reshape() a 1D one");
+  detail::require_no_sinks<TakesSinks, view_t<Out>>();
   shape2 const wanted{src.shape().rows, require_shape(function, {src.shape().cols, per_pixel})};
+  auto const to = detail::output_like<Ex, 2>(std::forward<Out>(out), wanted);
   if (to.shape() != wanted) {
     refuse(function, "'out' is ", to.shape(), " but must be ", wanted, " (rows x cols), for the ",
            src.shape(), " pixels of 'src'");
   }
   detail::require_distinct(function, "out", to);
+  return to;
+}
+
+// One that also lies apart from the image.
+template <class Ex, bool TakesSinks = false, class T, class Space, class Out>
+auto stencil_output(char const* function, sampler<T, Space> const& src, Out&& out,
+                    index_t per_pixel = 1) {
+  auto const to =
+      detail::region_output<Ex, TakesSinks>(function, src, std::forward<Out>(out), per_pixel);
   detail::require_apart(function, "src", detail::image_of(src).pixels, "out", to);
   return to;
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <furrow/stencil/border.hpp>
+#include <furrow/stencil/detail/row_limit.hpp>
 #include <furrow/view/detail/checks.hpp>
 #include <furrow/view/detail/source.hpp>
 
@@ -56,55 +57,53 @@ class near_border {
   int after_;
 };
 
-// Where an image is only some rows of a larger one: which rows are what they would be there, and
-// how far a stencil may reach. Whoever sets that also knows how to tell the user.
-struct row_limit {
-  index_t first = INT64_MIN;
-  index_t last = INT64_MAX;
-  index_t reach = INT64_MAX;
-  void (*refuse)(char const* function, index_t needed, index_t reach) = nullptr;
+// The position in an image of `shape` that stands for any; no_pixel in its row or column if none.
+FURROW_HOST_DEVICE inline index2 map_position(index_t row, index_t col, shape2 shape, borders mode) {
+  return {map_index(row, shape.rows, mode.rows), map_index(col, shape.cols, mode.cols)};
+}
 
-  // Throws if a stencil over `bounds` reads any other from the rows of `region`.
-  void require(char const* function, rect region, rect bounds) const {
-    index_t const below = bounds.row + bounds.rows - 1;
-    index_t const needed = greater(-bounds.row, below);
-    bool const leaves = region.rows != 0 && (region.row + bounds.row < first ||
-                                             region.row + region.rows - 1 + below > last);
-    if (needed > reach || leaves) refuse(function, needed, reach);
-  }
+FURROW_HOST_DEVICE inline bool is_pixel(index2 mapped) {
+  return mapped.row != no_pixel && mapped.col != no_pixel;
+}
 
-  FURROW_ACCESSOR void check(index_t row) const {
-    detail::check_bounds(row >= first && row <= last,
-                         "furrow::sampler: row %lld is beyond the halo\n", row);
-  }
-};
+// A sampler as the engines see it: a source and its border, in no particular space. The pixel of a
+// zip is a tuple.
+template <class Source>
+struct bordered {
+  using pixel = typename value_types<Source>::element;
 
-// A sampler as the engines see it: a source and its border, in no particular space.
-template <class T>
-struct bordered_image {
-  plain_source<2, T const> pixels;
+  Source pixels;
   rect region;
-  border mode;
-  T outside;
+  borders mode;
+  pixel outside;
   row_limit limit{};
 
   [[nodiscard]] FURROW_HOST_DEVICE shape2 shape() const { return pixels.shape(); }
-  [[nodiscard]] FURROW_HOST_DEVICE plane<T const> const& leaf() const {
+  [[nodiscard]] bool is_whole() const { return shape2{region.rows, region.cols} == shape(); }
+
+  // The same image, from another source of its pixels.
+  template <class Other>
+  [[nodiscard]] bordered<Other> from(Other const& other) const {
+    return {other, region, mode, outside, limit};
+  }
+
+  // The rest is for a bordered_image.
+  [[nodiscard]] FURROW_HOST_DEVICE auto const& leaf() const {
     return detail::item<0>(pixels.leaves);
   }
 
-  // The pixel that stands for any position, or null where the constant does.
-  [[nodiscard]] FURROW_HOST_DEVICE T const* find(index_t row, index_t col) const {
-    index_t const r = map_index(row, shape().rows, mode);
-    index_t const c = map_index(col, shape().cols, mode);
-    return r == no_pixel || c == no_pixel ? nullptr : leaf().address(r, c);
-  }
-
-  FURROW_HOST_DEVICE T operator()(index_t row, index_t col) const {
-    T const* const pixel = find(row, col);
-    if (pixel == nullptr) return outside;
-    return *pixel;
+  FURROW_HOST_DEVICE pixel operator()(index_t row, index_t col) const {
+    index2 const at = map_position(row, col, shape(), mode);
+    if (!is_pixel(at)) return outside;
+    return leaf()(at.row, at.col);
   }
 };
+
+// One whose pixels lie in one plane.
+template <class T>
+using bordered_image = bordered<plain_source<2, T const>>;
+
+template <class Source>
+inline constexpr bool is_one_plane = is_plain<Source> && Source::leaf_tuple::size == 1;
 
 }  // namespace furrow::detail

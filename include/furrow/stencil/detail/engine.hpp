@@ -1,4 +1,4 @@
-// The stencil engine, and its side on the CPU.
+// The engine for a stencil of an image in memory, and its side on the CPU.
 #pragma once
 
 #include <furrow/kernel/public_call.hpp>
@@ -41,15 +41,6 @@ void run_stencil(public_call const& /*call*/, cpu /*ex*/, stencil_source<T, Reac
     }
     return through_border(out, outer, last);
   });
-}
-
-// Hands f(reach(pixel)) to `sink` for each pixel of the image's region.
-template <class Call, class Ex, class T, class Reach, class F, class Sink>
-void apply_stencil(Call const& call, Ex const& ex, bordered_image<T> const& image,
-                   Reach const& reach, F const& f, Sink const& sink) {
-  detail::require_callable_on<Ex, F>();
-  image.limit.require(call.name, image.region, reach.bounds());
-  detail::run_stencil(call, ex, stencil_source<T, Reach, F>{image, reach, f}, sink);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -20,7 +20,7 @@ template <class Call, class T, class Reach, class F, class Sink>
 void run_stencil(Call const& call, gpu const& ex, stencil_source<T, Reach, F> const& from,
                  Sink const& sink) {
   shape2 const shape = from.shape();
-  if (shape.rows == 0 || shape.cols == 0) return;
+  if (shape.rows == 0 || shape.cols == 0) return detail::drain_nothing(call, ex, sink);
   shape2 const pixel_tiles{1, ceil_div(shape.rows * shape.cols, block_size)};
 
   constexpr patch_tiling plan = patch_plan<T, Reach, F, typename Sink::stored_bytes>;

@@ -1,6 +1,7 @@
 // The pixels around one position, wherever a kernel keeps them.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <furrow/kernel/word.hpp>
 #include <furrow/stencil/detail/bordered_image.hpp>
@@ -19,7 +20,7 @@ class neighbours {
   // Around first[phase], in rows `pitch` bytes apart that hold every pixel within reach.
   FURROW_HOST_DEVICE static neighbours in_rows(index2 index, T const* first, index_t pitch,
                                                int phase = 0) {
-    return {index, first, pitch, phase, picking::none, nullptr};
+    return {index, first, pitch, phase, picking::none, {}};
   }
 
   // The same, where `first` and the pitch are multiples of 4 bytes. Small
@@ -27,13 +28,25 @@ class neighbours {
   // positions of a thread.
   FURROW_HOST_DEVICE static neighbours in_words(index2 index, T const* first, index_t pitch,
                                                 int phase, picking how) {
-    return {index, first, pitch, phase, how, nullptr};
+    return {index, first, pitch, phase, how, {}};
   }
 
-  // Through the image's border, at any distance. The pixels' address goes unused, but of a null one
-  // GCC would warn.
+  // Through the image's border, at any distance.
   FURROW_HOST_DEVICE static neighbours in_image(index2 index, bordered_image<T> const& image) {
-    return {index, image.leaf().data, 0, 0, picking::none, &image};
+    return {index, image.leaf().data, image.leaf().pitch,
+            0,     picking::none,     {&image.pixels.over.bound, &image.mode, &image.outside}};
+  }
+
+  // Member I of pixels that are tuples.
+  template <std::size_t I>
+  [[nodiscard]] FURROW_HOST_DEVICE auto member() const {
+    using part = item_t<I, T>;
+    auto const of = [](T const* pixel) { return &detail::item<I>(*pixel); };
+    return neighbours<part>{
+        index_,        of(pixels_),
+        pitch_,        phase_,
+        picking::none, {edges_.shape, edges_.mode, edges_.shape ? of(edges_.outside) : nullptr},
+        stride_};
   }
 
   // The centre's position in the image.
@@ -43,13 +56,19 @@ class neighbours {
   [[nodiscard]] FURROW_HOST_DEVICE int phase() const { return phase_; }
 
   FURROW_ACCESSOR T operator()(index_t drow, index_t dcol) const {
-    if (image_ != nullptr) return (*image_)(index_.row + drow, index_.col + dcol);
+    if (edges_.shape != nullptr) {
+      index2 const at =
+          map_position(index_.row + drow, index_.col + dcol, *edges_.shape, *edges_.mode);
+      if (!is_pixel(at)) return *edges_.outside;
+      return *detail::advance_bytes(pixels_, at.row * pitch_ + at.col * stride_);
+    }
     T const* const row = detail::advance_bytes(pixels_, drow * pitch_);
 #ifdef __CUDA_ARCH__
     if constexpr (align_of<T> < 4) {
       if (how_ != picking::none) return pick(row, phase_ + static_cast<int>(dcol));
     }
 #endif
+    if (stride_ != size_of<T>) return *detail::advance_bytes(row, (phase_ + dcol) * stride_);
     return row[phase_ + dcol];
   }
 
@@ -59,9 +78,19 @@ class neighbours {
   }
 
  private:
+  template <class>
+  friend class neighbours;
+
+  // All null, unless the pixels are those of a whole image.
+  struct image_edges {
+    shape2 const* shape;
+    borders const* mode;
+    T const* outside;
+  };
+
   FURROW_HOST_DEVICE neighbours(index2 index, T const* pixels, index_t pitch, int phase,
-                                picking how, bordered_image<T> const* image)
-      : index_(index), pixels_(pixels), pitch_(pitch), phase_(phase), how_(how), image_(image) {}
+                                picking how, image_edges edges, int stride = size_of<T>)
+      : index_(index), pixels_(pixels), pitch_(pitch), phase_(phase), stride_(stride), how_(how), edges_(edges) {}
 
 #ifdef __CUDACC__
   __device__ __forceinline__ T pick(T const* row, int col) const {
@@ -92,8 +121,9 @@ class neighbours {
   T const* pixels_;
   index_t pitch_;
   int phase_;
+  int stride_;  // from one pixel to the next
   picking how_;
-  bordered_image<T> const* image_;
+  image_edges edges_;
 };
 
 }  // namespace furrow::detail

@@ -19,8 +19,8 @@ struct by_pixels {
   Sink sink;
   stencil_source<T, Reach, F> from;
   flat_order order{from.shape()};
-  near_border map_row{from.image.shape().rows, from.image.mode};
-  near_border map_col{from.image.shape().cols, from.image.mode};
+  near_border map_row{from.image.shape().rows, from.image.mode.rows};
+  near_border map_col{from.image.shape().cols, from.image.mode.cols};
 
   static bool applies(bordered_image<T> const& image) {
     return image.shape().rows > Reach::row_radius && image.shape().cols > Reach::col_radius &&
@@ -33,7 +33,7 @@ struct by_pixels {
       index2 const at = order[i];
       index2 const centre = from.in_image(at.row, at.col);
       held_pixels<T, Reach> held;
-      if (from.image.mode == border::constant) {
+      if (from.image.mode.rows == border::constant || from.image.mode.cols == border::constant) {
         load<true>(held, static_cast<int>(centre.row), static_cast<int>(centre.col));
       } else {
         load<false>(held, static_cast<int>(centre.row), static_cast<int>(centre.col));

@@ -38,7 +38,8 @@ struct rect_reach {
   [[nodiscard]] rect_reach in_tile(int /*pitch*/) const { return *this; }
 };
 
-template <class T>
+// For pixels of PixelBytes.
+template <int PixelBytes>
 class pattern_reach {
  public:
   // Lanes read the same tap at the same time, so the offsets are best left in the kernel's
@@ -49,6 +50,7 @@ class pattern_reach {
     int bytes[pattern::max_size];
 
     [[nodiscard]] FURROW_HOST_DEVICE rect bounds() const { return offsets; }
+    template <class T>
     FURROW_HOST_DEVICE samples<T> operator()(neighbours<T> const& around) const {
       return {around, bytes, size};
     }
@@ -58,6 +60,7 @@ class pattern_reach {
       : taps_(taps), bounds_(taps.empty() ? rect{0, 0, 1, 1} : bounds_of(taps)) {}
 
   [[nodiscard]] FURROW_HOST_DEVICE rect bounds() const { return bounds_; }
+  template <class T>
   FURROW_HOST_DEVICE samples<T> operator()(neighbours<T> const& around) const {
     return {around, taps_.begin(), static_cast<int>(taps_.size())};
   }
@@ -65,7 +68,7 @@ class pattern_reach {
   [[nodiscard]] tiled in_tile(int pitch) const {
     tiled made{bounds_, static_cast<int>(taps_.size()), {}};
     for (int k = 0; k < made.size; ++k) {
-      made.bytes[k] = static_cast<int>(taps_[k].row * pitch + taps_[k].col * size_of<T>);
+      made.bytes[k] = static_cast<int>(taps_[k].row * pitch + taps_[k].col * PixelBytes);
     }
     return made;
   }

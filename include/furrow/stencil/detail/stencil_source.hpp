@@ -1,13 +1,14 @@
 #pragma once
 
+#include <cstddef>
 #include <furrow/kernel/invoke.hpp>
 #include <furrow/stencil/detail/reach.hpp>
 #include <furrow/stencil/detail/traits.hpp>
+#include <utility>
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// The values f(reach(pixel)) for the pixels of an image's region. It has no leaves to fetch from:
-// it drains itself into a sink, by run_stencil.
+// The values f(reach(pixel)) for the region of an image in memory, which run_stencil hands to a sink.
 template <class T, class Reach, class F>
 struct stencil_source {
   bordered_image<T> image;
@@ -22,19 +23,40 @@ struct stencil_source {
     return {image.region.row + row, image.region.col + col};
   }
 
-  // The value for a pixel, in a sink's form; two functions for the reason given in invoke.hpp.
+  // The value for a pixel, in a sink's form; two functions for the reason given in invoke.hpp. Of
+  // pixels that are tuples, the function takes an argument for each member.
   template <class Sink>
   [[nodiscard]] auto compute_on_host(neighbours<T> const& around) const {
-    return detail::invoke_on_host<typename Sink::form>(f, argument(around));
+    if constexpr (is_tuple<T>) {
+      return members_on_host<typename Sink::form>(around, typename T::indices{});
+    } else {
+      return detail::invoke_on_host<typename Sink::form>(f, argument(around));
+    }
   }
 #ifdef __CUDACC__
   template <class Sink>
   __device__ __forceinline__ auto compute(neighbours<T> const& around) const {
-    return detail::invoke_on_device<typename Sink::form>(f, argument(around));
+    if constexpr (is_tuple<T>) {
+      return members_on_device<typename Sink::form>(around, typename T::indices{});
+    } else {
+      return detail::invoke_on_device<typename Sink::form>(f, argument(around));
+    }
   }
 #endif
 
  private:
+  template <class Form, std::size_t... I>
+  [[nodiscard]] auto members_on_host(neighbours<T> const& around, std::index_sequence<I...> /*members*/) const {
+    return detail::invoke_on_host<Form>(f, reach(around.template member<I>())...);
+  }
+#ifdef __CUDACC__
+  template <class Form, std::size_t... I>
+  __device__ __forceinline__ auto members_on_device(neighbours<T> const& around,
+                                                    std::index_sequence<I...> /*members*/) const {
+    return detail::invoke_on_device<Form>(f, reach(around.template member<I>())...);
+  }
+#endif
+
   static constexpr bool takes_neighbours = traits_of<F>.has_constant_offsets();
 
   [[nodiscard]] FURROW_ACCESSOR auto argument(neighbours<T> const& around) const {

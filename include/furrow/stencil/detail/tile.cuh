@@ -76,7 +76,7 @@ struct shared_tile {
 #pragma unroll 1
       for (int r = thread_id() / across; r < rows; r += down) {
         T* const to = pixels + r * pitch() + p * length;
-        index_t const row = map_index(origin.row + r, image.shape().rows, image.mode);
+        index_t const row = map_index(origin.row + r, image.shape().rows, image.mode.rows);
         if (row != no_pixel) {
           detail::async_copy_packet<length>(to, column.address(row, 0));
         } else {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <furrow/view/detail/source.hpp>
+#include <furrow/view/detail/source_of.hpp>
 #include <span>
 #include <utility>
 
@@ -31,7 +31,11 @@ struct byte_block {
 
 template <class Leaf>
 byte_block bytes_under(Leaf const& of, shape2 shape) {
-  if constexpr (Leaf::bytes == 0) {
+  if constexpr (is_sink<Leaf>) {
+    // Of no element size, so that no sharing allows it.
+    constexpr index_t bytes = sizeof *of.result;
+    return {static_cast<index_t>(address_of(of.result)), 1, bytes, bytes, 0};
+  } else if constexpr (Leaf::bytes == 0) {
     return {};
   } else {
     return {static_cast<index_t>(address_of(of.data)), shape.rows, shape.cols * Leaf::bytes,
@@ -101,11 +105,16 @@ FURROW_OUTLINED inline bool require_blocks_apart(char const* function, char cons
   return shared;
 }
 
-// Throws if `out` overlaps a leaf of `in` other than as allowed, or the total that `in` is counted
-// by. Returns whether they share memory.
+// Throws if `out` overlaps a leaf of `in` other than as allowed, what a stencil among them reads, or
+// the total that `in` is counted by. Returns whether they share memory.
 template <class In, class Out>
 bool require_apart(char const* function, char const* in_name, In const& in, char const* out_name,
                    Out const& out, sharing allowed = sharing::none) {
+  if constexpr (In::has_stencils) {
+    detail::for_each_item(in.leaves, [&]<class Leaf>(Leaf const& leaf) {
+      if constexpr (is_stencil<Leaf>) require_apart(function, in_name, leaf.input(), out_name, out);
+    });
+  }
   return require_blocks_apart(function, in_name, detail::blocks_of(in), in.over.limit, out_name,
                               detail::blocks_of(out), allowed);
 }

@@ -2,10 +2,9 @@
 // the leaves to values. Engines fetch from the leaves, and overlap is checked on them.
 #pragma once
 
+#include <cstddef>
 #include <furrow/core/detail/tuple.hpp>
-#include <furrow/view/counted.hpp>
 #include <furrow/view/detail/view_of.hpp>
-#include <furrow/view/zip.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -28,19 +27,42 @@ struct plane {
 
 // ...and these two are the position itself, which makes f(i) and f(row, col) ordinary projections.
 struct row_index {
+  using value_type = index_t;
   static constexpr int bytes = 0;
   FURROW_HOST_DEVICE index_t operator()(index_t row, index_t /*col*/) const { return row; }
 };
 
 struct col_index {
+  using value_type = index_t;
   static constexpr int bytes = 0;
   FURROW_HOST_DEVICE index_t operator()(index_t /*row*/, index_t col) const { return col; }
 };
 
+template <class T>
+concept index_leaf = std::is_same_v<T, row_index> || std::is_same_v<T, col_index>;
+
+// A leaf may also be a stencil over another source, its `input()`. That cannot be fetched from; see
+// kernel/drain.hpp.
+template <class Leaf>
+inline constexpr bool is_stencil = false;
+
+// And a leaf of an output may be a sink, which writes only its `result`.
+template <class Leaf>
+inline constexpr bool is_sink = false;
+
 // A source names a plane by its element type alone, since its own name is part of every kernel's.
 template <class T>
-using leaf_t =
-    std::conditional_t<std::is_same_v<T, row_index> || std::is_same_v<T, col_index>, T, plane<T>>;
+using leaf_t = std::conditional_t<index_leaf<T> || is_stencil<T> || is_sink<T>, T, plane<T>>;
+
+template <class Leaf>
+struct leaf_name : std::type_identity<Leaf> {};
+template <class T>
+struct leaf_name<plane<T>> : std::type_identity<T> {};
+
+template <std::size_t... I, class... Leaves>
+FURROW_HOST_DEVICE auto leaf_values(indexed_tuple<std::index_sequence<I...>, Leaves...> const& leaves, index2 at) {
+  return detail::tuple_of(detail::item<I>(leaves)(at.row, at.col)...);
+}
 
 // The positions that a call visits. 1D data is one row.
 struct extent {
@@ -62,12 +84,27 @@ struct identity {
   }
 };
 
+// A member is one argument of the function that takes a source. It uses the next so many leaves:
+// this kind is one leaf's value, and the other is `computed`, in kernel/computed.hpp.
+template <class T>
+struct leaf_member {
+  using value_type = std::conditional_t<index_leaf<T>, index_t, T>;
+  static constexpr std::size_t leaves = 1;
+};
+
+// The projection of a lazy view, or of a zip that has one.
+template <class... Members>
+struct members {
+  tuple<Members...> each;
+};
+
 // The value at (row, col) is project(leaves(row, col)...).
 template <int Rank, class Projection, class... Ts>
 struct source {
   using leaf_tuple = tuple<leaf_t<Ts>...>;
   using leaf_bytes = std::integer_sequence<int, leaf_t<Ts>::bytes...>;
   static constexpr int bytes_read = (leaf_t<Ts>::bytes + ... + 0);
+  static constexpr bool has_stencils = (is_stencil<Ts> || ...);
 
   extent over;
   leaf_tuple leaves;
@@ -90,57 +127,43 @@ plain_source<Rank, Ts...> source_of_planes(shape2 shape, plane<Ts>... planes) {
   return {{shape}, detail::tuple_of(planes...), {}};
 }
 
-template <bool Writable, class View>
-auto source_of_view(View const& view) {
-  if constexpr (is_counted<View>) {
-    auto result = detail::source_of_view<Writable>(view.bound);
-    result.over.limit = view.total;
-    return result;
-  } else {
-    auto const to_plane = []<class Member>(Member member) {
-      using element = typename Member::element_type;
-      static_assert(!Writable || !std::is_const_v<element>, "furrow: an output cannot be const");
-      using result = plane<std::conditional_t<Writable, element, element const>>;
-      if constexpr (rank<Member> == 1) {
-        return result{member.data(), member.size() * size_of<element>};
-      } else {
-        return result{member.data(), member.pitch().count()};
-      }
-    };
-    return detail::unpack(detail::members_of(view), [&](auto... members) {
-      return detail::source_of_planes<rank<View>>(detail::shape_of(view), to_plane(members)...);
-    });
-  }
+template <int Rank, class Projection, class... Leaves>
+source<Rank, Projection, typename leaf_name<Leaves>::type...> make_source(
+    extent over, tuple<Leaves...> const& leaves, Projection const& project) {
+  return {over, leaves, project};
 }
 
-template <class Ex, class View>
-constexpr void require_space() {
-  constexpr bool matches = std::is_same_v<typename View::space, typename Ex::space>;
-  if constexpr (std::is_same_v<Ex, gpu>) {
-    static_assert(matches, "furrow: fw::gpu was given host memory; fw::upload it first");
-  } else {
-    static_assert(matches, "furrow: fw::cpu was given device memory; fw::download it first");
-  }
+template <int Rank, class... Ts>
+tuple<leaf_member<std::remove_const_t<Ts>>...> members_of(plain_source<Rank, Ts...> const& /*from*/) {
+  return {};
 }
 
-template <class Ex, class In>
-auto input_source(In const& in) {
-  detail::require_space<Ex, view_t<In const>>();
-  return detail::source_of_view<false>(detail::view_of(in));
+template <int Rank, class... Members, class... Ts>
+tuple<Members...> const& members_of(source<Rank, members<Members...>, Ts...> const& from) {
+  return from.project.each;
 }
 
-// In any space.
-template <class Out>
-auto writable_source(Out&& out) {
-  static_assert(!is_counted<view_t<Out>>, "furrow: a counted view is an input, never an output");
-  return detail::source_of_view<true>(detail::lasting_view_of(std::forward<Out>(out)));
+template <int Rank, class Leaves, class... Members>
+auto source_of_members(extent over, Leaves const& leaves, tuple<Members...> const& each) {
+  return detail::make_source<Rank>(over, leaves, members<Members...>{each});
 }
 
-template <class Ex, class Out>
-auto output_source(Out&& out) {
-  detail::require_space<Ex, view_t<Out>>();
-  return detail::writable_source(std::forward<Out>(out));
-}
+// The types of an argument's members, as a tuple; and as the one `element` that stands for them all.
+template <class Source>
+struct value_types;
+
+template <int Rank, class... Members, class... Ts>
+struct value_types<source<Rank, members<Members...>, Ts...>> {
+  using type = tuple<typename Members::value_type...>;
+  using element = std::conditional_t<sizeof...(Members) == 1, item_t<0, type>, type>;
+};
+
+template <int Rank, class... Ts>
+struct value_types<plain_source<Rank, Ts...>>
+    : value_types<source<Rank, members<leaf_member<std::remove_const_t<Ts>>...>>> {};
+
+template <class Source>
+inline constexpr bool is_plain = std::is_same_v<decltype(Source::project), identity>;
 
 template <class T>
 plain_source<1, T> source_at(T* element) {

@@ -1,0 +1,96 @@
+// The source that a compaction takes: its values are the verdicts, and its leaves give the items.
+#pragma once
+
+#include <cstddef>
+#include <furrow/kernel/projected.hpp>
+#include <furrow/view/detail/source_of.hpp>
+#include <type_traits>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// The projection where items or keys are lazy. The engine computes `each`, keys first, and from there
+// on takes those values as it would leaves. `Test` is the predicate as a `computed` of the keys.
+template <class Test, class... Members>
+struct staging {
+  decltype(Test::f) test;
+  tuple<Members...> each;
+};
+
+template <class Test, class... Members>
+inline constexpr bool has_members<staging<Test, Members...>> = true;
+
+template <class Index, class Test, class... Members>
+inline constexpr index_t index_limit<Index, staging<Test, Members...>> =
+    least(index_limit<Index, Test>, index_limit<Index, Members>...);
+
+// What the engine tests and copies, as a tuple of leaves.
+template <class Source>
+struct staged_leaves : std::type_identity<typename Source::leaf_tuple> {
+  static constexpr bool computed = false;
+};
+
+template <class Test, class... Members, class... Ts>
+struct staged_leaves<source<2, staging<Test, Members...>, Ts...>>
+    : std::type_identity<tuple<plane<typename Members::value_type const>...>> {
+  static constexpr bool computed = true;
+};
+
+template <class Source>
+using staged_tuple = typename staged_leaves<Source>::type;
+
+template <class Source>
+inline constexpr bool is_staging = staged_leaves<Source>::computed;
+
+template <class Source>
+FURROW_HOST_DEVICE auto const& test_of(Source const& from) {
+  if constexpr (is_staging<Source>) {
+    return from.project.test;
+  } else {
+    return from.project;
+  }
+}
+
+// An item_sink copies the last of those. Any before them are keys, and then the test takes the keys
+// alone.
+template <class Source, class Sink>
+inline constexpr std::size_t first_item = staged_tuple<Source>::size - Sink::members;
+
+template <class Source, class Sink>
+inline constexpr std::size_t tested_leaves =
+    first_item<Source, Sink> != 0 ? first_item<Source, Sink> : staged_tuple<Source>::size;
+
+template <class Ex, class Tested, class Pred, class... Members, class... Ts>
+auto staged_verdicts(char const* function, Tested const& tested, Pred const& pred,
+                     source<2, members<Members...>, Ts...> const& all) {
+  (detail::require_callable_on<Ex, Members>(), ...);
+  auto const test = detail::projected<Ex>(function, detail::zip_sources<2>(all.over, tested), pred);
+  return detail::make_source<2>(
+      all.over, all.leaves,
+      staging<decltype(test.project), Members...>{pred, all.project.each});
+}
+
+// For items that are their own keys...
+template <class Ex, class Items, class Pred>
+auto verdicts_of(char const* function, Items const& items, Pred const& pred) {
+  if constexpr (is_plain<Items>) {
+    return detail::projected<Ex>(function, items, pred);
+  } else {
+    return detail::staged_verdicts<Ex>(function, items, pred,
+                                       detail::zip_sources<2>(items.over, items));
+  }
+}
+
+// ...and for those that have others.
+template <class Ex, class Items, class Pred, class Keys>
+auto verdicts_of(char const* function, Items const& items, Pred const& pred, Keys const& keys) {
+  if constexpr (is_plain<Items> && is_plain<Keys>) {
+    return detail::make_source<2, held_function<Ex, Pred>>(
+        items.over, detail::concat(detail::projected<Ex>(function, keys, pred).leaves, items.leaves),
+        pred);
+  } else {
+    return detail::staged_verdicts<Ex>(function, keys, pred,
+                                       detail::zip_sources<2>(items.over, keys, items));
+  }
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,86 @@
+// lazy::transform, lazy::tabulate and lazy::indices.
+//
+// A lazy view stands for the array that the eager call would fill, and is an input wherever an array
+// is one. It is a small value that owns nothing, so what it reads must outlive it. Its function may
+// be called more than once for an element, or not at all, and so should have no effects.
+#pragma once
+
+#include <furrow/kernel/projected.hpp>
+#include <furrow/view/detail/source_of.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace furrow {
+namespace detail::inline FURROW_MODE {
+
+template <class Space, int Rank, class Leaves, class Member>
+auto lazy_view_of(shape2 shape, Leaves const& leaves, Member const& member) {
+  using element = typename Member::value_type;
+  static_assert(is_element<element> && !std::is_const_v<element>,
+                "furrow: a lazy view's type is trivially copyable, and not const");
+  auto const values = detail::source_of_members<Rank>({shape}, leaves, detail::tuple_of(member));
+  return lazy_view<Space, std::remove_const_t<decltype(values)>>{values};
+}
+
+template <class T, class Space, class Source, class F>
+auto lazy_map(Source const& from, F const& f) {
+  return detail::lazy_view_of<Space, rank<Source>>(
+      from.shape(), from.leaves, detail::computed_of<T, F>(f, detail::members_of(from)));
+}
+
+template <class T, class Indices, class F>
+auto lazy_table(char const* function, Indices const& indices, F const& f) {
+  auto const made = detail::lazy_map<T, any_space>(indices, f);
+  detail::require_indices_fit(function, made.values);
+  return made;
+}
+
+struct make_index2 {
+  FURROW_HOST_DEVICE index2 operator()(index_t row, index_t col) const { return {row, col}; }
+};
+
+}  // namespace detail::inline FURROW_MODE
+
+namespace lazy::inline FURROW_MODE {
+
+/// f(x) for each element x of `in`, as a T. It is counted if `in` is.
+template <class T, class In, class F>
+[[nodiscard]] auto transform(In&& in, F f) {
+  using view = detail::view_t<In>;
+  auto const from = detail::source_of_view<false>(detail::lasting_view_of(std::forward<In>(in)));
+  auto const made = detail::lazy_map<T, typename view::space>(from, f);
+  if constexpr (detail::is_counted<view>) {
+    return detail::counted_view<std::remove_const_t<decltype(made)>>{made, from.over.limit};
+  } else {
+    return made;
+  }
+}
+
+/// f(i) for each i in [0, size), as a T. It reads no memory, and so serves either executor.
+template <class T, detail::number Size, class F>
+[[nodiscard]] auto tabulate(Size size, F f) {
+  return detail::lazy_table<T>("lazy::tabulate", detail::index_source("lazy::tabulate", size), f);
+}
+
+/// f(row, col) for each position in `shape`, as a T.
+template <class T, class F>
+[[nodiscard]] auto tabulate(shape2 shape, F f) {
+  return detail::lazy_table<T>("lazy::tabulate", detail::index_source("lazy::tabulate", shape), f);
+}
+
+/// The index_t values 0, 1, ..., size - 1.
+template <detail::number Size>
+[[nodiscard]] auto indices(Size size) {
+  auto const all = detail::index_source("lazy::indices", size);
+  return detail::lazy_view_of<detail::any_space, 1>(all.shape(), all.leaves,
+                                                    detail::leaf_member<detail::col_index>{});
+}
+
+/// The index2 of each position in `shape`.
+[[nodiscard]] inline auto indices(shape2 shape) {
+  return detail::lazy_map<index2, detail::any_space>(detail::index_source("lazy::indices", shape),
+                                                     detail::make_index2{});
+}
+
+}  // namespace lazy::inline FURROW_MODE
+}  // namespace furrow

@@ -1,0 +1,97 @@
+// Stencils of any image, and sources that have stencils among their leaves. Each takes the first way
+// that serves: the engine for one image in memory, the chain's kernel, or scratch memory.
+#pragma once
+
+#include <furrow/map/detail/engine.hpp>
+#include <furrow/stencil/detail/engine.hpp>
+#include <furrow/stencil/detail/lazy_stencil.hpp>
+#include <type_traits>
+
+#ifdef __CUDACC__
+#include <furrow/stencil/detail/chain_kernel.cuh>
+#endif
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <class Call, class Chain, class Input, class Sink>
+bool drain_chain(Call const& /*call*/, cpu /*ex*/, Chain const& /*chain*/, Input const& /*input*/,
+                 rect /*region*/, Sink const& /*sink*/) {
+  return false;
+}
+
+// The same image with its pixels in one plane, which for a zip holds tuples.
+template <class Call, class Ex, class Source>
+auto in_one_plane([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const& ex,
+                  bordered<Source> const& image, [[maybe_unused]] scratch_planes<Ex>& scratch) {
+  if constexpr (is_one_plane<Source>) {
+    return image;
+  } else {
+    auto const pixels = scratch.template make<typename bordered<Source>::pixel>(image.shape());
+    detail::store_members(call, ex, image.pixels, detail::tuple_of(pixels));
+    return image.from(detail::source_of_planes<2>(image.shape(), detail::as_input(pixels)));
+  }
+}
+
+template <class Call, class Ex, class Source, class Reach, class F, class Sink>
+void run_unchained(Call const& call, Ex const& ex, bordered<Source> const& image,
+                   Reach const& reach, F const& f, Sink const& sink) {
+  scratch_planes<Ex> scratch(call.name, ex);
+  detail::run_stencil(call, ex,
+                      stencil_source<typename bordered<Source>::pixel, Reach, F>{
+                          detail::in_one_plane(call, ex, image, scratch), reach, f},
+                      sink);
+}
+
+// Hands f(reach(pixel)) to `sink` for each pixel of the image's region.
+template <class Call, class Ex, class Source, class Reach, class F, class Sink>
+void apply_stencil(Call const& call, Ex const& ex, bordered<Source> const& image,
+                   Reach const& reach, F const& f, Sink const& sink) {
+  detail::require_callable_on<Ex, F>();
+  image.limit.require(call.name, image.region, reach.bounds());
+  if constexpr (!is_one_plane<Source>) {
+    lazy_stencil<void, Source, Reach, F> const last{image, reach, f};
+    if (detail::drain_chain(call, ex, last, image.pixels, image.region, sink)) return;
+  }
+  detail::run_unchained(call, ex, image, reach, f, sink);
+}
+
+// The two functions that kernel/drain.hpp asks for.
+
+template <class Call, class Ex, class Source>
+auto store_stencils(Call const& call, Ex const& ex, Source const& from,
+                    scratch_planes<Ex>& scratch) {
+  auto const in_memory = [&]<class Leaf>(Leaf const& leaf) {
+    if constexpr (is_stencil<Leaf>) {
+      using value = typename Leaf::value_type;
+      plane<value> const values = scratch.template make<value>(from.shape());
+      detail::apply_stencil(call, ex, leaf.image, leaf.reach, leaf.f,
+                            plane_sink<value>{detail::tuple_of(values)});
+      return detail::as_input(values);
+    } else {
+      return leaf;
+    }
+  };
+  return detail::make_source<rank<Source>>(from.over, detail::map_items(from.leaves, in_memory),
+                                           from.project);
+}
+
+template <class Call, class Ex, class Next, class T, class Source, class Reach, class F, class Sink,
+          class Walk>
+void drain_stencils(Call const& call, Ex const& ex,
+                    source<2, Next, lazy_stencil<T, Source, Reach, F>> const& from,
+                    Sink const& sink, Walk /*walk*/) {
+  auto const& only = detail::item<0>(from.leaves);
+  detail::apply_stencil(call, ex, only.image, only.reach,
+                        followed_by<T, F, Next>{only.f, from.project}, sink);
+}
+
+template <class Call, class Ex, class Source, class Sink, class Walk>
+void drain_stencils(Call const& call, Ex const& ex, Source const& from, Sink const& sink,
+                    Walk walk) {
+  rect const whole{0, 0, from.shape().rows, from.shape().cols};
+  if (detail::drain_chain(call, ex, from, from, whole, sink)) return;
+  scratch_planes<Ex> scratch(call.name, ex);
+  walk(detail::store_stencils(call, ex, from, scratch));
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

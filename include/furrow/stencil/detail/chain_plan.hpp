@@ -1,0 +1,106 @@
+// What a chain asks of a thread, and so whether it runs in one kernel and in what shape.
+#pragma once
+
+#include <furrow/stencil/detail/chain_geometry.hpp>
+#include <furrow/stencil/detail/lazy_stencil.hpp>
+#include <utility>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+struct chain_needs {
+  bool has_windows_only = true;
+  int stages = 0;  // this and the next two along the longest path
+  int row_margin = 0;
+  int col_stages = 0;  // those that read other columns
+  int row_radius = 0;  // these are the greatest of any stage
+  int col_radius = 0;
+  int widest = 0;          // bytes of an element
+  int exchanged = 0;       // bytes of a column that a warp needs from the one above
+  int words = 0;           // registers for each pixel
+
+  // Both at once.
+  constexpr chain_needs operator+(chain_needs const& other) const {
+    return {has_windows_only && other.has_windows_only,
+            greater(stages, other.stages),
+            greater(row_margin, other.row_margin),
+            greater(col_stages, other.col_stages),
+            greater(row_radius, other.row_radius),
+            greater(col_radius, other.col_radius),
+            greater(widest, other.widest),
+            greater(exchanged, other.exchanged),
+            words + other.words};
+  }
+
+  // These, and then values of such sizes in the place of what is held.
+  [[nodiscard]] constexpr chain_needs giving(std::initializer_list<int> sizes) const {
+    chain_needs made = *this;
+    int given = 0;
+    for (int const size : sizes) {
+      made.widest = greater(made.widest, size);
+      given += ceil_div(size, 4);
+    }
+    made.words = greater(words, given);
+    return made;
+  }
+};
+
+// Of a leaf, or of a source.
+template <class Of>
+inline constexpr chain_needs needs_of{};
+
+template <class T>
+inline constexpr chain_needs needs_of<plane<T>> = chain_needs{}.giving({size_of<T>});
+
+template <int Rank, class F, class... Ts>
+inline constexpr chain_needs needs_of<source<Rank, F, Ts...>> = (needs_of<leaf_t<Ts>> + ...);
+
+template <class... Pixels>
+constexpr chain_needs with_window(chain_needs input, std::type_identity<tuple<Pixels...>> /*members*/,
+                                  int row_radius, int col_radius) {
+  chain_needs made = input.giving({size_of<Pixels>...});
+  ++made.stages;
+  made.row_margin += row_radius;
+  made.col_stages += col_radius != 0 ? 1 : 0;
+  made.row_radius = greater(made.row_radius, row_radius);
+  made.col_radius = greater(made.col_radius, col_radius);
+  made.exchanged = greatest(made.exchanged, row_radius * size_of<Pixels>...);
+  return made;
+}
+
+template <class T>
+inline constexpr int held_bytes = size_of<T>;
+template <>
+inline constexpr int held_bytes<void> = 0;
+
+template <class T, class Source, class Reach, class F>
+inline constexpr chain_needs needs_of<lazy_stencil<T, Source, Reach, F>>{.has_windows_only = false};
+
+template <class T, class Source, int RowR, int ColR, class F>
+inline constexpr chain_needs needs_of<lazy_stencil<T, Source, fixed_reach<RowR, ColR>, F>> =
+    detail::with_window(needs_of<Source>, std::type_identity<typename value_types<Source>::type>{},
+                        RowR, ColR)
+        .giving({held_bytes<T>});
+
+struct chain_plan {
+  int patch_rows = 0;  // 0 if the chain does not fit a thread
+  int patch_cols = 0;
+  int exchange_bytes = 0;  // of shared memory, for one exchange of rows
+};
+
+// For a patch of about `registers`, whose rows are at least `least_cols` long.
+constexpr chain_plan plan_chain(chain_needs const& needs, int registers, int least_cols = 2) {
+  if (!needs.has_windows_only || needs.widest > vector_bytes) return {};
+  // A row is one vector if it can be, and a mirror finds its pixels within it.
+  int const cols = 1 << ceil_log2(greatest(lesser(vector_bytes / greater(needs.widest, 1), tuning::max_patch_side),
+                                           least_cols, needs.col_radius + 1));
+  int const words = cols * greater(needs.words, 1);
+  int const rows = greatest(registers / words, tuning::least_chain_rows, needs.row_radius + 1);
+  int const exchange_bytes = 2 * block_size * cols * needs.exchanged;
+  if (cols > tuning::max_patch_side || needs.row_radius > tuning::max_chain_radius || needs.col_radius > tuning::max_chain_radius ||
+      rows * words > tuning::max_chain_registers || exchange_bytes > tuning::max_exchange_bytes) {
+    return {};
+  }
+  return {rows, cols, exchange_bytes};
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

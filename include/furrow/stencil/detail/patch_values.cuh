@@ -1,0 +1,250 @@
+// Evaluates a chain on a register_tile, from its leaves upwards.
+//
+// Each step computes only what lies within a margin of the tile's own part: as much as the steps after
+// it reach. All that such a pixel depends on lies within the margin before, so no function is ever
+// given the filler outside it. A lane computes all of its columns or none, which lets the compiler
+// share their common terms; so each stencil adds a whole lane to the margin.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <furrow/kernel/writer.cuh>
+#include <furrow/stencil/detail/lazy_stencil.hpp>
+#include <furrow/stencil/detail/register_tile.cuh>
+#include <utility>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+struct margins {
+  int rows = 0;
+  int cols = 0;
+};
+
+// Calls visit(y, x) for each pixel of the patch that a step with this margin computes.
+template <class Tile, class Visit>
+__device__ __forceinline__ void for_each_needed(Tile const& tile, margins margin, Visit visit) {
+  bool const lane_is_needed = tile.cols.needs_any(margin.cols);
+#pragma unroll
+  for (int y = 0; y < Tile::patch_rows; ++y) {
+    if (lane_is_needed && tile.rows.needs(y, margin.rows)) {
+#pragma unroll
+      for (int x = 0; x < Tile::patch_cols; ++x) visit(y, x);
+    }
+  }
+}
+
+// ---- A leaf's patch gives its value at (y, x).
+
+template <class T, int Rows, int Cols>
+struct loaded_patch {
+  packet<T, Cols> rows[Rows];
+
+  __device__ __forceinline__ T operator()(int y, int x) const { return rows[y][x]; }
+};
+
+template <class Tile, class T>
+__device__ __forceinline__ auto leaf_patch(Tile& tile, plane<T const> const& of, margins /*all*/) {
+  loaded_patch<T, Tile::patch_rows, Tile::patch_cols> patch;
+  T const* const first = of.address(tile.rows.first, tile.cols.first);
+  if (constexpr int width = packet<T, Tile::patch_cols>::width;
+      misalignment(first, width) == 0 && of.pitch % width == 0) [[likely]] {
+#pragma unroll
+    for (int y = 0; y < Tile::patch_rows; ++y) {
+      patch.rows[y].load_aligned(detail::advance_bytes(first, y * of.pitch));
+    }
+  } else {
+#pragma unroll
+    for (int y = 0; y < Tile::patch_rows; ++y) {
+      patch.rows[y].template load_aligned<lesser(align_of<T>, width)>(detail::advance_bytes(first, y * of.pitch));
+    }
+  }
+  return patch;
+}
+
+template <class Index>
+struct index_patch {
+  index2 first;
+
+  __device__ __forceinline__ index_t operator()(int y, int x) const {
+    return Index{}(first.row + y, first.col + x);
+  }
+};
+
+template <class Tile, index_leaf Index>
+__device__ __forceinline__ auto leaf_patch(Tile& tile, Index /*of*/, margins /*all*/) {
+  return index_patch<Index>{tile.index(0, 0)};
+}
+
+template <class Tile, class T, class Source, class Reach, class F>
+__device__ __forceinline__ auto leaf_patch(Tile& tile, lazy_stencil<T, Source, Reach, F> const& of,
+                                           margins margin) {
+  auto const values = patch_values(tile, of, margin);
+  held_pixels<T, fixed_reach<0>, Tile::patch_rows, Tile::patch_cols> patch FW_X_INIT;
+  detail::for_each_needed(tile, margin, [&](int y, int x) {
+    patch.set(y, x, values.template at<as_value<T>>(y, x));
+  });
+  return patch;
+}
+
+// ---- The values of a source or a stencil are computed on demand, by at<Form>(y, x).
+
+template <class Source, class Indices, class... Patches>
+struct source_values;
+
+template <class Source, std::size_t... I, class... Patches>
+struct source_values<Source, std::index_sequence<I...>, Patches...> {
+  Source const& from;
+  tuple<Patches...> leaves;
+
+  template <class Form>
+  __device__ __forceinline__ typename Form::type at(int y, int x) const {
+    return detail::invoke_on_device<Form>(from.project, detail::item<I>(leaves)(y, x)...);
+  }
+
+  template <std::size_t K>
+  __device__ __forceinline__ auto member(int y, int x) const {
+    if constexpr (is_plain<Source>) {
+      return detail::item<K>(leaves)(y, x);
+    } else {
+      return detail::member_on_device<K>(from.project.each,
+                                         detail::tuple_of(detail::item<I>(leaves)(y, x)...));
+    }
+  }
+};
+
+template <class Tile, class Source, std::size_t... I>
+__device__ __forceinline__ auto patch_values(Tile& tile, Source const& from, margins margin,
+                                             std::index_sequence<I...> /*leaves*/) {
+  return source_values<Source, std::index_sequence<I...>,
+                       decltype(leaf_patch(tile, detail::item<I>(from.leaves), margin))...>{
+      from, {{{leaf_patch(tile, detail::item<I>(from.leaves), margin)}...}}};
+}
+
+template <class Tile, int Rank, class F, class... Ts>
+__device__ __forceinline__ auto patch_values(Tile& tile, source<Rank, F, Ts...> const& from,
+                                             margins margin) {
+  return detail::patch_values(tile, from, margin, std::index_sequence_for<Ts...>{});
+}
+
+template <class Projection>
+inline constexpr bool computes_members = false;
+template <class... Members>
+inline constexpr bool computes_members<members<Members...>> = (is_composite<Members> || ...);
+
+// The members of an image's pixels, each with room for what surrounds it.
+template <class Tile, class Reach, class Indices, class Pixels>
+struct held_members;
+
+template <class Tile, class Reach, std::size_t... K, class... Pixels>
+struct held_members<Tile, Reach, std::index_sequence<K...>, tuple<Pixels...>> {
+  tuple<held_pixels<Pixels, Reach, Tile::patch_rows, Tile::patch_cols>...> each;
+
+  template <class Source>
+  __device__ __forceinline__ void fill(Tile& tile, Source const& from, margins margin) {
+    auto const values = detail::patch_values(tile, from, margin);
+    auto const set = [&](int y, int x) {
+      (detail::item<K>(each).set(y, x, values.template member<K>(y, x)), ...);
+    };
+    // Only a stencil leaves filler, and only a function minds it.
+    if constexpr (Source::has_stencils && computes_members<decltype(from.project)>) {
+      each = {};
+      detail::for_each_needed(tile, margin, set);
+    } else {
+#pragma unroll
+      for (int i = 0; i < Tile::patch_rows * Tile::patch_cols; ++i) {
+        set(i / Tile::patch_cols, i % Tile::patch_cols);
+      }
+    }
+  }
+
+  template <class Source>
+  __device__ __forceinline__ void surround(Tile& tile, bordered<Source> const& image) {
+    if constexpr (sizeof...(K) == 1) {
+      tile.surround(detail::item<0>(each), image.mode, image.outside);
+    } else {
+      (tile.surround(detail::item<K>(each), image.mode, detail::item<K>(image.outside)), ...);
+    }
+  }
+
+  template <class Form, class F>
+  __device__ __forceinline__ typename Form::type apply(F const& f, index2 index, int y,
+                                                       int x) const {
+    return detail::invoke_on_device<Form>(f, Reach{}(detail::item<K>(each).around(index, y, x))...);
+  }
+
+  __device__ __forceinline__ tuple<Pixels...> get(int y, int x) const {
+    return detail::tuple_of(detail::item<K>(each)(y, x)...);
+  }
+  __device__ __forceinline__ void set(int y, int x, tuple<Pixels...> const& pixel) {
+    (detail::item<K>(each).set(y, x, detail::item<K>(pixel)), ...);
+  }
+};
+
+template <class Tile, class Reach, class Source, class Pixels = typename value_types<Source>::type>
+using held_image = held_members<Tile, Reach, typename Pixels::indices, Pixels>;
+
+template <class Held, class F>
+struct stencil_values {
+  Held held;
+  F const& f;
+  index2 first;
+
+  template <class Form>
+  __device__ __forceinline__ typename Form::type at(int y, int x) const {
+    return held.template apply<Form>(f, {first.row + y, first.col + x}, y, x);
+  }
+};
+
+template <class Tile, class T, class Source, class Reach, class F>
+__device__ __forceinline__ auto patch_values(Tile& tile,
+                                             lazy_stencil<T, Source, Reach, F> const& of,
+                                             margins margin) {
+  held_image<Tile, Reach, Source> held;
+  held.fill(tile, of.image.pixels,
+            {margin.rows + Reach::row_radius,
+             margin.cols + round_up(Reach::col_radius, Tile::patch_cols)});
+  held.surround(tile, of.image);
+  return stencil_values<decltype(held), F>{held, of.f, tile.index(0, 0)};
+}
+
+// Hands the values of the tile's own part to a sink, whose position (0, 0) is `origin` in the image.
+// Called by the whole block.
+template <class Tile, class Values, class Sink>
+__device__ __forceinline__ void hand_over(Tile const& tile, Values const& values, Sink const& sink,
+                                          index2 origin, index_t tile_number) {
+  using form = typename Sink::form;
+  constexpr int cols = Tile::patch_cols;
+  auto const position = [&](int y, int x) {
+    return index2{tile.rows.first - origin.row + y, tile.cols.first - origin.col + x};
+  };
+
+  writer<Sink> out(sink);
+  if (tile.cols.owns_all()) {
+#pragma unroll
+    for (int y = 0; y < Tile::patch_rows; ++y) {
+      if (!tile.rows.needs(y)) continue;
+      typename writer<Sink>::template values<cols> row[1];
+#pragma unroll
+      for (int x = 0; x < cols; ++x) {
+        out.template collect<cols>(row[0], x, values.template at<form>(y, x));
+      }
+      out.template put_patch<cols>(position(y, 0), row);
+    }
+  } else if (tile.cols.needs_any()) [[unlikely]] {
+    // A lane at the end of the tile's own part. Unrolled, this would be as much code again; so it
+    // reads a copy, and leaves the patch itself in registers.
+    Values const copy = values;
+#pragma unroll 1
+    for (int i = 0; i < Tile::patch_rows * cols; ++i) {
+      int const y = i / cols;
+      int const x = i % cols;
+      if (tile.rows.needs(y) && tile.cols.needs(x)) {
+        out.put(position(y, x), copy.template at<form>(y, x));
+      }
+    }
+  }
+  out.close(tile_number);
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,46 @@
+// A call of `sample` at points, and its side on the CPU.
+#pragma once
+
+#include <cstdint>
+#include <furrow/kernel/parallel.hpp>
+#include <furrow/kernel/public_call.hpp>
+#include <furrow/stencil/detail/bordered_image.hpp>
+#include <furrow/stencil/pattern.hpp>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <class T>
+struct point_samples {
+  bordered_image<T> image;
+  extent count;
+  index2 const* points;
+  plane<T> out;
+  pattern taps;
+
+  // The pixel at `tap` from point `i`, or null where the constant stands for it.
+  [[nodiscard]] FURROW_HOST_DEVICE T const* find(index_t i, index2 tap) const {
+    // Points are data, so the sums may overflow.
+    auto const sum = [](index_t a, index_t b) {
+      return static_cast<index_t>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+    };
+    index_t const row = sum(points[i].row, tap.row);
+    image.limit.check(row);
+    index2 const at = map_position(row, sum(points[i].col, tap.col), image.shape(), image.mode);
+    return is_pixel(at) ? image.leaf().address(at.row, at.col) : nullptr;
+  }
+};
+
+template <class T>
+void sample_points(public_call const& /*call*/, cpu /*ex*/, point_samples<T> const& job) {
+  chunks const pieces({{job.count.cols(), job.taps.size()}});
+  detail::parallel_for(pieces.count(), [&](index_t chunk) {
+    pieces.for_each_run(pieces[chunk], [&](index_t i, index_t first, index_t last) {
+      for (index_t k = first; k < last; ++k) {
+        T const* const pixel = job.find(i, job.taps[k]);
+        detail::put(job.out.address(i, k), pixel == nullptr ? job.image.outside : *pixel);
+      }
+    });
+  });
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

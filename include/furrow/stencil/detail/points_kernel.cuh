@@ -1,0 +1,59 @@
+// `sample` at points, on the GPU. A thread keeps to one tap and takes it from many points, so a warp's
+// stores are consecutive and its loads lie as close together as the taps do.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/kernel/enqueue.cuh>
+#include <furrow/kernel/row_threads.cuh>
+#include <furrow/kernel/warp.cuh>
+#include <furrow/stencil/detail/point_samples.hpp>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <class T>
+struct by_points {
+  static constexpr int blocks = 0;
+  static constexpr int batch = clamped(tuning::map_bytes_in_flight / size_of<T>, 1, tuning::point_batch);
+
+  point_samples<T> job;
+  tile_shape each;
+
+  __device__ void run(tile_grid const& grid) const {
+    row_threads const self(each.lane_bits);
+    index_t const k = grid.tile().col * self.lanes + self.lane;
+    index_t const first = grid.tile().row * each.rows() * each.steps + self.index;
+    index_t const last = lesser(first + each.rows() * each.steps, job.count.cols());
+    if (k >= job.taps.size() || first >= last) return;
+
+    index2 const tap = job.taps.begin()[k];
+#pragma unroll 1
+    for (index_t i = first; i < last; i += batch * each.rows()) {
+      T const* found[batch];
+#pragma unroll
+      for (int b = 0; b < batch; ++b) found[b] = job.find(lesser(i + b * each.rows(), last - 1), tap);
+      uninitialized_storage<T> pixels[batch];
+#pragma unroll
+      for (int b = 0; b < batch; ++b) detail::put(reinterpret_cast<T*>(pixels + b), found[b] == nullptr ? T(job.image.outside) : T(*found[b]));
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+        if (index_t const row = i + b * each.rows(); row < last) {
+          detail::put(job.out.address(row, k), *reinterpret_cast<T const*>(pixels + b));
+        }
+      }
+    }
+  }
+};
+
+template <class Call, class T>
+void sample_points(Call const& call, gpu const& ex, point_samples<T> const& job) {
+  index_t const points = job.count.bound.cols;
+  tile_shape each{ceil_log2(lesser<index_t>(job.taps.size(), block_size)), tuning::sample_steps};
+  auto const tiles = [&] {
+    return shape2{ceil_div(points, each.rows() * each.steps), ceil_div(job.taps.size(), each.lanes())};
+  };
+  while (each.steps > by_points<T>::batch && tiles().rows * tiles().cols < tuning::least_sample_blocks) each.steps /= 2;
+  detail::enqueue(call, ex, by_points<T>{job, each}, tiles());
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

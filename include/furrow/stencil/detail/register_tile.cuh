@@ -1,0 +1,125 @@
+// A tile in its block's registers, as one thread sees it: its patch, and how it gets the pixels
+// around that. See chain_geometry.hpp.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/kernel/packet.cuh>
+#include <furrow/kernel/warp.cuh>
+#include <furrow/stencil/detail/chain_geometry.hpp>
+#include <furrow/stencil/detail/registers.cuh>
+#include <furrow/stencil/detail/tile.cuh>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// A block has twice ExchangeBytes of dynamic shared memory.
+template <int Rows, int Cols, int ExchangeBytes>
+class register_tile {
+ public:
+  static constexpr int patch_rows = Rows;
+  static constexpr int patch_cols = Cols;
+
+  held_run rows;
+  held_run cols;
+
+  __device__ __forceinline__ register_tile(chain_shape const& each, chain_tiling const& plan,
+                                           index2 tile)
+      : rows(plan.rows.run(each.rows, tile.row, warp_id())),
+        cols(plan.cols.run(each.cols, tile.col, lane_id())) {}
+
+  // Where a pixel of the patch lies in the image.
+  [[nodiscard]] __device__ __forceinline__ index2 index(int y, int x) const {
+    return {rows.first + y, cols.first + x};
+  }
+
+  // Fills in what lies within reach of the patch: rows from the warps above and below, then columns
+  // from the lanes on either side. Called by the whole block.
+  template <class T, class Reach>
+  __device__ __forceinline__ void surround(held_pixels<T, Reach, Rows, Cols>& held, borders mode,
+                                           T const& outside) {
+    constexpr int row_radius = Reach::row_radius;
+    constexpr int col_radius = Reach::col_radius;
+    if constexpr (row_radius != 0) {
+      exchange_rows<row_radius>(held, outside);
+      continue_edges<row_radius, Rows, 0, Cols>(
+          rows, mode.rows, outside, [&](int y, int x) { return held(y, x); },
+          [&](int y, int x, T const& pixel) { held.set(y, x, pixel); });
+    }
+    if constexpr (col_radius != 0) {
+      exchange_cols<row_radius, col_radius>(held);
+      continue_edges<col_radius, Cols, -row_radius, Rows + row_radius>(
+          cols, mode.cols, outside, [&](int x, int y) { return held(y, x); },
+          [&](int x, int y, T const& pixel) { held.set(y, x, pixel); });
+    }
+  }
+
+ private:
+  // Exchanges take the two halves of shared memory in turn. A warp that writes to one has passed the
+  // barrier of the exchange in between, before which every warp has finished reading it.
+  template <int Radius, class Held, class T>
+  __device__ __forceinline__ void exchange_rows(Held& held, T const& /*any*/) {
+    using line = packet<T, Cols>;
+    static_assert(2 * Radius * block_size * line::bytes <= ExchangeBytes);
+    unsigned char* const room = dynamic_shared<unsigned char>() + half_ * ExchangeBytes;
+    half_ ^= 1;
+    // The top rows of a patch, then its bottom rows.
+    auto const place = [&](int which, int warps_down) {
+      int const thread = (thread_id() + warps_down * warp_size) & (block_size - 1);
+      return room + (which * block_size + thread) * line::bytes;
+    };
+
+#pragma unroll
+    for (int j = 0; j < 2 * Radius; ++j) {
+      line mine;
+#pragma unroll
+      for (int x = 0; x < Cols; ++x) mine.set(x, held(j < Radius ? j : Rows - 2 * Radius + j, x));
+      mine.store_aligned(place(j, 0));
+    }
+    __syncthreads();
+#pragma unroll
+    for (int j = 0; j < 2 * Radius; ++j) {
+      line theirs;
+      theirs.load_aligned(place(j, j < Radius ? 1 : -1));
+#pragma unroll
+      for (int x = 0; x < Cols; ++x) held.set(j < Radius ? Rows + j : j - 2 * Radius, x, theirs[x]);
+    }
+  }
+
+  template <int RowRadius, int Radius, class Held>
+  __device__ __forceinline__ static void exchange_cols(Held& held) {
+#pragma unroll
+    for (int y = -RowRadius; y < Rows + RowRadius; ++y) {
+#pragma unroll
+      for (int j = 0; j < Radius; ++j) {
+        held.set(y, -1 - j, detail::from_lane(held(y, Cols - 1 - j), lane_id() - 1));
+        held.set(y, Cols + j, detail::from_lane(held(y, j), lane_id() + 1));
+      }
+    }
+  }
+
+  // At the seam, replaces what came from the other edge by the border. get(i, k) and set(i, k, pixel)
+  // take a place i along the axis, of Size in the patch, and a place k in [First, Last) across it.
+  template <int Radius, int Size, int First, int Last, class T, class Get, class Set>
+  __device__ __forceinline__ static void continue_edges(held_run const& run, border mode,
+                                                        T const& outside, Get get, Set set) {
+    auto const continue_edge = [&](int edge, int outwards) {
+#pragma unroll
+      for (int j = 1; j <= Radius; ++j) {
+#pragma unroll
+        for (int k = First; k < Last; ++k) {
+          words_of<T> pixel(get(edge, k));
+          if (mode == border::symmetric) pixel = words_of<T>(get(edge - outwards * (j - 1), k));
+          if (mode == border::mirror) pixel = words_of<T>(get(edge - outwards * j, k));
+          if (mode == border::constant) pixel = words_of<T>(outside);
+          set(edge + outwards * j, k, pixel.value());
+        }
+      }
+    };
+    if (run.starts_image && mode != border::wrap) [[unlikely]] continue_edge(0, -1);
+    if (run.ends_image && mode != border::wrap) [[unlikely]] continue_edge(Size - 1, 1);
+  }
+
+  int half_ = 0;
+};
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,43 @@
+// lazy::stencil. See map/lazy.hpp for what holds of every lazy view.
+//
+// Its function sees only real pixels and true neighbourhoods. No output of the call that takes it may
+// overlap what it reads.
+#pragma once
+
+#include <furrow/map/lazy.hpp>
+#include <furrow/stencil/detail/arguments.hpp>
+#include <furrow/stencil/detail/chain.hpp>
+
+namespace furrow {
+namespace detail::inline FURROW_MODE {
+
+template <class T, class Pixels, class Space, class Reach, class F>
+auto lazy_stencil_of(sampler<Pixels, Space> const& src, Reach const& reach, F const& f) {
+  auto const& image = detail::image_of(src);
+  image.limit.require("lazy::stencil", image.region, reach.bounds());
+  using leaf = lazy_stencil<T, typename sampler<Pixels, Space>::source_type, Reach, F>;
+  return detail::lazy_view_of<Space, 2>(src.shape(), detail::tuple_of(leaf{image, reach, f}),
+                                        leaf_member<T>{});
+}
+
+}  // namespace detail::inline FURROW_MODE
+
+namespace lazy::inline FURROW_MODE {
+
+/// f(w) as a T for each pixel of the region of `src`, where `w` is the window<RowR, ColR> around it.
+template <class T, int RowR, int ColR = RowR, class Src, class F>
+[[nodiscard]] auto stencil(Src const& src, F f) {
+  detail::require_takes_windows<F, RowR, ColR>(detail::pixel_types<Src>{});
+  return detail::lazy_stencil_of<T>(detail::sampler_of(src), detail::fixed_reach<RowR, ColR>{}, f);
+}
+
+/// f(s) as a T, where `s` is the samples at `taps` from the pixel.
+template <class T, class Src, class F>
+[[nodiscard]] auto stencil(Src const& src, pattern const& taps, F f) {
+  detail::require_takes_samples<F>(detail::pixel_types<Src>{});
+  return detail::lazy_stencil_of<T>(
+      detail::sampler_of(src), detail::pattern_reach<detail::size_of<detail::pixel_of<Src>>>(taps), f);
+}
+
+}  // namespace lazy::inline FURROW_MODE
+}  // namespace furrow
