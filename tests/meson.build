@@ -45,6 +45,10 @@ test_main = static_library(
 # One program for each file, so that the GPU suites run side by side. The slow ones come first.
 busy_suites = [
   'stencil/stencil.cu',
+  'compose/chains.cu',
+  'compose/sinks.cu',
+  'compose/iterate.cu',
+  'compose/maps.cu',
   'map/rows.cu',
   'compact/numbers.cu',
   'compact/structs.cu',
@@ -66,7 +70,6 @@ suites = ['public_names/v0_1.cu', 'interop/thrust.cu'] + busy_suites + [
   'reduce.cu',
   'compact/forms.cu',
   'bands/bands.cu',
-  'stencil/sinks.cu',
   'stencil/sampler.cu',
   'array/array.cu',
   'compact/predicates.cu',

@@ -9,6 +9,7 @@
 #include <furrow/compact.cuh>
 #include <furrow/reduce.cuh>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "differential/functions.cuh"
@@ -37,6 +38,9 @@ class chain {
         &chain::swap};
     if constexpr (std::is_same_v<T, u8>) {
       calls.insert(calls.end(), {&chain::erode, &chain::median, &chain::correlate});
+    }
+    if constexpr (sizeof(T) <= 4 && sizeof(T) != 2) {
+      calls.insert(calls.end(), {&chain::lazy_windows, &chain::lazy_windows, &chain::iterate});
     }
     for (index_t left = 1 + draw(most_calls); left > 0; --left) {
       (this->*calls[as_size(draw(std::ssize(calls)))])();
@@ -184,10 +188,53 @@ class chain {
     mix_corners<RowR, ColR> const f;
     apply(
         "window", [&](auto src, auto out) { fw::stencil<RowR, ColR>(ex_, src, out, f); },
-        [&](auto read) {
-          return mix{}(mix{}(read(-RowR, -ColR), read(RowR, ColR)),
-                       mix{}(read(0, 0), mix{}(read(RowR, -ColR), read(-RowR, ColR))));
-        });
+        [](auto read) { return corners<RowR, ColR>(read); });
+  }
+
+  // A map, a window and another, of which only the last is stored.
+  void lazy_windows() {
+    note("lazy");
+    block const other = place<T>(shape());
+    auto const mixed = fw::lazy::transform<T>(fw::zip(now_.view, other.view), mix{});
+    now_ = imagine(0, shape(), [&](index_t r, index_t c) { return mix{}(now_(r, c), other(r, c)); });
+
+    source const first = draw_source();
+    auto const middle = fw::lazy::stencil<T, 2, 1>(first.sampler(mixed), mix_corners<2, 1>{});
+    now_ = imagine(1, first.shape(), first.applying([](auto read) { return corners<2, 1>(read); }));
+
+    source const second = draw_source();
+    block const out = place<T>(second.shape());
+    fw::stencil<1>(ex_, second.sampler(middle), out.view, mix_corners<1, 1>{});
+    now_ = predict(out, second.applying([](auto read) { return corners<1, 1>(read); }));
+  }
+
+  void iterate() {
+    note("iterate");
+    source from = draw_source();
+    index_t const steps = draw(draw(8) == 0 ? 20 : 4);
+    block const out = from.shape() == shape() && draw(2) == 0 ? now_ : place<T>(from.shape());
+    fw::iterate<1>(ex_, from.sampler(), out.view, steps, mix_corners<1, 1>{});
+
+    fw::rect const part = std::exchange(from.part, {0, 0, shape().rows, shape().cols});
+    for (index_t step = 0; step < steps; ++step) {
+      from.image = imagine(step % 2, shape(), from.applying([](auto read) { return corners<1, 1>(read); }));
+    }
+    now_ = predict(out, from.image.sub(part));
+  }
+
+  template <int RowR, int ColR, class Read>
+  static T corners(Read read) {
+    return mix{}(mix{}(read(-RowR, -ColR), read(RowR, ColR)),
+                 mix{}(read(0, 0), mix{}(read(RowR, -ColR), read(-RowR, ColR))));
+  }
+
+  // A block that is in no memory of the executor's: it has only a mirror, in one of two rooms.
+  template <class F>
+  block imagine(index_t room, fw::shape2 size, F f) {
+    std::vector<T>& mirror = imagined_[room];
+    mirror.resize(as_size(size.rows * size.cols));
+    return predict({{fw::detail::unchecked_t{}, mirror.data(), size, size.cols * bytes_of<T>},
+                    reinterpret_cast<u8*>(mirror.data()), size.cols * bytes_of<T>}, f);
   }
 
   void erode() {
@@ -229,28 +276,36 @@ class chain {
   // A region of the current block, with a border.
   struct source {
     block image;
-    fw::border mode;
+    fw::borders mode;
     T outside;
     fw::rect part;
 
-    [[nodiscard]] auto sampler() const {
-      return fw::sampler(image.view, mode, outside).region(part);
+    [[nodiscard]] fw::shape2 shape() const { return {part.rows, part.cols}; }
+    [[nodiscard]] auto sampler() const { return sampler(image.view); }
+    template <class View>
+    [[nodiscard]] auto sampler(View const& same) const {
+      return fw::sampler(same, mode, outside).region(part);
+    }
+
+    // The pixels expected(read), where read(drow, dcol) gives a neighbour.
+    template <class Expected>
+    [[nodiscard]] auto applying(Expected expected) const {
+      return [*this, expected](index_t row, index_t col) {
+        return expected([&](index_t drow, index_t dcol) { return (*this)(row + drow, col + dcol); });
+      };
     }
     T operator()(index_t row, index_t col) const {
       return read_bordered(image, part.row + row, part.col + col, mode, outside);
     }
   };
 
-  // A stencil whose every pixel is expected(read), where read(drow, dcol) gives a neighbour.
   template <class Call, class Expected>
   void apply(char const* name, Call call, Expected expected) {
     note(name);
     source const from = draw_source();
-    block const out = place<T>({from.part.rows, from.part.cols});
+    block const out = place<T>(from.shape());
     call(from.sampler(), out.view);
-    now_ = predict(out, [&](index_t row, index_t col) {
-      return expected([&](index_t drow, index_t dcol) { return from(row + drow, col + dcol); });
-    });
+    now_ = predict(out, from.applying(expected));
   }
 
   template <class Read, class Op>
@@ -337,7 +392,7 @@ class chain {
   }
 
   source draw_source() {
-    return {now_, all_borders[as_size(draw(5))], from_number<T>(draw(1 << 20)), draw_part()};
+    return {now_, {all_borders[as_size(draw(5))], all_borders[as_size(draw(5))]}, from_number<T>(draw(1 << 20)), draw_part()};
   }
 
   // Mostly near the pixel; at times off to one side, or too wide for shared memory.
@@ -368,5 +423,6 @@ class chain {
   arena<Ex>& memory_;
   index_t room_;
   block now_;
+  std::vector<T> imagined_[2];
   std::string log_;
 };

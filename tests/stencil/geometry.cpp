@@ -1,6 +1,7 @@
 // Borders, patterns and tiles, without a GPU.
 #include <algorithm>
 #include <furrow/stencil/detail/bordered_image.hpp>
+#include <furrow/stencil/detail/chain_geometry.hpp>
 #include <furrow/stencil/detail/stencil_geometry.hpp>
 #include <furrow/stencil/detail/tile_geometry.hpp>
 #include <furrow/stencil/pattern.hpp>
@@ -159,4 +160,51 @@ TEST_CASE("the linear form of a border holds up to an image's size away") {
       for (int i = 1 - size; i < 2 * size - 1; ++i) CHECK(map(i) == fold(i, size, mode));
     }
   }
+}
+
+namespace {
+
+// How often the tiles own each pixel; or nothing, if a run that one needs is not where it should be.
+std::vector<int> times_owned(fw::detail::axis_shape each, int size, int first, int count) {
+  fw::detail::chain_axis const axis(each, size, first, count);
+  std::vector<int> times(as_size(size));
+  for (int tile = 0; tile < axis.tiles(); ++tile) {
+    int needed = 0;
+    int next = -1;
+    for (int which = 0; which < each.runs; ++which) {
+      auto const run = axis.run(each, tile, which);
+      if (run.first < 0 || run.first + each.run > size) return {};
+      if (!run.needs_any(each.margin)) continue;
+      if (next >= 0 && run.first != next) return {};
+      next = (run.first + each.run) % size;
+      for (int i = 0; i < each.run; ++i) {
+        needed += run.needs(i, each.margin) ? 1 : 0;
+        times[as_size(run.first + i)] += run.needs(i) ? 1 : 0;
+      }
+    }
+    if (needed != axis.run(each, tile, 0).owned + 2 * each.margin) return {};
+  }
+  return times;
+}
+
+}  // namespace
+
+TEST_CASE("the tiles of a chain own each pixel once, and hold all that is within their margin") {
+  int fitting = 0;
+  for (int const run : {2, 4, 5, 12}) {
+    for (int margin = 0; margin <= 24; ++margin) {
+      fw::detail::axis_shape const each{run, 8, margin};
+      for (int size = 1; size <= 200; ++size) {
+        if (!each.fits(size)) continue;
+        ++fitting;
+        for (auto const& [first, count] : {std::pair{0, size}, std::pair{size / 3, (size + 1) / 2}, std::pair{size - 1, 1}}) {
+          std::vector<int> expected(as_size(size));
+          std::fill_n(expected.begin() + first, count, 1);
+          INFO("runs of ", run, ", margin ", margin, ", ", count, " of ", size);
+          REQUIRE(times_owned(each, size, first, count) == expected);
+        }
+      }
+    }
+  }
+  CHECK(fitting > 5000);
 }

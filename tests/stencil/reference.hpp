@@ -10,7 +10,7 @@ inline constexpr std::array all_borders{fw::border::constant, fw::border::clamp,
                                         fw::border::symmetric, fw::border::mirror};
 
 /// -1 where the constant applies.
-inline index_t fold(index_t i, index_t size, fw::border mode) {
+FURROW_HOST_DEVICE inline index_t fold(index_t i, index_t size, fw::border mode) {
   while (i < 0 || i >= size) {
     switch (mode) {
       case fw::border::constant:
@@ -32,9 +32,9 @@ inline index_t fold(index_t i, index_t size, fw::border mode) {
 }
 
 template <class T, class Space>
-T read_bordered(placed<T, Space> const& image, index_t row, index_t col, fw::border mode,
+T read_bordered(placed<T, Space> const& image, index_t row, index_t col, fw::borders mode,
                 T const& outside) {
-  index_t const r = fold(row, image.view.rows(), mode);
-  index_t const c = fold(col, image.view.cols(), mode);
+  index_t const r = fold(row, image.view.rows(), mode.rows);
+  index_t const c = fold(col, image.view.cols(), mode.cols);
   return r < 0 || c < 0 ? outside : image(r, c);
 }

@@ -24,7 +24,7 @@ void check_sample(Ex ex, fw::shape2 shape, fw::pattern const& taps, fw::border m
   for (index_t i = 0; i < out.view.size(); ++i) {
     index_t const pixel = i / k;
     out.set(i, read_bordered(image, part.row + pixel / part.cols + taps[i % k].row,
-                             part.col + pixel % part.cols + taps[i % k].col, mode, outside));
+                             part.col + pixel % part.cols + taps[i % k].col, {mode, mode}, outside));
   }
   INFO(sizeof(T), "-byte pixels, ", shape.rows, "x", shape.cols, ", ", k, " taps, border ",
        static_cast<int>(mode), ", skew ", skew);
@@ -130,3 +130,63 @@ TEST_CASE("two streams sample different patterns at once <gpu> [large]") {
   REQUIRE_MIRRORED(memory);
 }
 #endif
+
+namespace {
+
+template <class T, class Ex>
+void check_points(Ex ex) {
+  arena<Ex> memory(4 << 20);
+  for (index_t const k : {1, 5, 33, 300, 1024}) {
+    memory.clear();
+    fw::borders const mode{all_borders[as_size(memory.draw(5))], all_borders[as_size(k % 5)]};
+    std::vector<fw::index2> taps(as_size(k));
+    for (fw::index2& tap : taps) tap = {memory.draw(21) - 10, memory.draw(21) - 10};
+    auto const image = memory.template rows<T>({23, 31}, alignof(T), alignof(T));
+    auto const points = memory.template items<fw::index2>(20 + 30'000 / k);
+    auto const out = memory.template rows<T>({points.view.size(), k}, 0, alignof(T));
+    auto const total = memory.template items<index_t>(1);
+    T const outside = memory.template items<T>(1)[0];
+    total[0] = k == 5 ? out.view.rows() : memory.draw(out.view.rows());
+    for (index_t i = 0; i < total[0]; ++i) points[i] = {memory.draw(60) - 15, memory.draw(60) - 15};
+    memory.publish();
+
+    auto const src = fw::sampler(image.view, mode, outside).region({1, 1, 2, 2});
+    if (k == 5) {
+      fw::sample(ex, src, points.line(), out.view, fw::pattern{taps});
+    } else {
+      fw::sample(ex, src, fw::counted(points.line(), total.line()), out.view, fw::pattern{taps});
+    }
+    for (index_t i = 0; i < total[0] * k; ++i) {
+      fw::index2 const tap = taps[as_size(i % k)];
+      out.set(i, read_bordered(image, points[i / k].row + tap.row, points[i / k].col + tap.col, mode, outside));
+    }
+    INFO(k, " taps");
+    REQUIRE_MIRRORED(memory);
+  }
+}
+
+struct down_the_diagonal {
+  __host__ __device__ fw::index2 operator()(index_t i) const { return {i, i}; }
+};
+
+}  // namespace
+
+TEST_ON_BOTH("samples at points, inside the image and outside, as far as they are counted") {
+  check_points<u8>(Ex{});
+  check_points<u32>(Ex{});
+  check_points<blob<12, 4>>(Ex{});
+}
+
+TEST_ON_BOTH("points may be lazy, and need an output of a row for each") {
+  arena<Ex> memory(4096);
+  auto const image = memory.template rows<u8>({4, 4});
+  auto const out = memory.template rows<u8>({4, 1});
+  memory.publish();
+  auto const src = fw::sampler(image.view, fw::border::clamp);
+  auto const points = fw::lazy::tabulate<fw::index2>(4, down_the_diagonal{});
+  CHECK_REFUSED("must be 4x2", fw::sample(Ex{}, src, points, out.view, {{0, 0}, {0, 1}}));
+  CHECK_REFUSED("overlaps 'src'", fw::sample(Ex{}, src, points, image.view.sub({0, 0, 4, 1}), {{0, 0}}));
+  fw::sample(Ex{}, src, points, out.view, {{0, 0}});
+  for (index_t i = 0; i < 4; ++i) out[i] = image(i, i);
+  REQUIRE_MIRRORED(memory);
+}

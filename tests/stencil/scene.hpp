@@ -10,10 +10,13 @@ struct setting {
   fw::border mode;
   index_t skew = 0;  // misaligns the images and their pitches, in units of a pixel's alignment
   fw::rect part{0, 0, shape.rows, shape.cols};
+  fw::border col_mode = mode;
+
+  [[nodiscard]] fw::borders modes() const { return {.rows = mode, .cols = col_mode}; }
 };
 
 /// Every border on tiny images, then a few settings each for edges of tiles, inner tiles, odd
-/// pitches and regions.
+/// pitches, regions and a border for each axis.
 inline std::vector<setting> usual_settings() {
   using enum fw::border;
   std::vector<setting> all;
@@ -30,6 +33,8 @@ inline std::vector<setting> usual_settings() {
                          {{1, 700}, mirror, 2},
                          {{80, 300}, clamp, 0, {9, 16, 66, 270}},
                          {{30, 90}, wrap, 0, {0, 7, 29, 83}},
+                         {{12, 20}, constant, 0, {0, 0, 12, 20}, wrap},
+                         {{70, 140}, mirror, 1, {0, 0, 70, 140}, constant},
                          {{5, 5}, clamp, 0, {5, 2, 0, 3}},
                          {{0, 5}, clamp}});
   return all;
@@ -61,7 +66,7 @@ struct scene {
   }
 
   [[nodiscard]] auto source() const {
-    return fw::sampler(image.view, how.mode, outside[0]).region(how.part);
+    return fw::sampler(image.view, how.modes(), outside[0]).region(how.part);
   }
 
   /// Sets `to` in the mirror to expected(read, position), where read(drow, dcol) gives a neighbour.
@@ -70,7 +75,7 @@ struct scene {
     for (index_t i = 0; i < to.view.size(); ++i) {
       fw::index2 const at{how.part.row + i / how.part.cols, how.part.col + i % how.part.cols};
       auto const read = [&](index_t drow, index_t dcol) {
-        return read_bordered(image, at.row + drow, at.col + dcol, how.mode, outside[0]);
+        return read_bordered(image, at.row + drow, at.col + dcol, how.modes(), outside[0]);
       };
       to.set(i, expected(read, at));
     }

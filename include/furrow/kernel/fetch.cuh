@@ -77,6 +77,26 @@ __device__ auto fetch_all(indexed_tuple<std::index_sequence<I...>, Cursors...> c
   return detail::tuple_of(detail::fetch<Length>(detail::item<I>(from), offset)...);
 }
 
+// Member K of a lazy source, over cursors or fetched packets of its leaves.
+template <std::size_t K, class Members, class Fetched>
+struct member_run {
+  Members const& each;
+  Fetched fetched;
+
+  __device__ __forceinline__ auto operator[](int i) const { return at(i, typename Fetched::indices{}); }
+
+ private:
+  template <std::size_t... I>
+  __device__ __forceinline__ auto at(int i, std::index_sequence<I...> /*leaves*/) const {
+    return detail::member_on_device<K>(each, detail::tuple_of(detail::item<I>(fetched)[i]...));
+  }
+};
+
+template <std::size_t K, class Members, class Fetched>
+__device__ __forceinline__ member_run<K, Members, Fetched> member_cursor(Members const& each, Fetched const& fetched) {
+  return {each, fetched};
+}
+
 // f applied to element `i` of each cursor or fetched packet.
 template <class Form, class F, std::size_t... I, class... Packets>
 __device__ __forceinline__ typename Form::type invoke_at(

@@ -8,13 +8,6 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-template <class First, class... Rest>
-struct joined_sequence : std::type_identity<First> {};
-
-template <int... A, int... B, class... Rest>
-struct joined_sequence<std::integer_sequence<int, A...>, std::integer_sequence<int, B...>, Rest...>
-    : joined_sequence<std::integer_sequence<int, A..., B...>, Rest...> {};
-
 // The CPU's side of it.
 template <class... Outs>
 struct joined_out {

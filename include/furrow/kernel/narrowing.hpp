@@ -35,7 +35,9 @@ inline constexpr bool narrows = [] {
 template <class A, class B>
 FURROW_HOST_DEVICE constexpr bool same_number(A a, B b) {
   if constexpr (std::is_integral_v<A> && std::is_integral_v<B>) {
-    return !detail::integer_less(a, b) && !detail::integer_less(b, a);
+    using common = decltype(a + b);
+    bool const same_sign = std::is_signed_v<common> || detail::integer_less(a, 0) == detail::integer_less(b, 0);
+    return same_sign && static_cast<common>(a) == static_cast<common>(b);
   } else if constexpr (std::is_integral_v<B>) {
     return detail::same_number(b, a);
   } else if constexpr (std::is_integral_v<A> &&

@@ -137,6 +137,9 @@ inline constexpr int point_batch = 8;
 
 // ---- Chains of stencils
 
+#ifndef FW_X_Z
+#define FW_X_Z 1
+#endif
 #ifndef FW_X_CR
 #define FW_X_CR 32
 #endif

@@ -22,6 +22,7 @@ template <int ThreadBytes>
 struct warp_shape<mask_source::leaf_tuple, ThreadBytes> {
   static constexpr int item_bytes = 0;
   static constexpr bool staged = false;
+  static constexpr bool too_large = false;
   static constexpr int length = 16;
   static constexpr int depth = tuning::mask_words_each;
   static constexpr int slots = warp_size * depth;
@@ -77,7 +78,7 @@ class writer<mask_sink> {
   template <int Length>
   __device__ __forceinline__ void collect(std::uint32_t& bits, int i, bool passes) const {
     if (i == 0) bits = 0;
-    if (passes) bits |= 1U << i;
+    detail::add_bit_if(passes, bits, i);
   }
 
   [[nodiscard]] __device__ index_t place(index2 at) const { return at.row * sink_.cols + at.col; }

@@ -59,7 +59,7 @@ auto ready_to_compact([[maybe_unused]] Call const& call, [[maybe_unused]] gpu co
     } else {
       return verdicts;
     }
-  } else if constexpr (warp_shape<staged_tuple<Source>, tuning::compact_thread_bytes>::staged) {
+  } else if constexpr (!warp_shape<staged_tuple<Source>, tuning::compact_thread_bytes>::too_large) {
     return detail::without_stencils(call, ex, verdicts, scratch);
   } else {
     auto const values =
@@ -88,7 +88,7 @@ void compact_source(Call const& call, gpu const& ex, Source from, Sink const& si
 
   // Large items are read again after the look-back, when a later tile may have overwritten them.
   std::vector<buffer> copies;
-  if constexpr (!shape::staged && Sink::members != 0) {
+  if constexpr (shape::too_large && Sink::members != 0) {
     if (sink.in_place) copies = detail::read_from_copy(call.name, ex, from);
   }
 

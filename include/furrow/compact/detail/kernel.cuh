@@ -99,7 +99,7 @@ struct one_pass {
     }
     __syncthreads();
 
-    steps::store(input.from, sink, items, tested, kept_before_tile + kept.before_warp);
+    steps::store(sink, items, tested, kept_before_tile + kept.before_warp);
   }
 };
 

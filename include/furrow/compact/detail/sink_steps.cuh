@@ -8,6 +8,7 @@
 #include <furrow/compact/detail/pack.cuh>
 #include <furrow/compact/detail/sinks.hpp>
 #include <furrow/compact/detail/warp_items.cuh>
+#include <type_traits>
 #include <utility>
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -44,8 +45,7 @@ struct sink_steps<Source, ThreadBytes, index_sink<Index>> {
 
   __device__ static void pack(items_type const& /*share*/, verdict_type const& /*tested*/) {}
 
-  __device__ static void store(Source const& /*from*/, index_sink<Index> const& sink,
-                               items_type const& share, verdict_type const& tested,
+  __device__ static void store(index_sink<Index> const& sink, items_type const& share, verdict_type const& tested,
                                index_t kept_before) {
     detail::list_marked(share, tested.marked[kept_side],
                         fitting(tested.count[kept_side], kept_before, sink.capacity),
@@ -66,21 +66,35 @@ struct sink_steps<Source, ThreadBytes, item_sink<Rejects, Ts...>> {
   static constexpr bool packs_bytes = (packs_by_word<Ts, items_type::length> || ...);
 
   __device__ static void pack(items_type const& share, verdict_type const& tested) {
-    if constexpr (items_type::staged) pack_members(share, tested, members{});
+    if constexpr (staged_count != 0) pack_members(share, tested, members<true>{});
   }
 
-  __device__ static void store(Source const& from, sink_type const& sink, items_type const& share,
+  __device__ static void store(sink_type const& sink, items_type const& share,
                                verdict_type const& tested, index_t kept_before) {
-    store_side<kept_side>(from, sink, share, tested, kept_before, members{});
-    if constexpr (sink_type::sides == 2) {
-      index_t const first = sink.start(rejected_side) + share.items_before() - kept_before;
-      store_side<rejected_side>(from, sink, share, tested, first, members{});
-    }
+    auto const each_side = [&](auto visit) {
+      visit(kept_side, kept_before);
+      if constexpr (sink_type::sides == 2) {
+        visit(rejected_side, sink.start(rejected_side) + share.items_before() - kept_before);
+      }
+    };
+    // Listing items overwrites those that are staged, which therefore go first.
+    each_side([&](int side, index_t first) { store_staged(sink, share, tested, side, first, members<true>{}); });
+    each_side([&](int side, index_t first) { store_listed(sink, share, tested, side, first, members<false>{}); });
   }
 
  private:
-  using members = std::index_sequence_for<Ts...>;
   static constexpr std::size_t first_leaf = first_item<Source, sink_type>;
+
+  // Those that are staged, or the others.
+  template <bool Staged, class All = std::index_sequence_for<Ts...>>
+  struct selected;
+  template <bool Staged, std::size_t... I>
+  struct selected<Staged, std::index_sequence<I...>>
+      : joined_sequence<std::conditional_t<items_type::template is_staged<first_leaf + I> == Staged,
+                                           std::index_sequence<I>, std::index_sequence<>>...> {};
+  template <bool Staged>
+  using members = typename selected<Staged>::type;
+  static constexpr std::size_t staged_count = members<true>::size();
 
   template <std::size_t... I>
   __device__ static void pack_members(items_type const& share, verdict_type const& tested,
@@ -96,38 +110,47 @@ struct sink_steps<Source, ThreadBytes, item_sink<Rejects, Ts...>> {
     }
   }
 
-  template <int Side, std::size_t... I>
-  __device__ static void store_side(Source const& from, sink_type const& sink,
-                                    items_type const& share, verdict_type const& tested,
-                                    index_t first, std::index_sequence<I...> /*members*/) {
-    auto const& to = sink.to[Side];
-    int const count = fitting(tested.count[Side], first, to.capacity);
-    if constexpr (items_type::staged) {
-      int const packed_at = Side == kept_side ? 0 : tested.count[kept_side];
-      (detail::store_run(detail::item<I>(to.data) + first,
-                         share.template staged_items<first_leaf + I>() + packed_at, count),
-       ...);
-    } else {
-      detail::list_marked(
-          share, tested.marked[Side], count,
-          [&](int rank, aliasing_word<2> const* offsets, int listed) {
-            (gather(detail::item<I>(to.data) + first + rank,
-                    detail::item<first_leaf + I>(from.leaves), share, offsets, listed),
-             ...);
-          });
+  template <std::size_t... I>
+  __device__ __forceinline__ static void store_staged([[maybe_unused]] sink_type const& sink, [[maybe_unused]] items_type const& share,
+                                      [[maybe_unused]] verdict_type const& tested, [[maybe_unused]] int side, [[maybe_unused]] index_t first,
+                                      std::index_sequence<I...> /*members*/) {
+    [[maybe_unused]] auto const& to = sink.to[side];
+    [[maybe_unused]] int const count = fitting(tested.count[side], first, to.capacity);
+    [[maybe_unused]] int const packed_at = side == kept_side ? 0 : tested.count[kept_side];
+    (detail::store_run(detail::item<I>(to.data) + first,
+                       share.template staged_items<first_leaf + I>() + packed_at, count),
+     ...);
+  }
+
+  template <std::size_t... I>
+  __device__ __forceinline__ static void store_listed([[maybe_unused]] sink_type const& sink, [[maybe_unused]] items_type const& share,
+                                      [[maybe_unused]] verdict_type const& tested, [[maybe_unused]] int side, [[maybe_unused]] index_t first,
+                                      std::index_sequence<I...> /*members*/) {
+    if constexpr (sizeof...(I) != 0) {
+      auto const& to = sink.to[side];
+      detail::list_marked(share, tested.marked[side], fitting(tested.count[side], first, to.capacity),
+                          [&](int rank, aliasing_word<2> const* offsets, int listed) {
+                            (gather<first_leaf + I>(detail::item<I>(to.data) + first + rank, share, offsets, listed), ...);
+                          });
     }
   }
 
-  // Copies large items straight from the input, with consecutive words on consecutive lanes.
-  template <class T>
-  __device__ static void gather(T* to, plane<T const> const& from, items_type const& share,
-                                aliasing_word<2> const* offsets, int count) {
-    constexpr int width = lesser(align_of<T>, vector_bytes);
-    constexpr int words_each = size_of<T> / width;
-    for (int i = lane_id(); i < count * words_each; i += warp_size) {
-      index2 const at = share.item_position(offsets[i / words_each].bits);
-      words_at<width>(to)[i].bits =
-          words_at<width>(from.address(at.row, at.col))[i % words_each].bits;
+  // Computes items, or copies large ones from the input with consecutive words on consecutive lanes.
+  template <std::size_t Leaf, class T>
+  __device__ static void gather(T* to, items_type const& share, aliasing_word<2> const* offsets,
+                                int count) {
+    auto const item = [&](int i) {
+      return share.template cursor_at<Leaf>(share.item_position(offsets[i].bits));
+    };
+    if constexpr (is_staging<Source>) {
+#pragma unroll 1
+      for (int i = lane_id(); i < count; i += warp_size) detail::put(to + i, item(i)[0]);
+    } else {
+      constexpr int width = lesser(align_of<T>, vector_bytes);
+      constexpr int words_each = size_of<T> / width;
+      for (int i = lane_id(); i < count * words_each; i += warp_size) {
+        words_at<width>(to)[i].bits = words_at<width>(item(i / words_each))[i % words_each].bits;
+      }
     }
   }
 };

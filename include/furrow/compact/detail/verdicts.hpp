@@ -5,6 +5,7 @@
 #include <furrow/kernel/projected.hpp>
 #include <furrow/view/detail/source_of.hpp>
 #include <type_traits>
+#include <utility>
 
 namespace furrow::detail::inline FURROW_MODE {
 
@@ -29,9 +30,32 @@ struct staged_leaves : std::type_identity<typename Source::leaf_tuple> {
   static constexpr bool computed = false;
 };
 
+// A member that depends on the position alone needs no room: it is computed again where it is used.
+template <class T>
+struct generated {
+  using value_type = T;
+  static constexpr int bytes = 0;
+};
+
+template <class... Ts>
+constexpr bool are_indices(std::size_t first, std::size_t count) {
+  constexpr bool is_index[] = {index_leaf<Ts>...};
+  return count == 0 || (is_index[first] && are_indices<Ts...>(first + 1, count - 1));
+}
+
+template <class Indices, class Members, class... Ts>
+struct staged_members;
+
+template <std::size_t... K, class... Members, class... Ts>
+struct staged_members<std::index_sequence<K...>, tuple<Members...>, Ts...> {
+  using type = tuple<std::conditional_t<
+      detail::are_indices<Ts...>(first_leaf_of<K, Members...>, Members::leaves),
+      generated<typename Members::value_type>, plane<typename Members::value_type const>>...>;
+};
+
 template <class Test, class... Members, class... Ts>
 struct staged_leaves<source<2, staging<Test, Members...>, Ts...>>
-    : std::type_identity<tuple<plane<typename Members::value_type const>...>> {
+    : staged_members<std::index_sequence_for<Members...>, tuple<Members...>, Ts...> {
   static constexpr bool computed = true;
 };
 

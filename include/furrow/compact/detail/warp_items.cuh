@@ -24,6 +24,9 @@ class warp_items : public warp_shape<staged_tuple<Source>, ThreadBytes> {
   using shape::length;
   using masks = item_masks<length, depth>;
 
+  template <std::size_t I>
+  static constexpr bool is_staged = shape::staged && item_t<I, leaf_tuple>::bytes != 0;
+
   // `index` counts warps, and `cols` is from.over.cols().
   __device__ warp_items(Source const& from, slot_layout const& layout, index_t cols, index_t index,
                         unsigned char* shared)
@@ -66,6 +69,16 @@ class warp_items : public warp_shape<staged_tuple<Source>, ThreadBytes> {
     return {start.row, start.col + unsigned_offset % length};
   }
 
+  // Leaf I from a position on, from the source itself.
+  template <std::size_t I>
+  __device__ auto cursor_at(index2 at) const {
+    if constexpr (is_staging<Source>) {
+      return detail::member_cursor<I>(from_.project.each, leaves_at(at));
+    } else {
+      return detail::cursor(detail::item<I>(from_.leaves), at.row, at.col);
+    }
+  }
+
   // The place in the whole input, row by row, of the item at `offset`.
   [[nodiscard]] __device__ index_t item_index(int offset) const {
     index2 const at = item_position(offset);
@@ -89,8 +102,6 @@ class warp_items : public warp_shape<staged_tuple<Source>, ThreadBytes> {
 
  private:
   static constexpr unsigned full = masks::full;
-  template <std::size_t I>
-  static constexpr bool is_staged = shape::staged && item_t<I, leaf_tuple>::bytes != 0;
 
   [[nodiscard]] __device__ index2 position(index2 located) const {
     return {located.row, located.col * length - shape::row_skew(from_.leaves, located.row)};
@@ -100,9 +111,8 @@ class warp_items : public warp_shape<staged_tuple<Source>, ThreadBytes> {
     return position(layout_.advance(first_, which));
   }
 
-  template <std::size_t I>
-  __device__ auto cursor_at(index2 at) const {
-    return detail::cursor(detail::item<I>(from_.leaves), at.row, at.col);
+  [[nodiscard]] __device__ auto leaves_at(index2 at) const {
+    return detail::cursors(from_.leaves, at.row, at.col);
   }
 
   // The first item of leaf I in this lane's j-th slot, wherever it lies.
@@ -118,7 +128,7 @@ class warp_items : public warp_shape<staged_tuple<Source>, ThreadBytes> {
   template <std::size_t... I>
   [[nodiscard]] __device__ masks load([[maybe_unused]] std::index_sequence<I...> leaves) const {
     masks present = masks::all();
-    if constexpr (is_staging<Source>) {
+    if constexpr (is_staging<Source> && shape::staged) {
       compute_slots(present, leaves);
       __syncwarp();
     } else if constexpr (shape::staged) {
@@ -144,7 +154,6 @@ class warp_items : public warp_shape<staged_tuple<Source>, ThreadBytes> {
     constexpr int batch =
         clamped(tuning::staging_bytes_in_flight / greater(Source::bytes_read * length, 1), 1, depth);
     index2 const start = position(first_);
-    auto const leaves_at = [&](index2 at) { return detail::cursors(from_.leaves, at.row, at.col); };
 #pragma unroll 1
     for (int first = 0; first < depth; first += batch) {
       decltype(detail::fetch_all<length>(leaves_at(start), 0)) fetched[batch];
@@ -170,27 +179,30 @@ class warp_items : public warp_shape<staged_tuple<Source>, ThreadBytes> {
       unsigned places = occupied(at);
       if (places == full) continue;
       present.flip(j, full ^ places);
-#pragma unroll 1
-      for (; places != 0; places &= places - 1) {
-        int const i = __ffs(static_cast<int>(places)) - 1;
-        (detail::put(slot_cursor<I>(j) + i, member_at<I>(leaves_at(at), i)), ...);
-      }
+      (compute_places<I>(j, at, places), ...);
     }
   }
 
   template <std::size_t I, class Fetched>
-  __device__ __forceinline__ void compute_packet(int j, Fetched const& fetched) const {
-    packet<typename item_t<I, leaf_tuple>::value_type, length> values;
+  __device__ __forceinline__ void compute_packet([[maybe_unused]] int j, [[maybe_unused]] Fetched const& fetched) const {
+    if constexpr (is_staged<I>) {
+      auto const from = detail::member_cursor<I>(from_.project.each, fetched);
+      packet<typename item_t<I, leaf_tuple>::value_type, length> values;
 #pragma unroll
-    for (int i = 0; i < length; ++i) values.set(i, member_at<I>(fetched, i));
-    values.store_aligned(slot_cursor<I>(j));
+      for (int i = 0; i < length; ++i) values.set(i, from[i]);
+      values.store_aligned(slot_cursor<I>(j));
+    }
   }
 
-  template <std::size_t I, std::size_t... L, class... Packets>
-  __device__ __forceinline__ auto member_at(
-      indexed_tuple<std::index_sequence<L...>, Packets...> const& fetched, int i) const {
-    return detail::member_on_device<I>(from_.project.each,
-                                       detail::tuple_of(detail::item<L>(fetched)[i]...));
+  template <std::size_t I>
+  __device__ __forceinline__ void compute_places([[maybe_unused]] int j, [[maybe_unused]] index2 at, [[maybe_unused]] unsigned places) const {
+    if constexpr (is_staged<I>) {
+#pragma unroll 1
+      for (; places != 0; places &= places - 1) {
+        int const i = __ffs(static_cast<int>(places)) - 1;
+        detail::put(slot_cursor<I>(j) + i, cursor_at<I>(at)[i]);
+      }
+    }
   }
 
   [[nodiscard]] __device__ unsigned occupied(index2 at) const {
@@ -282,12 +294,7 @@ class warp_items : public warp_shape<staged_tuple<Source>, ThreadBytes> {
     unsigned kept = 0;
 #pragma unroll
     for (int i = 0; i < length; ++i) {
-      // if (passes) kept |= 1 << i, as one predicated add. The compiler would select and then OR,
-      // and for bytes these instructions bound the kernel.
-      unsigned const verdict = detail::invoke_at<as_verdict>(passes, keys, i) ? 1 : 0;
-      asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, %2; }"
-          : "+r"(kept)
-          : "r"(verdict), "r"(1U << i));
+      detail::add_bit_if(detail::invoke_at<as_verdict>(passes, keys, i), kept, i);
     }
     return kept;
   }

@@ -18,6 +18,7 @@ struct warp_shape<tuple<Leaves...>, ThreadBytes> {
   // Items are staged in shared memory, unless they are too large for it or are only indices.
   static constexpr bool staged = item_bytes != 0 && item_bytes <= ThreadBytes &&
                                  ((Leaves::bytes <= tuning::max_packet_bytes) && ...);
+  static constexpr bool too_large = item_bytes != 0 && !staged;
 
   // Items in a packet.
   static constexpr int length = [] {

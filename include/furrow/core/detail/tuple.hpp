@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <furrow/core/config.hpp>
+#include <type_traits>
 #include <utility>
 
 namespace furrow::detail {
@@ -78,5 +79,13 @@ auto concat(tuple<As...> const& front, tuple<Bs...> const& back, More const&... 
         back, [&](Bs const&... bs) { return concat(detail::tuple_of(as..., bs...), more...); });
   });
 }
+
+// Several std::integer_sequences as one.
+template <class First, class... Rest>
+struct joined_sequence : std::type_identity<First> {};
+
+template <class T, T... A, T... B, class... Rest>
+struct joined_sequence<std::integer_sequence<T, A...>, std::integer_sequence<T, B...>, Rest...>
+    : joined_sequence<std::integer_sequence<T, A..., B...>, Rest...> {};
 
 }  // namespace furrow::detail

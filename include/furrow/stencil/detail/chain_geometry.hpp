@@ -14,7 +14,7 @@ namespace furrow::detail {
 
 // The run of an axis that one thread holds.
 struct held_run {
-  index_t first;  // in the image; of some real pixels even if none is needed
+  int first;  // in the image; of some real pixels even if none is needed
   int size;
   int before;  // how far after `first` the tile's own part starts
   int owned;   // and its length
@@ -35,6 +35,8 @@ struct held_run {
 
 // What is fixed before the image is known: a tile has `runs` runs of `run` pixels.
 struct axis_shape {
+  static constexpr index_t max_pixels = 1 << 30;  // so that a kernel counts them in 32 bits
+
   int run;
   int runs;
   int margin;
@@ -46,7 +48,7 @@ struct axis_shape {
 
   // Whether tiles can lie so that no run which one of them needs has the seam inside it.
   [[nodiscard]] constexpr bool fits(index_t pixels) const {
-    return owned() >= lead() + run - 1 && pixels >= 2 * (margin + run - 1);
+    return owned() >= lead() + run - 1 && pixels >= 2 * (margin + run - 1) && pixels <= max_pixels;
   }
 };
 
@@ -54,48 +56,44 @@ class chain_axis {
  public:
   // For the pixels [first, first + count) of `size`: at least one, and a size that `each` fits.
   constexpr chain_axis(axis_shape each, index_t size, index_t first, index_t count)
-      : size_(size),
-        from_(first),
-        to_(first + count),
-        split_(greater<index_t>(size + each.lead() - each.size(), each.run - 1) + each.margin),
+      : size_(static_cast<int>(size)),
+        from_(static_cast<int>(first)),
+        to_(static_cast<int>(first + count)),
+        split_(greater(size_ + each.lead() - each.size(), each.run - 1) + each.margin),
         last_(inner_tile(each, split_ - 1) + 1),
-        skipped_(first < split_ ? inner_tile(each, first) : last_),
+        skipped_(from_ < split_ ? inner_tile(each, from_) : last_),
         tiles_((to_ <= split_ ? inner_tile(each, to_ - 1) : last_) + 1 - skipped_) {}
 
-  [[nodiscard]] FURROW_HOST_DEVICE constexpr index_t tiles() const { return tiles_; }
+  [[nodiscard]] FURROW_HOST_DEVICE constexpr int tiles() const { return tiles_; }
 
   // Run `which` of a tile. `each` comes again, since a kernel knows most of it as constants.
-  [[nodiscard]] FURROW_HOST_DEVICE constexpr held_run run(axis_shape each, index_t tile,
-                                                          int which) const {
+  [[nodiscard]] FURROW_HOST_DEVICE constexpr held_run run(axis_shape each, int tile, int which) const {
     bool const is_last = skipped_ + tile == last_;
-    index_t const origin = is_last ? size_ + each.lead() - each.size()
-                                   : (skipped_ + tile) * each.owned() - each.lead();
-    index_t const first = greater(is_last ? split_ : origin + each.margin, from_);
-    index_t const end = is_last ? to_ : least(origin + each.margin + each.owned(), split_, to_);
+    int const origin = is_last ? size_ + each.lead() - each.size()
+                               : (skipped_ + tile) * each.owned() - each.lead();
+    int const first = greater(is_last ? split_ : origin + each.margin, from_);
+    int const end = lesser(is_last ? size_ : lesser(origin + each.margin + each.owned(), split_), to_);
+    int const at = origin + which * each.run;
 
-    held_run made{0, each.run, static_cast<int>(first - origin) - which * each.run,
-                  static_cast<int>(end - first), false, false};
-    if (made.needs_any(each.margin)) {
-      index_t const at = origin + which * each.run;
-      made.first = at < 0 ? at + size_ : at < size_ ? at : at - size_;
-    }
+    held_run made{0, each.run, first - at, end - first, false, false};
+    if (made.needs_any(each.margin)) made.first = at + (at < 0 ? size_ : at < size_ ? 0 : -size_);
     made.starts_image = made.first == 0;
     made.ends_image = made.first + each.run == size_;
     return made;
   }
 
  private:
-  static constexpr index_t inner_tile(axis_shape each, index_t pixel) {
+  static constexpr int inner_tile(axis_shape each, int pixel) {
     return (pixel + each.lead() - each.margin) / each.owned();
   }
 
-  index_t size_;
-  index_t from_;
-  index_t to_;
-  index_t split_;  // where the last tile's own part starts
-  index_t last_;
-  index_t skipped_;  // the tiles before `from_`
-  index_t tiles_;
+  int size_;
+  int from_;
+  int to_;
+  int split_;  // where the last tile's own part starts
+  int last_;
+  int skipped_;  // the tiles before `from_`
+  int tiles_;
 };
 
 // A thread's patch, and the margins of a tile.

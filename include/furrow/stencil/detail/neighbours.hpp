@@ -31,6 +31,11 @@ class neighbours {
     return {index, first, pitch, phase, how, {}};
   }
 
+  // Around `centre`, in such rows of pixels that lie `stride` bytes apart.
+  FURROW_HOST_DEVICE static neighbours in_slots(index2 index, T const* centre, index_t pitch, int stride) {
+    return {index, centre, pitch, 0, picking::none, {}, stride};
+  }
+
   // Through the image's border, at any distance.
   FURROW_HOST_DEVICE static neighbours in_image(index2 index, bordered_image<T> const& image) {
     return {index, image.leaf().data, image.leaf().pitch,

@@ -40,7 +40,7 @@ template <class T, int Rows, int Cols>
 struct loaded_patch {
   packet<T, Cols> rows[Rows];
 
-  __device__ __forceinline__ T operator()(int y, int x) const { return rows[y][x]; }
+  __device__ __forceinline__ T operator()(int y, int x) const { return detail::unpacked(rows[y], x); }
 };
 
 template <class Tile, class T>
@@ -80,7 +80,7 @@ template <class Tile, class T, class Source, class Reach, class F>
 __device__ __forceinline__ auto leaf_patch(Tile& tile, lazy_stencil<T, Source, Reach, F> const& of,
                                            margins margin) {
   auto const values = patch_values(tile, of, margin);
-  held_pixels<T, fixed_reach<0>, Tile::patch_rows, Tile::patch_cols> patch FW_X_INIT;
+  patch_pixels<T, fixed_reach<0>, Tile::patch_rows, Tile::patch_cols> patch FW_X_INIT;
   detail::for_each_needed(tile, margin, [&](int y, int x) {
     patch.set(y, x, values.template at<as_value<T>>(y, x));
   });
@@ -138,7 +138,7 @@ struct held_members;
 
 template <class Tile, class Reach, std::size_t... K, class... Pixels>
 struct held_members<Tile, Reach, std::index_sequence<K...>, tuple<Pixels...>> {
-  tuple<held_pixels<Pixels, Reach, Tile::patch_rows, Tile::patch_cols>...> each;
+  tuple<patch_pixels<Pixels, Reach, Tile::patch_rows, Tile::patch_cols>...> each;
 
   template <class Source>
   __device__ __forceinline__ void fill(Tile& tile, Source const& from, margins margin) {
@@ -173,6 +173,9 @@ struct held_members<Tile, Reach, std::index_sequence<K...>, tuple<Pixels...>> {
     return detail::invoke_on_device<Form>(f, Reach{}(detail::item<K>(each).around(index, y, x))...);
   }
 
+  __device__ __forceinline__ void copy(int y, int x, held_members const& from, int from_y, int from_x) {
+    ((detail::item<K>(each).at(y, x) = detail::item<K>(from.each).at(from_y, from_x)), ...);
+  }
   __device__ __forceinline__ tuple<Pixels...> get(int y, int x) const {
     return detail::tuple_of(detail::item<K>(each)(y, x)...);
   }

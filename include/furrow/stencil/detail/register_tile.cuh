@@ -7,7 +7,7 @@
 #include <furrow/kernel/packet.cuh>
 #include <furrow/kernel/warp.cuh>
 #include <furrow/stencil/detail/chain_geometry.hpp>
-#include <furrow/stencil/detail/registers.cuh>
+#include <furrow/stencil/detail/patch_pixels.cuh>
 #include <furrow/stencil/detail/tile.cuh>
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -24,8 +24,8 @@ class register_tile {
 
   __device__ __forceinline__ register_tile(chain_shape const& each, chain_tiling const& plan,
                                            index2 tile)
-      : rows(plan.rows.run(each.rows, tile.row, warp_id())),
-        cols(plan.cols.run(each.cols, tile.col, lane_id())) {}
+      : rows(plan.rows.run(each.rows, static_cast<int>(tile.row), warp_id())),
+        cols(plan.cols.run(each.cols, static_cast<int>(tile.col), lane_id())) {}
 
   // Where a pixel of the patch lies in the image.
   [[nodiscard]] __device__ __forceinline__ index2 index(int y, int x) const {
@@ -35,29 +35,29 @@ class register_tile {
   // Fills in what lies within reach of the patch: rows from the warps above and below, then columns
   // from the lanes on either side. Called by the whole block.
   template <class T, class Reach>
-  __device__ __forceinline__ void surround(held_pixels<T, Reach, Rows, Cols>& held, borders mode,
+  __device__ __forceinline__ void surround(patch_pixels<T, Reach, Rows, Cols>& held, borders mode,
                                            T const& outside) {
     constexpr int row_radius = Reach::row_radius;
     constexpr int col_radius = Reach::col_radius;
+    auto const constant = pixel_slot<T>::of(outside);
     if constexpr (row_radius != 0) {
-      exchange_rows<row_radius>(held, outside);
-      continue_edges<row_radius, Rows, 0, Cols>(
-          rows, mode.rows, outside, [&](int y, int x) { return held(y, x); },
-          [&](int y, int x, T const& pixel) { held.set(y, x, pixel); });
+      exchange_rows<T, row_radius>(held);
+      continue_edges<row_radius, Rows, 0, Cols>(rows, mode.rows, constant,
+                                                [&](int y, int x) -> auto& { return held.at(y, x); });
     }
     if constexpr (col_radius != 0) {
       exchange_cols<row_radius, col_radius>(held);
       continue_edges<col_radius, Cols, -row_radius, Rows + row_radius>(
-          cols, mode.cols, outside, [&](int x, int y) { return held(y, x); },
-          [&](int x, int y, T const& pixel) { held.set(y, x, pixel); });
+          cols, mode.cols, constant, [&](int x, int y) -> auto& { return held.at(y, x); });
     }
+    held.assume_narrow();
   }
 
  private:
   // Exchanges take the two halves of shared memory in turn. A warp that writes to one has passed the
   // barrier of the exchange in between, before which every warp has finished reading it.
-  template <int Radius, class Held, class T>
-  __device__ __forceinline__ void exchange_rows(Held& held, T const& /*any*/) {
+  template <class T, int Radius, class Held>
+  __device__ __forceinline__ void exchange_rows(Held& held) {
     using line = packet<T, Cols>;
     static_assert(2 * Radius * block_size * line::bytes <= ExchangeBytes);
     unsigned char* const room = dynamic_shared<unsigned char>() + half_ * ExchangeBytes;
@@ -81,7 +81,7 @@ class register_tile {
       line theirs;
       theirs.load_aligned(place(j, j < Radius ? 1 : -1));
 #pragma unroll
-      for (int x = 0; x < Cols; ++x) held.set(j < Radius ? Rows + j : j - 2 * Radius, x, theirs[x]);
+      for (int x = 0; x < Cols; ++x) held.set(j < Radius ? Rows + j : j - 2 * Radius, x, detail::unpacked(theirs, x));
     }
   }
 
@@ -91,32 +91,34 @@ class register_tile {
     for (int y = -RowRadius; y < Rows + RowRadius; ++y) {
 #pragma unroll
       for (int j = 0; j < Radius; ++j) {
-        held.set(y, -1 - j, detail::from_lane(held(y, Cols - 1 - j), lane_id() - 1));
-        held.set(y, Cols + j, detail::from_lane(held(y, j), lane_id() + 1));
+        held.at(y, -1 - j) = detail::from_lane(held.at(y, Cols - 1 - j), lane_id() - 1);
+        held.at(y, Cols + j) = detail::from_lane(held.at(y, j), lane_id() + 1);
       }
     }
   }
 
-  // At the seam, replaces what came from the other edge by the border. get(i, k) and set(i, k, pixel)
-  // take a place i along the axis, of Size in the patch, and a place k in [First, Last) across it.
-  template <int Radius, int Size, int First, int Last, class T, class Get, class Set>
+  // At the seam, replaces what came from the other edge by the border. at(i, k) is the slot at place i
+  // along the axis, of Size in the patch, and at place k in [First, Last) across it.
+  template <int Radius, int Size, int First, int Last, class Slot, class At>
   __device__ __forceinline__ static void continue_edges(held_run const& run, border mode,
-                                                        T const& outside, Get get, Set set) {
-    auto const continue_edge = [&](int edge, int outwards) {
+                                                        Slot const& constant, At at) {
+    if (mode == border::wrap || !(run.starts_image || run.ends_image)) [[likely]] return;
+    auto const continue_edge = [&](bool is_here, int edge, int outwards) {
 #pragma unroll
       for (int j = 1; j <= Radius; ++j) {
 #pragma unroll
         for (int k = First; k < Last; ++k) {
-          words_of<T> pixel(get(edge, k));
-          if (mode == border::symmetric) pixel = words_of<T>(get(edge - outwards * (j - 1), k));
-          if (mode == border::mirror) pixel = words_of<T>(get(edge - outwards * j, k));
-          if (mode == border::constant) pixel = words_of<T>(outside);
-          set(edge + outwards * j, k, pixel.value());
+          Slot pixel = at(edge + outwards * j, k);
+          if (is_here) pixel = at(edge, k);
+          if (is_here && mode == border::symmetric) pixel = at(edge - outwards * (j - 1), k);
+          if (is_here && mode == border::mirror) pixel = at(edge - outwards * j, k);
+          if (is_here && mode == border::constant) pixel = constant;
+          at(edge + outwards * j, k) = pixel;
         }
       }
     };
-    if (run.starts_image && mode != border::wrap) [[unlikely]] continue_edge(0, -1);
-    if (run.ends_image && mode != border::wrap) [[unlikely]] continue_edge(Size - 1, 1);
+    continue_edge(run.starts_image, 0, -1);
+    continue_edge(run.ends_image, Size - 1, 1);
   }
 
   int half_ = 0;

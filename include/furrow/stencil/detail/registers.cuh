@@ -19,10 +19,6 @@ class held_pixels {
     detail::put(reinterpret_cast<T*>(bytes_) + place(y, x), pixel);
   }
 
-  __device__ __forceinline__ T operator()(int y, int x) const {
-    return reinterpret_cast<T const*>(bytes_)[place(y, x)];
-  }
-
   // Sets the pixels that (y, x) is the first to reach, row by row. Any earlier would cost
   // registers.
   __device__ __forceinline__ void set_new(int y, int x, neighbours<T> const& first) {

@@ -37,9 +37,10 @@ struct by_steps {
     state now;
     now.held.fill(tile, image.pixels, {});
 #pragma unroll 1
-    for (int left = steps - 1; left >= 0; --left) {
-      now.held.surround(tile, image);
-      step(tile, now, {left * Reach::row_radius, left * Reach::col_radius});
+    for (int left = steps - 1; left >= 0; left -= 2) {
+      step<1>(tile, now, left);
+      if (left == 0) break;
+      step<-1>(tile, now, left - 1);
     }
     detail::hand_over(tile, now, sink, {image.region.row, image.region.col}, grid.tile_number());
   }
@@ -56,16 +57,48 @@ struct by_steps {
     }
   };
 
-  __device__ __forceinline__ void step(tile_type const& tile, state& now, margins margin) const {
+  static constexpr int rows = plan.patch_rows;
+  static constexpr int cols = plan.patch_cols;
+
+  // A bit for each place in [first, last) that lies in [0, 32).
+  __device__ __forceinline__ static unsigned bits_between(int first, int last) {
+    auto const below = [](int place) {
+      return __funnelshift_lc(all_lanes, 0, static_cast<unsigned>(greater(place, 0)));
+    };
+    return below(last) & ~below(first);
+  }
+
+  // One step, after which `left` remain.
+  //
+  // A pixel that is not needed takes the value of the corner of its window, of which it is the last
+  // reader. So its register is that corner's either way, and the guard costs no instruction but a
+  // predicate. The patch then moves through the registers, and the next step's Direction moves it back.
+  template <int Direction>
+  __device__ __forceinline__ void step(tile_type& tile, state& now, int left) const {
+    now.held.surround(tile, image);
     state const before = now;
+
+    int const row_margin = left * Reach::row_radius;
+    int const col_margin = left * Reach::col_radius;
+    unsigned const in_each_row =
+        bits_between(tile.cols.before - col_margin, lesser(tile.cols.before + tile.cols.owned + col_margin, cols)) *
+        (all_lanes / ((1U << cols) - 1));
+    unsigned needed[ceil_div(rows * cols, 32)];
 #pragma unroll
-    for (int y = 0; y < plan.patch_rows; ++y) {
-      if (!tile.rows.needs(y, margin.rows)) continue;
+    for (int w = 0; w * 32 < rows * cols; ++w) {
+      needed[w] = in_each_row & bits_between((tile.rows.before - row_margin) * cols - w * 32,
+                                             (tile.rows.before + tile.rows.owned + row_margin) * cols - w * 32);
+      asm("" : "+r"(needed[w]));  // or each bit is worked out anew
+    }
+
 #pragma unroll
-      for (int x = 0; x < plan.patch_cols; ++x) {
-        if (!tile.cols.needs(x, margin.cols)) continue;
-        now.held.set(y, x, before.held.template apply<as_members<Ts...>>(f, tile.index(y, x), y, x));
-      }
+    for (int n = 0; n < rows * cols; ++n) {
+      int const i = Direction > 0 ? n : rows * cols - 1 - n;
+      int const y = i / cols;
+      int const x = i % cols;
+      now.held.copy(y, x, before.held, y - Direction * Reach::row_radius, x - FW_X_Z * Direction * Reach::col_radius);
+      if ((needed[i / 32] >> i % 32 & 1U) == 0) continue;
+      now.held.set(y, x, before.held.template apply<as_members<Ts...>>(f, tile.index(y, x), y, x));
     }
   }
 };
