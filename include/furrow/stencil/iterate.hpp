@@ -73,7 +73,7 @@ class stepper {
       }
     }
 #endif
-    detail::run_unchained(call_, ex_, image, Reach{}, f_, sink);
+    detail::run_unchained(as_stage(call_), ex_, image, Reach{}, f_, sink);
     return to;
   }
 

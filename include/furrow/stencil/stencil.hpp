@@ -9,10 +9,6 @@
 #include <utility>
 
 namespace furrow {
-namespace detail::inline FURROW_MODE {
-FURROW_DEFINE_CALL(stencil);
-}
-
 inline namespace FURROW_MODE {
 
 /// Sets each pixel of `out` to f(w), where `w` is the window<T, RowR, ColR> around that of `src`.

@@ -114,7 +114,7 @@ auto check_filter(traced<Call> const& call, Ex const& ex, Src const& src, Out&& 
                 "furrow: a filter's output has as many channels as its image");
   auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out));
   scratch_planes<Ex> scratch(call.name, ex);
-  auto const image = detail::in_one_plane<Call>(call, ex, detail::image_of(from), scratch);
+  auto const image = detail::in_one_plane(call, ex, detail::image_of(from), scratch);
   return held_filter_arguments<Call, Ex, pixel, out_type>{
       {call, ex, image, detail::item<0>(to.leaves)}, std::move(scratch)};
 }

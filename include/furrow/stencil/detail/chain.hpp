@@ -13,6 +13,12 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+// The stages of a chain are all kernels of this call, whichever takes the chain: each then compiles
+// once, and has a tile of shared memory that is its own even under -G.
+FURROW_DEFINE_CALL(stencil);
+
+inline stencil_call as_stage(public_call const& call) { return {call}; }
+
 template <class Call, class Chain, class Input, class Sink>
 bool drain_chain(Call const& /*call*/, cpu /*ex*/, Chain const& /*chain*/, Input const& /*input*/,
                  rect /*region*/, Sink const& /*sink*/) {
@@ -20,14 +26,14 @@ bool drain_chain(Call const& /*call*/, cpu /*ex*/, Chain const& /*chain*/, Input
 }
 
 // The same image with its pixels in one plane, which for a zip holds tuples.
-template <class Call, class Ex, class Source>
-auto in_one_plane([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const& ex,
+template <class Ex, class Source>
+auto in_one_plane([[maybe_unused]] public_call const& call, [[maybe_unused]] Ex const& ex,
                   bordered<Source> const& image, [[maybe_unused]] scratch_planes<Ex>& scratch) {
   if constexpr (is_one_plane<Source>) {
     return image;
   } else {
     auto const pixels = scratch.template make<typename bordered<Source>::pixel>(image.shape());
-    detail::store_members(call, ex, image.pixels, detail::tuple_of(pixels));
+    detail::store_members(as_stage(call), ex, image.pixels, detail::tuple_of(pixels));
     return image.from(detail::source_of_planes<2>(image.shape(), detail::as_input(pixels)));
   }
 }
@@ -57,14 +63,14 @@ void apply_stencil(Call const& call, Ex const& ex, bordered<Source> const& image
 
 // The two functions that kernel/drain.hpp asks for.
 
-template <class Call, class Ex, class Source>
-auto store_stencils(Call const& call, Ex const& ex, Source const& from,
+template <class Ex, class Source>
+auto store_stencils(public_call const& call, Ex const& ex, Source const& from,
                     scratch_planes<Ex>& scratch) {
   auto const in_memory = [&]<class Leaf>(Leaf const& leaf) {
     if constexpr (is_stencil<Leaf>) {
       using value = typename Leaf::value_type;
       plane<value> const values = scratch.template make<value>(from.shape());
-      detail::apply_stencil(call, ex, leaf.image, leaf.reach, leaf.f,
+      detail::apply_stencil(as_stage(call), ex, leaf.image, leaf.reach, leaf.f,
                             plane_sink<value>{detail::tuple_of(values)});
       return detail::as_input(values);
     } else {
@@ -75,21 +81,21 @@ auto store_stencils(Call const& call, Ex const& ex, Source const& from,
                                            from.project);
 }
 
-template <class Call, class Ex, class Next, class T, class Source, class Reach, class F, class Sink,
+template <class Ex, class Next, class T, class Source, class Reach, class F, class Sink,
           class Walk>
-void drain_stencils(Call const& call, Ex const& ex,
+void drain_stencils(public_call const& call, Ex const& ex,
                     source<2, Next, lazy_stencil<T, Source, Reach, F>> const& from,
                     Sink const& sink, Walk /*walk*/) {
   auto const& only = detail::item<0>(from.leaves);
-  detail::apply_stencil(call, ex, only.image, only.reach,
+  detail::apply_stencil(as_stage(call), ex, only.image, only.reach,
                         followed_by<T, F, Next>{only.f, from.project}, sink);
 }
 
-template <class Call, class Ex, class Source, class Sink, class Walk>
-void drain_stencils(Call const& call, Ex const& ex, Source const& from, Sink const& sink,
+template <class Ex, class Source, class Sink, class Walk>
+void drain_stencils(public_call const& call, Ex const& ex, Source const& from, Sink const& sink,
                     Walk walk) {
   rect const whole{0, 0, from.shape().rows, from.shape().cols};
-  if (detail::drain_chain(call, ex, from, from, whole, sink)) return;
+  if (detail::drain_chain(as_stage(call), ex, from, from, whole, sink)) return;
   scratch_planes<Ex> scratch(call.name, ex);
   walk(detail::store_stencils(call, ex, from, scratch));
 }
