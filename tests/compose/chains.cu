@@ -120,15 +120,15 @@ TEST_ON_BOTH("no function of a chain sees filler") {
     lies[0] = 0;
     s.memory.publish();
 
-    auto const step = [&]<int R>(auto const& image, std::integral_constant<int, R> /*radius*/) {
+    auto const step = [&](auto const& image) {
       fw::borders const mode = s.borders();
-      return fw::lazy::stencil<u32, R>(fw::sampler(image, mode, stamp_outside),
-                                       witness<R>{shape, mode, lies.view.data()});
+      return fw::lazy::stencil<u32, 1>(fw::sampler(image, mode, stamp_outside),
+                                       witness{shape, mode, lies.view.data()});
     };
     auto const first = fw::lazy::transform<u32>(
-        fw::zip(step(in.view, std::integral_constant<int, 1>{}), fw::lazy::indices(shape)),
+        fw::zip(step(in.view), fw::lazy::indices(shape)),
         map_witness{lies.view.data()});
-    fw::copy(Ex{}, step(first, std::integral_constant<int, 1>{}), out.view);
+    fw::copy(Ex{}, step(first), out.view);
 
     predict(out, stamps(shape, 2).pixels);
     REQUIRE_MIRRORED(s.memory);

@@ -108,7 +108,7 @@ TEST_ON_BOTH("no step sees filler") {
     s.memory.publish();
 
     fw::iterate<1>(Ex{}, fw::sampler(image.view, mode, stamp_outside), image.view, steps,
-                   witness<1>{shape, mode, lies.view.data()});
+                   witness{shape, mode, lies.view.data()});
     predict(image, stamps(shape, steps).pixels);
     REQUIRE_MIRRORED(s.memory);
   });

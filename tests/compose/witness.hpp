@@ -10,25 +10,31 @@ __host__ __device__ inline u32 stamp(index_t row, index_t col, u32 stage) {
 
 inline constexpr u32 stamp_outside = 7;
 
-template <int R>
 struct witness {
   fw::shape2 shape;
   fw::borders mode;
   int* lies;
 
-  __host__ __device__ u32 operator()(fw::window<u32, R> w) const {
-    auto const [row, col] = w.index();
-    u32 const stage = (w(0, 0) >> 24U) - 1;
-    bool is_true = row >= 0 && row < shape.rows && col >= 0 && col < shape.cols;
-    for (int i = 0; is_true && i < (2 * R + 1) * (2 * R + 1); ++i) {
-      int const drow = i / (2 * R + 1) - R;
-      int const dcol = i % (2 * R + 1) - R;
-      index_t const r = fold(row + drow, shape.rows, mode.rows);
-      index_t const c = fold(col + dcol, shape.cols, mode.cols);
-      is_true = w(drow, dcol) == (r < 0 || c < 0 ? stamp_outside : stamp(r, c, stage));
+  __host__ __device__ u32 operator()(fw::window<u32, 1> w) const {
+    return next(w.index(), {{w(-1, -1), w(-1, 0), w(-1, 1), w(0, -1), w(0, 0), w(0, 1), w(1, -1), w(1, 0), w(1, 1)}});
+  }
+
+ private:
+  struct seen {
+    u32 pixels[9];
+  };
+
+  // Once in a kernel, not once for each pixel of a patch.
+  [[nodiscard]] __attribute__((noinline)) __host__ __device__ u32 next(fw::index2 at, seen window) const {
+    u32 const stage = (window.pixels[4] >> 24U) - 1;
+    bool is_true = at.row >= 0 && at.row < shape.rows && at.col >= 0 && at.col < shape.cols;
+    for (int i = 0; is_true && i < 9; ++i) {
+      index_t const row = fold(at.row + i / 3 - 1, shape.rows, mode.rows);
+      index_t const col = fold(at.col + i % 3 - 1, shape.cols, mode.cols);
+      is_true = window.pixels[i] == (row < 0 || col < 0 ? stamp_outside : stamp(row, col, stage));
     }
     if (!is_true) *lies = 1;
-    return stamp(row, col, stage + 1);
+    return stamp(at.row, at.col, stage + 1);
   }
 };
 
