@@ -140,6 +140,9 @@ inline constexpr int point_batch = 8;
 #ifndef FW_X_Z
 #define FW_X_Z 1
 #endif
+#ifndef FW_X_G
+#define FW_X_G 2
+#endif
 #ifndef FW_X_CR
 #define FW_X_CR 32
 #endif

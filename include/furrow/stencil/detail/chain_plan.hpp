@@ -97,7 +97,7 @@ constexpr chain_plan plan_chain(chain_needs const& needs, int registers, int lea
   int const rows = greatest(registers / words, tuning::least_chain_rows, needs.row_radius + 1);
   int const exchange_bytes = 2 * block_size * cols * needs.exchanged;
   if (cols > tuning::max_patch_side || needs.row_radius > tuning::max_chain_radius || needs.col_radius > tuning::max_chain_radius ||
-      rows * words > tuning::max_chain_registers || exchange_bytes > tuning::max_exchange_bytes) {
+      rows * words > greater(registers, tuning::max_chain_registers) || exchange_bytes > tuning::max_exchange_bytes) {
     return {};
   }
   return {rows, cols, exchange_bytes};

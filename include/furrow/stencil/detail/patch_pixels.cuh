@@ -76,12 +76,9 @@ class patch_pixels {
   }
 
   // Tells the compiler what it cannot see through a shuffle or a loop.
-  __device__ __forceinline__ void assume_narrow() const {
+  __device__ __forceinline__ void assume_narrow(int y) const {
 #pragma unroll
-    for (auto const& row : slots_) {
-#pragma unroll
-      for (slot const& each : row) static_cast<void>(each.pixel());
-    }
+    for (slot const& each : slots_[Reach::row_radius + y]) static_cast<void>(each.pixel());
   }
 
  private:

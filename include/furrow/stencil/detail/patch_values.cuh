@@ -158,12 +158,22 @@ struct held_members<Tile, Reach, std::index_sequence<K...>, tuple<Pixels...>> {
     }
   }
 
-  template <class Source>
-  __device__ __forceinline__ void surround(Tile& tile, bordered<Source> const& image) {
+  template <class Image>
+  __device__ __forceinline__ void heighten(Tile& tile, Image const& image) {
+    (tile.heighten(detail::item<K>(each), image.mode.rows, outside_of<K>(image)), ...);
+  }
+
+  template <int Count, class Image>
+  __device__ __forceinline__ void widen(Tile const& tile, int first, Image const& image) {
+    (tile.template widen<Count>(detail::item<K>(each), first, image.mode.cols, outside_of<K>(image)), ...);
+  }
+
+  template <std::size_t I, class Image>
+  __device__ __forceinline__ static auto const& outside_of(Image const& image) {
     if constexpr (sizeof...(K) == 1) {
-      tile.surround(detail::item<0>(each), image.mode, image.outside);
+      return image.outside;
     } else {
-      (tile.surround(detail::item<K>(each), image.mode, detail::item<K>(image.outside)), ...);
+      return detail::item<I>(image.outside);
     }
   }
 
@@ -207,7 +217,8 @@ __device__ __forceinline__ auto patch_values(Tile& tile,
   held.fill(tile, of.image.pixels,
             {margin.rows + Reach::row_radius,
              margin.cols + round_up(Reach::col_radius, Tile::patch_cols)});
-  held.surround(tile, of.image);
+  held.heighten(tile, of.image);
+  held.template widen<Tile::patch_rows + 2 * Reach::row_radius>(tile, -Reach::row_radius, of.image);
   return stencil_values<decltype(held), F>{held, of.f, tile.index(0, 0)};
 }
 

@@ -25,35 +25,48 @@ class register_tile {
   __device__ __forceinline__ register_tile(chain_shape const& each, chain_tiling const& plan,
                                            index2 tile)
       : rows(plan.rows.run(each.rows, static_cast<int>(tile.row), warp_id())),
-        cols(plan.cols.run(each.cols, static_cast<int>(tile.col), lane_id())) {}
+        cols(plan.cols.run(each.cols, static_cast<int>(tile.col), lane_id())) {
+    // In one register: the compiler would hold each test, or what it is made from.
+    seams_ = seam_bits(rows) | seam_bits(cols) << 2U;
+    asm("" : "+r"(seams_));
+  }
 
   // Where a pixel of the patch lies in the image.
   [[nodiscard]] __device__ __forceinline__ index2 index(int y, int x) const {
     return {rows.first + y, cols.first + x};
   }
 
-  // Fills in what lies within reach of the patch: rows from the warps above and below, then columns
-  // from the lanes on either side. Called by the whole block.
+  // What lies within reach of the patch is filled in by the whole block, in two steps. First the rows
+  // above and below, from other warps...
   template <class T, class Reach>
-  __device__ __forceinline__ void surround(patch_pixels<T, Reach, Rows, Cols>& held, borders mode,
+  __device__ __forceinline__ void heighten(patch_pixels<T, Reach, Rows, Cols>& held, border mode,
                                            T const& outside) {
-    constexpr int row_radius = Reach::row_radius;
-    constexpr int col_radius = Reach::col_radius;
-    auto const constant = pixel_slot<T>::of(outside);
-    if constexpr (row_radius != 0) {
-      exchange_rows<T, row_radius>(held);
-      continue_edges<row_radius, Rows, 0, Cols>(rows, mode.rows, constant,
-                                                [&](int y, int x) -> auto& { return held.at(y, x); });
+    if constexpr (Reach::row_radius != 0) {
+      exchange_rows<T, Reach::row_radius>(held);
+      continue_edges<Reach::row_radius, Rows, Cols>(seams_, mode, pixel_slot<T>::of(outside),
+                                                    [&](int y, int x) -> auto& { return held.at(y, x); });
     }
-    if constexpr (col_radius != 0) {
-      exchange_cols<row_radius, col_radius>(held);
-      continue_edges<col_radius, Cols, -row_radius, Rows + row_radius>(
-          cols, mode.cols, constant, [&](int x, int y) -> auto& { return held.at(y, x); });
+  }
+
+  // ...and then the columns on either side of Count rows from `first`, from other lanes.
+  template <int Count, class T, class Reach>
+  __device__ __forceinline__ void widen(patch_pixels<T, Reach, Rows, Cols>& held, int first,
+                                        border mode, T const& outside) const {
+    if constexpr (Reach::col_radius != 0) {
+      exchange_cols<Reach::col_radius, Count>(held, first);
+      continue_edges<Reach::col_radius, Cols, Count>(
+          seams_ >> 2U, mode, pixel_slot<T>::of(outside),
+          [&](int x, int y) -> auto& { return held.at(first + y, x); });
     }
-    held.assume_narrow();
+#pragma unroll
+    for (int y = first; y < first + Count; ++y) held.assume_narrow(y);
   }
 
  private:
+  __device__ static unsigned seam_bits(held_run const& run) {
+    return (run.starts_image ? 1U : 0U) | (run.ends_image ? 2U : 0U);
+  }
+
   // Exchanges take the two halves of shared memory in turn. A warp that writes to one has passed the
   // barrier of the exchange in between, before which every warp has finished reading it.
   template <class T, int Radius, class Held>
@@ -85,10 +98,10 @@ class register_tile {
     }
   }
 
-  template <int RowRadius, int Radius, class Held>
-  __device__ __forceinline__ static void exchange_cols(Held& held) {
+  template <int Radius, int Count, class Held>
+  __device__ __forceinline__ static void exchange_cols(Held& held, int first) {
 #pragma unroll
-    for (int y = -RowRadius; y < Rows + RowRadius; ++y) {
+    for (int y = first; y < first + Count; ++y) {
 #pragma unroll
       for (int j = 0; j < Radius; ++j) {
         held.at(y, -1 - j) = detail::from_lane(held.at(y, Cols - 1 - j), lane_id() - 1);
@@ -98,16 +111,19 @@ class register_tile {
   }
 
   // At the seam, replaces what came from the other edge by the border. at(i, k) is the slot at place i
-  // along the axis, of Size in the patch, and at place k in [First, Last) across it.
-  template <int Radius, int Size, int First, int Last, class Slot, class At>
-  __device__ __forceinline__ static void continue_edges(held_run const& run, border mode,
+  // along the axis, of Size in the patch, and at place k < Across along the other.
+  template <int Radius, int Size, int Across, class Slot, class At>
+  __device__ __forceinline__ static void continue_edges(unsigned seams, border mode,
                                                         Slot const& constant, At at) {
-    if (mode == border::wrap || !(run.starts_image || run.ends_image)) [[likely]] return;
+    if ((seams & (mode == border::wrap ? 0U : 3U)) == 0) [[likely]] return;
+    auto rare_mode = static_cast<unsigned>(mode);
+    asm volatile("" : "+r"(seams), "+r"(rare_mode));  // keeps the tests below out of the usual path
+    mode = static_cast<border>(rare_mode);
     auto const continue_edge = [&](bool is_here, int edge, int outwards) {
 #pragma unroll
       for (int j = 1; j <= Radius; ++j) {
 #pragma unroll
-        for (int k = First; k < Last; ++k) {
+        for (int k = 0; k < Across; ++k) {
           Slot pixel = at(edge + outwards * j, k);
           if (is_here) pixel = at(edge, k);
           if (is_here && mode == border::symmetric) pixel = at(edge - outwards * (j - 1), k);
@@ -117,10 +133,11 @@ class register_tile {
         }
       }
     };
-    continue_edge(run.starts_image, 0, -1);
-    continue_edge(run.ends_image, Size - 1, 1);
+    continue_edge((seams & 1U) != 0, 0, -1);
+    continue_edge((seams & 2U) != 0, Size - 1, 1);
   }
 
+  unsigned seams_;
   int half_ = 0;
 };
 

@@ -75,8 +75,11 @@ struct by_steps {
   // predicate. The patch then moves through the registers, and the next step's Direction moves it back.
   template <int Direction>
   __device__ __forceinline__ void step(tile_type& tile, state& now, int left) const {
-    now.held.surround(tile, image);
-    state const before = now;
+    constexpr int group = FW_X_G;
+    constexpr int radius = Reach::row_radius;
+    state before = now;
+    before.held.heighten(tile, image);
+    before.held.template widen<2 * radius>(tile, Direction > 0 ? -radius : rows - radius, image);
 
     int const row_margin = left * Reach::row_radius;
     int const col_margin = left * Reach::col_radius;
@@ -96,6 +99,7 @@ struct by_steps {
       int const i = Direction > 0 ? n : rows * cols - 1 - n;
       int const y = i / cols;
       int const x = i % cols;
+      if (n % (group * cols) == 0) before.held.template widen<group>(tile, Direction > 0 ? y + radius : y - radius - group + 1, image);
       now.held.copy(y, x, before.held, y - Direction * Reach::row_radius, x - FW_X_Z * Direction * Reach::col_radius);
       if ((needed[i / 32] >> i % 32 & 1U) == 0) continue;
       now.held.set(y, x, before.held.template apply<as_members<Ts...>>(f, tile.index(y, x), y, x));
