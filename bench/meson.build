@@ -49,6 +49,9 @@ workloads = files(
   'stencil/sample.cu',
   'filter/correlate.cu',
   'filter/rank.cu',
+  'compose/maps.cu',
+  'compose/chains.cu',
+  'compose/sinks.cu',
   'array/transfer.cu',
   'bands/stencil.cu',
   'launch/calls.cu',
@@ -74,7 +77,8 @@ measured = static_library(
 )
 executable(
   'furrow-bench',
-  peers + harness,
+  # The kernel of `iterate` is a tenth faster with a patch that spills a few words than without.
+  peers + harness + files('compose/iterate.cu'),
   objects: measured.extract_objects(workloads),
   kwargs: settings,
 )

@@ -17,6 +17,7 @@ _BUILDS = {
     "transform": ("transform_furrow.cu",),
     "thrust::copy_if": ("compact_thrust.cu",),
     "compact": ("compact_furrow.cu",),
+    "blur, Sobel, where": ("chain.cu",),
     **{
         f"{name}, {pixel}": ("filter.cu", f"-DPIXEL={pixel}", f"-D{name.upper()}")
         for name in _FILTERS

@@ -1,23 +1,11 @@
 #include <furrow/stencil.cuh>
 
 #include "map/functions.cuh"
+#include "support/clamped_around.cuh"
 #include "sweep/shapes.cuh"
 
 namespace bench {
 namespace {
-
-/// The pixels around one, as a kernel written by hand finds them under a clamped border.
-template <class T>
-struct clamped_around {
-  plane<T> image;
-  int row;
-  int col;
-
-  __device__ T operator()(int drow, int dcol) const {
-    return image(min(max(row + drow, 0), static_cast<int>(image.rows) - 1),
-                 min(max(col + dcol, 0), static_cast<int>(image.cols) - 1));
-  }
-};
 
 /// Adds up the 3x3 window, and applies Finish.
 template <class T, class Finish>

@@ -78,7 +78,14 @@ class packet {
   __device__ void load(T const* from) {
     if (is_aligned(from, width)) {
       load_aligned(from);
-    } else if (is_aligned(from, fallback_width)) {
+    } else {
+      load_unaligned(from);
+    }
+  }
+
+  // The same without the attempt at whole words.
+  __device__ void load_unaligned(T const* from) {
+    if (is_aligned(from, fallback_width)) {
       load_aligned<fallback_width>(from);
     } else if constexpr (bytes % 4 == 0) {
       load_shifted(detail::as_bytes(from));

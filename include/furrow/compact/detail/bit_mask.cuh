@@ -12,7 +12,7 @@
 namespace furrow::detail {
 
 struct mask_word {
-  std::uint16_t bits;
+  std::uint32_t bits;
 };
 
 // Of one row, whose columns count bits.
@@ -23,11 +23,11 @@ struct warp_shape<mask_source::leaf_tuple, ThreadBytes> {
   static constexpr int item_bytes = 0;
   static constexpr bool staged = false;
   static constexpr bool too_large = false;
-  static constexpr int length = 16;
+  static constexpr int length = 32;
   static constexpr int depth = tuning::mask_words_each;
   static constexpr int slots = warp_size * depth;
   static constexpr int items = slots * length;
-  static constexpr int shared_bytes = items;
+  static constexpr int shared_bytes = 2 * items / tuning::mask_list_divisor;
 
   FURROW_HOST_DEVICE static int row_skew(mask_source::leaf_tuple const& /*mask*/, index_t /*row*/) {
     return 0;
@@ -44,7 +44,7 @@ struct mask_sink {
   static constexpr int bytes_in_flight = tuning::reduce_bytes_in_flight;
   static constexpr int elements_each = 1;
 
-  std::uint32_t* words;
+  mask_word* words;
   index_t cols;
 };
 
@@ -101,10 +101,10 @@ class writer<mask_sink> {
 
  private:
   __device__ __forceinline__ void set_bits(index_t first, std::uint32_t bits) const {
-    std::uint32_t* const word = sink_.words + (first >> 5);
+    mask_word* const word = sink_.words + (first >> 5);
     auto const shift = static_cast<unsigned>(first);  // the funnel shifts take it modulo 32
-    atomicOr(word, __funnelshift_l(0, bits, shift));
-    if (unsigned const rest = __funnelshift_l(bits, 0, shift); rest != 0) atomicOr(word + 1, rest);
+    atomicOr(&word->bits, __funnelshift_l(0, bits, shift));
+    if (unsigned const rest = __funnelshift_l(bits, 0, shift); rest != 0) atomicOr(&word[1].bits, rest);
   }
 
   mask_sink const& sink_;
@@ -117,6 +117,8 @@ class warp_items<mask_source, ThreadBytes> : public warp_shape<mask_source::leaf
 
  public:
   using masks = item_masks<shape::length, shape::depth>;
+
+  static constexpr int most_blocks = tuning::mask_blocks;
 
   __device__ warp_items(mask_source const& from, slot_layout const& layout, index_t /*cols*/,
                         index_t index, unsigned char* shared)
@@ -153,15 +155,13 @@ class warp_items<mask_source, ThreadBytes> : public warp_shape<mask_source::leaf
 template <class Call, class Source>
 mask_source as_bit_mask(Call const& call, gpu const& ex, Source const& verdicts,
                         scratch_planes<gpu>& scratch) {
-  auto const words = scratch.make<std::uint32_t>({1, ceil_div(verdicts.size(), 32)});
+  auto const words = scratch.make<mask_word>({1, ceil_div(verdicts.size(), 32)});
   if (verdicts.size() != 0) {
     device_scope const scope(call.name, device_of(ex));
     check_call(call.name, cudaMemsetAsync(words.data, 0, static_cast<std::size_t>(words.pitch), ex.stream()));
   }
   detail::run_map(call, ex, verdicts, mask_sink{words.data, verdicts.shape().cols});
-  return detail::source_of_planes<2>(
-      {1, verdicts.size()},
-      plane<mask_word const>{reinterpret_cast<mask_word const*>(words.data), words.pitch});
+  return detail::source_of_planes<2>({1, verdicts.size()}, detail::as_input(words));
 }
 
 }  // namespace FURROW_MODE

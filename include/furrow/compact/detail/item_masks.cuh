@@ -21,7 +21,7 @@ __device__ __forceinline__ void add_bit_if(bool passes, unsigned& bits, int i) {
 template <int Length, int Depth>
 class item_masks {
  public:
-  static constexpr unsigned full = (1U << Length) - 1;
+  static constexpr unsigned full = all_lanes >> (32 - Length);
 
   __device__ static item_masks all() {
     item_masks masks;

@@ -52,7 +52,8 @@ struct tiled_source {
 template <class Source, class Sink, int ThreadBytes>
 struct one_pass {
   static constexpr int blocks =
-      Sink::sides == 1 ? tuning::one_side_blocks : tuning::two_side_blocks;
+      lesser(Sink::sides == 1 ? tuning::one_side_blocks : tuning::two_side_blocks,
+             warp_items<Source, ThreadBytes>::most_blocks);
 
   tiled_source<Source, ThreadBytes> input;
   Sink sink;
@@ -106,7 +107,7 @@ struct one_pass {
 // The first half of a compaction. With several tiles, `total` is zero before the launch.
 template <class Source>
 struct tally {
-  static constexpr int blocks = tuning::one_side_blocks;
+  static constexpr int blocks = warp_items<Source, tuning::compact_thread_bytes>::most_blocks;
 
   tiled_source<Source, tuning::compact_thread_bytes> input;
   index_t* total;

@@ -8,7 +8,6 @@
 #include <furrow/compact/detail/pack.cuh>
 #include <furrow/compact/detail/sinks.hpp>
 #include <furrow/compact/detail/warp_items.cuh>
-#include <type_traits>
 #include <utility>
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -86,14 +85,8 @@ struct sink_steps<Source, ThreadBytes, item_sink<Rejects, Ts...>> {
   static constexpr std::size_t first_leaf = first_item<Source, sink_type>;
 
   // Those that are staged, or the others.
-  template <bool Staged, class All = std::index_sequence_for<Ts...>>
-  struct selected;
-  template <bool Staged, std::size_t... I>
-  struct selected<Staged, std::index_sequence<I...>>
-      : joined_sequence<std::conditional_t<items_type::template is_staged<first_leaf + I> == Staged,
-                                           std::index_sequence<I>, std::index_sequence<>>...> {};
   template <bool Staged>
-  using members = typename selected<Staged>::type;
+  using members = typename items_type::template select<Staged, first_leaf, std::index_sequence_for<Ts...>>;
   static constexpr std::size_t staged_count = members<true>::size();
 
   template <std::size_t... I>

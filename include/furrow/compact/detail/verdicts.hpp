@@ -65,6 +65,19 @@ using staged_tuple = typename staged_leaves<Source>::type;
 template <class Source>
 inline constexpr bool is_staging = staged_leaves<Source>::computed;
 
+// Whether leaf I of those is the result of a function, and if not, which of the source's it is.
+template <class Source, std::size_t I>
+inline constexpr bool is_computed = false;
+template <class Test, class... Members, class... Ts, std::size_t I>
+inline constexpr bool is_computed<source<2, staging<Test, Members...>, Ts...>, I> =
+    is_composite<item_t<I, tuple<Members...>>>;
+
+template <class Source, std::size_t I>
+inline constexpr std::size_t own_leaf = I;
+template <class Test, class... Members, class... Ts, std::size_t I>
+inline constexpr std::size_t own_leaf<source<2, staging<Test, Members...>, Ts...>, I> =
+    first_leaf_of<I, Members...>;
+
 template <class Source>
 FURROW_HOST_DEVICE auto const& test_of(Source const& from) {
   if constexpr (is_staging<Source>) {

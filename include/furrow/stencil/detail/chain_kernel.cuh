@@ -37,8 +37,8 @@ constexpr chain_needs needs_with(std::integer_sequence<int, StoredBytes...> /*si
 template <class Chain, class Sink>
 struct by_chain {
   static constexpr chain_needs needs = detail::needs_with<Chain>(typename Sink::stored_bytes{});
-  static constexpr chain_plan plan = plan_chain(needs, tuning::chain_registers);
-  static constexpr int blocks = tuning::chain_blocks;
+  static constexpr chain_plan plan = plan_chain(needs);
+  static constexpr int blocks = plan.registers <= tuning::light_chain_registers ? 3 : 2;
 
   Sink sink;
   chain_tiling tiling;
@@ -82,7 +82,7 @@ bool drain_chain(Call const& call, gpu const& ex, Chain const& chain, Input cons
                   each.rows.size() * each.cols.size() <=
                       tuning::max_chain_overlap * each.rows.owned() * each.cols.owned()) {
       if (detail::has_no_regions(input) &&
-          fills_tiles(each, input.shape(), region, tuning::max_chain_overlap)) {
+          fills_tiles(each, input.shape(), region, paying_overlap(body::needs))) {
         chain_tiling const tiling(each, input.shape(), region);
         detail::drain(call, ex, body{sink, tiling, {region.row, region.col}, chain}, tiling.tiles(),
                       2 * body::plan.exchange_bytes);

@@ -3,15 +3,16 @@
 
 #include <furrow/stencil/detail/chain_geometry.hpp>
 #include <furrow/stencil/detail/lazy_stencil.hpp>
+#include <initializer_list>
+#include <type_traits>
 #include <utility>
 
 namespace furrow::detail::inline FURROW_MODE {
 
 struct chain_needs {
   bool has_windows_only = true;
-  int stages = 0;  // this and the next two along the longest path
-  int row_margin = 0;
-  int col_stages = 0;  // those that read other columns
+  int row_margin = 0;  // along the longest path
+  int col_stages = 0;  // on it, that read other columns
   int row_radius = 0;  // these are the greatest of any stage
   int col_radius = 0;
   int widest = 0;          // bytes of an element
@@ -21,7 +22,6 @@ struct chain_needs {
   // Both at once.
   constexpr chain_needs operator+(chain_needs const& other) const {
     return {has_windows_only && other.has_windows_only,
-            greater(stages, other.stages),
             greater(row_margin, other.row_margin),
             greater(col_stages, other.col_stages),
             greater(row_radius, other.row_radius),
@@ -58,7 +58,6 @@ template <class... Pixels>
 constexpr chain_needs with_window(chain_needs input, std::type_identity<tuple<Pixels...>> /*members*/,
                                   int row_radius, int col_radius) {
   chain_needs made = input.giving({size_of<Pixels>...});
-  ++made.stages;
   made.row_margin += row_radius;
   made.col_stages += col_radius != 0 ? 1 : 0;
   made.row_radius = greater(made.row_radius, row_radius);
@@ -85,22 +84,42 @@ struct chain_plan {
   int patch_rows = 0;  // 0 if the chain does not fit a thread
   int patch_cols = 0;
   int exchange_bytes = 0;  // of shared memory, for one exchange of rows
+  int registers = 0;       // for a patch with its surroundings
 };
 
-// For a patch of about `registers`, whose rows are at least `least_cols` long.
-constexpr chain_plan plan_chain(chain_needs const& needs, int registers, int least_cols = 2) {
-  if (!needs.has_windows_only || needs.widest > vector_bytes) return {};
-  // A row is one vector if it can be, and a mirror finds its pixels within it.
-  int const cols = 1 << ceil_log2(greatest(lesser(vector_bytes / greater(needs.widest, 1), tuning::max_patch_side),
-                                           least_cols, needs.col_radius + 1));
-  int const words = cols * greater(needs.words, 1);
-  int const rows = greatest(registers / words, tuning::least_chain_rows, needs.row_radius + 1);
+// A patch's row is one vector if it can be, and longer than a mirror reaches.
+constexpr int chain_cols(chain_needs const& needs, int least_cols) {
+  int const in_vector = lesser(vector_bytes / greater(needs.widest, 1), tuning::max_patch_side);
+  return 1 << ceil_log2(greatest(in_vector, least_cols, needs.col_radius + 1));
+}
+
+// For a patch of about `registers`, whose rows come in groups of `row_unit`.
+constexpr chain_plan plan_patch(chain_needs const& needs, int cols, int registers, int row_unit = 1) {
+  int const words = greater(needs.words, 1);
+  int const rows = greater(registers / (cols * words) / row_unit * row_unit, tuning::least_chain_rows);
   int const exchange_bytes = 2 * block_size * cols * needs.exchanged;
-  if (cols > tuning::max_patch_side || needs.row_radius > tuning::max_chain_radius || needs.col_radius > tuning::max_chain_radius ||
-      rows * words > greater(registers, tuning::max_chain_registers) || exchange_bytes > tuning::max_exchange_bytes) {
+  static_assert(tuning::least_chain_rows > tuning::max_chain_radius);
+  if (!needs.has_windows_only || needs.widest > vector_bytes ||
+      greater(needs.row_radius, needs.col_radius) > tuning::max_chain_radius ||
+      rows * cols * words > tuning::max_chain_registers || exchange_bytes > tuning::max_exchange_bytes) {
     return {};
   }
-  return {rows, cols, exchange_bytes};
+  return {rows, cols, exchange_bytes, (rows + 2 * needs.row_radius) * (cols + 2 * needs.col_radius) * words};
+}
+
+constexpr chain_plan plan_chain(chain_needs const& needs) {
+  int const cols = chain_cols(needs, 2);
+  return plan_patch(needs, cols, cols == tuning::max_patch_side ? tuning::narrow_chain_registers : tuning::chain_registers);
+}
+
+constexpr chain_plan plan_steps(chain_needs const& needs, int registers) {
+  return plan_patch(needs, chain_cols(needs, tuning::least_step_cols), registers, tuning::widened_rows);
+}
+
+// The overlap of tiles up to which a chain is faster in one kernel than in several.
+constexpr double paying_overlap(chain_needs const& needs) {
+  int const taps = (2 * needs.row_radius + 1) * (2 * needs.col_radius + 1);
+  return lesser(tuning::max_chain_overlap, tuning::hidden_taps_per_byte * greater(needs.widest, 1) / taps);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

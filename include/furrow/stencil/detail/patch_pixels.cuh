@@ -41,12 +41,6 @@ __device__ __forceinline__ T unpacked(packet<T, Length> const& from, int i) {
     int const byte = i * size_of<T>;
     auto const skew = static_cast<unsigned>(byte % 4);
     pixel_slot<T> slot;
-#if FW_X_DP
-    if constexpr (size_of<T> == 1) {
-      asm volatile("dp4a.u32.u32 %0, %1, %2, 0;" : "=r"(slot.held) : "r"(from.word32(byte / 4)), "r"(1U << 8 * skew));
-      return *slot.pixel();
-    }
-#endif
     asm volatile("prmt.b32 %0, %1, 0, %2;" : "=r"(slot.held) : "r"(from.word32(byte / 4)), "r"(size_of<T> == 1 ? 0x4440 + skew : 0x4410 + 0x11 * skew));
     return *slot.pixel();
   } else {

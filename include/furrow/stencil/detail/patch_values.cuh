@@ -56,7 +56,7 @@ __device__ __forceinline__ auto leaf_patch(Tile& tile, plane<T const> const& of,
   } else {
 #pragma unroll
     for (int y = 0; y < Tile::patch_rows; ++y) {
-      patch.rows[y].template load_aligned<lesser(align_of<T>, width)>(detail::advance_bytes(first, y * of.pitch));
+      patch.rows[y].load_unaligned(detail::advance_bytes(first, y * of.pitch));
     }
   }
   return patch;
@@ -80,7 +80,7 @@ template <class Tile, class T, class Source, class Reach, class F>
 __device__ __forceinline__ auto leaf_patch(Tile& tile, lazy_stencil<T, Source, Reach, F> const& of,
                                            margins margin) {
   auto const values = patch_values(tile, of, margin);
-  patch_pixels<T, fixed_reach<0>, Tile::patch_rows, Tile::patch_cols> patch FW_X_INIT;
+  patch_pixels<T, fixed_reach<0>, Tile::patch_rows, Tile::patch_cols> patch{};
   detail::for_each_needed(tile, margin, [&](int y, int x) {
     patch.set(y, x, values.template at<as_value<T>>(y, x));
   });

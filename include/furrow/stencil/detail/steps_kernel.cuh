@@ -6,18 +6,20 @@
 
 #include <cuda_runtime.h>
 
+#include <furrow/kernel/small_work.hpp>
 #include <furrow/stencil/detail/chain_plan.hpp>
 #include <furrow/stencil/detail/patch_values.cuh>
+#include <furrow/stencil/detail/stepper.hpp>
+#include <type_traits>
 
 namespace furrow::detail::inline FURROW_MODE {
 
-template <class Reach, class F, class... Ts>
+template <int Registers, class Reach, class F, class... Ts>
 struct by_steps {
   using input = plain_source<2, Ts const...>;
   using stage = lazy_stencil<void, input, Reach, F>;
 
-  static constexpr chain_plan plan =
-      plan_chain(needs_of<stage>, tuning::step_registers, tuning::least_step_cols);
+  static constexpr chain_plan plan = plan_steps(needs_of<stage>, Registers);
   static constexpr int blocks = tuning::step_blocks;
 
   plane_sink<Ts...> sink;
@@ -75,7 +77,7 @@ struct by_steps {
   // predicate. The patch then moves through the registers, and the next step's Direction moves it back.
   template <int Direction>
   __device__ __forceinline__ void step(tile_type& tile, state& now, int left) const {
-    constexpr int group = FW_X_G;
+    constexpr int group = Registers == tuning::step_registers ? tuning::widened_rows : rows;
     constexpr int radius = Reach::row_radius;
     state before = now;
     before.held.heighten(tile, image);
@@ -100,38 +102,60 @@ struct by_steps {
       int const y = i / cols;
       int const x = i % cols;
       if (n % (group * cols) == 0) before.held.template widen<group>(tile, Direction > 0 ? y + radius : y - radius - group + 1, image);
-      now.held.copy(y, x, before.held, y - Direction * Reach::row_radius, x - FW_X_Z * Direction * Reach::col_radius);
+      now.held.copy(y, x, before.held, y - Direction * Reach::row_radius, x - (sizeof...(Ts) == 1 ? Direction * Reach::col_radius : 0));
       if ((needed[i / 32] >> i % 32 & 1U) == 0) continue;
       now.held.set(y, x, before.held.template apply<as_members<Ts...>>(f, tile.index(y, x), y, x));
     }
   }
 };
 
-// How many steps one kernel should take on such an image. 0 if they are better taken by the engine
-// for one stencil.
+// The kernel for a stencil's steps on an image, and how many it takes at once.
 template <class Reach, class F, class... Ts>
-int steps_per_pass(gpu const& /*ex*/, shape2 image, rect region) {
-  using body = by_steps<Reach, F, Ts...>;
-  if constexpr (body::plan.patch_rows != 0) {
+class step_kernels<gpu, Reach, F, Ts...> {
+ public:
+  explicit step_kernels(shape2 image) : is_small_(is_small_work(image)) {
     constexpr int radius = greatest(1, Reach::row_radius, Reach::col_radius);
-    bool const is_small = is_small_work(image);
-    int const margin = FW_X_MARGIN;
-    for (int steps = margin / radius; steps > 0; --steps) {
-      if (fills_tiles(body::shape(steps), image, region, 1 + steps / 2.0)) return steps;
-    }
+    with_body([&]<class Body>(std::type_identity<Body> /*body*/) {
+      most_ = is_small_ ? tuning::small_step_margin / radius : pays ? tuning::step_margin / radius : 1;
+      // A pass that takes n steps spares the loads of n - 1.
+      while (most_ > 0 && !fills_tiles(Body::shape(most_), image, {0, 0, image.rows, image.cols}, 1 + most_ / 2.0)) {
+        --most_;
+      }
+    });
   }
-  return 0;
-}
 
-template <class Call, class Reach, class F, class... Ts>
-void run_steps(Call const& call, gpu const& ex, bordered<plain_source<2, Ts const...>> const& image,
-               Reach const& /*reach*/, F const& f, plane_sink<Ts...> const& sink, int steps) {
-  using body = by_steps<Reach, F, Ts...>;
-  if constexpr (body::plan.patch_rows != 0) {
-    chain_tiling const tiling(body::shape(steps), image.shape(), image.region);
-    detail::drain(call, ex, body{sink, tiling, steps, image, f}, tiling.tiles(),
-                  2 * body::plan.exchange_bytes);
+  // 0 if the steps are better taken by the engine for one stencil.
+  [[nodiscard]] int most() const { return most_; }
+
+  // Queues the kernel, unless that engine is as good.
+  template <class Call>
+  [[nodiscard]] bool run(Call const& call, gpu const& ex, bordered<plain_source<2, Ts const...>> const& image,
+           F const& f, plane_sink<Ts...> const& sink, int steps) const {
+    if (most_ == 0 || (steps == 1 && sizeof...(Ts) == 1)) return false;
+    with_body([&]<class Body>(std::type_identity<Body> /*body*/) {
+      chain_tiling const tiling(Body::shape(steps), image.shape(), image.region);
+      detail::drain(call, ex, Body{sink, tiling, steps, image, f}, tiling.tiles(),
+                    2 * Body::plan.exchange_bytes);
+    });
+    return true;
   }
-}
+
+ private:
+  static constexpr bool pays = (size_of<Ts> + ...) >= tuning::least_step_bytes;
+
+  using small = by_steps<tuning::small_step_registers, Reach, F, Ts...>;
+  using large = by_steps<tuning::step_registers, Reach, F, Ts...>;
+
+  template <class Use>
+  void with_body([[maybe_unused]] Use use) const {
+    if constexpr (pays && large::plan.patch_rows > small::plan.patch_rows) {
+      if (!is_small_) return use(std::type_identity<large>{});
+    }
+    if constexpr (small::plan.patch_rows != 0) use(std::type_identity<small>{});
+  }
+
+  bool is_small_;
+  int most_ = 0;
+};
 
 }  // namespace furrow::detail::inline FURROW_MODE

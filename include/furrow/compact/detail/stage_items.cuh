@@ -1,0 +1,113 @@
+// Brings a warp's items to shared memory: by copies, or if they are lazy through its registers. Each
+// way takes the leaves I... that are staged, and returns which places hold an item.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <furrow/compact/detail/warp_slots.cuh>
+#include <furrow/kernel/async_copy.cuh>
+#include <utility>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// The common case: the items are one aligned run.
+template <int Items, class T>
+__device__ void copy_run(T* to, T const* from) {
+  constexpr int vectors = Items * size_of<T> / vector_bytes;
+  auto* const shared = reinterpret_cast<uint4*>(to) + lane_id();
+  auto const* const global = reinterpret_cast<uint4 const*>(from) + lane_id();
+#pragma unroll
+  for (int first = 0; first < vectors; first += warp_size) {
+    if (first + warp_size <= vectors || first + lane_id() < vectors) {
+      async_copy_word<vector_bytes, true>(shared + first, global + first);
+    }
+  }
+}
+
+template <int Length, class T>
+__device__ void copy_places(T* to, T const* from, unsigned places) {
+  if (places == 0) return;
+#pragma unroll
+  for (int i = 0; i < Length; ++i) {
+    if ((places >> i & 1U) != 0) detail::async_copy_element(to + i, from + i);
+  }
+}
+
+template <class Slots, std::size_t... I>
+__device__ auto copy_items(Slots const& share, std::index_sequence<I...> /*leaves*/) {
+  constexpr unsigned full = Slots::masks::full;
+  auto present = Slots::masks::all();
+  index2 const start = share.start();
+  if (share.is_whole() && ((misalignment(share.template cursor_at<I>(start), vector_bytes) == 0) && ...)) {
+    (detail::copy_run<Slots::items>(share.template staged_items<I>(), share.template cursor_at<I>(start)), ...);
+  } else {
+    // Each slot on its own. A loop, since the copies overlap without unrolling.
+#pragma unroll 1
+    for (int j = 0; j < Slots::depth; ++j) {
+      index2 const at = share.slot_position(share.slot(j));
+      unsigned const places = share.occupied(at);
+      if (places == full) {
+        (detail::async_copy_packet<Slots::length, true>(share.template slot_cursor<I>(j), share.template cursor_at<I>(at)), ...);
+      } else {
+        (detail::copy_places<Slots::length>(share.template slot_cursor<I>(j), share.template cursor_at<I>(at), places), ...);
+        present.flip(j, full ^ places);
+      }
+    }
+  }
+  await_async_copies();
+  return present;
+}
+
+template <int Length, class T, class Values>
+__device__ __forceinline__ void stage_packet(T* to, Values const& from) {
+  packet<T, Length> values;
+#pragma unroll
+  for (int i = 0; i < Length; ++i) values.set(i, from[i]);
+  values.store_aligned(to);
+}
+
+template <class Slots, std::size_t... I>
+__device__ __forceinline__ auto compute_items(Slots const& share, std::index_sequence<I...> /*leaves*/) {
+  constexpr unsigned full = Slots::masks::full;
+  constexpr int length = Slots::length;
+  constexpr int depth = Slots::depth;
+  constexpr int batch = clamped(tuning::staging_bytes_in_flight / (Slots::source_type::bytes_read * length), 1, depth);
+  index2 const start = share.start();
+#pragma unroll 1
+  for (int first = 0; first < depth; first += batch) {
+    decltype(detail::fetch_all<length>(share.leaves_at(start), 0)) fetched[batch];
+    bool is_full[batch];
+#pragma unroll
+    for (int b = 0; b < batch; ++b) {
+      int const slot = share.slot(first + b);
+      index2 const at = share.is_whole() ? index2{start.row, start.col + slot * length} : share.slot_position(slot);
+      is_full[b] = (depth % batch == 0 || first + b < depth) && (share.is_whole() || share.occupied(at) == full);
+      if (is_full[b]) fetched[b] = detail::fetch_all<length>(share.leaves_at(at), 0);
+    }
+#pragma unroll
+    for (int b = 0; b < batch; ++b) {
+      if (!is_full[b]) continue;
+      (detail::stage_packet<length>(share.template slot_cursor<I>(first + b),
+                                    detail::member_cursor<I>(share.from().project.each, fetched[b])), ...);
+    }
+  }
+
+  // The slots at the ends of rows.
+  auto present = Slots::masks::all();
+#pragma unroll 1
+  for (int j = 0; j < depth && !share.is_whole(); ++j) {
+    index2 const at = share.slot_position(share.slot(j));
+    unsigned places = share.occupied(at);
+    if (places == full) continue;
+    present.flip(j, full ^ places);
+#pragma unroll 1
+    for (; places != 0; places &= places - 1) {
+      int const i = __ffs(static_cast<int>(places)) - 1;
+      (detail::put(share.template slot_cursor<I>(j) + i, share.template cursor_at<I>(at)[i]), ...);
+    }
+  }
+  return present;
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,136 @@
+// A warp's share of a compaction's input: where its items lie, there and in shared memory.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <furrow/compact/detail/item_masks.cuh>
+#include <furrow/compact/detail/verdicts.hpp>
+#include <furrow/compact/detail/warp_shape.hpp>
+#include <furrow/kernel/fetch.cuh>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// Lane i takes the warp's slots i, i + 32, ... An item's offset is slot * length + its place.
+template <class Source, int ThreadBytes>
+class warp_slots : public warp_shape<staged_tuple<Source>, ThreadBytes> {
+  using shape = warp_shape<staged_tuple<Source>, ThreadBytes>;
+
+ public:
+  using source_type = Source;
+  using leaf_tuple = staged_tuple<Source>;
+  using shape::depth;
+  using shape::length;
+  using masks = item_masks<length, depth>;
+
+  template <std::size_t I>
+  static constexpr bool is_staged = shape::staged && item_t<I, leaf_tuple>::bytes != 0;
+
+  // `index` counts warps, and `cols` is from.over.cols().
+  __device__ warp_slots(Source const& from, slot_layout const& layout, index_t cols, index_t index,
+                        unsigned char* shared)
+      : from_(from),
+        layout_(layout),
+        cols_(cols),
+        first_(layout.locate(index * shape::slots)),
+        shared_(shared) {
+    index2 const start = position(first_);
+    whole_ = start.row < from.over.rows() && start.col >= 0 && start.col + shape::items <= cols;
+  }
+
+  [[nodiscard]] __device__ unsigned char* shared() const { return shared_; }
+
+  // Leaf I in shared memory, by item offset.
+  template <std::size_t I>
+  __device__ auto* staged_items() const {
+    using type = typename item_t<I, leaf_tuple>::value_type;
+    return reinterpret_cast<type*>(shared_ + shape::template offset<I>);
+  }
+
+  template <std::size_t I>
+  __device__ auto staged_packet(int j) const {
+    if constexpr (is_staged<I>) {
+      packet<typename item_t<I, leaf_tuple>::value_type, length> loaded;
+      loaded.load_aligned(staged_items<I>() + slot(j) * length);
+      return loaded;
+    } else {
+      return slot_cursor<I>(j);
+    }
+  }
+
+  // This lane's j-th slot.
+  [[nodiscard]] __device__ static int slot(int j) { return j * warp_size + lane_id(); }
+
+  // The row and column of the item at `offset`.
+  [[nodiscard]] __device__ index2 item_position(int offset) const {
+    auto const unsigned_offset = static_cast<unsigned>(offset);
+    index2 const start = slot_position(static_cast<int>(unsigned_offset / length));
+    return {start.row, start.col + unsigned_offset % length};
+  }
+
+  // Leaf I from a position on, from the source itself.
+  template <std::size_t I>
+  __device__ auto cursor_at(index2 at) const {
+    if constexpr (is_computed<Source, I>) {
+      return detail::member_cursor<I>(from_.project.each, leaves_at(at));
+    } else {
+      return detail::cursor(detail::item<own_leaf<Source, I>>(from_.leaves), at.row, at.col);
+    }
+  }
+
+  // The place in the whole input, row by row, of the item at `offset`.
+  [[nodiscard]] __device__ index_t item_index(int offset) const {
+    index2 const at = item_position(offset);
+    return at.row * cols_ + at.col;
+  }
+
+  // How many items come before the warp's.
+  [[nodiscard]] __device__ index_t items_before() const {
+    index2 const start = position(first_);
+    return start.row * cols_ + clamped(start.col, 0, cols_);
+  }
+
+  [[nodiscard]] __device__ Source const& from() const { return from_; }
+
+  // Whether every place holds an item, and all of one row.
+  [[nodiscard]] __device__ bool is_whole() const { return whole_; }
+
+  // Where the warp's first slot starts, and where any does.
+  [[nodiscard]] __device__ index2 start() const { return position(first_); }
+  [[nodiscard]] __device__ index2 slot_position(int which) const {
+    return position(layout_.advance(first_, which));
+  }
+
+  [[nodiscard]] __device__ auto leaves_at(index2 at) const {
+    return detail::cursors(from_.leaves, at.row, at.col);
+  }
+
+  // The first item of leaf I in this lane's j-th slot, wherever it lies.
+  template <std::size_t I>
+  __device__ auto slot_cursor(int j) const {
+    if constexpr (is_staged<I>) {
+      return staged_items<I>() + slot(j) * length;
+    } else {
+      return cursor_at<I>(slot_position(slot(j)));
+    }
+  }
+
+  // The places that hold an item, in the slot that starts at `at`.
+  [[nodiscard]] __device__ unsigned occupied(index2 at) const {
+    return at.row < from_.over.rows() ? occupied_places(at.col, cols_, length) : 0;
+  }
+
+ private:
+  [[nodiscard]] __device__ index2 position(index2 located) const {
+    return {located.row, located.col * length - shape::row_skew(from_.leaves, located.row)};
+  }
+
+  Source const& from_;
+  slot_layout const& layout_;
+  index_t cols_;
+  index2 first_;  // the row of the first slot, and its place in that row
+  unsigned char* shared_;
+  bool whole_;
+};
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,93 @@
+// The passes over memory that `iterate` takes, and the planes that they write in turn.
+#pragma once
+
+#include <furrow/stencil/detail/chain.hpp>
+#include <optional>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+FURROW_DEFINE_CALL(iterate);
+
+// Only the GPU has kernels for several steps; see steps_kernel.cuh.
+template <class Ex, class Reach, class F, class... Ts>
+struct step_kernels {
+  explicit step_kernels(shape2 /*image*/) {}
+
+  [[nodiscard]] int most() const { return 0; }
+  template <class... Args>
+  [[nodiscard]] bool run(Args const&... /*args*/) const {
+    return false;
+  }
+};
+
+template <class Ex, class Reach, class F, class... Ts>
+class stepper {
+ public:
+  using planes = tuple<plane<Ts>...>;
+  using image_type = bordered<plain_source<2, Ts const...>>;
+
+  stepper(iterate_call const& call, Ex const& ex, F const& f, image_type const& image,
+          scratch_planes<Ex>& scratch)
+      : call_(call), ex_(ex), f_(f), image_(image), kernels_(image.shape()), scratch_(scratch) {}
+
+  // `in_place` says that `out` shares memory with the image, so that the first pass cannot write it.
+  void run(planes const& out, bool in_place, index_t steps) {
+    if (steps == 0) return copy_region(out);
+    if (in_place && steps == 1) {
+      pass(spare(0), whole(), 1);
+      return copy_region(out);
+    }
+
+    index_t passes = ceil_div(steps, greater(kernels_.most(), 1));
+    if (in_place && passes % 2 == 1 && passes < steps) ++passes;
+    // Every other pass writes `out` if it can, which spares a second scratch image.
+    bool const out_serves = image_.is_whole() && !(in_place && passes % 2 == 1);
+    for (; passes > 1; --passes) {
+      index_t const now = steps / passes;
+      pass(passes % 2 == 1 && out_serves ? out : spare(passes % 2), whole(), now);
+      steps -= now;
+    }
+    pass(out, image_.region, steps);
+  }
+
+ private:
+  [[nodiscard]] rect whole() const { return {0, 0, image_.shape().rows, image_.shape().cols}; }
+
+  // Afterwards `to` is the image.
+  void pass(planes const& to, rect region, index_t steps) {
+    image_type from = image_;
+    from.region = region;
+    plane_sink<Ts...> const sink{to};
+    if (!kernels_.run(call_, ex_, from, f_, sink, static_cast<int>(steps))) {
+      detail::run_unchained(as_stage(call_), ex_, from, Reach{}, f_, sink);
+    }
+    image_.pixels.leaves = detail::map_items(to, [](auto each) { return detail::as_input(each); });
+  }
+
+  planes const& spare(index_t which) {
+    std::optional<planes>& held = spares_[which];
+    if (!held) held = detail::tuple_of(scratch_.template make<Ts>(image_.shape())...);
+    return *held;
+  }
+
+  void copy_region(planes const& out) const {
+    rect const part = image_.region;
+    auto const corner = [&]<class Plane>(Plane each) {
+      return Plane{each.address(part.row, part.col), each.pitch};
+    };
+    detail::store_members(call_, ex_,
+                          detail::make_source<2>({{part.rows, part.cols}},
+                                                 detail::map_items(image_.pixels.leaves, corner), identity{}),
+                          out);
+  }
+
+  iterate_call call_;
+  Ex ex_;
+  F const& f_;
+  image_type image_;
+  step_kernels<Ex, Reach, F, Ts...> kernels_;
+  scratch_planes<Ex>& scratch_;
+  std::optional<planes> spares_[2];
+};
+
+}  // namespace furrow::detail::inline FURROW_MODE
