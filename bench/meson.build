@@ -50,7 +50,6 @@ workloads = files(
   'filter/correlate.cu',
   'filter/rank.cu',
   'compose/maps.cu',
-  'compose/chains.cu',
   'compose/sinks.cu',
   'array/transfer.cu',
   'bands/stencil.cu',
@@ -60,6 +59,10 @@ workloads = files(
   'sweep/compact.cu',
   'sweep/stencil.cu',
 )
+
+# `iterate` is a tenth faster with a patch that spills a few words than with a smaller one, and among
+# the separate calls `where` of bytes into index2 spills its ranks.
+may_spill = files('compose/chains.cu', 'compose/iterate.cu')
 
 settings = {
   # Without NDEBUG, Meson also turns on CCCL's assertions, which would slow the peers.
@@ -77,8 +80,7 @@ measured = static_library(
 )
 executable(
   'furrow-bench',
-  # The kernel of `iterate` is a tenth faster with a patch that spills a few words than without.
-  peers + harness + files('compose/iterate.cu'),
+  peers + harness + may_spill,
   objects: measured.extract_objects(workloads),
   kwargs: settings,
 )

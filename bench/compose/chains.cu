@@ -18,7 +18,8 @@ void two_stencils(trial& t, form const& how) {
   auto const src = clamped(image_of(in));
   auto const middle = image_of(place<T>(t, how));
   auto const to = image_of(out);
-  t.time("furrow", [&] { fw::stencil<1>(ex, clamped(fw::lazy::stencil<T, 1>(src, F{})), to, F{}); });
+  t.time("furrow",
+         [&] { fw::stencil<1>(ex, clamped(fw::lazy::stencil<T, 1>(src, F{})), to, F{}); });
   t.time("calls", [&] {
     fw::stencil<1>(ex, src, middle, F{});
     fw::stencil<1>(ex, clamped(middle), to, F{});
@@ -47,7 +48,8 @@ void edges(trial& t, form const& how) {
   auto const mask = image_of(flags);
   t.time("furrow", [&] {
     auto const smooth = fw::lazy::stencil<T, 1>(src, blur{});
-    fw::where_async(ex, fw::lazy::stencil<u8, 1>(clamped(smooth), sobel{}), out, total, fw::equals(1));
+    fw::where_async(ex, fw::lazy::stencil<u8, 1>(clamped(smooth), sobel{}), out, total,
+                    fw::equals(1));
   });
   t.time("calls", [&] {
     fw::stencil<1>(ex, src, middle, blur{});

@@ -37,7 +37,8 @@ void react_by_hand(fields const& in, fields const& out) {
   reference::for_each(in.u.size(), [=] __device__(index_t i) {
     index_t const row = i / in.u.cols;
     index_t const col = i % in.u.cols;
-    float2 const next = gray_scott{}(reference::around(in.u, row, col), reference::around(in.v, row, col));
+    float2 const next =
+        gray_scott{}(reference::around(in.u, row, col), reference::around(in.v, row, col));
     out.u(row, col) = next.x;
     out.v(row, col) = next.y;
   });
@@ -54,7 +55,10 @@ void reaction(trial& t, int count) {
     in.v.data[i] = static_cast<f32>(random_bits(1, i) % 64) / 256;
   });
   for (int left = count; left > 0; --left) {
-    react_by_hand(left == count ? in : left % 2 == 0 ? expected : spare, left % 2 == 0 ? spare : expected);
+    react_by_hand(left == count   ? in
+                  : left % 2 == 0 ? expected
+                                  : spare,
+                  left % 2 == 0 ? spare : expected);
   }
   t.expect(out.u, expected.u);
   t.expect(out.v, expected.v);
@@ -81,7 +85,8 @@ void reaction(trial& t, int count) {
 void add_workloads() {
   add("compose/iterate/f32/96", [](trial& t) { steps<f32, jacobi, 96>(t, square); });
   add("compose/iterate/f64/96", [](trial& t) { steps<double, jacobi, 96>(t, square); });
-  add("compose/iterate/512x512/1000", [](trial& t) { steps<f32, jacobi, 1000>(t, {"", {512, 512}}); });
+  add("compose/iterate/512x512/1000",
+      [](trial& t) { steps<f32, jacobi, 1000>(t, {"", {512, 512}}); });
   add("compose/iterate/life/24", [](trial& t) { steps<u8, life, 24>(t, large_square); });
   add("compose/gray_scott/1", [](trial& t) { reaction(t, 1); });
   add("compose/gray_scott/24", [](trial& t) { reaction(t, 24); });

@@ -10,13 +10,15 @@ namespace {
 
 /// Few pixels are set, so that the sum is exact in any order.
 void energy(trial& t) {
-  auto const in = reference::tabulate<f32>(t, square.shape, [] __device__(index_t row, index_t col) {
-    return random_bits(row, col) % 1024 == 0 ? 1.0F : 0.0F;
-  });
-  auto const middle = reference::tabulate<f32>(t, in.shape(), [=] __device__(index_t row, index_t col) {
-    f32 const curve = laplacian{}(reference::around(in, row, col));
-    return curve * curve;
-  });
+  auto const in =
+      reference::tabulate<f32>(t, square.shape, [] __device__(index_t row, index_t col) {
+        return random_bits(row, col) % 1024 == 0 ? 1.0F : 0.0F;
+      });
+  auto const middle =
+      reference::tabulate<f32>(t, in.shape(), [=] __device__(index_t row, index_t col) {
+        f32 const curve = laplacian{}(reference::around(in, row, col));
+        return curve * curve;
+      });
   auto const result = view_of(t.scalar_output(reference::sum(t, middle)));
   t.moves(in.bytes());
 
@@ -36,9 +38,12 @@ void energy(trial& t) {
 
 /// A Jacobi step, and the greatest change that it makes: that of one spike.
 void residual(trial& t) {
-  auto const in = reference::tabulate<f32>(t, square.shape, [] __device__(index_t row, index_t col) {
-    return row == 5000 && col == 3000 ? 4096.0F : row >= 4999 && row <= 5001 ? 0.0F : from_bits<f32>(random_bits(row, col));
-  });
+  auto const in =
+      reference::tabulate<f32>(t, square.shape, [] __device__(index_t row, index_t col) {
+        return row == 5000 && col == 3000   ? 4096.0F
+               : row >= 4999 && row <= 5001 ? 0.0F
+                                            : from_bits<f32>(random_bits(row, col));
+      });
   auto const out = image_of(t.output(reference::stepped<jacobi>(t, square, in, 1)));
   auto const result = view_of(t.scalar_output(4096.0F));
   t.moves(2 * in.bytes());
@@ -61,9 +66,10 @@ void patches(trial& t) {
   constexpr index_t count = 12'000;
   constexpr int side = 32;
   auto const in = random_input<f32>(t, square);
-  auto const points = reference::tabulate<fw::index2>(t, {1, 16'384}, [=] __device__(index_t, index_t i) {
-    return fw::index2{random_bits(1, i) % 8192, random_bits(2, i) % 8192};
-  });
+  auto const points =
+      reference::tabulate<fw::index2>(t, {1, 16'384}, [=] __device__(index_t, index_t i) {
+        return fw::index2{random_bits(1, i) % 8192, random_bits(2, i) % 8192};
+      });
   auto const expected = [=] __device__(index_t i, index_t k) {
     return reference::around(in, points.data[i].row, points.data[i].col)(
         static_cast<int>(k) / side - side / 2, static_cast<int>(k) % side - side / 2);

@@ -1,5 +1,6 @@
-// The stencils that are chained, as users write them, and their results by plain kernels. No product
-// in them can be fused with a sum in two ways that round differently, so results compare bit for bit.
+// The stencils that are chained, as users write them, and their results by plain kernels. No
+// product in them can be fused with a sum in two ways that round differently, so results compare
+// bit for bit.
 #pragma once
 
 #include <furrow/stencil.cuh>
@@ -86,7 +87,8 @@ template <class T, class F>
 plane<T> input_for(trial& t, form const& how) {
   auto const in = random_input<T>(t, how);
   if constexpr (std::is_same_v<F, life>) {
-    reference::for_each(in.size(), [=] __device__(index_t i) { in(i / in.cols, i % in.cols) &= 1; });
+    reference::for_each(in.size(),
+                        [=] __device__(index_t i) { in(i / in.cols, i % in.cols) &= 1; });
   }
   return in;
 }
@@ -107,7 +109,8 @@ void stencil(plane<T> in, plane<Out> out) {
 template <class F, class T>
 plane<T> stepped(trial& t, form const& how, plane<T> in, int steps) {
   plane<T> const spare[] = {place<T>(t, how), place<T>(t, how)};
-  for (int step = 0; step < steps; ++step) stencil<F>(std::exchange(in, spare[step % 2]), spare[step % 2]);
+  for (int step = 0; step < steps; ++step)
+    stencil<F>(std::exchange(in, spare[step % 2]), spare[step % 2]);
   return in;
 }
 

@@ -21,7 +21,8 @@ void check_two_stencils() {
 
     woven<Mid, R1, C1> const f;
     woven<Out, R2, C2> const g;
-    auto const mid = fw::lazy::stencil<Mid, R1, C1>(fw::sampler(in.view, first, In{5}).region(inner), f);
+    auto const mid =
+        fw::lazy::stencil<Mid, R1, C1>(fw::sampler(in.view, first, In{5}).region(inner), f);
     fw::stencil<R2, C2>(Ex{}, fw::sampler(mid, second, Mid{9}).region(outer), out.view, g);
 
     auto const between = stencil_of<Mid>(f, inner, continued{picture_of(in), first, 5});
@@ -83,7 +84,8 @@ TEST_ON_BOTH("a zip gives a window for each member, and the function is called o
                    counts_calls{{part.row, part.col}, calls.view.data(), part.cols});
 
     predict(out, stencil_of<u16>(woven<u16, 1>{}, part, continued{picture_of(a), mode, 3},
-                                 continued{picture_of(b), mode, 4}).pixels);
+                                 continued{picture_of(b), mode, 4})
+                     .pixels);
     predict(calls, std::vector<int>(as_size(calls.view.size()), 1));
     REQUIRE_MIRRORED(s.memory);
   });
@@ -103,9 +105,12 @@ TEST_ON_BOTH("a lazy pattern over a zip, near and far") {
                                              {{-d, 1}, {2, d}}, weighed_samples{});
     fw::copy(Ex{}, taps, out.view);
 
-    auto const f = [&](auto v, auto w) { return stirred<u16>{}(v(-d, 1), w(-d, 1), v(2, d), w(2, d)); };
+    auto const f = [&](auto v, auto w) {
+      return stirred<u16>{}(v(-d, 1), w(-d, 1), v(2, d), w(2, d));
+    };
     predict(out, stencil_of<u16>(f, picture_of(a).whole(), continued{picture_of(a), mode, 0},
-                                 continued{picture_of(b), mode, 0}).pixels);
+                                 continued{picture_of(b), mode, 0})
+                     .pixels);
     REQUIRE_MIRRORED(s.memory);
   });
 }
@@ -125,9 +130,8 @@ TEST_ON_BOTH("no function of a chain sees filler") {
       return fw::lazy::stencil<u32, 1>(fw::sampler(image, mode, stamp_outside),
                                        witness{shape, mode, lies.view.data()});
     };
-    auto const first = fw::lazy::transform<u32>(
-        fw::zip(step(in.view), fw::lazy::indices(shape)),
-        map_witness{lies.view.data()});
+    auto const first = fw::lazy::transform<u32>(fw::zip(step(in.view), fw::lazy::indices(shape)),
+                                                map_witness{lies.view.data()});
     fw::copy(Ex{}, step(first), out.view);
 
     predict(out, stamps(shape, 2).pixels);
@@ -158,8 +162,9 @@ TEST_ON_BOTH("a chain in bands gives what it does on the whole image, if the hal
                         });
     };
     CHECK_REFUSED("reaches 2 rows, but the band's halo is 1", run(1, second));
-    CHECK_REFUSED("wrap in every stencil of a chain or in none",
-                  run(2, {.rows = first.rows == fw::border::wrap ? fw::border::clamp : fw::border::wrap}));
+    CHECK_REFUSED(
+        "wrap in every stencil of a chain or in none",
+        run(2, {.rows = first.rows == fw::border::wrap ? fw::border::clamp : fw::border::wrap}));
     REQUIRE_MIRRORED(s.memory);
 
     run(2, second);
@@ -195,12 +200,14 @@ TEST_ON_BOTH("an output may not overlap anything that a lazy stencil reads") {
   woven<float, 1> const f;
   auto const mid = fw::lazy::stencil<float, 1>(fw::sampler(a.view, fw::border::clamp), f);
   CHECK_REFUSED("'to' overlaps 'from'", fw::copy(Ex{}, mid, a.view));
-  CHECK_REFUSED("'out' overlaps 'src'", fw::stencil<1>(Ex{}, fw::sampler(mid, fw::border::clamp), a.view, f));
+  CHECK_REFUSED("'out' overlaps 'src'",
+                fw::stencil<1>(Ex{}, fw::sampler(mid, fw::border::clamp), a.view, f));
   REQUIRE_MIRRORED(s.memory);
 }
 
 #ifndef WITHOUT_KERNELS
-TEST_CASE("a chain that fits is one kernel without scratch, and one that does not replays too <gpu>") {
+TEST_CASE(
+    "a chain that fits is one kernel without scratch, and one that does not replays too <gpu>") {
   studio<fw::gpu> s;
   woven<float, 1> const f;
   fw::borders const mode{.rows = fw::border::mirror, .cols = fw::border::wrap};

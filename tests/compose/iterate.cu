@@ -32,7 +32,8 @@ void check_steps() {
     s.memory.publish();
 
     woven<T, RowR, ColR> const f;
-    fw::iterate<RowR, ColR>(Ex{}, fw::sampler(in.view, mode, T{5}).region(part), out.view, steps, f);
+    fw::iterate<RowR, ColR>(Ex{}, fw::sampler(in.view, mode, T{5}).region(part), out.view, steps,
+                            f);
     predict(out, stepped(picture_of(in), mode, steps, f, part).pixels);
     INFO(steps, " steps, in place: ", in_place);
     REQUIRE_MIRRORED(s.memory);
@@ -122,9 +123,10 @@ TEST_ON_BOTH("steps in bands need a halo of their whole reach") {
     auto const out = s.image<float>({150, 90});
     s.memory.publish();
     auto const run = [&](index_t halo) {
-      fw::for_each_band(Ex{}, fw::sampler(in.view, mode, 5), out.view,
-                        {.halo = halo, .budget = on_gpu<Ex> ? 400'000 : 100'000},
-                        [&](Ex const& ex, auto const& band) { fw::iterate<1>(ex, band.src, band.out, 4, f); });
+      fw::for_each_band(
+          Ex{}, fw::sampler(in.view, mode, 5), out.view,
+          {.halo = halo, .budget = on_gpu<Ex> ? 400'000 : 100'000},
+          [&](Ex const& ex, auto const& band) { fw::iterate<1>(ex, band.src, band.out, 4, f); });
     };
     CHECK_REFUSED("reaches 4 rows, but the band's halo is 3", run(3));
     run(4);
@@ -154,7 +156,8 @@ TEST_CASE("a graph of iterate has fewer kernels than steps, and goes on from whe
   woven<float, 1> const f;
   owned_stream const stream;
   captured_graph const graph(stream.get(), [&] {
-    fw::iterate<1>(fw::gpu{stream.get()}, fw::sampler(image.view, fw::border::constant, 5), image.view, 9, f);
+    fw::iterate<1>(fw::gpu{stream.get()}, fw::sampler(image.view, fw::border::constant, 5),
+                   image.view, 9, f);
   });
   std::size_t nodes = 0;
   fw::check(cudaGraphGetNodes(graph.get(), nullptr, &nodes));
@@ -163,7 +166,9 @@ TEST_CASE("a graph of iterate has fewer kernels than steps, and goes on from whe
   graph.replay();
   graph.replay();
   auto const start = picture_of(image);
-  predict(image, stepped(start, {fw::border::constant, fw::border::constant}, 18, f, start.whole()).pixels);
+  predict(
+      image,
+      stepped(start, {fw::border::constant, fw::border::constant}, 18, f, start.whole()).pixels);
   REQUIRE_MIRRORED(s.memory);
 }
 #endif

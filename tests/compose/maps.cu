@@ -88,7 +88,8 @@ TEST_ON_BOTH("lazy items are compacted, split and partitioned") {
     s.memory.publish();
 
     auto const items = fw::lazy::transform<u8>(in.view, stirred<u8>{});
-    auto values = picture_of<u8>(shape, [&](index_t r, index_t c) { return stirred<u8>{}(in(r, c)); });
+    auto values =
+        picture_of<u8>(shape, [&](index_t r, index_t c) { return stirred<u8>{}(in(r, c)); });
     low_bits_set const pred{1};
     REQUIRE(to_vector(Ex{}, fw::where<int>(Ex{}, items, pred)) == places_of<int>(values, pred));
     fw::split(Ex{}, items, yes.line(), no.line(), pred);
@@ -153,11 +154,14 @@ TEST_ON_BOTH("a lazy view may be counted, before or after its map, and compacted
 
   auto const indices = fw::counted(fw::lazy::indices(50'000), total.line());
   CHECK(fw::reduce(Ex{}, indices, index_t{0}, add{}) == total[0] * (total[0] - 1) / 2);
-  CHECK(to_vector(Ex{}, fw::compact(Ex{}, indices, low_bits_set{0x3FFF})) == std::vector<index_t>{0x3FFF, 0x7FFF});
+  CHECK(to_vector(Ex{}, fw::compact(Ex{}, indices, low_bits_set{0x3FFF})) ==
+        std::vector<index_t>{0x3FFF, 0x7FFF});
 
-  auto const mapped = fw::lazy::transform<u16>(fw::counted(in.line(), total.line()), stirred<u16>{});
+  auto const mapped =
+      fw::lazy::transform<u16>(fw::counted(in.line(), total.line()), stirred<u16>{});
   fw::compact(Ex{}, mapped, in.line(), low_bits_set{1});
-  auto const values = picture_of<u16>({1, total[0]}, [&](index_t, index_t i) { return stirred<u16>{}(in[i]); });
+  auto const values =
+      picture_of<u16>({1, total[0]}, [&](index_t, index_t i) { return stirred<u16>{}(in[i]); });
   predict(in, kept_of(values.pixels, low_bits_set{1}));
   REQUIRE_MIRRORED(s.memory);
 }
@@ -167,8 +171,9 @@ TEST_ON_BOTH("a sampler of a lazy map gives single pixels") {
   auto const in = s.template image<u8>({3, 4});
   auto const out = s.template image<float>({3, 4});
   s.memory.publish();
-  auto const src = fw::sampler(fw::lazy::transform<u16>(in.view, stirred<u16>{}),
-                               fw::borders{.rows = fw::border::constant, .cols = fw::border::wrap}, 8);
+  auto const src =
+      fw::sampler(fw::lazy::transform<u16>(in.view, stirred<u16>{}),
+                  fw::borders{.rows = fw::border::constant, .cols = fw::border::wrap}, 8);
   fw::tabulate(Ex{}, out.view, between_pixels<decltype(src)>{src});
   for (index_t i = 0; i < 12; ++i) {
     auto const pixel = [&](index_t col) { return stirred<float>{}(in(i / 4 - 1, col % 4)); };
@@ -185,7 +190,8 @@ TEST_ON_BOTH("bad sizes, narrow indices and outputs that overlap a leaf are refu
   CHECK_REFUSED("negative", fw::lazy::indices(-1));
   CHECK_REFUSED("negative", fw::lazy::tabulate<u8>({2, -1}, stirred<u8>{}));
   CHECK_REFUSED("holds only up to 255", fw::lazy::tabulate<int>(300, takes_bytes{}));
-  CHECK_REFUSED("holds only up to 255", fw::transform(Ex{}, fw::lazy::indices(300), out.line(), takes_bytes{}));
+  CHECK_REFUSED("holds only up to 255",
+                fw::transform(Ex{}, fw::lazy::indices(300), out.line(), takes_bytes{}));
   CHECK_REFUSED("300 elements", fw::zip(in.line(), fw::lazy::indices(300)));
   auto const mapped = fw::lazy::transform<u16>(in.line().sub(0, 300), stirred<u16>{});
   CHECK_REFUSED("overlaps", fw::copy(Ex{}, mapped, in.line().sub(1, 300)));

@@ -21,7 +21,8 @@ picture<T> picture_of(fw::shape2 shape, F f) {
   picture<T> made{shape, {}};
   made.pixels.reserve(as_size(shape.rows * shape.cols));
   for (index_t row = 0; row < shape.rows; ++row) {
-    for (index_t col = 0; col < shape.cols; ++col) made.pixels.push_back(static_cast<T>(f(row, col)));
+    for (index_t col = 0; col < shape.cols; ++col)
+      made.pixels.push_back(static_cast<T>(f(row, col)));
   }
   return made;
 }
@@ -66,7 +67,8 @@ picture<Out> stencil_of(F f, fw::rect part, continued<Ts> const&... images) {
   });
 }
 
-/// Hashes numbers, in their order, to 16 bits: every pixel type holds those exactly or cuts them alike.
+/// Hashes numbers, in their order, to 16 bits: every pixel type holds those exactly or cuts them
+/// alike.
 template <class Out>
 struct stirred {
   template <class... Ts>
@@ -104,7 +106,8 @@ class studio {
     std::vector<fw::shape2> shapes{{0, 4},   {1, 1},   {2, 3},    {1, 300},   {70, 2},   {17, 21},
                                    {18, 22}, {23, 47}, {64, 128}, {131, 259}, {150, 512}};
     for (int i = 0; i < (on_gpu<Ex> ? 60 : 6); ++i) {
-      shapes.emplace_back(10 + memory.draw(i % 2 == 0 ? 40 : 160), 14 + memory.draw(i % 3 == 0 ? 60 : 400));
+      shapes.emplace_back(10 + memory.draw(i % 2 == 0 ? 40 : 160),
+                          14 + memory.draw(i % 3 == 0 ? 60 : 400));
     }
     for (fw::shape2 const shape : shapes) {
       INFO(shape.rows, "x", shape.cols);
@@ -117,9 +120,11 @@ class studio {
   template <class T>
   placed<T, typename Ex::space> image(fw::shape2 shape) {
     index_t const skew = memory.draw(2) * (1 + memory.draw(7)) * bytes_of<T>;
-    auto const made = memory.template rows<T>(shape, skew, skew == 0 ? -shape.cols * bytes_of<T> & 15 : skew);
+    auto const made =
+        memory.template rows<T>(shape, skew, skew == 0 ? -shape.cols * bytes_of<T> & 15 : skew);
     if constexpr (std::is_floating_point_v<T>) {
-      for (index_t i = 0; i < made.view.size(); ++i) made.set(i, static_cast<T>(memory.draw(1 << 16)));
+      for (index_t i = 0; i < made.view.size(); ++i)
+        made.set(i, static_cast<T>(memory.draw(1 << 16)));
     }
     return made;
   }

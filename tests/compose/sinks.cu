@@ -11,7 +11,8 @@ namespace {
 
 template <class T>
 u64 sum_of(std::vector<T> const& items) {
-  return std::accumulate(items.begin(), items.end(), u64{7}, [](u64 a, T b) { return a + static_cast<u64>(b); });
+  return std::accumulate(items.begin(), items.end(), u64{7},
+                         [](u64 a, T b) { return a + static_cast<u64>(b); });
 }
 
 struct larger {
@@ -146,8 +147,12 @@ TEST_ON_BOTH("transform has reduced members among its planes") {
     auto const sum = fw::reduced(results.line().sub(0, 1), u64{7}, add{});
     auto const most = fw::reduced(results.line().sub(1, 1), u64{0}, larger{});
     fw::transform(Ex{}, in.view, fw::zip(sum, narrow.view, most, wide.view), spread{});
-    CHECK_REFUSED("overlap each other", fw::transform(Ex{}, in.view, fw::zip(sum, narrow.view,
-                                           fw::reduced(results.line().sub(0, 1), u64{0}, larger{}), wide.view), spread{}));
+    CHECK_REFUSED(
+        "overlap each other",
+        fw::transform(Ex{}, in.view,
+                      fw::zip(sum, narrow.view,
+                              fw::reduced(results.line().sub(0, 1), u64{0}, larger{}), wide.view),
+                      spread{}));
 
     results[0] = sum_of(in.items());
     results[1] = 0;

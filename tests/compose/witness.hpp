@@ -16,7 +16,8 @@ struct witness {
   int* lies;
 
   __host__ __device__ u32 operator()(fw::window<u32, 1> w) const {
-    return next(w.index(), {{w(-1, -1), w(-1, 0), w(-1, 1), w(0, -1), w(0, 0), w(0, 1), w(1, -1), w(1, 0), w(1, 1)}});
+    return next(w.index(), {{w(-1, -1), w(-1, 0), w(-1, 1), w(0, -1), w(0, 0), w(0, 1), w(1, -1),
+                             w(1, 0), w(1, 1)}});
   }
 
  private:
@@ -25,7 +26,8 @@ struct witness {
   };
 
   // Once in a kernel, not once for each pixel of a patch.
-  [[nodiscard]] __attribute__((noinline)) __host__ __device__ u32 next(fw::index2 at, seen window) const {
+  [[nodiscard]] __attribute__((noinline)) __host__ __device__ u32 next(fw::index2 at,
+                                                                       seen window) const {
     u32 const stage = (window.pixels[4] >> 24U) - 1;
     bool is_true = at.row >= 0 && at.row < shape.rows && at.col >= 0 && at.col < shape.cols;
     for (int i = 0; is_true && i < 9; ++i) {

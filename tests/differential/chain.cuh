@@ -196,7 +196,8 @@ class chain {
     note("lazy");
     block const other = place<T>(shape());
     auto const mixed = fw::lazy::transform<T>(fw::zip(now_.view, other.view), mix{});
-    now_ = imagine(0, shape(), [&](index_t r, index_t c) { return mix{}(now_(r, c), other(r, c)); });
+    now_ =
+        imagine(0, shape(), [&](index_t r, index_t c) { return mix{}(now_(r, c), other(r, c)); });
 
     source const first = draw_source();
     auto const middle = fw::lazy::stencil<T, 2, 1>(first.sampler(mixed), mix_corners<2, 1>{});
@@ -217,7 +218,8 @@ class chain {
 
     fw::rect const part = std::exchange(from.part, {0, 0, shape().rows, shape().cols});
     for (index_t step = 0; step < steps; ++step) {
-      from.image = imagine(step % 2, shape(), from.applying([](auto read) { return corners<1, 1>(read); }));
+      from.image =
+          imagine(step % 2, shape(), from.applying([](auto read) { return corners<1, 1>(read); }));
     }
     now_ = predict(out, from.image.sub(part));
   }
@@ -234,7 +236,9 @@ class chain {
     std::vector<T>& mirror = imagined_[room];
     mirror.resize(as_size(size.rows * size.cols));
     return predict({{fw::detail::unchecked_t{}, mirror.data(), size, size.cols * bytes_of<T>},
-                    reinterpret_cast<u8*>(mirror.data()), size.cols * bytes_of<T>}, f);
+                    reinterpret_cast<u8*>(mirror.data()),
+                    size.cols * bytes_of<T>},
+                   f);
   }
 
   void erode() {
@@ -291,7 +295,8 @@ class chain {
     template <class Expected>
     [[nodiscard]] auto applying(Expected expected) const {
       return [*this, expected](index_t row, index_t col) {
-        return expected([&](index_t drow, index_t dcol) { return (*this)(row + drow, col + dcol); });
+        return expected(
+            [&](index_t drow, index_t dcol) { return (*this)(row + drow, col + dcol); });
       };
     }
     T operator()(index_t row, index_t col) const {
@@ -392,7 +397,10 @@ class chain {
   }
 
   source draw_source() {
-    return {now_, {all_borders[as_size(draw(5))], all_borders[as_size(draw(5))]}, from_number<T>(draw(1 << 20)), draw_part()};
+    return {now_,
+            {all_borders[as_size(draw(5))], all_borders[as_size(draw(5))]},
+            from_number<T>(draw(1 << 20)),
+            draw_part()};
   }
 
   // Mostly near the pixel; at times off to one side, or too wide for shared memory.

@@ -164,7 +164,8 @@ TEST_CASE("the linear form of a border holds up to an image's size away") {
 
 namespace {
 
-// How often the tiles own each pixel; or nothing, if a run that one needs is not where it should be.
+// How often the tiles own each pixel; or nothing, if a run that one needs is not where it should
+// be.
 std::vector<int> times_owned(fw::detail::axis_shape each, int size, int first, int count) {
   fw::detail::chain_axis const axis(each, size, first, count);
   std::vector<int> times(as_size(size));
@@ -197,7 +198,8 @@ TEST_CASE("the tiles of a chain own each pixel once, and hold all that is within
       for (int size = 1; size <= 200; ++size) {
         if (!each.fits(size)) continue;
         ++fitting;
-        for (auto const& [first, count] : {std::pair{0, size}, std::pair{size / 3, (size + 1) / 2}, std::pair{size - 1, 1}}) {
+        for (auto const& [first, count] :
+             {std::pair{0, size}, std::pair{size / 3, (size + 1) / 2}, std::pair{size - 1, 1}}) {
           std::vector<int> expected(as_size(size));
           std::fill_n(expected.begin() + first, count, 1);
           INFO("runs of ", run, ", margin ", margin, ", ", count, " of ", size);

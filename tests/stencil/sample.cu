@@ -23,8 +23,9 @@ void check_sample(Ex ex, fw::shape2 shape, fw::pattern const& taps, fw::border m
   fw::sample(ex, fw::sampler(image.view, mode, outside).region(part), out.view, taps);
   for (index_t i = 0; i < out.view.size(); ++i) {
     index_t const pixel = i / k;
-    out.set(i, read_bordered(image, part.row + pixel / part.cols + taps[i % k].row,
-                             part.col + pixel % part.cols + taps[i % k].col, {mode, mode}, outside));
+    out.set(i,
+            read_bordered(image, part.row + pixel / part.cols + taps[i % k].row,
+                          part.col + pixel % part.cols + taps[i % k].col, {mode, mode}, outside));
   }
   INFO(sizeof(T), "-byte pixels, ", shape.rows, "x", shape.cols, ", ", k, " taps, border ",
        static_cast<int>(mode), ", skew ", skew);
@@ -158,7 +159,8 @@ void check_points(Ex ex) {
     }
     for (index_t i = 0; i < total[0] * k; ++i) {
       fw::index2 const tap = taps[as_size(i % k)];
-      out.set(i, read_bordered(image, points[i / k].row + tap.row, points[i / k].col + tap.col, mode, outside));
+      out.set(i, read_bordered(image, points[i / k].row + tap.row, points[i / k].col + tap.col,
+                               mode, outside));
     }
     INFO(k, " taps");
     REQUIRE_MIRRORED(memory);
@@ -185,7 +187,8 @@ TEST_ON_BOTH("points may be lazy, and need an output of a row for each") {
   auto const src = fw::sampler(image.view, fw::border::clamp);
   auto const points = fw::lazy::tabulate<fw::index2>(4, down_the_diagonal{});
   CHECK_REFUSED("must be 4x2", fw::sample(Ex{}, src, points, out.view, {{0, 0}, {0, 1}}));
-  CHECK_REFUSED("overlaps 'src'", fw::sample(Ex{}, src, points, image.view.sub({0, 0, 4, 1}), {{0, 0}}));
+  CHECK_REFUSED("overlaps 'src'",
+                fw::sample(Ex{}, src, points, image.view.sub({0, 0, 4, 1}), {{0, 0}}));
   fw::sample(Ex{}, src, points, out.view, {{0, 0}});
   for (index_t i = 0; i < 4; ++i) out[i] = image(i, i);
   REQUIRE_MIRRORED(memory);

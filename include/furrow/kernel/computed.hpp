@@ -1,5 +1,5 @@
-// A function of members, each a leaf or such a function in turn. That tree is all there is to a lazy
-// map: its value comes from the values of its leaves, wherever an engine has those.
+// A function of members, each a leaf or such a function in turn. That tree is all there is to a
+// lazy map: its value comes from the values of its leaves, wherever an engine has those.
 #pragma once
 
 #include <cstddef>

@@ -68,7 +68,8 @@ inline constexpr bool is_std_array<std::array<T, Size>> = true;
 
 FURROW_EITHER_SIDE
 template <std::size_t... I, class... Ts, class Use>
-FURROW_ACCESSOR auto with_items(indexed_tuple<std::index_sequence<I...>, Ts...> const& all, Use use) {
+FURROW_ACCESSOR auto with_items(indexed_tuple<std::index_sequence<I...>, Ts...> const& all,
+                                Use use) {
   return use(detail::item<I>(all)...);
 }
 

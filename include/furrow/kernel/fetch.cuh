@@ -83,7 +83,9 @@ struct member_run {
   Members const& each;
   Fetched fetched;
 
-  __device__ __forceinline__ auto operator[](int i) const { return at(i, typename Fetched::indices{}); }
+  __device__ __forceinline__ auto operator[](int i) const {
+    return at(i, typename Fetched::indices{});
+  }
 
  private:
   template <std::size_t... I>
@@ -93,7 +95,8 @@ struct member_run {
 };
 
 template <std::size_t K, class Members, class Fetched>
-__device__ __forceinline__ member_run<K, Members, Fetched> member_cursor(Members const& each, Fetched const& fetched) {
+__device__ __forceinline__ member_run<K, Members, Fetched> member_cursor(Members const& each,
+                                                                         Fetched const& fetched) {
   return {each, fetched};
 }
 

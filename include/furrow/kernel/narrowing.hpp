@@ -36,7 +36,8 @@ template <class A, class B>
 FURROW_HOST_DEVICE constexpr bool same_number(A a, B b) {
   if constexpr (std::is_integral_v<A> && std::is_integral_v<B>) {
     using common = decltype(a + b);
-    bool const same_sign = std::is_signed_v<common> || detail::integer_less(a, 0) == detail::integer_less(b, 0);
+    bool const same_sign =
+        std::is_signed_v<common> || detail::integer_less(a, 0) == detail::integer_less(b, 0);
     return same_sign && static_cast<common>(a) == static_cast<common>(b);
   } else if constexpr (std::is_integral_v<B>) {
     return detail::same_number(b, a);

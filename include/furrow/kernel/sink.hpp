@@ -8,8 +8,8 @@
 //   is_exact                  whether the order of the values makes no difference
 //
 // On the CPU, each run of positions gets its own out = sink.start(), and hands its values to
-// out.put(). A sink that combines values also has out.merge(a later one) and sink.finish(out). On the
-// GPU a sink has a `writer`; see writer.cuh.
+// out.put(). A sink that combines values also has out.merge(a later one) and sink.finish(out). On
+// the GPU a sink has a `writer`; see writer.cuh.
 #pragma once
 
 #include <cstddef>

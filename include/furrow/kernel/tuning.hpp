@@ -85,20 +85,14 @@ inline constexpr int index_packets = 8;
 inline constexpr int index_packet_length = 4;
 inline constexpr int large_items_each = 4;
 // What a thread loads ahead where items are computed on their way; its few registers bound it.
-#ifndef FW_X_SF
-#define FW_X_SF 64
-#endif
-inline constexpr int staging_bytes_in_flight = FW_X_SF;
+inline constexpr int staging_bytes_in_flight = 64;
 // The words of a bit mask that a thread takes, and the share of their bits that is listed at once.
 inline constexpr int mask_words_each = 8;
 inline constexpr int mask_list_divisor = 4;
 // Other blocks hide the wait of a look-back, so an SM gets as many as the registers allow.
 inline constexpr int one_side_blocks = 6;
 inline constexpr int two_side_blocks = 4;
-#ifndef FW_X_LB
-#define FW_X_LB 6
-#endif
-inline constexpr int staging_blocks = FW_X_LB;
+inline constexpr int staging_blocks = 6;
 inline constexpr int mask_blocks = 5;
 // The cache lines that a warp stores between two tests of its loop.
 inline constexpr int lines_in_flight = 4;
@@ -143,13 +137,10 @@ inline constexpr int point_batch = 8;
 
 // ---- Chains of stencils
 
-// The registers that a thread's patch takes. Three blocks then hide each other's loads, if the patch
-// with its surroundings stays within `light_chain_registers`, and otherwise two. Small pixels are
-// bound by instructions rather than loads, and gain more from a higher patch.
-#ifndef FW_X_CR
-#define FW_X_CR 28
-#endif
-inline constexpr int chain_registers = FW_X_CR;
+// The registers that a thread's patch takes. Three blocks then hide each other's loads, if the
+// patch with its surroundings stays within `light_chain_registers`, and otherwise two. Small pixels
+// are bound by instructions rather than loads, and gain more from a higher patch.
+inline constexpr int chain_registers = 28;
 inline constexpr int narrow_chain_registers = 64;
 inline constexpr int light_chain_registers = 60;
 inline constexpr int max_chain_registers = 64;
@@ -159,15 +150,16 @@ inline constexpr int max_chain_radius = 3;
 inline constexpr int max_exchange_bytes = 16 << 10;
 // The most pixels that tiles hold for each one that they own...
 inline constexpr double max_chain_overlap = 2;
-// ...and the most taps that they compute, for each byte of a pixel, in the time that it takes to move.
+// ...and the most taps that they compute, for each byte of a pixel, in the time that it takes to
+// move.
 inline constexpr double hidden_taps_per_byte = 11.5;
 // Where all tiles hold no more than this, a launch costs more than their overlap does.
 inline constexpr index_t small_chain_pixels = 1 << 21;
 
 // ---- Steps of one stencil
 
-// The patch fills half of the 128 registers that a thread of two blocks has. On a small image, half of
-// that gives every SM a tile.
+// The patch fills half of the 128 registers that a thread of two blocks has. On a small image, half
+// of that gives every SM a tile.
 inline constexpr int step_blocks = 2;
 inline constexpr int step_registers = 64;
 inline constexpr int small_step_registers = 32;
@@ -175,8 +167,8 @@ inline constexpr int small_step_registers = 32;
 inline constexpr int least_step_cols = 4;
 // The rows that get their sides at once; registers bound it.
 inline constexpr int widened_rows = 4;
-// What the steps of a pass reach together. More would cost more in overlap than it saves in loads, or
-// on a small image in launches.
+// What the steps of a pass reach together. More would cost more in overlap than it saves in loads,
+// or on a small image in launches.
 inline constexpr int step_margin = 8;
 inline constexpr int small_step_margin = 16;
 // Smaller pixels take longer to compute one by one than to move.

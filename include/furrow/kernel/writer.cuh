@@ -117,7 +117,7 @@ class writer<plane_sink<Ts...>> {
                                                 int k, int count, values<Length> const& all,
                                                 std::index_sequence<I...> /*planes*/) const {
     (detail::store_packet<transposed<Length>, (Leads && I == 0)>(self, detail::item<I>(all),
-                                                      detail::item<I>(first), k, count),
+                                                                 detail::item<I>(first), k, count),
      ...);
   }
 

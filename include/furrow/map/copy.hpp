@@ -71,7 +71,8 @@ void queue_copy(char const* function, Ex ex, From const& from, To&& to) {
 template <class Ex, class From, class To>
 void copy_and_release_host(char const* function, Ex ex, From const& from, To&& to) {
   detail::queue_copy(function, ex, from, std::forward<To>(to));
-  if constexpr (!starts_on_device<Ex, From const> || !in_device_memory<To>) detail::wait(function, ex);
+  if constexpr (!starts_on_device<Ex, From const> || !in_device_memory<To>)
+    detail::wait(function, ex);
 }
 
 }  // namespace detail::inline FURROW_MODE
@@ -81,7 +82,8 @@ inline namespace FURROW_MODE {
 /// Copies `from` to `to`, which have one shape and element type, and are the same memory or apart.
 ///
 /// With `gpu`, each may be in either space, and on any GPU. Queued on the executor's stream; waits
-/// if one of them is host memory. A lazy `from` reads the executor's space. Throws invalid_argument before anything is written.
+/// if one of them is host memory. A lazy `from` reads the executor's space. Throws invalid_argument
+/// before anything is written.
 template <executor Ex, class From, class To>
 void copy(Ex ex, From const& from, To&& to) {
   detail::traced<> const call("copy");

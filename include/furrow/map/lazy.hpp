@@ -1,8 +1,9 @@
 // lazy::transform, lazy::tabulate and lazy::indices.
 //
-// A lazy view stands for the array that the eager call would fill, and is an input wherever an array
-// is one. It is a small value that owns nothing, so what it reads must outlive it. Its function may
-// be called more than once for an element, or not at all, and so should have no effects.
+// A lazy view stands for the array that the eager call would fill, and is an input wherever an
+// array is one. It is a small value that owns nothing, so what it reads must outlive it. Its
+// function may be called more than once for an element, or not at all, and so should have no
+// effects.
 #pragma once
 
 #include <furrow/kernel/projected.hpp>

@@ -28,15 +28,16 @@ void iterate_into(iterate_call const& call, Ex const& ex, bordered<Source> const
                   plain_source<2, Ts...> const& to, index_t steps, F const& f) {
   static_assert(std::is_same_v<typename value_types<Source>::type, tuple<Ts...>>,
                 "furrow::iterate: 'out' has the element types of 'src'");
-  bool const shares = detail::require_apart(
-      call.name, "src", image.pixels, "out", to,
-      image.is_whole() ? sharing::same_elements : sharing::none);
+  bool const shares =
+      detail::require_apart(call.name, "src", image.pixels, "out", to,
+                            image.is_whole() ? sharing::same_elements : sharing::none);
   if (steps < 0) refuse(call.name, "'steps' is ", steps, ", but cannot be negative");
   detail::require_steps_within(call.name, image, Reach{}.bounds(), steps);
   if (to.size() == 0) return;
 
   scratch_planes<Ex> scratch(call.name, ex);
-  stepper<Ex, Reach, F, Ts...>(call, ex, f, image.from(detail::stored(call, ex, image.pixels, scratch)), scratch)
+  stepper<Ex, Reach, F, Ts...>(call, ex, f,
+                               image.from(detail::stored(call, ex, image.pixels, scratch)), scratch)
       .run(to.leaves, shares && is_plain<Source>, steps);
 }
 
@@ -47,10 +48,11 @@ inline namespace FURROW_MODE {
 /// Applies `stencil<RowR, ColR>` to the image `steps` times, under its border each time, and sets
 /// `out` to the result's region. On the GPU, one pass over memory takes several steps.
 ///
-/// `out` has the element types of `src`, and so is a zip for a zip. It may be the sampler's image, but
-/// may not otherwise overlap it. `f` may be called more than once for a pixel and step. Queued on the
-/// executor's stream. Throws invalid_argument before anything is written.
-template <int RowR, int ColR = RowR, executor Ex, class Src, class Out, detail::number Steps, class F>
+/// `out` has the element types of `src`, and so is a zip for a zip. It may be the sampler's image,
+/// but may not otherwise overlap it. `f` may be called more than once for a pixel and step. Queued
+/// on the executor's stream. Throws invalid_argument before anything is written.
+template <int RowR, int ColR = RowR, executor Ex, class Src, class Out, detail::number Steps,
+          class F>
 void iterate(Ex ex, Src const& src, Out&& out, Steps steps, F f) {
   detail::traced<detail::iterate_call> const call("iterate");
   auto const from = detail::sampler_of(src);

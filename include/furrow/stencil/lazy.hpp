@@ -1,7 +1,7 @@
 // lazy::stencil. See map/lazy.hpp for what holds of every lazy view.
 //
-// Its function sees only real pixels and true neighbourhoods. No output of the call that takes it may
-// overlap what it reads.
+// Its function sees only real pixels and true neighbourhoods. No output of the call that takes it
+// may overlap what it reads.
 #pragma once
 
 #include <furrow/map/lazy.hpp>
@@ -24,7 +24,8 @@ auto lazy_stencil_of(sampler<Pixels, Space> const& src, Reach const& reach, F co
 
 namespace lazy::inline FURROW_MODE {
 
-/// f(w) as a T for each pixel of the region of `src`, where `w` is the window<RowR, ColR> around it.
+/// f(w) as a T for each pixel of the region of `src`, where `w` is the window<RowR, ColR> around
+/// it.
 template <class T, int RowR, int ColR = RowR, class Src, class F>
 [[nodiscard]] auto stencil(Src const& src, F f) {
   detail::require_takes_windows<F, RowR, ColR>(detail::pixel_types<Src>{});
@@ -36,7 +37,8 @@ template <class T, class Src, class F>
 [[nodiscard]] auto stencil(Src const& src, pattern const& taps, F f) {
   detail::require_takes_samples<F>(detail::pixel_types<Src>{});
   return detail::lazy_stencil_of<T>(
-      detail::sampler_of(src), detail::pattern_reach<detail::size_of<detail::pixel_of<Src>>>(taps), f);
+      detail::sampler_of(src), detail::pattern_reach<detail::size_of<detail::pixel_of<Src>>>(taps),
+      f);
 }
 
 }  // namespace lazy::inline FURROW_MODE

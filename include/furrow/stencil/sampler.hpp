@@ -33,9 +33,9 @@ sampled_image<T>& image_of(sampler<T, Space>& src) {
 /// An image that has a value at every position, however far outside. Small, and passed by value,
 /// to kernels too.
 ///
-/// The image is a 2D view or array, which outlives the sampler; or a lazy view or a zip, and then `T`
-/// is best left to deduction. A sub-view's edge is the border: its parent's pixels are never read.
-/// An empty image is the constant everywhere.
+/// The image is a 2D view or array, which outlives the sampler; or a lazy view or a zip, and then
+/// `T` is best left to deduction. A sub-view's edge is the border: its parent's pixels are never
+/// read. An empty image is the constant everywhere.
 template <class T, class Space>
 class sampler {
  public:
@@ -128,7 +128,8 @@ class sampler {
         pixels,
         {0, 0, pixels.shape().rows, pixels.shape().cols},
         mode,
-        detail::outside_pixel(std::type_identity<typename detail::value_types<source_type>::type>{}, outside)};
+        detail::outside_pixel(std::type_identity<typename detail::value_types<source_type>::type>{},
+                              outside)};
     if constexpr (source_type::has_stencils) detail::take_in_halo(made);
     return made;
   }
@@ -162,10 +163,12 @@ class sampler {
 
 template <class Image, class... Outside>
 sampler(Image&&, border, Outside const&...)
-    -> sampler<typename detail::sampled<detail::view_t<Image>>::type, typename detail::view_t<Image>::space>;
+    -> sampler<typename detail::sampled<detail::view_t<Image>>::type,
+               typename detail::view_t<Image>::space>;
 
 template <class Image, class... Outside>
 sampler(Image&&, borders, Outside const&...)
-    -> sampler<typename detail::sampled<detail::view_t<Image>>::type, typename detail::view_t<Image>::space>;
+    -> sampler<typename detail::sampled<detail::view_t<Image>>::type,
+               typename detail::view_t<Image>::space>;
 
 }  // namespace furrow

@@ -29,7 +29,8 @@ void stencil(Ex ex, Src const& src, Out&& out, pattern const& taps, F f) {
   auto const from = detail::sampler_of(src);
   auto const to = detail::stencil_output<Ex, true>(call.name, from, std::forward<Out>(out));
   detail::require_takes_samples<F>(detail::pixel_types<Src>{});
-  detail::apply_stencil(call, ex, detail::image_of(from), detail::pattern_reach<detail::size_of<detail::pixel_of<Src>>>(taps), f,
+  detail::apply_stencil(call, ex, detail::image_of(from),
+                        detail::pattern_reach<detail::size_of<detail::pixel_of<Src>>>(taps), f,
                         detail::sink_of(to));
 }
 

@@ -58,8 +58,8 @@ inline constexpr bool has_sink<zip_view<Views...>> = (has_sink<Views> || ...);
 
 // A view that is neither a zip nor counted.
 template <class View>
-concept single_view = plain_view<View> || requires(View view) { view.values; } ||
-                      requires(View view) { view.sink; };
+concept single_view =
+    plain_view<View> || requires(View view) { view.values; } || requires(View view) { view.sink; };
 
 template <class... Views>
 zip_view<Views...> zip_views(Views const&... views) {

@@ -16,7 +16,7 @@ auto item_output(char const* function, In const& /*in*/, char const* name, Out c
   auto const to = detail::output_source<Ex>(out);
   static_assert(std::is_same_v<typename value_types<In>::type,
                                typename value_types<std::remove_const_t<decltype(to)>>::type>,
-      "furrow: a compaction's output has the element types of its input");
+                "furrow: a compaction's output has the element types of its input");
   detail::require_distinct(function, name, to);
   return to;
 }

@@ -1,5 +1,5 @@
-// How a stencil reaches a compaction. Its tiles come in no order, so it hands its verdicts to a mask
-// of a bit for each pixel, row by row, and the compaction's kernel then reads that.
+// How a stencil reaches a compaction. Its tiles come in no order, so it hands its verdicts to a
+// mask of a bit for each pixel, row by row, and the compaction's kernel then reads that.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -104,7 +104,8 @@ class writer<mask_sink> {
     mask_word* const word = sink_.words + (first >> 5);
     auto const shift = static_cast<unsigned>(first);  // the funnel shifts take it modulo 32
     atomicOr(&word->bits, __funnelshift_l(0, bits, shift));
-    if (unsigned const rest = __funnelshift_l(bits, 0, shift); rest != 0) atomicOr(&word[1].bits, rest);
+    if (unsigned const rest = __funnelshift_l(bits, 0, shift); rest != 0)
+      atomicOr(&word[1].bits, rest);
   }
 
   mask_sink const& sink_;
@@ -112,7 +113,8 @@ class writer<mask_sink> {
 
 // A warp's items are tested already: those that are present are those that pass.
 template <int ThreadBytes>
-class warp_items<mask_source, ThreadBytes> : public warp_shape<mask_source::leaf_tuple, ThreadBytes> {
+class warp_items<mask_source, ThreadBytes>
+    : public warp_shape<mask_source::leaf_tuple, ThreadBytes> {
   using shape = warp_shape<mask_source::leaf_tuple, ThreadBytes>;
 
  public:
@@ -136,7 +138,8 @@ class warp_items<mask_source, ThreadBytes> : public warp_shape<mask_source::leaf
   [[nodiscard]] __device__ masks load() const {
     masks passed;
 #pragma unroll
-    for (int j = 0; j < shape::depth; ++j) passed.flip(j, slot(j) < left_ ? words_[slot(j)].bits : 0U);
+    for (int j = 0; j < shape::depth; ++j)
+      passed.flip(j, slot(j) < left_ ? words_[slot(j)].bits : 0U);
     return passed;
   }
 
@@ -158,7 +161,8 @@ mask_source as_bit_mask(Call const& call, gpu const& ex, Source const& verdicts,
   auto const words = scratch.make<mask_word>({1, ceil_div(verdicts.size(), 32)});
   if (verdicts.size() != 0) {
     device_scope const scope(call.name, device_of(ex));
-    check_call(call.name, cudaMemsetAsync(words.data, 0, static_cast<std::size_t>(words.pitch), ex.stream()));
+    check_call(call.name,
+               cudaMemsetAsync(words.data, 0, static_cast<std::size_t>(words.pitch), ex.stream()));
   }
   detail::run_map(call, ex, verdicts, mask_sink{words.data, verdicts.shape().cols});
   return detail::source_of_planes<2>({1, verdicts.size()}, detail::as_input(words));

@@ -52,8 +52,7 @@ void emit(Source const& from, item_sink<Rejects, Ts...> const& sink, int side, i
   if (at >= sink.to[side].capacity) return;
   [&]<std::size_t... I>(std::index_sequence<I...>) {
     // All members are read before any is written: an output may be another member's input.
-    auto const values =
-        detail::tuple_of(detail::staged_value<first + I>(from, position)...);
+    auto const values = detail::tuple_of(detail::staged_value<first + I>(from, position)...);
     (detail::put(detail::item<I>(sink.to[side].data) + at, detail::item<I>(values)), ...);
   }(std::index_sequence_for<Ts...>{});
 }
@@ -101,7 +100,8 @@ void count_source(public_call const& call, cpu /*ex*/, Source const& from, index
 }
 
 template <class Call, class Source>
-auto ready_to_compact(Call const& call, cpu ex, Source const& verdicts, scratch_planes<cpu>& scratch) {
+auto ready_to_compact(Call const& call, cpu ex, Source const& verdicts,
+                      scratch_planes<cpu>& scratch) {
   return detail::without_stencils(call, ex, verdicts, scratch);
 }
 
@@ -110,7 +110,8 @@ template <class Call, class Ex, class Source, class Sink>
 void run_compaction(Call const& call, Ex const& ex, Source const& verdicts, Sink const& sink,
                     totals counts) {
   scratch_planes<Ex> scratch(call.name, ex);
-  detail::compact_source(call, ex, detail::ready_to_compact(call, ex, verdicts, scratch), sink, counts);
+  detail::compact_source(call, ex, detail::ready_to_compact(call, ex, verdicts, scratch), sink,
+                         counts);
 }
 
 template <class Call, class Ex, class Source>

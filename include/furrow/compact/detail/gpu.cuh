@@ -48,8 +48,9 @@ std::vector<buffer> read_from_copy(char const* function, gpu const& ex, Source& 
   return copies;
 }
 
-// The same verdicts from a source that the kernel can load. Stencils give theirs as a bit each, unless
-// their values are items. Those go through memory, as do computed items too large to be staged.
+// The same verdicts from a source that the kernel can load. Stencils give theirs as a bit each,
+// unless their values are items. Those go through memory, as do computed items too large to be
+// staged.
 template <class Call, class Source>
 auto ready_to_compact([[maybe_unused]] Call const& call, [[maybe_unused]] gpu const& ex,
                       Source const& verdicts, [[maybe_unused]] scratch_planes<gpu>& scratch) {

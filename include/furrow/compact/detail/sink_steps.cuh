@@ -44,8 +44,8 @@ struct sink_steps<Source, ThreadBytes, index_sink<Index>> {
 
   __device__ static void pack(items_type const& /*share*/, verdict_type const& /*tested*/) {}
 
-  __device__ static void store(index_sink<Index> const& sink, items_type const& share, verdict_type const& tested,
-                               index_t kept_before) {
+  __device__ static void store(index_sink<Index> const& sink, items_type const& share,
+                               verdict_type const& tested, index_t kept_before) {
     detail::list_marked(share, tested.marked[kept_side],
                         fitting(tested.count[kept_side], kept_before, sink.capacity),
                         [&](int first, aliasing_word<2> const* offsets, int count) {
@@ -77,8 +77,12 @@ struct sink_steps<Source, ThreadBytes, item_sink<Rejects, Ts...>> {
       }
     };
     // Listing items overwrites those that are staged, which therefore go first.
-    each_side([&](int side, index_t first) { store_staged(sink, share, tested, side, first, members<true>{}); });
-    each_side([&](int side, index_t first) { store_listed(sink, share, tested, side, first, members<false>{}); });
+    each_side([&](int side, index_t first) {
+      store_staged(sink, share, tested, side, first, members<true>{});
+    });
+    each_side([&](int side, index_t first) {
+      store_listed(sink, share, tested, side, first, members<false>{});
+    });
   }
 
  private:
@@ -86,7 +90,8 @@ struct sink_steps<Source, ThreadBytes, item_sink<Rejects, Ts...>> {
 
   // Those that are staged, or the others.
   template <bool Staged>
-  using members = typename items_type::template select<Staged, first_leaf, std::index_sequence_for<Ts...>>;
+  using members =
+      typename items_type::template select<Staged, first_leaf, std::index_sequence_for<Ts...>>;
   static constexpr std::size_t staged_count = members<true>::size();
 
   template <std::size_t... I>
@@ -104,9 +109,12 @@ struct sink_steps<Source, ThreadBytes, item_sink<Rejects, Ts...>> {
   }
 
   template <std::size_t... I>
-  __device__ __forceinline__ static void store_staged([[maybe_unused]] sink_type const& sink, [[maybe_unused]] items_type const& share,
-                                      [[maybe_unused]] verdict_type const& tested, [[maybe_unused]] int side, [[maybe_unused]] index_t first,
-                                      std::index_sequence<I...> /*members*/) {
+  __device__ __forceinline__ static void store_staged([[maybe_unused]] sink_type const& sink,
+                                                      [[maybe_unused]] items_type const& share,
+                                                      [[maybe_unused]] verdict_type const& tested,
+                                                      [[maybe_unused]] int side,
+                                                      [[maybe_unused]] index_t first,
+                                                      std::index_sequence<I...> /*members*/) {
     [[maybe_unused]] auto const& to = sink.to[side];
     [[maybe_unused]] int const count = fitting(tested.count[side], first, to.capacity);
     [[maybe_unused]] int const packed_at = side == kept_side ? 0 : tested.count[kept_side];
@@ -116,19 +124,26 @@ struct sink_steps<Source, ThreadBytes, item_sink<Rejects, Ts...>> {
   }
 
   template <std::size_t... I>
-  __device__ __forceinline__ static void store_listed([[maybe_unused]] sink_type const& sink, [[maybe_unused]] items_type const& share,
-                                      [[maybe_unused]] verdict_type const& tested, [[maybe_unused]] int side, [[maybe_unused]] index_t first,
-                                      std::index_sequence<I...> /*members*/) {
+  __device__ __forceinline__ static void store_listed([[maybe_unused]] sink_type const& sink,
+                                                      [[maybe_unused]] items_type const& share,
+                                                      [[maybe_unused]] verdict_type const& tested,
+                                                      [[maybe_unused]] int side,
+                                                      [[maybe_unused]] index_t first,
+                                                      std::index_sequence<I...> /*members*/) {
     if constexpr (sizeof...(I) != 0) {
       auto const& to = sink.to[side];
-      detail::list_marked(share, tested.marked[side], fitting(tested.count[side], first, to.capacity),
+      detail::list_marked(share, tested.marked[side],
+                          fitting(tested.count[side], first, to.capacity),
                           [&](int rank, aliasing_word<2> const* offsets, int listed) {
-                            (gather<first_leaf + I>(detail::item<I>(to.data) + first + rank, share, offsets, listed), ...);
+                            (gather<first_leaf + I>(detail::item<I>(to.data) + first + rank, share,
+                                                    offsets, listed),
+                             ...);
                           });
     }
   }
 
-  // Computes items, or copies large ones from the input with consecutive words on consecutive lanes.
+  // Computes items, or copies large ones from the input with consecutive words on consecutive
+  // lanes.
   template <std::size_t Leaf, class T>
   __device__ static void gather(T* to, items_type const& share, aliasing_word<2> const* offsets,
                                 int count) {

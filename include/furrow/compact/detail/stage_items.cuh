@@ -1,5 +1,5 @@
-// Brings a warp's items to shared memory: by copies, or if they are lazy through its registers. Each
-// way takes the leaves I... that are staged, and returns which places hold an item.
+// Brings a warp's items to shared memory: by copies, or if they are lazy through its registers.
+// Each way takes the leaves I... that are staged, and returns which places hold an item.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -39,8 +39,11 @@ __device__ auto copy_items(Slots const& share, std::index_sequence<I...> /*leave
   constexpr unsigned full = Slots::masks::full;
   auto present = Slots::masks::all();
   index2 const start = share.start();
-  if (share.is_whole() && ((misalignment(share.template cursor_at<I>(start), vector_bytes) == 0) && ...)) {
-    (detail::copy_run<Slots::items>(share.template staged_items<I>(), share.template cursor_at<I>(start)), ...);
+  if (share.is_whole() &&
+      ((misalignment(share.template cursor_at<I>(start), vector_bytes) == 0) && ...)) {
+    (detail::copy_run<Slots::items>(share.template staged_items<I>(),
+                                    share.template cursor_at<I>(start)),
+     ...);
   } else {
     // Each slot on its own. A loop, since the copies overlap without unrolling.
 #pragma unroll 1
@@ -48,9 +51,13 @@ __device__ auto copy_items(Slots const& share, std::index_sequence<I...> /*leave
       index2 const at = share.slot_position(share.slot(j));
       unsigned const places = share.occupied(at);
       if (places == full) {
-        (detail::async_copy_packet<Slots::length, true>(share.template slot_cursor<I>(j), share.template cursor_at<I>(at)), ...);
+        (detail::async_copy_packet<Slots::length, true>(share.template slot_cursor<I>(j),
+                                                        share.template cursor_at<I>(at)),
+         ...);
       } else {
-        (detail::copy_places<Slots::length>(share.template slot_cursor<I>(j), share.template cursor_at<I>(at), places), ...);
+        (detail::copy_places<Slots::length>(share.template slot_cursor<I>(j),
+                                            share.template cursor_at<I>(at), places),
+         ...);
         present.flip(j, full ^ places);
       }
     }
@@ -68,11 +75,13 @@ __device__ __forceinline__ void stage_packet(T* to, Values const& from) {
 }
 
 template <class Slots, std::size_t... I>
-__device__ __forceinline__ auto compute_items(Slots const& share, std::index_sequence<I...> /*leaves*/) {
+__device__ __forceinline__ auto compute_items(Slots const& share,
+                                              std::index_sequence<I...> /*leaves*/) {
   constexpr unsigned full = Slots::masks::full;
   constexpr int length = Slots::length;
   constexpr int depth = Slots::depth;
-  constexpr int batch = clamped(tuning::staging_bytes_in_flight / (Slots::source_type::bytes_read * length), 1, depth);
+  constexpr int batch = clamped(
+      tuning::staging_bytes_in_flight / (Slots::source_type::bytes_read * length), 1, depth);
   index2 const start = share.start();
 #pragma unroll 1
   for (int first = 0; first < depth; first += batch) {
@@ -81,15 +90,19 @@ __device__ __forceinline__ auto compute_items(Slots const& share, std::index_seq
 #pragma unroll
     for (int b = 0; b < batch; ++b) {
       int const slot = share.slot(first + b);
-      index2 const at = share.is_whole() ? index2{start.row, start.col + slot * length} : share.slot_position(slot);
-      is_full[b] = (depth % batch == 0 || first + b < depth) && (share.is_whole() || share.occupied(at) == full);
+      index2 const at = share.is_whole() ? index2{start.row, start.col + slot * length}
+                                         : share.slot_position(slot);
+      is_full[b] = (depth % batch == 0 || first + b < depth) &&
+                   (share.is_whole() || share.occupied(at) == full);
       if (is_full[b]) fetched[b] = detail::fetch_all<length>(share.leaves_at(at), 0);
     }
 #pragma unroll
     for (int b = 0; b < batch; ++b) {
       if (!is_full[b]) continue;
-      (detail::stage_packet<length>(share.template slot_cursor<I>(first + b),
-                                    detail::member_cursor<I>(share.from().project.each, fetched[b])), ...);
+      (detail::stage_packet<length>(
+           share.template slot_cursor<I>(first + b),
+           detail::member_cursor<I>(share.from().project.each, fetched[b])),
+       ...);
     }
   }
 

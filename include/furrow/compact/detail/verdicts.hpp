@@ -9,8 +9,9 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// The projection where items or keys are lazy. The engine computes `each`, keys first, and from there
-// on takes those values as it would leaves. `Test` is the predicate as a `computed` of the keys.
+// The projection where items or keys are lazy. The engine computes `each`, keys first, and from
+// there on takes those values as it would leaves. `Test` is the predicate as a `computed` of the
+// keys.
 template <class Test, class... Members>
 struct staging {
   decltype(Test::f) test;
@@ -102,8 +103,7 @@ auto staged_verdicts(char const* function, Tested const& tested, Pred const& pre
   (detail::require_callable_on<Ex, Members>(), ...);
   auto const test = detail::projected<Ex>(function, detail::zip_sources<2>(all.over, tested), pred);
   return detail::make_source<2>(
-      all.over, all.leaves,
-      staging<decltype(test.project), Members...>{pred, all.project.each});
+      all.over, all.leaves, staging<decltype(test.project), Members...>{pred, all.project.each});
 }
 
 // For items that are their own keys...
@@ -122,8 +122,8 @@ template <class Ex, class Items, class Pred, class Keys>
 auto verdicts_of(char const* function, Items const& items, Pred const& pred, Keys const& keys) {
   if constexpr (is_plain<Items> && is_plain<Keys>) {
     return detail::make_source<2, held_function<Ex, Pred>>(
-        items.over, detail::concat(detail::projected<Ex>(function, keys, pred).leaves, items.leaves),
-        pred);
+        items.over,
+        detail::concat(detail::projected<Ex>(function, keys, pred).leaves, items.leaves), pred);
   } else {
     return detail::staged_verdicts<Ex>(function, keys, pred,
                                        detail::zip_sources<2>(items.over, keys, items));

@@ -36,7 +36,8 @@ class warp_items : public warp_slots<Source, ThreadBytes> {
   using select = typename selected<Staged, First, Leaves>::type;
 
   // That share an SM, as far as loading bounds them.
-  static constexpr int most_blocks = all_staged::computes ? tuning::staging_blocks : tuning::one_side_blocks;
+  static constexpr int most_blocks =
+      all_staged::computes ? tuning::staging_blocks : tuning::one_side_blocks;
 
   // Brings the items to shared memory if they are staged. Returns which places hold an item.
   [[nodiscard]] __device__ masks load() const {

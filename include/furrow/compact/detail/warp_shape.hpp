@@ -24,7 +24,8 @@ struct warp_shape<tuple<Leaves...>, ThreadBytes> {
   static constexpr int length = [] {
     if (!staged) return item_bytes == 0 ? tuning::index_packet_length : 1;
     // Structs of whole words gain nothing from longer packets but bank conflicts.
-    int items = packet_length(vector_bytes, {(Leaves::bytes % 4 == 0 && Leaves::bytes != 0 ? 1 << ceil_log2(Leaves::bytes)
+    int items = packet_length(
+        vector_bytes, {(Leaves::bytes % 4 == 0 && Leaves::bytes != 0 ? 1 << ceil_log2(Leaves::bytes)
                                                                      : Leaves::bytes)...});
     while (items * item_bytes > ThreadBytes) items /= 2;
     // Nor should a lone packet leave much of the thread's share empty.
@@ -55,8 +56,8 @@ struct warp_shape<tuple<Leaves...>, ThreadBytes> {
     return before * items;
   }();
 
-  // The empty places before the first item of a row, which align the packets of the first plane from
-  // leaf I on.
+  // The empty places before the first item of a row, which align the packets of the first plane
+  // from leaf I on.
   template <std::size_t I = 0, class SourceLeaves>
   FURROW_HOST_DEVICE static int row_skew([[maybe_unused]] SourceLeaves const& leaves,
                                          [[maybe_unused]] index_t row) {

@@ -36,9 +36,9 @@ struct gather_members {
 template <class Call, class Ex, class Source, class... Ts>
 void store_members(Call const& call, Ex const& ex, Source const& from,
                    tuple<plane<Ts>...> const& to) {
-  using gather =
-      std::conditional_t<value_types<Source>::type::size == 1, identity, gather_members>;
-  detail::run_map(call, ex, detail::projected<Ex>(call.name, from, gather{}), plane_sink<Ts...>{to});
+  using gather = std::conditional_t<value_types<Source>::type::size == 1, identity, gather_members>;
+  detail::run_map(call, ex, detail::projected<Ex>(call.name, from, gather{}),
+                  plane_sink<Ts...>{to});
 }
 
 // The plain source that an argument stands for.
@@ -48,9 +48,10 @@ auto stored([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const& ex, So
   if constexpr (is_plain<Source>) {
     return from;
   } else {
-    auto const planes = detail::map_items(detail::members_of(from), [&]<class Member>(Member const&) {
-      return scratch.template make<typename Member::value_type>(from.shape());
-    });
+    auto const planes =
+        detail::map_items(detail::members_of(from), [&]<class Member>(Member const&) {
+          return scratch.template make<typename Member::value_type>(from.shape());
+        });
     detail::store_members(call, ex, from, planes);
     return detail::make_source<rank<Source>>(
         from.over, detail::map_items(planes, [](auto each) { return detail::as_input(each); }),

@@ -16,9 +16,10 @@ void walk_map(Call const& call, gpu const& ex, Source from, Sink const& sink) {
   constexpr int least_cols =
       greater(packets::length * (copies_or_fills ? 1 : tuning::costly_least_packets),
               tuning::map_least_cols);
-  constexpr int max_steps = packets::loads                             ? packets::batch
-                            : packets::generates && !std::is_same_v<Sink, discard_sink> ? tuning::generated_steps
-                                                                       : tuning::loadless_steps;
+  constexpr int max_steps = packets::loads ? packets::batch
+                            : packets::generates && !std::is_same_v<Sink, discard_sink>
+                                ? tuning::generated_steps
+                                : tuning::loadless_steps;
 
   if (from.size() == 0) return detail::drain_nothing(call, ex, sink);
   from.over = detail::merge_rows(from.over, from.leaves, detail::planes_of(sink));

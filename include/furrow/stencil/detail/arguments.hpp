@@ -40,8 +40,8 @@ using pixel_of = typename sampler_type<Src>::type::value_type;
 
 // Names the types of a sampler's members.
 template <class Src>
-using pixel_types = std::type_identity<
-    typename value_types<typename sampler_type<Src>::type::source_type>::type>;
+using pixel_types =
+    std::type_identity<typename value_types<typename sampler_type<Src>::type::source_type>::type>;
 
 template <class F, int RowR, int ColR, class... Ts>
 constexpr auto require_takes_windows(std::type_identity<tuple<Ts...>> /*pixels*/) {
@@ -63,7 +63,8 @@ template <class Ex, bool TakesSinks, class T, class Space, class Out>
 auto region_output(char const* function, sampler<T, Space> const& src, Out&& out,
                    index_t per_pixel = 1) {
   detail::require_space<Ex, sampler<T, Space>>();
-  static_assert(rank<view_t<Out>> != 1, "furrow: the output of a stencil is 2D; reshape() a 1D one");
+  static_assert(rank<view_t<Out>> != 1,
+                "furrow: the output of a stencil is 2D; reshape() a 1D one");
   detail::require_no_sinks<TakesSinks, view_t<Out>>();
   shape2 const wanted{src.shape().rows, require_shape(function, {src.shape().cols, per_pixel})};
   auto const to = detail::output_like<Ex, 2>(std::forward<Out>(out), wanted);

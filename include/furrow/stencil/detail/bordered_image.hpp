@@ -58,7 +58,8 @@ class near_border {
 };
 
 // The position in an image of `shape` that stands for any; no_pixel in its row or column if none.
-FURROW_HOST_DEVICE inline index2 map_position(index_t row, index_t col, shape2 shape, borders mode) {
+FURROW_HOST_DEVICE inline index2 map_position(index_t row, index_t col, shape2 shape,
+                                              borders mode) {
   return {map_index(row, shape.rows, mode.rows), map_index(col, shape.cols, mode.cols)};
 }
 

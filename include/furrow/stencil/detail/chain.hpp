@@ -1,5 +1,5 @@
-// Stencils of any image, and sources that have stencils among their leaves. Each takes the first way
-// that serves: the engine for one image in memory, the chain's kernel, or scratch memory.
+// Stencils of any image, and sources that have stencils among their leaves. Each takes the first
+// way that serves: the engine for one image in memory, the chain's kernel, or scratch memory.
 #pragma once
 
 #include <furrow/map/detail/engine.hpp>
@@ -81,8 +81,7 @@ auto store_stencils(public_call const& call, Ex const& ex, Source const& from,
                                            from.project);
 }
 
-template <class Ex, class Next, class T, class Source, class Reach, class F, class Sink,
-          class Walk>
+template <class Ex, class Next, class T, class Source, class Reach, class F, class Sink, class Walk>
 void drain_stencils(public_call const& call, Ex const& ex,
                     source<2, Next, lazy_stencil<T, Source, Reach, F>> const& from,
                     Sink const& sink, Walk /*walk*/) {

@@ -1,7 +1,8 @@
 // How a chain of stencils in one kernel divides an image. Pure functions, so tested without a GPU.
 //
-// A tile lies in its block's registers: a warp holds some rows, and each lane some columns of those.
-// Every stencil spoils the tile's rim, so tiles overlap by a margin, and each owns what is inside it.
+// A tile lies in its block's registers: a warp holds some rows, and each lane some columns of
+// those. Every stencil spoils the tile's rim, so tiles overlap by a margin, and each owns what is
+// inside it.
 //
 // An axis is taken as a circle, on which the image's end meets its start. The first and last tiles
 // lie so that this seam falls between two threads. So every thread holds a run of real pixels, one
@@ -67,12 +68,14 @@ class chain_axis {
   [[nodiscard]] FURROW_HOST_DEVICE constexpr int tiles() const { return tiles_; }
 
   // Run `which` of a tile. `each` comes again, since a kernel knows most of it as constants.
-  [[nodiscard]] FURROW_HOST_DEVICE constexpr held_run run(axis_shape each, int tile, int which) const {
+  [[nodiscard]] FURROW_HOST_DEVICE constexpr held_run run(axis_shape each, int tile,
+                                                          int which) const {
     bool const is_last = skipped_ + tile == last_;
     int const origin = is_last ? size_ + each.lead() - each.size()
                                : (skipped_ + tile) * each.owned() - each.lead();
     int const first = greater(is_last ? split_ : origin + each.margin, from_);
-    int const end = lesser(is_last ? size_ : lesser(origin + each.margin + each.owned(), split_), to_);
+    int const end =
+        lesser(is_last ? size_ : lesser(origin + each.margin + each.owned(), split_), to_);
     int const at = origin + which * each.run;
 
     held_run made{0, each.run, first - at, end - first, false, false};
@@ -123,8 +126,8 @@ struct chain_tiling {
   [[nodiscard]] constexpr shape2 tiles() const { return {rows.tiles(), cols.tiles()}; }
 };
 
-// Whether the tiles that cover `region` hold at most `most` times its pixels, or it is so small that
-// launches cost more than idle threads do.
+// Whether the tiles that cover `region` hold at most `most` times its pixels, or it is so small
+// that launches cost more than idle threads do.
 constexpr bool fills_tiles(chain_shape const& each, shape2 image, rect region, double most) {
   if (region.rows == 0 || region.cols == 0 || !each.fits(image)) return false;
   shape2 const tiles = chain_tiling(each, image, region).tiles();

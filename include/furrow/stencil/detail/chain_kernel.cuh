@@ -54,7 +54,8 @@ struct by_chain {
     if (grid.tile().row >= grid.tiles.rows || !detail::all_indices_fit(chain)) return;
     register_tile<plan.patch_rows, plan.patch_cols, plan.exchange_bytes> tile(shape(), tiling,
                                                                               grid.tile());
-    detail::hand_over(tile, detail::patch_values(tile, chain, {}), sink, origin, grid.tile_number());
+    detail::hand_over(tile, detail::patch_values(tile, chain, {}), sink, origin,
+                      grid.tile_number());
   }
 };
 
@@ -64,14 +65,15 @@ bool has_no_regions([[maybe_unused]] Of const& of) {
   if constexpr (is_stencil<Of>) {
     return of.image.is_whole() && has_no_regions(of.input());
   } else if constexpr (requires { of.leaves; }) {
-    return detail::unpack(of.leaves, [](auto const&... each) { return (has_no_regions(each) && ...); });
+    return detail::unpack(of.leaves,
+                          [](auto const&... each) { return (has_no_regions(each) && ...); });
   } else {
     return true;
   }
 }
 
-// Queues the kernel for `region` of `input`, which is the chain or what its last stencil reads, unless
-// the chain does not fit or the image would leave its tiles mostly empty.
+// Queues the kernel for `region` of `input`, which is the chain or what its last stencil reads,
+// unless the chain does not fit or the image would leave its tiles mostly empty.
 template <class Call, class Chain, class Input, class Sink>
 bool drain_chain(Call const& call, gpu const& ex, Chain const& chain, Input const& input,
                  rect region, Sink const& sink) {

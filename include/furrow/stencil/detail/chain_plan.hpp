@@ -15,20 +15,16 @@ struct chain_needs {
   int col_stages = 0;  // on it, that read other columns
   int row_radius = 0;  // these are the greatest of any stage
   int col_radius = 0;
-  int widest = 0;          // bytes of an element
-  int exchanged = 0;       // bytes of a column that a warp needs from the one above
-  int words = 0;           // registers for each pixel
+  int widest = 0;     // bytes of an element
+  int exchanged = 0;  // bytes of a column that a warp needs from the one above
+  int words = 0;      // registers for each pixel
 
   // Both at once.
   constexpr chain_needs operator+(chain_needs const& other) const {
-    return {has_windows_only && other.has_windows_only,
-            greater(row_margin, other.row_margin),
-            greater(col_stages, other.col_stages),
-            greater(row_radius, other.row_radius),
-            greater(col_radius, other.col_radius),
-            greater(widest, other.widest),
-            greater(exchanged, other.exchanged),
-            words + other.words};
+    return {has_windows_only && other.has_windows_only, greater(row_margin, other.row_margin),
+            greater(col_stages, other.col_stages),      greater(row_radius, other.row_radius),
+            greater(col_radius, other.col_radius),      greater(widest, other.widest),
+            greater(exchanged, other.exchanged),        words + other.words};
   }
 
   // These, and then values of such sizes in the place of what is held.
@@ -55,8 +51,9 @@ template <int Rank, class F, class... Ts>
 inline constexpr chain_needs needs_of<source<Rank, F, Ts...>> = (needs_of<leaf_t<Ts>> + ...);
 
 template <class... Pixels>
-constexpr chain_needs with_window(chain_needs input, std::type_identity<tuple<Pixels...>> /*members*/,
-                                  int row_radius, int col_radius) {
+constexpr chain_needs with_window(chain_needs input,
+                                  std::type_identity<tuple<Pixels...>> /*members*/, int row_radius,
+                                  int col_radius) {
   chain_needs made = input.giving({size_of<Pixels>...});
   made.row_margin += row_radius;
   made.col_stages += col_radius != 0 ? 1 : 0;
@@ -94,32 +91,40 @@ constexpr int chain_cols(chain_needs const& needs, int least_cols) {
 }
 
 // For a patch of about `registers`, whose rows come in groups of `row_unit`.
-constexpr chain_plan plan_patch(chain_needs const& needs, int cols, int registers, int row_unit = 1) {
+constexpr chain_plan plan_patch(chain_needs const& needs, int cols, int registers,
+                                int row_unit = 1) {
   int const words = greater(needs.words, 1);
-  int const rows = greater(registers / (cols * words) / row_unit * row_unit, tuning::least_chain_rows);
+  int const rows =
+      greater(registers / (cols * words) / row_unit * row_unit, tuning::least_chain_rows);
   int const exchange_bytes = 2 * block_size * cols * needs.exchanged;
   static_assert(tuning::least_chain_rows > tuning::max_chain_radius);
   if (!needs.has_windows_only || needs.widest > vector_bytes ||
       greater(needs.row_radius, needs.col_radius) > tuning::max_chain_radius ||
-      rows * cols * words > tuning::max_chain_registers || exchange_bytes > tuning::max_exchange_bytes) {
+      rows * cols * words > tuning::max_chain_registers ||
+      exchange_bytes > tuning::max_exchange_bytes) {
     return {};
   }
-  return {rows, cols, exchange_bytes, (rows + 2 * needs.row_radius) * (cols + 2 * needs.col_radius) * words};
+  return {rows, cols, exchange_bytes,
+          (rows + 2 * needs.row_radius) * (cols + 2 * needs.col_radius) * words};
 }
 
 constexpr chain_plan plan_chain(chain_needs const& needs) {
   int const cols = chain_cols(needs, 2);
-  return plan_patch(needs, cols, cols == tuning::max_patch_side ? tuning::narrow_chain_registers : tuning::chain_registers);
+  return plan_patch(
+      needs, cols,
+      cols == tuning::max_patch_side ? tuning::narrow_chain_registers : tuning::chain_registers);
 }
 
 constexpr chain_plan plan_steps(chain_needs const& needs, int registers) {
-  return plan_patch(needs, chain_cols(needs, tuning::least_step_cols), registers, tuning::widened_rows);
+  return plan_patch(needs, chain_cols(needs, tuning::least_step_cols), registers,
+                    tuning::widened_rows);
 }
 
 // The overlap of tiles up to which a chain is faster in one kernel than in several.
 constexpr double paying_overlap(chain_needs const& needs) {
   int const taps = (2 * needs.row_radius + 1) * (2 * needs.col_radius + 1);
-  return lesser(tuning::max_chain_overlap, tuning::hidden_taps_per_byte * greater(needs.widest, 1) / taps);
+  return lesser(tuning::max_chain_overlap,
+                tuning::hidden_taps_per_byte * greater(needs.widest, 1) / taps);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -32,7 +32,8 @@ class neighbours {
   }
 
   // Around `centre`, in such rows of pixels that lie `stride` bytes apart.
-  FURROW_HOST_DEVICE static neighbours in_slots(index2 index, T const* centre, index_t pitch, int stride) {
+  FURROW_HOST_DEVICE static neighbours in_slots(index2 index, T const* centre, index_t pitch,
+                                                int stride) {
     return {index, centre, pitch, 0, picking::none, {}, stride};
   }
 
@@ -95,7 +96,13 @@ class neighbours {
 
   FURROW_HOST_DEVICE neighbours(index2 index, T const* pixels, index_t pitch, int phase,
                                 picking how, image_edges edges, int stride = size_of<T>)
-      : index_(index), pixels_(pixels), pitch_(pitch), phase_(phase), stride_(stride), how_(how), edges_(edges) {}
+      : index_(index),
+        pixels_(pixels),
+        pitch_(pitch),
+        phase_(phase),
+        stride_(stride),
+        how_(how),
+        edges_(edges) {}
 
 #ifdef __CUDACC__
   __device__ __forceinline__ T pick(T const* row, int col) const {

@@ -16,8 +16,9 @@ template <class T>
 struct pixel_slot {
   static constexpr bool is_word = size_of<T> <= 2;
 
-  alignas(T) alignas(4) std::conditional_t<std::is_arithmetic_v<T> && !is_word, T,
-                                std::conditional_t<is_word, std::uint32_t, words_of<T>>> held;
+  alignas(T) alignas(
+      4) std::conditional_t<std::is_arithmetic_v<T> && !is_word, T,
+                            std::conditional_t<is_word, std::uint32_t, words_of<T>>> held;
 
   __device__ __forceinline__ static pixel_slot of(T const& pixel) {
     if constexpr (is_word) {
@@ -33,15 +34,18 @@ struct pixel_slot {
   }
 };
 
-// Element `i` of a packet. A small one comes out of its word in one instruction, which unlike a shift
-// and a mask the compiler does not repeat at every use.
+// Element `i` of a packet. A small one comes out of its word in one instruction, which unlike a
+// shift and a mask the compiler does not repeat at every use.
 template <class T, int Length>
 __device__ __forceinline__ T unpacked(packet<T, Length> const& from, int i) {
   if constexpr (pixel_slot<T>::is_word && packet<T, Length>::bytes % 4 == 0) {
     int const byte = i * size_of<T>;
     auto const skew = static_cast<unsigned>(byte % 4);
     pixel_slot<T> slot;
-    asm volatile("prmt.b32 %0, %1, 0, %2;" : "=r"(slot.held) : "r"(from.word32(byte / 4)), "r"(size_of<T> == 1 ? 0x4440 + skew : 0x4410 + 0x11 * skew));
+    asm volatile("prmt.b32 %0, %1, 0, %2;"
+                 : "=r"(slot.held)
+                 : "r"(from.word32(byte / 4)),
+                   "r"(size_of<T> == 1 ? 0x4440 + skew : 0x4410 + 0x11 * skew));
     return *slot.pixel();
   } else {
     return from[i];
@@ -66,7 +70,8 @@ class patch_pixels {
   __device__ __forceinline__ void set(int y, int x, T const& pixel) { at(y, x) = slot::of(pixel); }
 
   [[nodiscard]] __device__ __forceinline__ neighbours<T> around(index2 index, int y, int x) const {
-    return neighbours<T>::in_slots(index, reinterpret_cast<T const*>(&at(y, x)), sizeof slots_[0], size_of<slot>);
+    return neighbours<T>::in_slots(index, reinterpret_cast<T const*>(&at(y, x)), sizeof slots_[0],
+                                   size_of<slot>);
   }
 
   // Tells the compiler what it cannot see through a shuffle or a loop.

@@ -1,9 +1,9 @@
 // Evaluates a chain on a register_tile, from its leaves upwards.
 //
-// Each step computes only what lies within a margin of the tile's own part: as much as the steps after
-// it reach. All that such a pixel depends on lies within the margin before, so no function is ever
-// given the filler outside it. A lane computes all of its columns or none, which lets the compiler
-// share their common terms; so each stencil adds a whole lane to the margin.
+// Each step computes only what lies within a margin of the tile's own part: as much as the steps
+// after it reach. All that such a pixel depends on lies within the margin before, so no function is
+// ever given the filler outside it. A lane computes all of its columns or none, which lets the
+// compiler share their common terms; so each stencil adds a whole lane to the margin.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -40,7 +40,9 @@ template <class T, int Rows, int Cols>
 struct loaded_patch {
   packet<T, Cols> rows[Rows];
 
-  __device__ __forceinline__ T operator()(int y, int x) const { return detail::unpacked(rows[y], x); }
+  __device__ __forceinline__ T operator()(int y, int x) const {
+    return detail::unpacked(rows[y], x);
+  }
 };
 
 template <class Tile, class T>
@@ -81,9 +83,8 @@ __device__ __forceinline__ auto leaf_patch(Tile& tile, lazy_stencil<T, Source, R
                                            margins margin) {
   auto const values = patch_values(tile, of, margin);
   patch_pixels<T, fixed_reach<0>, Tile::patch_rows, Tile::patch_cols> patch{};
-  detail::for_each_needed(tile, margin, [&](int y, int x) {
-    patch.set(y, x, values.template at<as_value<T>>(y, x));
-  });
+  detail::for_each_needed(
+      tile, margin, [&](int y, int x) { patch.set(y, x, values.template at<as_value<T>>(y, x)); });
   return patch;
 }
 
@@ -165,7 +166,9 @@ struct held_members<Tile, Reach, std::index_sequence<K...>, tuple<Pixels...>> {
 
   template <int Count, class Image>
   __device__ __forceinline__ void widen(Tile const& tile, int first, Image const& image) {
-    (tile.template widen<Count>(detail::item<K>(each), first, image.mode.cols, outside_of<K>(image)), ...);
+    (tile.template widen<Count>(detail::item<K>(each), first, image.mode.cols,
+                                outside_of<K>(image)),
+     ...);
   }
 
   template <std::size_t I, class Image>
@@ -183,7 +186,8 @@ struct held_members<Tile, Reach, std::index_sequence<K...>, tuple<Pixels...>> {
     return detail::invoke_on_device<Form>(f, Reach{}(detail::item<K>(each).around(index, y, x))...);
   }
 
-  __device__ __forceinline__ void copy(int y, int x, held_members const& from, int from_y, int from_x) {
+  __device__ __forceinline__ void copy(int y, int x, held_members const& from, int from_y,
+                                       int from_x) {
     ((detail::item<K>(each).at(y, x) = detail::item<K>(from.each).at(from_y, from_x)), ...);
   }
   __device__ __forceinline__ tuple<Pixels...> get(int y, int x) const {
@@ -222,8 +226,8 @@ __device__ __forceinline__ auto patch_values(Tile& tile,
   return stencil_values<decltype(held), F>{held, of.f, tile.index(0, 0)};
 }
 
-// Hands the values of the tile's own part to a sink, whose position (0, 0) is `origin` in the image.
-// Called by the whole block.
+// Hands the values of the tile's own part to a sink, whose position (0, 0) is `origin` in the
+// image. Called by the whole block.
 template <class Tile, class Values, class Sink>
 __device__ __forceinline__ void hand_over(Tile const& tile, Values const& values, Sink const& sink,
                                           index2 origin, index_t tile_number) {

@@ -1,5 +1,5 @@
-// `sample` at points, on the GPU. A thread keeps to one tap and takes it from many points, so a warp's
-// stores are consecutive and its loads lie as close together as the taps do.
+// `sample` at points, on the GPU. A thread keeps to one tap and takes it from many points, so a
+// warp's stores are consecutive and its loads lie as close together as the taps do.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -14,7 +14,8 @@ namespace furrow::detail::inline FURROW_MODE {
 template <class T>
 struct by_points {
   static constexpr int blocks = 0;
-  static constexpr int batch = clamped(tuning::map_bytes_in_flight / size_of<T>, 1, tuning::point_batch);
+  static constexpr int batch =
+      clamped(tuning::map_bytes_in_flight / size_of<T>, 1, tuning::point_batch);
 
   point_samples<T> job;
   tile_shape each;
@@ -31,10 +32,13 @@ struct by_points {
     for (index_t i = first; i < last; i += batch * each.rows()) {
       T const* found[batch];
 #pragma unroll
-      for (int b = 0; b < batch; ++b) found[b] = job.find(lesser(i + b * each.rows(), last - 1), tap);
+      for (int b = 0; b < batch; ++b)
+        found[b] = job.find(lesser(i + b * each.rows(), last - 1), tap);
       uninitialized_storage<T> pixels[batch];
 #pragma unroll
-      for (int b = 0; b < batch; ++b) detail::put(reinterpret_cast<T*>(pixels + b), found[b] == nullptr ? T(job.image.outside) : T(*found[b]));
+      for (int b = 0; b < batch; ++b)
+        detail::put(reinterpret_cast<T*>(pixels + b),
+                    found[b] == nullptr ? T(job.image.outside) : T(*found[b]));
 #pragma unroll
       for (int b = 0; b < batch; ++b) {
         if (index_t const row = i + b * each.rows(); row < last) {
@@ -50,9 +54,12 @@ void sample_points(Call const& call, gpu const& ex, point_samples<T> const& job)
   index_t const points = job.count.bound.cols;
   tile_shape each{ceil_log2(lesser<index_t>(job.taps.size(), block_size)), tuning::sample_steps};
   auto const tiles = [&] {
-    return shape2{ceil_div(points, each.rows() * each.steps), ceil_div(job.taps.size(), each.lanes())};
+    return shape2{ceil_div(points, each.rows() * each.steps),
+                  ceil_div(job.taps.size(), each.lanes())};
   };
-  while (each.steps > by_points<T>::batch && tiles().rows * tiles().cols < tuning::least_sample_blocks) each.steps /= 2;
+  while (each.steps > by_points<T>::batch &&
+         tiles().rows * tiles().cols < tuning::least_sample_blocks)
+    each.steps /= 2;
   detail::enqueue(call, ex, by_points<T>{job, each}, tiles());
 }
 

@@ -36,15 +36,16 @@ class register_tile {
     return {rows.first + y, cols.first + x};
   }
 
-  // What lies within reach of the patch is filled in by the whole block, in two steps. First the rows
-  // above and below, from other warps...
+  // What lies within reach of the patch is filled in by the whole block, in two steps. First the
+  // rows above and below, from other warps...
   template <class T, class Reach>
   __device__ __forceinline__ void heighten(patch_pixels<T, Reach, Rows, Cols>& held, border mode,
                                            T const& outside) {
     if constexpr (Reach::row_radius != 0) {
       exchange_rows<T, Reach::row_radius>(held);
-      continue_edges<Reach::row_radius, Rows, Cols>(seams_, mode, pixel_slot<T>::of(outside),
-                                                    [&](int y, int x) -> auto& { return held.at(y, x); });
+      continue_edges<Reach::row_radius, Rows, Cols>(
+          seams_, mode, pixel_slot<T>::of(outside),
+          [&](int y, int x) -> auto& { return held.at(y, x); });
     }
   }
 
@@ -67,8 +68,8 @@ class register_tile {
     return (run.starts_image ? 1U : 0U) | (run.ends_image ? 2U : 0U);
   }
 
-  // Exchanges take the two halves of shared memory in turn. A warp that writes to one has passed the
-  // barrier of the exchange in between, before which every warp has finished reading it.
+  // Exchanges take the two halves of shared memory in turn. A warp that writes to one has passed
+  // the barrier of the exchange in between, before which every warp has finished reading it.
   template <class T, int Radius, class Held>
   __device__ __forceinline__ void exchange_rows(Held& held) {
     using line = packet<T, Cols>;
@@ -94,7 +95,8 @@ class register_tile {
       line theirs;
       theirs.load_aligned(place(j, j < Radius ? 1 : -1));
 #pragma unroll
-      for (int x = 0; x < Cols; ++x) held.set(j < Radius ? Rows + j : j - 2 * Radius, x, detail::unpacked(theirs, x));
+      for (int x = 0; x < Cols; ++x)
+        held.set(j < Radius ? Rows + j : j - 2 * Radius, x, detail::unpacked(theirs, x));
     }
   }
 
@@ -110,12 +112,13 @@ class register_tile {
     }
   }
 
-  // At the seam, replaces what came from the other edge by the border. at(i, k) is the slot at place i
-  // along the axis, of Size in the patch, and at place k < Across along the other.
+  // At the seam, replaces what came from the other edge by the border. at(i, k) is the slot at
+  // place i along the axis, of Size in the patch, and at place k < Across along the other.
   template <int Radius, int Size, int Across, class Slot, class At>
   __device__ __forceinline__ static void continue_edges(unsigned seams, border mode,
                                                         Slot const& constant, At at) {
-    if ((seams & (mode == border::wrap ? 0U : 3U)) == 0) [[likely]] return;
+    if ((seams & (mode == border::wrap ? 0U : 3U)) == 0) [[likely]]
+      return;
     auto rare_mode = static_cast<unsigned>(mode);
     asm volatile("" : "+r"(seams), "+r"(rare_mode));  // keeps the tests below out of the usual path
     mode = static_cast<border>(rare_mode);

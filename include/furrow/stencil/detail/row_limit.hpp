@@ -40,8 +40,8 @@ struct row_limit {
     row_limit made = *this;
     made.at_top &= top == 0;
     made.at_bottom &= bottom == rows - 1;
-    bool const open = mode == border::constant || mode == border::clamp ||
-                      (made.at_top && made.at_bottom);
+    bool const open =
+        mode == border::constant || mode == border::clamp || (made.at_top && made.at_bottom);
     index_t const reflected = wraps ? 0 : bottom - top + (mode == border::mirror ? 0 : 1);
     made.first = !made.at_top ? top : open ? INT64_MIN : -reflected;
     made.last = !made.at_bottom ? bottom : open ? INT64_MAX : bottom + reflected;
@@ -49,15 +49,15 @@ struct row_limit {
   }
 
   // For the results of a stencil over `bounds` in all `rows` rows, which `mode` then continues.
-  [[nodiscard]] row_limit after(char const* function, rect bounds, index_t rows, border mode) const {
+  [[nodiscard]] row_limit after(char const* function, rect bounds, index_t rows,
+                                border mode) const {
     if (!applies()) return {};
     if ((mode == border::wrap) != wraps) {
       detail::refuse(function, "where only a halo of rows is held, they wrap in every stencil of ",
                      "a chain or in none");
     }
-    row_limit made =
-        over(greater(first, bounds.row) - bounds.row,
-             lesser(last, rows - 1 + below(bounds)) - below(bounds), rows, mode);
+    row_limit made = over(greater(first, bounds.row) - bounds.row,
+                          lesser(last, rows - 1 + below(bounds)) - below(bounds), rows, mode);
     made.spent += rows_reached(bounds);
     return made;
   }

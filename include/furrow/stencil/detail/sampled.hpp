@@ -38,8 +38,8 @@ auto outside_pixel(std::type_identity<tuple<Ts...>> /*members*/, Value const& gi
   }
 }
 
-// Stencils of some rows of a larger image go on into its halo, so that a chain of them gives what it
-// would on all of it. The image then has the halo's rows too, and the others are its region.
+// Stencils of some rows of a larger image go on into its halo, so that a chain of them gives what
+// it would on all of it. The image then has the halo's rows too, and the others are its region.
 template <class Source>
 void take_in_halo(bordered<Source>& image) {
   bool any = false;
@@ -88,9 +88,11 @@ FURROW_ACCESSOR auto computed_pixel(bordered<Source> const& image, index_t row, 
   if (!is_pixel(at)) return image.outside;
   auto const leaves = detail::leaf_values(image.pixels.leaves, at);
 #ifdef __CUDA_ARCH__
-  if constexpr (!std::is_same_v<Space, host>) return detail::member_on_device<0>(image.pixels.project.each, leaves);
+  if constexpr (!std::is_same_v<Space, host>)
+    return detail::member_on_device<0>(image.pixels.project.each, leaves);
 #else
-  if constexpr (!std::is_same_v<Space, device>) return detail::member_on_host<0>(image.pixels.project.each, leaves);
+  if constexpr (!std::is_same_v<Space, device>)
+    return detail::member_on_host<0>(image.pixels.project.each, leaves);
 #endif
   __builtin_unreachable();  // touch<Space>() has stopped it
 }

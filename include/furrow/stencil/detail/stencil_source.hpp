@@ -8,7 +8,8 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// The values f(reach(pixel)) for the region of an image in memory, which run_stencil hands to a sink.
+// The values f(reach(pixel)) for the region of an image in memory, which run_stencil hands to a
+// sink.
 template <class T, class Reach, class F>
 struct stencil_source {
   bordered_image<T> image;
@@ -46,7 +47,8 @@ struct stencil_source {
 
  private:
   template <class Form, std::size_t... I>
-  [[nodiscard]] auto members_on_host(neighbours<T> const& around, std::index_sequence<I...> /*members*/) const {
+  [[nodiscard]] auto members_on_host(neighbours<T> const& around,
+                                     std::index_sequence<I...> /*members*/) const {
     return detail::invoke_on_host<Form>(f, reach(around.template member<I>())...);
   }
 #ifdef __CUDACC__

@@ -30,7 +30,8 @@ class stepper {
           scratch_planes<Ex>& scratch)
       : call_(call), ex_(ex), f_(f), image_(image), kernels_(image.shape()), scratch_(scratch) {}
 
-  // `in_place` says that `out` shares memory with the image, so that the first pass cannot write it.
+  // `in_place` says that `out` shares memory with the image, so that the first pass cannot write
+  // it.
   void run(planes const& out, bool in_place, index_t steps) {
     if (steps == 0) return copy_region(out);
     if (in_place && steps == 1) {
@@ -75,10 +76,11 @@ class stepper {
     auto const corner = [&]<class Plane>(Plane each) {
       return Plane{each.address(part.row, part.col), each.pitch};
     };
-    detail::store_members(call_, ex_,
-                          detail::make_source<2>({{part.rows, part.cols}},
-                                                 detail::map_items(image_.pixels.leaves, corner), identity{}),
-                          out);
+    detail::store_members(
+        call_, ex_,
+        detail::make_source<2>({{part.rows, part.cols}},
+                               detail::map_items(image_.pixels.leaves, corner), identity{}),
+        out);
   }
 
   iterate_call call_;

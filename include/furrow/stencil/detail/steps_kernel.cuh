@@ -74,7 +74,8 @@ struct by_steps {
   //
   // A pixel that is not needed takes the value of the corner of its window, of which it is the last
   // reader. So its register is that corner's either way, and the guard costs no instruction but a
-  // predicate. The patch then moves through the registers, and the next step's Direction moves it back.
+  // predicate. The patch then moves through the registers, and the next step's Direction moves it
+  // back.
   template <int Direction>
   __device__ __forceinline__ void step(tile_type& tile, state& now, int left) const {
     constexpr int group = Registers == tuning::step_registers ? tuning::widened_rows : rows;
@@ -86,13 +87,15 @@ struct by_steps {
     int const row_margin = left * Reach::row_radius;
     int const col_margin = left * Reach::col_radius;
     unsigned const in_each_row =
-        bits_between(tile.cols.before - col_margin, lesser(tile.cols.before + tile.cols.owned + col_margin, cols)) *
+        bits_between(tile.cols.before - col_margin,
+                     lesser(tile.cols.before + tile.cols.owned + col_margin, cols)) *
         (all_lanes / ((1U << cols) - 1));
     unsigned needed[ceil_div(rows * cols, 32)];
 #pragma unroll
     for (int w = 0; w * 32 < rows * cols; ++w) {
-      needed[w] = in_each_row & bits_between((tile.rows.before - row_margin) * cols - w * 32,
-                                             (tile.rows.before + tile.rows.owned + row_margin) * cols - w * 32);
+      needed[w] = in_each_row &
+                  bits_between((tile.rows.before - row_margin) * cols - w * 32,
+                               (tile.rows.before + tile.rows.owned + row_margin) * cols - w * 32);
       asm("" : "+r"(needed[w]));  // or each bit is worked out anew
     }
 
@@ -101,8 +104,11 @@ struct by_steps {
       int const i = Direction > 0 ? n : rows * cols - 1 - n;
       int const y = i / cols;
       int const x = i % cols;
-      if (n % (group * cols) == 0) before.held.template widen<group>(tile, Direction > 0 ? y + radius : y - radius - group + 1, image);
-      now.held.copy(y, x, before.held, y - Direction * Reach::row_radius, x - (sizeof...(Ts) == 1 ? Direction * Reach::col_radius : 0));
+      if (n % (group * cols) == 0)
+        before.held.template widen<group>(tile, Direction > 0 ? y + radius : y - radius - group + 1,
+                                          image);
+      now.held.copy(y, x, before.held, y - Direction * Reach::row_radius,
+                    x - (sizeof...(Ts) == 1 ? Direction * Reach::col_radius : 0));
       if ((needed[i / 32] >> i % 32 & 1U) == 0) continue;
       now.held.set(y, x, before.held.template apply<as_members<Ts...>>(f, tile.index(y, x), y, x));
     }
@@ -116,9 +122,12 @@ class step_kernels<gpu, Reach, F, Ts...> {
   explicit step_kernels(shape2 image) : is_small_(is_small_work(image)) {
     constexpr int radius = greatest(1, Reach::row_radius, Reach::col_radius);
     with_body([&]<class Body>(std::type_identity<Body> /*body*/) {
-      most_ = is_small_ ? tuning::small_step_margin / radius : pays ? tuning::step_margin / radius : 1;
+      most_ = is_small_ ? tuning::small_step_margin / radius
+              : pays    ? tuning::step_margin / radius
+                        : 1;
       // A pass that takes n steps spares the loads of n - 1.
-      while (most_ > 0 && !fills_tiles(Body::shape(most_), image, {0, 0, image.rows, image.cols}, 1 + most_ / 2.0)) {
+      while (most_ > 0 && !fills_tiles(Body::shape(most_), image, {0, 0, image.rows, image.cols},
+                                       1 + most_ / 2.0)) {
         --most_;
       }
     });
@@ -129,8 +138,9 @@ class step_kernels<gpu, Reach, F, Ts...> {
 
   // Queues the kernel, unless that engine is as good.
   template <class Call>
-  [[nodiscard]] bool run(Call const& call, gpu const& ex, bordered<plain_source<2, Ts const...>> const& image,
-           F const& f, plane_sink<Ts...> const& sink, int steps) const {
+  [[nodiscard]] bool run(Call const& call, gpu const& ex,
+                         bordered<plain_source<2, Ts const...>> const& image, F const& f,
+                         plane_sink<Ts...> const& sink, int steps) const {
     if (most_ == 0 || (steps == 1 && sizeof...(Ts) == 1)) return false;
     with_body([&]<class Body>(std::type_identity<Body> /*body*/) {
       chain_tiling const tiling(Body::shape(steps), image.shape(), image.region);

@@ -1,4 +1,5 @@
-// The two views that stand for no memory: an input that is computed, and an output that is taken in.
+// The two views that stand for no memory: an input that is computed, and an output that is taken
+// in.
 #pragma once
 
 #include <furrow/view/detail/source.hpp>

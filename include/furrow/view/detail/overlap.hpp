@@ -105,8 +105,8 @@ FURROW_OUTLINED inline bool require_blocks_apart(char const* function, char cons
   return shared;
 }
 
-// Throws if `out` overlaps a leaf of `in` other than as allowed, what a stencil among them reads, or
-// the total that `in` is counted by. Returns whether they share memory.
+// Throws if `out` overlaps a leaf of `in` other than as allowed, what a stencil among them reads,
+// or the total that `in` is counted by. Returns whether they share memory.
 template <class In, class Out>
 bool require_apart(char const* function, char const* in_name, In const& in, char const* out_name,
                    Out const& out, sharing allowed = sharing::none) {

@@ -60,7 +60,8 @@ template <class T>
 struct leaf_name<plane<T>> : std::type_identity<T> {};
 
 template <std::size_t... I, class... Leaves>
-FURROW_HOST_DEVICE auto leaf_values(indexed_tuple<std::index_sequence<I...>, Leaves...> const& leaves, index2 at) {
+FURROW_HOST_DEVICE auto leaf_values(
+    indexed_tuple<std::index_sequence<I...>, Leaves...> const& leaves, index2 at) {
   return detail::tuple_of(detail::item<I>(leaves)(at.row, at.col)...);
 }
 
@@ -134,7 +135,8 @@ source<Rank, Projection, typename leaf_name<Leaves>::type...> make_source(
 }
 
 template <int Rank, class... Ts>
-tuple<leaf_member<std::remove_const_t<Ts>>...> members_of(plain_source<Rank, Ts...> const& /*from*/) {
+tuple<leaf_member<std::remove_const_t<Ts>>...> members_of(
+    plain_source<Rank, Ts...> const& /*from*/) {
   return {};
 }
 
@@ -148,7 +150,8 @@ auto source_of_members(extent over, Leaves const& leaves, tuple<Members...> cons
   return detail::make_source<Rank>(over, leaves, members<Members...>{each});
 }
 
-// The types of an argument's members, as a tuple; and as the one `element` that stands for them all.
+// The types of an argument's members, as a tuple; and as the one `element` that stands for them
+// all.
 template <class Source>
 struct value_types;
 
