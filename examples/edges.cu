@@ -1,10 +1,10 @@
-// Finds edges: a Gaussian, both Sobel gradients from one pass, and the list of steep pixels.
+// Finds edges: a blur, the Sobel gradient and the list of steep pixels, from one read of the image.
 
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <furrow/compact.cuh>
-#include <furrow/filter.cuh>
+#include <furrow/stencil.cuh>
 #include <iostream>
 #include <vector>
 
@@ -20,23 +20,29 @@ constexpr char const* usage = R"([IMAGE.png] [--threshold V] [--cpu | --gpu] [--
   --cpu, --gpu    where to run (default: on the GPU if there is one)
   --out DIR       where to write edges.png (default: out))";
 
-struct gradient {
-  int down;
-  int across;
+/// The binomial weights 1 4 6 4 1, down and across: a Gaussian of sigma 1.
+struct blur {
+  __host__ __device__ float operator()(fw::window<u8, 2> w) const {
+    auto const column = [&](int x) {
+      return w(-2, x) + 4 * w(-1, x) + 6 * w(0, x) + 4 * w(1, x) + w(2, x);
+    };
+    int const sum = column(-2) + 4 * column(-1) + 6 * column(0) + 4 * column(1) + column(2);
+    return static_cast<float>((sum + 128) >> 8);
+  }
 };
 
+/// The square of the Sobel gradient's length.
 struct sobel {
-  __host__ __device__ gradient operator()(fw::window<u8, 1> w) const {
-    return {w(1, -1) + 2 * w(1, 0) + w(1, 1) - w(-1, -1) - 2 * w(-1, 0) - w(-1, 1),
-            w(-1, 1) + 2 * w(0, 1) + w(1, 1) - w(-1, -1) - 2 * w(0, -1) - w(1, -1)};
+  __host__ __device__ float operator()(fw::window<float, 1> w) const {
+    float const down = w(1, -1) + 2 * w(1, 0) + w(1, 1) - w(-1, -1) - 2 * w(-1, 0) - w(-1, 1);
+    float const across = w(-1, 1) + 2 * w(0, 1) + w(1, 1) - w(-1, -1) - 2 * w(0, -1) - w(1, -1);
+    return down * down + across * across;
   }
 };
 
 struct steep {
-  int threshold;
-  __host__ __device__ bool operator()(int down, int across) const {
-    return down * down + across * across >= threshold * threshold;
-  }
+  float threshold;
+  __host__ __device__ bool operator()(float slope) const { return slope >= threshold * threshold; }
 };
 
 examples::grey_image bright_disc() {
@@ -50,20 +56,20 @@ examples::grey_image bright_disc() {
   return image;
 }
 
-void check_edges(fw::view2d<u8 const, fw::host> smooth,
+void check_edges(fw::view2d<float const, fw::host> smooth,
                  fw::view1d<fw::index2 const, fw::host> found, steep test) {
   auto const image = fw::sampler(smooth, fw::border::clamp);
   std::vector<fw::index2> expected;
   for (fw::index_t row = 0; row < smooth.rows(); ++row) {
     for (fw::index_t col = 0; col < smooth.cols(); ++col) {
-      int down = 0;
-      int across = 0;
+      float down = 0;
+      float across = 0;
       for (int i = -1; i <= 1; ++i) {
-        int const weight = i == 0 ? 2 : 1;
+        float const weight = i == 0 ? 2 : 1;
         down += weight * (image(row + 1, col + i) - image(row - 1, col + i));
         across += weight * (image(row + i, col + 1) - image(row + i, col - 1));
       }
-      if (test(down, across)) expected.emplace_back(row, col);
+      if (test(down * down + across * across)) expected.emplace_back(row, col);
     }
   }
   examples::expect(std::ranges::equal(found, expected), "the edges are those of a plain loop");
@@ -73,18 +79,16 @@ template <class Ex>
 void find_edges(Ex ex, examples::grey_image const& picture, steep test,
                 std::filesystem::path const& path) {
   auto const image = fw::upload(ex, picture.view());
-  auto smooth = fw::make_array<u8>(ex, image.shape(), fw::uninitialized);
-  fw::gaussian(ex, fw::sampler(image, fw::border::mirror), smooth, 1.0);
 
-  auto down = fw::make_array<std::int16_t>(ex, image.shape(), fw::uninitialized);
-  auto across = fw::make_array<std::int16_t>(ex, image.shape(), fw::uninitialized);
-  fw::stencil<1>(ex, fw::sampler(smooth, fw::border::clamp), fw::zip(down, across), sobel{});
+  // Neither is stored: `where` computes both as it reads the image.
+  auto const smooth = fw::lazy::stencil<float, 2>(fw::sampler(image, fw::border::mirror), blur{});
+  auto const slope = fw::lazy::stencil<float, 1>(fw::sampler(smooth, fw::border::clamp), sobel{});
+  auto const edges = fw::download(ex, fw::where<fw::index2>(ex, slope, test));
 
-  auto const edges = fw::download(ex, fw::where<fw::index2>(ex, fw::zip(down, across), test));
-
-  auto shown = fw::download(ex, smooth);
-  check_edges(shown.view(), edges.view(), test);
-  fw::transform(fw::cpu{}, shown, shown, [](u8 pixel) { return pixel / 2; });
+  auto const blurred = fw::download(ex, smooth);
+  check_edges(blurred.view(), edges.view(), test);
+  auto shown = fw::make_array<u8>(fw::cpu{}, image.shape());
+  fw::transform(fw::cpu{}, blurred, shown, [](float pixel) { return static_cast<u8>(pixel / 2); });
   for (fw::index2 const at : edges) shown[at] = 255;
   examples::write_png(path, shown.view());
   std::cout << "edge pixels: " << edges.size() << "\npicture: " << path.string() << '\n';
@@ -92,7 +96,7 @@ void find_edges(Ex ex, examples::grey_image const& picture, steep test,
 
 int main(int argc, char** argv) {
   return examples::run(argc, argv, usage, [](examples::options& given) {
-    steep const test{static_cast<int>(given.integer("--threshold", 0, 2000).value_or(150))};
+    steep const test{static_cast<float>(given.integer("--threshold", 0, 2000).value_or(150))};
     std::filesystem::path const folder = given.text("--out").value_or("out");
     auto const wanted = examples::take_processor(given);
     auto const path = given.operand();

@@ -8,7 +8,6 @@
 #include <furrow/stencil.cuh>
 #include <iostream>
 #include <numbers>
-#include <utility>
 
 #include "support/executor.hpp"
 #include "support/png.hpp"
@@ -40,13 +39,19 @@ struct relax {
   }
 };
 
-template <class Ex, class Plate>
-double greatest_difference(Ex ex, Plate const& a, Plate const& b) {
-  return fw::reduce(
-      ex, fw::zip(a, b), 0.0,
-      [] __host__ __device__(double x, double y) { return std::fmax(x, y); },
-      [] __host__ __device__(double x, double y) { return std::fabs(x - y); });
-}
+template <class Space>
+struct relax_and_compare {
+  relax<Space> step;
+
+  __host__ __device__ double2 operator()(fw::window<double, 1> t) const {
+    double const next = step(t);
+    return {next, std::fabs(next - t(0, 0))};
+  }
+};
+
+struct larger {
+  __host__ __device__ double operator()(double x, double y) const { return std::fmax(x, y); }
+};
 
 template <class Ex>
 void heat(Ex ex, fw::index_t size, std::filesystem::path const& path) {
@@ -58,29 +63,37 @@ void heat(Ex ex, fw::index_t size, std::filesystem::path const& path) {
   auto source = fw::make_array<double>(ex, {size, size});
   fw::tabulate(ex, source, hill{step, damping});
 
+  relax<typename Ex::space> const f{source.view()};
+  auto const within_rim = [](auto const& plate) {
+    return fw::sampler(plate, fw::border::constant);
+  };
+
   auto now = fw::make_array<double>(ex, source.shape());
   auto before = fw::make_array<double>(ex, source.shape());
+  auto change = fw::make_array<double>(ex, 1);
   std::int64_t steps = 0;
-  for (bool settled = false; !settled;) {
-    std::swap(now, before);
-    fw::stencil<1>(ex, fw::sampler(before, fw::border::constant, 0.0), now,
-                   relax<typename Ex::space>{source.view()});
-    settled = ++steps % steps_between_tests == 0 &&
-              greatest_difference(ex, now, before) < tolerance * damping;
+  for (bool settled = false; !settled; steps += steps_between_tests) {
+    // Several steps in each pass over the plate, and then one that also finds its greatest change.
+    fw::iterate<1>(ex, within_rim(now), before, steps_between_tests - 1, f);
+    fw::stencil<1>(ex, within_rim(before), fw::zip(now, fw::reduced(change, 0.0, larger{})),
+                   relax_and_compare<typename Ex::space>{f});
+    settled = fw::download(ex, change)[0] < tolerance * damping;
   }
 
-  auto& exact = before;
-  fw::tabulate(ex, exact, hill{step});
-  examples::expect(greatest_difference(ex, now, exact) < tolerance,
-                   "the plate has its exact temperature");
+  auto const exact = fw::lazy::tabulate<double>(now.shape(), hill{step});
+  double const error =
+      fw::reduce(ex, fw::zip(now, exact), 0.0, larger{},
+                 [] __host__ __device__(double x, double y) { return std::fabs(x - y); });
+  examples::expect(error < tolerance, "the plate has its exact temperature");
 
-  auto picture = fw::make_array<examples::rgb>(ex, now.shape());
-  fw::transform(ex, now, picture, [] __host__ __device__(double t) {
-    auto const level = [t](int from) { return fw::saturate<std::uint8_t>(255 * (3 * t - from)); };
-    return examples::rgb{level(0), level(1), level(2)};
-  });
-  auto const on_host = fw::download(ex, picture);
-  examples::write_png(path, on_host.view());
+  auto const picture =
+      fw::download(ex, fw::lazy::transform<examples::rgb>(now, [] __host__ __device__(double t) {
+                     auto const level = [t](int from) {
+                       return fw::saturate<std::uint8_t>(255 * (3 * t - from));
+                     };
+                     return examples::rgb{level(0), level(1), level(2)};
+                   }));
+  examples::write_png(path, picture.view());
   std::cout << "steps: " << steps << "\npicture: " << path.string() << '\n';
 }
 

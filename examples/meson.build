@@ -21,6 +21,7 @@ foreach name : [
   'edges',
   'even_odd',
   'graph_chain',
+  'gray_scott',
   'heat',
   'mandelbrot',
   'own_kernel',

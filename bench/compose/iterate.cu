@@ -55,10 +55,8 @@ void reaction(trial& t, int count) {
     in.v.data[i] = static_cast<f32>(random_bits(1, i) % 64) / 256;
   });
   for (int left = count; left > 0; --left) {
-    react_by_hand(left == count   ? in
-                  : left % 2 == 0 ? expected
-                                  : spare,
-                  left % 2 == 0 ? spare : expected);
+    fields const& before = left % 2 == 0 ? expected : spare;
+    react_by_hand(left == count ? in : before, left % 2 == 0 ? spare : expected);
   }
   t.expect(out.u, expected.u);
   t.expect(out.v, expected.v);

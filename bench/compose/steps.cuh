@@ -1,6 +1,5 @@
-// The stencils that are chained, as users write them, and their results by plain kernels. No
-// product in them can be fused with a sum in two ways that round differently, so results compare
-// bit for bit.
+// The stencils that are chained, as users write them, and their results by plain kernels. None has
+// a product that could be fused with a sum in two ways, so results compare bit for bit.
 #pragma once
 
 #include <furrow/stencil.cuh>
@@ -109,8 +108,9 @@ void stencil(plane<T> in, plane<Out> out) {
 template <class F, class T>
 plane<T> stepped(trial& t, form const& how, plane<T> in, int steps) {
   plane<T> const spare[] = {place<T>(t, how), place<T>(t, how)};
-  for (int step = 0; step < steps; ++step)
+  for (int step = 0; step < steps; ++step) {
     stencil<F>(std::exchange(in, spare[step % 2]), spare[step % 2]);
+  }
   return in;
 }
 

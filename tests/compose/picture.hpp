@@ -21,8 +21,9 @@ picture<T> picture_of(fw::shape2 shape, F f) {
   picture<T> made{shape, {}};
   made.pixels.reserve(as_size(shape.rows * shape.cols));
   for (index_t row = 0; row < shape.rows; ++row) {
-    for (index_t col = 0; col < shape.cols; ++col)
+    for (index_t col = 0; col < shape.cols; ++col) {
       made.pixels.push_back(static_cast<T>(f(row, col)));
+    }
   }
   return made;
 }
@@ -67,8 +68,7 @@ picture<Out> stencil_of(F f, fw::rect part, continued<Ts> const&... images) {
   });
 }
 
-/// Hashes numbers, in their order, to 16 bits: every pixel type holds those exactly or cuts them
-/// alike.
+/// Hashes numbers, in order, to 16 bits: every pixel type holds those exactly or cuts them alike.
 template <class Out>
 struct stirred {
   template <class... Ts>
@@ -123,8 +123,9 @@ class studio {
     auto const made =
         memory.template rows<T>(shape, skew, skew == 0 ? -shape.cols * bytes_of<T> & 15 : skew);
     if constexpr (std::is_floating_point_v<T>) {
-      for (index_t i = 0; i < made.view.size(); ++i)
+      for (index_t i = 0; i < made.view.size(); ++i) {
         made.set(i, static_cast<T>(memory.draw(1 << 16)));
+      }
     }
     return made;
   }

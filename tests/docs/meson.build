@@ -5,6 +5,7 @@ pages = [
   'docs/launch.md',
   'docs/compaction.md',
   'docs/stencils.md',
+  'docs/composition.md',
   'docs/bands.md',
 ]
 if integration

@@ -15,7 +15,7 @@ test(
 
 foreach name, program : example_programs
   script = 'test_small_examples.py'
-  if name in ['demo', 'edges', 'heat', 'mandelbrot', 'mpi_heat', 'ring_sampler']
+  if name in ['demo', 'edges', 'gray_scott', 'heat', 'mandelbrot', 'mpi_heat', 'ring_sampler']
     script = 'test_' + name + '.py'
   endif
   launcher = name == 'mpi_heat' ? [find_program('mpirun', 'mpirun.openmpi')] : []

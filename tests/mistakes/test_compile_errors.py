@@ -68,6 +68,10 @@ NARROWINGS = [
 
 # Each of these is the only error.
 PLAIN_MISTAKES = [
+    (
+        "(void)fw::lazy::transform<int>(fw::make_array<int>(gpu, 1), on_device_only{})",
+        "give it a name",
+    ),
     ("fw::tabulate(gpu, d2, [] __device__(fw::index2) { return 1; })", "f(fw::index_t row, fw::"),
     ("fw::for_each(cpu, 1, [](int, int) {})", "f(fw::index_t i)"),
     ("fw::transform(gpu, fw::zip(d, d), d, on_device_only{})", "an element of each input"),
@@ -85,6 +89,13 @@ PLAIN_MISTAKES = [
 ]
 
 MISTAKES = [
+    ("fw::fill(gpu, fw::lazy::indices(1), 0)", "an input, never an output"),
+    (
+        "fw::copy(cpu, fw::lazy::transform<int>(h, [] __device__(int x) { return x; }), h)",
+        "cannot call a __device__ lambda",
+    ),
+    ("fw::copy(gpu, fw::lazy::transform<int>(d, halve{}), d)", "would be cut off"),
+    ("fw::fill(gpu, fw::reduced(d, 0, cuda::std::plus<>{}), 0)", "take a fw::reduced output"),
     ("(void)fw::count(gpu, on_gpu<rgb>{}, fw::equals(rgb{}))", "calling a __host__ function"),
     ("fw::compact_by(gpu, d, on_gpu<flag>{}, d)", "calling a __host__ function"),
     ("fw::fill(gpu, on_gpu<made>{}, 1)", "calling a __host__ function"),

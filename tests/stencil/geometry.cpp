@@ -38,8 +38,9 @@ TEST_CASE("borders continue a b c d as documented") {
 TEST_CASE("borders hold however far outside") {
   for (fw::border const mode : all_borders) {
     for (index_t size = 1; size <= 6; ++size) {
-      for (index_t i = -40; i <= 40; ++i)
+      for (index_t i = -40; i <= 40; ++i) {
         REQUIRE(fw::detail::map_index(i, size, mode) == fold(i, size, mode));
+      }
       // 120 is a multiple of every period here.
       REQUIRE(fw::detail::map_index(INT64_MAX, size, mode) ==
               fold(INT64_MAX % 120 + 120, size, mode));
@@ -164,8 +165,7 @@ TEST_CASE("the linear form of a border holds up to an image's size away") {
 
 namespace {
 
-// How often the tiles own each pixel; or nothing, if a run that one needs is not where it should
-// be.
+// How often the tiles own each pixel; or nothing, if a run that one needs is misplaced.
 std::vector<int> times_owned(fw::detail::axis_shape each, int size, int first, int count) {
   fw::detail::chain_axis const axis(each, size, first, count);
   std::vector<int> times(as_size(size));

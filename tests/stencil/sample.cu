@@ -125,8 +125,9 @@ TEST_CASE("two streams sample different patterns at once <gpu> [large]") {
     auto const out = memory.rows<u8>({500, 500});
     fw::sample(fw::gpu{streams[as_size(round % 2)].get()},
                fw::sampler(image.view, fw::border::wrap), out.view, {{round, -round}});
-    for (index_t i = 0; i < 500 * 500; ++i)
+    for (index_t i = 0; i < 500 * 500; ++i) {
       out[i] = image((i / 500 + round) % 500, (i + 500 - round) % 500);
+    }
   }
   REQUIRE_MIRRORED(memory);
 }

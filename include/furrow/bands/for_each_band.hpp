@@ -107,8 +107,9 @@ void process_bands(Ex const& ex, band_pipeline<Ex>& pipeline, Input const& input
   if (options.halo < 0 || options.halo > INT32_MAX) {
     refuse(pipeline.function, "'halo' is ", options.halo, ", but must lie in 0..", INT32_MAX);
   }
-  if (options.budget < 0)
+  if (options.budget < 0) {
     refuse(pipeline.function, "'budget' is ", options.budget, ", but cannot be negative");
+  }
   if (input.shape.rows == 0 || out_cols == 0) return;
 
   pipeline.layout.rows = input.shape.rows;

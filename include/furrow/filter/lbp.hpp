@@ -168,8 +168,9 @@ struct lbp_of_samples : lbp_arithmetic<T> {
       sum const centre = this->value(s[0], c);
       for (int j = 0, k = 1; j < points; ++j) {
         sum total = 0;
-        for (; k < ends[j]; ++k)
+        for (; k < ends[j]; ++k) {
           total = this->add(total, weights[k], this->value(s[k], c) - centre);
+        }
         codes.at[c] |= std::uint64_t{total >= 0} << j;
       }
       codes.at[c] = detail::apply_method(codes.at[c], points, method);

@@ -148,8 +148,9 @@ void morphology(filter_arguments<Call, Ex, T, Out> const& args, pattern const& t
   auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
     args.run(fixed_reach<R>{}, extreme_of_square<Greatest, T, Out, R>{});
   };
-  if (detail::with_fixed_radius<tuning::max_unrolled_radius>(square_radius(bounds), unrolled))
+  if (detail::with_fixed_radius<tuning::max_unrolled_radius>(square_radius(bounds), unrolled)) {
     return;
+  }
   if (taps.size() < tuning::two_pass_gain * (bounds.rows + bounds.cols)) {
     return detail::extreme_by_taps<Greatest>(args, taps);
   }

@@ -57,7 +57,7 @@ __device__ auto loop_cursors(indexed_tuple<std::index_sequence<I...>, Leaves...>
 // fetch<Length>(from, offset)[i] is from[offset + i], loaded ahead unless it is too large to hold.
 template <int Length, class T>
 __device__ auto fetch(T const* from, int offset) {
-  if constexpr (Length * size_of<T> > tuning::max_packet_bytes) {
+  if constexpr (Length * size_of < T >> tuning::max_packet_bytes) {
     return from + offset;
   } else {
     packet<T, Length> loaded;

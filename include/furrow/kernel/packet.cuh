@@ -164,8 +164,9 @@ class packet {
     if (skew != 1) aligned[word_count] = words_at<2>(base + bytes)->bits;
     if (skew != 2) aligned[word_count] |= std::uint32_t{from[bytes - 1]} << (shift - 8);
 #pragma unroll
-    for (int i = 0; i < word_count; ++i)
+    for (int i = 0; i < word_count; ++i) {
       words_[i] = __funnelshift_r(aligned[i], aligned[i + 1], shift);
+    }
   }
 
   // The inverse of load_shifted.
@@ -175,8 +176,9 @@ class packet {
     unsigned char* const base = to - skew;
 
     if (skew != 2) to[0] = part<std::uint8_t>(0);
-    if (skew != 3)
+    if (skew != 3) {
       words_at<2>(base + 2)->bits = static_cast<std::uint16_t>(words_[0] >> (16 - shift));
+    }
 #pragma unroll
     for (int i = 1; i < word_count; ++i) {
       words_at<4>(base + 4 * i)->bits = __funnelshift_l(words_[i - 1], words_[i], shift);

@@ -69,8 +69,7 @@ void take_chunks(plane_sink<Ts...> const& sink, chunks const& pieces, Make make)
   detail::parallel_for(pieces.count(), [&](index_t chunk) { make(pieces[chunk], sink); });
 }
 
-// Halves a run of positions until it is short, so that rounding errors grow with the logarithm of
-// its length.
+// Halves a run of positions until it is short, so that rounding errors grow only logarithmically.
 template <class Sink, class Make>
 auto take_in_pairs(Sink const& sink, flat_run part, Make const& make) -> decltype(sink.start()) {
   if (Sink::is_exact || part.count <= tuning::serial_sum_elements) return make(part, sink.start());

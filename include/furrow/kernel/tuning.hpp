@@ -92,8 +92,8 @@ inline constexpr int mask_list_divisor = 4;
 // Other blocks hide the wait of a look-back, so an SM gets as many as the registers allow.
 inline constexpr int one_side_blocks = 6;
 inline constexpr int two_side_blocks = 4;
-inline constexpr int staging_blocks = 6;
-inline constexpr int mask_blocks = 5;
+inline constexpr int staging_blocks = 6;  // for computed items
+inline constexpr int mask_blocks = 5;     // for a bit mask
 // The cache lines that a warp stores between two tests of its loop.
 inline constexpr int lines_in_flight = 4;
 
@@ -150,8 +150,7 @@ inline constexpr int max_chain_radius = 3;
 inline constexpr int max_exchange_bytes = 16 << 10;
 // The most pixels that tiles hold for each one that they own...
 inline constexpr double max_chain_overlap = 2;
-// ...and the most taps that they compute, for each byte of a pixel, in the time that it takes to
-// move.
+// ...and the most taps that they compute in the time that each byte of a pixel takes to move.
 inline constexpr double hidden_taps_per_byte = 11.5;
 // Where all tiles hold no more than this, a launch costs more than their overlap does.
 inline constexpr index_t small_chain_pixels = 1 << 21;

@@ -24,8 +24,7 @@ auto lazy_stencil_of(sampler<Pixels, Space> const& src, Reach const& reach, F co
 
 namespace lazy::inline FURROW_MODE {
 
-/// f(w) as a T for each pixel of the region of `src`, where `w` is the window<RowR, ColR> around
-/// it.
+/// f(w) as a T for each pixel of the region of `src`, where `w` is its window<RowR, ColR>.
 template <class T, int RowR, int ColR = RowR, class Src, class F>
 [[nodiscard]] auto stencil(Src const& src, F f) {
   detail::require_takes_windows<F, RowR, ColR>(detail::pixel_types<Src>{});

@@ -70,8 +70,7 @@ void sample(Ex ex, Src const& src, Out&& out, pattern const& taps) {
                   detail::sink_of(to));
 }
 
-/// Writes the samples around each of `points`, a row for each: out(i, k) = src(points[i] +
-/// taps[k]).
+/// Writes a row of samples for each of `points`: out(i, k) = src(points[i] + taps[k]).
 ///
 /// `points` is a 1D input of index2, which are positions in the whole image and may lie outside it.
 /// `out` has a row for each, of which a `counted` input fills only the first. Otherwise as above.

@@ -153,8 +153,9 @@ class sampler {
   template <class Real>
   FURROW_ACCESSOR auto along_row(index_t row, detail::between<Real> const& across) const {
     auto value = real_pixel(row, across.pixel);
-    if (across.fraction != 0)
+    if (across.fraction != 0) {
       detail::blend(value, real_pixel(row, across.pixel + 1), across.fraction);
+    }
     return value;
   }
 

@@ -104,8 +104,9 @@ class writer<mask_sink> {
     mask_word* const word = sink_.words + (first >> 5);
     auto const shift = static_cast<unsigned>(first);  // the funnel shifts take it modulo 32
     atomicOr(&word->bits, __funnelshift_l(0, bits, shift));
-    if (unsigned const rest = __funnelshift_l(bits, 0, shift); rest != 0)
+    if (unsigned const rest = __funnelshift_l(bits, 0, shift); rest != 0) {
       atomicOr(&word[1].bits, rest);
+    }
   }
 
   mask_sink const& sink_;
@@ -138,8 +139,9 @@ class warp_items<mask_source, ThreadBytes>
   [[nodiscard]] __device__ masks load() const {
     masks passed;
 #pragma unroll
-    for (int j = 0; j < shape::depth; ++j)
+    for (int j = 0; j < shape::depth; ++j) {
       passed.flip(j, slot(j) < left_ ? words_[slot(j)].bits : 0U);
+    }
     return passed;
   }
 

@@ -28,8 +28,9 @@ tiled_source<Source, ThreadBytes> tile_source(char const* function, Source from)
 // Cleared on the stream, so that a captured graph clears it at every replay.
 FURROW_OUTLINED inline buffer zeroed_scratch(char const* function, gpu const& ex, index_t bytes) {
   buffer scratch = buffer::allocate(function, ex, bytes, memory_use::scratch);
-  if (bytes != 0)
+  if (bytes != 0) {
     check_call(function, cudaMemsetAsync(scratch.data<char>(), 0, scratch.bytes(), ex.stream()));
+  }
   return scratch;
 }
 

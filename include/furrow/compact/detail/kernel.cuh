@@ -94,8 +94,9 @@ struct one_pass {
         if (sink.in_place) fence_acquire_release();  // releases what the other lanes acquired
         status.publish(tile, tile_state::running, before + kept.total);
         kept_before_tile = before;
-        if (tile == last_tile)
+        if (tile == last_tile) {
           counts.write(sink, before + kept.total, input.from.over.rows() * cols);
+        }
       }
     }
     __syncthreads();

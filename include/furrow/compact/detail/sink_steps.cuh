@@ -142,8 +142,7 @@ struct sink_steps<Source, ThreadBytes, item_sink<Rejects, Ts...>> {
     }
   }
 
-  // Computes items, or copies large ones from the input with consecutive words on consecutive
-  // lanes.
+  // Computes items, or copies large ones from the input, a word for each lane.
   template <std::size_t Leaf, class T>
   __device__ static void gather(T* to, items_type const& share, aliasing_word<2> const* offsets,
                                 int count) {

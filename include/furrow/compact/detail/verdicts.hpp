@@ -88,8 +88,7 @@ FURROW_HOST_DEVICE auto const& test_of(Source const& from) {
   }
 }
 
-// An item_sink copies the last of those. Any before them are keys, and then the test takes the keys
-// alone.
+// An item_sink copies the last of those. Any before them are keys, and then all that is tested.
 template <class Source, class Sink>
 inline constexpr std::size_t first_item = staged_tuple<Source>::size - Sink::members;
 

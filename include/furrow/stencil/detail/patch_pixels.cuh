@@ -15,16 +15,16 @@ namespace furrow::detail::inline FURROW_MODE {
 template <class T>
 struct pixel_slot {
   static constexpr bool is_word = size_of<T> <= 2;
+  using storage = std::conditional_t<is_word, std::uint32_t,
+                                     std::conditional_t<std::is_arithmetic_v<T>, T, words_of<T>>>;
 
-  alignas(T) alignas(
-      4) std::conditional_t<std::is_arithmetic_v<T> && !is_word, T,
-                            std::conditional_t<is_word, std::uint32_t, words_of<T>>> held;
+  alignas(T) alignas(4) storage held;
 
   __device__ __forceinline__ static pixel_slot of(T const& pixel) {
     if constexpr (is_word) {
       return {detail::bit_cast<word<size_of<T>>>(pixel)};
     } else {
-      return {decltype(held)(pixel)};
+      return {storage(pixel)};
     }
   }
 

@@ -32,13 +32,15 @@ struct by_points {
     for (index_t i = first; i < last; i += batch * each.rows()) {
       T const* found[batch];
 #pragma unroll
-      for (int b = 0; b < batch; ++b)
+      for (int b = 0; b < batch; ++b) {
         found[b] = job.find(lesser(i + b * each.rows(), last - 1), tap);
+      }
       uninitialized_storage<T> pixels[batch];
 #pragma unroll
-      for (int b = 0; b < batch; ++b)
+      for (int b = 0; b < batch; ++b) {
         detail::put(reinterpret_cast<T*>(pixels + b),
                     found[b] == nullptr ? T(job.image.outside) : T(*found[b]));
+      }
 #pragma unroll
       for (int b = 0; b < batch; ++b) {
         if (index_t const row = i + b * each.rows(); row < last) {

@@ -95,8 +95,9 @@ class register_tile {
       line theirs;
       theirs.load_aligned(place(j, j < Radius ? 1 : -1));
 #pragma unroll
-      for (int x = 0; x < Cols; ++x)
+      for (int x = 0; x < Cols; ++x) {
         held.set(j < Radius ? Rows + j : j - 2 * Radius, x, detail::unpacked(theirs, x));
+      }
     }
   }
 

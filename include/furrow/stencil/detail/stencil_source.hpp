@@ -8,8 +8,7 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// The values f(reach(pixel)) for the region of an image in memory, which run_stencil hands to a
-// sink.
+// The values f(reach(pixel)) for the region of an image in memory; run_stencil drains them.
 template <class T, class Reach, class F>
 struct stencil_source {
   bordered_image<T> image;

@@ -30,8 +30,7 @@ class stepper {
           scratch_planes<Ex>& scratch)
       : call_(call), ex_(ex), f_(f), image_(image), kernels_(image.shape()), scratch_(scratch) {}
 
-  // `in_place` says that `out` shares memory with the image, so that the first pass cannot write
-  // it.
+  // `in_place`: `out` shares memory with the image, so the first pass cannot write it.
   void run(planes const& out, bool in_place, index_t steps) {
     if (steps == 0) return copy_region(out);
     if (in_place && steps == 1) {

@@ -74,8 +74,8 @@ struct by_steps {
   //
   // A pixel that is not needed takes the value of the corner of its window, of which it is the last
   // reader. So its register is that corner's either way, and the guard costs no instruction but a
-  // predicate. The patch then moves through the registers, and the next step's Direction moves it
-  // back.
+  // predicate. The patch thus moves through the registers, and the next Direction moves it back.
+  // A zip has no registers to spare for moving sideways, and takes the pixel above or below.
   template <int Direction>
   __device__ __forceinline__ void step(tile_type& tile, state& now, int left) const {
     constexpr int group = Registers == tuning::step_registers ? tuning::widened_rows : rows;
@@ -104,9 +104,10 @@ struct by_steps {
       int const i = Direction > 0 ? n : rows * cols - 1 - n;
       int const y = i / cols;
       int const x = i % cols;
-      if (n % (group * cols) == 0)
-        before.held.template widen<group>(tile, Direction > 0 ? y + radius : y - radius - group + 1,
-                                          image);
+      if (n % (group * cols) == 0) {
+        int const first = Direction > 0 ? y + radius : y - radius - group + 1;
+        before.held.template widen<group>(tile, first, image);
+      }
       now.held.copy(y, x, before.held, y - Direction * Reach::row_radius,
                     x - (sizeof...(Ts) == 1 ? Direction * Reach::col_radius : 0));
       if ((needed[i / 32] >> i % 32 & 1U) == 0) continue;

@@ -52,8 +52,9 @@ struct shared_tile {
     if (row < down) {
 #pragma unroll
       for (int r = 0; r < Rows; r += down) {
-        if (r + down <= Rows || r + row < Rows)
+        if (r + down <= Rows || r + row < Rows) {
           async_copy_word<vector_bytes>(to + r * across, from);
+        }
         from = detail::advance_bytes(from, down * image.leaf().pitch);
       }
     }

@@ -1,5 +1,4 @@
-// The two views that stand for no memory: an input that is computed, and an output that is taken
-// in.
+// The two views that stand for no memory: an input that is computed, and an output that is reduced.
 #pragma once
 
 #include <furrow/view/detail/source.hpp>

@@ -150,8 +150,7 @@ auto source_of_members(extent over, Leaves const& leaves, tuple<Members...> cons
   return detail::make_source<Rank>(over, leaves, members<Members...>{each});
 }
 
-// The types of an argument's members, as a tuple; and as the one `element` that stands for them
-// all.
+// The types of an argument's members: as a tuple, and as the one `element` that stands for them.
 template <class Source>
 struct value_types;
 
