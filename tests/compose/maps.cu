@@ -1,5 +1,6 @@
 // A lazy map is an input wherever the array that it stands for is one.
 #include <algorithm>
+#include <functional>
 #include <furrow/compact.cuh>
 #include <furrow/reduce.cuh>
 #include <numeric>

@@ -8,8 +8,7 @@
 #include <furrow/stencil/detail/chain.hpp>
 #include <utility>
 
-namespace furrow {
-inline namespace FURROW_MODE {
+namespace furrow::inline FURROW_MODE {
 
 /// Sets each pixel of `out` to f(w), where `w` is the window<T, RowR, ColR> around that of `src`.
 template <int RowR, int ColR = RowR, executor Ex, class Src, class Out, class F>
@@ -34,5 +33,4 @@ void stencil(Ex ex, Src const& src, Out&& out, pattern const& taps, F f) {
                         detail::sink_of(to));
 }
 
-}  // namespace FURROW_MODE
-}  // namespace furrow
+}  // namespace furrow::inline FURROW_MODE
