@@ -1,8 +1,12 @@
 #pragma once
 
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
 #include <furrow/core/detail/buffer.hpp>
 #include <furrow/kernel/geometry.hpp>
 #include <furrow/view/detail/source.hpp>
+#include <type_traits>
 #include <vector>
 
 namespace furrow::detail {
@@ -17,6 +21,17 @@ class scratch_planes {
   plane<T> make(shape2 shape) {
     index_t const pitch = aligned_pitch(require_bytes(function_, shape.cols, sizeof(T)));
     return {allocate(require_bytes(function_, shape.rows, pitch)).template data<T>(), pitch};
+  }
+
+  template <class T>
+    requires std::is_same_v<Ex, gpu>
+  plane<T> make_zeroed(shape2 shape) {
+    plane<T> const made = make<T>(shape);
+    if (std::size_t const bytes = held_.back().bytes(); bytes != 0) {
+      device_scope const scope(function_, device_of(ex_));
+      check_call(function_, cudaMemsetAsync(made.data, 0, bytes, ex_.stream()));
+    }
+    return made;
   }
 
  private:

@@ -6,7 +6,7 @@
 
 #include <cstdint>
 #include <furrow/compact/detail/warp_items.cuh>
-#include <furrow/map/detail/engine.hpp>
+#include <furrow/kernel/writer.cuh>
 #include <utility>
 
 namespace furrow::detail {
@@ -156,19 +156,6 @@ class warp_items<mask_source, ThreadBytes>
   index_t left_;
   unsigned char* shared_;
 };
-
-template <class Call, class Source>
-mask_source as_bit_mask(Call const& call, gpu const& ex, Source const& verdicts,
-                        scratch_planes<gpu>& scratch) {
-  auto const words = scratch.make<mask_word>({1, ceil_div(verdicts.size(), 32)});
-  if (verdicts.size() != 0) {
-    device_scope const scope(call.name, device_of(ex));
-    check_call(call.name,
-               cudaMemsetAsync(words.data, 0, static_cast<std::size_t>(words.pitch), ex.stream()));
-  }
-  detail::run_map(call, ex, verdicts, mask_sink{words.data, verdicts.shape().cols});
-  return detail::source_of_planes<2>({1, verdicts.size()}, detail::as_input(words));
-}
 
 }  // namespace FURROW_MODE
 }  // namespace furrow::detail

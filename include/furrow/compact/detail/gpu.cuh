@@ -9,6 +9,7 @@
 #include <furrow/kernel/enqueue.cuh>
 #include <furrow/kernel/small_work.hpp>
 #include <furrow/map/detail/copy_plane.hpp>
+#include <type_traits>
 #include <vector>
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -32,6 +33,30 @@ FURROW_OUTLINED inline buffer zeroed_scratch(char const* function, gpu const& ex
     check_call(function, cudaMemsetAsync(scratch.data<char>(), 0, scratch.bytes(), ex.stream()));
   }
   return scratch;
+}
+
+constexpr index_t status_bytes(index_t tiles) {
+  return tiles == 1 ? 0 : tiles * count_look_back::bytes_per_tile;
+}
+
+// A mask has the look-back's status behind its bits, so that one allocation and one clearing serve
+// both. It can therefore be compacted only once.
+constexpr index_t words_before_status(index_t bits) {
+  return round_up(ceil_div(bits, 8), tuning::status_alignment) / size_of<mask_word>;
+}
+
+template <class Call, class Source>
+mask_source as_bit_mask(Call const& call, gpu const& ex, Source const& verdicts,
+                        scratch_planes<gpu>& scratch) {
+  auto const mask_in = [&](plane<mask_word> words) {
+    return detail::source_of_planes<2>({1, verdicts.size()}, detail::as_input(words));
+  };
+  index_t const tiles =
+      detail::tile_source<tuning::compact_thread_bytes>(call.name, mask_in({})).tiles;
+  auto const words = scratch.make_zeroed<mask_word>(
+      {1, words_before_status(verdicts.size()) + status_bytes(tiles) / size_of<mask_word>});
+  detail::run_map(call, ex, verdicts, mask_sink{words.data, verdicts.shape().cols});
+  return mask_in(words);
 }
 
 // Points `from` at a dense copy of its leaves, and returns the memory of that copy.
@@ -75,11 +100,16 @@ template <int ThreadBytes, class Call, class Source, class Sink>
 void enqueue_compaction(Call const& call, gpu const& ex, Source const& from, Sink const& sink,
                         totals counts) {
   auto const input = detail::tile_source<ThreadBytes>(call.name, from);
-  buffer const status = zeroed_scratch(
-      call.name, ex, input.tiles == 1 ? 0 : input.tiles * count_look_back::bytes_per_tile);
-  one_pass<Source, Sink, ThreadBytes> const body{input, sink, count_look_back(status.data<char>()),
-                                                 counts};
-  detail::enqueue(call, ex, body, {1, input.tiles});
+  auto const enqueue_with = [&](void* status) {
+    one_pass<Source, Sink, ThreadBytes> const body{input, sink, count_look_back(status), counts};
+    detail::enqueue(call, ex, body, {1, input.tiles});
+  };
+  if constexpr (std::is_same_v<Source, mask_source>) {
+    auto* const words = const_cast<mask_word*>(detail::item<0>(from.leaves).data);
+    enqueue_with(words + words_before_status(from.size()));
+  } else {
+    enqueue_with(zeroed_scratch(call.name, ex, status_bytes(input.tiles)).template data<char>());
+  }
 }
 
 template <class Call, class Source, class Sink>
