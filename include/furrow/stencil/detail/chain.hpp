@@ -25,6 +25,21 @@ bool drain_chain(Call const& /*call*/, cpu /*ex*/, Chain const& /*chain*/, Input
   return false;
 }
 
+template <class Pixel>
+inline constexpr bool has_gaps = false;
+template <class... Ts>
+inline constexpr bool has_gaps<tuple<Ts...>> = size_of<tuple<Ts...>> > (size_of<Ts> + ...);
+
+// Gaps between members are loaded but never stored, which compute-sanitizer would report.
+template <class Pixel, class Ex>
+plane<Pixel> make_pixels(scratch_planes<Ex>& scratch, shape2 shape) {
+  if constexpr (has_gaps<Pixel> && std::is_same_v<Ex, gpu>) {
+    return scratch.template make_zeroed<Pixel>(shape);
+  } else {
+    return scratch.template make<Pixel>(shape);
+  }
+}
+
 // The same image with its pixels in one plane, which for a zip holds tuples.
 template <class Ex, class Source>
 auto in_one_plane([[maybe_unused]] public_call const& call, [[maybe_unused]] Ex const& ex,
@@ -32,7 +47,7 @@ auto in_one_plane([[maybe_unused]] public_call const& call, [[maybe_unused]] Ex 
   if constexpr (is_one_plane<Source>) {
     return image;
   } else {
-    auto const pixels = scratch.template make<typename bordered<Source>::pixel>(image.shape());
+    auto const pixels = detail::make_pixels<typename bordered<Source>::pixel>(scratch, image.shape());
     detail::store_members(as_stage(call), ex, image.pixels, detail::tuple_of(pixels));
     return image.from(detail::source_of_planes<2>(image.shape(), detail::as_input(pixels)));
   }
