@@ -47,7 +47,8 @@ auto in_one_plane([[maybe_unused]] public_call const& call, [[maybe_unused]] Ex 
   if constexpr (is_one_plane<Source>) {
     return image;
   } else {
-    auto const pixels = detail::make_pixels<typename bordered<Source>::pixel>(scratch, image.shape());
+    auto const pixels =
+        detail::make_pixels<typename bordered<Source>::pixel>(scratch, image.shape());
     detail::store_members(as_stage(call), ex, image.pixels, detail::tuple_of(pixels));
     return image.from(detail::source_of_planes<2>(image.shape(), detail::as_input(pixels)));
   }

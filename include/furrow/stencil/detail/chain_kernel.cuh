@@ -83,8 +83,9 @@ bool drain_chain(Call const& call, gpu const& ex, Chain const& chain, Input cons
     if constexpr (each.rows.owned() > 0 && each.cols.owned() > 0 &&
                   each.rows.size() * each.cols.size() <=
                       tuning::max_chain_overlap * each.rows.owned() * each.cols.owned()) {
-      if (detail::has_no_regions(input) &&
-          fills_tiles(each, input.shape(), region, paying_overlap(body::needs))) {
+      double const most_overlap =
+          paying_overlap(body::needs, region.rows * region.cols, Sink::stored_bytes::size() != 0);
+      if (detail::has_no_regions(input) && fills_tiles(each, input.shape(), region, most_overlap)) {
         chain_tiling const tiling(each, input.shape(), region);
         detail::drain(call, ex, body{sink, tiling, {region.row, region.col}, chain}, tiling.tiles(),
                       2 * body::plan.exchange_bytes);

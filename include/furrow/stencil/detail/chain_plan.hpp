@@ -127,4 +127,11 @@ constexpr double paying_overlap(chain_needs const& needs) {
                 tuning::hidden_taps_per_byte * greater(needs.widest, 1) / taps);
 }
 
+// The same for so many pixels into a sink. Stencils of bytes are bound by their instructions even
+// as separate calls, so two of them into memory gain only the launch that they save.
+constexpr double paying_overlap(chain_needs const& needs, index_t pixels, bool stores) {
+  if (!stores || needs.widest > 1 || needs.col_stages < 2) return paying_overlap(needs);
+  return 1 + tuning::small_chain_pixels / static_cast<double>(greater<index_t>(pixels, 1));
+}
+
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -251,14 +251,19 @@ __device__ __forceinline__ void hand_over(Tile const& tile, Values const& values
     }
   } else if (tile.cols.needs_any()) [[unlikely]] {
     // A lane at the end of the tile's own part. Unrolled, this would be as much code again; so it
-    // reads a copy, and leaves the patch itself in registers.
+    // reads a copy, and leaves the patch itself in registers. The block waits for it, so a patch of
+    // many small pixels goes a column at a time.
+    constexpr int rows_each = cols == tuning::max_patch_side ? Tile::patch_rows : 1;
     Values const copy = values;
 #pragma unroll 1
-    for (int i = 0; i < Tile::patch_rows * cols; ++i) {
-      int const y = i / cols;
+    for (int i = 0; i < Tile::patch_rows / rows_each * cols; ++i) {
       int const x = i % cols;
-      if (tile.rows.needs(y) && tile.cols.needs(x)) {
-        out.put(position(y, x), copy.template at<form>(y, x));
+#pragma unroll
+      for (int j = 0; j < rows_each; ++j) {
+        int const y = rows_each == 1 ? i / cols : j;
+        if (tile.rows.needs(y) && tile.cols.needs(x)) {
+          out.put(position(y, x), copy.template at<form>(y, x));
+        }
       }
     }
   }
