@@ -85,7 +85,7 @@ class look_back {
  public:
   static constexpr int bytes_per_tile = round_up(size_of<status>, tuning::status_alignment);
 
-  // `scratch` is zero before the launch. It is null if there is only one tile.
+  // `scratch` is zero before the launch. It may be null if there is only one tile.
   explicit look_back(void* scratch, Op const& op = {})
       : scratch_(static_cast<std::uint64_t*>(scratch)), op_(op) {}
 

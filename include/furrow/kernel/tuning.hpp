@@ -141,7 +141,8 @@ inline constexpr int point_batch = 8;
 // patch with its surroundings stays within `light_chain_registers`, and otherwise two. Small pixels
 // are bound by instructions rather than loads, and gain more from a higher patch.
 inline constexpr int chain_registers = 28;
-inline constexpr int narrow_chain_registers = 64;
+inline constexpr int narrow_chain_registers = 48;
+inline constexpr int byte_chain_registers = 64;
 inline constexpr int light_chain_registers = 60;
 inline constexpr int max_chain_registers = 64;
 inline constexpr int least_chain_rows = 4;

@@ -35,10 +35,6 @@ FURROW_OUTLINED inline buffer zeroed_scratch(char const* function, gpu const& ex
   return scratch;
 }
 
-constexpr index_t status_bytes(index_t tiles) {
-  return tiles == 1 ? 0 : tiles * count_look_back::bytes_per_tile;
-}
-
 // A mask has the look-back's status behind its bits, so that one allocation and one clearing serve
 // both. It can therefore be compacted only once.
 constexpr index_t words_before_status(index_t bits) {
@@ -53,8 +49,9 @@ mask_source as_bit_mask(Call const& call, gpu const& ex, Source const& verdicts,
   };
   index_t const tiles =
       detail::tile_source<tuning::compact_thread_bytes>(call.name, mask_in({})).tiles;
-  auto const words = scratch.make_zeroed<mask_word>(
-      {1, words_before_status(verdicts.size()) + status_bytes(tiles) / size_of<mask_word>});
+  index_t const status_words = tiles * count_look_back::bytes_per_tile / size_of<mask_word>;
+  auto const words =
+      scratch.make_zeroed<mask_word>({1, words_before_status(verdicts.size()) + status_words});
   detail::run_map(call, ex, verdicts, mask_sink{words.data, verdicts.shape().cols});
   return mask_in(words);
 }
@@ -108,7 +105,9 @@ void enqueue_compaction(Call const& call, gpu const& ex, Source const& from, Sin
     auto* const words = const_cast<mask_word*>(detail::item<0>(from.leaves).data);
     enqueue_with(words + words_before_status(from.size()));
   } else {
-    enqueue_with(zeroed_scratch(call.name, ex, status_bytes(input.tiles)).template data<char>());
+    buffer const status = zeroed_scratch(
+        call.name, ex, input.tiles == 1 ? 0 : input.tiles * count_look_back::bytes_per_tile);
+    enqueue_with(status.data<char>());
   }
 }
 

@@ -110,9 +110,10 @@ constexpr chain_plan plan_patch(chain_needs const& needs, int cols, int register
 
 constexpr chain_plan plan_chain(chain_needs const& needs) {
   int const cols = chain_cols(needs, 2);
+  if (cols != tuning::max_patch_side) return plan_patch(needs, cols, tuning::chain_registers);
   return plan_patch(
       needs, cols,
-      cols == tuning::max_patch_side ? tuning::narrow_chain_registers : tuning::chain_registers);
+      needs.widest == 1 ? tuning::byte_chain_registers : tuning::narrow_chain_registers);
 }
 
 constexpr chain_plan plan_steps(chain_needs const& needs, int registers) {
@@ -120,18 +121,16 @@ constexpr chain_plan plan_steps(chain_needs const& needs, int registers) {
                     tuning::widened_rows);
 }
 
-// The overlap of tiles up to which a chain is faster in one kernel than in several.
-constexpr double paying_overlap(chain_needs const& needs) {
-  int const taps = (2 * needs.row_radius + 1) * (2 * needs.col_radius + 1);
-  return lesser(tuning::max_chain_overlap,
-                tuning::hidden_taps_per_byte * greater(needs.widest, 1) / taps);
-}
-
-// The same for so many pixels into a sink. Stencils of bytes are bound by their instructions even
-// as separate calls, so two of them into memory gain only the launch that they save.
+// The overlap of tiles up to which a chain is faster in one kernel than in several. Stencils of
+// bytes are bound by their instructions even as separate calls, so two of them into memory gain
+// only the launch that they save.
 constexpr double paying_overlap(chain_needs const& needs, index_t pixels, bool stores) {
-  if (!stores || needs.widest > 1 || needs.col_stages < 2) return paying_overlap(needs);
-  return 1 + tuning::small_chain_pixels / static_cast<double>(greater<index_t>(pixels, 1));
+  int const taps = (2 * needs.row_radius + 1) * (2 * needs.col_radius + 1);
+  double const hidden = stores && needs.widest == 1 && needs.col_stages > 1
+                            ? 1
+                            : tuning::hidden_taps_per_byte * greater(needs.widest, 1) / taps;
+  return lesser(tuning::max_chain_overlap, hidden) +
+         tuning::small_chain_pixels / static_cast<double>(greater<index_t>(pixels, 1));
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE
