@@ -65,7 +65,7 @@ class joined_writer<std::index_sequence<I...>, Sinks...> {
      ...);
   }
 
-  [[nodiscard]] __device__ auto place(index2 at) const {
+  __device__ auto place(index2 at) const {
     return detail::tuple_of(detail::item<I>(each_).place(at)...);
   }
 

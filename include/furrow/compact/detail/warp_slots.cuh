@@ -101,7 +101,7 @@ class warp_slots : public warp_shape<staged_tuple<Source>, ThreadBytes> {
     return position(layout_.advance(first_, which));
   }
 
-  [[nodiscard]] __device__ auto leaves_at(index2 at) const {
+  __device__ auto leaves_at(index2 at) const {
     return detail::cursors(from_.leaves, at.row, at.col);
   }
 
