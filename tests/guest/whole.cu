@@ -13,6 +13,12 @@ struct plus {
   __host__ __device__ int operator()(int a, int b) const { return a + b; }
 };
 
+struct sum_of_cross {
+  __host__ __device__ int operator()(fw::window<int, 1> w) const {
+    return w(-1, 0) + w(1, 0) + w(0, -1) + w(0, 1) + w(0, 0);
+  }
+};
+
 #ifdef __CUDACC__
 __global__ void add_one(fw::view2d<u8> pixels) {
   for (auto const at : fw::grid_stride(pixels.shape())) ++pixels[at];
@@ -59,11 +65,32 @@ void the_rest(Ex ex) {
 #endif
 }
 
+template <class Ex>
+void composition(Ex ex) {
+  constexpr fw::shape2 shape{200, 600};
+  constexpr auto clamp = fw::border::clamp;
+  auto dot = fw::make_array<int>(ex, shape);
+  fw::fill(ex, dot.sub({100, 300, 1, 1}), 1);
+  auto const src = fw::sampler(dot, clamp);
+
+  auto const once = fw::lazy::stencil<int, 1>(src, sum_of_cross{});
+  auto const twice = fw::lazy::stencil<int, 1>(fw::sampler(once, clamp), sum_of_cross{});
+  // Two ways lead from the dot to each of its eight neighbours.
+  expect(fw::where(ex, twice, fw::equals(2)).size() == 8, "a chain");
+
+  auto out = fw::make_array<int>(ex, shape);
+  fw::iterate<1>(ex, src, out, 8, sum_of_cross{});
+  auto total = fw::make_array<int>(ex, 1);
+  fw::stencil<1>(ex, fw::sampler(out, clamp), fw::reduced(total, 0, plus{}), sum_of_cross{});
+  expect(fw::download(ex, total)[0] == 1'953'125, "iterate and reduced");  // 5 to the 9th
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   return run(argc, argv, [](auto ex) {
     tour(ex);
     the_rest(ex);
+    composition(ex);
   });
 }
