@@ -36,14 +36,23 @@ __device__ bool hungry(float x) {
 """
 
 
-def build(statement, *options):
-    """The assembler's report."""
+def nvcc(statement, *options):
     folder = scratch_folder()
     (folder / "calls.cu").write_text(CALLS.replace("STATEMENT", statement))
     (folder / "hungry.cu").write_text(HUNGRY)
-    result = run(sys.argv[1], *FLAGS, "-DNDEBUG", "-Xptxas=-v", "calls.cu", *options, cwd=folder)
+    result = run(sys.argv[1], *FLAGS, "-DNDEBUG", "calls.cu", *options, cwd=folder)
     check(result.returncode == 0, result.stderr[-3000:])
-    return result.stderr
+    return result
+
+
+def build(statement, *options):
+    """The assembler's report."""
+    return nvcc(statement, "-Xptxas=-v", *options).stderr
+
+
+def instructions(statement, *options):
+    """How many the PTX has."""
+    return nvcc(statement, "-arch=sm_90", "-ptx", "-o", "-", *options).stdout.count(";\n")
 
 
 def most(pattern, report):
@@ -63,6 +72,24 @@ LINKED = """
 )
 def links(job):
     check("hungry" in job.result(), job.result())
+
+
+STENCILS = """
+  auto const src = fw::sampler(image, fw::border::clamp);
+  auto const f = [] __device__(fw::window<float, 1> w) { return w(-1, 0) + w(0, 1); };
+  fw::iterate<1>(ex, src, image, 8, f);
+  fw::stencil<1>(ex, fw::sampler(fw::lazy::stencil<float, 1>(src, f), fw::border::clamp), image, f)
+"""
+
+
+@case(
+    "-rdc=true adds no work to a stencil",
+    POOL.submit(instructions, STENCILS),
+    POOL.submit(instructions, STENCILS, "-rdc=true"),
+)
+def relocatable(*jobs):
+    whole, separate = (job.result() for job in jobs)
+    check(0 < separate < 1.1 * whole, f"{separate} instructions, and {whole} without")
 
 
 @case(

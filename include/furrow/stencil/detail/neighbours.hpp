@@ -20,7 +20,7 @@ class neighbours {
   // Around first[phase], in rows `pitch` bytes apart that hold every pixel within reach.
   FURROW_HOST_DEVICE static neighbours in_rows(index2 index, T const* first, index_t pitch,
                                                int phase = 0) {
-    return {index, first, pitch, phase, picking::none, {}};
+    return {index, first, pitch, phase, picking::none};
   }
 
   // The same, where `first` and the pitch are multiples of 4 bytes. Small
@@ -28,19 +28,20 @@ class neighbours {
   // positions of a thread.
   FURROW_HOST_DEVICE static neighbours in_words(index2 index, T const* first, index_t pitch,
                                                 int phase, picking how) {
-    return {index, first, pitch, phase, how, {}};
+    return {index, first, pitch, phase, how};
   }
 
   // Around `centre`, in such rows of pixels that lie `stride` bytes apart.
   FURROW_HOST_DEVICE static neighbours in_slots(index2 index, T const* centre, index_t pitch,
                                                 int stride) {
-    return {index, centre, pitch, 0, picking::none, {}, stride};
+    return {index, centre, pitch, 0, picking::none, stride};
   }
 
   // Through the image's border, at any distance.
   FURROW_HOST_DEVICE static neighbours in_image(index2 index, bordered_image<T> const& image) {
-    return {index, image.leaf().data, image.leaf().pitch,
-            0,     picking::none,     {&image.pixels.over.bound, &image.mode, &image.outside}};
+    neighbours around = in_rows(index, image.leaf().data, image.leaf().pitch);
+    around.edges_ = {&image.pixels.over.bound, &image.mode, &image.outside};
+    return around;
   }
 
   // Member I of pixels that are tuples.
@@ -48,11 +49,9 @@ class neighbours {
   [[nodiscard]] FURROW_HOST_DEVICE auto member() const {
     using part = item_t<I, T>;
     auto const of = [](T const* pixel) { return &detail::item<I>(*pixel); };
-    return neighbours<part>{
-        index_,        of(pixels_),
-        pitch_,        phase_,
-        picking::none, {edges_.shape, edges_.mode, edges_.shape ? of(edges_.outside) : nullptr},
-        stride_};
+    neighbours<part> around{index_, of(pixels_), pitch_, phase_, picking::none, stride_};
+    around.edges_ = {edges_.shape, edges_.mode, edges_.shape ? of(edges_.outside) : nullptr};
+    return around;
   }
 
   // The centre's position in the image.
@@ -87,22 +86,17 @@ class neighbours {
   template <class>
   friend class neighbours;
 
-  // All null, unless the pixels are those of a whole image.
+  // All null, unless the pixels are those of a whole image. Not an argument of the constructor:
+  // with -rdc=true, nvcc loads a constant `{}` from memory, and so keeps the border in every read.
   struct image_edges {
-    shape2 const* shape;
-    borders const* mode;
-    T const* outside;
+    shape2 const* shape = nullptr;
+    borders const* mode = nullptr;
+    T const* outside = nullptr;
   };
 
   FURROW_HOST_DEVICE neighbours(index2 index, T const* pixels, index_t pitch, int phase,
-                                picking how, image_edges edges, int stride = size_of<T>)
-      : index_(index),
-        pixels_(pixels),
-        pitch_(pitch),
-        phase_(phase),
-        stride_(stride),
-        how_(how),
-        edges_(edges) {}
+                                picking how, int stride = size_of<T>)
+      : index_(index), pixels_(pixels), pitch_(pitch), phase_(phase), stride_(stride), how_(how) {}
 
 #ifdef __CUDACC__
   __device__ __forceinline__ T pick(T const* row, int col) const {
