@@ -69,7 +69,8 @@ template <>
 inline constexpr int held_bytes<void> = 0;
 
 template <class T, class Source, class Reach, class F>
-inline constexpr chain_needs needs_of<lazy_stencil<T, Source, Reach, F>>{.has_windows_only = false};
+inline constexpr chain_needs needs_of<lazy_stencil<T, Source, Reach, F>> =
+    chain_needs{.has_windows_only = false};
 
 template <class T, class Source, int RowR, int ColR, class F>
 inline constexpr chain_needs needs_of<lazy_stencil<T, Source, fixed_reach<RowR, ColR>, F>> =
