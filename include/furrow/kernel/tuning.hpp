@@ -86,6 +86,8 @@ inline constexpr int index_packet_length = 4;
 inline constexpr int large_items_each = 4;
 // What a thread loads ahead where items are computed on their way; its few registers bound it.
 inline constexpr int staging_bytes_in_flight = 64;
+// Packets of up to so many items are listed without a loop.
+inline constexpr int short_packet_length = 4;
 // The words of a bit mask that a thread takes, and the share of their bits that is listed at once.
 inline constexpr int mask_words_each = 8;
 inline constexpr int mask_list_divisor = 4;

@@ -155,30 +155,4 @@ __device__ void store_run(T* to, T const* from, int count) {
   }
 }
 
-// Lists the offsets of the first `count` marked items in the warp's shared memory, in as many
-// rounds as that takes. After each, the warp calls visit(rank of the first, offsets, how many).
-template <class WarpItems, class Visit>
-__device__ void list_marked(WarpItems const& share, typename WarpItems::masks const& marked,
-                            int count, Visit visit) {
-  constexpr int room = WarpItems::shared_bytes / 2;
-  auto* const offsets = words_at<2>(share.shared());
-  item_ranks<WarpItems::length, WarpItems::depth> const ranks(marked);
-#pragma unroll 1
-  for (int first = 0; first < count; first += room) {
-    __syncwarp();
-#pragma unroll
-    for (int j = 0; j < WarpItems::depth; ++j) {
-      int at = ranks.of[j] - first;
-#pragma unroll 1
-      for (unsigned left = marked[j]; left != 0; left &= left - 1, ++at) {
-        int const offset = share.slot(j) * WarpItems::length + __ffs(static_cast<int>(left)) - 1;
-        if (room >= WarpItems::items || (at >= 0 && at < room))
-          offsets[at].bits = static_cast<std::uint16_t>(offset);
-      }
-    }
-    __syncwarp();
-    visit(first, offsets, lesser(count - first, room));
-  }
-}
-
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -5,6 +5,7 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
+#include <furrow/compact/detail/list.cuh>
 #include <furrow/compact/detail/pack.cuh>
 #include <furrow/compact/detail/sinks.hpp>
 #include <furrow/compact/detail/warp_items.cuh>
@@ -42,18 +43,21 @@ struct sink_steps<Source, ThreadBytes, index_sink<Index>> {
   using verdict_type = verdict<1, typename items_type::masks>;
   static constexpr bool packs_bytes = false;
 
-  __device__ static void pack(items_type const& /*share*/, verdict_type const& /*tested*/) {}
+  __device__ static void pack(items_type const& share, verdict_type const& tested) {
+    if (tested.count[kept_side] != 0) detail::list_round(share, tested.marked[kept_side], 0);
+  }
 
   __device__ static void store(index_sink<Index> const& sink, items_type const& share,
                                verdict_type const& tested, index_t kept_before) {
-    detail::list_marked(share, tested.marked[kept_side],
-                        fitting(tested.count[kept_side], kept_before, sink.capacity),
-                        [&](int first, aliasing_word<2> const* offsets, int count) {
+    detail::for_each_round(
+        share, tested.marked[kept_side],
+        fitting(tested.count[kept_side], kept_before, sink.capacity), /*has_first_round=*/true,
+        [&](int first, aliasing_word<2> const* offsets, int count) {
 #pragma unroll 1
-                          for (int i = lane_id(); i < count; i += warp_size) {
-                            sink.write(kept_before + first + i, share.item_index(offsets[i].bits));
-                          }
-                        });
+          for (int i = lane_id(); i < count; i += warp_size) {
+            sink.write(kept_before + first + i, share.item_index(offsets[i].bits));
+          }
+        });
   }
 };
 
@@ -65,7 +69,11 @@ struct sink_steps<Source, ThreadBytes, item_sink<Rejects, Ts...>> {
   static constexpr bool packs_bytes = (packs_by_word<Ts, items_type::length> || ...);
 
   __device__ static void pack(items_type const& share, verdict_type const& tested) {
-    if constexpr (staged_count != 0) pack_members(share, tested, members<true>{});
+    if constexpr (staged_count != 0) {
+      pack_members(share, tested, members<true>{});
+    } else if (tested.count[kept_side] != 0) {
+      detail::list_round(share, tested.marked[kept_side], 0);
+    }
   }
 
   __device__ static void store(sink_type const& sink, items_type const& share,
@@ -132,13 +140,14 @@ struct sink_steps<Source, ThreadBytes, item_sink<Rejects, Ts...>> {
                                                       std::index_sequence<I...> /*members*/) {
     if constexpr (sizeof...(I) != 0) {
       auto const& to = sink.to[side];
-      detail::list_marked(share, tested.marked[side],
-                          fitting(tested.count[side], first, to.capacity),
-                          [&](int rank, aliasing_word<2> const* offsets, int listed) {
-                            (gather<first_leaf + I>(detail::item<I>(to.data) + first + rank, share,
-                                                    offsets, listed),
-                             ...);
-                          });
+      detail::for_each_round(share, tested.marked[side],
+                             fitting(tested.count[side], first, to.capacity),
+                             staged_count == 0 && side == kept_side,
+                             [&](int rank, aliasing_word<2> const* offsets, int listed) {
+                               (gather<first_leaf + I>(detail::item<I>(to.data) + first + rank,
+                                                       share, offsets, listed),
+                                ...);
+                             });
     }
   }
 

@@ -1,0 +1,65 @@
+// Lists the offsets of a warp's marked items in its shared memory, over whatever was there. They
+// may not all fit at once, so a list comes in rounds.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <furrow/compact/detail/item_masks.cuh>
+#include <furrow/kernel/tuning.hpp>
+#include <furrow/kernel/word.hpp>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <class WarpItems>
+inline constexpr int list_room = WarpItems::shared_bytes / 2;
+
+template <class WarpItems>
+inline constexpr bool lists_all_at_once = list_room<WarpItems> >= WarpItems::items;
+
+// The round that starts with the marked item of rank `first`.
+template <class WarpItems>
+__device__ __forceinline__ void list_round(WarpItems const& share,
+                                           typename WarpItems::masks const& marked, int first) {
+  auto* const offsets = words_at<2>(share.shared());
+  __syncwarp();
+  detail::for_each_rank(marked, -first, [&](int j, int at) {
+    auto const append = [&](int i) {
+      if (lists_all_at_once<WarpItems> || (at >= 0 && at < list_room<WarpItems>)) {
+        offsets[at].bits = static_cast<std::uint16_t>(share.slot(j) * WarpItems::length + i);
+      }
+      ++at;
+    };
+    // Trying every place of a short packet is faster unless few are marked, and then the loads of
+    // staged items hide it.
+    if constexpr (WarpItems::staged && WarpItems::length <= tuning::short_packet_length) {
+#pragma unroll
+      for (int i = 0; i < WarpItems::length; ++i) {
+        if ((marked[j] >> i & 1U) != 0) append(i);
+      }
+    } else {
+#pragma unroll 1
+      for (unsigned left = marked[j]; left != 0; left &= left - 1) {
+        append(__ffs(static_cast<int>(left)) - 1);
+      }
+    }
+  });
+  __syncwarp();
+}
+
+// Calls visit(rank of the first, offsets, how many) for each round of the first `count` marked
+// items. With `has_first_round`, that one is listed already.
+template <class WarpItems, class Visit>
+__device__ __forceinline__ void for_each_round(WarpItems const& share,
+                                               typename WarpItems::masks const& marked, int count,
+                                               bool has_first_round, Visit visit) {
+  constexpr int room = list_room<WarpItems>;
+#pragma unroll 1
+  for (int first = 0; first < count; first += room) {
+    if (first != 0 || !has_first_round) detail::list_round(share, marked, first);
+    visit(first, words_at<2>(share.shared()), lesser(count - first, room));
+    if constexpr (lists_all_at_once<WarpItems>) break;
+  }
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE
