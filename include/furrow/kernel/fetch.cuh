@@ -15,7 +15,9 @@ namespace furrow::detail::inline FURROW_MODE {
 template <int Step>
 struct index_run {
   index_t first;
-  __device__ index_t operator[](int i) const { return first + i * Step; }
+  int skipped = 0;  // apart, so that the packets of a batch share the registers of `first`
+
+  __device__ index_t operator[](int i) const { return first + (skipped + i) * Step; }
 };
 
 template <class T>
@@ -68,7 +70,7 @@ __device__ auto fetch(T const* from, int offset) {
 
 template <int Length, int Step>
 __device__ index_run<Step> fetch(index_run<Step> from, int offset) {
-  return {from[offset]};
+  return {from.first, from.skipped + offset};
 }
 
 template <int Length, std::size_t... I, class... Cursors>

@@ -48,6 +48,9 @@ inline constexpr int costly_least_packets = 4;
 
 // Reading alone needs twice the bytes in flight that a map does.
 inline constexpr int reduce_bytes_in_flight = 64;
+// A thread loads so many partial results at once, if they take no more bytes than this.
+inline constexpr int partials_in_flight = 16;
+inline constexpr int partial_bytes_in_flight = 256;
 // The packets, or on short rows the elements, that make a block's reduction cheap beside its loads.
 inline constexpr int reduce_steps = 16;
 inline constexpr int reduce_elements_each = 32;

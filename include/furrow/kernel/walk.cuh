@@ -25,12 +25,17 @@ struct packet_shape<Source, Sink, std::integer_sequence<int, LeafBytes...>,
   static constexpr bool generates = !loads && sizeof...(LeafBytes) != 0;
   static constexpr int length = packet_length(
       generates ? tuning::generated_word_bytes : vector_bytes, {LeafBytes..., StoredBytes...});
-  // Packets loaded before the first is used.
-  static constexpr int batch =
-      loads ? clamped(Sink::bytes_in_flight / (greater(Source::bytes_read, 1) * length), 1,
-                      tuning::max_batch)
-            : 1;
+
+  // How many packets, up to `most`, load no more than `bytes`. At least one.
+  static constexpr int packets_in(int bytes, int most) {
+    return loads ? clamped(bytes / (greater(Source::bytes_read, 1) * length), 1, most) : 1;
+  }
 };
+
+// Packets loaded before the first is used.
+template <class Source, class Sink>
+inline constexpr int packet_batch =
+    packet_shape<Source, Sink>::packets_in(Sink::bytes_in_flight, tuning::max_batch);
 
 // Hands over the value at `at`, whose leaves are the first elements of `fetched`.
 template <class Source, class Fetched, class Sink>
@@ -71,7 +76,7 @@ struct by_packets {
  private:
   using shape = packet_shape<Source, Sink>;
   static constexpr int length = shape::length;
-  static constexpr int batch = shape::batch;
+  static constexpr int batch = packet_batch<Source, Sink>;
 
   __device__ __forceinline__ void walk_packets(row_threads const& self, index2 start, int count,
                                                writer<Sink>& out) const {
@@ -149,7 +154,7 @@ struct by_elements {
  private:
   __device__ __forceinline__ void walk_batches(unsigned first, unsigned last,
                                                writer<Sink>& out) const {
-    constexpr unsigned batch = 2 * packet_shape<Source, Sink>::batch;
+    constexpr unsigned batch = 2 * packet_batch<Source, Sink>;
 #pragma unroll 1
     for (unsigned i = first; i < last; i += batch * block_size) {
       decltype(detail::fetch_all<1>(detail::cursors(from.leaves, 0, 0), 0)) fetched[batch];

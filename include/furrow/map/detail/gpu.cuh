@@ -16,7 +16,7 @@ void walk_map(Call const& call, gpu const& ex, Source from, Sink const& sink) {
   constexpr int least_cols =
       greater(packets::length * (copies_or_fills ? 1 : tuning::costly_least_packets),
               tuning::map_least_cols);
-  constexpr int max_steps = packets::loads ? packets::batch
+  constexpr int max_steps = packets::loads ? packet_batch<Source, Sink>
                             : packets::generates && !std::is_same_v<Sink, discard_sink>
                                 ? tuning::generated_steps
                                 : tuning::loadless_steps;

@@ -15,6 +15,16 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+template <class T>
+using partials_source = plain_source<2, partial<T> const>;
+
+// Partial results are few, so no other blocks hide the wait for them or need the registers.
+template <class T, class Sink>
+inline constexpr int packet_batch<partials_source<T>, Sink> =
+    packet_shape<partials_source<T>, Sink>::packets_in(
+        tuning::partial_bytes_in_flight,
+        ceil_div(tuning::partials_in_flight, packet_shape<partials_source<T>, Sink>::length));
+
 // For a source of one row or more, which may be empty.
 template <class Call, class Source, class Sink>
 void reduce_packets(Call const& call, gpu const& ex, Source const& from, Sink const& sink) {
