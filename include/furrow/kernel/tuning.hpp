@@ -91,9 +91,12 @@ inline constexpr int large_items_each = 4;
 inline constexpr int staging_bytes_in_flight = 64;
 // Packets of up to so many items are listed without a loop.
 inline constexpr int short_packet_length = 4;
-// The words of a bit mask that a thread takes, and the share of their bits that is listed at once.
+// The words of a bit mask that a thread takes, or of a short one, and how many bits a warp lists at
+// once.
 inline constexpr int mask_words_each = 8;
-inline constexpr int mask_list_divisor = 4;
+inline constexpr int short_mask_words_each = 2;
+inline constexpr index_t short_mask_bits = 1 << 23;
+inline constexpr int mask_list_items = 2048;
 // Other blocks hide the wait of a look-back, so an SM gets as many as the registers allow.
 inline constexpr int one_side_blocks = 6;
 inline constexpr int two_side_blocks = 4;

@@ -24,10 +24,12 @@ struct warp_shape<mask_source::leaf_tuple, ThreadBytes> {
   static constexpr bool staged = false;
   static constexpr bool too_large = false;
   static constexpr int length = 32;
-  static constexpr int depth = tuning::mask_words_each;
+  static constexpr int depth = ThreadBytes == tuning::short_thread_bytes
+                                   ? tuning::short_mask_words_each
+                                   : tuning::mask_words_each;
   static constexpr int slots = warp_size * depth;
   static constexpr int items = slots * length;
-  static constexpr int shared_bytes = 2 * items / tuning::mask_list_divisor;
+  static constexpr int shared_bytes = 2 * lesser(items, tuning::mask_list_items);
 
   FURROW_HOST_DEVICE static int row_skew(mask_source::leaf_tuple const& /*mask*/, index_t /*row*/) {
     return 0;

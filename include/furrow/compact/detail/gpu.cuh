@@ -47,9 +47,9 @@ mask_source as_bit_mask(Call const& call, gpu const& ex, Source const& verdicts,
   auto const mask_in = [&](plane<mask_word> words) {
     return detail::source_of_planes<2>({1, verdicts.size()}, detail::as_input(words));
   };
-  index_t const tiles =
-      detail::tile_source<tuning::compact_thread_bytes>(call.name, mask_in({})).tiles;
-  index_t const status_words = tiles * count_look_back::bytes_per_tile / size_of<mask_word>;
+  index_t const most_tiles =
+      detail::tile_source<tuning::short_thread_bytes>(call.name, mask_in({})).tiles;
+  index_t const status_words = most_tiles * count_look_back::bytes_per_tile / size_of<mask_word>;
   auto const words =
       scratch.make_zeroed<mask_word>({1, words_before_status(verdicts.size()) + status_words});
   detail::run_map(call, ex, verdicts, mask_sink{words.data, verdicts.shape().cols});
@@ -123,11 +123,16 @@ void compact_source(Call const& call, gpu const& ex, Source from, Sink const& si
     if (sink.in_place) copies = detail::read_from_copy(call.name, ex, from);
   }
 
-  // A short list of small items takes smaller tiles, unless only they would need scratch.
+  // A short list of small items, or of bits, takes smaller tiles, unless only they would need
+  // scratch.
   if constexpr (shape::staged && shape::item_bytes <= tuning::short_item_bytes) {
     if (is_small_work(from.shape(), Sink::sides * tuning::short_list_items) &&
         (from.size() > warps_per_block * shape::items ||
          detail::tile_source<tuning::short_thread_bytes>(call.name, from).tiles == 1)) {
+      return detail::enqueue_compaction<tuning::short_thread_bytes>(call, ex, from, sink, counts);
+    }
+  } else if constexpr (std::is_same_v<Source, mask_source>) {
+    if (is_small_work(from.shape(), tuning::short_mask_bits)) {
       return detail::enqueue_compaction<tuning::short_thread_bytes>(call, ex, from, sink, counts);
     }
   }
