@@ -123,8 +123,8 @@ void compact_source(Call const& call, gpu const& ex, Source from, Sink const& si
     if (sink.in_place) copies = detail::read_from_copy(call.name, ex, from);
   }
 
-  // A short list of small items, or of bits, takes smaller tiles, unless only they would need
-  // scratch.
+  // A short list of small items takes smaller tiles, unless only they would need scratch. A short
+  // mask always does: it has their scratch already.
   if constexpr (shape::staged && shape::item_bytes <= tuning::short_item_bytes) {
     if (is_small_work(from.shape(), Sink::sides * tuning::short_list_items) &&
         (from.size() > warps_per_block * shape::items ||
