@@ -51,6 +51,8 @@ workloads = files(
   'filter/rank.cu',
   'compose/maps.cu',
   'compose/sinks.cu',
+  'volume/rows.cu',
+  'volume/gaussian.cu',
   'array/transfer.cu',
   'bands/stencil.cu',
   'launch/calls.cu',
@@ -58,11 +60,18 @@ workloads = files(
   'sweep/elementwise.cu',
   'sweep/compact.cu',
   'sweep/stencil.cu',
+  'sweep/volumes.cu',
 )
 
 # `iterate` is a tenth faster with a patch that spills a few words than with a smaller one, and among
 # the separate calls `where` of bytes into index2 spills its ranks.
-may_spill = files('compose/chains.cu', 'compose/iterate.cu')
+may_spill = files(
+  'compose/chains.cu',
+  'compose/iterate.cu',
+  'volume/batch.cu',
+  'volume/stencil3.cu',
+  'volume/iterate3.cu',
+)
 
 settings = {
   # Without NDEBUG, Meson also turns on CCCL's assertions, which would slow the peers.

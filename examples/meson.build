@@ -27,6 +27,7 @@ foreach name : [
   'own_kernel',
   'pitched_fill',
   'ring_sampler',
+  'wave3d',
   'white_pixels',
 ]
   example_programs += {

@@ -49,19 +49,26 @@ busy_suites = [
   'compose/sinks.cu',
   'compose/iterate.cu',
   'compose/maps.cu',
+  'volume/stencil3.cu',
+  'volume/batch.cu',
+  'volume/iterate3.cu',
+  'volume/rows.cu',
   'map/rows.cu',
   'compact/numbers.cu',
   'compact/structs.cu',
   'differential/words.cu',
   'differential/structs.cu',
   'differential/bytes.cu',
+  'differential/volumes.cu',
   'filter/correlate.cpp',
   'filter/rank.cpp',
   'filter/lbp.cpp',
   'filter/separable.cpp',
+  'volume/filters.cpp',
   'stencil/sample.cu',
   'map/elementwise.cu',
   'compact/scale.cu',
+  'volume/scale.cu',
 ]
 suites = ['public_names/v0_1.cu', 'interop/thrust.cu'] + busy_suites + [
   'runtime.cu',
@@ -98,6 +105,7 @@ cpu_only_suites = [
   'kernel/geometry.cpp',
   'stencil/geometry.cpp',
   'view/overlap.cpp',
+  'volume/views.cpp',
 ]
 # Further element types for what other suites cover, and comparisons with Thrust.
 thorough_suites = [
@@ -109,6 +117,7 @@ thorough_suites = [
 filters = [
   'filter/compiled/median.cu',
   'filter/compiled/correlate.cu',
+  'filter/compiled/volumes.cu',
   'filter/compiled/morphology.cu',
   'filter/compiled/gaussian.cu',
   'filter/compiled/lbp.cu',

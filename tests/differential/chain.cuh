@@ -398,7 +398,7 @@ class chain {
 
   source draw_source() {
     return {now_,
-            {all_borders[as_size(draw(5))], all_borders[as_size(draw(5))]},
+            {.rows = all_borders[as_size(draw(5))], .cols = all_borders[as_size(draw(5))]},
             from_number<T>(draw(1 << 20)),
             draw_part()};
   }

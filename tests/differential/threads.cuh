@@ -5,8 +5,10 @@
 #pragma once
 
 #include <future>
+#include <string>
+#include <vector>
 
-#include "differential/chain.cuh"
+#include "support/arena.hpp"
 #include "support/cuda.hpp"
 
 #ifndef WITHOUT_KERNELS
@@ -26,11 +28,11 @@ void run_by_seed([[maybe_unused]] Ex ex, [[maybe_unused]] u64 seed, Queue queue)
 }
 
 /// Describes the first chain that goes wrong among seeds first, first + step, ... below `last`.
-template <class T, class Ex>
+template <class Chain, class Ex>
 std::string first_fault(Ex ex, u64 first, u64 last, u64 step) {
   // One chain in eight is large enough for many tiles, and for tiles away from every edge.
   constexpr index_t rooms[] = {8 << 10, 256 << 10};
-  constexpr index_t blocks = chain<Ex, T>::most_blocks;
+  constexpr index_t blocks = Chain::most_blocks;
   arena<Ex> arenas[] = {arena<Ex>(rooms[0] * blocks), arena<Ex>(rooms[1] * blocks)};
 
   for (u64 seed = first; seed < last; seed += step) {
@@ -40,13 +42,13 @@ std::string first_fault(Ex ex, u64 first, u64 last, u64 step) {
     memory.scramble(seed);
     memory.publish();
     std::string calls;
-    run_by_seed(ex, seed, [&] { calls = chain<Ex, T>(ex, memory, rooms[size]).run(); });
+    run_by_seed(ex, seed, [&] { calls = Chain(ex, memory, rooms[size]).run(); });
     if (memory.first_difference() != -1) return "FURROW_SEED=" + std::to_string(seed) + ":" + calls;
   }
   return "";
 }
 
-template <class Ex, class T>
+template <template <class, class> class Chain, class Ex, class T>
 void check_chains() {
   u64 const threads = host_threads();
   u64 const first = setting_or("FURROW_SEED", 0);
@@ -58,9 +60,9 @@ void check_chains() {
     faults.push_back(std::async(std::launch::async, [=] {
       if constexpr (on_gpu<Ex>) {
         owned_stream const stream;
-        return first_fault<T>(fw::gpu{stream.get()}, first + thread, last, threads);
+        return first_fault<Chain<Ex, T>>(fw::gpu{stream.get()}, first + thread, last, threads);
       } else {
-        return first_fault<T>(fw::cpu{}, first + thread, last, threads);
+        return first_fault<Chain<Ex, T>>(fw::cpu{}, first + thread, last, threads);
       }
     }));
   }

@@ -14,9 +14,9 @@ test(
 )
 
 foreach name, program : example_programs
-  script = 'test_small_examples.py'
-  if name in ['demo', 'edges', 'gray_scott', 'heat', 'mandelbrot', 'mpi_heat', 'ring_sampler']
-    script = 'test_' + name + '.py'
+  script = 'test_' + name + '.py'
+  if not import('fs').exists(script)
+    script = 'test_small_examples.py'
   endif
   launcher = name == 'mpi_heat' ? [find_program('mpirun', 'mpirun.openmpi')] : []
   test(

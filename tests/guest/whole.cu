@@ -19,6 +19,12 @@ struct sum_of_cross {
   }
 };
 
+struct sum_of_star {
+  __host__ __device__ int operator()(fw::window3<int, 1> w) const {
+    return w(-1, 0, 0) + w(1, 0, 0) + w(0, -1, 0) + w(0, 1, 0) + w(0, 0, -1) + w(0, 0, 1);
+  }
+};
+
 #ifdef __CUDACC__
 __global__ void add_one(fw::view2d<u8> pixels) {
   for (auto const at : fw::grid_stride(pixels.shape())) ++pixels[at];
@@ -85,6 +91,17 @@ void composition(Ex ex) {
   expect(fw::download(ex, total)[0] == 1'953'125, "iterate and reduced");  // 5 to the 9th
 }
 
+template <class Ex>
+void volumes(Ex ex) {
+  constexpr auto clamp = fw::border::clamp;
+  auto dot = fw::make_array<int>(ex, {40, 100, 200});
+  fw::fill(ex, dot.sub({20, 50, 100, 1, 1, 1}), 1);
+  auto out = fw::make_array<int>(ex, dot.shape());
+  fw::iterate3<1>(ex, fw::sampler(dot, clamp), out, 3, sum_of_star{});
+  fw::stencil<1>(ex, fw::sampler(out, clamp), dot, sum_of_cross{});
+  expect(fw::reduce(ex, dot, 0, plus{}) == 6 * 6 * 6 * 5, "iterate3 and a batch");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -92,5 +109,6 @@ int main(int argc, char** argv) {
     tour(ex);
     the_rest(ex);
     composition(ex);
+    volumes(ex);
   });
 }

@@ -83,6 +83,35 @@ TEST_ON_BOTH("a view comes back from its tensor") {
   tensor->deleter(tensor);
 }
 
+TEST_CASE("N x H x W and N x H x W x C are batches") {
+  host_tensor grey{{2, 3, 4}};
+  CHECK(&grey.as<float, 3>()(1, 2, 3) == grey.items + 23);
+  host_tensor colours{{2, 2, 3, 3}, {30, 10, 3, 1}};
+  CHECK(&colours.as<float3, 3>()(1, 1, 2).z == colours.items + 48);
+  // Every other row of five.
+  host_tensor stepped{{2, 3, 4}, {20, 8, 1}};
+  CHECK(&stepped.as<float, 3>()(1, 2, 3) == stepped.items + 39);
+  CHECK(host_tensor{{1, 3, 4}, {0, 4, 1}}.as<float, 3>().size() == 12);
+  CHECK(host_tensor{{2, 0, 4, 3}, {1, 1, 1, 9}}.as<float3, 3>().empty());
+  CHECK(host_tensor{{5, 3}, {}, {kDLInt, 64, 1}}.as<fw::index3, 1>().size() == 5);
+
+  CHECK_REFUSED("overlap or run backwards", host_tensor{{2, 3, 4}, {0, 4, 1}}.as<float, 3>());
+  CHECK_REFUSED("has 3 dimensions, but must have 4", grey.as<float3, 3>());
+  CHECK_REFUSED("lie 24 bytes apart", host_tensor{{2, 2, 3, 3}, {18, 3, 1, 6}}.as<float3, 3>());
+}
+
+TEST_ON_BOTH("a batch comes back from its tensor") {
+  Ex const ex;
+  auto images = fw::make_array<uchar3>(ex, {3, 4, 30});
+  auto const part = images.sub({1, 1, 2, 2, 3, 5});
+  DLManagedTensor* const tensor = fw::to_dlpack(ex, part);
+  auto const& [shape, strides] = std::pair{tensor->dl_tensor.shape, tensor->dl_tensor.strides};
+  CHECK(std::vector(shape, shape + tensor->dl_tensor.ndim) == std::vector<index_t>{2, 3, 5, 3});
+  CHECK(std::vector(strides, strides + 4) == std::vector<index_t>{512, 128, 3, 1});
+  CHECK(fw::from_dlpack<uchar3, 3>(ex, tensor->dl_tensor).data() == part.data());
+  tensor->deleter(tensor);
+}
+
 TEST_CASE("an array that is moved in lives until the deleter is called <gpu>") {
   exact_resource memory;
   fw::gpu const ex{nullptr, memory};

@@ -11,9 +11,9 @@ struct swap_ends {
   }
 };
 
-template <class Ex, class Tensor>
+template <int Rank = 2, class Ex, class Tensor>
 auto swapped(Ex ex, Tensor const& tensor) {
-  auto const image = fw::from_dlpack<uchar3 const, 2>(ex, tensor);
+  auto const image = fw::from_dlpack<uchar3 const, Rank>(ex, tensor);
   auto out = fw::make_array<float3>(ex, image.shape());
   fw::transform(ex, image, out, swap_ends{});
   ex.wait();
@@ -39,6 +39,11 @@ extern "C" void* swap_channels(DLManagedTensor const* image, bool on_gpu) {
 
 extern "C" void* swap_channels_versioned(DLManagedTensorVersioned const* image, bool on_gpu) {
   return or_null(on_gpu, [&](auto ex) { return fw::to_dlpack_versioned(ex, swapped(ex, *image)); });
+}
+
+/// The same for N x H x W x 3.
+extern "C" void* swap_in_batch(DLManagedTensor const* images, bool on_gpu) {
+  return or_null(on_gpu, [&](auto ex) { return fw::to_dlpack(ex, swapped<3>(ex, images->dl_tensor)); });
 }
 
 /// A read-only tensor of the same bytes, which have to be writable; or null.

@@ -76,6 +76,11 @@ def exchange(name, on_gpu, kind):
     expected = [[[200.0, col, row] for col in range(3, cols + 3)] for row in range(1, 8, 2)]
     check_equal(framework.from_dlpack(result).tolist(), expected)
 
+    batch = call("swap_in_batch", LEGACY, framework.stack([image, image + 1])[:, 1:8:2, 3:], on_gpu)
+    check(isinstance(batch, Exported), batch)
+    brighter = [[[value + 1 for value in pixel] for pixel in row] for row in expected]
+    check_equal(framework.from_dlpack(batch).tolist(), [expected, brighter])
+
     check(
         "holds float32" in swap_channels(framework.asarray(image, dtype=framework.float32), on_gpu),
         name,

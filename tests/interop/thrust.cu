@@ -138,3 +138,11 @@ TEST_CASE("Thrust's vectors and pointers are views of the same memory <gpu>") {
   CHECK_REFUSED("cannot reach", fw::from_thrust(thrust::device_pointer_cast(back.data()), 6));
 }
 #endif
+
+TEST_ON_BOTH("Thrust counts through a sub-volume, and steps over all else") {
+  Ex const ex;
+  auto voxels = fw::make_array<int>(ex, {3, 2, 3});
+  auto const [first, last] = fw::to_thrust(voxels.sub({1, 1, 1, 2, 1, 2}));
+  thrust::sequence(fw::to_thrust(ex), first, last, 1);
+  CHECK(to_vector(ex, voxels) == std::vector{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 0, 0, 0, 0, 3, 4});
+}

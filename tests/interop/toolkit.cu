@@ -68,6 +68,35 @@ TEST_CASE("an mdspan is taken by its strides, whatever its layout") {
   CHECK(fw::to_mdspan(colours.sub({1, 0, 1, 30})).extent(1) == 30);
 }
 
+TEST_CASE("an mdspan of rank 3 is a view3d, and the other way round") {
+  using layers = cudastd::dextents<int, 3>;
+  int items[60] = {};
+  auto const dense = fw::from_mdspan<fw::host>(cudastd::mdspan<int, layers>(items, 3, 4, 5));
+  auto const part = dense.sub({1, 1, 2, 2, 3, 2});
+  auto const spanned = fw::to_mdspan(part);
+  CHECK(&spanned(1, 2, 1) == items + 58);
+  CHECK(spanned.extent(0) == 2);
+  auto const back = fw::from_mdspan<fw::host>(spanned);
+  CHECK(back.shape() == part.shape());
+  CHECK(&back(1, 2, 1) == items + 58);
+  CHECK(fw::from_mdspan<fw::host>(fw::to_mdspan(dense.sub({0, 0, 0, 3, 0, 5}))).empty());
+
+  cudastd::mdspan<int, layers, cudastd::layout_stride> const layers_inside_rows(
+      items, {layers{3, 4, 5}, cudastd::array<int, 3>{5, 15, 1}});
+  CHECK_REFUSED("layers of 4x5 elements lie 20 bytes apart", fw::from_mdspan<fw::host>(layers_inside_rows));
+}
+
+TEST_CASE("the layers of a cudaPitchedPtr have ysize rows") {
+  int items[60] = {};
+  cudaPitchedPtr const memory{items, 20, 20, 4};
+  auto const part = fw::from_pitched_ptr<int, fw::host>(memory, {3, 2, 4});
+  CHECK(&part(2, 1, 3) == items + 48);
+  CHECK(fw::to_pitched_ptr(part).ysize == 4);
+  CHECK_REFUSED("a layer of the allocation has 4 rows", fw::from_pitched_ptr<int, fw::host>(memory, {2, 5, 4}));
+  fw::view3d<int, fw::host> const uneven{items, {2, 2, 4}, fw::pitch_bytes{20}, fw::pitch_bytes{44}};
+  CHECK_REFUSED("layer pitch is 44 bytes, but must be a multiple of 20", fw::to_pitched_ptr(uneven));
+}
+
 TEST_CASE("host memory does not pass for device memory <gpu>") {
   int items[4] = {};
   CHECK_REFUSED("cannot reach", fw::from_span(cudastd::span{items}));
@@ -94,6 +123,24 @@ TEST_CASE("cudaMalloc3D's memory is a view, and cudaMemcpy3D takes one <gpu>") {
   copy.kind = cudaMemcpyDeviceToHost;
   fw::check(cudaMemcpy3D(&copy));
   CHECK(to_vector(fw::cpu{}, back) == std::vector{0, 0, 1, 2, 0, 10, 11, 12});
+  fw::check(cudaFree(memory.ptr));
+}
+
+TEST_CASE("so they are in three dimensions <gpu>") {
+  fw::gpu const ex;
+  cudaPitchedPtr memory{};
+  fw::check(cudaMalloc3D(&memory, {3 * sizeof(int), 4, 2}));
+  auto const view = fw::from_pitched_ptr<int>(memory, {2, 4, 3});
+  fw::tabulate(ex, view, [] __device__(index_t l, index_t r, index_t c) { return 100 * l + 10 * r + c; });
+
+  auto back = fw::make_array<int>(fw::cpu{}, {2, 2, 2});
+  cudaMemcpy3DParms copy{};
+  copy.srcPtr = fw::to_pitched_ptr(view.sub({0, 2, 1, 2, 2, 2}));
+  copy.dstPtr = fw::to_pitched_ptr(back);
+  copy.extent = {2 * sizeof(int), 2, 2};
+  copy.kind = cudaMemcpyDeviceToHost;
+  fw::check(cudaMemcpy3D(&copy));
+  CHECK(to_vector(fw::cpu{}, back) == std::vector{21, 22, 31, 32, 121, 122, 131, 132});
   fw::check(cudaFree(memory.ptr));
 }
 #endif

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <furrow/core/detail/long_divisor.hpp>
 #include <furrow/kernel/flat_order.hpp>
 #include <furrow/kernel/geometry.hpp>
 #include <vector>
@@ -84,6 +85,20 @@ TEST_CASE("a flat order divides exactly, up to its largest size") {
       for (index_t const col : {0L, cols / 2, cols - 1}) {
         if (row >= most / cols) continue;
         CHECK(order[static_cast<unsigned>(row * cols + col)] == fw::index2{row, col});
+      }
+    }
+  }
+}
+
+TEST_CASE("a long_divisor is exact beside every multiple, up to the last index") {
+  constexpr index_t most = INT64_MAX;
+  for (index_t const value : {index_t{1}, index_t{2}, index_t{3}, index_t{7}, index_t{1080}, index_t{1} << 32,
+                              (index_t{1} << 32) + 1, (index_t{1} << 62) + 1, most}) {
+    fw::detail::long_divisor const by(value);
+    for (index_t const near : {index_t{0}, value, most / 3 / value * value, most / value * value, most}) {
+      for (index_t const i : {near, near == 0 ? 1 : near - 1}) {
+        CHECK(by.quotient(i) == i / value);
+        CHECK(by.remainder(i) == i % value);
       }
     }
   }

@@ -19,6 +19,12 @@ __global__ void visit_image(fw::view2d<int> visits) {
   for (auto const [row, col] : fw::grid_stride(visits.shape())) atomicAdd(&visits(row, col), 1);
 }
 
+__global__ void visit_volume(fw::view3d<int> visits) {
+  for (fw::index3 const at : fw::grid_stride(visits.shape())) atomicAdd(&visits[at], 1);
+}
+
+__global__ void store_geometry(int* to) { *to = static_cast<int>(100 * gridDim.x + blockDim.x); }
+
 __global__ void visit_own(fw::view2d<int> visits) {
   index_t const row = blockIdx.y * blockDim.y + threadIdx.y;
   index_t const col = blockIdx.x * blockDim.x + threadIdx.x;
@@ -203,4 +209,24 @@ TEST_CASE("a failed launch throws, and the next one works <gpu>") {
   CHECK(cudaGetLastError() == cudaSuccess);
   fw::launch(ex, 10, visit_line, visits);
   CHECK(all_equal(ex, visits, 1));
+}
+
+TEST_CASE("grid_stride visits each voxel once, under any geometry <gpu>") {
+  fw::gpu const ex;
+  for (fw::shape3 const shape : {fw::shape3{0, 3, 4}, {3, 0, 4}, {5, 7, 33}, {70'000, 1, 1}, {2, 300, 2}}) {
+    auto visits = fw::make_array<int>(ex, shape);
+    fw::launch(ex, shape, visit_volume, visits);
+    fw::launch(ex, fw::one_wave{shape}, visit_volume, visits);
+    fw::launch(ex, {.grid = 1, .block = 7}, visit_volume, visits);
+    fw::launch(ex, {.grid = {2, 3, 2}, .block = {4, 2, 3}}, visit_volume, visits);
+    CHECK(to_vector(ex, visits) == std::vector(as_size(visits.size()), 4));
+  }
+  CHECK_REFUSED("cannot be negative", fw::launch(ex, fw::shape3{-1, -1, 1}, visit_volume, fw::view3d<int>{}));
+}
+
+TEST_CASE("three numbers in braces are a grid, a block and shared memory <gpu>") {
+  fw::gpu const ex;
+  auto seen = fw::make_array<int>(ex, 1);
+  fw::launch(ex, {3, 32, 64}, store_geometry, seen.data());
+  CHECK(to_vector(ex, seen) == std::vector{332});
 }

@@ -23,7 +23,16 @@ struct one_past {
   __host__ __device__ void operator()(fw::index_t i) const { line[i + 1] = 1; }
 };
 
+template <class Space>
+struct layer_last {
+  fw::view3d<int, Space> voxels;
+  __host__ __device__ void operator()(fw::index_t layer, fw::index_t row, fw::index_t col) const {
+    voxels(col, row, layer) = 1;
+  }
+};
+
 struct too_far {
+  __host__ __device__ int operator()(fw::window3<int, 0, 1> w) const { return w(1, 0, 0); }
   __host__ __device__ int operator()(fw::window<int, 1> w) const { return w(0, 2); }
   __host__ __device__ int operator()(fw::samples<int> s) const { return s[5]; }
 };
@@ -83,6 +92,10 @@ int make(Ex ex, std::string_view mistake) {
   auto out = fw::make_array<int>(ex, image.shape());
   if (mistake == "window") fw::stencil<1>(ex, src, out, too_far{});
   if (mistake == "tap") fw::stencil(ex, src, out, fw::pattern::cross(1), too_far{});
+  auto voxels = fw::make_array<int>(ex, {2, 1, 3});
+  auto more = fw::make_array<int>(ex, voxels.shape());
+  if (mistake == "layer-last") fw::for_each(ex, voxels.shape(), layer_last<space>{voxels.view()});
+  if (mistake == "window3") fw::stencil3<0, 1>(ex, fw::sampler(voxels, fw::border::clamp), more, too_far{});
   if constexpr (std::is_same_v<Ex, fw::gpu>) {
     if (mistake == "spare-threads")
       fw::launch(ex, {.grid = 1, .block = 32}, thread_per_element, line);
@@ -97,6 +110,7 @@ int make(Ex ex, std::string_view mistake) {
 int touch_on_host(std::string_view mistake) {
   if (mistake == "index") return fw::view1d<int>{}[0];
   if (mistake == "pixel") return fw::view2d<int>{}(0, 0);
+  if (mistake == "voxel") return fw::view3d<int>{}(0, 0, 0);
   if (mistake == "begin") return fw::view1d<int>{}.begin() == nullptr ? 0 : 1;
   if (mistake == "sampler") return fw::sampler(fw::view2d<int>{}, fw::border::clamp)(0, 0);
   return 0;

@@ -32,7 +32,8 @@ __global__ void takes_reference(int const&) {}
 int plain_function(int x);
 
 void use(fw::gpu gpu, fw::cpu cpu, fw::view1d<int> d, fw::view2d<int> d2, fw::view1d<float> df,
-         fw::view1d<int const> constant, fw::view1d<int, fw::host> h, std::vector<int>& v) {
+         fw::view1d<int const> constant, fw::view1d<int, fw::host> h, std::vector<int>& v,
+         fw::view3d<int> d3) {
   STATEMENT;
 }
 """
@@ -73,6 +74,7 @@ PLAIN_MISTAKES = [
         "give it a name",
     ),
     ("fw::tabulate(gpu, d2, [] __device__(fw::index2) { return 1; })", "f(fw::index_t row, fw::"),
+    ("fw::for_each(cpu, {1, 1, 1}, [](int, int) {})", "f(fw::index_t layer, fw::"),
     ("fw::for_each(cpu, 1, [](int, int) {})", "f(fw::index_t i)"),
     ("fw::transform(gpu, fw::zip(d, d), d, on_device_only{})", "an element of each input"),
     ("fw::compact_by(gpu, d, on_gpu<rgb>{}, d, on_device_only{})", "an element of each input"),
@@ -116,6 +118,10 @@ MISTAKES = [
     ),
     ("fw::fill(gpu, d.data(), 0)", "wrap a raw pointer"),
     ("(void)fw::view2d<int>(d.data(), {4, 4}, 512)", "write fw::pitch_bytes"),
+    ("(void)fw::view3d<int>(d.data(), {1, 4, 4}, fw::pitch_bytes{16}, 64)", "write fw::pitch"),
+    ("fw::copy(gpu, d2, d3)", "one argument is 3D and the other is not"),
+    ("fw::stencil3<1>(gpu, fw::sampler(d2, fw::border::wrap), d2, 0)", "sampler of a 3D view"),
+    ("(void)fw::sampler(d3, fw::border::wrap)(0, 0)", "(layer, row, col) in a 3D one"),
     ("fw::fill(gpu, constant, 0)", "an output cannot be const"),
     ("h[1.5] = 0", "must be an integer"),
     ("(void)fw::shape2{2, 1e3}", "must be an integer"),

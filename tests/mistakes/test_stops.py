@@ -12,6 +12,8 @@ PROGRAM, UNCHECKED = (Path(name).resolve() for name in sys.argv[1:])
 
 
 @on_both("rows and columns swapped", "swapped", "(row 2, col ")
+@on_both("the layer given last", "layer-last", ") is outside a view of 2x1x3 (layers x rows x")
+@on_both("an offset beyond a window3", "window3", "col 0) is beyond the radius (0, 1, 1)")
 @on_both("an index past the end", "one-past", "index 31 is outside a view of size 31")
 @on_both("an offset beyond the window", "window", "(row 0, col 2) is beyond the radius (1, 1)")
 @on_both("an item beyond the type of init", "init", "'init' cannot hold the item 5000000000")
@@ -29,6 +31,7 @@ PROGRAM, UNCHECKED = (Path(name).resolve() for name in sys.argv[1:])
 @case("a sub-view too long, in a kernel <gpu>", "gpu", "sub", "31 elements from 1 do not lie")
 @case("a device view indexed on the host", "host", "index", "device view is touched in host code")
 @case("a device image read on the host", "host", "pixel", "device view is touched in host code")
+@case("a device volume read on the host", "host", "voxel", "device view is touched in host code")
 @case("a device view iterated on the host", "host", "begin", "device view is touched in host code")
 @case("a device sampler read on the host", "host", "sampler", "device view is touched in host code")
 def stops(where, mistake, message):

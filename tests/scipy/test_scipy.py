@@ -111,5 +111,37 @@ def patterns(executor):
             check((found == expected)[clear].all(), options)
 
 
+def of_volume(executor, volume, modes, sigmas=None, weights=None):
+    out = np.zeros_like(volume)
+    arrays = (
+        volume,
+        out,
+        np.array(volume.shape, np.int64),
+        np.array([MODES.index(mode) for mode in modes], np.int64),
+        *(None if given is None else np.array(given, np.float64) for given in (sigmas, weights)),
+    )
+    pointers = (None if array is None else ctypes.c_void_p(array.ctypes.data) for array in arrays)
+    ctypes.CDLL(LIBRARY).filter_volume(*pointers, ctypes.c_bool(executor == "gpu"))
+    return out
+
+
+@on_both("a volume's gaussian, three lists and Laplacian agree, under each border on each axis")
+def volumes(executor):
+    image = photographs()[1]
+    volume = np.stack([image[7 * k : 7 * k + 37, 200:331] for k in range(13)])
+    exact = volume.astype(np.float64)
+    weights = np.random.default_rng(1).normal(0, 0.4, 12)
+    cube = np.einsum("k,i,j->kij", weights[:4], weights[4:7], weights[7:])
+    for first, apart in itertools.product(range(5), (0, 1, 2)):
+        modes = [MODES[(first + axis * apart) % 5] for axis in range(3)]
+        for sigmas in ((1, 1, 1), (2.5, 0, 0.7), (0, 2, 2)):
+            expected = ndimage.gaussian_filter(exact, sigmas, mode=modes)
+            check_rounds(of_volume(executor, volume, modes, sigmas), expected, (sigmas, modes))
+        check_rounds(of_volume(executor, volume, modes), ndimage.laplace(exact, mode=modes), modes)
+        if apart == 0:
+            expected = ndimage.correlate(exact, cube, mode=modes[0])
+            check_rounds(of_volume(executor, volume, modes, weights=weights), expected, modes)
+
+
 if __name__ == "__main__":
     main()

@@ -140,7 +140,7 @@ void check_points(Ex ex) {
   arena<Ex> memory(4 << 20);
   for (index_t const k : {1, 5, 33, 300, 1024}) {
     memory.clear();
-    fw::borders const mode{all_borders[as_size(memory.draw(5))], all_borders[as_size(k % 5)]};
+    fw::borders const mode{.rows = all_borders[as_size(memory.draw(5))], .cols = all_borders[as_size(k % 5)]};
     std::vector<fw::index2> taps(as_size(k));
     for (fw::index2& tap : taps) tap = {memory.draw(21) - 10, memory.draw(21) - 10};
     auto const image = memory.template rows<T>({23, 31}, alignof(T), alignof(T));

@@ -4,6 +4,7 @@
 #include <furrow/core/detail/buffer.hpp>
 #include <furrow/view/view1d.hpp>
 #include <furrow/view/view2d.hpp>
+#include <furrow/view/view3d.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -11,7 +12,7 @@ namespace furrow {
 // A namespace of its own, or a user's call with an array would find all of detail's functions.
 namespace detail::arrays {
 
-// What arrays of either rank share. A const array has const elements.
+// What arrays of every rank share. A const array has const elements.
 template <template <class, class> class View, class T, class Space>
 class array_base {
  public:
@@ -88,6 +89,13 @@ class array1d : public detail::arrays::array_base<view1d, T, Space> {
     return this->view().reshape(shape);
   }
   void reshape(shape2 shape) const&& = delete;
+
+  template <detail::volume_shape Shape = shape3>
+  [[nodiscard]] view3d<T, Space> reshape(Shape shape) & { return this->view().reshape(shape); }
+  template <detail::volume_shape Shape = shape3>
+  [[nodiscard]] view3d<T const, Space> reshape(Shape shape) const& { return this->view().reshape(shape); }
+  template <detail::volume_shape Shape = shape3>
+  void reshape(Shape shape) const&& = delete;
 };
 
 /// Owns pitched rows in `Space`, and has the accessors of view2d. Move-only; see make_array.
@@ -117,6 +125,37 @@ class array2d : public detail::arrays::array_base<view2d, T, Space> {
   [[nodiscard]] view2d<T, Space> sub(rect part) & { return this->view().sub(part); }
   [[nodiscard]] view2d<T const, Space> sub(rect part) const& { return this->view().sub(part); }
   void sub(rect part) const&& = delete;
+};
+
+/// Owns pitched layers in `Space`, and has the accessors of view3d. Move-only; see make_array.
+template <class T, class Space = device>
+class array3d : public detail::arrays::array_base<view3d, T, Space> {
+ public:
+  using detail::arrays::array_base<view3d, T, Space>::array_base;
+
+  [[nodiscard]] shape3 shape() const { return this->view().shape(); }
+  [[nodiscard]] index_t layers() const { return shape().layers; }
+  [[nodiscard]] index_t rows() const { return shape().rows; }
+  [[nodiscard]] index_t cols() const { return shape().cols; }
+  [[nodiscard]] pitch_bytes pitch() const { return this->view().pitch(); }
+  [[nodiscard]] pitch_bytes layer_pitch() const { return this->view().layer_pitch(); }
+
+  FURROW_ARRAY_ACCESSOR T& operator[](index3 at) { return this->view()[at]; }
+  FURROW_ARRAY_ACCESSOR T const& operator[](index3 at) const { return this->view()[at]; }
+  FURROW_ARRAY_ACCESSOR T& operator()(detail::number auto l, detail::number auto r, detail::number auto c) {
+    return this->view()(l, r, c);
+  }
+  FURROW_ARRAY_ACCESSOR T const& operator()(detail::number auto l, detail::number auto r, detail::number auto c) const {
+    return this->view()(l, r, c);
+  }
+
+  [[nodiscard]] auto layer(detail::number auto index) & { return this->view().layer(index); }
+  [[nodiscard]] auto layer(detail::number auto index) const& { return this->view().layer(index); }
+  void layer(detail::number auto index) const&& = delete;
+
+  [[nodiscard]] view3d<T, Space> sub(cuboid part) & { return this->view().sub(part); }
+  [[nodiscard]] view3d<T const, Space> sub(cuboid part) const& { return this->view().sub(part); }
+  void sub(cuboid part) const&& = delete;
 };
 
 #undef FURROW_ARRAY_ACCESSOR

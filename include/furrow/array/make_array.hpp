@@ -55,22 +55,27 @@ array1d<T, typename Allocator::space> allocate_array(char const* function, Alloc
 
 enum class row_layout : std::uint8_t { aligned, dense };
 
-template <class T, class Allocator>
-array2d<T, typename Allocator::space> allocate_array(char const* function, Allocator allocator,
-                                                     shape2 shape, row_layout layout,
-                                                     bool zero = false) {
+template <class T, class Allocator, class Shape>
+auto allocate_array(char const* function, Allocator allocator, Shape shape, row_layout layout,
+                    bool zero = false) {
+  using space = typename Allocator::space;
   require_shape(function, shape);
   index_t const row_bytes = require_bytes(function, shape.cols, sizeof(T));
   index_t const pitch = layout == row_layout::dense ? row_bytes : aligned_pitch(row_bytes);
-  buffer memory =
-      detail::allocate_bytes(function, allocator, require_bytes(function, shape.rows, pitch), zero);
+  index_t const layer_bytes = require_bytes(function, shape.rows, pitch);
+  buffer memory = detail::allocate_bytes(function, allocator,
+                                         require_bytes(function, layers_of(shape), layer_bytes), zero);
   T* const data = memory.data<T>();
-  return {unchecked_t{}, std::move(memory), {unchecked_t{}, data, shape, pitch}};
+  if constexpr (volume_shape<Shape>) {
+    return array3d<T, space>{unchecked_t{}, std::move(memory), {unchecked_t{}, data, shape, pitch, layer_bytes}};
+  } else {
+    return array2d<T, space>{unchecked_t{}, std::move(memory), {unchecked_t{}, data, shape, pitch}};
+  }
 }
 
 inline namespace FURROW_MODE {
 
-// `size` is an index_t, or a shape2 and a row_layout.
+// `size` is an index_t, or a shape and a row_layout.
 template <class T, class Allocator, class Init, class... Size>
 auto new_array(char const* function, Allocator allocator, Init const& init, Size... size) {
   traced<> const call(function);
@@ -110,6 +115,12 @@ template <class T, executor Ex, class Init = T>
   return detail::new_array<T>("make_array", ex, init, shape, detail::row_layout::aligned);
 }
 
+/// The same in three. Rows lie as in two, through all the layers.
+template <class T, executor Ex, class Init = T, detail::volume_shape Shape = shape3>
+[[nodiscard]] array3d<T, typename Ex::space> make_array(Ex ex, Shape shape, Init const& init) {
+  return detail::new_array<T>("make_array", ex, init, shape, detail::row_layout::aligned);
+}
+
 /// Without an initial value, every byte is zero.
 template <class T, executor Ex>
 [[nodiscard]] array1d<T, typename Ex::space> make_array(Ex ex, detail::number auto size) {
@@ -118,6 +129,11 @@ template <class T, executor Ex>
 
 template <class T, executor Ex>
 [[nodiscard]] array2d<T, typename Ex::space> make_array(Ex ex, shape2 shape) {
+  return furrow::make_array<T>(ex, shape, detail::zeroed_t{});
+}
+
+template <class T, executor Ex, detail::volume_shape Shape = shape3>
+[[nodiscard]] array3d<T, typename Ex::space> make_array(Ex ex, Shape shape) {
   return furrow::make_array<T>(ex, shape, detail::zeroed_t{});
 }
 
@@ -135,6 +151,12 @@ template <class T, class Init = T>
                               detail::row_layout::dense);
 }
 
+template <class T, class Init = T, detail::volume_shape Shape = shape3>
+[[nodiscard]] array3d<T, host> make_pinned_array(Shape shape, Init const& init) {
+  return detail::new_array<T>("make_pinned_array", detail::pinned{}, init, shape,
+                              detail::row_layout::dense);
+}
+
 template <class T>
 [[nodiscard]] array1d<T, host> make_pinned_array(detail::number auto size) {
   return furrow::make_pinned_array<T>(size, detail::zeroed_t{});
@@ -142,6 +164,11 @@ template <class T>
 
 template <class T>
 [[nodiscard]] array2d<T, host> make_pinned_array(shape2 shape) {
+  return furrow::make_pinned_array<T>(shape, detail::zeroed_t{});
+}
+
+template <class T, detail::volume_shape Shape = shape3>
+[[nodiscard]] array3d<T, host> make_pinned_array(Shape shape) {
   return furrow::make_pinned_array<T>(shape, detail::zeroed_t{});
 }
 

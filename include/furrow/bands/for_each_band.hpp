@@ -86,6 +86,8 @@ inline no_band_input band_input_of(char const* function, shape2 shape) {
 
 template <class T, class Space>
 band_input<T> band_input_of(char const* function, sampler<T, Space> const& src) {
+  static_assert(sampled_image<T>::dimensions == 2,
+                "furrow::for_each_band: 'in' is 2D; give it each layer() of a 3D view in turn");
   static_assert(is_one_plane<typename sampler<T, Space>::source_type>,
                 "furrow::for_each_band: 'in' is one image in memory; make lazy views of each band");
   static_assert(std::is_same_v<Space, host>, "furrow::for_each_band: 'in' is in host memory");

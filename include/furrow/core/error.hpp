@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstdio>
+#include <furrow/core/detail/shapes.hpp>
 #include <furrow/core/index.hpp>
 #include <source_location>
 #include <stdexcept>
@@ -66,6 +67,19 @@ FURROW_COLD inline std::string to_text(double value) {
 FURROW_COLD inline std::string to_text(shape2 shape) {
   return to_text(shape.rows) + "x" + to_text(shape.cols);
 }
+FURROW_COLD inline std::string to_text(shape3 shape) {
+  return to_text(shape.layers) + "x" + to_text(face(shape));
+}
+FURROW_COLD inline std::string to_text(index2 at) {
+  return "(row " + to_text(at.row) + ", col " + to_text(at.col) + ")";
+}
+FURROW_COLD inline std::string to_text(index3 at) {
+  return "(layer " + to_text(at.layer) + ", row " + to_text(at.row) + ", col " + to_text(at.col) + ")";
+}
+
+// What follows a shape in a message.
+constexpr char const* axes_of(shape2 /*shape*/) { return " (rows x cols)"; }
+constexpr char const* axes_of(shape3 /*shape*/) { return " (layers x rows x cols)"; }
 
 template <class Part>
 FURROW_COLD void append_text(std::string& text, Part const& part) {
@@ -125,6 +139,19 @@ inline index_t require_shape(char const* function, shape2 shape) {
     refuse(function, "the shape ", shape, " (rows x cols) has more elements than 64 bits count");
   }
   return shape.rows * shape.cols;
+}
+
+// Returns the number of elements. The rows of all layers are counted even if they are empty.
+index_t require_shape(char const* function, volume_shape auto shape) {
+  if (shape.layers < 0 || shape.rows < 0 || shape.cols < 0) {
+    refuse(function, "the shape is ", shape, axes_of(shape), ", but cannot be negative");
+  }
+  index_t count = 0;
+  if (__builtin_mul_overflow(shape.layers, shape.rows, &count) ||
+      __builtin_mul_overflow(count, shape.cols, &count)) {
+    refuse(function, "the shape ", shape, axes_of(shape), " has more elements than 64 bits count");
+  }
+  return count;
 }
 
 // Returns count * bytes_each, for arguments that are not negative.

@@ -1,4 +1,4 @@
-// Sizes, positions and pitches. Rows come first everywhere, and all of them are 64-bit.
+// Sizes, positions and pitches. The order is layers, rows, columns everywhere, and all are 64-bit.
 #pragma once
 
 #include <concepts>
@@ -73,7 +73,66 @@ struct rect {
   }
 };
 
-/// The distance in bytes from one row to the next. No integer converts to or from it by itself.
+/// A position in three dimensions, or an offset from one.
+struct index3 {
+  index_t layer = 0;
+  index_t row = 0;
+  index_t col = 0;
+
+  index3() = default;
+  FURROW_HOST_DEVICE constexpr index3(detail::number auto at_layer, detail::number auto at_row,
+                                      detail::number auto at_col)
+      : layer(detail::to_index(at_layer)), row(detail::to_index(at_row)), col(detail::to_index(at_col)) {}
+
+  FURROW_HOST_DEVICE friend constexpr bool operator==(index3 a, index3 b) {
+    return a.layer == b.layer && a.row == b.row && a.col == b.col;
+  }
+};
+
+/// A size in three dimensions.
+struct shape3 {
+  index_t layers = 0;
+  index_t rows = 0;
+  index_t cols = 0;
+
+  shape3() = default;
+  FURROW_HOST_DEVICE constexpr shape3(detail::number auto depth, detail::number auto height,
+                                      detail::number auto width)
+      : layers(detail::to_index(depth)), rows(detail::to_index(height)), cols(detail::to_index(width)) {}
+
+  FURROW_HOST_DEVICE friend constexpr bool operator==(shape3 a, shape3 b) {
+    return a.layers == b.layers && a.rows == b.rows && a.cols == b.cols;
+  }
+};
+
+/// The `layers` x `rows` x `cols` elements whose first is at (`layer`, `row`, `col`).
+struct cuboid {
+  index_t layer = 0;
+  index_t row = 0;
+  index_t col = 0;
+  index_t layers = 0;
+  index_t rows = 0;
+  index_t cols = 0;
+
+  cuboid() = default;
+  FURROW_HOST_DEVICE constexpr cuboid(detail::number auto front, detail::number auto top,
+                                      detail::number auto left, detail::number auto depth,
+                                      detail::number auto height, detail::number auto width)
+      : layer(detail::to_index(front)),
+        row(detail::to_index(top)),
+        col(detail::to_index(left)),
+        layers(detail::to_index(depth)),
+        rows(detail::to_index(height)),
+        cols(detail::to_index(width)) {}
+
+  FURROW_HOST_DEVICE friend constexpr bool operator==(cuboid a, cuboid b) {
+    return a.layer == b.layer && a.row == b.row && a.col == b.col && a.layers == b.layers &&
+           a.rows == b.rows && a.cols == b.cols;
+  }
+};
+
+/// The distance in bytes from one row, or one layer, to the next. No integer converts to or from it
+/// by itself.
 class pitch_bytes {
  public:
   FURROW_HOST_DEVICE constexpr explicit pitch_bytes(detail::number auto bytes)

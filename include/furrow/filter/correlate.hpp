@@ -34,8 +34,8 @@ struct square_weights {
   }
 };
 
-template <class Call, class Ex, class T, class Out, class Weights>
-void correlate_with(filter_arguments<Call, Ex, T, Out> const& args, Weights const& weights) {
+template <class Call, class Ex, int Rank, class T, class Out, class Weights>
+void correlate_with(filter_arguments<Call, Ex, Rank, T, Out> const& args, Weights const& weights) {
   using real = weight_t<T, Out>;
   if (weights.empty()) {
     refuse(args.call.name, "'weights' is ", weights.shape(), ", but cannot be empty");

@@ -200,8 +200,8 @@ void require_lbp_options(lbp_options const& options, index_t most_points) {
   }
 }
 
-template <lbp_method Method, class Call, class Ex, class T, class Out>
-void lbp_by_window(filter_arguments<Call, Ex, T, Out> const& args) {
+template <lbp_method Method, class Call, class Ex, int Rank, class T, class Out>
+void lbp_by_window(filter_arguments<Call, Ex, Rank, T, Out> const& args) {
   using function = lbp_of_window<T, Out, Method>;
   lbp_coordinate const at(std::sqrt(0.5));
   args.run(fixed_reach<1>{}, function{{},
@@ -209,8 +209,8 @@ void lbp_by_window(filter_arguments<Call, Ex, T, Out> const& args) {
                                       function::weight(at.share[1] * at.share[1])});
 }
 
-template <class Call, class Ex, class T, class Out>
-void local_binary_patterns(filter_arguments<Call, Ex, T, Out> const& args,
+template <class Call, class Ex, int Rank, class T, class Out>
+void local_binary_patterns(filter_arguments<Call, Ex, Rank, T, Out> const& args,
                            lbp_options const& options) {
   using function = lbp_of_samples<T, Out>;
   detail::require_lbp_options<Out>(options, function::most_points);

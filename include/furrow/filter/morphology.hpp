@@ -134,13 +134,13 @@ inline pattern line_pattern(index2 first, index2 step, index_t count) {
   return pattern{taps};
 }
 
-template <bool Greatest, class Call, class Ex, class T, class Out>
-void extreme_by_taps(filter_arguments<Call, Ex, T, Out> const& args, pattern const& taps) {
+template <bool Greatest, class Call, class Ex, int Rank, class T, class Out>
+void extreme_by_taps(filter_arguments<Call, Ex, Rank, T, Out> const& args, pattern const& taps) {
   args.run(pattern_reach<size_of<T>>(taps), extreme_pixel<Greatest, T, Out>{});
 }
 
-template <bool Greatest, class Call, class Ex, class T, class Out>
-void morphology(filter_arguments<Call, Ex, T, Out> const& args, pattern const& taps) {
+template <bool Greatest, class Call, class Ex, int Rank, class T, class Out>
+void morphology(filter_arguments<Call, Ex, Rank, T, Out> const& args, pattern const& taps) {
   if (taps.empty()) refuse(args.call.name, "'taps' is empty, so there is no pixel to choose");
   rect const bounds = bounds_of(taps);
   if (!fills(taps, bounds)) return detail::extreme_by_taps<Greatest>(args, taps);

@@ -30,17 +30,43 @@ class separable {
     }
   }
 
+  /// For a volume: deep[k] * down[i] * across[j].
+  template <class Deep = std::initializer_list<double>, class Down = std::initializer_list<double>,
+            class Across = std::initializer_list<double>>
+  explicit separable(Deep const& deep, Down const& down, Across const& across) : separable(down, across) {
+    deep_.assign(std::begin(deep), std::end(deep));
+    if (deep_.empty()) detail::refuse("separable", "'deep' has no weights, but cannot be empty");
+  }
+
  private:
   friend struct detail::separable_lists;
 
+  std::vector<double> deep_;  // empty if each layer is taken alone
   std::vector<double> down_;
   std::vector<double> across_;
 };
 
+/// The standard deviation of a Gaussian along each axis, to be given by name. 0 leaves an axis alone.
+struct sigmas {
+  double layer = 0;
+  double row = 0;
+  double col = 0;
+};
+
 struct detail::separable_lists {
   template <class Real>
-  static std::pair<std::vector<Real>, std::vector<Real>> as(separable const& weights) {
-    return {std::vector<Real>(weights.down_.begin(), weights.down_.end()),
+  struct lists {
+    std::vector<Real> deep;
+    std::vector<Real> down;
+    std::vector<Real> across;
+  };
+
+  static bool is_deep(separable const& weights) { return !weights.deep_.empty(); }
+
+  template <class Real>
+  static lists<Real> as(separable const& weights) {
+    return {std::vector<Real>(weights.deep_.begin(), weights.deep_.end()),
+            std::vector<Real>(weights.down_.begin(), weights.down_.end()),
             std::vector<Real>(weights.across_.begin(), weights.across_.end())};
   }
 };
@@ -48,6 +74,10 @@ struct detail::separable_lists {
 namespace detail::inline FURROW_MODE {
 
 FURROW_DEFINE_CALL(gaussian);
+
+// A pixel between two passes.
+template <class T, class Out>
+using sum_pixel = std::conditional_t<channel_count<T> == 1, weight_t<T, Out>, channels<weight_t<T, Out>, channel_count<T>>>;
 
 // The pixels of a patch share their row sums.
 template <class T, class Out, int R, bool SkipsZeros>
@@ -74,14 +104,12 @@ struct separable_weights {
   }
 };
 
-template <bool MayHaveZeros, class Call, class Ex, class T, class Out>
-void correlate_separably(filter_arguments<Call, Ex, T, Out> const& args, separable const& weights) {
+template <bool MayHaveZeros, class Call, class Ex, int Rank, class T, class Out>
+void correlate_separably(filter_arguments<Call, Ex, Rank, T, Out> const& args, separable const& weights) {
   using real = weight_t<T, Out>;
-  using middle = std::conditional_t<channel_count<T> == 1, real, channels<real, channel_count<T>>>;
-
   auto const lists = separable_lists::as<real>(weights);
-  auto const& down = lists.first;
-  auto const& across = lists.second;
+  auto const& down = lists.down;
+  auto const& across = lists.across;
   rect const bounds = anchored({down.size(), across.size()});
 
   auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
@@ -97,12 +125,73 @@ void correlate_separably(filter_arguments<Call, Ex, T, Out> const& args, separab
                                                                        unrolled))
     return;
 
-  args.template in_two_passes<middle>(
+  args.template in_two_passes<sum_pixel<T, Out>>(
       bounds,
       [&](auto const& pass) {
         detail::run_weighted_sum(pass, anchored({1, across.size()}), across);
       },
       [&](auto const& pass) { detail::run_weighted_sum(pass, anchored({down.size(), 1}), down); });
+}
+
+// The same voxels, with layers for rows and rows for layers.
+template <class T>
+stack<T> transposed(stack<T> const& voxels, index_t layers) {
+  return {voxels.data, voxels.layer_pitch, voxels.pitch, long_divisor(layers)};
+}
+
+// What a list of weights makes of a constant, with the rounding of a pass over it.
+template <class Real, int Count>
+channels<Real, Count> weighed(std::vector<Real> const& weights, channels<Real, Count> const& constant) {
+  channels<Real, Count> sum{};
+  for (Real const weight : weights) detail::add_weighted<true>(sum, weight, constant);
+  return sum;
+}
+
+// First each layer alone. Then down the layers, which are the rows of a transposed batch.
+template <bool MayHaveZeros, class Call, class Ex, class T, class Out>
+void correlate_in_depth(filter_arguments<Call, Ex, 3, T, Out> const& args, separable const& weights) {
+  using real = weight_t<T, Out>;
+  using middle = sum_pixel<T, Out>;
+  auto const lists = separable_lists::as<real>(weights);
+  cuboid const region = args.image.region;
+  if (count_of(size_of_part(region)) == 0) return;
+
+  rect const bounds = anchored({lists.deep.size(), 1});
+  cuboid reached = region;
+  reached.layer += bounds.row;
+  reached.layers += bounds.rows - 1;
+  if (index_t const all = args.image.shape().layers; !range_within(reached.layer, reached.layers, all)) {
+    reached.layer = 0;
+    reached.layers = all;
+  }
+  scratch_planes<Ex> scratch(args.call.name, args.ex);
+  auto const first = args.template into_scratch<middle>(reached, scratch);
+  detail::correlate_separably<MayHaveZeros>(first, weights);
+
+  channels<real, channel_count<T>> constant{};
+  detail::add_weighted<false>(constant, real{1}, args.image.outside);
+  constant = detail::weighed(lists.down, detail::weighed(lists.across, constant));
+  stored_image<3, middle> const layers_as_rows{
+      detail::source_of_leaves(shape3{region.rows, reached.layers, region.cols},
+                               detail::transposed(detail::as_input(first.out), reached.layers)),
+      {0, region.layer - reached.layer, 0, region.rows, region.layers, region.cols},
+      {.rows = args.image.mode.layers},
+      detail::join_channels<middle>(constant)};
+  detail::run_weighted_sum(filter_arguments<Call, Ex, 3, middle, Out>{args.call, args.ex, layers_as_rows,
+                                                                      detail::transposed(args.out, region.layers)},
+                           bounds, lists.deep);
+}
+
+// `name` is the argument that reaches through the layers.
+template <bool MayHaveZeros, class Call, class Ex, int Rank, class T, class Out>
+void correlate_along_axes(filter_arguments<Call, Ex, Rank, T, Out> const& args, separable const& weights,
+                          [[maybe_unused]] char const* name) {
+  if (!separable_lists::is_deep(weights)) return detail::correlate_separably<MayHaveZeros>(args, weights);
+  if constexpr (Rank == 3) {
+    detail::correlate_in_depth<MayHaveZeros>(args, weights);
+  } else {
+    refuse(args.call.name, "'src' is 2D, and has no layers for ", name);
+  }
 }
 
 template <class Out>
@@ -114,18 +203,13 @@ struct saturated_pixel {
 };
 
 // A sum of one pixel would lose the sign of a zero, and the low bits of a 64-bit integer.
-template <class Call, class Ex, class T, class Out>
-void copy_region(filter_arguments<Call, Ex, T, Out> const& args) {
-  rect const region = args.image.region;
-  if (region.rows == 0 || region.cols == 0) return;
-  plane<T const> const pixels{args.image.leaf().address(region.row, region.col),
-                              args.image.leaf().pitch};
+template <class Call, class Ex, int Rank, class T, class Out>
+void copy_region(filter_arguments<Call, Ex, Rank, T, Out> const& args) {
+  if (count_of(size_of_part(args.image.region)) == 0) return;
+  auto const pixels = detail::source_of_part(args.image.pixels, args.image.region);
   saturated_pixel<Out> const f;
-  detail::run_map(
-      args.call, args.ex,
-      detail::projected<Ex>(args.call.name,
-                            detail::source_of_planes<2>({region.rows, region.cols}, pixels), f),
-      plane_sink<Out>{detail::tuple_of(args.out)});
+  detail::run_map(args.call, args.ex, detail::projected<Ex>(args.call.name, pixels, f),
+                  detail::sink_into(detail::tuple_of(args.out)));
 }
 
 inline std::vector<double> gaussian_weights(double sigma) {
@@ -148,18 +232,19 @@ inline std::vector<double> gaussian_weights(double sigma) {
 
 inline namespace FURROW_MODE {
 
-/// `correlate` with the product of two lists. Nothing is rounded between the two directions.
+/// `correlate` with the product of two lists, or of three for a volume. Nothing is rounded between the directions.
 ///
-/// Unless both have as many weights, and 3, 5, 7 or 9, it takes two passes and a scratch image of
-/// sums.
+/// Unless `down` and `across` have as many weights, and 3, 5, 7 or 9, they take two passes and a scratch image of
+/// sums. `deep` takes one more of each.
 template <executor Ex, class Src, class Out>
 void correlate(Ex ex, Src const& src, Out&& out, separable const& weights) {
   detail::traced<detail::correlate_call> const call("correlate");
-  detail::correlate_separably<true>(detail::check_filter(call, ex, src, std::forward<Out>(out)),
-                                    weights);
+  detail::correlate_along_axes<true>(detail::check_filter(call, ex, src, std::forward<Out>(out)),
+                                    weights, "'deep'");
 }
 
 /// A Gaussian blur that reaches int(4 * sigma + 0.5) pixels, as SciPy's does. Sigma 0 copies.
+/// Each layer of a 3D `src` is blurred alone.
 template <executor Ex, class Src, class Out>
 void gaussian(Ex ex, Src const& src, Out&& out, double sigma) {
   detail::traced<detail::gaussian_call> const call("gaussian");
@@ -167,6 +252,19 @@ void gaussian(Ex ex, Src const& src, Out&& out, double sigma) {
   auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
   if (weights.size() == 1) return detail::copy_region(args);
   detail::correlate_separably<false>(args, separable(weights, weights));
+}
+
+/// The same with a sigma for each axis. Only a 3D `src` may have one for its layers.
+template <executor Ex, class Src, class Out>
+void gaussian(Ex ex, Src const& src, Out&& out, sigmas const& sigma) {
+  detail::traced<detail::gaussian_call> const call("gaussian");
+  auto const deep = detail::gaussian_weights(sigma.layer);
+  auto const down = detail::gaussian_weights(sigma.row);
+  auto const across = detail::gaussian_weights(sigma.col);
+  auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
+  if (deep.size() + down.size() + across.size() == 3) return detail::copy_region(args);
+  detail::correlate_along_axes<false>(
+      args, deep.size() == 1 ? separable(down, across) : separable(deep, down, across), "'sigmas::layer'");
 }
 
 }  // namespace FURROW_MODE

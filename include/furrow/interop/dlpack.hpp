@@ -30,6 +30,8 @@ struct tensor_scalar : std::type_identity<channel_t<T>> {};
 
 template <>
 struct tensor_scalar<index2> : std::type_identity<index_t> {};
+template <>
+struct tensor_scalar<index3> : std::type_identity<index_t> {};
 
 // Also __half2 and __nv_bfloat162, whose channels are classes.
 template <class T>
@@ -45,7 +47,7 @@ struct tensor_element {
   static constexpr DLDataType type() {
     constexpr int boolean = 6;  // kDLBool, which older headers lack
     static_assert(is_floating<scalar> || std::is_integral_v<scalar>,
-                  "furrow: a tensor's elements are numbers, CUDA vector types or fw::index2");
+                  "furrow: a tensor's elements are numbers, CUDA vector types or fw::index2 and fw::index3");
     int code = std::is_signed_v<scalar> ? kDLInt : kDLUInt;
     if (is_floating<scalar>) code = kDLFloat;
     if (std::is_same_v<scalar, __nv_bfloat16>) code = kDLBfloat;
@@ -103,8 +105,8 @@ std::array<axis, Count> tensor_axes(DLTensor const& tensor, index_t scalar_bytes
 template <class Managed, class Owner>
 struct exported_tensor {
   Managed managed{};  // NOLINT(bugprone-invalid-enum-default-initialization): set later
-  std::array<index_t, 3> shape{};
-  std::array<index_t, 3> strides{};
+  std::array<index_t, 4> shape{};
+  std::array<index_t, 4> strides{};
   Owner owner{};
 };
 
@@ -116,9 +118,15 @@ std::unique_ptr<exported_tensor<Managed, Owner>> describe_tensor(View view, DLDe
     made->shape = {view.size(), element::scalars};
     made->strides = {element::scalars, 1};
   } else {
-    made->shape = {view.rows(), view.cols(), element::scalars};
-    made->strides = {detail::pitch_in_units("to_dlpack", view, size_of<typename element::scalar>),
-                     element::scalars, 1};
+    constexpr int unit = size_of<typename element::scalar>;
+    index_t const pitch = detail::pitch_in_units("to_dlpack", view, unit);
+    if constexpr (rank<View> == 2) {
+      made->shape = {view.rows(), view.cols(), element::scalars};
+      made->strides = {pitch, element::scalars, 1};
+    } else {
+      made->shape = {view.layers(), view.rows(), view.cols(), element::scalars};
+      made->strides = {detail::layer_pitch_in_units("to_dlpack", view, unit), pitch, element::scalars, 1};
+    }
   }
   made->managed.dl_tensor = {.data = const_cast<typename View::value_type*>(view.data()),
                              .device = where,
@@ -162,13 +170,13 @@ auto tensor_view([[maybe_unused]] Ex ex, T* data, Axes... axes) {
 
 }  // namespace detail
 
-/// A view1d or view2d of `tensor`, in the executor's space. It does not keep the tensor alive.
+/// A view1d, view2d or view3d of `tensor`, in the executor's space. It does not keep the tensor alive.
 ///
 /// Throws invalid_argument unless the tensor holds T, is where the executor can reach it, and has
 /// `Rank` dimensions (one more for channels) with the elements of a row following each other.
 template <class T, int Rank, executor Ex>
 [[nodiscard]] auto from_dlpack(Ex ex, DLTensor const& tensor) {
-  static_assert(Rank == 1 || Rank == 2, "furrow::from_dlpack: a view has one or two dimensions");
+  static_assert(Rank >= 1 && Rank <= 3, "furrow::from_dlpack: a view has one, two or three dimensions");
   constexpr char const* function = "from_dlpack";
   using element = detail::tensor_element<std::remove_const_t<T>>;
   constexpr index_t scalar_bytes = detail::size_of<typename element::scalar>;
@@ -186,17 +194,15 @@ template <class T, int Rank, executor Ex>
       detail::refuse(function, "the tensor's last dimension has size ", axes[Rank].size,
                      ", but an element has ", element::scalars, " channels");
     }
-    bool const empty = axes[0].size == 0 || axes[Rank - 1].size == 0;
+    bool const empty = axes[0].size == 0 || axes[Rank / 2].size == 0 || axes[Rank - 1].size == 0;
     if (!empty) detail::require_consecutive(function, axes[Rank], scalar_bytes);
   }
 
   auto* const data =
       detail::advance_bytes(static_cast<T*>(tensor.data), static_cast<index_t>(tensor.byte_offset));
-  if constexpr (Rank == 1) {
-    return detail::tensor_view(ex, data, axes[0]);
-  } else {
-    return detail::tensor_view(ex, data, axes[0], axes[1]);
-  }
+  return [&]<std::size_t... R>(std::index_sequence<R...> /*axes*/) {
+    return detail::tensor_view(ex, data, axes[R]...);
+  }(std::make_index_sequence<Rank>{});
 }
 
 /// A tensor of the elements of `x`, which is in the executor's space. Its receiver calls its

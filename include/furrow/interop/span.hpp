@@ -29,25 +29,23 @@ template <class X>
   return cuda::std::span<element>(view.data(), static_cast<std::size_t>(view.size()));
 }
 
-/// A view1d or view2d, by the mdspan's rank. Any strided layout will do, but throws
+/// A view1d, view2d or view3d, by the mdspan's rank. Any strided layout will do, but throws
 /// invalid_argument unless the elements of a row follow each other.
 template <class Space = device, class T, class Extents, class Layout>
 [[nodiscard]] auto from_mdspan(cuda::std::mdspan<T, Extents, Layout> const& items) {
-  static_assert(Extents::rank() == 1 || Extents::rank() == 2,
-                "furrow::from_mdspan: a view has one or two dimensions");
+  static_assert(Extents::rank() >= 1 && Extents::rank() <= 3,
+                "furrow::from_mdspan: a view has one, two or three dimensions");
   auto const axis = [&](std::size_t r) {
     return detail::axis{static_cast<index_t>(items.extent(r)),
                         static_cast<index_t>(items.stride(r)) * detail::size_of<T>};
   };
-  if constexpr (Extents::rank() == 1) {
-    return detail::strided_view<Space>("from_mdspan", items.data_handle(), axis(0));
-  } else {
-    return detail::strided_view<Space>("from_mdspan", items.data_handle(), axis(0), axis(1));
-  }
+  return [&]<std::size_t... R>(std::index_sequence<R...> /*axes*/) {
+    return detail::strided_view<Space>("from_mdspan", items.data_handle(), axis(R)...);
+  }(std::make_index_sequence<Extents::rank()>{});
 }
 
-/// An mdspan with dynamic extents of index_t; in two dimensions its layout is layout_stride.
-/// Throws invalid_argument if the pitch is not a whole number of elements.
+/// An mdspan with dynamic extents of index_t; in two or three dimensions its layout is layout_stride.
+/// Throws invalid_argument if a pitch is not a whole number of elements.
 template <class X>
 [[nodiscard]] auto to_mdspan(X&& x) {
   namespace cudastd = cuda::std;
@@ -56,13 +54,23 @@ template <class X>
   if constexpr (detail::rank<detail::view_t<X>> == 1) {
     return cudastd::mdspan<element, cudastd::dextents<index_t, 1>>(view.data(), view.size());
   } else {
-    using extents = cudastd::dextents<index_t, 2>;
-    index_t const pitch = detail::pitch_in_units("to_mdspan", view, detail::size_of<element>);
+    constexpr int rank = detail::rank<detail::view_t<X>>;
+    using extents = cudastd::dextents<index_t, rank>;
+    using strides = cudastd::array<index_t, rank>;
+    auto const strided = [&](extents const& sizes, strides const& steps) {
+      return cudastd::mdspan<element, extents, cudastd::layout_stride>(
+          view.data(), cudastd::layout_stride::mapping<extents>(sizes, steps));
+    };
     // Strides are positive, even where there is nothing to step over.
-    cudastd::array<index_t, 2> const strides{detail::greater(pitch, 1), 1};
-    return cudastd::mdspan<element, extents, cudastd::layout_stride>(
-        view.data(),
-        cudastd::layout_stride::mapping<extents>(extents(view.rows(), view.cols()), strides));
+    index_t const pitch =
+        detail::greater(detail::pitch_in_units("to_mdspan", view, detail::size_of<element>), 1);
+    if constexpr (rank == 2) {
+      return strided(extents(view.rows(), view.cols()), {pitch, 1});
+    } else {
+      index_t const layer_pitch = detail::greater(
+          detail::layer_pitch_in_units("to_mdspan", view, detail::size_of<element>), 1);
+      return strided(extents(view.layers(), view.rows(), view.cols()), {layer_pitch, pitch, 1});
+    }
   }
 }
 

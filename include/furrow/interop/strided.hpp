@@ -38,18 +38,41 @@ view2d<T, Space> strided_view(char const* function, T* data, axis rows, axis col
   return {data, shape, pitch_bytes{rows.stride}};
 }
 
-// The pitch of a view in units of `unit` bytes, for a library that cannot count in bytes.
-template <class T, class Space>
-index_t pitch_in_units(char const* function, view2d<T, Space> view, index_t unit) {
-  index_t const pitch = view.rows() > 1 ? view.pitch().count() : view.cols() * size_of<T>;
-  if (pitch % unit != 0) {
-    refuse(function, "the pitch is ", pitch, " bytes, but must be a multiple of ", unit,
-           "; copy to dense rows first");
+template <class Space, class T>
+view3d<T, Space> strided_view(char const* function, T* data, axis layers, axis rows, axis cols) {
+  shape3 const shape{layers.size, rows.size, cols.size};
+  if (require_shape(function, shape) == 0) return {data, shape};
+  pitch_bytes const pitch = detail::strided_view<Space>(function, data, rows, cols).pitch();
+  if (layers.size == 1) return {data, shape, pitch, pitch_bytes{rows.size * pitch.count()}};
+  if (layers.stride < (rows.size - 1) * pitch.count() + cols.size * size_of<T>) {
+    refuse(function, "layers of ", face(shape), " elements lie ", layers.stride,
+           " bytes apart, so they overlap or run backwards; make a row-major copy first");
   }
-  return pitch / unit;
+  return {data, shape, pitch, pitch_bytes{layers.stride}};
 }
 
-// The view1d or view2d that an adaptor hands on.
+inline index_t in_units(char const* function, char const* name, index_t bytes, index_t unit) {
+  if (bytes % unit != 0) {
+    refuse(function, "the ", name, " is ", bytes, " bytes, but must be a multiple of ", unit,
+           "; copy to dense rows first");
+  }
+  return bytes / unit;
+}
+
+// The pitches of a view in units of `unit` bytes, for a library that cannot count in bytes.
+template <class View>
+index_t pitch_in_units(char const* function, View const& view, index_t unit) {
+  index_t const dense = view.cols() * size_of<typename View::value_type>;
+  return in_units(function, "pitch", view.rows() > 1 ? view.pitch().count() : dense, unit);
+}
+
+template <class View>
+index_t layer_pitch_in_units(char const* function, View const& view, index_t unit) {
+  if (view.layers() <= 1) return view.rows() * detail::pitch_in_units(function, view, unit);
+  return in_units(function, "layer pitch", view.layer_pitch().count(), unit);
+}
+
+// The view that an adaptor hands on.
 template <class X>
 auto exported_view(X&& x) {
   static_assert(plain_view<view_t<X>>,

@@ -40,14 +40,15 @@ using pitched_iterator_base =
                              typename thrust_types<T, Space>::system, thrust::use_default,
                              typename thrust_types<T, Space>::reference, index_t>;
 
-// Counts the elements of a 2D view row by row, and so steps over the padding.
-template <class T, class Space>
-class pitched_iterator : public pitched_iterator_base<pitched_iterator<T, Space>, T, Space> {
+// Counts the elements of a 2D or 3D view row by row, and so steps over the padding.
+template <int Rank, class T, class Space>
+class pitched_iterator : public pitched_iterator_base<pitched_iterator<Rank, T, Space>, T, Space> {
  public:
   pitched_iterator() = default;
-  explicit pitched_iterator(view2d<T, Space> view)
+  template <plain_view View>
+  explicit pitched_iterator(View const& view)
       : pitched_iterator_base<pitched_iterator, T, Space>(thrust::counting_iterator<index_t>(0)),
-        rows_{view.data(), view.pitch().count()},
+        rows_(detail::leaf_of<!std::is_const_v<T>>(view)),
         cols_(view.cols()) {}
 
   // Thrust calls this for operator*.
@@ -58,7 +59,7 @@ class pitched_iterator : public pitched_iterator_base<pitched_iterator<T, Space>
   }
 
  private:
-  plane<T> rows_{};
+  leaf_t<memory_name<Rank, T>> rows_{};
   index_t cols_ = 0;
 };
 
@@ -67,9 +68,10 @@ auto thrust_begin(view1d<T, Space> view) {
   return typename thrust_types<T, Space>::pointer(view.data());
 }
 
-template <class T, class Space>
-auto thrust_begin(view2d<T, Space> view) {
-  return pitched_iterator<T, Space>(view);
+template <plain_view View>
+  requires(rank<View> > 1)
+auto thrust_begin(View const& view) {
+  return pitched_iterator<rank<View>, typename View::element_type, typename View::space>(view);
 }
 
 template <class... Views>
@@ -96,7 +98,7 @@ template <class Vector>
 /// A std::pair of random-access iterators over a view, an array or a zip: row by row, without the
 /// padding. Thrust knows their memory space, and CUB takes them too.
 ///
-/// In two dimensions each access costs a division.
+/// In two or three dimensions each access costs a division.
 template <class X>
   requires(!executor<std::remove_cvref_t<X>>)
 [[nodiscard]] auto to_thrust(X&& x) {

@@ -7,6 +7,7 @@
 #include <furrow/kernel/packet.cuh>
 #include <furrow/kernel/projected.hpp>
 #include <furrow/view/detail/source.hpp>
+#include <type_traits>
 #include <utility>
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -20,15 +21,13 @@ struct index_run {
   __device__ index_t operator[](int i) const { return first + (skipped + i) * Step; }
 };
 
-template <class T>
-__device__ T* cursor(plane<T> const& of, index_t row, index_t col) {
-  return of.address(row, col);
-}
-__device__ inline index_run<0> cursor(row_index /*of*/, index_t row, index_t /*col*/) {
-  return {row};
-}
-__device__ inline index_run<1> cursor(col_index /*of*/, index_t /*row*/, index_t col) {
-  return {col};
+template <class Leaf>
+__device__ auto cursor(Leaf const& of, index_t row, index_t col) {
+  if constexpr (index_leaf<Leaf>) {
+    return index_run<(std::is_same_v<Leaf, col_index> ? 1 : 0)>{of(row, col)};
+  } else {
+    return of.address(row, col);
+  }
 }
 
 template <std::size_t... I, class... Leaves>
@@ -44,7 +43,7 @@ __device__ auto loop_cursor(Leaf const& of, index2 at) {
   if constexpr (Leaf::bytes == 0) {
     return detail::cursor(of, at.row, at.col);
   } else {
-    index_t offset = at.row * of.pitch + at.col * Leaf::bytes;
+    index_t offset = of.offset(at.row) + at.col * Leaf::bytes;
     asm("" : "+l"(offset));
     return detail::advance_bytes(of.data, offset);
   }

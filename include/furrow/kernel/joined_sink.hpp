@@ -44,6 +44,10 @@ struct joined_sink {
     });
   }
 
+  [[nodiscard]] FURROW_HOST_DEVICE auto layer(index_t which) const {
+    return joined_sink<decltype(std::declval<Sinks const&>().layer(0))...>{detail::layer_of_each(each, which)};
+  }
+
   template <class All>
   void finish(All const& all) const {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
@@ -57,7 +61,7 @@ auto sink_of_leaf(Leaf const& leaf) {
   if constexpr (is_sink<Leaf>) {
     return leaf;
   } else {
-    return plane_sink<typename Leaf::value_type>{detail::tuple_of(leaf)};
+    return detail::sink_into(detail::tuple_of(leaf));
   }
 }
 

@@ -61,9 +61,18 @@ inline constexpr index_t index_limit<Index, source<Rank, F, Ts...>> = [] {
 FURROW_EITHER_SIDE
 template <class Source, class Fail>
 FURROW_ACCESSOR bool indices_fit([[maybe_unused]] Source const& from, [[maybe_unused]] Fail fail) {
-  constexpr index_t most_row = index_limit<row_index, Source>;
+  [[maybe_unused]] constexpr index_t most_row = index_limit<row_index, Source>;
   constexpr index_t most_col = index_limit<col_index, Source>;
-  if constexpr (most_row != INT64_MAX || most_col != INT64_MAX) {
+  if constexpr (Source::has_layers) {
+    constexpr index3 most{index_limit<layer_index, Source>, index_limit<layer_row_index, Source>, most_col};
+    index3 const last{from.over.layers - 1, from.over.layer_rows - 1, from.shape().cols - 1};
+    if ((last.layer > most.layer || last.row > most.row || last.col > most.col) && from.size() != 0) {
+      last.layer > most.layer ? fail(last.layer, most.layer)
+      : last.row > most.row   ? fail(last.row, most.row)
+                              : fail(last.col, most.col);
+      return false;
+    }
+  } else if constexpr (most_row != INT64_MAX || most_col != INT64_MAX) {
     // The bound settles the usual case, at less cost to a kernel than the count would.
     if (from.shape().rows <= most_row && from.shape().cols <= most_col) [[likely]]
       return true;
@@ -110,6 +119,10 @@ auto require_takes_members(std::index_sequence<K...> /*members*/) {
     static_assert(detail::takes<F, index_t, index_t>(),
                   "furrow: the function will be called as f(fw::index_t row, fw::index_t col), but "
                   "cannot take those");
+  } else if constexpr (std::is_same_v<tuple<Members...>, tuple<leaf_member<layer_index>, leaf_member<layer_row_index>, leaf_member<col_index>>>) {
+    static_assert(detail::takes<F, index_t, index_t, index_t>(),
+                  "furrow: the function will be called as f(fw::index_t layer, fw::index_t row, "
+                  "fw::index_t col), but cannot take those");
   } else {
     static_assert(detail::takes<F, typename Members::value_type...>(),
                   "furrow: the function will be called with an element of each input, as "
@@ -143,7 +156,7 @@ Source checked_indices(char const* function, Source const& made) {
 template <class Ex, int Rank, class... Ts, class F>
 auto projected(char const* function, plain_source<Rank, Ts...> const& from, F const& f) {
   detail::require_callable_on<Ex, F>();
-  detail::require_takes_members<F, leaf_member<std::remove_const_t<Ts>>...>(
+  detail::require_takes_members<F, leaf_member<element_t<Ts>>...>(
       std::index_sequence_for<Ts...>{});
   return detail::checked_indices<Ex>(
       function, source<2, held_function<Ex, F>, Ts...>{from.over, from.leaves, f});

@@ -17,16 +17,18 @@ class scratch_planes {
  public:
   scratch_planes(char const* function, Ex const& ex) : function_(function), ex_(ex) {}
 
-  template <class T>
-  plane<T> make(shape2 shape) {
+  // A plane for a shape2, and a stack for a shape3.
+  template <class T, class Shape = shape2>
+  auto make(Shape shape) {
     index_t const pitch = aligned_pitch(require_bytes(function_, shape.cols, sizeof(T)));
-    return {allocate(require_bytes(function_, shape.rows, pitch)).template data<T>(), pitch};
+    index_t const bytes = require_bytes(function_, stacked(shape).rows, pitch);
+    return detail::rows_at(allocate(bytes).template data<T>(), shape, pitch);
   }
 
-  template <class T>
+  template <class T, class Shape = shape2>
     requires std::is_same_v<Ex, gpu>
-  plane<T> make_zeroed(shape2 shape) {
-    plane<T> const made = make<T>(shape);
+  auto make_zeroed(Shape shape) {
+    auto const made = make<T>(shape);
     if (std::size_t const bytes = held_.back().bytes(); bytes != 0) {
       device_scope const scope(function_, device_of(ex_));
       check_call(function_, cudaMemsetAsync(made.data, 0, bytes, ex_.stream()));
@@ -43,10 +45,5 @@ class scratch_planes {
   Ex ex_;
   std::vector<buffer> held_;
 };
-
-template <class T>
-plane<T const> as_input(plane<T> written) {
-  return {written.data, written.pitch};
-}
 
 }  // namespace furrow::detail

@@ -6,6 +6,7 @@
 //   bytes_in_flight           what a thread of the walk loads ahead,
 //   elements_each             and how many single elements it takes
 //   is_exact                  whether the order of the values makes no difference
+//   layer(which)              in three dimensions, the sink for the positions within one layer
 //
 // On the CPU, each run of positions gets its own out = sink.start(), and hands its values to
 // out.put(). A sink that combines values also has out.merge(a later one) and sink.finish(out). On
@@ -23,32 +24,46 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// Stores a value in a plane, or each of its members in one.
+template <std::size_t... I, class... Items>
+FURROW_HOST_DEVICE auto layer_of_each(indexed_tuple<std::index_sequence<I...>, Items...> const& items, index_t which) {
+  return detail::tuple_of(detail::item<I>(items).layer(which)...);
+}
+
+// Stores a value in a plane or a stack, or each of its members in one. Ts name them as in a source.
 template <class... Ts>
 struct plane_sink {
-  using form = std::conditional_t<sizeof...(Ts) == 0, as_nothing, as_members<Ts...>>;
-  using stored_bytes = std::integer_sequence<int, size_of<Ts>...>;
+  using form = std::conditional_t<sizeof...(Ts) == 0, as_nothing, as_members<element_t<Ts>...>>;
+  using stored_bytes = std::integer_sequence<int, size_of<element_t<Ts>>...>;
   static constexpr int bytes_in_flight = tuning::map_bytes_in_flight;
   static constexpr int elements_each = 1;
   static constexpr bool is_exact = true;
 
-  tuple<plane<Ts>...> planes;
+  tuple<leaf_t<Ts>...> planes;
 
   [[nodiscard]] plane_sink start() const { return *this; }
   void merge(plane_sink const& /*later*/) const {}
   void finish(plane_sink const& /*all*/) const {}
 
-  FURROW_HOST_DEVICE void put(index2 at, tuple<Ts...> const& members) const {
+  FURROW_HOST_DEVICE void put(index2 at, tuple<element_t<Ts>...> const& members) const {
     put_members(at, members, std::index_sequence_for<Ts...>{});
+  }
+
+  [[nodiscard]] FURROW_HOST_DEVICE plane_sink<element_t<Ts>...> layer(index_t which) const {
+    return {detail::layer_of_each(planes, which)};
   }
 
  private:
   template <std::size_t... I>
-  FURROW_HOST_DEVICE void put_members(index2 at, tuple<Ts...> const& members,
+  FURROW_HOST_DEVICE void put_members(index2 at, tuple<element_t<Ts>...> const& members,
                                       std::index_sequence<I...> /*planes*/) const {
     (detail::put(detail::item<I>(planes).address(at.row, at.col), detail::item<I>(members)), ...);
   }
 };
+
+template <class... Leaves>
+plane_sink<typename leaf_name<Leaves>::type...> sink_into(tuple<Leaves...> const& planes) {
+  return {planes};
+}
 
 // The planes that a sink stores to.
 template <class Sink>

@@ -2,6 +2,7 @@
 // None decides whether a result is right, but those of reductions and sums fix how floats round.
 #pragma once
 
+#include <cstdlib>
 #include <furrow/core/index.hpp>
 
 namespace furrow::detail::tuning {
@@ -126,6 +127,8 @@ inline constexpr int roomy_word_patch_cost = max_patch_taps;
 // Patches leave too many threads idle on a third of a tile's rows, or half of its columns.
 inline constexpr int thin_rows_divisor = 3;
 inline constexpr int thin_cols_divisor = 2;
+// A layer of a batch gets at least so many columns of a tile; its margins would outweigh fewer.
+inline constexpr int least_folded_cols = 32;
 // The largest sum of radii at which bytes are picked by dot products, which are slow to compile.
 inline constexpr int max_product_radii = 4;
 // The rows whose sums a thread keeps in registers.
@@ -181,6 +184,46 @@ inline constexpr int step_margin = 8;
 inline constexpr int small_step_margin = 16;
 // Smaller pixels take longer to compute one by one than to move.
 inline constexpr int least_step_bytes = 4;
+
+// ---- Stencils of volumes
+
+// A thread's brick, of one field and a window of up to so many voxels. Its loads then stay within
+// the registers of so many blocks, and L2 serves each voxel about twice.
+#ifndef X_BZ
+#define X_BZ 2
+#define X_BY 4
+#define X_BB 2
+#define X_WZ 2
+#define X_WY 2
+#define X_WC 4
+#define X_WB 1
+#endif
+inline constexpr int brick_layers = X_BZ;
+inline constexpr int brick_rows = X_BY;
+inline constexpr int max_brick_cols = 4;
+inline constexpr int small_brick_taps = 27;
+inline constexpr int brick_blocks = X_BB;
+// Larger windows take too long to compile unrolled.
+inline constexpr int max_brick_taps = 125;
+// Without registers to bound it, a brick is what L1 keeps for all the threads of an SM.
+inline constexpr int far_brick_layers = 2;
+inline constexpr int far_brick_rows = 4;
+#ifndef X_MS
+#define X_MS 2
+#define X_MR 8
+#define X_MB 2
+#define X_MU 1
+#endif
+// The steps of one pass through the layers, and the registers of one layer of a thread's patch.
+// Three of those wait for each step.
+inline constexpr int march_steps = X_MS;
+inline constexpr int march_registers = X_MR;
+inline constexpr int march_blocks = X_MB;
+inline constexpr int march_unroll = X_MU;
+// A block starts before its first layer, so it takes as many as leave the GPU this many blocks.
+inline int least_march_layers = getenv("XL") ? atoi(getenv("XL")) : 8;
+inline int march_tiles = getenv("XT") ? atoi(getenv("XT")) : 2048;
+inline double max_march_overlap = 3;
 
 // ---- Filters
 

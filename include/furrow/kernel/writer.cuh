@@ -3,7 +3,7 @@
 //   put(at, value)                     one value, in the sink's form
 //   collect<Length>(values, i, value)  value i of a packet, into its values<Length>; in order
 //   put_packet<Length>(…)              a packet of the walk, in a run that starts at place(at)
-//   put_patch<Length>(at, rows)        packets that lie below each other
+//   put_patch<Length>(at, rows)        packets that lie below each other, in one layer
 //   close(tile number)                 called last, by the whole block
 //
 // The host starts such a kernel through `drain`, which lets the sink queue work around it.
@@ -40,17 +40,19 @@ void drain(Call const& call, gpu const& ex, Body body, shape2 tiles, int shared_
 template <class... Ts>
 class writer<plane_sink<Ts...>> {
   using planes = std::index_sequence_for<Ts...>;
+  using value_type = tuple<element_t<Ts>...>;
+  using pointers = tuple<element_t<Ts>*...>;
 
   template <int Length>
-  static constexpr int transposed = greatest(0, transposed_bytes<Ts, Length>...);
+  static constexpr int transposed = greatest(0, transposed_bytes<element_t<Ts>, Length>...);
 
  public:
   template <int Length>
-  using values = tuple<packet<Ts, Length>...>;
+  using values = tuple<packet<element_t<Ts>, Length>...>;
 
   // Otherwise the walk's packets are single elements, and go to put().
   static constexpr bool takes_packets =
-      sizeof...(Ts) != 0 && ((size_of<Ts> <= tuning::max_packet_bytes) && ...);
+      sizeof...(Ts) != 0 && ((size_of<element_t<Ts>> <= tuning::max_packet_bytes) && ...);
   // Whether all of a row's threads must call put_packet together, even past the last packet.
   template <int Length>
   static constexpr bool works_together = transposed<Length> != 0;
@@ -75,24 +77,24 @@ class writer<plane_sink<Ts...>> {
     }
   }
 
-  __device__ __forceinline__ void put(index2 at, tuple<Ts...> const& members) const {
+  __device__ __forceinline__ void put(index2 at, value_type const& members) const {
     sink_.put(at, members);
   }
 
   template <int Length>
   __device__ __forceinline__ void collect(values<Length>& all, int i,
-                                          tuple<Ts...> const& members) const {
+                                          value_type const& members) const {
     set_members(all, i, members, planes{});
   }
 
-  [[nodiscard]] __device__ tuple<Ts*...> place(index2 at) const {
+  [[nodiscard]] __device__ pointers place(index2 at) const {
     return detail::cursors(sink_.planes, at.row, at.col);
   }
 
   // Packet `k` of the `count` that start at `first`. It holds nothing if k >= count. `Leads` says
   // that this writer's head() decided where they start.
   template <int Length, bool Leads = true>
-  __device__ __forceinline__ void put_packet(row_threads const& self, tuple<Ts*...> const& first,
+  __device__ __forceinline__ void put_packet(row_threads const& self, pointers const& first,
                                              int k, int count, values<Length> const& all) const {
     store_packets<Length, Leads>(self, first, k, count, all, planes{});
   }
@@ -107,13 +109,13 @@ class writer<plane_sink<Ts...>> {
  private:
   template <class Values, std::size_t... I>
   __device__ __forceinline__ static void set_members(Values& all, int i,
-                                                     tuple<Ts...> const& members,
+                                                     value_type const& members,
                                                      std::index_sequence<I...> /*planes*/) {
     (detail::item<I>(all).set(i, detail::item<I>(members)), ...);
   }
 
   template <int Length, bool Leads, std::size_t... I>
-  __device__ __forceinline__ void store_packets(row_threads const& self, tuple<Ts*...> const& first,
+  __device__ __forceinline__ void store_packets(row_threads const& self, pointers const& first,
                                                 int k, int count, values<Length> const& all,
                                                 std::index_sequence<I...> /*planes*/) const {
     (detail::store_packet<transposed<Length>, (Leads && I == 0)>(self, detail::item<I>(all),
@@ -127,11 +129,11 @@ class writer<plane_sink<Ts...>> {
     (store_patch<Length, I>(detail::item<I>(sink_.planes), at, rows), ...);
   }
 
-  template <int Length, std::size_t I, class T, int Rows>
-  __device__ __forceinline__ static void store_patch(plane<T> const& out, index2 at,
+  template <int Length, std::size_t I, class Leaf, int Rows>
+  __device__ __forceinline__ static void store_patch(Leaf const& out, index2 at,
                                                      values<Length> const (&rows)[Rows]) {
-    constexpr int width = packet<T, Length>::width;
-    T* const to = out.address(at.row, at.col);
+    constexpr int width = packet<typename Leaf::value_type, Length>::width;
+    auto* const to = out.address(at.row, at.col);
     if (misalignment(to, width) == 0 && out.pitch % width == 0) {
 #pragma unroll
       for (int y = 0; y < Rows; ++y) {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <furrow/core/detail/arithmetic.hpp>
+#include <furrow/core/detail/shapes.hpp>
 
 namespace furrow {
 namespace detail {
@@ -105,6 +106,35 @@ class stride_range2 {
   index_t first_col_;
 };
 
+// The same over the rows of all layers. It divides only where it comes to another layer.
+class stride_range3 {
+ public:
+  __device__ explicit stride_range3(shape3 shape)
+      : rows_(shape.rows),
+        all_(shape.layers > 0 && shape.rows > 0 ? stacked(shape) : shape2{}),
+        layer_(find_layer()) {}
+
+  [[nodiscard]] __device__ stride_range3 begin() const { return *this; }
+  [[nodiscard]] __device__ range_end end() const { return {}; }
+
+  __device__ index3 operator*() const { return {layer_, (*all_).row - layer_ * rows_, (*all_).col}; }
+  __device__ bool operator!=(range_end end) const { return all_ != end; }
+  __device__ stride_range3& operator++() {
+    ++all_;
+    if ((**this).row >= rows_) layer_ = find_layer();
+    return *this;
+  }
+
+ private:
+  [[nodiscard]] __device__ index_t find_layer() const {
+    return all_ != range_end{} ? (*all_).row / rows_ : 0;
+  }
+
+  index_t rows_;
+  stride_range2 all_;
+  index_t layer_;
+};
+
 }  // namespace detail
 
 /// This thread's share of [first, last). The grid's threads together visit each index once, under
@@ -122,6 +152,12 @@ __device__ detail::stride_range grid_stride(detail::number auto size) {
 /// columns.
 __device__ inline detail::stride_range2 grid_stride(shape2 shape) {
   return detail::stride_range2(shape);
+}
+
+/// The same as index3. The rows of all layers are shared out as those of one shape2 would be.
+template <detail::volume_shape Shape = shape3>
+__device__ detail::stride_range3 grid_stride(Shape shape) {
+  return detail::stride_range3(shape);
 }
 
 /// This thread's share of [0, size), which each block visits whole.

@@ -30,11 +30,17 @@ class one_wave {
       : shape_(shape), shared_bytes_(shared_bytes) {
     detail::require_shape("one_wave", shape);
   }
+  template <detail::volume_shape Shape>
+  explicit one_wave(Shape shape, std::size_t shared_bytes = 0) : shared_bytes_(shared_bytes) {
+    detail::require_shape("one_wave", shape);
+    shape_ = detail::stacked(shape);
+  }
   explicit one_wave(detail::number auto size, std::size_t shared_bytes = 0)
       : shape_(1, size), shared_bytes_(shared_bytes) {
     detail::require_size("one_wave", shape_.cols);
   }
 
+  /// Of a shape3, the rows of all its layers.
   [[nodiscard]] shape2 shape() const { return shape_; }
   /// The dynamic shared memory of each block.
   [[nodiscard]] std::size_t shared_bytes() const { return shared_bytes_; }
@@ -150,6 +156,13 @@ void launch(Ex ex, shape2 shape, void (*kernel)(Params...), Args&&... args) {
     config = detail::config_of(detail::cover_all(shape, detail::threads_for(ex, kernel)));
   }
   detail::launch_checked(ex, config, kernel, std::forward<Args>(args)...);
+}
+
+/// The same for the rows of all layers. Three numbers in bare braces are a launch_config.
+template <executor Ex, detail::volume_shape Shape, class... Params, class... Args>
+void launch(Ex ex, Shape shape, void (*kernel)(Params...), Args&&... args) {
+  detail::require_shape("launch", shape);
+  furrow::launch(ex, detail::stacked(shape), kernel, std::forward<Args>(args)...);
 }
 
 /// The same for `size` threads along x, up to 2^31 - 1 blocks.

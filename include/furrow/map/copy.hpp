@@ -14,7 +14,7 @@ namespace detail::inline FURROW_MODE {
 template <bool OnDevice, class Ex, class From, class To, std::size_t... I>
 void copy_planes(char const* function, Ex ex, From const& from, To const& to,
                  std::index_sequence<I...> /*members*/) {
-  (detail::copy_plane<OnDevice>(function, ex, from.shape(), detail::item<I>(from.leaves),
+  (detail::copy_plane<OnDevice>(function, ex, from.given_shape(), detail::item<I>(from.leaves),
                                 detail::item<I>(to.leaves)),
    ...);
 }

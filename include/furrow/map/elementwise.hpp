@@ -35,9 +35,9 @@ void for_each_index(Ex const& ex, Indices const& indices, F const& f) {
 template <int Rank, class... Ts, class Value>
 void require_members_hold(char const* function, plain_source<Rank, Ts...> const& /*out*/,
                           Value const& value) {
-  if constexpr ((integer<Ts> || ...)) {
+  if constexpr ((integer<element_t<Ts>> || ...)) {
     detail::with_members<sizeof...(Ts)>(value, [function](auto const&... members) {
-      (detail::require_holds<Ts>(function, "value", members), ...);
+      (detail::require_holds<element_t<Ts>>(function, "value", members), ...);
     });
   }
 }
@@ -59,13 +59,19 @@ void for_each(Ex ex, shape2 shape, F f) {
   detail::for_each_index(ex, detail::index_source("for_each", shape), f);
 }
 
+/// Calls f(layer, row, col) for each position in `shape`.
+template <executor Ex, class F, detail::volume_shape Shape = shape3>
+void for_each(Ex ex, Shape shape, F f) {
+  detail::for_each_index(ex, detail::index_source("for_each", shape), f);
+}
+
 /// Calls f(i) for each index of a `counted` view.
 template <executor Ex, class View, class Space, class F>
 void for_each(Ex ex, detail::counted_view<View, Space> const& items, F f) {
   detail::for_each_index(ex, detail::index_source<1>(detail::input_source<Ex>(items).over), f);
 }
 
-/// Sets out[i] = f(i), or in two dimensions out(row, col) = f(row, col).
+/// Sets out[i] = f(i), out(row, col) = f(row, col), or out(layer, row, col) = f(layer, row, col).
 template <executor Ex, class Out, class F>
 void tabulate(Ex ex, Out&& out, F f) {
   detail::traced<detail::tabulate_call> const call("tabulate");
@@ -86,7 +92,7 @@ void transform(Ex ex, In const& in, Out&& out, F f) {
   detail::traced<detail::transform_call> const call("transform");
   auto const from = detail::input_source<Ex>(in);
   auto const to = detail::output_like<Ex, detail::rank<detail::view_t<In const>>>(
-      std::forward<Out>(out), from.shape());
+      std::forward<Out>(out), from.given_shape());
   detail::require_same_shape(call.name, "in", from, "out", to);
   detail::require_distinct(call.name, "out", to);
   detail::require_apart(call.name, "in", from, "out", to, detail::sharing::same_elements);

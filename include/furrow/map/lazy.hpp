@@ -15,18 +15,18 @@ namespace furrow {
 namespace detail::inline FURROW_MODE {
 
 template <class Space, int Rank, class Leaves, class Member>
-auto lazy_view_of(shape2 shape, Leaves const& leaves, Member const& member) {
+auto lazy_view_of(extent over, Leaves const& leaves, Member const& member) {
   using element = typename Member::value_type;
   static_assert(is_element<element> && !std::is_const_v<element>,
                 "furrow: a lazy view's type is trivially copyable, and not const");
-  auto const values = detail::source_of_members<Rank>({shape}, leaves, detail::tuple_of(member));
+  auto const values = detail::source_of_members<Rank>(over, leaves, detail::tuple_of(member));
   return lazy_view<Space, std::remove_const_t<decltype(values)>>{values};
 }
 
 template <class T, class Space, class Source, class F>
 auto lazy_map(Source const& from, F const& f) {
   return detail::lazy_view_of<Space, rank<Source>>(
-      from.shape(), from.leaves, detail::computed_of<T, F>(f, detail::members_of(from)));
+      extent_of(from.given_shape()), from.leaves, detail::computed_of<T, F>(f, detail::members_of(from)));
 }
 
 template <class T, class Indices, class F>
@@ -36,8 +36,11 @@ auto lazy_table(char const* function, Indices const& indices, F const& f) {
   return made;
 }
 
-struct make_index2 {
+struct make_index {
   FURROW_HOST_DEVICE index2 operator()(index_t row, index_t col) const { return {row, col}; }
+  FURROW_HOST_DEVICE index3 operator()(index_t layer, index_t row, index_t col) const {
+    return {layer, row, col};
+  }
 };
 
 }  // namespace detail::inline FURROW_MODE
@@ -69,18 +72,31 @@ template <class T, class F>
   return detail::lazy_table<T>("lazy::tabulate", detail::index_source("lazy::tabulate", shape), f);
 }
 
+/// f(layer, row, col) for each position in `shape`, as a T.
+template <class T, class F, detail::volume_shape Shape = shape3>
+[[nodiscard]] auto tabulate(Shape shape, F f) {
+  return detail::lazy_table<T>("lazy::tabulate", detail::index_source("lazy::tabulate", shape), f);
+}
+
 /// The index_t values 0, 1, ..., size - 1.
 template <detail::number Size>
 [[nodiscard]] auto indices(Size size) {
   auto const all = detail::index_source("lazy::indices", size);
-  return detail::lazy_view_of<detail::any_space, 1>(all.shape(), all.leaves,
+  return detail::lazy_view_of<detail::any_space, 1>(all.over, all.leaves,
                                                     detail::leaf_member<detail::col_index>{});
 }
 
 /// The index2 of each position in `shape`.
 [[nodiscard]] inline auto indices(shape2 shape) {
   return detail::lazy_map<index2, detail::any_space>(detail::index_source("lazy::indices", shape),
-                                                     detail::make_index2{});
+                                                     detail::make_index{});
+}
+
+/// The index3 of each position in `shape`.
+template <detail::volume_shape Shape = shape3>
+[[nodiscard]] auto indices(Shape shape) {
+  return detail::lazy_map<index3, detail::any_space>(detail::index_source("lazy::indices", shape),
+                                                     detail::make_index{});
 }
 
 }  // namespace lazy::inline FURROW_MODE

@@ -21,11 +21,12 @@ narrow_init() {}
 template <class T, class Source>
 constexpr void warn_of_init(Source const& /*values*/) {}
 
-template <class T, class F, class Item>
+template <class T, class F, class Name>
   requires(!is_composite<F>)
-constexpr void warn_of_init(source<2, F, Item const> const& /*values*/) {
-  if constexpr (std::is_same_v<std::remove_cvref_t<F>, identity> && narrows<Item, T>) {
-    detail::narrow_init<Item, T>();
+constexpr void warn_of_init(source<2, F, Name> const& /*values*/) {
+  using item = element_t<Name>;
+  if constexpr (std::is_same_v<std::remove_cvref_t<F>, identity> && narrows<item, T>) {
+    detail::narrow_init<item, T>();
   }
 }
 

@@ -13,9 +13,10 @@ enum class border : std::uint8_t {
   mirror,     ///< c b | a b c d | c b
 };
 
-/// A border for each axis: `rows` above and below the image, and `cols` to its left and right. A
-/// corner is the constant if either is.
+/// A border for each axis, to be given by name: `layers` before and behind a volume, `rows` above
+/// and below an image, and `cols` to its left and right. A corner is the constant if any is.
 struct borders {
+  border layers = border::clamp;
   border rows = border::clamp;
   border cols = border::clamp;
 };

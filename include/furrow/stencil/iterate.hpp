@@ -6,6 +6,7 @@
 #include <utility>
 
 #ifdef __CUDACC__
+#include <furrow/stencil/detail/march_kernel.cuh>
 #include <furrow/stencil/detail/steps_kernel.cuh>
 #endif
 
@@ -23,10 +24,10 @@ void require_steps_within(char const* function, Image const& image, rect bounds,
   limit.require(function, image.region, bounds);
 }
 
-template <class Reach, class Ex, class Source, class F, class... Ts>
+template <class Reach, class Ex, class Source, class F, int Rank, class... Ts>
 void iterate_into(iterate_call const& call, Ex const& ex, bordered<Source> const& image,
-                  plain_source<2, Ts...> const& to, index_t steps, F const& f) {
-  static_assert(std::is_same_v<typename value_types<Source>::type, tuple<Ts...>>,
+                  plain_source<Rank, Ts...> const& to, index_t steps, F const& f) {
+  static_assert(std::is_same_v<typename value_types<Source>::type, tuple<element_t<Ts>...>>,
                 "furrow::iterate: 'out' has the element types of 'src'");
   bool const shares =
       detail::require_apart(call.name, "src", image.pixels, "out", to,
@@ -36,7 +37,7 @@ void iterate_into(iterate_call const& call, Ex const& ex, bordered<Source> const
   if (to.size() == 0) return;
 
   scratch_planes<Ex> scratch(call.name, ex);
-  stepper<Ex, Reach, F, Ts...>(call, ex, f,
+  stepper<Ex, Rank, Reach, F, element_t<Ts>...>(call, ex, f,
                                image.from(detail::stored(call, ex, image.pixels, scratch)), scratch)
       .run(to.leaves, shares && is_plain<Source>, steps);
 }
@@ -61,6 +62,19 @@ void iterate(Ex ex, Src const& src, Out&& out, Steps steps, F f) {
   detail::require_takes_windows<F, RowR, ColR>(detail::pixel_types<Src>{});
   detail::iterate_into<detail::fixed_reach<RowR, ColR>>(call, ex, detail::image_of(from), to,
                                                         detail::to_index(steps), f);
+}
+
+/// The same for `stencil3<LayerR, RowR, ColR>`. One pass takes two steps where all radii are 1.
+template <int LayerR, int RowR = LayerR, int ColR = RowR, executor Ex, class Src, class Out, detail::number Steps,
+          class F>
+void iterate3(Ex ex, Src const& src, Out&& out, Steps steps, F f) {
+  detail::traced<detail::iterate_call> const call("iterate3");
+  detail::require_takes_windows3<Src, F, LayerR, RowR, ColR>(detail::pixel_types<Src>{});
+  auto const from = detail::sampler_of(src);
+  auto const to = detail::region_output<Ex, false>(call.name, from, std::forward<Out>(out));
+  detail::require_callable_on<Ex, F>();
+  detail::iterate_into<detail::volume_reach<LayerR, RowR, ColR>>(call, ex, detail::image_of(from), to,
+                                                                 detail::to_index(steps), f);
 }
 
 }  // namespace FURROW_MODE

@@ -1,4 +1,4 @@
-// lazy::stencil. See map/lazy.hpp for what holds of every lazy view.
+// lazy::stencil and lazy::stencil3. See map/lazy.hpp for what holds of every lazy view.
 //
 // Its function sees only real pixels and true neighbourhoods. No output of the call that takes it
 // may overlap what it reads.
@@ -16,7 +16,7 @@ auto lazy_stencil_of(sampler<Pixels, Space> const& src, Reach const& reach, F co
   auto const& image = detail::image_of(src);
   image.limit.require("lazy::stencil", image.region, reach.bounds());
   using leaf = lazy_stencil<T, typename sampler<Pixels, Space>::source_type, Reach, F>;
-  return detail::lazy_view_of<Space, 2>(src.shape(), detail::tuple_of(leaf{image, reach, f}),
+  return detail::lazy_view_of<Space, rank<typename leaf::source_type>>(extent_of(src.shape()), detail::tuple_of(leaf{image, reach, f}),
                                         leaf_member<T>{});
 }
 
@@ -38,6 +38,13 @@ template <class T, class Src, class F>
   return detail::lazy_stencil_of<T>(
       detail::sampler_of(src), detail::pattern_reach<detail::size_of<detail::pixel_of<Src>>>(taps),
       f);
+}
+
+/// f(w) as a T for each voxel of the region of `src`, where `w` is its window3<LayerR, RowR, ColR>.
+template <class T, int LayerR, int RowR = LayerR, int ColR = RowR, class Src, class F>
+[[nodiscard]] auto stencil3(Src const& src, F f) {
+  detail::require_takes_windows3<Src, F, LayerR, RowR, ColR>(detail::pixel_types<Src>{});
+  return detail::lazy_stencil_of<T>(detail::sampler_of(src), detail::volume_reach<LayerR, RowR, ColR>{}, f);
 }
 
 }  // namespace lazy::inline FURROW_MODE

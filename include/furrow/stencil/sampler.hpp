@@ -33,11 +33,13 @@ sampled_image<T>& image_of(sampler<T, Space>& src) {
 /// An image that has a value at every position, however far outside. Small, and passed by value,
 /// to kernels too.
 ///
-/// The image is a 2D view or array, which outlives the sampler; or a lazy view or a zip, and then
+/// The image is a 2D view or array, which outlives the sampler; or a 3D one, a lazy view or a zip, and then
 /// `T` is best left to deduction. A sub-view's edge is the border: its parent's pixels are never
 /// read. An empty image is the constant everywhere.
 template <class T, class Space>
 class sampler {
+  static constexpr int dimensions = detail::sampled_image<T>::dimensions;
+
  public:
   using source_type = typename detail::sampled_source<T>::type;
   using value_type = typename detail::sampled_image<T>::pixel;
@@ -51,7 +53,7 @@ class sampler {
 
   template <class Image, class Value = value_type>
   sampler(Image&& image, border mode, Value const& outside)
-      : sampler(std::forward<Image>(image), borders{mode, mode}, outside) {}
+      : sampler(std::forward<Image>(image), borders{mode, mode, mode}, outside) {}
 
   /// Under border::constant, every byte outside is zero.
   template <class Image>
@@ -60,21 +62,19 @@ class sampler {
                 detail::bit_cast<value_type>(detail::uninitialized_storage<value_type>{})) {}
 
   template <class Image>
-  sampler(Image&& image, border mode) : sampler(std::forward<Image>(image), borders{mode, mode}) {}
+  sampler(Image&& image, border mode) : sampler(std::forward<Image>(image), borders{mode, mode, mode}) {}
 
   /// The shape that a stencil's output has: the region's, or else the image's.
-  [[nodiscard]] FURROW_HOST_DEVICE shape2 shape() const {
-    return {image_.region.rows, image_.region.cols};
+  [[nodiscard]] FURROW_HOST_DEVICE detail::shape_t<dimensions> shape() const {
+    return detail::size_of_part(image_.region);
   }
 
   FURROW_ACCESSOR value_type operator()(detail::number auto row, detail::number auto col) const {
-    detail::touch<Space>();
-    image_.limit.check(detail::to_index(row));
-    if constexpr (detail::is_one_plane<source_type>) {
-      return image_(detail::to_index(row), detail::to_index(col));
-    } else {
-      return detail::computed_pixel<Space>(image_, detail::to_index(row), detail::to_index(col));
-    }
+    return pixel(index2{row, col});
+  }
+  FURROW_ACCESSOR value_type operator()(detail::number auto layer, detail::number auto row,
+                                        detail::number auto col) const {
+    return pixel(index3{layer, row, col});
   }
 
   /// The pixel whose centre is nearest; centres lie at integers, and ties go up.
@@ -82,28 +82,35 @@ class sampler {
   [[nodiscard]] FURROW_ACCESSOR value_type nearest(Y y, X x) const {
     return (*this)(nearest_pixel(y), nearest_pixel(x));
   }
+  template <class Z, class Y, class X>
+  [[nodiscard]] FURROW_ACCESSOR value_type nearest(Z z, Y y, X x) const {
+    return (*this)(nearest_pixel(z), nearest_pixel(y), nearest_pixel(x));
+  }
 
   /// Bilinear interpolation, channel by channel: a float, a float3 for a uchar3, and doubles for
   /// channels that a float cannot hold. A pixel of weight 0 is not read, so a NaN beside an exact
   /// position does no harm.
   template <class Y, class X>
   [[nodiscard]] FURROW_ACCESSOR auto linear(Y y, X x) const {
-    static_assert(detail::has_channels<value_type>,
-                  "furrow::sampler::linear: pixels are numbers or CUDA vector types");
-    detail::between<detail::real_t<value_type>> const down(y);
-    detail::between<detail::real_t<value_type>> const across(x);
-    auto value = along_row(down.pixel, across);
-    if (down.fraction != 0) detail::blend(value, along_row(down.pixel + 1, across), down.fraction);
+    return detail::join_channels<detail::real_pixel_t<value_type>>(within_layer(y, x));
+  }
+  /// The same in a volume: trilinear.
+  template <class Z, class Y, class X>
+  [[nodiscard]] FURROW_ACCESSOR auto linear(Z z, Y y, X x) const {
+    detail::between<detail::real_t<value_type>> const deep(z);
+    auto value = within_layer(y, x, deep.pixel);
+    if (deep.fraction != 0) detail::blend(value, within_layer(y, x, deep.pixel + 1), deep.fraction);
     return detail::join_channels<detail::real_pixel_t<value_type>>(value);
   }
 
-  /// The same image, of which a stencil computes only `part`, reading its real neighbours.
-  /// Positions, `part` included, remain those of the whole image.
-  [[nodiscard]] sampler region(rect part) const {
-    if (!detail::rect_within(part, image_.shape())) {
-      detail::refuse("sampler::region", shape2{part.rows, part.cols}, " pixels from (row ",
-                     part.row, ", col ", part.col, ") do not lie in an image of ", image_.shape(),
-                     " (rows x cols)");
+  /// The same image, of which a stencil computes only `part`, reading its real neighbours. That is
+  /// a rect, or in three dimensions a cuboid. Positions, `part` included, remain those of the whole
+  /// image.
+  [[nodiscard]] sampler region(detail::part_t<dimensions> part) const {
+    if (!detail::lies_within(part, image_.shape())) {
+      detail::refuse("sampler::region", detail::size_of_part(part), " pixels from ",
+                     detail::corner_of(part), " do not lie in an image of ", image_.shape(),
+                     detail::axes_of(image_.shape()));
     }
     sampler result = *this;
     result.image_.region = part;
@@ -118,19 +125,19 @@ class sampler {
   static detail::sampled_image<T> describe(View const& image, borders mode, Value const& outside) {
     auto const pixels = detail::source_of_view<false>(image);
     static_assert(
-        detail::rank<View> == 2 && std::is_same_v<decltype(pixels), source_type const> &&
+        detail::rank<View> >= 2 && std::is_same_v<decltype(pixels), source_type const> &&
             detail::serves<typename View::space, Space>,
-        "furrow::sampler: the image is a 2D view or array, of the sampler's type and space");
-    if (border const most = detail::greater(mode.rows, mode.cols); most > border::mirror) {
+        "furrow::sampler: the image is a 2D view or array, or a 3D one, of the sampler's type and space");
+    if (border const most = detail::greatest(mode.layers, mode.rows, mode.cols); most > border::mirror) {
       detail::refuse("sampler", "'mode' is ", static_cast<int>(most), ", which is no fw::border");
     }
     detail::sampled_image<T> made{
         pixels,
-        {0, 0, pixels.shape().rows, pixels.shape().cols},
+        detail::all_of(pixels.given_shape()),
         mode,
         detail::outside_pixel(std::type_identity<typename detail::value_types<source_type>::type>{},
                               outside)};
-    if constexpr (source_type::has_stencils) detail::take_in_halo(made);
+    if constexpr (source_type::has_stencils && dimensions == 2) detail::take_in_halo(made);
     return made;
   }
 
@@ -141,20 +148,45 @@ class sampler {
     return at.pixel + (at.fraction >= real{0.5} ? 1 : 0);
   }
 
-  FURROW_ACCESSOR auto real_pixel(index_t row, index_t col) const {
-    auto const pixel = detail::split_channels((*this)(row, col));
+  template <class Position>
+  FURROW_ACCESSOR value_type pixel(Position at) const {
+    static_assert(std::is_same_v<Position, detail::position_t<dimensions>>,
+                  "furrow::sampler: a position is (row, col) in a 2D image, and (layer, row, col) "
+                  "in a 3D one");
+    detail::touch<Space>();
+    image_.limit.check(at.row);
+    return detail::pixel_at<Space>(image_, at);
+  }
+
+  // These three take a `layer` in a volume, and otherwise none.
+  template <class... Layer>
+  FURROW_ACCESSOR auto real_pixel(index_t row, index_t col, Layer... layer) const {
+    auto const given = detail::split_channels((*this)(layer..., row, col));
     detail::channels<detail::real_t<value_type>, detail::channel_count<value_type>> value{};
     for (int c = 0; c < detail::channel_count<value_type>; ++c) {
-      value.at[c] = static_cast<detail::real_t<value_type>>(pixel.at[c]);
+      value.at[c] = static_cast<detail::real_t<value_type>>(given.at[c]);
     }
     return value;
   }
 
-  template <class Real>
-  FURROW_ACCESSOR auto along_row(index_t row, detail::between<Real> const& across) const {
-    auto value = real_pixel(row, across.pixel);
+  template <class Real, class... Layer>
+  FURROW_ACCESSOR auto along_row(index_t row, detail::between<Real> const& across, Layer... layer) const {
+    auto value = real_pixel(row, across.pixel, layer...);
     if (across.fraction != 0) {
-      detail::blend(value, real_pixel(row, across.pixel + 1), across.fraction);
+      detail::blend(value, real_pixel(row, across.pixel + 1, layer...), across.fraction);
+    }
+    return value;
+  }
+
+  template <class Y, class X, class... Layer>
+  FURROW_ACCESSOR auto within_layer(Y y, X x, Layer... layer) const {
+    static_assert(detail::has_channels<value_type>,
+                  "furrow::sampler::linear: pixels are numbers or CUDA vector types");
+    detail::between<detail::real_t<value_type>> const down(y);
+    detail::between<detail::real_t<value_type>> const across(x);
+    auto value = along_row(down.pixel, across, layer...);
+    if (down.fraction != 0) {
+      detail::blend(value, along_row(down.pixel + 1, across, layer...), down.fraction);
     }
     return value;
   }

@@ -1,7 +1,8 @@
-// What a stencil's function sees: a window, or the samples of a pattern.
+// What a stencil's function sees: a window of an image or a volume, or the samples of a pattern.
 #pragma once
 
 #include <furrow/stencil/detail/neighbours.hpp>
+#include <furrow/stencil/detail/volume_neighbours.hpp>
 #include <furrow/stencil/pattern.hpp>
 
 namespace furrow {
@@ -32,6 +33,34 @@ class window {
 
  private:
   detail::neighbours<T> around_;
+};
+
+/// The voxels up to LayerR layers, RowR rows and ColR columns from one position. Valid during the
+/// call that receives it.
+template <class T, int LayerR, int RowR = LayerR, int ColR = RowR>
+class window3 {
+  static_assert(LayerR >= 0 && RowR >= 0 && ColR >= 0, "furrow: the radius of a window cannot be negative");
+
+ public:
+  using value_type = T;
+
+  FURROW_HOST_DEVICE explicit window3(detail::volume_neighbours<T> const& around) : around_(around) {}
+
+  /// The voxel `dlayer` layers behind, `drow` rows below and `dcol` columns to the right of the centre.
+  FURROW_ACCESSOR T operator()(detail::number auto dlayer, detail::number auto drow, detail::number auto dcol) const {
+    index3 const offset{dlayer, drow, dcol};
+    detail::check_bounds(
+        offset.layer >= -LayerR && offset.layer <= LayerR && offset.row >= -RowR && offset.row <= RowR && offset.col >= -ColR && offset.col <= ColR,
+        "furrow::window3: the offset (layer %lld, row %lld, col %lld) is beyond the radius (%lld, %lld, %lld)\n",
+        offset.layer, offset.row, offset.col, LayerR, RowR, ColR);
+    return around_[offset];
+  }
+
+  /// The centre's position in the sampler's whole volume.
+  [[nodiscard]] FURROW_HOST_DEVICE index3 index() const { return around_.index(); }
+
+ private:
+  detail::volume_neighbours<T> around_;
 };
 
 /// The pixels at a pattern's taps from one position. Valid during the call that receives it.

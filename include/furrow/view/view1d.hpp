@@ -7,6 +7,8 @@ namespace furrow {
 
 template <class T, class Space = device>
 class view2d;
+template <class T, class Space = device>
+class view3d;
 
 /// `size()` consecutive elements in `Space`. Owns nothing; pass it by value, to kernels too.
 template <class T, class Space = device>
@@ -69,18 +71,32 @@ class view1d {
 
   /// The same elements as a dense 2D view. `shape` has exactly `size()` elements.
   [[nodiscard]] FURROW_ACCESSOR view2d<T, Space> reshape(shape2 shape) const {
-    bool const fits =
-        shape.rows >= 0 && shape.cols >= 0 && shape.cols <= INT64_MAX / detail::size_of<T> &&
-        (shape.cols == 0 ? size_ == 0
-                         : size_ % shape.cols == 0 && size_ / shape.cols == shape.rows);
-    detail::require(fits,
+    detail::require(fills(shape),
                     "furrow::view1d::reshape: the shape %lldx%lld (rows x cols) does not have the "
                     "view's %lld elements\n",
                     shape.rows, shape.cols, size_);
     return {detail::unchecked_t{}, data_, shape, shape.cols * detail::size_of<T>};
   }
 
+  /// The same elements as a dense 3D view.
+  template <detail::volume_shape Shape = shape3>
+  [[nodiscard]] FURROW_ACCESSOR view3d<T, Space> reshape(Shape shape) const {
+    detail::require(detail::product_within(shape.rows, shape.cols, INT64_MAX / detail::size_of<T>) &&
+                        detail::product_within(shape.layers, shape.rows, INT64_MAX) &&
+                        fills(detail::stacked(shape)),
+                    "furrow::view1d::reshape: the shape %lldx%lldx%lld (layers x rows x cols) does "
+                    "not have the view's %lld elements\n",
+                    shape.layers, shape.rows, shape.cols, size_);
+    index_t const pitch = shape.cols * detail::size_of<T>;
+    return {detail::unchecked_t{}, data_, shape, pitch, shape.rows * pitch};
+  }
+
  private:
+  [[nodiscard]] FURROW_HOST_DEVICE bool fills(shape2 shape) const {
+    return shape.cols <= INT64_MAX / detail::size_of<T> &&
+           detail::product_within(shape.rows, shape.cols, size_) && shape.rows * shape.cols == size_;
+  }
+
   T* data_ = nullptr;
   index_t size_ = 0;
 };

@@ -79,7 +79,7 @@ class view2d {
 
   /// The elements of `part`, all of which lie in this view.
   [[nodiscard]] FURROW_ACCESSOR view2d sub(rect part) const {
-    detail::require(detail::rect_within(part, shape_),
+    detail::require(detail::lies_within(part, shape_),
                     "furrow::view2d::sub: %lldx%lld elements from (row %lld, col %lld) do not lie "
                     "in a view of %lldx%lld (rows x cols)\n",
                     part.rows, part.cols, part.row, part.col, rows(), cols());
@@ -94,19 +94,8 @@ class view2d {
 
   void validate() const {
     detail::require_shape("view2d", shape_);
-    index_t const row_bytes = detail::require_bytes("view2d", cols(), sizeof(T));
-    if (pitch_ < row_bytes) {
-      detail::refuse("view2d", "the pitch is ", pitch_, " bytes, but a row of ", cols(),
-                     " elements takes ", row_bytes, "; a pitch counts bytes, not elements");
-    }
-    if (pitch_ % detail::align_of<T> != 0) {
-      detail::refuse("view2d", "the pitch is ", pitch_,
-                     " bytes, but must be a multiple of the element type's alignment, ",
-                     alignof(T));
-    }
-    index_t const padded_bytes = detail::require_bytes("view2d", rows(), pitch_);
-    if (empty()) return;
-    detail::require_memory<T, Space>("view2d", data_, padded_bytes - (pitch_ - row_bytes));
+    detail::require_memory<T, Space>("view2d", data_,
+                                     detail::require_rows<T>("view2d", "pitch", pitch_, shape_));
   }
 
   T* data_ = nullptr;

@@ -35,8 +35,8 @@ class zip_view {
 
   [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return shaped().size(); }
   [[nodiscard]] FURROW_HOST_DEVICE bool empty() const { return shaped().empty(); }
-  [[nodiscard]] FURROW_HOST_DEVICE shape2 shape() const
-    requires((rank<Views> == 2) || ...)
+  [[nodiscard]] FURROW_HOST_DEVICE auto shape() const
+    requires((rank<Views> >= 2) || ...)
   {
     return shaped().shape();
   }

@@ -47,7 +47,12 @@ struct mask_sink {
   static constexpr int elements_each = 1;
 
   mask_word* words;
-  index_t cols;
+  shape2 shape;  // of a layer
+  index_t first = 0;
+
+  [[nodiscard]] FURROW_HOST_DEVICE mask_sink layer(index_t which) const {
+    return {words, shape, which * shape.rows * shape.cols};
+  }
 };
 
 template <>
@@ -83,7 +88,7 @@ class writer<mask_sink> {
     detail::add_bit_if(passes, bits, i);
   }
 
-  [[nodiscard]] __device__ index_t place(index2 at) const { return at.row * sink_.cols + at.col; }
+  [[nodiscard]] __device__ index_t place(index2 at) const { return sink_.first + at.row * sink_.shape.cols + at.col; }
 
   template <int Length>
   __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index_t first, int k,

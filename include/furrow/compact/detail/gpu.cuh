@@ -10,7 +10,6 @@
 #include <furrow/kernel/small_work.hpp>
 #include <furrow/map/detail/copy_plane.hpp>
 #include <type_traits>
-#include <vector>
 
 namespace furrow::detail::inline FURROW_MODE {
 
@@ -45,30 +44,25 @@ template <class Call, class Source>
 mask_source as_bit_mask(Call const& call, gpu const& ex, Source const& verdicts,
                         scratch_planes<gpu>& scratch) {
   auto const mask_in = [&](plane<mask_word> words) {
-    return detail::source_of_planes<2>({1, verdicts.size()}, detail::as_input(words));
+    return detail::source_of_leaves({1, verdicts.size()}, detail::as_input(words));
   };
   index_t const most_tiles =
       detail::tile_source<tuning::short_thread_bytes>(call.name, mask_in({})).tiles;
   index_t const status_words = most_tiles * count_look_back::bytes_per_tile / size_of<mask_word>;
   auto const words =
       scratch.make_zeroed<mask_word>({1, words_before_status(verdicts.size()) + status_words});
-  detail::run_map(call, ex, verdicts, mask_sink{words.data, verdicts.shape().cols});
+  detail::run_map(call, ex, verdicts, mask_sink{words.data, face(verdicts.given_shape())});
   return mask_in(words);
 }
 
-// Points `from` at a dense copy of its leaves, and returns the memory of that copy.
+// Points `from` at a copy of its leaves.
 template <class Source>
-std::vector<buffer> read_from_copy(char const* function, gpu const& ex, Source& from) {
-  std::vector<buffer> copies;
-  shape2 const shape = from.over.bound;
-  from.leaves = detail::map_items(from.leaves, [&]<class T>(plane<T const> original) {
-    index_t const pitch = shape.cols * size_of<T>;
-    copies.push_back(buffer::allocate(function, ex, shape.rows * pitch, memory_use::scratch));
-    plane<T> const copy{copies.back().data<T>(), pitch};
-    detail::copy_plane<true>(function, ex, shape, original, copy);
-    return plane<T const>{copy.data, pitch};
+void read_from_copy(char const* function, gpu const& ex, Source& from, scratch_planes<gpu>& scratch) {
+  from.leaves = detail::map_items(from.leaves, [&]<class Leaf>(Leaf const& original) {
+    auto const copy = scratch.make<typename Leaf::value_type>(from.given_shape());
+    detail::copy_plane<true>(function, ex, from.given_shape(), original, copy);
+    return detail::as_input(copy);
   });
-  return copies;
 }
 
 // The same verdicts from a source that the kernel can load. Stencils give theirs as a bit each,
@@ -115,13 +109,13 @@ template <class Call, class Source, class Sink>
 void compact_source(Call const& call, gpu const& ex, Source from, Sink const& sink, totals counts) {
   using shape = warp_shape<staged_tuple<Source>, tuning::compact_thread_bytes>;
   device_scope const scope(call.name, device_of(ex));
-  from.over = detail::merge_rows(from.over, from.leaves);
 
   // Large items are read again after the look-back, when a later tile may have overwritten them.
-  std::vector<buffer> copies;
+  scratch_planes<gpu> copies(call.name, ex);
   if constexpr (shape::too_large && Sink::members != 0) {
-    if (sink.in_place) copies = detail::read_from_copy(call.name, ex, from);
+    if (sink.in_place) detail::read_from_copy(call.name, ex, from, copies);
   }
+  from.over = detail::merge_rows(from.over, from.leaves);
 
   // A short list of small items takes smaller tiles, unless only they would need scratch. A short
   // mask always does: it has their scratch already.

@@ -48,11 +48,14 @@ struct index_sink {
   Index* data;
   index_t capacity;
   index_t cols;  // of the user's input, whose rows the source may have merged
+  index_t rows;  // of each of its layers
 
   // `flat` is row * cols + col.
   FURROW_HOST_DEVICE void write(index_t at, index_t flat) const {
     if constexpr (std::is_same_v<Index, index2>) {
       data[at] = {flat / cols, flat % cols};
+    } else if constexpr (std::is_same_v<Index, index3>) {
+      data[at] = {flat / cols / rows, flat / cols % rows, flat % cols};
     } else {
       data[at] = static_cast<Index>(flat);
     }

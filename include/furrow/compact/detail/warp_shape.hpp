@@ -75,9 +75,13 @@ struct warp_shape<tuple<Leaves...>, ThreadBytes> {
   template <class Source>
   static slot_layout layout_of(Source const& from) {
     int most_skew = 0;
-    // Addresses repeat modulo a vector's size within that many rows.
-    for (index_t row = 0; row < lesser(from.over.rows(), vector_bytes); ++row) {
-      most_skew = greater(most_skew, row_skew(from.leaves, row));
+    // Addresses repeat modulo a vector's size within that many rows, and that many layers.
+    index_t const rows = Source::has_layers ? from.over.layer_rows : from.over.rows();
+    for (index_t layer = 0; layer < lesser(from.over.layers, vector_bytes); ++layer) {
+      index_t const end = lesser(layer * rows + lesser(rows, vector_bytes), from.over.rows());
+      for (index_t row = layer * rows; row < end; ++row) {
+        most_skew = greater(most_skew, row_skew(from.leaves, row));
+      }
     }
     return {from.over.bound.cols, length, most_skew};
   }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <furrow/array/make_array.hpp>
-#include <furrow/core/detail/buffer.hpp>
 #include <furrow/core/detail/channels.hpp>
 #include <furrow/core/saturate.hpp>
 #include <furrow/kernel/sink.hpp>
@@ -55,50 +54,57 @@ constexpr middle_rows plan_middle_rows(rect region, rect bounds, index_t image_r
   return whole.count < reached.count ? whole : reached;
 }
 
-template <class Call, class Ex, class T, class Out>
+template <class Call, class Ex, int Rank, class T, class Out>
 struct filter_arguments {
   using out_type = Out;
 
   Call call;
   Ex ex;
-  bordered_image<T> image;
-  plane<Out> out;
+  stored_image<Rank, T> image;
+  leaf_t<memory_name<Rank, Out>> out;
 
   template <class Reach, class F>
   void run(Reach const& reach, F const& f) const {
-    detail::apply_stencil(call, ex, image, reach, f, plane_sink<Out>{detail::tuple_of(out)});
+    detail::apply_stencil(call, ex, image, reach, f, detail::sink_into(detail::tuple_of(out)));
   }
 
   // A filter over `bounds` as two: across(arguments) writes Middle pixels to scratch memory, and
   // down(arguments) reads those.
   template <class Middle, class Across, class Down>
   void in_two_passes(rect bounds, Across across, Down down) const {
-    rect const region = image.region;
-    image.limit.require(call.name, region, bounds);
-    if (region.rows == 0 || region.cols == 0) return;
+    image.limit.require(call.name, image.region, bounds);
+    if (count_of(size_of_part(image.region)) == 0) return;
 
-    middle_rows const rows = plan_middle_rows(region, bounds, image.shape().rows, image.mode.rows);
-    shape2 const shape{rows.count, region.cols};
-    index_t const pitch = aligned_pitch(shape.cols * size_of<Middle>);
-    buffer const scratch = buffer::allocate(
-        call.name, ex, require_shape(call.name, {shape.rows, pitch}), memory_use::scratch);
-
-    filter_arguments<Call, Ex, T, Middle> first{call, ex, image, {scratch.data<Middle>(), pitch}};
-    first.image.region = {rows.first, region.col, shape.rows, shape.cols};
-    first.image.limit = {};
+    middle_rows const rows = plan_middle_rows(face(image.region), bounds, image.shape().rows, image.mode.rows);
+    part_t<Rank> computed = image.region;
+    computed.row = rows.first;
+    computed.rows = rows.count;
+    scratch_planes<Ex> scratch(call.name, ex);
+    auto const first = into_scratch<Middle>(computed, scratch);
     across(first);
 
-    rect const inner{region.row - rows.first, 0, region.rows, region.cols};
-    auto const middle =
-        detail::source_of_planes<2>(shape, plane<Middle const>{first.out.data, pitch});
-    down(filter_arguments<Call, Ex, Middle, Out>{
-        call, ex, {middle, inner, {rows.mode}, Middle{}}, out});
+    auto middle = first.written({.rows = rows.mode}, Middle{});
+    middle.region.row = image.region.row - rows.first;
+    middle.region.rows = image.region.rows;
+    down(filter_arguments<Call, Ex, Rank, Middle, Out>{call, ex, middle, out});
+  }
+
+  // For a first pass, whose `region` may reach past the image.
+  template <class Middle>
+  filter_arguments<Call, Ex, Rank, T, Middle> into_scratch(part_t<Rank> region, scratch_planes<Ex>& scratch) const {
+    return {call, ex, {image.pixels, region, image.mode, image.outside}, scratch.template make<Middle>(size_of_part(region))};
+  }
+
+  // The output, as the image of a further pass.
+  [[nodiscard]] stored_image<Rank, Out> written(borders mode, Out const& outside) const {
+    shape_t<Rank> const shape = size_of_part(image.region);
+    return {detail::source_of_leaves(shape, detail::as_input(out)), all_of(shape), mode, outside};
   }
 };
 
 // With the scratch memory of a lazy image, which a filter reads from there.
-template <class Call, class Ex, class T, class Out>
-struct held_filter_arguments : filter_arguments<Call, Ex, T, Out> {
+template <class Call, class Ex, int Rank, class T, class Out>
+struct held_filter_arguments : filter_arguments<Call, Ex, Rank, T, Out> {
   scratch_planes<Ex> scratch;
 };
 
@@ -115,7 +121,7 @@ auto check_filter(traced<Call> const& call, Ex const& ex, Src const& src, Out&& 
   auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out));
   scratch_planes<Ex> scratch(call.name, ex);
   auto const image = detail::in_one_plane(call, ex, detail::image_of(from), scratch);
-  return held_filter_arguments<Call, Ex, pixel, out_type>{
+  return held_filter_arguments<Call, Ex, decltype(image)::dimensions, pixel, out_type>{
       {call, ex, image, detail::item<0>(to.leaves)}, std::move(scratch)};
 }
 

@@ -212,8 +212,8 @@ constexpr index_t short_sum_weights(rect bounds) {
   return held_weights<Real>::capacity;
 }
 
-template <class Call, class Ex, class T, class Out, class Real>
-void run_weighted_sum(filter_arguments<Call, Ex, T, Out> const& args, rect bounds,
+template <class Call, class Ex, int Rank, class T, class Out, class Real>
+void run_weighted_sum(filter_arguments<Call, Ex, Rank, T, Out> const& args, rect bounds,
                       std::vector<Real> const& weights) {
   auto const run = [&]<class Weights, bool Long>(Weights const& where, std::bool_constant<Long>) {
     args.run(rect_reach{bounds},

@@ -1,4 +1,4 @@
-// Copies one plane: by a kernel within one GPU's memory, and otherwise by the runtime or by memcpy.
+// Copies one plane or stack: by a kernel within one GPU's memory, and otherwise by the runtime or by memcpy.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -15,26 +15,32 @@ namespace furrow::detail::inline FURROW_MODE {
 FURROW_DEFINE_CALL(copy);
 
 // Elements are copied as bytes, so one kernel serves every type.
+template <int Rank>
 struct byte_copy {
-  shape2 shape;
-  plane<unsigned char const> from;
-  plane<unsigned char> to;
+  shape_t<Rank> shape;
+  leaf_t<memory_name<Rank, unsigned char const>> from;
+  leaf_t<memory_name<Rank, unsigned char>> to;
 };
 
-template <bool OnDevice>
-void copy_bytes(char const* /*function*/, cpu /*ex*/, byte_copy const& bytes) {
-  for (index_t row = 0; row < bytes.shape.rows; ++row) {
+template <bool OnDevice, int Rank>
+void copy_bytes(char const* /*function*/, cpu /*ex*/, byte_copy<Rank> const& bytes) {
+  for (index_t row = 0; row < stacked(bytes.shape).rows; ++row) {
     std::memcpy(bytes.to.address(row, 0), bytes.from.address(row, 0),
                 static_cast<std::size_t>(bytes.shape.cols));
   }
 }
 
-inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy const& bytes) {
-  device_scope const scope(function, device_of(ex));
-  auto const size = [](index_t count) { return static_cast<std::size_t>(count); };
+// Whether the runtime promises to copy rows that lie so far apart.
+inline bool runtime_takes_pitch(char const* function, gpu const& ex, index_t pitch) {
   int max_pitch = 0;
   check_call(function, cudaDeviceGetAttribute(&max_pitch, cudaDevAttrMaxPitch, device_of(ex)));
-  if (bytes.shape.rows > 1 && greater(bytes.from.pitch, bytes.to.pitch) <= max_pitch) {
+  return pitch <= max_pitch;
+}
+
+inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy<2> const& bytes) {
+  device_scope const scope(function, device_of(ex));
+  auto const size = [](index_t count) { return static_cast<std::size_t>(count); };
+  if (bytes.shape.rows > 1 && runtime_takes_pitch(function, ex, greater(bytes.from.pitch, bytes.to.pitch))) {
     check_call(function, cudaMemcpy2DAsync(bytes.to.data, size(bytes.to.pitch), bytes.from.data,
                                            size(bytes.from.pitch), size(bytes.shape.cols),
                                            size(bytes.shape.rows), cudaMemcpyDefault, ex.stream()));
@@ -43,6 +49,30 @@ inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy const
   for (index_t row = 0; row < bytes.shape.rows; ++row) {
     check_call(function, cudaMemcpyAsync(bytes.to.address(row, 0), bytes.from.address(row, 0),
                                          size(bytes.shape.cols), cudaMemcpyDefault, ex.stream()));
+  }
+}
+
+inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy<3> const& bytes) {
+  auto const size = [](index_t count) { return static_cast<std::size_t>(count); };
+  auto const has_whole_rows = [&](auto const& side) {
+    return side.layer_pitch % side.pitch == 0 && runtime_takes_pitch(function, ex, side.pitch);
+  };
+  auto const pitched = [&](auto const& side) {
+    return cudaPitchedPtr{const_cast<unsigned char*>(side.data), size(side.pitch),
+                          size(bytes.shape.cols), size(side.layer_pitch / side.pitch)};
+  };
+  if (has_whole_rows(bytes.from) && has_whole_rows(bytes.to)) {
+    cudaMemcpy3DParms all{};
+    all.srcPtr = pitched(bytes.from);
+    all.dstPtr = pitched(bytes.to);
+    all.extent = {size(bytes.shape.cols), size(bytes.shape.rows), size(bytes.shape.layers)};
+    all.kind = cudaMemcpyDefault;
+    device_scope const scope(function, device_of(ex));
+    return check_call(function, cudaMemcpy3DAsync(&all, ex.stream()));
+  }
+  for (index_t layer = 0; layer < bytes.shape.layers; ++layer) {
+    copy_by_runtime(function, ex,
+                    byte_copy<2>{face(bytes.shape), bytes.from.layer(layer), bytes.to.layer(layer)});
   }
 }
 
@@ -71,15 +101,15 @@ bool can_write([[maybe_unused]] char const* function, [[maybe_unused]] Ex const&
   }
 }
 
-template <bool OnDevice, std::same_as<gpu> Ex>
-void copy_bytes(char const* function, Ex const& ex, byte_copy const& bytes) {
+template <bool OnDevice, std::same_as<gpu> Ex, int Rank>
+void copy_bytes(char const* function, Ex const& ex, byte_copy<Rank> const& bytes) {
   if constexpr (OnDevice) {
     detail::require_kernels<Ex>();
     if (!is_on_another_gpu(function, ex, bytes.from.data) &&
         !is_on_another_gpu(function, ex, bytes.to.data)) {
       return detail::run_map(copy_call{{function}}, ex,
-                             source_of_planes<2>(bytes.shape, bytes.from),
-                             plane_sink<unsigned char>{tuple_of(bytes.to)});
+                             source_of_leaves(bytes.shape, bytes.from),
+                             detail::sink_into(tuple_of(bytes.to)));
     }
   }
   copy_by_runtime(function, ex, bytes);
@@ -88,11 +118,30 @@ void copy_bytes(char const* function, Ex const& ex, byte_copy const& bytes) {
 template <bool OnDevice, class Ex, class From, class To>
 void copy_plane(char const* function, Ex ex, shape2 shape, plane<From> from, plane<To> to) {
   if (address_of(from.data) == address_of(to.data)) return;
-  byte_copy bytes{{shape.rows, shape.cols * size_of<To>},
+  byte_copy<2> bytes{{shape.rows, shape.cols * size_of<To>},
                   {detail::as_bytes(from.data), from.pitch},
                   {detail::as_bytes(to.data), to.pitch}};
   bytes.shape = detail::merge_rows({bytes.shape}, tuple_of(bytes.from, bytes.to)).bound;
   detail::copy_bytes<OnDevice>(function, ex, bytes);
+}
+
+template <bool OnDevice, class Ex, class From, class To>
+void copy_plane(char const* function, Ex ex, shape3 shape, stack<From> from, stack<To> to) {
+  if (address_of(from.data) == address_of(to.data)) return;
+  // Two dimensions serve if the rows lie evenly through all layers, or if each layer is one run.
+  if (from.gap == 0 && to.gap == 0) {
+    return detail::copy_plane<OnDevice>(function, ex, stacked(shape), from.layer(0), to.layer(0));
+  }
+  index_t const row_bytes = shape.cols * size_of<To>;
+  if (shape.rows == 1 || (from.pitch == row_bytes && to.pitch == row_bytes)) {
+    return detail::copy_plane<OnDevice>(function, ex, shape2{shape.layers, shape.rows * shape.cols},
+                                        plane<From>{from.data, from.layer_pitch},
+                                        plane<To>{to.data, to.layer_pitch});
+  }
+  detail::copy_bytes<OnDevice>(function, ex,
+                               byte_copy<3>{{shape.layers, shape.rows, row_bytes},
+                                            from.at(detail::as_bytes(from.data)),
+                                            to.at(detail::as_bytes(to.data))});
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

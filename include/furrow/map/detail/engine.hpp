@@ -33,12 +33,11 @@ struct gather_members {
 };
 
 // Stores the members of an argument in a plane each, or together in one of tuples.
-template <class Call, class Ex, class Source, class... Ts>
-void store_members(Call const& call, Ex const& ex, Source const& from,
-                   tuple<plane<Ts>...> const& to) {
+template <class Call, class Ex, class Source, class Planes>
+void store_members(Call const& call, Ex const& ex, Source const& from, Planes const& to) {
   using gather = std::conditional_t<value_types<Source>::type::size == 1, identity, gather_members>;
   detail::run_map(call, ex, detail::projected<Ex>(call.name, from, gather{}),
-                  plane_sink<Ts...>{to});
+                  detail::sink_into(to));
 }
 
 // The plain source that an argument stands for.
@@ -50,7 +49,7 @@ auto stored([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const& ex, So
   } else {
     auto const planes =
         detail::map_items(detail::members_of(from), [&]<class Member>(Member const&) {
-          return scratch.template make<typename Member::value_type>(from.shape());
+          return scratch.template make<typename Member::value_type>(from.given_shape());
         });
     detail::store_members(call, ex, from, planes);
     return detail::make_source<rank<Source>>(

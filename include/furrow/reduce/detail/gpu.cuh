@@ -56,7 +56,7 @@ class writer<reduction_sink<T, Op>> {
     enqueue();
     if (tiles == 1) return;
     plane<partial<T> const> const sums{sink.partials, bytes};
-    detail::reduce_packets(call, ex, detail::source_of_planes<2>({1, tiles}, sums), sink);
+    detail::reduce_packets(call, ex, detail::source_of_leaves({1, tiles}, sums), sink);
   }
 
   __device__ explicit writer(reduction_sink<T, Op> const& sink) : sink_(sink), combine_{sink.op} {}

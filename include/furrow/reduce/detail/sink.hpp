@@ -79,6 +79,9 @@ struct reduction_sink {
 
   [[nodiscard]] running_sum<T, Op> start() const { return {std::addressof(op)}; }
 
+  FURROW_EITHER_SIDE
+  [[nodiscard]] FURROW_HOST_DEVICE reduction_sink layer(index_t /*which*/) const { return *this; }
+
   void finish(running_sum<T, Op> const& all) const {
     running_sum<T, Op> sum = start();
     sum.add(init);

@@ -51,6 +51,16 @@ constexpr auto require_takes_windows(std::type_identity<tuple<Ts...>> /*pixels*/
                 "window for each member");
 }
 
+template <class Src, class F, int LayerR, int RowR, int ColR, class... Ts>
+constexpr auto require_takes_windows3(std::type_identity<tuple<Ts...>> /*pixels*/) {
+  static_assert(rank<typename sampler_type<Src>::type::source_type> == 3,
+                "furrow::stencil3: 'src' is a sampler of a 3D view; an image takes fw::stencil");
+  static_assert(detail::takes<F, window3<Ts, LayerR, RowR, ColR>...>(),
+                "furrow::stencil3: the function will be called as f(fw::window3<T, LayerR, RowR, "
+                "ColR> w), with the sampler's T and the call's radii, but cannot take that; a zip "
+                "gives a window for each member");
+}
+
 template <class F, class... Ts>
 constexpr auto require_takes_samples(std::type_identity<tuple<Ts...>> /*pixels*/) {
   static_assert(detail::takes<F, samples<Ts>...>(),
@@ -63,14 +73,18 @@ template <class Ex, bool TakesSinks, class T, class Space, class Out>
 auto region_output(char const* function, sampler<T, Space> const& src, Out&& out,
                    index_t per_pixel = 1) {
   detail::require_space<Ex, sampler<T, Space>>();
+  constexpr int dimensions = sampled_image<T>::dimensions;
   static_assert(rank<view_t<Out>> != 1,
-                "furrow: the output of a stencil is 2D; reshape() a 1D one");
+                "furrow: the output of a stencil is 2D, or 3D for a 3D 'src'; reshape() a 1D one");
+  static_assert(rank<view_t<Out>> <= 1 || rank<view_t<Out>> == dimensions,
+                "furrow: one of 'src' and 'out' is 3D and the other 2D; take a layer() of it");
   detail::require_no_sinks<TakesSinks, view_t<Out>>();
-  shape2 const wanted{src.shape().rows, require_shape(function, {src.shape().cols, per_pixel})};
-  auto const to = detail::output_like<Ex, 2>(std::forward<Out>(out), wanted);
-  if (to.shape() != wanted) {
-    refuse(function, "'out' is ", to.shape(), " but must be ", wanted, " (rows x cols), for the ",
-           src.shape(), " pixels of 'src'");
+  auto wanted = src.shape();
+  wanted.cols = require_shape(function, {wanted.cols, per_pixel});
+  auto const to = detail::output_like<Ex, dimensions>(std::forward<Out>(out), wanted);
+  if (to.given_shape() != wanted) {
+    refuse(function, "'out' is ", to.given_shape(), " but must be ", wanted, axes_of(wanted),
+           ", for the ", src.shape(), " pixels of 'src'");
   }
   detail::require_distinct(function, "out", to);
   return to;

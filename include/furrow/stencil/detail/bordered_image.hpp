@@ -1,6 +1,7 @@
 // An image that continues past its edges.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <furrow/stencil/border.hpp>
 #include <furrow/stencil/detail/row_limit.hpp>
@@ -37,6 +38,11 @@ class near_border {
  public:
   static constexpr index_t max_size = (1 << 30) - 1;
 
+  // Whether it maps all that lies within `radius` of an axis.
+  static constexpr bool serves(index_t size, int radius) {
+    return (radius <= 1 || radius < size) && size <= max_size;
+  }
+
   near_border(index_t size, border mode)
       : size_(static_cast<int>(size)),
         slope_(mode == border::wrap                                ? 1
@@ -57,14 +63,22 @@ class near_border {
   int after_;
 };
 
-// The position in an image of `shape` that stands for any; no_pixel in its row or column if none.
-FURROW_HOST_DEVICE inline index2 map_position(index_t row, index_t col, shape2 shape,
-                                              borders mode) {
-  return {map_index(row, shape.rows, mode.rows), map_index(col, shape.cols, mode.cols)};
+// The position in an image of `shape` that stands for any; no_pixel along some axis if none.
+FURROW_HOST_DEVICE inline index2 map_position(index2 at, shape2 shape, borders mode) {
+  return {map_index(at.row, shape.rows, mode.rows), map_index(at.col, shape.cols, mode.cols)};
+}
+
+FURROW_HOST_DEVICE inline index3 map_position(index3 at, shape3 shape, borders mode) {
+  return {map_index(at.layer, shape.layers, mode.layers), map_index(at.row, shape.rows, mode.rows),
+          map_index(at.col, shape.cols, mode.cols)};
 }
 
 FURROW_HOST_DEVICE inline bool is_pixel(index2 mapped) {
   return mapped.row != no_pixel && mapped.col != no_pixel;
+}
+
+FURROW_HOST_DEVICE inline bool is_pixel(index3 mapped) {
+  return mapped.layer != no_pixel && mapped.row != no_pixel && mapped.col != no_pixel;
 }
 
 // A sampler as the engines see it: a source and its border, in no particular space. The pixel of a
@@ -72,15 +86,16 @@ FURROW_HOST_DEVICE inline bool is_pixel(index2 mapped) {
 template <class Source>
 struct bordered {
   using pixel = typename value_types<Source>::element;
+  static constexpr int dimensions = rank<Source>;
 
   Source pixels;
-  rect region;
+  part_t<dimensions> region;
   borders mode;
   pixel outside;
   row_limit limit{};
 
-  [[nodiscard]] FURROW_HOST_DEVICE shape2 shape() const { return pixels.shape(); }
-  [[nodiscard]] bool is_whole() const { return shape2{region.rows, region.cols} == shape(); }
+  [[nodiscard]] FURROW_HOST_DEVICE auto shape() const { return pixels.given_shape(); }
+  [[nodiscard]] bool is_whole() const { return size_of_part(region) == shape(); }
 
   // The same image, from another source of its pixels.
   template <class Other>
@@ -88,21 +103,41 @@ struct bordered {
     return {other, region, mode, outside, limit};
   }
 
-  // The rest is for a bordered_image.
+  // The rest is for a stored_image.
   [[nodiscard]] FURROW_HOST_DEVICE auto const& leaf() const {
     return detail::item<0>(pixels.leaves);
   }
 
   FURROW_HOST_DEVICE pixel operator()(index_t row, index_t col) const {
-    index2 const at = map_position(row, col, shape(), mode);
+    index2 const at = map_position({row, col}, shape(), mode);
     if (!is_pixel(at)) return outside;
     return leaf()(at.row, at.col);
   }
+
+  // A layer of the region, as an image.
+  [[nodiscard]] FURROW_HOST_DEVICE auto layer(index_t which) const {
+    return bordered<plain_source<2, pixel const>>{
+        {{face(shape())}, detail::tuple_of(leaf().layer(region.layer + which)), {}},
+        face(region), mode, outside};
+  }
 };
 
-// One whose pixels lie in one plane.
+// One whose pixels lie in one plane, or in one stack.
 template <class T>
 using bordered_image = bordered<plain_source<2, T const>>;
+
+template <int Rank, class T>
+using stored_image = bordered<plain_source<Rank, memory_name<Rank, T const>>>;
+
+// Member I of a pixel, which for a zip is a tuple.
+template <std::size_t I, std::size_t Members, class Pixel>
+FURROW_HOST_DEVICE auto const& member_of(Pixel const& pixel) {
+  if constexpr (Members == 1) {
+    return pixel;
+  } else {
+    return detail::item<I>(pixel);
+  }
+}
 
 template <class Source>
 inline constexpr bool is_one_plane = is_plain<Source> && Source::leaf_tuple::size == 1;

@@ -5,6 +5,7 @@
 #include <furrow/map/detail/engine.hpp>
 #include <furrow/stencil/detail/engine.hpp>
 #include <furrow/stencil/detail/lazy_stencil.hpp>
+#include <furrow/stencil/detail/volume_engine.hpp>
 #include <type_traits>
 
 #ifdef __CUDACC__
@@ -16,12 +17,13 @@ namespace furrow::detail::inline FURROW_MODE {
 // The stages of a chain are all kernels of this call, whichever takes the chain: each then compiles
 // once, and has a tile of shared memory that is its own even under -G.
 FURROW_DEFINE_CALL(stencil);
+FURROW_DEFINE_CALL(stencil3);
 
 inline stencil_call as_stage(public_call const& call) { return {call}; }
 
-template <class Call, class Chain, class Input, class Sink>
+template <class Call, class Chain, class Input, class Part, class Sink>
 bool drain_chain(Call const& /*call*/, cpu /*ex*/, Chain const& /*chain*/, Input const& /*input*/,
-                 rect /*region*/, Sink const& /*sink*/) {
+                 Part /*region*/, Sink const& /*sink*/) {
   return false;
 }
 
@@ -31,8 +33,8 @@ template <class... Ts>
 inline constexpr bool has_gaps<tuple<Ts...>> = size_of<tuple<Ts...>> > (size_of<Ts> + ...);
 
 // Gaps between members are loaded but never stored, which compute-sanitizer would report.
-template <class Pixel, class Ex>
-plane<Pixel> make_pixels(scratch_planes<Ex>& scratch, shape2 shape) {
+template <class Pixel, class Ex, class Shape>
+auto make_pixels(scratch_planes<Ex>& scratch, Shape shape) {
   if constexpr (has_gaps<Pixel> && std::is_same_v<Ex, gpu>) {
     return scratch.template make_zeroed<Pixel>(shape);
   } else {
@@ -50,7 +52,7 @@ auto in_one_plane([[maybe_unused]] public_call const& call, [[maybe_unused]] Ex 
     auto const pixels =
         detail::make_pixels<typename bordered<Source>::pixel>(scratch, image.shape());
     detail::store_members(as_stage(call), ex, image.pixels, detail::tuple_of(pixels));
-    return image.from(detail::source_of_planes<2>(image.shape(), detail::as_input(pixels)));
+    return image.from(detail::source_of_leaves(image.shape(), detail::as_input(pixels)));
   }
 }
 
@@ -59,9 +61,18 @@ void run_unchained(Call const& call, Ex const& ex, bordered<Source> const& image
                    Reach const& reach, F const& f, Sink const& sink) {
   scratch_planes<Ex> scratch(call.name, ex);
   detail::run_stencil(call, ex,
-                      stencil_source<typename bordered<Source>::pixel, Reach, F>{
+                      stencil_source<rank<Source>, typename bordered<Source>::pixel, Reach, F>{
                           detail::in_one_plane(call, ex, image, scratch), reach, f},
                       sink);
+}
+
+// A reach through the layers has an engine of its own, which reads each member of a zip where it is.
+template <class Call, class Ex, class Source, int... Radii, class F, class Sink>
+void run_unchained(Call const& call, Ex const& ex, bordered<Source> const& image,
+                   volume_reach<Radii...> /*reach*/, F const& f, Sink const& sink) {
+  scratch_planes<Ex> scratch(call.name, ex);
+  auto const voxels = image.from(detail::stored(call, ex, image.pixels, scratch));
+  detail::run_stencil3(call, ex, volume_source<decltype(voxels.pixels), volume_reach<Radii...>, F>{voxels, f}, sink);
 }
 
 // Hands f(reach(pixel)) to `sink` for each pixel of the image's region.
@@ -84,10 +95,9 @@ auto store_stencils(public_call const& call, Ex const& ex, Source const& from,
                     scratch_planes<Ex>& scratch) {
   auto const in_memory = [&]<class Leaf>(Leaf const& leaf) {
     if constexpr (is_stencil<Leaf>) {
-      using value = typename Leaf::value_type;
-      plane<value> const values = scratch.template make<value>(from.shape());
+      auto const values = scratch.template make<typename Leaf::value_type>(from.given_shape());
       detail::apply_stencil(as_stage(call), ex, leaf.image, leaf.reach, leaf.f,
-                            plane_sink<value>{detail::tuple_of(values)});
+                            detail::sink_into(detail::tuple_of(values)));
       return detail::as_input(values);
     } else {
       return leaf;
@@ -109,8 +119,7 @@ void drain_stencils(public_call const& call, Ex const& ex,
 template <class Ex, class Source, class Sink, class Walk>
 void drain_stencils(public_call const& call, Ex const& ex, Source const& from, Sink const& sink,
                     Walk walk) {
-  rect const whole{0, 0, from.shape().rows, from.shape().cols};
-  if (detail::drain_chain(as_stage(call), ex, from, from, whole, sink)) return;
+  if (detail::drain_chain(as_stage(call), ex, from, from, all_of(from.given_shape()), sink)) return;
   scratch_planes<Ex> scratch(call.name, ex);
   walk(detail::store_stencils(call, ex, from, scratch));
 }

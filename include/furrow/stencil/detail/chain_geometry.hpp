@@ -9,7 +9,9 @@
 // that wraps needs no more than its neighbour's, and any other border is made from its own.
 #pragma once
 
+#include <furrow/core/detail/shapes.hpp>
 #include <furrow/kernel/geometry.hpp>
+#include <furrow/stencil/detail/batch.hpp>
 
 namespace furrow::detail {
 
@@ -126,14 +128,31 @@ struct chain_tiling {
   [[nodiscard]] constexpr shape2 tiles() const { return {rows.tiles(), cols.tiles()}; }
 };
 
+// The same tiles in each layer of a region.
+template <int Rank>
+struct chain_grid {
+  chain_tiling each_layer;
+  part_t<Rank> region;
+  through_layers<Rank> tile_rows;
+
+  constexpr chain_grid(chain_shape const& each, shape_t<Rank> image, part_t<Rank> part)
+      : each_layer(each, face(image), face(part)), region(part), tile_rows(each_layer.rows.tiles()) {}
+
+  [[nodiscard]] constexpr shape2 tiles() const {
+    return tiles_of_layers(layers_of(size_of_part(region)), each_layer.tiles());
+  }
+};
+
 // Whether the tiles that cover `region` hold at most `most` times its pixels, or it is so small
 // that launches cost more than idle threads do.
-constexpr bool fills_tiles(chain_shape const& each, shape2 image, rect region, double most) {
-  if (region.rows == 0 || region.cols == 0 || !each.fits(image)) return false;
-  shape2 const tiles = chain_tiling(each, image, region).tiles();
-  index_t const held = tiles.rows * each.rows.size() * tiles.cols * each.cols.size();
+template <class Shape = shape2, class Part = rect>
+constexpr bool fills_tiles(chain_shape const& each, Shape image, Part region, double most) {
+  auto const wanted = size_of_part(region);
+  if (count_of(wanted) == 0 || !each.fits(face(image))) return false;
+  shape2 const tiles = chain_tiling(each, face(image), face(region)).tiles();
+  index_t const held = layers_of(wanted) * tiles.rows * each.rows.size() * tiles.cols * each.cols.size();
   return held <= tuning::small_chain_pixels ||
-         static_cast<double>(held) <= most * static_cast<double>(region.rows * region.cols);
+         static_cast<double>(held) <= most * static_cast<double>(count_of(wanted));
 }
 
 }  // namespace furrow::detail

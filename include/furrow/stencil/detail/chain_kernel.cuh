@@ -34,15 +34,14 @@ constexpr chain_needs needs_with(std::integer_sequence<int, StoredBytes...> /*si
 }
 
 // `Chain` is a source with stencils among its leaves, or the last stencil itself.
-template <class Chain, class Sink>
+template <int Rank, class Chain, class Sink>
 struct by_chain {
   static constexpr chain_needs needs = detail::needs_with<Chain>(typename Sink::stored_bytes{});
   static constexpr chain_plan plan = plan_chain(needs);
   static constexpr int blocks = plan.registers <= tuning::light_chain_registers ? 3 : 2;
 
   Sink sink;
-  chain_tiling tiling;
-  index2 origin;
+  chain_grid<Rank> tiling;
   Chain chain;
 
   FURROW_HOST_DEVICE static constexpr chain_shape shape() {
@@ -54,7 +53,7 @@ struct by_chain {
     if (grid.tile().row >= grid.tiles.rows || !detail::all_indices_fit(chain)) return;
     register_tile<plan.patch_rows, plan.patch_cols, plan.exchange_bytes> tile(shape(), tiling,
                                                                               grid.tile());
-    detail::hand_over(tile, detail::patch_values(tile, chain, {}), sink, origin,
+    detail::hand_over(tile, detail::patch_values(tile, chain, {}), sink, tiling.region,
                       grid.tile_number());
   }
 };
@@ -74,20 +73,21 @@ bool has_no_regions([[maybe_unused]] Of const& of) {
 
 // Queues the kernel for `region` of `input`, which is the chain or what its last stencil reads,
 // unless the chain does not fit or the image would leave its tiles mostly empty.
-template <class Call, class Chain, class Input, class Sink>
+template <class Call, class Chain, class Input, class Part, class Sink>
 bool drain_chain(Call const& call, gpu const& ex, Chain const& chain, Input const& input,
-                 rect region, Sink const& sink) {
-  using body = by_chain<Chain, Sink>;
+                 Part region, Sink const& sink) {
+  constexpr int dimensions = Input::has_layers ? 3 : 2;
+  using body = by_chain<dimensions, Chain, Sink>;
   if constexpr (body::plan.patch_rows != 0) {
     constexpr chain_shape each = body::shape();
     if constexpr (each.rows.owned() > 0 && each.cols.owned() > 0 &&
                   each.rows.size() * each.cols.size() <=
                       tuning::max_chain_overlap * each.rows.owned() * each.cols.owned()) {
       double const most_overlap =
-          paying_overlap(body::needs, region.rows * region.cols, Sink::stored_bytes::size() != 0);
-      if (detail::has_no_regions(input) && fills_tiles(each, input.shape(), region, most_overlap)) {
-        chain_tiling const tiling(each, input.shape(), region);
-        detail::drain(call, ex, body{sink, tiling, {region.row, region.col}, chain}, tiling.tiles(),
+          paying_overlap(body::needs, count_of(size_of_part(region)), Sink::stored_bytes::size() != 0);
+      if (detail::has_no_regions(input) && fills_tiles(each, input.given_shape(), region, most_overlap)) {
+        chain_grid<dimensions> const tiling(each, input.given_shape(), region);
+        detail::drain(call, ex, body{sink, tiling, chain}, tiling.tiles(),
                       2 * body::plan.exchange_bytes);
         return true;
       }

@@ -47,6 +47,9 @@ inline constexpr chain_needs needs_of{};
 template <class T>
 inline constexpr chain_needs needs_of<plane<T>> = chain_needs{}.giving({size_of<T>});
 
+template <class T>
+inline constexpr chain_needs needs_of<stack<T>> = needs_of<plane<T>>;
+
 template <int Rank, class F, class... Ts>
 inline constexpr chain_needs needs_of<source<Rank, F, Ts...>> = (needs_of<leaf_t<Ts>> + ...);
 

@@ -10,30 +10,31 @@
 namespace furrow::detail::inline FURROW_MODE {
 
 // Whether a thread for each pixel beats patches. It does where most of their tiles would be empty.
-inline bool suits_pixels(shape2 shape, patch_tiling const& plan) {
-  shape2 const least(plan.rows / tuning::thin_rows_divisor + 1,
-                     plan.cols() / tuning::thin_cols_divisor + 1);
-  return is_small_work(shape) || is_thin_work(shape, least);
+template <class Shape>
+bool suits_pixels(Shape shape, patch_tiling const& plan) {
+  index_t const least_rows = plan.rows / tuning::thin_rows_divisor + 1;
+  index_t const least_cols = (plan.cols() >> plan.most_folds) / tuning::thin_cols_divisor + 1;
+  return is_small_work(stacked(shape)) ||
+         is_thin_work(stacked(shape), shape2(layers_of(shape) * least_rows, least_cols));
 }
 
-template <class Call, class T, class Reach, class F, class Sink>
-void run_stencil(Call const& call, gpu const& ex, stencil_source<T, Reach, F> const& from,
+template <class Call, int Rank, class T, class Reach, class F, class Sink>
+void run_stencil(Call const& call, gpu const& ex, stencil_source<Rank, T, Reach, F> const& from,
                  Sink const& sink) {
-  shape2 const shape = from.shape();
-  if (shape.rows == 0 || shape.cols == 0) return detail::drain_nothing(call, ex, sink);
-  shape2 const pixel_tiles{1, ceil_div(shape.rows * shape.cols, block_size)};
+  if (count_of(from.shape()) == 0) return detail::drain_nothing(call, ex, sink);
+  shape2 const pixel_tiles{1, ceil_div(count_of(from.shape()), block_size)};
 
-  constexpr patch_tiling plan = patch_plan<T, Reach, F, typename Sink::stored_bytes>;
+  constexpr patch_tiling plan = patch_plan<Rank, T, Reach, F, typename Sink::stored_bytes>;
   if constexpr (plan.patch_rows != 0) {
-    using near = by_pixels<T, Reach, F, Sink>;
-    if (suits_pixels(shape, plan) && near::applies(from.image)) {
+    using near = by_pixels<Rank, T, Reach, F, Sink>;
+    if (detail::suits_pixels(from.shape(), plan) && near::applies(from.image)) {
       detail::drain(call, ex, near{sink, from}, pixel_tiles);
     } else {
-      detail::drain(call, ex, by_patches<T, Reach, F, Sink>{sink, from},
-                    {ceil_div(shape.rows, plan.rows), ceil_div(shape.cols, plan.cols())});
+      by_patches<Rank, T, Reach, F, Sink> const body{sink, from};
+      detail::drain(call, ex, body, body.tiles());
     }
   } else if (!detail::drain_strips(call, ex, from, sink)) {
-    detail::drain(call, ex, by_far_pixels<T, Reach, F, Sink>{sink, from}, pixel_tiles);
+    detail::drain(call, ex, by_far_pixels<Rank, T, Reach, F, Sink>{sink, from}, pixel_tiles);
   }
 }
 

@@ -52,6 +52,9 @@ struct followed_by {
 template <class T, class Source, class Reach, class F>
 inline constexpr bool is_stencil<lazy_stencil<T, Source, Reach, F>> = true;
 
+template <class T, class Source, class Reach, class F>
+inline constexpr bool is_layered<lazy_stencil<T, Source, Reach, F>> = Source::has_layers;
+
 template <class T, class F, class Next>
 inline constexpr bool is_composite<followed_by<T, F, Next>> = true;
 

@@ -63,7 +63,7 @@ class neighbours {
   FURROW_ACCESSOR T operator()(index_t drow, index_t dcol) const {
     if (edges_.shape != nullptr) {
       index2 const at =
-          map_position(index_.row + drow, index_.col + dcol, *edges_.shape, *edges_.mode);
+          map_position({index_.row + drow, index_.col + dcol}, *edges_.shape, *edges_.mode);
       if (!is_pixel(at)) return *edges_.outside;
       return *detail::advance_bytes(pixels_, at.row * pitch_ + at.col * stride_);
     }

@@ -8,37 +8,52 @@
 #include <furrow/stencil/detail/stencil_geometry.hpp>
 #include <furrow/stencil/detail/stencil_source.hpp>
 #include <furrow/stencil/detail/tile.cuh>
+#include <type_traits>
 #include <utility>
 
 namespace furrow::detail::inline FURROW_MODE {
 
-template <class T, class Reach, class F, class StoredBytes>
+template <int Rank, class T, class Reach, class F, class StoredBytes>
 inline constexpr patch_tiling patch_plan{};
 
-template <class T, int RowR, int ColR, class F, int... StoredBytes>
+template <int Rank, class T, int RowR, int ColR, class F, int... StoredBytes>
 inline constexpr patch_tiling
-    patch_plan<T, fixed_reach<RowR, ColR>, F, std::integer_sequence<int, StoredBytes...>> =
-        plan_patches(RowR, ColR, traits_of<F>.cost, size_of<T>, {StoredBytes...});
+    patch_plan<Rank, T, fixed_reach<RowR, ColR>, F, std::integer_sequence<int, StoredBytes...>> = [] {
+  patch_tiling const plan = plan_patches(RowR, ColR, traits_of<F>.cost, size_of<T>, {StoredBytes...});
+  return Rank == 3 ? with_folds(plan, RowR, size_of<T>) : plan;
+}();
 
-template <class T, class Reach, class F, class Sink>
+template <int Rank, class T, class Reach, class F, class Sink>
 struct by_patches {
-  static constexpr patch_tiling plan = patch_plan<T, Reach, F, typename Sink::stored_bytes>;
+  static constexpr patch_tiling plan = patch_plan<Rank, T, Reach, F, typename Sink::stored_bytes>;
   static constexpr int blocks =
       traits_of<F>.extra_registers ? lesser(plan.blocks, tuning::patch_blocks - 1) : plan.blocks;
 
   Sink sink;
-  stencil_source<T, Reach, F> from;
+  stencil_source<Rank, T, Reach, F> from;
+  std::conditional_t<Rank == 3, lane_group, whole_block> threads = threads_for(from.shape());
+  through_layers<Rank> tile_rows{ceil_div(from.shape().rows, rows)};
+
+  [[nodiscard]] shape2 tiles() const {
+    return tiles_of_layers(ceil_div(layers_of(from.shape()), 1 << threads.folds),
+                           {ceil_div(from.shape().rows, rows), ceil_div(from.shape().cols, cols())});
+  }
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
-    index2 const corner{grid.tile().row * rows, grid.tile().col * cols};
-    if (corner.row >= from.shape().rows) return;
-    auto const height = static_cast<int>(lesser<index_t>(from.shape().rows - corner.row, rows));
-    auto const width = static_cast<int>(lesser<index_t>(from.shape().cols - corner.col, cols));
+    if (grid.tile().row >= grid.tiles.rows) return;
+    layer_place const place = tile_rows[grid.tile().row];
+    index_t const wanted = (place.layer << threads.folds) + threads.index();
+    index_t const layer = lesser(wanted, layers_of(from.shape()) - 1);
+    index2 const corner{place.within * rows, grid.tile().col * cols()};
+    // A group past the last layer computes nothing.
+    auto const height = static_cast<int>(lesser<index_t>(from.shape().rows - corner.row, layer == wanted ? rows : 0));
+    auto const width = static_cast<int>(lesser<index_t>(from.shape().cols - corner.col, cols()));
 
-    T const* const first = load_tile(corner, height, width);
-    writer<Sink> out(sink);
-    if (height != rows || width != cols) put_leftovers(first, corner, height, width, out);
-    int const col = lane_id() * patch_cols;
+    T const* const first = load_tile(detail::in_layer<Rank>(from.image, layer), corner, height, width);
+    auto const& to = detail::in_layer<Rank>(sink, layer);
+    layer_writer out(to);
+    if (height != rows || width != cols()) put_leftovers(first, corner, height, width, out);
+    int const col = threads.lane() * patch_cols;
 #pragma unroll 1
     for (int pass = 0; pass < passes; ++pass) {
       int const row = (pass * warps_per_block + warp_id()) * patch_rows;
@@ -64,10 +79,10 @@ struct by_patches {
   static constexpr int patch_rows = plan.patch_rows;
   static constexpr int patch_cols = plan.patch_cols;
   static constexpr int rows = plan.rows;
-  static constexpr int cols = plan.cols();
+  static constexpr int most_cols = plan.cols();
   static constexpr int margin = plan.margin;
   static constexpr int pitch = plan.pitch();
-  static constexpr int tile_rows = rows + 2 * row_radius;
+  static constexpr int held_rows = rows + 2 * row_radius;
   static constexpr int passes = rows / (warps_per_block * patch_rows);
 
   // Holding reads each pixel once. Otherwise the compiler has to find that all reads of a pixel are
@@ -80,17 +95,27 @@ struct by_patches {
           ? picking::by_product
           : picking::by_permute;
 
-  using row_values = typename writer<Sink>::template values<patch_cols>;
+  using layer_writer = writer<layer_t<Rank, Sink>>;
+  using row_values = typename layer_writer::template values<patch_cols>;
+
+  static whole_block threads_for(shape2 /*shape*/) { return {}; }
+  static lane_group threads_for(shape3 shape) { return {folds_for(plan, shape.cols)}; }
+
+  // Of one layer's tile.
+  [[nodiscard]] FURROW_HOST_DEVICE int cols() const { return most_cols >> threads.folds; }
 
   // Returns where the pixel of the value at `corner` lies in shared memory. Is a barrier.
-  [[nodiscard]] __device__ __forceinline__ T const* load_tile(index2 corner, int height,
+  [[nodiscard]] __device__ __forceinline__ T const* load_tile(bordered_image<T> const& image, index2 corner, int height,
                                                               int width) const {
     __shared__ alignas(
-        tuning::max_packet_bytes) unsigned char shared[tile_rows * pitch * size_of<T>];
-    shared_tile<T> const tile{reinterpret_cast<T*>(shared), pitch / tile_packet_length<T>};
+        tuning::max_packet_bytes) unsigned char shared[held_rows * pitch * size_of<T>];
+    shared_tile<T, decltype(threads)> const tile{
+        reinterpret_cast<T*>(shared) + threads.index() * (cols() + 2 * margin),
+        pitch / tile_packet_length<T>, threads};
     index2 const origin = from.in_image(corner.row - row_radius, corner.col - margin);
-    if (!tile.template load_inner<tile_rows, pitch>(from.image, origin)) {
-      tile.load(from.image, origin, height + 2 * row_radius, margin - col_radius,
+    if (threads.folds != 0 ||
+        !tile.template load_inner<held_rows, most_cols + 2 * margin, pitch>(image, origin)) {
+      tile.load(image, origin, height + 2 * row_radius, margin - col_radius,
                 margin + width + col_radius);
     }
     return tile.pixels + row_radius * pitch + margin;
@@ -99,7 +124,7 @@ struct by_patches {
   // The values of the patch at `at`, whose pixels start at `first`.
   __device__ __forceinline__ void compute_patch(T const* first, index2 at,
                                                 row_values (&values)[patch_rows],
-                                                writer<Sink> const& out) const {
+                                                layer_writer const& out) const {
     auto const index = [&](int y, int x) { return from.in_image(at.row + y, at.col + x); };
     auto const in_tile = [&](int y, int x) {
       return neighbours<T>::in_words(index(y, x), first + y * pitch, pitch * size_of<T>, x, how);
@@ -124,7 +149,7 @@ struct by_patches {
 
   // The same, with the left and the right half of each row at once.
   __device__ __forceinline__ void compute_in_pairs(T const* first, row_values (&values)[patch_rows],
-                                                   writer<Sink> const& out) const {
+                                                   layer_writer const& out) const {
     constexpr int half = byte_pairs::distance;
 #pragma unroll
     for (int y = 0; y < patch_rows; ++y) {
@@ -143,12 +168,12 @@ struct by_patches {
   // The pixels of a tile that make no whole patch, a thread for each: first those below the
   // patches, then those beside them.
   __device__ __forceinline__ void put_leftovers(T const* first, index2 corner, int height,
-                                                int width, writer<Sink>& out) const {
+                                                int width, layer_writer& out) const {
     int const patched_rows = height / patch_rows * patch_rows;
     int const beside = width % patch_cols;
     int const below = (height - patched_rows) * width;
 #pragma unroll 1
-    for (int i = thread_id(); i < below + patched_rows * beside; i += block_size) {
+    for (int i = threads.rank(); i < below + patched_rows * beside; i += threads.size()) {
       int const y = i < below ? patched_rows + i / width : (i - below) / beside;
       int const x = i < below ? i % width : width - 1 - (i - below) % beside;
       index2 const at{corner.row + y, corner.col + x};

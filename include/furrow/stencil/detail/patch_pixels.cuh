@@ -6,6 +6,7 @@
 #include <furrow/kernel/packet.cuh>
 #include <furrow/kernel/warp.cuh>
 #include <furrow/stencil/detail/neighbours.hpp>
+#include <furrow/stencil/detail/volume_neighbours.hpp>
 #include <type_traits>
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -72,6 +73,11 @@ class patch_pixels {
   [[nodiscard]] __device__ __forceinline__ neighbours<T> around(index2 index, int y, int x) const {
     return neighbours<T>::in_slots(index, reinterpret_cast<T const*>(&at(y, x)), sizeof slots_[0],
                                    size_of<slot>);
+  }
+
+  // In a volume, whose patches lie `layer_bytes` apart.
+  [[nodiscard]] __device__ __forceinline__ volume_neighbours<T> around(index3 index, int layer_bytes, int y, int x) const {
+    return {index, reinterpret_cast<T const*>(&at(y, x)), {layer_bytes, sizeof slots_[0], sizeof(slot)}};
   }
 
   // Tells the compiler what it cannot see through a shuffle or a loop.

@@ -66,16 +66,17 @@ __device__ __forceinline__ auto leaf_patch(Tile& tile, plane<T const> const& of,
 
 template <class Index>
 struct index_patch {
+  Index of;
   index2 first;
 
   __device__ __forceinline__ index_t operator()(int y, int x) const {
-    return Index{}(first.row + y, first.col + x);
+    return of(first.row + y, first.col + x);
   }
 };
 
 template <class Tile, index_leaf Index>
-__device__ __forceinline__ auto leaf_patch(Tile& tile, Index /*of*/, margins /*all*/) {
-  return index_patch<Index>{tile.index(0, 0)};
+__device__ __forceinline__ auto leaf_patch(Tile& tile, Index of, margins /*all*/) {
+  return index_patch<Index>{of, tile.index(0, 0)};
 }
 
 template <class Tile, class T, class Source, class Reach, class F>
@@ -114,12 +115,19 @@ struct source_values<Source, std::index_sequence<I...>, Patches...> {
   }
 };
 
+// A stencil finds the tile's layer in its own leaves.
+template <class Source, class Tile, class Leaf>
+__device__ __forceinline__ auto patch_in_layer(Tile& tile, Leaf const& of, margins margin) {
+  constexpr int dimensions = Source::has_layers && !is_stencil<Leaf> ? 3 : 2;
+  return leaf_patch(tile, detail::in_layer<dimensions>(of, tile.layer), margin);
+}
+
 template <class Tile, class Source, std::size_t... I>
 __device__ __forceinline__ auto patch_values(Tile& tile, Source const& from, margins margin,
                                              std::index_sequence<I...> /*leaves*/) {
   return source_values<Source, std::index_sequence<I...>,
-                       decltype(leaf_patch(tile, detail::item<I>(from.leaves), margin))...>{
-      from, {{{leaf_patch(tile, detail::item<I>(from.leaves), margin)}...}}};
+                       decltype(detail::patch_in_layer<Source>(tile, detail::item<I>(from.leaves), margin))...>{
+      from, {{{detail::patch_in_layer<Source>(tile, detail::item<I>(from.leaves), margin)}...}}};
 }
 
 template <class Tile, int Rank, class F, class... Ts>
@@ -173,11 +181,7 @@ struct held_members<Tile, Reach, std::index_sequence<K...>, tuple<Pixels...>> {
 
   template <std::size_t I, class Image>
   __device__ __forceinline__ static auto const& outside_of(Image const& image) {
-    if constexpr (sizeof...(K) == 1) {
-      return image.outside;
-    } else {
-      return detail::item<I>(image.outside);
-    }
+    return detail::member_of<I, sizeof...(K)>(image.outside);
   }
 
   template <class Form, class F>
@@ -190,7 +194,9 @@ struct held_members<Tile, Reach, std::index_sequence<K...>, tuple<Pixels...>> {
                                        int from_x) {
     ((detail::item<K>(each).at(y, x) = detail::item<K>(from.each).at(from_y, from_x)), ...);
   }
-  __device__ __forceinline__ tuple<Pixels...> get(int y, int x) const {
+  // As values for planes of these types.
+  template <class Form>
+  __device__ __forceinline__ tuple<Pixels...> at(int y, int x) const {
     return detail::tuple_of(detail::item<K>(each)(y, x)...);
   }
   __device__ __forceinline__ void set(int y, int x, tuple<Pixels...> const& pixel) {
@@ -226,23 +232,26 @@ __device__ __forceinline__ auto patch_values(Tile& tile,
   return stencil_values<decltype(held), F>{held, of.f, tile.index(0, 0)};
 }
 
-// Hands the values of the tile's own part to a sink, whose position (0, 0) is `origin` in the
+// Hands the values of the tile's own part to a sink, whose positions are those in `region` of the
 // image. Called by the whole block.
-template <class Tile, class Values, class Sink>
+template <class Tile, class Values, class Sink, class Part>
 __device__ __forceinline__ void hand_over(Tile const& tile, Values const& values, Sink const& sink,
-                                          index2 origin, index_t tile_number) {
+                                          Part const& region, index_t tile_number) {
+  constexpr int dimensions = shape_rank<decltype(size_of_part(region))>;
+  using layer_writer = writer<layer_t<dimensions, Sink>>;
   using form = typename Sink::form;
   constexpr int cols = Tile::patch_cols;
   auto const position = [&](int y, int x) {
-    return index2{tile.rows.first - origin.row + y, tile.cols.first - origin.col + x};
+    return index2{tile.rows.first - region.row + y, tile.cols.first - region.col + x};
   };
 
-  writer<Sink> out(sink);
+  auto const& to = detail::in_layer<dimensions>(sink, tile.layer - first_layer(region));
+  layer_writer out(to);
   if (tile.cols.owns_all()) {
 #pragma unroll
     for (int y = 0; y < Tile::patch_rows; ++y) {
       if (!tile.rows.needs(y)) continue;
-      typename writer<Sink>::template values<cols> row[1];
+      typename layer_writer::template values<cols> row[1];
 #pragma unroll
       for (int x = 0; x < cols; ++x) {
         out.template collect<cols>(row[0], x, values.template at<form>(y, x));

@@ -12,17 +12,18 @@
 namespace furrow::detail::inline FURROW_MODE {
 
 // For a small window, on an image that is larger than its radius and whose bytes 32 bits count.
-template <class T, class Reach, class F, class Sink>
+template <int Rank, class T, class Reach, class F, class Sink>
 struct by_pixels {
   static constexpr int blocks = 0;
 
   Sink sink;
-  stencil_source<T, Reach, F> from;
-  flat_order order{from.shape()};
+  stencil_source<Rank, T, Reach, F> from;
+  flat_order order{stacked(from.shape())};
   near_border map_row{from.image.shape().rows, from.image.mode.rows};
   near_border map_col{from.image.shape().cols, from.image.mode.cols};
+  through_layers<Rank> rows{from.shape().rows};
 
-  static bool applies(bordered_image<T> const& image) {
+  static bool applies(stored_image<Rank, T> const& image) {
     return image.shape().rows > Reach::row_radius && image.shape().cols > Reach::col_radius &&
            image.shape().rows * image.leaf().pitch <= near_border::max_size;
   }
@@ -31,12 +32,14 @@ struct by_pixels {
     writer<Sink> out(sink);
     if (unsigned const i = blockIdx.x * block_size + threadIdx.x; i < order.size()) {
       index2 const at = order[i];
-      index2 const centre = from.in_image(at.row, at.col);
+      layer_place const place = rows[at.row];
+      index2 const centre = from.in_image(place.within, at.col);
+      plane<T const> const pixels = detail::in_layer<Rank>(from.image, place.layer).leaf();
       held_pixels<T, Reach> held;
       if (from.image.mode.rows == border::constant || from.image.mode.cols == border::constant) {
-        load<true>(held, static_cast<int>(centre.row), static_cast<int>(centre.col));
+        load<true>(held, pixels, static_cast<int>(centre.row), static_cast<int>(centre.col));
       } else {
-        load<false>(held, static_cast<int>(centre.row), static_cast<int>(centre.col));
+        load<false>(held, pixels, static_cast<int>(centre.row), static_cast<int>(centre.col));
       }
       out.put(at, from.template compute<Sink>(held.around(centre)));
     }
@@ -45,8 +48,7 @@ struct by_pixels {
 
  private:
   template <bool MayMiss>
-  __device__ __forceinline__ void load(held_pixels<T, Reach>& held, int row, int col) const {
-    plane<T const> const& pixels = from.image.leaf();
+  __device__ __forceinline__ void load(held_pixels<T, Reach>& held, plane<T const> const& pixels, int row, int col) const {
 #pragma unroll
     for (int y = -Reach::row_radius; y <= Reach::row_radius; ++y) {
       int const r = y == 0 ? row : map_row(row + y);
@@ -66,20 +68,23 @@ struct by_pixels {
 };
 
 // For any reach and any image.
-template <class T, class Reach, class F, class Sink>
+template <int Rank, class T, class Reach, class F, class Sink>
 struct by_far_pixels {
   static constexpr int blocks = 0;
 
   Sink sink;
-  stencil_source<T, Reach, F> from;
+  stencil_source<Rank, T, Reach, F> from;
+  through_layers<Rank> rows{from.shape().rows};
 
   __device__ void run(tile_grid const& grid) const {
     writer<Sink> out(sink);
     index_t const i = grid.tile().col * block_size + thread_id();
     index2 const at{i / from.shape().cols, i % from.shape().cols};
-    if (at.row < from.shape().rows) {
+    if (at.row < stacked(from.shape()).rows) {
+      layer_place const place = rows[at.row];
+      bordered_image<T> const& image = detail::in_layer<Rank>(from.image, place.layer);
       out.put(at, from.template compute<Sink>(
-                      neighbours<T>::in_image(from.in_image(at.row, at.col), from.image)));
+                      neighbours<T>::in_image(from.in_image(place.within, at.col), image)));
     }
     out.close(grid.tile().col);
   }

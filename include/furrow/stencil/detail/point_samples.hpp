@@ -9,11 +9,11 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-template <class T>
+template <int Rank, class T>
 struct point_samples {
-  bordered_image<T> image;
+  stored_image<Rank, T> image;
   extent count;
-  index2 const* points;
+  position_t<Rank> const* points;
   plane<T> out;
   pattern taps;
 
@@ -23,15 +23,17 @@ struct point_samples {
     auto const sum = [](index_t a, index_t b) {
       return static_cast<index_t>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
     };
-    index_t const row = sum(points[i].row, tap.row);
-    image.limit.check(row);
-    index2 const at = map_position(row, sum(points[i].col, tap.col), image.shape(), image.mode);
-    return is_pixel(at) ? image.leaf().address(at.row, at.col) : nullptr;
+    position_t<Rank> wanted = points[i];
+    wanted.row = sum(wanted.row, tap.row);
+    wanted.col = sum(wanted.col, tap.col);
+    image.limit.check(wanted.row);
+    position_t<Rank> const at = map_position(wanted, image.shape(), image.mode);
+    return is_pixel(at) ? image.leaf().address(stacked(at, image.shape()).row, at.col) : nullptr;
   }
 };
 
-template <class T>
-void sample_points(public_call const& /*call*/, cpu /*ex*/, point_samples<T> const& job) {
+template <int Rank, class T>
+void sample_points(public_call const& /*call*/, cpu /*ex*/, point_samples<Rank, T> const& job) {
   chunks const pieces({{job.count.cols(), job.taps.size()}});
   detail::parallel_for(pieces.count(), [&](index_t chunk) {
     pieces.for_each_run(pieces[chunk], [&](index_t i, index_t first, index_t last) {

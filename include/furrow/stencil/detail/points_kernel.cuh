@@ -11,13 +11,13 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-template <class T>
+template <int Rank, class T>
 struct by_points {
   static constexpr int blocks = 0;
   static constexpr int batch =
       clamped(tuning::map_bytes_in_flight / size_of<T>, 1, tuning::point_batch);
 
-  point_samples<T> job;
+  point_samples<Rank, T> job;
   tile_shape each;
 
   __device__ void run(tile_grid const& grid) const {
@@ -51,18 +51,18 @@ struct by_points {
   }
 };
 
-template <class Call, class T>
-void sample_points(Call const& call, gpu const& ex, point_samples<T> const& job) {
+template <class Call, int Rank, class T>
+void sample_points(Call const& call, gpu const& ex, point_samples<Rank, T> const& job) {
   index_t const points = job.count.bound.cols;
   tile_shape each{ceil_log2(lesser<index_t>(job.taps.size(), block_size)), tuning::sample_steps};
   auto const tiles = [&] {
     return shape2{ceil_div(points, each.rows() * each.steps),
                   ceil_div(job.taps.size(), each.lanes())};
   };
-  while (each.steps > by_points<T>::batch &&
+  while (each.steps > by_points<Rank, T>::batch &&
          tiles().rows * tiles().cols < tuning::least_sample_blocks)
     each.steps /= 2;
-  detail::enqueue(call, ex, by_points<T>{job, each}, tiles());
+  detail::enqueue(call, ex, by_points<Rank, T>{job, each}, tiles());
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

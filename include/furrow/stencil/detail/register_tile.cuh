@@ -19,13 +19,16 @@ class register_tile {
   static constexpr int patch_rows = Rows;
   static constexpr int patch_cols = Cols;
 
+  index_t layer;  // of the image
   held_run rows;
   held_run cols;
 
-  __device__ __forceinline__ register_tile(chain_shape const& each, chain_tiling const& plan,
+  template <int Rank>
+  __device__ __forceinline__ register_tile(chain_shape const& each, chain_grid<Rank> const& plan,
                                            index2 tile)
-      : rows(plan.rows.run(each.rows, static_cast<int>(tile.row), warp_id())),
-        cols(plan.cols.run(each.cols, static_cast<int>(tile.col), lane_id())) {
+      : layer(first_layer(plan.region) + plan.tile_rows[tile.row].layer),
+        rows(plan.each_layer.rows.run(each.rows, static_cast<int>(plan.tile_rows[tile.row].within), warp_id())),
+        cols(plan.each_layer.cols.run(each.cols, static_cast<int>(tile.col), lane_id())) {
     // In one register: the compiler would hold each test, or what it is made from.
     seams_ = seam_bits(rows) | seam_bits(cols) << 2U;
     asm("" : "+r"(seams_));

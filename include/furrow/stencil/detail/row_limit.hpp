@@ -21,7 +21,8 @@ struct row_limit {
   [[nodiscard]] bool applies() const { return refuse != nullptr; }
 
   // Throws if a stencil over `bounds` reads any other from the rows of `region`.
-  void require(char const* function, rect region, rect bounds) const {
+  template <class Part>
+  void require(char const* function, Part region, rect bounds) const {
     if (!applies()) return;
     index_t const needed = spent + rows_reached(bounds);
     bool const leaves = region.rows != 0 && (region.row + bounds.row < first ||

@@ -47,10 +47,10 @@ struct sample_tiling {
   int shared_bytes;
 };
 
-// For an output of `shape` samples of `size` bytes. Nothing if no tile fits, or if one would load
+// For an output of so many `layers` of `shape` samples of `size` bytes. Nothing if no tile fits, or if one would load
 // many times the pixels that it uses.
 inline std::optional<sample_tiling> plan_sample(shape2 shape, near_pattern const& taps, int size,
-                                                int length) {
+                                                int length, index_t layers = 1) {
   index_t const packets = greater<index_t>(shape.cols / length, 1);
   int lane_bits = ceil_log2(lesser<index_t>(packets, block_size));
   int rows = tuning::sample_steps * (block_size >> lane_bits);
@@ -74,7 +74,7 @@ inline std::optional<sample_tiling> plan_sample(shape2 shape, near_pattern const
   if (tile_pixels() > tuning::max_pixels_per_sample * index_t{rows} * (length << lane_bits))
     return std::nullopt;
   while (rows > tuning::least_sample_steps * (block_size >> lane_bits) &&
-         tiles().rows * tiles().cols < tuning::least_sample_blocks)
+         layers * tiles().rows * tiles().cols < tuning::least_sample_blocks)
     rows /= 2;
   return sample_tiling{
       {{lane_bits, 1}, tiles()}, rows, row_packets(), static_cast<int>(tile_pixels()) * size};

@@ -6,6 +6,7 @@
 
 #include <furrow/kernel/enqueue.cuh>
 #include <furrow/kernel/store_packet.cuh>
+#include <furrow/stencil/detail/batch.hpp>
 #include <furrow/stencil/detail/sample_geometry.hpp>
 #include <furrow/stencil/detail/tile.cuh>
 
@@ -21,29 +22,32 @@ __device__ inline std::uint16_t const* tap_offsets(near_pattern const& near, int
   return offsets;
 }
 
-template <class T>
+template <int Rank, class T>
 struct by_columns {
   static constexpr int blocks = 0;
   static constexpr int length = tile_packet_length<T>;
 
-  bordered_image<T> image;
-  plane<T> out;
+  stored_image<Rank, T> images;
+  leaf_t<memory_name<Rank, T>> outputs;
   sample_tiling tiles;
   near_pattern near;
+  through_layers<Rank> tile_rows{tiles.plan.tiles.rows};
 
   __device__ void run(tile_grid const& grid) const {
-    index2 const tile = grid.tile();
-    index_t const first_row = tile.row * tiles.rows;
-    if (first_row >= image.region.rows) return;
+    if (grid.tile().row >= grid.tiles.rows) return;
+    layer_place const place = tile_rows[grid.tile().row];
+    bordered_image<T> const& image = detail::in_layer<Rank>(images, place.layer);
+    plane<T> const& out = detail::in_layer<Rank>(outputs, place.layer);
+    index_t const first_row = place.within * tiles.rows;
     int const rows = static_cast<int>(lesser<index_t>(image.region.rows - first_row, tiles.rows));
-    row_share<length> const share(tiles.plan.each, tile.col, image.region.cols * near.size,
+    row_share<length> const share(tiles.plan.each, grid.tile().col, image.region.cols * near.size,
                                   elements_to_align(address_of(out.data), size_of<T>, length));
-    if (share.packets != 0) write_packets(share, first_row, rows);
-    write_edges(share, first_row, rows);
+    if (share.packets != 0) write_packets(image, out, share, first_row, rows);
+    write_edges(image, out, share, first_row, rows);
   }
 
  private:
-  __device__ void write_packets(row_share<length> const& share, index_t first_row, int rows) const {
+  __device__ void write_packets(bordered_image<T> const& image, plane<T> const& out, row_share<length> const& share, index_t first_row, int rows) const {
     index_t const first_pixel = share.first_col / near.size;
     auto const first_tap = static_cast<int>(share.first_col - first_pixel * near.size);
     int const pixels = ceil_div(first_tap + share.packets * length, near.size);
@@ -83,7 +87,7 @@ struct by_columns {
   }
 
   // The few samples before and after a row's packets, straight from the image.
-  __device__ void write_edges(row_share<length> const& share, index_t first_row, int rows) const {
+  __device__ void write_edges(bordered_image<T> const& image, plane<T> const& out, row_share<length> const& share, index_t first_row, int rows) const {
 #pragma unroll 1
     for (int i = thread_id(); i < rows * share.edges; i += block_size) {
       index2 const at{first_row + i / share.edges, share.edge_col(i % share.edges)};
@@ -96,17 +100,18 @@ struct by_columns {
 };
 
 // Queues the kernel, unless the pattern or the pixels are too large for a tile.
-template <class Call, class T>
-bool sample_from_tiles(Call const& call, gpu const& ex, bordered_image<T> const& image,
-                       plane<T> out, pattern const& taps) {
-  if constexpr (size_of<T> <= tuning::max_packet_bytes) {
+template <class Call, class Image, class Out>
+bool sample_from_tiles(Call const& call, gpu const& ex, Image const& image, Out const& out, pattern const& taps) {
+  using pixel = typename Image::pixel;
+  if constexpr (size_of<pixel> <= tuning::max_packet_bytes) {
+    index_t const layers = layers_of(size_of_part(image.region));
     auto const near = near_pattern::of(taps);
     if (!near) return false;
     auto const tiles = plan_sample({image.region.rows, image.region.cols * near->size}, *near,
-                                   size_of<T>, tile_packet_length<T>);
+                                   size_of<pixel>, tile_packet_length<pixel>, layers);
     if (!tiles) return false;
-    by_columns<T> const body{image, out, *tiles, *near};
-    detail::enqueue(call, ex, body, tiles->plan.tiles, tiles->shared_bytes);
+    by_columns<Image::dimensions, pixel> const body{image, out, *tiles, *near};
+    detail::enqueue(call, ex, body, tiles_of_layers(layers, tiles->plan.tiles), tiles->shared_bytes);
     return true;
   } else {
     return false;

@@ -10,13 +10,14 @@
 
 namespace furrow::detail {
 
-// A sampler's first argument: the type of a plain view's elements, or else the source itself.
+// A sampler's first argument: the type of a plain 2D view's elements, or else the source itself.
 template <class View>
 struct sampled {
   using type = decltype(detail::source_of_view<false>(std::declval<View>()));
 };
 
 template <plain_view View>
+  requires(rank<View> != 3)
 struct sampled<View> : std::type_identity<typename View::value_type> {};
 
 template <class T>
@@ -78,23 +79,27 @@ void take_in_halo(bordered<Source>& image) {
   image.limit = limit;
 }
 
-// The pixel of a lazy map at any position, from the code of either side.
-template <class Space, class Source>
-FURROW_ACCESSOR auto computed_pixel(bordered<Source> const& image, index_t row, index_t col) {
+// The pixel at any position, from the code of either side.
+template <class Space, class Source, class Position>
+FURROW_ACCESSOR auto pixel_at(bordered<Source> const& image, Position position) {
   static_assert(!Source::has_stencils && value_types<Source>::type::size == 1,
                 "furrow::sampler: that of a zip or a lazy stencil is read by stencils only; for "
                 "single pixels, sample each array, or fw::copy the lazy view to one");
-  index2 const at = map_position(row, col, image.shape(), image.mode);
+  auto const at = map_position(position, image.shape(), image.mode);
   if (!is_pixel(at)) return image.outside;
-  auto const leaves = detail::leaf_values(image.pixels.leaves, at);
+  auto const leaves = detail::leaf_values(image.pixels.leaves, stacked(at, image.shape()));
+  if constexpr (is_plain<Source>) {
+    return detail::item<0>(leaves);
+  } else {
 #ifdef __CUDA_ARCH__
-  if constexpr (!std::is_same_v<Space, host>)
-    return detail::member_on_device<0>(image.pixels.project.each, leaves);
+    if constexpr (!std::is_same_v<Space, host>)
+      return detail::member_on_device<0>(image.pixels.project.each, leaves);
 #else
-  if constexpr (!std::is_same_v<Space, device>)
-    return detail::member_on_host<0>(image.pixels.project.each, leaves);
+    if constexpr (!std::is_same_v<Space, device>)
+      return detail::member_on_host<0>(image.pixels.project.each, leaves);
 #endif
-  __builtin_unreachable();  // touch<Space>() has stopped it
+    __builtin_unreachable();  // touch<Space>() has stopped it
+  }
 }
 
 }  // namespace furrow::detail

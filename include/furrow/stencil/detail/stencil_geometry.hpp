@@ -9,15 +9,19 @@ namespace furrow::detail {
 
 // For a small window, a thread computes a patch of pixels, fully unrolled, so that the compiler
 // shares their loads and whatever else they have in common. A warp's patches lie side by side.
+//
+// Narrow layers of a batch would leave most lanes idle. Each fold of a tile halves its width, and
+// puts twice as many layers beside each other, each with margins of its own.
 struct patch_tiling {
   int patch_rows = 0;  // 0 if the window or the pixels are too large for patches
   int patch_cols = 0;
   int rows = 0;    // of a block's output
   int margin = 0;  // the columns on either side of it in the tile: whole packets
   int blocks = 0;  // that share an SM and its registers
+  int most_folds = 0;
 
   [[nodiscard]] FURROW_HOST_DEVICE constexpr int cols() const { return warp_size * patch_cols; }
-  [[nodiscard]] FURROW_HOST_DEVICE constexpr int pitch() const { return cols() + 2 * margin; }
+  [[nodiscard]] FURROW_HOST_DEVICE constexpr int pitch() const { return cols() + (2 * margin << most_folds); }
 };
 
 // `cost` is that of stencil_traits.
@@ -64,6 +68,23 @@ constexpr patch_tiling plan_patches(int row_radius, int col_radius, int cost, in
   return plan;
 }
 
+// The same plan, with room for the folds that a batch may need.
+constexpr patch_tiling with_folds(patch_tiling plan, int row_radius, int pixel_bytes) {
+  patch_tiling folded = plan;
+  while (plan.patch_rows != 0 && (plan.cols() >> ++folded.most_folds) >= tuning::least_folded_cols &&
+         (plan.rows + 2 * row_radius) * folded.pitch() * pixel_bytes <= tuning::max_tile_bytes) {
+    plan = folded;
+  }
+  return plan;
+}
+
+// How often to fold the tiles for layers of so many columns.
+constexpr int folds_for(patch_tiling const& plan, index_t cols) {
+  int folds = 0;
+  while (folds < plan.most_folds && cols <= plan.cols() >> (folds + 1)) ++folds;
+  return folds;
+}
+
 // For any other reach, a lane takes a column, a strip of rows at a time. Its reads are then free of
 // bank conflicts at any offset.
 struct strip_tiling {
@@ -71,12 +92,12 @@ struct strip_tiling {
   int rows;
   int row_packets;  // of the tile
   int shared_bytes;
-  shape2 tiles;
+  shape2 tiles;  // of a layer
 };
 
-// For an output of `shape`, and pixels of `size` bytes in packets of `length`. Nothing if no tile
+// For an output of so many `layers` of `shape`, and pixels of `size` bytes in packets of `length`. Nothing if no tile
 // fits, or if the centre lies so far from it that their distance might not fit an int.
-inline std::optional<strip_tiling> plan_strips(shape2 shape, rect bounds, int size, int length) {
+inline std::optional<strip_tiling> plan_strips(shape2 shape, rect bounds, int size, int length, index_t layers = 1) {
   constexpr index_t farthest = 1 << 12;
   if (greater(greater(bounds.rows, bounds.cols), greater(-bounds.row, -bounds.col)) > farthest ||
       greater(bounds.row, bounds.col) > farthest) {
@@ -96,7 +117,7 @@ inline std::optional<strip_tiling> plan_strips(shape2 shape, rect bounds, int si
       shape2 const tiles{ceil_div(shape.rows, rows), ceil_div(shape.cols, cols)};
       index_t const blocks = tiles.rows * tiles.cols;
       if (bytes > tuning::max_tile_bytes ||
-          (rows > least_rows && blocks < tuning::least_strip_blocks))
+          (rows > least_rows && layers * blocks < tuning::least_strip_blocks))
         break;
       double const load = static_cast<double>(bytes) * static_cast<double>(blocks);
       if (best && load >= least_load) continue;

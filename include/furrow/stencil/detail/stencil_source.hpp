@@ -2,23 +2,22 @@
 
 #include <cstddef>
 #include <furrow/kernel/invoke.hpp>
+#include <furrow/stencil/detail/batch.hpp>
 #include <furrow/stencil/detail/reach.hpp>
 #include <furrow/stencil/detail/traits.hpp>
 #include <utility>
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// The values f(reach(pixel)) for the region of an image in memory; run_stencil drains them.
-template <class T, class Reach, class F>
+// The values f(reach(pixel)) for the region of an image in memory, or of each in a batch; run_stencil drains them.
+template <int Rank, class T, class Reach, class F>
 struct stencil_source {
-  bordered_image<T> image;
+  stored_image<Rank, T> image;
   Reach reach;
   F f;
 
-  [[nodiscard]] FURROW_HOST_DEVICE shape2 shape() const {
-    return {image.region.rows, image.region.cols};
-  }
-  // Where a value's pixel lies in the image.
+  [[nodiscard]] FURROW_HOST_DEVICE shape_t<Rank> shape() const { return size_of_part(image.region); }
+  // Where a value's pixel lies in its image.
   [[nodiscard]] FURROW_HOST_DEVICE index2 in_image(index_t row, index_t col) const {
     return {image.region.row + row, image.region.col + col};
   }

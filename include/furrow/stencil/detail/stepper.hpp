@@ -8,10 +8,10 @@ namespace furrow::detail::inline FURROW_MODE {
 
 FURROW_DEFINE_CALL(iterate);
 
-// Only the GPU has kernels for several steps; see steps_kernel.cuh.
-template <class Ex, class Reach, class F, class... Ts>
+// Only the GPU has kernels for several steps; see steps_kernel.cuh and march_kernel.cuh.
+template <class Ex, int Rank, class Reach, class F, class... Ts>
 struct step_kernels {
-  explicit step_kernels(shape2 /*image*/) {}
+  explicit step_kernels(shape_t<Rank> /*image*/) {}
 
   [[nodiscard]] int most() const { return 0; }
   template <class... Args>
@@ -20,11 +20,11 @@ struct step_kernels {
   }
 };
 
-template <class Ex, class Reach, class F, class... Ts>
+template <class Ex, int Rank, class Reach, class F, class... Ts>
 class stepper {
  public:
-  using planes = tuple<plane<Ts>...>;
-  using image_type = bordered<plain_source<2, Ts const...>>;
+  using planes = tuple<leaf_t<memory_name<Rank, Ts>>...>;
+  using image_type = bordered<plain_source<Rank, memory_name<Rank, Ts const>...>>;
 
   stepper(iterate_call const& call, Ex const& ex, F const& f, image_type const& image,
           scratch_planes<Ex>& scratch)
@@ -51,13 +51,13 @@ class stepper {
   }
 
  private:
-  [[nodiscard]] rect whole() const { return {0, 0, image_.shape().rows, image_.shape().cols}; }
+  [[nodiscard]] part_t<Rank> whole() const { return all_of(image_.shape()); }
 
   // Afterwards `to` is the image.
-  void pass(planes const& to, rect region, index_t steps) {
+  void pass(planes const& to, part_t<Rank> region, index_t steps) {
     image_type from = image_;
     from.region = region;
-    plane_sink<Ts...> const sink{to};
+    auto const sink = detail::sink_into(to);
     if (!kernels_.run(call_, ex_, from, f_, sink, static_cast<int>(steps))) {
       detail::run_unchained(as_stage(call_), ex_, from, Reach{}, f_, sink);
     }
@@ -71,22 +71,14 @@ class stepper {
   }
 
   void copy_region(planes const& out) const {
-    rect const part = image_.region;
-    auto const corner = [&]<class Plane>(Plane each) {
-      return Plane{each.address(part.row, part.col), each.pitch};
-    };
-    detail::store_members(
-        call_, ex_,
-        detail::make_source<2>({{part.rows, part.cols}},
-                               detail::map_items(image_.pixels.leaves, corner), identity{}),
-        out);
+    detail::store_members(call_, ex_, detail::source_of_part(image_.pixels, image_.region), out);
   }
 
   iterate_call call_;
   Ex ex_;
   F const& f_;
   image_type image_;
-  step_kernels<Ex, Reach, F, Ts...> kernels_;
+  step_kernels<Ex, Rank, Reach, F, Ts...> kernels_;
   scratch_planes<Ex>& scratch_;
   std::optional<planes> spares_[2];
 };

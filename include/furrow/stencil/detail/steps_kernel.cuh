@@ -14,16 +14,16 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-template <int Registers, class Reach, class F, class... Ts>
+template <int Registers, int Rank, class Reach, class F, class... Ts>
 struct by_steps {
-  using input = plain_source<2, Ts const...>;
+  using input = plain_source<Rank, memory_name<Rank, Ts const>...>;
   using stage = lazy_stencil<void, input, Reach, F>;
 
   static constexpr chain_plan plan = plan_steps(needs_of<stage>, Registers);
   static constexpr int blocks = tuning::step_blocks;
 
-  plane_sink<Ts...> sink;
-  chain_tiling tiling;
+  plane_sink<memory_name<Rank, Ts>...> sink;
+  chain_grid<Rank> tiling;
   int steps;
   bordered<input> image;
   F f;
@@ -37,27 +37,19 @@ struct by_steps {
     if (grid.tile().row >= grid.tiles.rows) return;
     tile_type tile(shape(steps), tiling, grid.tile());
     state now;
-    now.held.fill(tile, image.pixels, {});
+    now.fill(tile, image.pixels, {});
 #pragma unroll 1
     for (int left = steps - 1; left >= 0; left -= 2) {
       step<1>(tile, now, left);
       if (left == 0) break;
       step<-1>(tile, now, left - 1);
     }
-    detail::hand_over(tile, now, sink, {image.region.row, image.region.col}, grid.tile_number());
+    detail::hand_over(tile, now, sink, image.region, grid.tile_number());
   }
 
  private:
   using tile_type = register_tile<plan.patch_rows, plan.patch_cols, plan.exchange_bytes>;
-
-  struct state {
-    held_image<tile_type, Reach, input> held;
-
-    template <class Form>
-    __device__ __forceinline__ tuple<Ts...> at(int y, int x) const {
-      return held.get(y, x);
-    }
-  };
+  using state = held_image<tile_type, Reach, input>;
 
   static constexpr int rows = plan.patch_rows;
   static constexpr int cols = plan.patch_cols;
@@ -81,8 +73,8 @@ struct by_steps {
     constexpr int group = Registers == tuning::step_registers ? tuning::widened_rows : rows;
     constexpr int radius = Reach::row_radius;
     state before = now;
-    before.held.heighten(tile, image);
-    before.held.template widen<2 * radius>(tile, Direction > 0 ? -radius : rows - radius, image);
+    before.heighten(tile, image);
+    before.template widen<2 * radius>(tile, Direction > 0 ? -radius : rows - radius, image);
 
     int const row_margin = left * Reach::row_radius;
     int const col_margin = left * Reach::col_radius;
@@ -106,28 +98,28 @@ struct by_steps {
       int const x = i % cols;
       if (n % (group * cols) == 0) {
         int const first = Direction > 0 ? y + radius : y - radius - group + 1;
-        before.held.template widen<group>(tile, first, image);
+        before.template widen<group>(tile, first, image);
       }
-      now.held.copy(y, x, before.held, y - Direction * Reach::row_radius,
+      now.copy(y, x, before, y - Direction * Reach::row_radius,
                     x - (sizeof...(Ts) == 1 ? Direction * Reach::col_radius : 0));
       if ((needed[i / 32] >> i % 32 & 1U) == 0) continue;
-      now.held.set(y, x, before.held.template apply<as_members<Ts...>>(f, tile.index(y, x), y, x));
+      now.set(y, x, before.template apply<as_members<Ts...>>(f, tile.index(y, x), y, x));
     }
   }
 };
 
 // The kernel for a stencil's steps on an image, and how many it takes at once.
-template <class Reach, class F, class... Ts>
-class step_kernels<gpu, Reach, F, Ts...> {
+template <int Rank, int RowR, int ColR, class F, class... Ts>
+class step_kernels<gpu, Rank, fixed_reach<RowR, ColR>, F, Ts...> {
  public:
-  explicit step_kernels(shape2 image) : is_small_(is_small_work(image)) {
-    constexpr int radius = greatest(1, Reach::row_radius, Reach::col_radius);
+  explicit step_kernels(shape_t<Rank> image) : is_small_(is_small_work(stacked(image))) {
+    constexpr int radius = greatest(1, RowR, ColR);
     with_body([&]<class Body>(std::type_identity<Body> /*body*/) {
       most_ = is_small_ ? tuning::small_step_margin / radius
               : pays    ? tuning::step_margin / radius
                         : 1;
       // A pass that takes n steps spares the loads of n - 1.
-      while (most_ > 0 && !fills_tiles(Body::shape(most_), image, {0, 0, image.rows, image.cols},
+      while (most_ > 0 && !fills_tiles(Body::shape(most_), image, all_of(image),
                                        1 + most_ / 2.0)) {
         --most_;
       }
@@ -138,13 +130,13 @@ class step_kernels<gpu, Reach, F, Ts...> {
   [[nodiscard]] int most() const { return most_; }
 
   // Queues the kernel, unless that engine is as good.
-  template <class Call>
+  template <class Call, class Image, class Sink>
   [[nodiscard]] bool run(Call const& call, gpu const& ex,
-                         bordered<plain_source<2, Ts const...>> const& image, F const& f,
-                         plane_sink<Ts...> const& sink, int steps) const {
+                         Image const& image, F const& f,
+                         Sink const& sink, int steps) const {
     if (most_ == 0 || (steps == 1 && sizeof...(Ts) == 1)) return false;
     with_body([&]<class Body>(std::type_identity<Body> /*body*/) {
-      chain_tiling const tiling(Body::shape(steps), image.shape(), image.region);
+      chain_grid<Rank> const tiling(Body::shape(steps), image.shape(), image.region);
       detail::drain(call, ex, Body{sink, tiling, steps, image, f}, tiling.tiles(),
                     2 * Body::plan.exchange_bytes);
     });
@@ -154,8 +146,8 @@ class step_kernels<gpu, Reach, F, Ts...> {
  private:
   static constexpr bool pays = (size_of<Ts> + ...) >= tuning::least_step_bytes;
 
-  using small = by_steps<tuning::small_step_registers, Reach, F, Ts...>;
-  using large = by_steps<tuning::step_registers, Reach, F, Ts...>;
+  using small = by_steps<tuning::small_step_registers, Rank, fixed_reach<RowR, ColR>, F, Ts...>;
+  using large = by_steps<tuning::step_registers, Rank, fixed_reach<RowR, ColR>, F, Ts...>;
 
   template <class Use>
   void with_body([[maybe_unused]] Use use) const {

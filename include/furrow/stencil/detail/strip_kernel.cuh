@@ -11,35 +11,40 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-template <class T, class Reach, class F, class Sink>
+template <int Rank, class T, class Reach, class F, class Sink>
 struct by_strips {
   static constexpr int blocks = 0;
 
   Sink sink;
   strip_tiling plan;
-  stencil_source<T, Reach, F> from;
+  stencil_source<Rank, T, Reach, F> from;
+  through_layers<Rank> tile_rows{plan.tiles.rows};
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     row_threads const self(plan.lane_bits);
-    index2 const corner{grid.tile().row * plan.rows, grid.tile().col * self.lanes};
-    if (corner.row >= from.shape().rows) return;
+    if (grid.tile().row >= grid.tiles.rows) return;
+    layer_place const place = tile_rows[grid.tile().row];
+    index2 const corner{place.within * plan.rows, grid.tile().col * self.lanes};
     auto const rows = static_cast<int>(lesser<index_t>(from.shape().rows - corner.row, plan.rows));
     auto const cols = static_cast<int>(lesser<index_t>(from.shape().cols - corner.col, self.lanes));
 
     shared_tile<T> const tile{dynamic_shared<T>(), plan.row_packets};
     T const* const reached = detail::load_reach(
-        tile, from.image, from.in_image(corner.row, corner.col), rows, cols, from.reach.bounds());
-    writer<Sink> out(sink);
+        tile, detail::in_layer<Rank>(from.image, place.layer), from.in_image(corner.row, corner.col), rows, cols, from.reach.bounds());
+    auto const& to = detail::in_layer<Rank>(sink, place.layer);
+    layer_writer out(to);
     if (self.lane < cols) put_column(self, reached, tile.pitch(), corner, rows, out);
     out.close(grid.tile_number());
   }
 
  private:
+  using layer_writer = writer<layer_t<Rank, Sink>>;
+
   static constexpr bool takes_strips = traits_of<F>.reads == pixel_reads::strips;
 
   // This thread's rows of its lane's column. `reached` is the first pixel that the tile reaches.
   __device__ __forceinline__ void put_column(row_threads const& self, T const* reached, int pitch,
-                                             index2 corner, int rows, writer<Sink>& out) const {
+                                             index2 corner, int rows, layer_writer& out) const {
     rect const bounds = from.reach.bounds();
     index_t const col = corner.col + self.lane;
     auto const around = [&](int row) {
@@ -68,17 +73,18 @@ struct by_strips {
 };
 
 // Queues the kernel, unless the reach or the pixels are too large for a tile.
-template <class Call, class T, class Reach, class F, class Sink>
-bool drain_strips(Call const& call, gpu const& ex, stencil_source<T, Reach, F> const& from,
+template <class Call, int Rank, class T, class Reach, class F, class Sink>
+bool drain_strips(Call const& call, gpu const& ex, stencil_source<Rank, T, Reach, F> const& from,
                   Sink const& sink) {
   if constexpr (size_of<T> <= tuning::max_packet_bytes) {
     constexpr int length = tile_packet_length<T>;
-    auto const plan = plan_strips(from.shape(), from.reach.bounds(), size_of<T>, length);
+    index_t const layers = layers_of(from.shape());
+    auto const plan = plan_strips(face(from.shape()), from.reach.bounds(), size_of<T>, length, layers);
     if (!plan) return false;
     int const pitch = plan->row_packets * length * size_of<T>;
-    using body = by_strips<T, decltype(from.reach.in_tile(pitch)), F, Sink>;
+    using body = by_strips<Rank, T, decltype(from.reach.in_tile(pitch)), F, Sink>;
     detail::drain(call, ex, body{sink, *plan, {from.image, from.reach.in_tile(pitch), from.f}},
-                  plan->tiles, plan->shared_bytes);
+                  tiles_of_layers(layers, plan->tiles), plan->shared_bytes);
     return true;
   } else {
     return false;

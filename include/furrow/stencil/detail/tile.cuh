@@ -8,19 +8,44 @@
 #include <furrow/kernel/block.cuh>
 #include <furrow/stencil/detail/bordered_image.hpp>
 #include <furrow/stencil/detail/tile_geometry.hpp>
+#include <type_traits>
 
 namespace furrow::detail::inline FURROW_MODE {
 
-template <class T>
+// The threads that work on a tile: a whole block...
+struct whole_block {
+  static constexpr int folds = 0;
+
+  [[nodiscard]] __device__ static int index() { return 0; }
+  [[nodiscard]] __device__ static int lane() { return lane_id(); }
+  [[nodiscard]] __device__ static int rank() { return thread_id(); }
+  [[nodiscard]] __device__ static int size() { return block_size; }
+};
+
+// ...or one of 2^folds groups, which has neighbouring lanes of every warp.
+struct lane_group {
+  int folds;
+
+  [[nodiscard]] __device__ int index() const { return (lane_id() << folds) / warp_size; }
+  [[nodiscard]] __device__ int lane() const { return lane_id() & (lanes() - 1); }
+  [[nodiscard]] __device__ int rank() const { return warp_id() * lanes() + lane(); }
+  [[nodiscard]] __device__ int size() const { return block_size >> folds; }
+
+ private:
+  [[nodiscard]] __device__ int lanes() const { return warp_size >> folds; }
+};
+
+template <class T, class Threads = whole_block>
 struct shared_tile {
   static constexpr int length = tile_packet_length<T>;
 
   T* pixels;
   int row_packets;
+  Threads threads{};
 
   [[nodiscard]] __device__ int pitch() const { return row_packets * length; }
 
-  // The whole block fills rows [0, rows) and columns [first, last), and may fill more of the
+  // The threads fill rows [0, rows) and columns [first, last), and may fill more of the
   // packets that hold them. The tile's corner is at `origin` in the image. Is a barrier.
   __device__ __forceinline__ void load(bordered_image<T> const& image, index2 origin, int rows,
                                        int first, int last) const {
@@ -31,21 +56,22 @@ struct shared_tile {
     __syncthreads();
   }
 
-  // The same for all of a tile of Rows x Cols pixels, with little arithmetic. Declines unless the
+  // The same for Rows x Cols pixels by a whole block, with little arithmetic. Declines unless the
   // tile lies inside the image, and is aligned there.
-  template <int Rows, int Cols>
+  template <int Rows, int Cols, int Pitch>
   __device__ __forceinline__ bool load_inner(bordered_image<T> const& image, index2 origin) const {
     constexpr int across = Cols * size_of<T> / vector_bytes;
+    constexpr int apart = Pitch * size_of<T> / vector_bytes;
     constexpr int down = block_size / across;
     static_assert(Cols * size_of<T> % vector_bytes == 0 && down > 0);
 
     T const* const corner = image.leaf().address(origin.row, origin.col);
-    if (!rect_within({origin.row, origin.col, Rows, Cols}, image.shape()) ||
+    if (!lies_within({origin.row, origin.col, Rows, Cols}, image.shape()) ||
         misalignment(corner, vector_bytes) != 0 || image.leaf().pitch % vector_bytes != 0) {
       return false;
     }
     int const row = thread_id() / across;
-    auto* const to = reinterpret_cast<uint4*>(pixels) + thread_id();
+    auto* const to = reinterpret_cast<uint4*>(pixels) + thread_id() + row * (apart - across);
     auto const* from =
         detail::advance_bytes(reinterpret_cast<uint4 const*>(corner), row * image.leaf().pitch) +
         thread_id() % across;
@@ -53,7 +79,7 @@ struct shared_tile {
 #pragma unroll
       for (int r = 0; r < Rows; r += down) {
         if (r + down <= Rows || r + row < Rows) {
-          async_copy_word<vector_bytes>(to + r * across, from);
+          async_copy_word<vector_bytes>(to + r * apart, from);
         }
         from = detail::advance_bytes(from, down * image.leaf().pitch);
       }
@@ -67,15 +93,18 @@ struct shared_tile {
   // A thread keeps to one column of packets, unless there are more of those than threads.
   __device__ __forceinline__ void load_packets(bordered_image<T> const& image, index2 origin,
                                                int rows, tile_cover const& cover) const {
-    int const across = lesser(row_packets, block_size);
-    int const down = block_size / across;
-    if (thread_id() >= across * down) return;
+    // A group has only a part of each row.
+    constexpr bool has_rows = std::is_same_v<Threads, whole_block>;
+    int const skipped = has_rows ? 0 : cover.first_packet;
+    int const across = lesser(has_rows ? row_packets : greater(cover.last_packet - skipped, 1), threads.size());
+    int const down = threads.size() / across;
+    if (threads.rank() >= across * down) return;
 #pragma unroll 1
-    for (int p = thread_id() % across; p < cover.last_packet; p += across) {
+    for (int p = skipped + threads.rank() % across; p < cover.last_packet; p += across) {
       if (p < cover.first_packet) continue;
       plane<T const> const column{image.leaf().data + origin.col + p * length, image.leaf().pitch};
 #pragma unroll 1
-      for (int r = thread_id() / across; r < rows; r += down) {
+      for (int r = threads.rank() / across; r < rows; r += down) {
         T* const to = pixels + r * pitch() + p * length;
         index_t const row = map_index(origin.row + r, image.shape().rows, image.mode.rows);
         if (row != no_pixel) {
@@ -91,7 +120,7 @@ struct shared_tile {
                                int last, tile_cover const& cover) const {
     int const margin = cover.left + cover.right;
 #pragma unroll 1
-    for (int i = thread_id(); i < rows * margin; i += block_size) {
+    for (int i = threads.rank(); i < rows * margin; i += threads.size()) {
       int const r = i / margin;
       int const m = i % margin;
       int const c = m < cover.left ? first + m : last - margin + m;

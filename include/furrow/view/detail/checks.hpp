@@ -94,9 +94,18 @@ FURROW_HOST_DEVICE constexpr bool range_within(index_t first, index_t count, ind
   return first >= 0 && count >= 0 && count <= size - first;
 }
 
-FURROW_HOST_DEVICE constexpr bool rect_within(rect part, shape2 shape) {
+FURROW_HOST_DEVICE constexpr bool lies_within(rect part, shape2 shape) {
   return range_within(part.row, part.rows, shape.rows) &&
          range_within(part.col, part.cols, shape.cols);
+}
+
+FURROW_HOST_DEVICE constexpr bool lies_within(cuboid part, shape3 shape) {
+  return range_within(part.layer, part.layers, shape.layers) && lies_within(face(part), face(shape));
+}
+
+// Whether two sizes are not negative, and their product is at most `most`.
+FURROW_HOST_DEVICE constexpr bool product_within(index_t a, index_t b, index_t most) {
+  return a >= 0 && b >= 0 && (b == 0 || a <= most / b);
 }
 
 // Whether the current device reaches memory by this very address. Another GPU's memory and, on some
@@ -134,6 +143,30 @@ void require_memory(char const* function, T* data, index_t bytes) {
              " bytes; the view is larger than its allocation");
     }
   }
+}
+
+// `count` parts of `bytes` each, which lie `pitch` apart: the rows of an image, or the layers of a
+// volume. Returns the bytes from the first to the end of the last.
+template <class T>
+index_t require_pitch(char const* function, char const* name, index_t pitch, index_t count,
+                      index_t bytes) {
+  if (pitch % align_of<T> != 0) {
+    refuse(function, "the ", name, " is ", pitch,
+           " bytes, but must be a multiple of the element type's alignment, ", alignof(T));
+  }
+  index_t const padded_bytes = require_bytes(function, count, pitch);
+  return count == 0 || bytes == 0 ? 0 : padded_bytes - (pitch - bytes);
+}
+
+// The same for rows of `shape`.
+template <class T>
+index_t require_rows(char const* function, char const* name, index_t pitch, shape2 shape) {
+  index_t const row_bytes = require_bytes(function, shape.cols, sizeof(T));
+  if (pitch < row_bytes) {
+    refuse(function, "the ", name, " is ", pitch, " bytes, but a row of ", shape.cols,
+           " elements takes ", row_bytes, "; a pitch counts bytes, not elements");
+  }
+  return require_pitch<T>(function, name, pitch, shape.rows, row_bytes);
 }
 
 template <class T, class Space>

@@ -29,10 +29,10 @@ struct lazy_view {
 
   [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return values.size(); }
   [[nodiscard]] FURROW_HOST_DEVICE bool empty() const { return size() == 0; }
-  [[nodiscard]] FURROW_HOST_DEVICE shape2 shape() const
-    requires(rank<Source> == 2)
+  [[nodiscard]] FURROW_HOST_DEVICE auto shape() const
+    requires(rank<Source> >= 2)
   {
-    return values.shape();
+    return values.given_shape();
   }
 };
 

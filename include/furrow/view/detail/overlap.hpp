@@ -10,42 +10,61 @@
 
 namespace furrow::detail {
 
-// The bytes that a plane covers: `rows` runs of `width` bytes, `pitch` apart.
+// The bytes that a leaf covers: in each layer, `rows` runs of `width` bytes, `pitch` apart.
 struct byte_block {
   index_t start;
   index_t rows;
   index_t width;
   index_t pitch;
   int element_bytes;
+  index_t layers = 1;
+  index_t layer_pitch = 0;
 
-  [[nodiscard]] constexpr bool empty() const { return rows == 0 || width == 0; }
-  [[nodiscard]] constexpr index_t end() const { return start + (rows - 1) * pitch + width; }
+  [[nodiscard]] constexpr bool empty() const { return layers == 0 || rows == 0 || width == 0; }
+  [[nodiscard]] constexpr index_t end() const {
+    return start + (layers - 1) * layer_pitch + (rows - 1) * pitch + width;
+  }
 
+  [[nodiscard]] constexpr byte_block layer(index_t which) const {
+    return {start + which * layer_pitch, rows, width, pitch, element_bytes};
+  }
+  // A row for each layer, from its first byte to its last.
+  [[nodiscard]] constexpr byte_block outline() const {
+    return {start, layers, layer(0).end() - start, greater<index_t>(layer_pitch, 1), element_bytes};
+  }
+
+  // These two are for one layer. The first row that ends after `byte`.
+  [[nodiscard]] constexpr index_t first_row_after(index_t byte) const {
+    index_t const past = byte - start - width;
+    return past < 0 ? 0 : past / pitch + 1;
+  }
   // Whether the bytes [first, last) meet any row.
   [[nodiscard]] constexpr bool meets(index_t first, index_t last) const {
-    index_t const past = first - start - width;
-    index_t const row = past < 0 ? 0 : past / pitch + 1;  // the first that ends after `first`
+    index_t const row = first_row_after(first);
     return row < rows && start + row * pitch < last;
   }
 };
 
-template <class Leaf>
-byte_block bytes_under(Leaf const& of, shape2 shape) {
+template <class Leaf, class Shape>
+byte_block bytes_under(Leaf const& of, Shape shape) {
   if constexpr (is_sink<Leaf>) {
     // Of no element size, so that no sharing allows it.
     constexpr index_t bytes = sizeof *of.result;
     return {static_cast<index_t>(address_of(of.result)), 1, bytes, bytes, 0};
   } else if constexpr (Leaf::bytes == 0) {
     return {};
+  } else if constexpr (is_layered<Leaf>) {
+    byte_block block = bytes_under(of.layer(0), face(shape));
+    block.layers = shape.layers;
+    block.layer_pitch = of.layer_pitch;
+    return block;
   } else {
     return {static_cast<index_t>(address_of(of.data)), shape.rows, shape.cols * Leaf::bytes,
             of.pitch, Leaf::bytes};
   }
 }
 
-// Exact: blocks that interleave, like two rectangles side by side, do not overlap.
-constexpr bool overlap(byte_block a, byte_block b) {
-  if (a.empty() || b.empty() || a.end() <= b.start || b.end() <= a.start) return false;
+constexpr bool layers_overlap(byte_block a, byte_block b) {
   if (a.pitch == b.pitch) {
     // Every row of the later block lies as its first does, with fewer rows of the other to meet.
     if (b.start < a.start) std::swap(a, b);
@@ -55,6 +74,22 @@ constexpr bool overlap(byte_block a, byte_block b) {
   for (index_t row = 0; row < b.rows; ++row) {
     index_t const first = b.start + row * b.pitch;
     if (a.meets(first, first + b.width)) return true;
+  }
+  return false;
+}
+
+// Exact: blocks that interleave, like two rectangles or cuboids side by side, do not overlap.
+constexpr bool overlap(byte_block a, byte_block b) {
+  if (a.empty() || b.empty() || a.end() <= b.start || b.end() <= a.start) return false;
+  // What holds of rows at one pitch holds of layers too.
+  bool const in_step = a.layer_pitch == b.layer_pitch;
+  if (in_step ? b.start < a.start : a.layers < b.layers) std::swap(a, b);
+  for (index_t k = 0; k < (in_step ? 1 : b.layers); ++k) {
+    byte_block const one = b.layer(k);
+    for (index_t j = a.outline().first_row_after(one.start);
+         j < a.layers && a.layer(j).start < one.end(); ++j) {
+      if (layers_overlap(a.layer(j), one)) return true;
+    }
   }
   return false;
 }
@@ -69,7 +104,8 @@ enum class sharing : std::uint8_t {
 constexpr bool allows(sharing allowed, byte_block const& in, byte_block const& out) {
   if (allowed == sharing::none) return false;
   if (in.start != out.start || in.element_bytes != out.element_bytes) return false;
-  return allowed == sharing::same_start || in.rows == 1 || in.pitch == out.pitch;
+  return allowed == sharing::same_start || ((in.rows == 1 || in.pitch == out.pitch) &&
+                                            (in.layers == 1 || in.layer_pitch == out.layer_pitch));
 }
 
 using byte_blocks = std::span<byte_block const>;
@@ -78,7 +114,7 @@ using byte_blocks = std::span<byte_block const>;
 template <class Source>
 auto blocks_of(Source const& of) {
   return detail::unpack(of.leaves, [&](auto const&... leaves) {
-    return std::array<byte_block, sizeof...(leaves)>{detail::bytes_under(leaves, of.shape())...};
+    return std::array<byte_block, sizeof...(leaves)>{detail::bytes_under(leaves, of.given_shape())...};
   });
 }
 

@@ -4,60 +4,12 @@
 
 #include <cstddef>
 #include <furrow/core/detail/tuple.hpp>
+#include <furrow/view/detail/leaves.hpp>
 #include <furrow/view/detail/view_of.hpp>
 #include <type_traits>
 #include <utility>
 
 namespace furrow::detail {
-
-// A leaf gives a value for each (row, col). A plane finds it in memory...
-template <class T>
-struct plane {
-  using value_type = std::remove_const_t<T>;
-  static constexpr int bytes = size_of<T>;
-
-  T* data;
-  index_t pitch;
-
-  [[nodiscard]] FURROW_HOST_DEVICE T* address(index_t row, index_t col) const {
-    return detail::advance_bytes(data, row * pitch) + col;
-  }
-  FURROW_HOST_DEVICE T& operator()(index_t row, index_t col) const { return *address(row, col); }
-};
-
-// ...and these two are the position itself, which makes f(i) and f(row, col) ordinary projections.
-struct row_index {
-  using value_type = index_t;
-  static constexpr int bytes = 0;
-  FURROW_HOST_DEVICE index_t operator()(index_t row, index_t /*col*/) const { return row; }
-};
-
-struct col_index {
-  using value_type = index_t;
-  static constexpr int bytes = 0;
-  FURROW_HOST_DEVICE index_t operator()(index_t /*row*/, index_t col) const { return col; }
-};
-
-template <class T>
-concept index_leaf = std::is_same_v<T, row_index> || std::is_same_v<T, col_index>;
-
-// A leaf may also be a stencil over another source, its `input()`. That cannot be fetched from; see
-// kernel/drain.hpp.
-template <class Leaf>
-inline constexpr bool is_stencil = false;
-
-// And a leaf of an output may be a sink, which writes only its `result`.
-template <class Leaf>
-inline constexpr bool is_sink = false;
-
-// A source names a plane by its element type alone, since its own name is part of every kernel's.
-template <class T>
-using leaf_t = std::conditional_t<index_leaf<T> || is_stencil<T> || is_sink<T>, T, plane<T>>;
-
-template <class Leaf>
-struct leaf_name : std::type_identity<Leaf> {};
-template <class T>
-struct leaf_name<plane<T>> : std::type_identity<T> {};
 
 template <std::size_t... I, class... Leaves>
 FURROW_HOST_DEVICE auto leaf_values(
@@ -65,10 +17,12 @@ FURROW_HOST_DEVICE auto leaf_values(
   return detail::tuple_of(detail::item<I>(leaves)(at.row, at.col)...);
 }
 
-// The positions that a call visits. 1D data is one row.
+// The positions that a call visits. 1D data is one row, and 3D data the rows of all its layers.
 struct extent {
   shape2 bound;
   index_t const* limit = nullptr;  // a counted input's total, in the executor's space
+  index_t layers = 1;              // these two are for 3D data only
+  index_t layer_rows = 0;
 
   [[nodiscard]] FURROW_HOST_DEVICE index_t rows() const { return bound.rows; }
   // Reads the limit, so only the executor may call it.
@@ -76,6 +30,9 @@ struct extent {
     return limit == nullptr ? bound.cols : clamped(*limit, 0, bound.cols);
   }
 };
+
+inline extent extent_of(shape2 shape) { return {shape}; }
+inline extent extent_of(shape3 shape) { return {stacked(shape), nullptr, shape.layers, shape.rows}; }
 
 // The projection of a view. That of a zip leaves its members apart, as a function's arguments.
 struct identity {
@@ -106,6 +63,7 @@ struct source {
   using leaf_bytes = std::integer_sequence<int, leaf_t<Ts>::bytes...>;
   static constexpr int bytes_read = (leaf_t<Ts>::bytes + ... + 0);
   static constexpr bool has_stencils = (is_stencil<Ts> || ...);
+  static constexpr bool has_layers = Rank == 3 || (is_layered<Ts> || ...);
 
   extent over;
   leaf_tuple leaves;
@@ -113,6 +71,15 @@ struct source {
 
   [[nodiscard]] FURROW_HOST_DEVICE shape2 shape() const { return over.bound; }
   [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return shape().rows * shape().cols; }
+
+  // That of the user's argument, until an engine merges its rows.
+  [[nodiscard]] FURROW_HOST_DEVICE auto given_shape() const {
+    if constexpr (has_layers) {
+      return shape3{over.layers, over.layer_rows, over.bound.cols};
+    } else {
+      return over.bound;
+    }
+  }
 };
 
 template <int Rank, class Projection, class... Ts>
@@ -123,19 +90,28 @@ inline constexpr int rank<source<Rank, Projection, Ts...>> = Rank;
 template <int Rank, class... Ts>
 using plain_source = source<Rank, identity, Ts...>;
 
-template <int Rank, class... Ts>
-plain_source<Rank, Ts...> source_of_planes(shape2 shape, plane<Ts>... planes) {
-  return {{shape}, detail::tuple_of(planes...), {}};
-}
-
 template <int Rank, class Projection, class... Leaves>
 source<Rank, Projection, typename leaf_name<Leaves>::type...> make_source(
     extent over, tuple<Leaves...> const& leaves, Projection const& project) {
   return {over, leaves, project};
 }
 
+// Planes of a shape2, or stacks of a shape3.
+template <class Shape = shape2, class... Leaves>
+auto source_of_leaves(Shape shape, Leaves const&... leaves) {
+  return detail::make_source<shape_rank<Shape>>(extent_of(shape), detail::tuple_of(leaves...), identity{});
+}
+
+// A part of those, which is not empty.
+template <class Source, class Part>
+Source source_of_part(Source const& whole, Part part) {
+  return {extent_of(size_of_part(part)),
+          detail::map_items(whole.leaves, [&](auto const& each) { return detail::leaf_of_part(each, part); }),
+          {}};
+}
+
 template <int Rank, class... Ts>
-tuple<leaf_member<std::remove_const_t<Ts>>...> members_of(
+tuple<leaf_member<element_t<Ts>>...> members_of(
     plain_source<Rank, Ts...> const& /*from*/) {
   return {};
 }
@@ -162,28 +138,37 @@ struct value_types<source<Rank, members<Members...>, Ts...>> {
 
 template <int Rank, class... Ts>
 struct value_types<plain_source<Rank, Ts...>>
-    : value_types<source<Rank, members<leaf_member<std::remove_const_t<Ts>>...>>> {};
+    : value_types<source<Rank, members<leaf_member<element_t<Ts>>...>>> {};
 
 template <class Source>
 inline constexpr bool is_plain = std::is_same_v<decltype(Source::project), identity>;
 
 template <class T>
 plain_source<1, T> source_at(T* element) {
-  return detail::source_of_planes<1>({1, 1}, plane<T>{element, size_of<T>});
+  return {{{1, 1}}, detail::tuple_of(plane<T>{element, size_of<T>}), {}};
 }
 
 template <int Rank>
 auto index_source(extent over) {
   if constexpr (Rank == 1) {
     return plain_source<1, col_index>{over, {}, {}};
-  } else {
+  } else if constexpr (Rank == 2) {
     return plain_source<2, row_index, col_index>{over, {}, {}};
+  } else {
+    long_divisor const rows(over.layer_rows);
+    return detail::make_source<3>(
+        over, detail::tuple_of(layer_index{{}, rows}, layer_row_index{{}, rows}, col_index{}), identity{});
   }
 }
 
 inline auto index_source(char const* function, shape2 shape) {
   require_shape(function, shape);
   return index_source<2>({shape});
+}
+
+auto index_source(char const* function, volume_shape auto shape) {
+  require_shape(function, shape);
+  return index_source<3>(extent_of(shape));
 }
 
 auto index_source(char const* function, number auto size) {
@@ -197,6 +182,8 @@ template <class Leaf>
 bool is_dense(Leaf const& leaf, shape2 shape) {
   if constexpr (Leaf::bytes == 0) {
     return false;
+  } else if constexpr (is_layered<Leaf>) {
+    return leaf.pitch == shape.cols * Leaf::bytes && leaf.gap == 0;
   } else {
     return leaf.pitch == shape.cols * Leaf::bytes;
   }

@@ -17,11 +17,14 @@ auto leaf_of(View const& view) {
   } else {
     using element = typename View::element_type;
     static_assert(!Writable || !std::is_const_v<element>, "furrow: an output cannot be const");
-    using result = plane<std::conditional_t<Writable, element, element const>>;
+    using held = std::conditional_t<Writable, element, element const>;
     if constexpr (rank<View> == 1) {
-      return result{view.data(), view.size() * size_of<element>};
+      return plane<held>{view.data(), view.size() * size_of<element>};
+    } else if constexpr (rank<View> == 2) {
+      return plane<held>{view.data(), view.pitch().count()};
     } else {
-      return result{view.data(), view.pitch().count()};
+      return stack<held>{view.data(), view.pitch().count(), view.layer_pitch().count(),
+                         long_divisor(view.rows())};
     }
   }
 }
@@ -46,7 +49,7 @@ auto source_of_view(View const& view) {
   } else {
     return detail::unpack(detail::members_of(view), [&](auto const&... each) {
       extent over;
-      if constexpr (rank<View> != any_rank) over.bound = detail::shape_of(view);
+      if constexpr (rank<View> != any_rank) over = extent_of(detail::shape_of(view));
       if constexpr (is_lazy<View>) {
         return detail::zip_sources<rank<View>>(over, detail::source_of_view<false>(each)...);
       } else {
@@ -95,10 +98,10 @@ auto output_source(Out&& out) {
 
 // An output that may have sinks. If it has nothing else, it is of this rank and shape.
 template <class Ex, int Rank, class Out>
-auto output_like(Out&& out, shape2 shape) {
+auto output_like(Out&& out, shape_t<Rank> shape) {
   auto const to = detail::output_source<Ex, true>(std::forward<Out>(out));
   if constexpr (rank<view_t<Out>> == any_rank) {
-    return detail::make_source<Rank>({shape}, to.leaves, to.project);
+    return detail::make_source<Rank>(extent_of(shape), to.leaves, to.project);
   } else {
     return to;
   }

@@ -5,6 +5,7 @@
 #include <furrow/view/detail/containers.hpp>
 #include <furrow/view/view1d.hpp>
 #include <furrow/view/view2d.hpp>
+#include <furrow/view/view3d.hpp>
 #include <type_traits>
 
 namespace furrow::detail {
@@ -16,8 +17,10 @@ template <class T, class Space>
 inline constexpr int rank<view1d<T, Space>> = 1;
 template <class T, class Space>
 inline constexpr int rank<view2d<T, Space>> = 2;
+template <class T, class Space>
+inline constexpr int rank<view3d<T, Space>> = 3;
 
-// Whether X is a view1d or a view2d, rather than a zip or a counted view.
+// Whether X is a view1d, a view2d or a view3d, rather than a zip or a counted view.
 template <class X>
 concept plain_view = rank<X> != 0 && requires { typename X::element_type; };
 
@@ -31,6 +34,11 @@ view1d<T, Space> base_view(view1d<T, Space> const& derived) {
 
 template <class T, class Space>
 view2d<T, Space> base_view(view2d<T, Space> const& derived) {
+  return derived;
+}
+
+template <class T, class Space>
+view3d<T, Space> base_view(view3d<T, Space> const& derived) {
   return derived;
 }
 
@@ -83,7 +91,7 @@ auto view_of(X& x) {
   } else {
     static_assert(has_view<X>,
                   "furrow: expected a view, an array, a contiguous container or a fw::zip of "
-                  "them; wrap a raw pointer in fw::view1d or fw::view2d");
+                  "them; wrap a raw pointer in fw::view1d, fw::view2d or fw::view3d");
   }
 }
 
@@ -105,11 +113,13 @@ auto lasting_view_of(X&& x) {
   return detail::view_of(x);
 }
 
-// A 1D view is one row.
+// A 1D view is one row. Also of a source.
 template <class View>
-FURROW_HOST_DEVICE shape2 shape_of(View const& view) {
-  if constexpr (rank<View> == 1) {
-    return {1, view.size()};
+FURROW_HOST_DEVICE auto shape_of(View const& view) {
+  if constexpr (requires { view.given_shape(); }) {
+    return view.given_shape();
+  } else if constexpr (rank<View> == 1) {
+    return shape2{1, view.size()};
   } else {
     return view.shape();
   }
@@ -120,17 +130,21 @@ template <class A, class B>
 void require_same_shape(char const* function, char const* a_name, A const& a, char const* b_name,
                         B const& b) {
   static_assert(
-      rank<A> == rank<B>,
+      rank<A> == rank<B> || rank<A> == 3 || rank<B> == 3,
       "furrow: one argument is 1D and the other 2D; use reshape() or row() to match them");
-  shape2 const first = detail::shape_of(a);
-  shape2 const second = detail::shape_of(b);
-  if (first == second) return;
-  if constexpr (rank<A> == 1) {
-    refuse(function, "'", b_name, "' has ", second.cols, " elements but '", a_name, "' has ",
-           first.cols, "; use sub() to match them");
-  } else {
-    refuse(function, "'", b_name, "' is ", second, " but '", a_name, "' is ", first,
-           " (rows x cols)");
+  static_assert((rank<A> == 3) == (rank<B> == 3),
+                "furrow: one argument is 3D and the other is not; use reshape() or layer() to match "
+                "them");
+  if constexpr (rank<A> == rank<B>) {
+    auto const first = detail::shape_of(a);
+    auto const second = detail::shape_of(b);
+    if (first == second) return;
+    if constexpr (rank<A> == 1) {
+      refuse(function, "'", b_name, "' has ", second.cols, " elements but '", a_name, "' has ",
+             first.cols, "; use sub() to match them");
+    } else {
+      refuse(function, "'", b_name, "' is ", second, " but '", a_name, "' is ", first, axes_of(first));
+    }
   }
 }
 
