@@ -196,7 +196,7 @@ inline constexpr int least_step_bytes = 4;
 #define X_WZ 2
 #define X_WY 2
 #define X_WC 4
-#define X_WB 1
+#define X_WB 2
 #endif
 inline constexpr int brick_layers = X_BZ;
 inline constexpr int brick_rows = X_BY;
@@ -204,22 +204,20 @@ inline constexpr int max_brick_cols = 4;
 inline constexpr int small_brick_taps = 27;
 inline constexpr int brick_blocks = X_BB;
 // Larger windows take too long to compile unrolled.
-inline constexpr int max_brick_taps = 125;
+inline constexpr int max_brick_taps = 729;
 // Without registers to bound it, a brick is what L1 keeps for all the threads of an SM.
 inline constexpr int far_brick_layers = 2;
 inline constexpr int far_brick_rows = 4;
 #ifndef X_MS
-#define X_MS 2
-#define X_MR 8
+#define X_MS 4
+#define X_MR 4
 #define X_MB 2
 #define X_MU 1
 #endif
 // The steps of one pass through the layers, and the registers of one layer of a thread's patch.
 // Three of those wait for each step.
-inline constexpr int march_steps = X_MS;
-inline constexpr int march_registers = X_MR;
+inline constexpr int march_rows = X_MR;
 inline constexpr int march_blocks = X_MB;
-inline constexpr int march_unroll = X_MU;
 // A block starts before its first layer, so it takes as many as leave the GPU this many blocks.
 inline int least_march_layers = getenv("XL") ? atoi(getenv("XL")) : 8;
 inline int march_tiles = getenv("XT") ? atoi(getenv("XT")) : 2048;

@@ -43,13 +43,14 @@ class near_border {
     return (radius <= 1 || radius < size) && size <= max_size;
   }
 
+  // Of no use for a size that it does not serve, but safe to make.
   near_border(index_t size, border mode)
-      : size_(static_cast<int>(size)),
+      : size_(static_cast<int>(lesser(size, max_size))),
         slope_(mode == border::wrap                                ? 1
                : mode == border::constant || mode == border::clamp ? 0
                                                                    : -1),
-        before_(static_cast<int>(map_outside(-1, size, mode)) + slope_),
-        after_(static_cast<int>(map_outside(size, size, mode)) - slope_ * size_) {}
+        before_(static_cast<int>(map_outside(-1, size_, mode)) + slope_),
+        after_(static_cast<int>(map_outside(size_, size_, mode)) - slope_ * size_) {}
 
   FURROW_HOST_DEVICE int operator()(int i) const {
     if (static_cast<unsigned>(i) < static_cast<unsigned>(size_)) return i;

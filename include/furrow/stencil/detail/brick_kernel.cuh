@@ -61,8 +61,8 @@ struct by_bricks {
   near_border map_layer{from.volume.shape().layers, from.volume.mode.layers};
   near_border map_row{from.volume.shape().rows, from.volume.mode.rows};
   near_border map_col{from.volume.shape().cols, from.volume.mode.cols};
-  bool is_aligned = detail::unpack(from.volume.pixels.leaves, [this](auto const&... each) {
-    return (has_aligned_packets(each) && ...);
+  bool has_packets = detail::unpack(from.volume.pixels.leaves, [this](auto const&... each) {
+    return (detail::is_aligned(each, from.volume.region.col, word_width(patch_cols * each.bytes)) && ...);
   });
 
   static bool applies(bordered<Source> const& volume) {
@@ -87,7 +87,7 @@ struct by_bricks {
         {map_row, first.row, from.volume.shape().rows},
         {map_col, first.col, from.volume.shape().cols}};
     bool const is_empty = place.depth <= 0 || place.width <= 0;
-    bool const is_whole = is_aligned && place.depth == patch_layers && place.height == patch_rows &&
+    bool const is_whole = has_packets && place.depth == patch_layers && place.height == patch_rows &&
                           place.width == patch_cols && !place.layers.has_constant() && !place.rows.has_constant();
 
     writer<Sink> out(sink);
@@ -115,13 +115,6 @@ struct by_bricks {
       return {corner.layer + z, corner.row + y, corner.col + x};
     }
   };
-
-  template <class T>
-  [[nodiscard]] bool has_aligned_packets(stack<T> const& voxels) const {
-    constexpr int width = word_width(patch_cols * size_of<T>);
-    return misalignment(voxels.data + from.volume.region.col, width) == 0 &&
-           voxels.pitch % width == 0 && voxels.layer_pitch % width == 0;
-  }
 
   // A Whole brick lies in the region, with its rows at aligned addresses, and reaches no row of the
   // constant. None of its values is handed over before all are computed, since no load would pass a

@@ -1,39 +1,44 @@
-// The kernel of `iterate3`: several steps in one pass through the layers.
+// The kernel of `iterate3`: two steps in one pass through the layers.
 //
-// A block keeps a register_tile of three layers for each step. It loads a layer, which completes
-// the first step's windows in the layer before; that result completes the second step's, and so on.
-// Within a layer all is as in a chain of stencils.
+// A block keeps the last few layers of its tile in shared memory, as they were and after one step.
+// Each layer that it loads completes the first step's windows in the layer before, and that result
+// completes the second step's in the layer before that.
 #pragma once
 
 #include <cuda_runtime.h>
 
+#include <cstddef>
 #include <furrow/kernel/small_work.hpp>
-#include <furrow/stencil/detail/chain_geometry.hpp>
 #include <furrow/stencil/detail/held_layers.cuh>
+#include <furrow/stencil/detail/shared_layers.cuh>
 #include <furrow/stencil/detail/stepper.hpp>
+#include <utility>
 
 namespace furrow::detail::inline FURROW_MODE {
 
-template <class F, class... Ts>
-struct by_marching {
-  using reach = volume_reach<1, 1, 1>;
+template <class Members, class F, class... Ts>
+struct by_marching;
+
+template <std::size_t... K, class F, class... Ts>
+struct by_marching<std::index_sequence<K...>, F, Ts...> {
   using input = plain_source<3, stack<Ts const>...>;
 
-  static constexpr int steps = tuning::march_steps;
+  static constexpr int steps = 2;
   static constexpr int blocks = tuning::march_blocks;
-  static constexpr int widest = greatest(size_of<Ts>...);
-  static constexpr int words = (ceil_div(size_of<Ts>, 4) + ...);
-  static constexpr int patch_cols = words == 1 ? 4 : 2;
-  static constexpr int patch_rows = tuning::march_registers / (patch_cols * words);
-  static constexpr int exchange_bytes = 2 * block_size * patch_cols * widest;
-  // A mirror reaches the patch's second row.
-  static constexpr bool pays = patch_rows >= 2 && (size_of<Ts> + ...) >= tuning::least_step_bytes;
+  static constexpr int voxel_bytes = (size_of<Ts> + ...);
+  static constexpr bool pays = voxel_bytes >= tuning::least_step_bytes && 2 * voxel_bytes <= vector_bytes;
+  static constexpr int patch_rows = tuning::march_rows;
+  static constexpr int patch_cols = 4 * voxel_bytes <= vector_bytes ? 4 : 2;
+
+  static constexpr int slots = 3 * steps;
+  static constexpr int shared_bytes = slots * (shared_layers<Ts, patch_rows, patch_cols>::layer_bytes + ...);
 
   plane_sink<stack<Ts>...> sink;
-  chain_grid<3> tiling;  // of which a layer stands for `depth`
+  chain_grid<3> tiling;  // in which a layer stands for `depth` of the region
   int depth;
   bordered<input> volume;
   F f;
+  near_border map_layer{volume.shape().layers, volume.mode.layers};
 
   FURROW_HOST_DEVICE static constexpr chain_shape shape() {
     return shape_chain(patch_rows, patch_cols, steps, steps * patch_cols);
@@ -41,86 +46,123 @@ struct by_marching {
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     if (grid.tile().row >= grid.tiles.rows) return;
-    tile_type tile(shape(), tiling, grid.tile());
-    auto const first = static_cast<int>(volume.region.layer + tile.layer * depth);
+    place_type place(shape(), tiling, grid.tile());
+    auto const first = static_cast<int>(volume.region.layer + place.layer * depth);
     int const end = lesser(first + depth, static_cast<int>(volume.region.layer + volume.region.layers));
+    shared_members const shared = detail::tuple_of(share<K>(place)...);
 
-    window_layers windows[steps] = {};
-    layer ahead;
-    load(tile, first - steps, ahead);
-#pragma unroll tuning::march_unroll
-    for (int z = first - steps; z < end + steps; ++z) {
-      layer const loaded = ahead;
-      if (z + 1 < end + steps) load(tile, z + 1, ahead);
-      step<0>(tile, windows, loaded, z, first);
+    // The slots of layers z - 1, z and z + 1 as given, and of z - 2, z - 1 and z after a step.
+    window_slots given{0, 1, 2};
+    load(shared, place, first - 2, given.front);
+    load(shared, place, first - 1, given.middle);
+    load(shared, place, first, given.back);
+#pragma unroll 1
+    for (int z = first - 1; z <= end; ++z, given = {given.middle, given.back, given.front}) {
+      window_slots const stepped{given.front + 3, given.middle + 3, given.back + 3};
+      await_async_copies();
+      __syncthreads();
+      first_step(shared, place, z, given, stepped);
+      __syncthreads();
+      if (z < end) load(shared, place, z + 2, given.front);
+      if (z <= first) continue;
+      place.layer = z - 1;
+      store(place, step(shared, place, z - 1, stepped, {}));
     }
   }
 
  private:
-  using tile_type = register_tile<patch_rows, patch_cols, exchange_bytes>;
-  using window_layers = held_layers<tile_type, reach, input, 3>;
-  using layer = typename window_layers::layer;
+  using place_type = patch_place<patch_rows, patch_cols>;
+  using shared_members = tuple<shared_layers<Ts, patch_rows, patch_cols>...>;
+  using patch = held_image<place_type, fixed_reach<0>, input>;
 
-  [[nodiscard]] __device__ int layers() const { return static_cast<int>(volume.shape().layers); }
-  [[nodiscard]] __device__ int wrapped(int z) const { return z + (z < 0 ? layers() : z < layers() ? 0 : -layers()); }
+  struct window_slots {
+    int front;
+    int middle;
+    int back;
+  };
 
-  // Any border but wrap replaces what this loads from beyond an end.
-  __device__ __forceinline__ void load(tile_type& tile, int z, layer& to) const {
-    tile.layer = wrapped(z);
-    to.fill(tile, volume.pixels, {});
+  // Or the compiler would issue the rare stores every time, and only predicate them.
+  __device__ __forceinline__ static void keep_branch() { asm volatile(""); }
+
+  template <std::size_t I>
+  __device__ __forceinline__ auto share(place_type const& place) const {
+    constexpr int before = ((K < I ? item_t<K, shared_members>::layer_bytes : 0) + ...);
+    return item_t<I, shared_members>(dynamic_shared<unsigned char>() + slots * before, slots, place, volume.mode,
+                                     detail::member_of<I, sizeof...(K)>(volume.outside));
   }
 
-  // Step S takes in its layer `z`, and computes the one before if a later step needs it.
-  template <int S>
-  __device__ __forceinline__ void step(tile_type& tile, window_layers (&windows)[steps],
-                                       layer const& given, int z, int first) const {
-    constexpr int left = steps - 1 - S;
-    bool const wraps = volume.mode.layers == border::wrap;
-    layer (&held)[3] = windows[S].at;
-    held[0] = held[1];
-    held[1] = held[2];
-    held[2] = given;
-    if (z == layers() && !wraps) [[unlikely]] continue_layers<0>(held[2], held[1], held[0]);
-    held[2].heighten(tile, volume);
-    held[2].template widen<patch_rows + 2>(tile, -1, volume);
-    if (z == 1 && !wraps) [[unlikely]] continue_layers<1>(held[0], held[1], held[2]);
-    if (z - 1 < first - left || (z < 1 && !wraps)) return;
-
-    tile.layer = wrapped(z - 1);
-    layer made{};
-    if (z <= layers() || wraps) {
-      detail::for_each_needed(tile, {left, left * patch_cols}, [&](int y, int x) {
-        index3 const index{tile.layer, tile.index(y, x).row, tile.index(y, x).col};
-        made.set(y, x, windows[S].template apply<as_members<Ts...>>(f, index, 1, y, x));
-      });
+  [[nodiscard]] __device__ __forceinline__ patch constant() const {
+    patch made;
+#pragma unroll
+    for (int i = 0; i < patch_rows * patch_cols; ++i) {
+      made.set(i / patch_cols, i % patch_cols, detail::tuple_of(detail::member_of<K, sizeof...(K)>(volume.outside)...));
     }
-    if constexpr (left == 0) {
-      detail::hand_over(tile, made, sink, volume.region, 0);
-    } else {
-      step<S + 1>(tile, windows, made, z - 1, first);
+    return made;
+  }
+
+  __device__ __forceinline__ static void write(shared_members const& shared, int slot, patch const& voxels) {
+    (detail::item<K>(shared).write(slot, detail::item<K>(voxels.each)), ...);
+  }
+
+  __device__ __forceinline__ void load(shared_members const& shared, place_type const& place, int z, int slot) const {
+    int const layer = map_layer(z);
+    if (layer == no_pixel) [[unlikely]] {
+      keep_branch();
+      write(shared, slot, constant());
+    } else if (place.cols.needs_any(shape().cols.margin) && place.rows.needs_any(shape().rows.margin)) {
+      auto const planes = detail::layer_of_each(volume.pixels.leaves, static_cast<unsigned>(layer));
+      (detail::item<K>(shared).copy_in(slot, detail::loop_cursor(detail::item<K>(planes), place.index(0, 0)), detail::item<K>(planes).pitch),
+       ...);
     }
   }
 
-  // Makes the layer `beyond` an end from the last two, with a Rim around the patch.
-  template <int Rim>
-  __device__ __forceinline__ void continue_layers(layer& beyond, layer const& last, layer const& before) const {
-#pragma unroll
-    for (int y = -Rim; y < patch_rows + Rim; ++y) {
-#pragma unroll
-      for (int x = -Rim; x < patch_cols + Rim; ++x) {
-        beyond.copy(y, x, last, y, x);
-        if (volume.mode.layers == border::mirror) beyond.copy(y, x, before, y, x);
-        if (volume.mode.layers == border::constant) beyond.set(y, x, constant());
+  // Sets layer `z` after a step. Beyond an end that is the border of the step's results: in front
+  // a copy of one that is yet to come, and behind of one that is still there.
+  __device__ __forceinline__ void first_step(shared_members const& shared, place_type const& place, int z,
+                                             window_slots given, window_slots stepped) const {
+    int const layer = map_layer(z);
+    if (layer == z || volume.mode.layers == border::wrap) [[likely]] {
+      patch const made = step(shared, place, layer, given, {1, patch_cols});
+      write(shared, stepped.back, made);
+      if (z == map_layer(-1) && volume.mode.layers != border::wrap) [[unlikely]] {
+        keep_branch();
+        write(shared, z == 0 ? stepped.middle : stepped.front, made);
       }
+    } else if (layer == no_pixel) {
+      write(shared, stepped.back, constant());
+    } else if (z > 0) {
+      (detail::item<K>(shared).copy(layer == z - 1 ? stepped.middle : stepped.front, stepped.back), ...);
     }
   }
 
-  [[nodiscard]] __device__ __forceinline__ tuple<Ts...> constant() const {
-    if constexpr (sizeof...(Ts) == 1) {
-      return detail::tuple_of(volume.outside);
-    } else {
-      return volume.outside;
+  // The patch of a layer after a step, as far as it lies within `margin` of the tile's own part.
+  __device__ __forceinline__ patch step(shared_members const& shared, place_type const& place, int layer,
+                                        window_slots from, margins margin) const {
+    held_layers<place_type, volume_reach<1, 1, 1>, input, 3> held;
+    (detail::item<K>(shared).read(from.front, detail::item<K>(held.at[0].each)), ...);
+    (detail::item<K>(shared).read(from.middle, detail::item<K>(held.at[1].each)), ...);
+    (detail::item<K>(shared).read(from.back, detail::item<K>(held.at[2].each)), ...);
+    patch made{};
+    detail::for_each_needed(place, margin, [&](int y, int x) {
+      index3 const index{layer, place.index(y, x).row, place.index(y, x).col};
+      made.set(y, x, held.template apply<as_members<Ts...>>(f, index, 1, y, x));
+    });
+    return made;
+  }
+
+  __device__ __forceinline__ void store(place_type const& place, patch const& voxels) const {
+    if (!place.rows.owns_all() || !place.cols.owns_all()) {
+      return detail::hand_over(place, voxels, sink, volume.region, 0);
     }
+    // The usual case, for less arithmetic.
+    plane_sink<Ts...> const layer = sink.layer(place.layer - volume.region.layer);
+    writer<plane_sink<Ts...>> const out(layer);
+    typename writer<plane_sink<Ts...>>::template values<patch_cols> rows[patch_rows];
+#pragma unroll
+    for (int i = 0; i < patch_rows * patch_cols; ++i) {
+      out.template collect<patch_cols>(rows[i / patch_cols], i % patch_cols, voxels.template at<void>(i / patch_cols, i % patch_cols));
+    }
+    out.template put_patch<patch_cols>({place.rows.first - volume.region.row, place.cols.first - volume.region.col}, rows);
   }
 };
 
@@ -128,8 +170,7 @@ template <class F, class... Ts>
 class step_kernels<gpu, 3, volume_reach<1, 1, 1>, F, Ts...> {
  public:
   explicit step_kernels(shape3 volume)
-      : pays_(body::pays && !is_small_work(stacked(volume)) && volume.layers >= body::steps &&
-              volume.layers <= axis_shape::max_pixels &&
+      : pays_(body::pays && !is_small_work(stacked(volume)) && near_border::serves(volume.layers, body::steps) &&
               fills_tiles(body::shape(), volume, all_of(volume), tuning::max_march_overlap)) {}
 
   [[nodiscard]] int most() const { return pays_ ? body::steps : 0; }
@@ -144,13 +185,13 @@ class step_kernels<gpu, 3, volume_reach<1, 1, 1>, F, Ts...> {
       slabs.layer = 0;
       slabs.layers = ceil_div(slabs.layers, depth);
       chain_grid<3> const tiling(body::shape(), volume.shape(), slabs);
-      detail::drain(call, ex, body{sink, tiling, depth, volume, f}, tiling.tiles(), 2 * body::exchange_bytes);
+      detail::drain(call, ex, body{sink, tiling, depth, volume, f}, tiling.tiles(), body::shared_bytes);
     }
     return true;
   }
 
  private:
-  using body = by_marching<F, Ts...>;
+  using body = by_marching<std::index_sequence_for<Ts...>, F, Ts...>;
 
   bool pays_;
 };

@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 
 #include <furrow/kernel/writer.cuh>
+#include <furrow/stencil/detail/batch_tile.cuh>
 #include <furrow/stencil/detail/registers.cuh>
 #include <furrow/stencil/detail/stencil_geometry.hpp>
 #include <furrow/stencil/detail/stencil_source.hpp>
@@ -23,6 +24,11 @@ inline constexpr patch_tiling
   return Rank == 3 ? with_folds(plan, RowR, size_of<T>) : plan;
 }();
 
+struct no_loader {
+  template <class Image>
+  explicit no_loader(Image const& /*image*/) {}
+};
+
 template <int Rank, class T, class Reach, class F, class Sink>
 struct by_patches {
   static constexpr patch_tiling plan = patch_plan<Rank, T, Reach, F, typename Sink::stored_bytes>;
@@ -33,6 +39,7 @@ struct by_patches {
   stencil_source<Rank, T, Reach, F> from;
   std::conditional_t<Rank == 3, lane_group, whole_block> threads = threads_for(from.shape());
   through_layers<Rank> tile_rows{ceil_div(from.shape().rows, rows)};
+  std::conditional_t<Rank == 3, batch_loader<T, Reach>, no_loader> in_batch{from.image};
 
   [[nodiscard]] shape2 tiles() const {
     return tiles_of_layers(ceil_div(layers_of(from.shape()), 1 << threads.folds),
@@ -53,10 +60,12 @@ struct by_patches {
     auto const& to = detail::in_layer<Rank>(sink, layer);
     layer_writer out(to);
     if (height != rows || width != cols()) put_leftovers(first, corner, height, width, out);
-    int const col = threads.lane() * patch_cols;
+    // Every layer of a batch may end in a narrow tile, whose rows then take fewer lanes.
+    int const lane_bits = Rank == 3 ? 32 - __clz(greater(width / patch_cols, 1) - 1) : ceil_log2(warp_size);
+    int const col = (threads.rank() & ((1 << lane_bits) - 1)) * patch_cols;
 #pragma unroll 1
     for (int pass = 0; pass < passes; ++pass) {
-      int const row = (pass * warps_per_block + warp_id()) * patch_rows;
+      int const row = static_cast<int>(static_cast<unsigned>(pass * threads.size() + threads.rank()) >> lane_bits) * patch_rows;
       if (row + patch_rows <= height && col + patch_cols <= width) {
         // Nothing is handed over before all is computed: a store might change what the function
         // reads, and so would end the sharing.
@@ -109,16 +118,23 @@ struct by_patches {
                                                               int width) const {
     __shared__ alignas(
         tuning::max_packet_bytes) unsigned char shared[held_rows * pitch * size_of<T>];
-    shared_tile<T, decltype(threads)> const tile{
-        reinterpret_cast<T*>(shared) + threads.index() * (cols() + 2 * margin),
-        pitch / tile_packet_length<T>, threads};
+    // Counted in packets, or the compiler would not know that a group's pixels are aligned.
+    constexpr int length = tile_packet_length<T>;
+    int const skipped = threads.index() * ((cols() + 2 * margin) / length);
+    shared_tile<T, decltype(threads)> const tile{reinterpret_cast<T*>(shared) + skipped * length, pitch / length, threads};
     index2 const origin = from.in_image(corner.row - row_radius, corner.col - margin);
-    if (threads.folds != 0 ||
-        !tile.template load_inner<held_rows, most_cols + 2 * margin, pitch>(image, origin)) {
-      tile.load(image, origin, height + 2 * row_radius, margin - col_radius,
-                margin + width + col_radius);
+    T* const first = tile.pixels + row_radius * pitch + margin;
+    if (threads.folds == 0 && tile.template load_inner<held_rows, most_cols + 2 * margin, pitch>(image, origin)) {
+      return first;
     }
-    return tile.pixels + row_radius * pitch + margin;
+    if constexpr (Rank == 3) {
+      if (in_batch.applies()) {
+        in_batch.template load<rows, most_cols, pitch>(threads, image, from.in_image(corner.row, corner.col), height, width, first);
+        return first;
+      }
+    }
+    tile.load(image, origin, height + 2 * row_radius, margin - col_radius, margin + width + col_radius);
+    return first;
   }
 
   // The values of the patch at `at`, whose pixels start at `first`.

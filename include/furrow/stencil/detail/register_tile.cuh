@@ -12,31 +12,37 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A block has twice ExchangeBytes of dynamic shared memory.
-template <int Rows, int Cols, int ExchangeBytes>
-class register_tile {
- public:
+// Where a thread's patch lies in the image.
+template <int Rows, int Cols>
+struct patch_place {
   static constexpr int patch_rows = Rows;
   static constexpr int patch_cols = Cols;
 
-  index_t layer;  // of the image
+  index_t layer;
   held_run rows;
   held_run cols;
 
   template <int Rank>
-  __device__ __forceinline__ register_tile(chain_shape const& each, chain_grid<Rank> const& plan,
-                                           index2 tile)
+  __device__ __forceinline__ patch_place(chain_shape const& each, chain_grid<Rank> const& plan, index2 tile)
       : layer(first_layer(plan.region) + plan.tile_rows[tile.row].layer),
         rows(plan.each_layer.rows.run(each.rows, static_cast<int>(plan.tile_rows[tile.row].within), warp_id())),
-        cols(plan.each_layer.cols.run(each.cols, static_cast<int>(tile.col), lane_id())) {
-    // In one register: the compiler would hold each test, or what it is made from.
-    seams_ = seam_bits(rows) | seam_bits(cols) << 2U;
-    asm("" : "+r"(seams_));
-  }
+        cols(plan.each_layer.cols.run(each.cols, static_cast<int>(tile.col), lane_id())) {}
 
-  // Where a pixel of the patch lies in the image.
   [[nodiscard]] __device__ __forceinline__ index2 index(int y, int x) const {
     return {rows.first + y, cols.first + x};
+  }
+};
+
+// A block has twice ExchangeBytes of dynamic shared memory.
+template <int Rows, int Cols, int ExchangeBytes>
+class register_tile : public patch_place<Rows, Cols> {
+ public:
+  template <int Rank>
+  __device__ __forceinline__ register_tile(chain_shape const& each, chain_grid<Rank> const& plan, index2 tile)
+      : patch_place<Rows, Cols>(each, plan, tile) {
+    // In one register: the compiler would hold each test, or what it is made from.
+    seams_ = seam_bits(this->rows) | seam_bits(this->cols) << 2U;
+    asm("" : "+r"(seams_));
   }
 
   // What lies within reach of the patch is filled in by the whole block, in two steps. First the

@@ -17,7 +17,6 @@ struct whole_block {
   static constexpr int folds = 0;
 
   [[nodiscard]] __device__ static int index() { return 0; }
-  [[nodiscard]] __device__ static int lane() { return lane_id(); }
   [[nodiscard]] __device__ static int rank() { return thread_id(); }
   [[nodiscard]] __device__ static int size() { return block_size; }
 };
@@ -27,8 +26,7 @@ struct lane_group {
   int folds;
 
   [[nodiscard]] __device__ int index() const { return (lane_id() << folds) / warp_size; }
-  [[nodiscard]] __device__ int lane() const { return lane_id() & (lanes() - 1); }
-  [[nodiscard]] __device__ int rank() const { return warp_id() * lanes() + lane(); }
+  [[nodiscard]] __device__ int rank() const { return warp_id() * lanes() + (lane_id() & (lanes() - 1)); }
   [[nodiscard]] __device__ int size() const { return block_size >> folds; }
 
  private:

@@ -90,6 +90,12 @@ stack<T> leaf_of_part(stack<T> const& whole, cuboid part) {
           long_divisor(part.rows)};
 }
 
+// Whether column `col` of every row lies at a multiple of `bytes`.
+template <class T>
+bool is_aligned(stack<T> const& rows, index_t col, int bytes) {
+  return misalignment(rows.data + col, bytes) == 0 && rows.pitch % bytes == 0 && rows.layer_pitch % bytes == 0;
+}
+
 template <class Leaf>
 auto as_input(Leaf const& written) {
   return written.template at<typename Leaf::value_type const>(written.data);
