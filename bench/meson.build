@@ -63,8 +63,9 @@ workloads = files(
   'sweep/volumes.cu',
 )
 
-# `iterate` is a tenth faster with a patch that spills a few words than with a smaller one, and among
-# the separate calls `where` of bytes into index2 spills its ranks.
+# `iterate` and `stencil3` are faster with a patch or a brick that spills a few words than with a
+# smaller one. Among the separate calls `where` of bytes into index2 spills its ranks, and a batch
+# brings kernels for small images that its workloads never run.
 may_spill = files(
   'compose/chains.cu',
   'compose/iterate.cu',

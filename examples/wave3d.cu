@@ -34,10 +34,13 @@ struct exact {
   }
 
   __host__ __device__ float operator()(fw::index_t layer, fw::index_t row, fw::index_t col) const {
-    auto const along = [this](fw::index_t periods) { return std::cos(2 * pi * static_cast<double>(periods) / size); };
+    auto const along = [this](fw::index_t periods) {
+      return std::cos(2 * pi * static_cast<double>(periods) / size);
+    };
     double sum = 0;
     for (int n = 1; n <= waves; ++n) {
-      sum += along(layer) * along(n * row) * along((n + 1) * col) * std::cos(frequency(n, size) * time);
+      sum += along(layer) * along(n * row) * along((n + 1) * col) *
+             std::cos(frequency(n, size) * time);
     }
     return static_cast<float>(sum / waves);
   }
@@ -49,15 +52,19 @@ struct two_times {
 };
 
 struct leapfrog {
-  __host__ __device__ two_times operator()(fw::window3<float, 1> now, fw::window3<float, 1> before) const {
-    float const around = now(-1, 0, 0) + now(1, 0, 0) + now(0, -1, 0) + now(0, 1, 0) + now(0, 0, -1) + now(0, 0, 1);
+  __host__ __device__ two_times operator()(fw::window3<float, 1> now,
+                                           fw::window3<float, 1> before) const {
+    float const around =
+        now(-1, 0, 0) + now(1, 0, 0) + now(0, -1, 0) + now(0, 1, 0) + now(0, 0, -1) + now(0, 0, 1);
     float const laplacian = around - 6 * now(0, 0, 0);
     return {2 * now(0, 0, 0) - before(0, 0, 0) + speed * speed * laplacian, now(0, 0, 0)};
   }
 };
 
 struct distance {
-  __host__ __device__ float operator()(float a, float b) const { return std::isnan(a) ? INFINITY : std::abs(a - b); }
+  __host__ __device__ float operator()(float a, float b) const {
+    return std::isnan(a) ? INFINITY : std::abs(a - b);
+  }
 };
 
 struct larger {
@@ -92,7 +99,8 @@ void sound(Ex ex, fw::index_t size, std::int64_t steps, std::filesystem::path co
   std::cout << "steps: " << steps << "\nerror: " << error << "\nbound: " << bound << '\n';
   examples::expect(error <= bound + 1e-6, "it follows the exact solution");
 
-  auto const picture = fw::download(ex, fw::lazy::transform<examples::rgb>(now.layer(size / 2), shade{}));
+  auto const picture =
+      fw::download(ex, fw::lazy::transform<examples::rgb>(now.layer(size / 2), shade{}));
   examples::write_png(path, picture.view());
   std::cout << "picture: " << path.string() << '\n';
 }
@@ -104,6 +112,7 @@ int main(int argc, char** argv) {
     std::filesystem::path const folder = given.text("--out").value_or("out");
     auto const wanted = examples::take_processor(given);
     given.finish();
-    examples::with_executor(wanted, [&](auto ex) { sound(ex, size, steps, folder / "wave3d.png"); });
+    examples::with_executor(wanted,
+                            [&](auto ex) { sound(ex, size, steps, folder / "wave3d.png"); });
   });
 }

@@ -84,7 +84,8 @@ template <class T, class F>
 __global__ void voxel_kernel(volume<T> out, F f) {
   int const col = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   int const row = static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
-  if (row < out.shape.rows && col < out.shape.cols) out(blockIdx.z, row, col) = f(blockIdx.z, row, col);
+  if (row < out.shape.rows && col < out.shape.cols)
+    out(blockIdx.z, row, col) = f(blockIdx.z, row, col);
 }
 
 /// Sets out(layer, row, col) = f(layer, row, col), by a thread for each.

@@ -18,7 +18,8 @@ void transform(trial& t, volume_form const& how) {
   t.moves(in.bytes() + out.bytes());
 
   fw::gpu const ex{stream()};
-  t.time("furrow", [&, from = in.view(), to = out.view()] { fw::transform(ex, from, to, affine{}); });
+  t.time("furrow",
+         [&, from = in.view(), to = out.view()] { fw::transform(ex, from, to, affine{}); });
   t.time("by hand", [&] { assign_by_hand(out, expected); });
 }
 
@@ -30,20 +31,24 @@ void batch(trial& t, volume_form const& how) {
   t.moves(in.bytes() + out.bytes());
 
   fw::gpu const ex{stream()};
-  t.time("furrow", [&, src = clamped(in.view()), to = out.view()] { fw::stencil<1>(ex, src, to, blur{}); });
+  t.time("furrow",
+         [&, src = clamped(in.view()), to = out.view()] { fw::stencil<1>(ex, src, to, blur{}); });
   t.time("by hand", [&] { assign_by_hand(out, expected); });
 }
 
 void chain(trial& t, volume_form const& how) {
   auto const in = random_volume<f32>(t, how);
   auto const soft = tabulated<f32>(t, how, around_voxel<f32, blur>{in});
-  auto const to = output_like(t, how, tabulated<f32>(t, how, around_voxel<f32, laplacian>{soft})).view();
+  auto const to =
+      output_like(t, how, tabulated<f32>(t, how, around_voxel<f32, laplacian>{soft})).view();
   t.moves(2 * in.bytes());
 
   fw::gpu const ex{stream()};
   auto const src = clamped(in.view());
   auto const between = soft.view();
-  t.time("furrow", [&] { fw::stencil<1>(ex, clamped(fw::lazy::stencil<f32, 1>(src, blur{})), to, laplacian{}); });
+  t.time("furrow", [&] {
+    fw::stencil<1>(ex, clamped(fw::lazy::stencil<f32, 1>(src, blur{})), to, laplacian{});
+  });
   t.time("calls", [&] {
     fw::stencil<1>(ex, src, between, blur{});
     fw::stencil<1>(ex, clamped(between), to, laplacian{});

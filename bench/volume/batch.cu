@@ -14,7 +14,9 @@ struct by_gaussian {
   void operator()(fw::gpu ex, auto const& src, auto out) const { fw::gaussian(ex, src, out, 1); }
 };
 struct by_lambda {
-  void operator()(fw::gpu ex, auto const& src, auto out) const { fw::stencil<1>(ex, src, out, blur{}); }
+  void operator()(fw::gpu ex, auto const& src, auto out) const {
+    fw::stencil<1>(ex, src, out, blur{});
+  }
 };
 
 /// The result is checked against a call for each layer.

@@ -15,13 +15,15 @@ struct along {
   along() {
     double total = 0;
     for (int i = -4; i <= 4; ++i) total += std::exp(-0.5 * i * i);
-    for (int i = -4; i <= 4; ++i) weights[i + 4] = static_cast<float>(std::exp(-0.5 * i * i) / total);
+    for (int i = -4; i <= 4; ++i)
+      weights[i + 4] = static_cast<float>(std::exp(-0.5 * i * i) / total);
   }
 
   __device__ float operator()(clamped_voxels<f32> const& w) const {
     float total = 0;
 #pragma unroll
-    for (int i = -4; i <= 4; ++i) total = fmaf(weights[i + 4], w(Layer * i, Row * i, Col * i), total);
+    for (int i = -4; i <= 4; ++i)
+      total = fmaf(weights[i + 4], w(Layer * i, Row * i, Col * i), total);
     return total;
   }
 };
@@ -42,7 +44,9 @@ void gaussian(trial& t) {
 
   fw::gpu const ex{stream()};
   auto const src = fw::sampler(in.view(), fw::border::clamp);
-  t.time("furrow", [&, to = out.view()] { fw::gaussian(ex, src, to, fw::sigmas{.layer = 1, .row = 1, .col = 1}); });
+  t.time("furrow", [&, to = out.view()] {
+    fw::gaussian(ex, src, to, fw::sigmas{.layer = 1, .row = 1, .col = 1});
+  });
   t.time("by hand", [&] { by_hand(out); });
 }
 

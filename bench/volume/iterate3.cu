@@ -36,6 +36,8 @@ void add_workloads() {
   add("volume/iterate3/f32/7/48", [](trial& t) { steps<f32, star<1>, 48>(t, cube); });
   add("volume/iterate3/f32/27/12", [](trial& t) { steps<f32, block<1>, 12>(t, cube); });
   add("volume/iterate3/f64/7/12", [](trial& t) { steps<double, star<1>, 12>(t, cube); });
+  add("sweep/iterate3/f32/511x511x511_odd",
+      [](trial& t) { steps<f32, star<1>, 12>(t, {"", {511, 511, 511}, 1}); });
   add_volume_sweep<f32>("iterate3", steps<f32, star<1>, 12>);
 }
 

@@ -27,21 +27,26 @@ void transform(trial& t, volume_form const& how) {
   t.moves(in.bytes() + out.bytes());
 
   fw::gpu const ex{stream()};
-  t.time("furrow", [&, from = in.view(), to = out.view()] { fw::transform(ex, from, to, affine{}); });
+  t.time("furrow",
+         [&, from = in.view(), to = out.view()] { fw::transform(ex, from, to, affine{}); });
   t.time("by hand", [&] { assign_by_hand(out, expected); });
-  t.time_unverified("2D call", [&, from = in.as_rows(), to = out.as_rows()] { fw::transform(ex, from, to, affine{}); });
+  t.time_unverified("2D call", [&, from = in.as_rows(), to = out.as_rows()] {
+    fw::transform(ex, from, to, affine{});
+  });
 }
 
 template <class T>
 plane<T> flattened(trial& t, volume<T> const& in) {
-  return reference::tabulate<T>(t, {1, in.size()}, [=] __device__(index_t, index_t i) { return in[i]; });
+  return reference::tabulate<T>(t, {1, in.size()},
+                                [=] __device__(index_t, index_t i) { return in[i]; });
 }
 
 /// The items of a volume in as many rows, at the same pitch and alignment.
 template <class T>
 fw::view2d<T> same_rows(trial& t, volume_form const& how, volume<T> const& in) {
   auto const rows = volume<T>(t, how).as_rows();
-  reference::for_each(in.size(), [=] __device__(index_t i) { rows(i / rows.cols(), i % rows.cols()) = in[i]; });
+  reference::for_each(
+      in.size(), [=] __device__(index_t i) { rows(i / rows.cols(), i % rows.cols()) = in[i]; });
   return rows;
 }
 
@@ -53,7 +58,8 @@ void reduce(trial& t, volume_form const& how) {
 
   fw::gpu const ex{stream()};
   t.time("furrow", [&, from = in.view()] { fw::reduce_async(ex, from, out, T{0}, sum{}); });
-  t.time("2D call", [&, from = same_rows(t, how, in)] { fw::reduce_async(ex, from, out, T{0}, sum{}); });
+  t.time("2D call",
+         [&, from = same_rows(t, how, in)] { fw::reduce_async(ex, from, out, T{0}, sum{}); });
 }
 
 template <class T>
@@ -66,20 +72,24 @@ void compact(trial& t, volume_form const& how) {
 
   fw::gpu const ex{stream()};
   t.time("furrow", [&, from = in.view()] { fw::compact_async(ex, from, out, total, is_kept{}); });
-  t.time("2D call", [&, from = same_rows(t, how, in)] { fw::compact_async(ex, from, out, total, is_kept{}); });
+  t.time("2D call",
+         [&, from = same_rows(t, how, in)] { fw::compact_async(ex, from, out, total, is_kept{}); });
 }
 
 template <class T>
 void copy(trial& t, volume_form const& how) {
   volume_form const target{"", how.shape, 2 * how.inset};
   auto const in = random_volume<T>(t, how);
-  auto const expected = [=] __device__(index_t layer, index_t row, index_t col) { return in(layer, row, col); };
+  auto const expected = [=] __device__(index_t layer, index_t row, index_t col) {
+    return in(layer, row, col);
+  };
   auto const out = output_like(t, target, tabulated<T>(t, target, expected));
   t.moves(in.bytes() + out.bytes());
 
   auto const size = [](index_t count) { return static_cast<std::size_t>(count); };
   auto const whole = [&](volume<T> const& side) {
-    return cudaPitchedPtr{side.memory.data, side.memory.pitch, side.memory.row_bytes(), size(side.held_rows())};
+    return cudaPitchedPtr{side.memory.data, side.memory.pitch, side.memory.row_bytes(),
+                          size(side.held_rows())};
   };
   auto const corner = [&](volume<T> const& side) {
     return cudaPos{size(side.inset) * sizeof(T), size(side.inset), size(side.inset)};

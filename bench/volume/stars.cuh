@@ -11,10 +11,14 @@ namespace bench {
 inline volume_form const cube{"", {512, 512, 512}};
 
 inline std::vector<volume_form> volumes() {
-  return {{"64x64x64", {64, 64, 64}},          {"100x100x100", {100, 100, 100}},
-          {"256x256x256", {256, 256, 256}},    {"257x257x257", {257, 257, 257}},
-          {"255x255x255_odd", {255, 255, 255}, 1}, {"10000x28x28", {10000, 28, 28}},
-          {"3x2048x2048", {3, 2048, 2048}},    {"1024x1024x5", {1024, 1024, 5}}};
+  return {{"64x64x64", {64, 64, 64}},
+          {"100x100x100", {100, 100, 100}},
+          {"256x256x256", {256, 256, 256}},
+          {"257x257x257", {257, 257, 257}},
+          {"255x255x255_odd", {255, 255, 255}, 1},
+          {"10000x28x28", {10000, 28, 28}},
+          {"3x2048x2048", {3, 2048, 2048}},
+          {"1024x1024x5", {1024, 1024, 5}}};
 }
 
 /// Adds run(t, form) as `sweep/family/T/form`. Volumes are named layers x rows x cols.
@@ -52,7 +56,8 @@ struct block {
     float total = 0;
 #pragma unroll
     for (int i = 0; i < side * side * side; ++i) {
-      total = fmaf(static_cast<float>(i + 1) / 512, w(i / side / side - R, i / side % side - R, i % side - R), total);
+      total = fmaf(static_cast<float>(i + 1) / 512,
+                   w(i / side / side - R, i / side % side - R, i % side - R), total);
     }
     return total;
   }

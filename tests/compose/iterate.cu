@@ -130,7 +130,9 @@ TEST_ON_BOTH("steps in bands need a halo of their whole reach") {
     };
     CHECK_REFUSED("reaches 4 rows, but the band's halo is 3", run(3));
     run(4);
-    predict(out, stepped(picture_of(in), {mode, mode}, 4, f, picture_of(in).whole()).pixels);
+    predict(
+        out,
+        stepped(picture_of(in), {.rows = mode, .cols = mode}, 4, f, picture_of(in).whole()).pixels);
     REQUIRE_MIRRORED(s.memory);
   }
 }
@@ -166,9 +168,9 @@ TEST_CASE("a graph of iterate has fewer kernels than steps, and goes on from whe
   graph.replay();
   graph.replay();
   auto const start = picture_of(image);
-  predict(
-      image,
-      stepped(start, {fw::border::constant, fw::border::constant}, 18, f, start.whole()).pixels);
+  predict(image, stepped(start, {.rows = fw::border::constant, .cols = fw::border::constant}, 18, f,
+                         start.whole())
+                     .pixels);
   REQUIRE_MIRRORED(s.memory);
 }
 #endif

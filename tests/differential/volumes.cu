@@ -20,10 +20,11 @@ class volume_chain {
       : ex_(ex), memory_(memory), now_(place_anyhow(draw_shape(room))) {}
 
   std::string run() {
-    constexpr std::array calls{&volume_chain::tabulate, &volume_chain::copy,     &volume_chain::transform,
-                               &volume_chain::reduce,   &volume_chain::compact,  &volume_chain::stencil,
-                               &volume_chain::stencil3, &volume_chain::lazy_mix, &volume_chain::iterate,
-                               &volume_chain::iterate3};
+    constexpr std::array calls{&volume_chain::tabulate,  &volume_chain::copy,
+                               &volume_chain::transform, &volume_chain::reduce,
+                               &volume_chain::compact,   &volume_chain::stencil,
+                               &volume_chain::stencil3,  &volume_chain::lazy_mix,
+                               &volume_chain::iterate,   &volume_chain::iterate3};
     for (index_t left = 1 + draw(most_calls); left > 0; --left) {
       (this->*calls[as_size(draw(std::ssize(calls)))])();
     }
@@ -91,13 +92,15 @@ class volume_chain {
   void iterate() {
     hash_layer<1> const f;
     index_t const steps = draw(6);
-    step("iterate", steps, f, [&](auto const& src, auto out) { fw::iterate<1>(ex_, src, out, steps, f); });
+    step("iterate", steps, f,
+         [&](auto const& src, auto out) { fw::iterate<1>(ex_, src, out, steps, f); });
   }
 
   void iterate3() {
     hash_volume<1> const f;
     index_t const steps = draw(6);
-    step("iterate3", steps, f, [&](auto const& src, auto out) { fw::iterate3<1>(ex_, src, out, steps, f); });
+    step("iterate3", steps, f,
+         [&](auto const& src, auto out) { fw::iterate3<1>(ex_, src, out, steps, f); });
   }
 
   // Two windows in each layer and one through them, of which only the last is stored.
@@ -131,11 +134,14 @@ class volume_chain {
 
   // Half of all blocks are aligned, since kernels have paths of their own for those.
   block place_anyhow(fw::shape3 size) {
-    return place<T>(memory_, size, draw(2) == 0 ? spacing::aligned : all_spacings[as_size(draw(5))]);
+    return place<T>(memory_, size,
+                    draw(2) == 0 ? spacing::aligned : all_spacings[as_size(draw(5))]);
   }
 
   fw::shape3 draw_shape(index_t room) {
-    auto const size = [&](index_t most) { return draw(40) == 0 ? 0 : 1 + draw(draw(4) == 0 ? 4 : most); };
+    auto const size = [&](index_t most) {
+      return draw(40) == 0 ? 0 : 1 + draw(draw(4) == 0 ? 4 : most);
+    };
     fw::shape3 drawn{size(24), size(70), size(300)};
     while (room_for<T>(drawn) > room) {
       index_t* const axes[] = {&drawn.layers, &drawn.rows, &drawn.cols};
@@ -150,7 +156,12 @@ class volume_chain {
     auto const [layers, rows, cols] = shape();
     fw::index3 const first{draw(layers / 2 + 1), draw(rows / 2 + 1), draw(cols / 2 + 1)};
     auto const most_of = [&](index_t rest) { return rest - draw(rest / 4 + 1); };
-    return {first.layer, first.row, first.col, most_of(layers - first.layer), most_of(rows - first.row), most_of(cols - first.col)};
+    return {first.layer,
+            first.row,
+            first.col,
+            most_of(layers - first.layer),
+            most_of(rows - first.row),
+            most_of(cols - first.col)};
   }
 
   fw::borders draw_borders() {

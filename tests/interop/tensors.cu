@@ -43,7 +43,8 @@ extern "C" void* swap_channels_versioned(DLManagedTensorVersioned const* image, 
 
 /// The same for N x H x W x 3.
 extern "C" void* swap_in_batch(DLManagedTensor const* images, bool on_gpu) {
-  return or_null(on_gpu, [&](auto ex) { return fw::to_dlpack(ex, swapped<3>(ex, images->dl_tensor)); });
+  return or_null(on_gpu,
+                 [&](auto ex) { return fw::to_dlpack(ex, swapped<3>(ex, images->dl_tensor)); });
 }
 
 /// A read-only tensor of the same bytes, which have to be writable; or null.

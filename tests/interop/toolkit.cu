@@ -83,7 +83,8 @@ TEST_CASE("an mdspan of rank 3 is a view3d, and the other way round") {
 
   cudastd::mdspan<int, layers, cudastd::layout_stride> const layers_inside_rows(
       items, {layers{3, 4, 5}, cudastd::array<int, 3>{5, 15, 1}});
-  CHECK_REFUSED("layers of 4x5 elements lie 20 bytes apart", fw::from_mdspan<fw::host>(layers_inside_rows));
+  CHECK_REFUSED("layers of 4x5 elements lie 20 bytes apart",
+                fw::from_mdspan<fw::host>(layers_inside_rows));
 }
 
 TEST_CASE("the layers of a cudaPitchedPtr have ysize rows") {
@@ -92,9 +93,12 @@ TEST_CASE("the layers of a cudaPitchedPtr have ysize rows") {
   auto const part = fw::from_pitched_ptr<int, fw::host>(memory, {3, 2, 4});
   CHECK(&part(2, 1, 3) == items + 48);
   CHECK(fw::to_pitched_ptr(part).ysize == 4);
-  CHECK_REFUSED("a layer of the allocation has 4 rows", fw::from_pitched_ptr<int, fw::host>(memory, {2, 5, 4}));
-  fw::view3d<int, fw::host> const uneven{items, {2, 2, 4}, fw::pitch_bytes{20}, fw::pitch_bytes{44}};
-  CHECK_REFUSED("layer pitch is 44 bytes, but must be a multiple of 20", fw::to_pitched_ptr(uneven));
+  CHECK_REFUSED("a layer of the allocation has 4 rows",
+                fw::from_pitched_ptr<int, fw::host>(memory, {2, 5, 4}));
+  fw::view3d<int, fw::host> const uneven{
+      items, {2, 2, 4}, fw::pitch_bytes{20}, fw::pitch_bytes{44}};
+  CHECK_REFUSED("layer pitch is 44 bytes, but must be a multiple of 20",
+                fw::to_pitched_ptr(uneven));
 }
 
 TEST_CASE("host memory does not pass for device memory <gpu>") {
@@ -131,7 +135,8 @@ TEST_CASE("so they are in three dimensions <gpu>") {
   cudaPitchedPtr memory{};
   fw::check(cudaMalloc3D(&memory, {3 * sizeof(int), 4, 2}));
   auto const view = fw::from_pitched_ptr<int>(memory, {2, 4, 3});
-  fw::tabulate(ex, view, [] __device__(index_t l, index_t r, index_t c) { return 100 * l + 10 * r + c; });
+  fw::tabulate(ex, view,
+               [] __device__(index_t l, index_t r, index_t c) { return 100 * l + 10 * r + c; });
 
   auto back = fw::make_array<int>(fw::cpu{}, {2, 2, 2});
   cudaMemcpy3DParms copy{};

@@ -92,10 +92,12 @@ TEST_CASE("a flat order divides exactly, up to its largest size") {
 
 TEST_CASE("a long_divisor is exact beside every multiple, up to the last index") {
   constexpr index_t most = INT64_MAX;
-  for (index_t const value : {index_t{1}, index_t{2}, index_t{3}, index_t{7}, index_t{1080}, index_t{1} << 32,
-                              (index_t{1} << 32) + 1, (index_t{1} << 62) + 1, most}) {
+  for (index_t const value :
+       {index_t{1}, index_t{2}, index_t{3}, index_t{7}, index_t{1080}, index_t{1} << 32,
+        (index_t{1} << 32) + 1, (index_t{1} << 62) + 1, most}) {
     fw::detail::long_divisor const by(value);
-    for (index_t const near : {index_t{0}, value, most / 3 / value * value, most / value * value, most}) {
+    for (index_t const near :
+         {index_t{0}, value, most / 3 / value * value, most / value * value, most}) {
       for (index_t const i : {near, near == 0 ? 1 : near - 1}) {
         CHECK(by.quotient(i) == i / value);
         CHECK(by.remainder(i) == i % value);

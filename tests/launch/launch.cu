@@ -213,7 +213,8 @@ TEST_CASE("a failed launch throws, and the next one works <gpu>") {
 
 TEST_CASE("grid_stride visits each voxel once, under any geometry <gpu>") {
   fw::gpu const ex;
-  for (fw::shape3 const shape : {fw::shape3{0, 3, 4}, {3, 0, 4}, {5, 7, 33}, {70'000, 1, 1}, {2, 300, 2}}) {
+  for (fw::shape3 const shape :
+       {fw::shape3{0, 3, 4}, {3, 0, 4}, {5, 7, 33}, {70'000, 1, 1}, {2, 300, 2}}) {
     auto visits = fw::make_array<int>(ex, shape);
     fw::launch(ex, shape, visit_volume, visits);
     fw::launch(ex, fw::one_wave{shape}, visit_volume, visits);
@@ -221,7 +222,8 @@ TEST_CASE("grid_stride visits each voxel once, under any geometry <gpu>") {
     fw::launch(ex, {.grid = {2, 3, 2}, .block = {4, 2, 3}}, visit_volume, visits);
     CHECK(to_vector(ex, visits) == std::vector(as_size(visits.size()), 4));
   }
-  CHECK_REFUSED("cannot be negative", fw::launch(ex, fw::shape3{-1, -1, 1}, visit_volume, fw::view3d<int>{}));
+  CHECK_REFUSED("cannot be negative",
+                fw::launch(ex, fw::shape3{-1, -1, 1}, visit_volume, fw::view3d<int>{}));
 }
 
 TEST_CASE("three numbers in braces are a grid, a block and shared memory <gpu>") {

@@ -95,7 +95,8 @@ int make(Ex ex, std::string_view mistake) {
   auto voxels = fw::make_array<int>(ex, {2, 1, 3});
   auto more = fw::make_array<int>(ex, voxels.shape());
   if (mistake == "layer-last") fw::for_each(ex, voxels.shape(), layer_last<space>{voxels.view()});
-  if (mistake == "window3") fw::stencil3<0, 1>(ex, fw::sampler(voxels, fw::border::clamp), more, too_far{});
+  if (mistake == "window3")
+    fw::stencil3<0, 1>(ex, fw::sampler(voxels, fw::border::clamp), more, too_far{});
   if constexpr (std::is_same_v<Ex, fw::gpu>) {
     if (mistake == "spare-threads")
       fw::launch(ex, {.grid = 1, .block = 32}, thread_per_element, line);

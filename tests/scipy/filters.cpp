@@ -72,20 +72,24 @@ void run_any_type(Ex ex, request const& r) {
 
 }  // namespace
 
-/// Of a dense volume: a Gaussian of three `sigmas`, or else a correlation with lists of 4, 3 and 5 `weights`, or else the Laplacian.
-extern "C" void filter_volume(float const* voxels, float* out, std::int64_t const* size, std::int64_t const* modes,
-                              double const* sigmas, double const* weights, bool on_gpu) {
+/// Of a dense volume: a Gaussian of three `sigmas`, or else a correlation with lists of 4, 3 and 5
+/// `weights`, or else the Laplacian.
+extern "C" void filter_volume(float const* voxels, float* out, std::int64_t const* size,
+                              std::int64_t const* modes, double const* sigmas,
+                              double const* weights, bool on_gpu) {
   auto const on = [&](auto ex) {
     fw::shape3 const shape{size[0], size[1], size[2]};
     auto const in = fw::upload(ex, fw::view3d<float const, fw::host>{voxels, shape});
     auto made = fw::make_array<float>(ex, shape);
     auto const mode = [&](int axis) { return static_cast<fw::border>(modes[axis]); };
-    auto const src = fw::sampler(in, fw::borders{.layers = mode(0), .rows = mode(1), .cols = mode(2)});
+    auto const src =
+        fw::sampler(in, fw::borders{.layers = mode(0), .rows = mode(1), .cols = mode(2)});
     if (sigmas != nullptr) {
       compiled::gaussian(ex, src, made.view(), fw::sigmas{sigmas[0], sigmas[1], sigmas[2]});
     } else if (weights != nullptr) {
       compiled::correlate(ex, src, made.view(),
-                          fw::separable(std::span{weights, 4}, std::span{weights + 4, 3}, std::span{weights + 7, 5}));
+                          fw::separable(std::span{weights, 4}, std::span{weights + 4, 3},
+                                        std::span{weights + 7, 5}));
     } else {
       compiled::laplace(ex, src, made.view());
     }

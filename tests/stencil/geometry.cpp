@@ -1,6 +1,7 @@
 // Borders, patterns and tiles, without a GPU.
 #include <algorithm>
 #include <furrow/stencil/detail/bordered_image.hpp>
+#include <furrow/stencil/detail/brick_geometry.hpp>
 #include <furrow/stencil/detail/chain_geometry.hpp>
 #include <furrow/stencil/detail/stencil_geometry.hpp>
 #include <furrow/stencil/detail/tile_geometry.hpp>
@@ -209,4 +210,31 @@ TEST_CASE("the tiles of a chain own each pixel once, and hold all that is within
     }
   }
   CHECK(fitting > 5000);
+}
+
+TEST_CASE("a tile is folded until it is no wider than it must be, and still fits") {
+  using namespace fw::detail;
+  patch_tiling const bytes = with_folds(plan_patches(1, 1, 0, 1, {1}), 1, 1);
+  CHECK(bytes.cols() >> folds_for(bytes, 129) == 256);
+  CHECK(bytes.cols() >> folds_for(bytes, 64) == 64);
+  CHECK(bytes.cols() >> folds_for(bytes, 1) == 32);
+  for (int size = 1; size <= 16; ++size) {
+    for (int radius = 0; radius <= 4; ++radius) {
+      patch_tiling const plan =
+          with_folds(plan_patches(radius, radius, 0, size, {size}), radius, size);
+      CHECK((plan.rows + 2 * radius) * plan.pitch() * size <= tuning::max_tile_bytes);
+    }
+  }
+}
+
+TEST_CASE("the blocks of iterate3 fill whole waves, and are never too deep") {
+  using namespace fw::detail;
+  CHECK(march_depth(512, 95, 264) == 64);
+  CHECK(march_depth(256, 30, 264) == 32);
+  for (index_t const layers : {1, 2, 63, 65, 1000, 70'000}) {
+    for (index_t const tiles : {1, 7, 263, 265, 5000}) {
+      int const depth = march_depth(layers, tiles, 264);
+      CHECK((depth >= 1 && depth <= tuning::max_march_layers));
+    }
+  }
 }

@@ -23,9 +23,9 @@ void check_sample(Ex ex, fw::shape2 shape, fw::pattern const& taps, fw::border m
   fw::sample(ex, fw::sampler(image.view, mode, outside).region(part), out.view, taps);
   for (index_t i = 0; i < out.view.size(); ++i) {
     index_t const pixel = i / k;
-    out.set(i,
-            read_bordered(image, part.row + pixel / part.cols + taps[i % k].row,
-                          part.col + pixel % part.cols + taps[i % k].col, {mode, mode}, outside));
+    out.set(i, read_bordered(image, part.row + pixel / part.cols + taps[i % k].row,
+                             part.col + pixel % part.cols + taps[i % k].col,
+                             {.rows = mode, .cols = mode}, outside));
   }
   INFO(sizeof(T), "-byte pixels, ", shape.rows, "x", shape.cols, ", ", k, " taps, border ",
        static_cast<int>(mode), ", skew ", skew);
@@ -140,7 +140,8 @@ void check_points(Ex ex) {
   arena<Ex> memory(4 << 20);
   for (index_t const k : {1, 5, 33, 300, 1024}) {
     memory.clear();
-    fw::borders const mode{.rows = all_borders[as_size(memory.draw(5))], .cols = all_borders[as_size(k % 5)]};
+    fw::borders const mode{.rows = all_borders[as_size(memory.draw(5))],
+                           .cols = all_borders[as_size(k % 5)]};
     std::vector<fw::index2> taps(as_size(k));
     for (fw::index2& tap : taps) tap = {memory.draw(21) - 10, memory.draw(21) - 10};
     auto const image = memory.template rows<T>({23, 31}, alignof(T), alignof(T));

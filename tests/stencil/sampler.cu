@@ -65,7 +65,7 @@ TEST_ON_BOTH("a sampler reads a sub-view's border, never its parent") {
     auto const src = fw::sampler(image.view, mode, 77);
     fw::tabulate(Ex{}, out.view, shifted<decltype(src)>{src});
     for (index_t i = 0; i < out.view.size(); ++i)
-      out[i] = read_bordered(image, i / 26 - 9, i % 26 - 11, {mode, mode}, u16{77});
+      out[i] = read_bordered(image, i / 26 - 9, i % 26 - 11, {.rows = mode, .cols = mode}, u16{77});
     REQUIRE_MIRRORED(memory);
   }
 }

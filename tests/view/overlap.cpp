@@ -46,7 +46,8 @@ TEST_CASE("overlap is exact for every small pair of layered blocks") {
     pitch = width + digit(3);
     layer_pitch = (rows - 1) * pitch + width + digit(4);
     for (index_t i = 0; i < layers * rows * width; ++i) {
-      made.bytes.set(as_size(start + i / width / rows * layer_pitch + i / width % rows * pitch + i % width));
+      made.bytes.set(
+          as_size(start + i / width / rows * layer_pitch + i / width % rows * pitch + i % width));
     }
     blocks.push_back(made);
   }

@@ -12,9 +12,10 @@ namespace {
 
 // Widths for every number of folds, and layers that leave some of a tile's groups without one.
 std::initializer_list<fw::shape3> const batches{
-    {0, 4, 4},   {3, 0, 4},   {1, 1, 1},    {9, 1, 1},    {11, 28, 28}, {3, 64, 64},
-    {5, 33, 61}, {3, 70, 100}, {2, 135, 530}, {70'000, 1, 1}};
-std::initializer_list<fw::shape3> const few_batches{{2, 0, 3}, {4, 2, 3}, {5, 33, 61}, {3, 70, 270}};
+    {0, 4, 4},   {3, 0, 4},   {1, 1, 1},    {9, 1, 1},     {11, 28, 28},
+    {3, 64, 64}, {5, 33, 61}, {3, 70, 100}, {2, 135, 530}, {70'000, 1, 1}};
+std::initializer_list<fw::shape3> const few_batches{
+    {2, 0, 3}, {4, 2, 3}, {5, 33, 61}, {3, 70, 270}};
 
 template <class Ex, class T, int RowR, int ColR>
 void check_windows(std::initializer_list<fw::shape3> shapes) {
@@ -26,7 +27,9 @@ void check_windows(std::initializer_list<fw::shape3> shapes) {
 }
 
 struct hash_samples {
-  __host__ __device__ u16 operator()(fw::samples<u16> s) const { return blend{}(blend{}(s[0], s[1]), s[2]); }
+  __host__ __device__ u16 operator()(fw::samples<u16> s) const {
+    return blend{}(blend{}(s[0], s[1]), s[2]);
+  }
 };
 
 struct pair_of_words {
@@ -58,7 +61,9 @@ TEST_ON_BOTH("a pattern keeps to its layer, in stencil and in sample") {
       Ex const ex;
       auto const tap = [&](auto const& w, index_t k) { return w(taps[k].row, taps[k].col); };
       fw::stencil(ex, s.sampler(), s.out.view, taps, hash_samples{});
-      s.expect(s.after(s.voxels, [&](auto const& w) { return blend{}(blend{}(tap(w, 0), tap(w, 1)), tap(w, 2)); }));
+      s.expect(s.after(s.voxels, [&](auto const& w) {
+        return blend{}(blend{}(tap(w, 0), tap(w, 1)), tap(w, 2));
+      }));
 
       auto all = fw::make_array<u16>(ex, {s.region.layers, s.region.rows, 3 * s.region.cols});
       fw::sample(ex, s.sampler(), all, taps);
@@ -80,7 +85,8 @@ TEST_ON_BOTH("sample at points takes index3, inside the batch and beyond it") {
     auto found = fw::make_array<u16>(ex, {4, 3});
     fw::sample(ex, s.sampler(), where, found, taps);
     solid<u16> const expected({1, 4, 3}, [&](index_t /*layer*/, index_t i, index_t k) {
-      return plain_window<u16>{s.voxels, points[as_size(i)], s.mode, s.outside}(taps[k].row, taps[k].col);
+      return plain_window<u16>{s.voxels, points[as_size(i)], s.mode, s.outside}(taps[k].row,
+                                                                                taps[k].col);
     });
     CHECK(to_vector(ex, found) == expected.items);
   });
@@ -90,10 +96,13 @@ TEST_ON_BOTH("a chain keeps to its layer, which its indices name") {
   for_each_scene<Ex, u32>(few_batches, [](auto const& s) {
     auto const places = fw::lazy::tabulate<u32>(s.voxels.shape, of_position<u32>{});
     auto const mixed = fw::lazy::transform<u32>(fw::zip(s.in.view, places), blend{});
-    auto const middle = fw::lazy::stencil<u32, 2, 1>(fw::sampler(mixed, s.mode, s.outside), hash_layer<2, 1>{});
+    auto const middle =
+        fw::lazy::stencil<u32, 2, 1>(fw::sampler(mixed, s.mode, s.outside), hash_layer<2, 1>{});
     fw::stencil<1>(Ex{}, s.sampler(middle), s.out.view, hash_layer<1>{});
 
-    solid<u32> const first(s.voxels.shape, [&](auto... at) { return blend{}(s.voxels(at...), of_position<u32>{}(at...)); });
+    solid<u32> const first(s.voxels.shape, [&](auto... at) {
+      return blend{}(s.voxels(at...), of_position<u32>{}(at...));
+    });
     s.expect(s.after(s.after(first, hash_layer<2, 1>{}), hash_layer<1>{}));
   });
 }
@@ -102,7 +111,8 @@ TEST_ON_BOTH("a stencil of a batch goes into a reduction and into where") {
   for_each_scene<Ex, u32>(few_batches, [](auto const& s) {
     Ex const ex;
     auto sum = fw::make_array<u32>(ex, 1);
-    fw::stencil<1>(ex, s.sampler(), fw::zip(s.out.view, fw::reduced(sum, u32{3}, add{})), hash_twice{});
+    fw::stencil<1>(ex, s.sampler(), fw::zip(s.out.view, fw::reduced(sum, u32{3}, add{})),
+                   hash_twice{});
     auto const hashed = s.after(s.voxels, hash_layer<1>{});
     s.expect(hashed);
     u32 total = 3;

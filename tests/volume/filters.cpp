@@ -34,7 +34,8 @@ void check_layers(Filter filter) {
 
 using list = std::vector<double>;
 
-double weighted(plain_window<double> const& w, list const& deep, list const& down, list const& across) {
+double weighted(plain_window<double> const& w, list const& deep, list const& down,
+                list const& across) {
   fw::shape3 const size{deep.size(), down.size(), across.size()};
   double sum = 0;
   for_each_voxel(size, [&](index_t k, index_t i, index_t j) {
@@ -57,19 +58,23 @@ list bell(double sigma) {
 
 /// filter(sampler, out) on volumes of T is within `slack` of the sum over three lists.
 template <class Ex, class T, class Filter>
-void check_sums(list const& deep, list const& down, list const& across, double slack, Filter filter) {
+void check_sums(list const& deep, list const& down, list const& across, double slack,
+                Filter filter) {
   Ex const ex;
   for_each_scene<Ex, u8>({{0, 2, 2}, {1, 3, 4}, {3, 2, 5}, {14, 6, 37}}, [&](auto const& s) {
     solid<T> const numbers(s.voxels.shape, s.voxels);
-    auto const in = fw::upload(ex, fw::view3d<T const, fw::host>{numbers.items.data(), numbers.shape});
+    auto const in =
+        fw::upload(ex, fw::view3d<T const, fw::host>{numbers.items.data(), numbers.shape});
     auto out = fw::make_array<T>(ex, s.out.view.shape());
     filter(s.sampler(in), out.view());
 
-    auto const exact = applied(solid<double>(numbers.shape, numbers), s.mode, static_cast<double>(s.outside),
-                               [&](auto const& w) { return weighted(w, deep, down, across); })
-                           .part(s.region);
+    auto const exact =
+        applied(solid<double>(numbers.shape, numbers), s.mode, static_cast<double>(s.outside),
+                [&](auto const& w) { return weighted(w, deep, down, across); })
+            .part(s.region);
     auto const found = to_vector(ex, out);
-    CHECK(std::ranges::equal(found, exact.items, [&](double a, double b) { return std::abs(a - b) <= slack; }));
+    CHECK(std::ranges::equal(found, exact.items,
+                             [&](double a, double b) { return std::abs(a - b) <= slack; }));
   });
 }
 
@@ -81,7 +86,8 @@ TEST_ON_BOTH("lbp, erode, median and correlate of a batch equal a loop over its 
     check_layers<Ex, u8>([&](auto const& src, auto out) { compiled::lbp(ex, src, out, options); });
   }
   // Unrolled, by taps, and in two passes.
-  for (fw::pattern const& taps : {fw::pattern::box(2), fw::pattern::cross(2), fw::pattern::box(4)}) {
+  for (fw::pattern const& taps :
+       {fw::pattern::box(2), fw::pattern::cross(2), fw::pattern::box(4)}) {
     check_layers<Ex, u8>([&](auto const& src, auto out) { compiled::erode(ex, src, out, taps); });
   }
   check_layers<Ex, u8>([&](auto const& src, auto out) { compiled::median<1>(ex, src, out); });
@@ -95,16 +101,19 @@ TEST_ON_BOTH("lbp, erode, median and correlate of a batch equal a loop over its 
 
 TEST_ON_BOTH("so does a gaussian with one sigma, which leaves the layers alone") {
   for (double const sigma : {0.0, 1.0, 1.5}) {
-    check_layers<Ex, float>([&](auto const& src, auto out) { compiled::gaussian(Ex{}, src, out, sigma); });
+    check_layers<Ex, float>(
+        [&](auto const& src, auto out) { compiled::gaussian(Ex{}, src, out, sigma); });
   }
 }
 
 TEST_ON_BOTH("three lists weigh a volume, and the constant as well") {
-  list const lists[][3] = {{{1, -2, 4}, {1, 2, 3}, {2, 0, -1}}, {{3, 1}, {2}, {1, 1, 0, 5}}, {{2}, {1, 3}, {1}}};
+  list const lists[][3] = {
+      {{1, -2, 4}, {1, 2, 3}, {2, 0, -1}}, {{3, 1}, {2}, {1, 1, 0, 5}}, {{2}, {1, 3}, {1}}};
   for (auto const& three : lists) {
     fw::separable const weights(three[0], three[1], three[2]);
-    check_sums<Ex, float>(three[0], three[1], three[2], 0,
-                          [&](auto const& src, auto out) { compiled::correlate(Ex{}, src, out, weights); });
+    check_sums<Ex, float>(three[0], three[1], three[2], 0, [&](auto const& src, auto out) {
+      compiled::correlate(Ex{}, src, out, weights);
+    });
   }
 }
 

@@ -8,7 +8,7 @@
 namespace {
 
 // Of one tile and of several, in one slab of layers and in several.
-std::initializer_list<fw::shape3> const volumes{{0, 3, 3},   {1, 12, 24}, {3, 2, 3},    {2, 14, 24},
+std::initializer_list<fw::shape3> const volumes{{0, 3, 3},   {1, 12, 24},  {3, 2, 3},   {2, 14, 24},
                                                 {3, 13, 27}, {19, 14, 25}, {5, 45, 141}};
 
 template <class Ex, class T, int... Radii>
@@ -53,14 +53,18 @@ struct witness {
   __host__ __device__ static u32 stamp(index_t layer, index_t row, index_t col, u32 step = 0) {
     return static_cast<u32>((step + 1) << 24U | layer << 16U | row << 8U | col);
   }
-  __host__ __device__ u32 operator()(index_t layer, index_t row, index_t col) const { return stamp(layer, row, col); }
+  __host__ __device__ u32 operator()(index_t layer, index_t row, index_t col) const {
+    return stamp(layer, row, col);
+  }
   __host__ __device__ u32 operator()(fw::window3<u32, 1> w) const {
     return next(w.index(), w(0, 0, 0), w(-1, -1, -1), w(1, 1, 1));
   }
 
  private:
   // Once in a kernel, not once for each voxel of a patch.
-  [[nodiscard]] __attribute__((noinline)) __host__ __device__ u32 next(fw::index3 at, u32 centre, u32 before, u32 after) const {
+  [[nodiscard]] __attribute__((noinline)) __host__ __device__ u32 next(fw::index3 at, u32 centre,
+                                                                       u32 before,
+                                                                       u32 after) const {
     u32 const step = (centre >> 24U) - 1;
     auto const holds = [&](u32 voxel, int way) {
       index_t const l = fold(at.layer + way, shape.layers, mode.layers);
@@ -68,7 +72,8 @@ struct witness {
       index_t const c = fold(at.col + way, shape.cols, mode.cols);
       return voxel == (l < 0 || r < 0 || c < 0 ? outside : stamp(l, r, c, step));
     };
-    if (centre != stamp(at.layer, at.row, at.col, step) || !holds(before, -1) || !holds(after, 1)) *lies = 1;
+    if (centre != stamp(at.layer, at.row, at.col, step) || !holds(before, -1) || !holds(after, 1))
+      *lies = 1;
     return stamp(at.layer, at.row, at.col, step + 1);
   }
 };
@@ -91,7 +96,8 @@ TEST_ON_BOTH("iterate3 steps the fields of a zip together") {
     fw::iterate3<1>(ex, fw::sampler(both, s.mode, two_words{s.outside, 9}), both, 4, two_fields{});
     for (int step = 0; step < 4; ++step) {
       solid<two_words> const next(u.shape, [&](auto... at) {
-        return two_fields{}(plain_window<u32>{u, {at...}, s.mode, s.outside}, plain_window<u32>{v, {at...}, s.mode, 9});
+        return two_fields{}(plain_window<u32>{u, {at...}, s.mode, s.outside},
+                            plain_window<u32>{v, {at...}, s.mode, 9});
       });
       u = {u.shape, [&](auto... at) { return next(at...).first; }};
       v = {u.shape, [&](auto... at) { return next(at...).second; }};
@@ -108,7 +114,8 @@ TEST_ON_BOTH("the function of iterate3 sees no filler") {
     witness const f{s.voxels.shape, s.mode, lies.data()};
     fw::tabulate(ex, s.in.view, f);
     s.in.expect(f);
-    fw::iterate3<1>(ex, fw::sampler(s.in.view, s.mode, witness::outside).region(s.region), s.out.view, 5, f);
+    fw::iterate3<1>(ex, fw::sampler(s.in.view, s.mode, witness::outside).region(s.region),
+                    s.out.view, 5, f);
     s.expect({s.voxels.shape, [](auto... at) { return witness::stamp(at..., 5); }});
     CHECK(to_vector(ex, lies) == std::vector{0});
   });

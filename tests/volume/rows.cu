@@ -1,8 +1,8 @@
 // The calls that go row by row, on volumes: maps, copies, reductions and compactions.
 #include <algorithm>
+#include <functional>
 #include <furrow/compact.cuh>
 #include <furrow/reduce.cuh>
-#include <functional>
 
 #include "support/cuda.hpp"
 #include "support/functions.hpp"
@@ -11,8 +11,8 @@
 
 namespace {
 
-constexpr fw::shape3 shapes[] = {{0, 3, 4},    {3, 0, 4},    {3, 4, 0},   {1, 1, 1},
-                                 {5, 7, 3},    {19, 1, 300}, {1, 19, 300}, {20, 21, 67},
+constexpr fw::shape3 shapes[] = {{0, 3, 4},    {3, 0, 4},      {3, 4, 0},     {1, 1, 1},
+                                 {5, 7, 3},    {19, 1, 300},   {1, 19, 300},  {20, 21, 67},
                                  {3, 5, 4099}, {70'000, 1, 1}, {23'000, 3, 2}};
 
 /// Calls check(arena, shape, one spacing, another), with room for so many volumes of T.
@@ -76,14 +76,18 @@ void check_compaction() {
 template <class Space>
 struct count_visit {
   fw::view3d<u32, Space> visits;
-  __host__ __device__ void operator()(index_t layer, index_t row, index_t col) const { ++visits(layer, row, col); }
+  __host__ __device__ void operator()(index_t layer, index_t row, index_t col) const {
+    ++visits(layer, row, col);
+  }
 };
 
 struct on_diagonal {
   __host__ __device__ bool operator()(index_t layer, index_t row, index_t col) const {
     return (layer + 2 * row + col) % 7 == 0;
   }
-  __host__ __device__ bool operator()(fw::index3 at) const { return (*this)(at.layer, at.row, at.col); }
+  __host__ __device__ bool operator()(fw::index3 at) const {
+    return (*this)(at.layer, at.row, at.col);
+  }
 };
 
 struct from_bytes {
@@ -143,7 +147,8 @@ TEST_ON_BOTH("partition and compact_by take volumes, lazy ones too") {
       if (third(keys(at...))) items.push_back(blend{}(in(at...), keys(at...)));
     });
     auto const chosen = memory.template items<u16>(std::ssize(items));
-    fw::compact_by(ex, fw::lazy::transform<u16>(fw::zip(in.view, keys.view), blend{}), keys.view, chosen.line(), third);
+    fw::compact_by(ex, fw::lazy::transform<u16>(fw::zip(in.view, keys.view), blend{}), keys.view,
+                   chosen.line(), third);
     expect_list(chosen, items);
   });
 }
@@ -151,25 +156,26 @@ TEST_ON_BOTH("partition and compact_by take volumes, lazy ones too") {
 TEST_ON_BOTH("where gives index3, or numbers that count through the layers") {
   Ex const ex;
   keeps const few{40};
-  for_each_case<Ex, u8>(1, [&](arena<Ex>& memory, fw::shape3 shape, spacing how, spacing /*other*/) {
-    auto const in = place<u8>(memory, shape, how);
-    std::vector<fw::index3> places;
-    std::vector<int> numbers;
-    std::vector<fw::index3> diagonal;
-    int number = 0;
-    for_each_voxel(shape, [&](auto... at) {
-      if (few(in(at...))) {
-        places.emplace_back(at...);
-        numbers.push_back(number);
-      }
-      if (on_diagonal{}(at...)) diagonal.emplace_back(at...);
-      ++number;
-    });
-    CHECK(to_vector(ex, fw::where<fw::index3>(ex, in.view, few)) == places);
-    CHECK(to_vector(ex, fw::where<int>(ex, in.view, few)) == numbers);
-    CHECK(to_vector(ex, fw::where<fw::index3>(ex, shape, on_diagonal{})) == diagonal);
-    CHECK(to_vector(ex, fw::compact(ex, fw::lazy::indices(shape), on_diagonal{})) == diagonal);
-  });
+  for_each_case<Ex, u8>(
+      1, [&](arena<Ex>& memory, fw::shape3 shape, spacing how, spacing /*other*/) {
+        auto const in = place<u8>(memory, shape, how);
+        std::vector<fw::index3> places;
+        std::vector<int> numbers;
+        std::vector<fw::index3> diagonal;
+        int number = 0;
+        for_each_voxel(shape, [&](auto... at) {
+          if (few(in(at...))) {
+            places.emplace_back(at...);
+            numbers.push_back(number);
+          }
+          if (on_diagonal{}(at...)) diagonal.emplace_back(at...);
+          ++number;
+        });
+        CHECK(to_vector(ex, fw::where<fw::index3>(ex, in.view, few)) == places);
+        CHECK(to_vector(ex, fw::where<int>(ex, in.view, few)) == numbers);
+        CHECK(to_vector(ex, fw::where<fw::index3>(ex, shape, on_diagonal{})) == diagonal);
+        CHECK(to_vector(ex, fw::compact(ex, fw::lazy::indices(shape), on_diagonal{})) == diagonal);
+      });
 }
 
 TEST_ON_BOTH("a volume goes to the executor and back, whatever the spacing on either side") {

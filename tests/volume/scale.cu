@@ -38,7 +38,8 @@ TEST_ON_BOTH("a voxel beyond 2^32 is moved by both stencils, summed and found [l
   fw::stencil<1, 0>(ex, fw::sampler(second, fw::border::constant), first, from_above{});
   CHECK(fw::reduce(ex, first, index_t{0}, add{}) == 3);
   auto found = fw::make_array<fw::index3>(ex, 2);
-  CHECK(to_vector(ex, fw::where(ex, first, found, fw::is_odd)) == std::vector<fw::index3>{{4099, 1024, 1022}});
+  CHECK(to_vector(ex, fw::where(ex, first, found, fw::is_odd)) ==
+        std::vector<fw::index3>{{4099, 1024, 1022}});
 }
 
 TEST_ON_BOTH("more than 2^32 rows are dealt to their layers [large]") {

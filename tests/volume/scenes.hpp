@@ -43,7 +43,8 @@ void for_each_scene(std::initializer_list<fw::shape3> shapes, Check check) {
       memory.scramble(turn);
       memory.publish();
       auto const in = place<T>(memory, shape, how);
-      auto const out = place<T>(memory, {region.layers, region.rows, region.cols}, turn % 7 == 0 ? spacing::odd : how);
+      auto const out = place<T>(memory, {region.layers, region.rows, region.cols},
+                                turn % 7 == 0 ? spacing::odd : how);
       check(scene<Ex, T>{in, out, in.get(), mode, voxel_of<T>(77), region});
       REQUIRE_MIRRORED(memory);
     }

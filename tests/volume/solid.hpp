@@ -8,7 +8,9 @@
 
 inline std::string text_of(fw::shape3 shape) { return fw::detail::to_text(shape); }
 inline index_t size_of(fw::shape3 shape) { return shape.layers * shape.rows * shape.cols; }
-inline fw::cuboid whole_of(fw::shape3 shape) { return {0, 0, 0, shape.layers, shape.rows, shape.cols}; }
+inline fw::cuboid whole_of(fw::shape3 shape) {
+  return {0, 0, 0, shape.layers, shape.rows, shape.cols};
+}
 
 /// Calls visit(layer, row, col), in order.
 template <class Visit>
@@ -28,7 +30,9 @@ struct solid {
   template <class F>
   solid(fw::shape3 size, F f) : shape(size) {
     items.reserve(as_size(size_of(size)));
-    for_each_voxel(size, [&](index_t l, index_t r, index_t c) { items.push_back(static_cast<T>(f(l, r, c))); });
+    for_each_voxel(size, [&](index_t l, index_t r, index_t c) {
+      items.push_back(static_cast<T>(f(l, r, c)));
+    });
   }
 
   T const& operator()(index_t layer, index_t row, index_t col) const {
@@ -85,7 +89,9 @@ struct placed3 {
     return *reinterpret_cast<T*>(mirror + layer * layer_pitch + row * pitch + col * bytes_of<T>);
   }
   [[nodiscard]] placed3 sub(fw::cuboid part) const {
-    return {view.sub(part), mirror + part.layer * layer_pitch + part.row * pitch + part.col * bytes_of<T>, pitch, layer_pitch};
+    return {view.sub(part),
+            mirror + part.layer * layer_pitch + part.row * pitch + part.col * bytes_of<T>, pitch,
+            layer_pitch};
   }
 
   [[nodiscard]] solid<T> get() const { return {view.shape(), *this}; }
@@ -93,7 +99,9 @@ struct placed3 {
   /// Sets the mirror to f(layer, row, col).
   template <class F>
   void expect(F const& f) const {
-    for_each_voxel(view.shape(), [&](index_t l, index_t r, index_t c) { (*this)(l, r, c) = static_cast<T>(f(l, r, c)); });
+    for_each_voxel(view.shape(), [&](index_t l, index_t r, index_t c) {
+      (*this)(l, r, c) = static_cast<T>(f(l, r, c));
+    });
   }
 };
 
@@ -105,7 +113,8 @@ enum class spacing : u8 {
   even_rows,   ///< and only between the rows
 };
 
-inline constexpr std::array all_spacings{spacing::dense, spacing::aligned, spacing::odd, spacing::dense_rows, spacing::even_rows};
+inline constexpr std::array all_spacings{spacing::dense, spacing::aligned, spacing::odd,
+                                         spacing::dense_rows, spacing::even_rows};
 
 /// The bytes of an arena that one volume may take.
 template <class T>
@@ -119,10 +128,16 @@ placed3<T, typename Ex::space> place(arena<Ex>& memory, fw::shape3 shape, spacin
   index_t pitch = shape.cols * bytes_of<T>;
   if (how == spacing::aligned) pitch += 16 + (-pitch & 15);
   if (how == spacing::odd || how == spacing::even_rows) pitch += unit;
-  index_t const gap = how == spacing::aligned ? 48 : how == spacing::odd || how == spacing::dense_rows ? 3 * unit : 0;
-  auto const bytes = memory.template rows<u8>({shape.layers, shape.rows * pitch}, how == spacing::odd ? unit : 0, gap);
-  return {{reinterpret_cast<T*>(bytes.view.data()), shape, fw::pitch_bytes{pitch}, fw::pitch_bytes{bytes.pitch}},
-          bytes.mirror, pitch, bytes.pitch};
+  index_t const gap = how == spacing::aligned                             ? 48
+                      : how == spacing::odd || how == spacing::dense_rows ? 3 * unit
+                                                                          : 0;
+  auto const bytes = memory.template rows<u8>({shape.layers, shape.rows * pitch},
+                                              how == spacing::odd ? unit : 0, gap);
+  return {{reinterpret_cast<T*>(bytes.view.data()), shape, fw::pitch_bytes{pitch},
+           fw::pitch_bytes{bytes.pitch}},
+          bytes.mirror,
+          pitch,
+          bytes.pitch};
 }
 
 /// Each border along each axis, and no two axes alike.
@@ -130,7 +145,9 @@ inline std::vector<fw::borders> mixed_borders() {
   std::vector<fw::borders> all;
   all.reserve(5);
   for (std::size_t i = 0; i < 5; ++i) {
-    all.push_back({.layers = all_borders[i], .rows = all_borders[(i + 1) % 5], .cols = all_borders[(i + 3) % 5]});
+    all.push_back({.layers = all_borders[i],
+                   .rows = all_borders[(i + 1) % 5],
+                   .cols = all_borders[(i + 3) % 5]});
   }
   return all;
 }
@@ -146,11 +163,15 @@ inline std::vector<fw::borders> every_border() {
 inline fw::cuboid inside_of(fw::shape3 shape) {
   auto const start = [](index_t size, index_t rim) { return size > 2 * rim ? rim : 0; };
   fw::index3 const first{start(shape.layers, 1), start(shape.rows, 2), start(shape.cols, 3)};
-  return {first.layer, first.row, first.col, shape.layers - 2 * first.layer,
-          shape.rows - first.row - first.row / 2, shape.cols - first.col - first.col / 3};
+  return {first.layer,
+          first.row,
+          first.col,
+          shape.layers - 2 * first.layer,
+          shape.rows - first.row - first.row / 2,
+          shape.cols - first.col - first.col / 3};
 }
 
 inline std::string text_of(fw::borders mode) {
-  return std::to_string(static_cast<int>(mode.layers)) + std::to_string(static_cast<int>(mode.rows)) +
-         std::to_string(static_cast<int>(mode.cols));
+  return std::to_string(static_cast<int>(mode.layers)) +
+         std::to_string(static_cast<int>(mode.rows)) + std::to_string(static_cast<int>(mode.cols));
 }

@@ -11,9 +11,10 @@
 namespace {
 
 std::initializer_list<fw::shape3> const volumes{
-    {0, 4, 4}, {3, 4, 0},  {1, 1, 1},    {2, 2, 2},     {1, 9, 13},   {9, 1, 3},
+    {0, 4, 4}, {3, 4, 0},   {1, 1, 1},    {2, 2, 2},    {1, 9, 13},    {9, 1, 3},
     {7, 6, 5}, {6, 12, 16}, {8, 16, 256}, {7, 19, 133}, {70'000, 1, 1}};
-std::initializer_list<fw::shape3> const few_volumes{{2, 0, 3}, {2, 3, 1}, {6, 12, 16}, {7, 13, 133}};
+std::initializer_list<fw::shape3> const few_volumes{
+    {2, 0, 3}, {2, 3, 1}, {6, 12, 16}, {7, 13, 133}};
 
 template <class Ex, class T, int... Radii>
 void check_windows(std::initializer_list<fw::shape3> shapes) {
@@ -71,7 +72,9 @@ template <class Sampler>
 struct read_between {
   Sampler src;
   __host__ __device__ float operator()(index_t i) const {
-    return i == 0 ? src.linear(0.25F, 1.5F, 2.75F) : i == 1 ? src.linear(1.5, 0, 0) : src.nearest(0.6F, 1.4F, 2.5F);
+    return i == 0   ? src.linear(0.25F, 1.5F, 2.75F)
+           : i == 1 ? src.linear(1.5, 0, 0)
+                    : src.nearest(0.6F, 1.4F, 2.5F);
   }
 };
 
@@ -92,7 +95,7 @@ TEST_ON_BOTH("stencil3 equals plain loops, under every border") {
 }
 
 TEST_ON_BOTH("so does one whose window or voxel is too large for registers") {
-  check_windows<Ex, u32, 4>(few_volumes);
+  check_windows<Ex, u32, 5>(few_volumes);
   check_windows<Ex, blob<20, 4>, 1>(few_volumes);
 }
 
@@ -115,14 +118,18 @@ TEST_ON_BOTH("stencil3 takes a zip with a lazy member, and gives a zip") {
                     fw::zip(s.out.view, bytes), two_fields{});
 
     solid<u8> const second(shape, of_position<u8>{});
-    auto const both = [&](auto const& w) { return two_fields{}(w, plain_window<u8>{second, w.centre, s.mode, 9}); };
+    auto const both = [&](auto const& w) {
+      return two_fields{}(w, plain_window<u8>{second, w.centre, s.mode, 9});
+    };
     s.expect(s.after(s.voxels, [&](auto const& w) { return both(w).word; }));
-    auto const wanted = s.after(s.voxels, [&](auto const& w) { return both(w).byte; }).part(s.region);
+    auto const wanted =
+        s.after(s.voxels, [&](auto const& w) { return both(w).byte; }).part(s.region);
     CHECK(to_vector(ex, bytes) == solid<u8>(wanted.shape, wanted).items);
   });
 }
 
-TEST_ON_BOTH("lazy::stencil3 goes into a reduction, into where, and into a stencil of either kind") {
+TEST_ON_BOTH(
+    "lazy::stencil3 goes into a reduction, into where, and into a stencil of either kind") {
   for_each_scene<Ex, u32>(few_volumes, [](auto const& s) {
     Ex const ex;
     auto const slope = s.after(s.voxels, gradient{});
@@ -161,6 +168,7 @@ TEST_ON_BOTH("the sampler of a volume has a voxel everywhere, and interpolates b
   auto const between = [&]<class Sampler>(Sampler const& src) {
     return to_vector(ex, fw::lazy::tabulate<float>(3, read_between<Sampler>{src}));
   };
-  CHECK(between(fw::sampler(stored, fw::border::constant, 20.0F)) == std::vector{42.75F, 60.0F, 113.0F});
+  CHECK(between(fw::sampler(stored, fw::border::constant, 20.0F)) ==
+        std::vector{42.75F, 60.0F, 113.0F});
   CHECK(between(fw::sampler(lazy, fw::border::wrap)) == std::vector{42.75F, 50.0F, 113.0F});
 }

@@ -40,7 +40,8 @@ TEST_CASE("a view3d refuses pitches, shapes and parts that cannot be") {
     return volume{items, shape, pitch_bytes{rows_apart}, pitch_bytes{layers_apart}};
   };
   CHECK_REFUSED("the row pitch comes first", wrap({3, 4, 5}, 80, 20));
-  CHECK_REFUSED("layer pitch is 76 bytes, but a layer of 4 rows, 20 bytes apart, takes 80", wrap({3, 4, 5}, 20, 76));
+  CHECK_REFUSED("layer pitch is 76 bytes, but a layer of 4 rows, 20 bytes apart, takes 80",
+                wrap({3, 4, 5}, 20, 76));
   CHECK_REFUSED("row pitch is 5 bytes, but a row of 5 elements takes 20", wrap({3, 4, 5}, 5, 80));
   CHECK_REFUSED("row pitch is 22 bytes, but must be a multiple", wrap({3, 4, 5}, 22, 100));
   CHECK_REFUSED("layer pitch is 82 bytes, but must be a multiple", wrap({3, 4, 5}, 20, 82));
@@ -54,13 +55,16 @@ TEST_CASE("a view3d refuses pitches, shapes and parts that cannot be") {
 
   volume const dense{items, {3, 4, 5}};
   CHECK_REFUSED("layer 3 is outside a view of 3x4x5", dense.layer(3));
-  CHECK_REFUSED("2x1x1 elements from (layer 2, row 0, col 0) do not lie in a view of 3x4x5", dense.sub({2, 0, 0, 2, 1, 1}));
+  CHECK_REFUSED("2x1x1 elements from (layer 2, row 0, col 0) do not lie in a view of 3x4x5",
+                dense.sub({2, 0, 0, 2, 1, 1}));
   CHECK_REFUSED("do not lie", dense.sub({0, 0, 1, 1, 1, 5}));
   fw::view1d<int, fw::host> const line{items, 60};
-  CHECK_REFUSED("3x4x6 (layers x rows x cols) does not have the view's 60", line.reshape({3, 4, 6}));
+  CHECK_REFUSED("3x4x6 (layers x rows x cols) does not have the view's 60",
+                line.reshape({3, 4, 6}));
   CHECK_REFUSED("does not have", line.reshape({-3, -4, 5}));
   CHECK_REFUSED("does not have", line.reshape({(index_t{1} << 62) + 3, 4, 5}));
-  CHECK_REFUSED("more elements than 64 bits", fw::make_array<u8>(fw::cpu{}, {1 << 30, 1 << 30, 1 << 30}));
+  CHECK_REFUSED("more elements than 64 bits",
+                fw::make_array<u8>(fw::cpu{}, {1 << 30, 1 << 30, 1 << 30}));
   CHECK_REFUSED("overflows", fw::make_array<int>(fw::cpu{}, {1 << 21, 1 << 21, 1 << 20}));
 }
 
@@ -101,17 +105,23 @@ TEST_CASE("sub-volumes may lie side by side, but may not overlap or differ in sh
 
   CHECK_REFUSED("'to' overlaps 'from'", fw::copy(ex, at(0, 0, 0), at(2, 2, 2)));
   CHECK_REFUSED("'to' overlaps 'from'", fw::copy(ex, at(1, 0, 0), at(0, 0, 0)));
-  CHECK_REFUSED("overlap each other", fw::fill(ex, fw::zip(at(0, 0, 0), at(2, 0, 0)), std::pair{1, 2}));
-  CHECK_REFUSED("'out' overlaps 'src'", fw::stencil3<1>(ex, fw::sampler(at(0, 0, 0), fw::border::wrap), at(2, 1, 0), hash_volume<1>{}));
+  CHECK_REFUSED("overlap each other",
+                fw::fill(ex, fw::zip(at(0, 0, 0), at(2, 0, 0)), std::pair{1, 2}));
+  CHECK_REFUSED("'out' overlaps 'src'",
+                fw::stencil3<1>(ex, fw::sampler(at(0, 0, 0), fw::border::wrap), at(2, 1, 0),
+                                hash_volume<1>{}));
   // The same first layer, and then others.
   volume const sparse{voxels.data(), {3, 3, 3}, voxels.pitch(), pitch_bytes{2 * 144}};
   CHECK_REFUSED("very same memory", fw::copy(ex, at(0, 0, 0), sparse));
 
   CHECK_REFUSED("'to' is 2x3x3 but 'from' is 3x2x3 (layers x rows x cols)",
                 fw::copy(ex, voxels.sub({0, 0, 0, 3, 2, 3}), voxels.sub({3, 0, 0, 2, 3, 3})));
-  CHECK_REFUSED("is 0x5x3", fw::zip(voxels.sub({0, 0, 0, 0, 2, 3}), voxels.sub({0, 0, 0, 0, 5, 3})));
-  CHECK_REFUSED("'out' is 3x3x3 but must be 2x3x3",
-                fw::stencil<1>(ex, fw::sampler(at(0, 0, 0), fw::border::wrap).region({1, 0, 0, 2, 3, 3}), at(3, 3, 3), hash_layer<1>{}));
+  CHECK_REFUSED("is 0x5x3",
+                fw::zip(voxels.sub({0, 0, 0, 0, 2, 3}), voxels.sub({0, 0, 0, 0, 5, 3})));
+  CHECK_REFUSED(
+      "'out' is 3x3x3 but must be 2x3x3",
+      fw::stencil<1>(ex, fw::sampler(at(0, 0, 0), fw::border::wrap).region({1, 0, 0, 2, 3, 3}),
+                     at(3, 3, 3), hash_layer<1>{}));
   CHECK_REFUSED("from (layer 2, row 0, col 0) do not lie in an image of 3x3x3",
                 fw::sampler(at(0, 0, 0), fw::border::wrap).region({2, 0, 0, 2, 3, 3}));
 }

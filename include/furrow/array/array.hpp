@@ -91,9 +91,13 @@ class array1d : public detail::arrays::array_base<view1d, T, Space> {
   void reshape(shape2 shape) const&& = delete;
 
   template <detail::volume_shape Shape = shape3>
-  [[nodiscard]] view3d<T, Space> reshape(Shape shape) & { return this->view().reshape(shape); }
+  [[nodiscard]] view3d<T, Space> reshape(Shape shape) & {
+    return this->view().reshape(shape);
+  }
   template <detail::volume_shape Shape = shape3>
-  [[nodiscard]] view3d<T const, Space> reshape(Shape shape) const& { return this->view().reshape(shape); }
+  [[nodiscard]] view3d<T const, Space> reshape(Shape shape) const& {
+    return this->view().reshape(shape);
+  }
   template <detail::volume_shape Shape = shape3>
   void reshape(Shape shape) const&& = delete;
 };
@@ -142,10 +146,12 @@ class array3d : public detail::arrays::array_base<view3d, T, Space> {
 
   FURROW_ARRAY_ACCESSOR T& operator[](index3 at) { return this->view()[at]; }
   FURROW_ARRAY_ACCESSOR T const& operator[](index3 at) const { return this->view()[at]; }
-  FURROW_ARRAY_ACCESSOR T& operator()(detail::number auto l, detail::number auto r, detail::number auto c) {
+  FURROW_ARRAY_ACCESSOR T& operator()(detail::number auto l, detail::number auto r,
+                                      detail::number auto c) {
     return this->view()(l, r, c);
   }
-  FURROW_ARRAY_ACCESSOR T const& operator()(detail::number auto l, detail::number auto r, detail::number auto c) const {
+  FURROW_ARRAY_ACCESSOR T const& operator()(detail::number auto l, detail::number auto r,
+                                            detail::number auto c) const {
     return this->view()(l, r, c);
   }
 

@@ -63,11 +63,12 @@ auto allocate_array(char const* function, Allocator allocator, Shape shape, row_
   index_t const row_bytes = require_bytes(function, shape.cols, sizeof(T));
   index_t const pitch = layout == row_layout::dense ? row_bytes : aligned_pitch(row_bytes);
   index_t const layer_bytes = require_bytes(function, shape.rows, pitch);
-  buffer memory = detail::allocate_bytes(function, allocator,
-                                         require_bytes(function, layers_of(shape), layer_bytes), zero);
+  buffer memory = detail::allocate_bytes(
+      function, allocator, require_bytes(function, layers_of(shape), layer_bytes), zero);
   T* const data = memory.data<T>();
   if constexpr (volume_shape<Shape>) {
-    return array3d<T, space>{unchecked_t{}, std::move(memory), {unchecked_t{}, data, shape, pitch, layer_bytes}};
+    return array3d<T, space>{
+        unchecked_t{}, std::move(memory), {unchecked_t{}, data, shape, pitch, layer_bytes}};
   } else {
     return array2d<T, space>{unchecked_t{}, std::move(memory), {unchecked_t{}, data, shape, pitch}};
   }

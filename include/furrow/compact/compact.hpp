@@ -1,8 +1,8 @@
 // compact and compact_by: the items that pass a test, in their order.
 //
-// An input is 1D, or else read row by row and layer by layer; an output is 1D, and may be shorter. Nothing is ever
-// written past its end, or past the last kept item. The predicate is called once for each item.
-// Bad arguments throw invalid_argument before anything is written.
+// An input is 1D, or else read row by row and layer by layer; an output is 1D, and may be shorter.
+// Nothing is ever written past its end, or past the last kept item. The predicate is called once
+// for each item. Bad arguments throw invalid_argument before anything is written.
 #pragma once
 
 #include <furrow/compact/count.hpp>

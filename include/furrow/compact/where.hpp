@@ -16,7 +16,8 @@ FURROW_DEFINE_CALL(where);
 // Items, or the indices of a size or a shape.
 template <class Ex, class In>
 auto domain_source(char const* function, In const& in) {
-  if constexpr (std::is_same_v<In, shape2> || volume_shape<In> || (number<In> && !std::is_class_v<In>)) {
+  if constexpr (std::is_same_v<In, shape2> || volume_shape<In> ||
+                (number<In> && !std::is_class_v<In>)) {
     return detail::index_source(function, in);
   } else {
     return detail::input_source<Ex>(in);
@@ -35,8 +36,9 @@ auto where_sink(char const* function, Source const& from, Out const& out) {
   } else if constexpr (std::is_same_v<index, index3>) {
     static_assert(rank<Source> == 3, "furrow::where: only a position in a 3D input is an index3");
   } else {
-    static_assert(std::is_integral_v<index> && !std::is_same_v<index, bool>,
-                  "furrow::where: the output holds integers or fw::index2, or for a 3D input fw::index3");
+    static_assert(
+        std::is_integral_v<index> && !std::is_same_v<index, bool>,
+        "furrow::where: the output holds integers or fw::index2, or for a 3D input fw::index3");
     if (detail::integer_less(highest<index>, from.size() - 1)) {
       refuse(function, "'in' has ", from.size(),
              " items, but the type of the positions counts only to ", highest<index>,
@@ -54,7 +56,8 @@ inline namespace FURROW_MODE {
 /// Writes the positions of the items of `in` that satisfy `pred` to `out`, and returns its filled
 /// part. `in` may also be a size or a shape, with pred(i), pred(row, col) or pred(layer, row, col).
 ///
-/// `out` holds index2 or index3, or integers (row * cols + col, with the rows of all layers counted through) of a type that can number every item. Waits.
+/// `out` holds index2 or index3, or integers (row * cols + col, with the rows of all layers counted
+/// through) of a type that can number every item. Waits.
 template <executor Ex, class In = shape2, class Out, class Pred>
 auto where(Ex ex, In const& in, Out&& out, Pred pred) {
   detail::traced<detail::where_call> const call("where");

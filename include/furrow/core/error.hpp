@@ -74,7 +74,8 @@ FURROW_COLD inline std::string to_text(index2 at) {
   return "(row " + to_text(at.row) + ", col " + to_text(at.col) + ")";
 }
 FURROW_COLD inline std::string to_text(index3 at) {
-  return "(layer " + to_text(at.layer) + ", row " + to_text(at.row) + ", col " + to_text(at.col) + ")";
+  return "(layer " + to_text(at.layer) + ", row " + to_text(at.row) + ", col " + to_text(at.col) +
+         ")";
 }
 
 // What follows a shape in a message.

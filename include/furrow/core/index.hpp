@@ -82,7 +82,9 @@ struct index3 {
   index3() = default;
   FURROW_HOST_DEVICE constexpr index3(detail::number auto at_layer, detail::number auto at_row,
                                       detail::number auto at_col)
-      : layer(detail::to_index(at_layer)), row(detail::to_index(at_row)), col(detail::to_index(at_col)) {}
+      : layer(detail::to_index(at_layer)),
+        row(detail::to_index(at_row)),
+        col(detail::to_index(at_col)) {}
 
   FURROW_HOST_DEVICE friend constexpr bool operator==(index3 a, index3 b) {
     return a.layer == b.layer && a.row == b.row && a.col == b.col;
@@ -98,7 +100,9 @@ struct shape3 {
   shape3() = default;
   FURROW_HOST_DEVICE constexpr shape3(detail::number auto depth, detail::number auto height,
                                       detail::number auto width)
-      : layers(detail::to_index(depth)), rows(detail::to_index(height)), cols(detail::to_index(width)) {}
+      : layers(detail::to_index(depth)),
+        rows(detail::to_index(height)),
+        cols(detail::to_index(width)) {}
 
   FURROW_HOST_DEVICE friend constexpr bool operator==(shape3 a, shape3 b) {
     return a.layers == b.layers && a.rows == b.rows && a.cols == b.cols;

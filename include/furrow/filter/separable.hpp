@@ -33,7 +33,8 @@ class separable {
   /// For a volume: deep[k] * down[i] * across[j].
   template <class Deep = std::initializer_list<double>, class Down = std::initializer_list<double>,
             class Across = std::initializer_list<double>>
-  explicit separable(Deep const& deep, Down const& down, Across const& across) : separable(down, across) {
+  explicit separable(Deep const& deep, Down const& down, Across const& across)
+      : separable(down, across) {
     deep_.assign(std::begin(deep), std::end(deep));
     if (deep_.empty()) detail::refuse("separable", "'deep' has no weights, but cannot be empty");
   }
@@ -46,7 +47,8 @@ class separable {
   std::vector<double> across_;
 };
 
-/// The standard deviation of a Gaussian along each axis, to be given by name. 0 leaves an axis alone.
+/// The standard deviation of a Gaussian along each axis, to be given by name. 0 leaves an axis
+/// alone.
 struct sigmas {
   double layer = 0;
   double row = 0;
@@ -77,7 +79,8 @@ FURROW_DEFINE_CALL(gaussian);
 
 // A pixel between two passes.
 template <class T, class Out>
-using sum_pixel = std::conditional_t<channel_count<T> == 1, weight_t<T, Out>, channels<weight_t<T, Out>, channel_count<T>>>;
+using sum_pixel = std::conditional_t<channel_count<T> == 1, weight_t<T, Out>,
+                                     channels<weight_t<T, Out>, channel_count<T>>>;
 
 // The pixels of a patch share their row sums.
 template <class T, class Out, int R, bool SkipsZeros>
@@ -105,7 +108,8 @@ struct separable_weights {
 };
 
 template <bool MayHaveZeros, class Call, class Ex, int Rank, class T, class Out>
-void correlate_separably(filter_arguments<Call, Ex, Rank, T, Out> const& args, separable const& weights) {
+void correlate_separably(filter_arguments<Call, Ex, Rank, T, Out> const& args,
+                         separable const& weights) {
   using real = weight_t<T, Out>;
   auto const lists = separable_lists::as<real>(weights);
   auto const& down = lists.down;
@@ -141,7 +145,8 @@ stack<T> transposed(stack<T> const& voxels, index_t layers) {
 
 // What a list of weights makes of a constant, with the rounding of a pass over it.
 template <class Real, int Count>
-channels<Real, Count> weighed(std::vector<Real> const& weights, channels<Real, Count> const& constant) {
+channels<Real, Count> weighed(std::vector<Real> const& weights,
+                              channels<Real, Count> const& constant) {
   channels<Real, Count> sum{};
   for (Real const weight : weights) detail::add_weighted<true>(sum, weight, constant);
   return sum;
@@ -149,7 +154,8 @@ channels<Real, Count> weighed(std::vector<Real> const& weights, channels<Real, C
 
 // First each layer alone. Then down the layers, which are the rows of a transposed batch.
 template <bool MayHaveZeros, class Call, class Ex, class T, class Out>
-void correlate_in_depth(filter_arguments<Call, Ex, 3, T, Out> const& args, separable const& weights) {
+void correlate_in_depth(filter_arguments<Call, Ex, 3, T, Out> const& args,
+                        separable const& weights) {
   using real = weight_t<T, Out>;
   using middle = sum_pixel<T, Out>;
   auto const lists = separable_lists::as<real>(weights);
@@ -160,7 +166,8 @@ void correlate_in_depth(filter_arguments<Call, Ex, 3, T, Out> const& args, separ
   cuboid reached = region;
   reached.layer += bounds.row;
   reached.layers += bounds.rows - 1;
-  if (index_t const all = args.image.shape().layers; !range_within(reached.layer, reached.layers, all)) {
+  if (index_t const all = args.image.shape().layers;
+      !range_within(reached.layer, reached.layers, all)) {
     reached.layer = 0;
     reached.layers = all;
   }
@@ -177,16 +184,18 @@ void correlate_in_depth(filter_arguments<Call, Ex, 3, T, Out> const& args, separ
       {0, region.layer - reached.layer, 0, region.rows, region.layers, region.cols},
       {.rows = args.image.mode.layers},
       detail::join_channels<middle>(constant)};
-  detail::run_weighted_sum(filter_arguments<Call, Ex, 3, middle, Out>{args.call, args.ex, layers_as_rows,
-                                                                      detail::transposed(args.out, region.layers)},
-                           bounds, lists.deep);
+  detail::run_weighted_sum(
+      filter_arguments<Call, Ex, 3, middle, Out>{args.call, args.ex, layers_as_rows,
+                                                 detail::transposed(args.out, region.layers)},
+      bounds, lists.deep);
 }
 
 // `name` is the argument that reaches through the layers.
 template <bool MayHaveZeros, class Call, class Ex, int Rank, class T, class Out>
-void correlate_along_axes(filter_arguments<Call, Ex, Rank, T, Out> const& args, separable const& weights,
-                          [[maybe_unused]] char const* name) {
-  if (!separable_lists::is_deep(weights)) return detail::correlate_separably<MayHaveZeros>(args, weights);
+void correlate_along_axes(filter_arguments<Call, Ex, Rank, T, Out> const& args,
+                          separable const& weights, [[maybe_unused]] char const* name) {
+  if (!separable_lists::is_deep(weights))
+    return detail::correlate_separably<MayHaveZeros>(args, weights);
   if constexpr (Rank == 3) {
     detail::correlate_in_depth<MayHaveZeros>(args, weights);
   } else {
@@ -232,15 +241,16 @@ inline std::vector<double> gaussian_weights(double sigma) {
 
 inline namespace FURROW_MODE {
 
-/// `correlate` with the product of two lists, or of three for a volume. Nothing is rounded between the directions.
+/// `correlate` with the product of two lists, or of three for a volume. Nothing is rounded between
+/// the directions.
 ///
-/// Unless `down` and `across` have as many weights, and 3, 5, 7 or 9, they take two passes and a scratch image of
-/// sums. `deep` takes one more of each.
+/// Unless `down` and `across` have as many weights, and 3, 5, 7 or 9, they take two passes and a
+/// scratch image of sums. `deep` takes one more of each.
 template <executor Ex, class Src, class Out>
 void correlate(Ex ex, Src const& src, Out&& out, separable const& weights) {
   detail::traced<detail::correlate_call> const call("correlate");
   detail::correlate_along_axes<true>(detail::check_filter(call, ex, src, std::forward<Out>(out)),
-                                    weights, "'deep'");
+                                     weights, "'deep'");
 }
 
 /// A Gaussian blur that reaches int(4 * sigma + 0.5) pixels, as SciPy's does. Sigma 0 copies.
@@ -264,7 +274,8 @@ void gaussian(Ex ex, Src const& src, Out&& out, sigmas const& sigma) {
   auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
   if (deep.size() + down.size() + across.size() == 3) return detail::copy_region(args);
   detail::correlate_along_axes<false>(
-      args, deep.size() == 1 ? separable(down, across) : separable(deep, down, across), "'sigmas::layer'");
+      args, deep.size() == 1 ? separable(down, across) : separable(deep, down, across),
+      "'sigmas::layer'");
 }
 
 }  // namespace FURROW_MODE

@@ -46,8 +46,9 @@ struct tensor_element {
 
   static constexpr DLDataType type() {
     constexpr int boolean = 6;  // kDLBool, which older headers lack
-    static_assert(is_floating<scalar> || std::is_integral_v<scalar>,
-                  "furrow: a tensor's elements are numbers, CUDA vector types or fw::index2 and fw::index3");
+    static_assert(
+        is_floating<scalar> || std::is_integral_v<scalar>,
+        "furrow: a tensor's elements are numbers, CUDA vector types or fw::index2 and fw::index3");
     int code = std::is_signed_v<scalar> ? kDLInt : kDLUInt;
     if (is_floating<scalar>) code = kDLFloat;
     if (std::is_same_v<scalar, __nv_bfloat16>) code = kDLBfloat;
@@ -125,7 +126,8 @@ std::unique_ptr<exported_tensor<Managed, Owner>> describe_tensor(View view, DLDe
       made->strides = {pitch, element::scalars, 1};
     } else {
       made->shape = {view.layers(), view.rows(), view.cols(), element::scalars};
-      made->strides = {detail::layer_pitch_in_units("to_dlpack", view, unit), pitch, element::scalars, 1};
+      made->strides = {detail::layer_pitch_in_units("to_dlpack", view, unit), pitch,
+                       element::scalars, 1};
     }
   }
   made->managed.dl_tensor = {.data = const_cast<typename View::value_type*>(view.data()),
@@ -170,13 +172,15 @@ auto tensor_view([[maybe_unused]] Ex ex, T* data, Axes... axes) {
 
 }  // namespace detail
 
-/// A view1d, view2d or view3d of `tensor`, in the executor's space. It does not keep the tensor alive.
+/// A view1d, view2d or view3d of `tensor`, in the executor's space. It does not keep the tensor
+/// alive.
 ///
 /// Throws invalid_argument unless the tensor holds T, is where the executor can reach it, and has
 /// `Rank` dimensions (one more for channels) with the elements of a row following each other.
 template <class T, int Rank, executor Ex>
 [[nodiscard]] auto from_dlpack(Ex ex, DLTensor const& tensor) {
-  static_assert(Rank >= 1 && Rank <= 3, "furrow::from_dlpack: a view has one, two or three dimensions");
+  static_assert(Rank >= 1 && Rank <= 3,
+                "furrow::from_dlpack: a view has one, two or three dimensions");
   constexpr char const* function = "from_dlpack";
   using element = detail::tensor_element<std::remove_const_t<T>>;
   constexpr index_t scalar_bytes = detail::size_of<typename element::scalar>;

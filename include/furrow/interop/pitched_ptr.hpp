@@ -43,7 +43,8 @@ template <class X>
   index_t rows = view.rows();
   if constexpr (detail::rank<detail::view_t<X>> == 3) {
     if (!view.empty() && view.layers() > 1) {
-      rows = detail::in_units("to_pitched_ptr", "layer pitch", view.layer_pitch().count(), view.pitch().count());
+      rows = detail::in_units("to_pitched_ptr", "layer pitch", view.layer_pitch().count(),
+                              view.pitch().count());
     }
   }
   return {const_cast<void*>(static_cast<void const*>(view.data())),

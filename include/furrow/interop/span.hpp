@@ -44,8 +44,8 @@ template <class Space = device, class T, class Extents, class Layout>
   }(std::make_index_sequence<Extents::rank()>{});
 }
 
-/// An mdspan with dynamic extents of index_t; in two or three dimensions its layout is layout_stride.
-/// Throws invalid_argument if a pitch is not a whole number of elements.
+/// An mdspan with dynamic extents of index_t; in two or three dimensions its layout is
+/// layout_stride. Throws invalid_argument if a pitch is not a whole number of elements.
 template <class X>
 [[nodiscard]] auto to_mdspan(X&& x) {
   namespace cudastd = cuda::std;

@@ -45,7 +45,8 @@ struct joined_sink {
   }
 
   [[nodiscard]] FURROW_HOST_DEVICE auto layer(index_t which) const {
-    return joined_sink<decltype(std::declval<Sinks const&>().layer(0))...>{detail::layer_of_each(each, which)};
+    return joined_sink<decltype(std::declval<Sinks const&>().layer(0))...>{
+        detail::layer_of_each(each, which)};
   }
 
   template <class All>

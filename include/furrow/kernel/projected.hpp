@@ -64,9 +64,11 @@ FURROW_ACCESSOR bool indices_fit([[maybe_unused]] Source const& from, [[maybe_un
   [[maybe_unused]] constexpr index_t most_row = index_limit<row_index, Source>;
   constexpr index_t most_col = index_limit<col_index, Source>;
   if constexpr (Source::has_layers) {
-    constexpr index3 most{index_limit<layer_index, Source>, index_limit<layer_row_index, Source>, most_col};
+    constexpr index3 most{index_limit<layer_index, Source>, index_limit<layer_row_index, Source>,
+                          most_col};
     index3 const last{from.over.layers - 1, from.over.layer_rows - 1, from.shape().cols - 1};
-    if ((last.layer > most.layer || last.row > most.row || last.col > most.col) && from.size() != 0) {
+    if ((last.layer > most.layer || last.row > most.row || last.col > most.col) &&
+        from.size() != 0) {
       last.layer > most.layer ? fail(last.layer, most.layer)
       : last.row > most.row   ? fail(last.row, most.row)
                               : fail(last.col, most.col);
@@ -119,7 +121,9 @@ auto require_takes_members(std::index_sequence<K...> /*members*/) {
     static_assert(detail::takes<F, index_t, index_t>(),
                   "furrow: the function will be called as f(fw::index_t row, fw::index_t col), but "
                   "cannot take those");
-  } else if constexpr (std::is_same_v<tuple<Members...>, tuple<leaf_member<layer_index>, leaf_member<layer_row_index>, leaf_member<col_index>>>) {
+  } else if constexpr (std::is_same_v<tuple<Members...>,
+                                      tuple<leaf_member<layer_index>, leaf_member<layer_row_index>,
+                                            leaf_member<col_index>>>) {
     static_assert(detail::takes<F, index_t, index_t, index_t>(),
                   "furrow: the function will be called as f(fw::index_t layer, fw::index_t row, "
                   "fw::index_t col), but cannot take those");
@@ -156,8 +160,7 @@ Source checked_indices(char const* function, Source const& made) {
 template <class Ex, int Rank, class... Ts, class F>
 auto projected(char const* function, plain_source<Rank, Ts...> const& from, F const& f) {
   detail::require_callable_on<Ex, F>();
-  detail::require_takes_members<F, leaf_member<element_t<Ts>>...>(
-      std::index_sequence_for<Ts...>{});
+  detail::require_takes_members<F, leaf_member<element_t<Ts>>...>(std::index_sequence_for<Ts...>{});
   return detail::checked_indices<Ex>(
       function, source<2, held_function<Ex, F>, Ts...>{from.over, from.leaves, f});
 }

@@ -25,7 +25,8 @@
 namespace furrow::detail::inline FURROW_MODE {
 
 template <std::size_t... I, class... Items>
-FURROW_HOST_DEVICE auto layer_of_each(indexed_tuple<std::index_sequence<I...>, Items...> const& items, index_t which) {
+FURROW_HOST_DEVICE auto layer_of_each(
+    indexed_tuple<std::index_sequence<I...>, Items...> const& items, index_t which) {
   return detail::tuple_of(detail::item<I>(items).layer(which)...);
 }
 

@@ -2,7 +2,6 @@
 // None decides whether a result is right, but those of reductions and sums fix how floats round.
 #pragma once
 
-#include <cstdlib>
 #include <furrow/core/index.hpp>
 
 namespace furrow::detail::tuning {
@@ -166,6 +165,8 @@ inline constexpr double max_chain_overlap = 2;
 inline constexpr double hidden_taps_per_byte = 11.5;
 // Where all tiles hold no more than this, a launch costs more than their overlap does.
 inline constexpr index_t small_chain_pixels = 1 << 21;
+// In a batch nearly all of those lie at an edge, and take longer.
+inline constexpr index_t small_batch_chain_pixels = 1 << 19;
 
 // ---- Steps of one stencil
 
@@ -187,41 +188,28 @@ inline constexpr int least_step_bytes = 4;
 
 // ---- Stencils of volumes
 
-// A thread's brick, of one field and a window of up to so many voxels. Its loads then stay within
-// the registers of so many blocks, and L2 serves each voxel about twice.
-#ifndef X_BZ
-#define X_BZ 2
-#define X_BY 4
-#define X_BB 2
-#define X_WZ 2
-#define X_WY 2
-#define X_WC 4
-#define X_WB 2
-#endif
-inline constexpr int brick_layers = X_BZ;
-inline constexpr int brick_rows = X_BY;
+// A thread's brick has so many layers, and up to so many rows and columns. It then fits the
+// registers of so many blocks, and L2 serves each voxel about twice.
+inline constexpr int brick_layers = 2;
+inline constexpr int max_brick_rows = 4;
 inline constexpr int max_brick_cols = 4;
-inline constexpr int small_brick_taps = 27;
-inline constexpr int brick_blocks = X_BB;
+inline constexpr int brick_blocks = 2;
+// The rows are halved beyond each of these windows, and for a zip. Those of a star then still fit,
+// which is what large windows mostly hold.
+inline constexpr int brick_taps[] = {27, 125};
 // Larger windows take too long to compile unrolled.
 inline constexpr int max_brick_taps = 729;
-// Without registers to bound it, a brick is what L1 keeps for all the threads of an SM.
-inline constexpr int far_brick_layers = 2;
-inline constexpr int far_brick_rows = 4;
-#ifndef X_MS
-#define X_MS 4
-#define X_MR 4
-#define X_MB 2
-#define X_MU 1
-#endif
-// The steps of one pass through the layers, and the registers of one layer of a thread's patch.
-// Three of those wait for each step.
-inline constexpr int march_rows = X_MR;
-inline constexpr int march_blocks = X_MB;
-// A block starts before its first layer, so it takes as many as leave the GPU this many blocks.
-inline int least_march_layers = getenv("XL") ? atoi(getenv("XL")) : 8;
-inline int march_tiles = getenv("XT") ? atoi(getenv("XT")) : 2048;
-inline double max_march_overlap = 3;
+
+// A thread of `iterate3` takes so many rows. Two blocks then fill an SM's shared memory.
+inline constexpr int march_rows = 4;
+inline constexpr int march_blocks = 2;
+// A block starts two layers before its own. With more than these, neighbouring blocks drift too far
+// apart to share their rims in L2.
+inline constexpr index_t max_march_layers = 64;
+// The most voxels that tiles hold for each one that they own. Where patches do not fill the
+// columns, the last tile is not aligned, and takes longer.
+inline constexpr double max_march_overlap = 2;
+inline constexpr double max_ragged_march_overlap = 1.6;
 
 // ---- Filters
 

@@ -94,8 +94,8 @@ class writer<plane_sink<Ts...>> {
   // Packet `k` of the `count` that start at `first`. It holds nothing if k >= count. `Leads` says
   // that this writer's head() decided where they start.
   template <int Length, bool Leads = true>
-  __device__ __forceinline__ void put_packet(row_threads const& self, pointers const& first,
-                                             int k, int count, values<Length> const& all) const {
+  __device__ __forceinline__ void put_packet(row_threads const& self, pointers const& first, int k,
+                                             int count, values<Length> const& all) const {
     store_packets<Length, Leads>(self, first, k, count, all, planes{});
   }
 
@@ -108,8 +108,7 @@ class writer<plane_sink<Ts...>> {
 
  private:
   template <class Values, std::size_t... I>
-  __device__ __forceinline__ static void set_members(Values& all, int i,
-                                                     value_type const& members,
+  __device__ __forceinline__ static void set_members(Values& all, int i, value_type const& members,
                                                      std::index_sequence<I...> /*planes*/) {
     (detail::item<I>(all).set(i, detail::item<I>(members)), ...);
   }

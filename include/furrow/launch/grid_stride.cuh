@@ -117,7 +117,9 @@ class stride_range3 {
   [[nodiscard]] __device__ stride_range3 begin() const { return *this; }
   [[nodiscard]] __device__ range_end end() const { return {}; }
 
-  __device__ index3 operator*() const { return {layer_, (*all_).row - layer_ * rows_, (*all_).col}; }
+  __device__ index3 operator*() const {
+    return {layer_, (*all_).row - layer_ * rows_, (*all_).col};
+  }
   __device__ bool operator!=(range_end end) const { return all_ != end; }
   __device__ stride_range3& operator++() {
     ++all_;

@@ -26,7 +26,8 @@ auto lazy_view_of(extent over, Leaves const& leaves, Member const& member) {
 template <class T, class Space, class Source, class F>
 auto lazy_map(Source const& from, F const& f) {
   return detail::lazy_view_of<Space, rank<Source>>(
-      extent_of(from.given_shape()), from.leaves, detail::computed_of<T, F>(f, detail::members_of(from)));
+      extent_of(from.given_shape()), from.leaves,
+      detail::computed_of<T, F>(f, detail::members_of(from)));
 }
 
 template <class T, class Indices, class F>

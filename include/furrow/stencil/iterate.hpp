@@ -37,8 +37,8 @@ void iterate_into(iterate_call const& call, Ex const& ex, bordered<Source> const
   if (to.size() == 0) return;
 
   scratch_planes<Ex> scratch(call.name, ex);
-  stepper<Ex, Rank, Reach, F, element_t<Ts>...>(call, ex, f,
-                               image.from(detail::stored(call, ex, image.pixels, scratch)), scratch)
+  stepper<Ex, Rank, Reach, F, element_t<Ts>...>(
+      call, ex, f, image.from(detail::stored(call, ex, image.pixels, scratch)), scratch)
       .run(to.leaves, shares && is_plain<Source>, steps);
 }
 
@@ -65,16 +65,16 @@ void iterate(Ex ex, Src const& src, Out&& out, Steps steps, F f) {
 }
 
 /// The same for `stencil3<LayerR, RowR, ColR>`. One pass takes two steps where all radii are 1.
-template <int LayerR, int RowR = LayerR, int ColR = RowR, executor Ex, class Src, class Out, detail::number Steps,
-          class F>
+template <int LayerR, int RowR = LayerR, int ColR = RowR, executor Ex, class Src, class Out,
+          detail::number Steps, class F>
 void iterate3(Ex ex, Src const& src, Out&& out, Steps steps, F f) {
   detail::traced<detail::iterate_call> const call("iterate3");
   detail::require_takes_windows3<Src, F, LayerR, RowR, ColR>(detail::pixel_types<Src>{});
   auto const from = detail::sampler_of(src);
   auto const to = detail::region_output<Ex, false>(call.name, from, std::forward<Out>(out));
   detail::require_callable_on<Ex, F>();
-  detail::iterate_into<detail::volume_reach<LayerR, RowR, ColR>>(call, ex, detail::image_of(from), to,
-                                                                 detail::to_index(steps), f);
+  detail::iterate_into<detail::volume_reach<LayerR, RowR, ColR>>(call, ex, detail::image_of(from),
+                                                                 to, detail::to_index(steps), f);
 }
 
 }  // namespace FURROW_MODE

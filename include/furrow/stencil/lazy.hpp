@@ -16,8 +16,8 @@ auto lazy_stencil_of(sampler<Pixels, Space> const& src, Reach const& reach, F co
   auto const& image = detail::image_of(src);
   image.limit.require("lazy::stencil", image.region, reach.bounds());
   using leaf = lazy_stencil<T, typename sampler<Pixels, Space>::source_type, Reach, F>;
-  return detail::lazy_view_of<Space, rank<typename leaf::source_type>>(extent_of(src.shape()), detail::tuple_of(leaf{image, reach, f}),
-                                        leaf_member<T>{});
+  return detail::lazy_view_of<Space, rank<typename leaf::source_type>>(
+      extent_of(src.shape()), detail::tuple_of(leaf{image, reach, f}), leaf_member<T>{});
 }
 
 }  // namespace detail::inline FURROW_MODE
@@ -44,7 +44,8 @@ template <class T, class Src, class F>
 template <class T, int LayerR, int RowR = LayerR, int ColR = RowR, class Src, class F>
 [[nodiscard]] auto stencil3(Src const& src, F f) {
   detail::require_takes_windows3<Src, F, LayerR, RowR, ColR>(detail::pixel_types<Src>{});
-  return detail::lazy_stencil_of<T>(detail::sampler_of(src), detail::volume_reach<LayerR, RowR, ColR>{}, f);
+  return detail::lazy_stencil_of<T>(detail::sampler_of(src),
+                                    detail::volume_reach<LayerR, RowR, ColR>{}, f);
 }
 
 }  // namespace lazy::inline FURROW_MODE

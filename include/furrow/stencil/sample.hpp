@@ -21,10 +21,13 @@ struct sample_at {
   Image images;
   pattern taps;
 
-  FURROW_HOST_DEVICE typename Image::pixel operator()(index_t layer, index_t row, index_t col) const {
+  FURROW_HOST_DEVICE typename Image::pixel operator()(index_t layer, index_t row,
+                                                      index_t col) const {
     return from(images.layer(layer), row, col);
   }
-  FURROW_HOST_DEVICE typename Image::pixel operator()(index_t row, index_t col) const { return from(images, row, col); }
+  FURROW_HOST_DEVICE typename Image::pixel operator()(index_t row, index_t col) const {
+    return from(images, row, col);
+  }
 
  private:
   template <class T>
@@ -37,8 +40,10 @@ struct sample_at {
 template <class Pixel, class Out>
 constexpr auto require_sample_types() {
   static_assert(!is_tuple<Pixel>, "furrow::sample: 'src' is one image, not a zip");
-  static_assert(is_tuple<Pixel> || std::is_same_v<typename value_types<std::remove_const_t<Out>>::type, tuple<Pixel>>,
-                "furrow::sample: 'out' has the element type of 'src'");
+  static_assert(
+      is_tuple<Pixel> ||
+          std::is_same_v<typename value_types<std::remove_const_t<Out>>::type, tuple<Pixel>>,
+      "furrow::sample: 'out' has the element type of 'src'");
 }
 
 inline namespace FURROW_MODE {
@@ -50,7 +55,8 @@ FURROW_DEFINE_CALL(sample);
 inline namespace FURROW_MODE {
 
 /// Writes every pixel's samples side by side:
-/// out(row, col * taps.size() + k) = src(row + taps[k].row, col + taps[k].col), in each layer of a 3D `src`.
+/// out(row, col * taps.size() + k) = src(row + taps[k].row, col + taps[k].col), in each layer of a
+/// 3D `src`.
 ///
 /// `out` has the element type of `src`, and does not overlap its image. Queued on the executor's
 /// stream. Throws invalid_argument before anything is written.
@@ -73,8 +79,7 @@ void sample(Ex ex, Src const& src, Out&& out, pattern const& taps) {
 #endif
   detail::sample_at<std::remove_const_t<decltype(image)>> const from_image{image, taps};
   auto const positions = detail::index_source(call.name, to.given_shape());
-  detail::run_map(call, ex,
-                  detail::projected<Ex>(call.name, positions, from_image),
+  detail::run_map(call, ex, detail::projected<Ex>(call.name, positions, from_image),
                   detail::sink_of(to));
 }
 
@@ -91,9 +96,11 @@ void sample(Ex ex, Src const& src, Points const& points, Out&& out, pattern cons
   auto const at = detail::input_source<Ex>(points);
   using given_points = std::remove_const_t<decltype(at)>;
   constexpr int dimensions = detail::rank<typename decltype(from)::source_type>;
-  static_assert(detail::rank<given_points> == 1 &&
-                    std::is_same_v<typename detail::value_types<given_points>::element, detail::position_t<dimensions>>,
-                "furrow::sample: 'points' is a 1D input of fw::index2, or for a 3D 'src' of fw::index3");
+  static_assert(
+      detail::rank<given_points> == 1 &&
+          std::is_same_v<typename detail::value_types<given_points>::element,
+                         detail::position_t<dimensions>>,
+      "furrow::sample: 'points' is a 1D input of fw::index2, or for a 3D 'src' of fw::index3");
   static_assert(detail::rank<detail::view_t<Out>> == 2,
                 "furrow::sample: 'out' is 2D, with a row for each point; reshape() a 1D one");
   auto const to = detail::output_source<Ex>(std::forward<Out>(out));

@@ -33,9 +33,9 @@ sampled_image<T>& image_of(sampler<T, Space>& src) {
 /// An image that has a value at every position, however far outside. Small, and passed by value,
 /// to kernels too.
 ///
-/// The image is a 2D view or array, which outlives the sampler; or a 3D one, a lazy view or a zip, and then
-/// `T` is best left to deduction. A sub-view's edge is the border: its parent's pixels are never
-/// read. An empty image is the constant everywhere.
+/// The image is a 2D view or array, which outlives the sampler; or a 3D one, a lazy view or a zip,
+/// and then `T` is best left to deduction. A sub-view's edge is the border: its parent's pixels are
+/// never read. An empty image is the constant everywhere.
 template <class T, class Space>
 class sampler {
   static constexpr int dimensions = detail::sampled_image<T>::dimensions;
@@ -62,7 +62,8 @@ class sampler {
                 detail::bit_cast<value_type>(detail::uninitialized_storage<value_type>{})) {}
 
   template <class Image>
-  sampler(Image&& image, border mode) : sampler(std::forward<Image>(image), borders{mode, mode, mode}) {}
+  sampler(Image&& image, border mode)
+      : sampler(std::forward<Image>(image), borders{mode, mode, mode}) {}
 
   /// The shape that a stencil's output has: the region's, or else the image's.
   [[nodiscard]] FURROW_HOST_DEVICE detail::shape_t<dimensions> shape() const {
@@ -124,17 +125,16 @@ class sampler {
   template <class View, class Value>
   static detail::sampled_image<T> describe(View const& image, borders mode, Value const& outside) {
     auto const pixels = detail::source_of_view<false>(image);
-    static_assert(
-        detail::rank<View> >= 2 && std::is_same_v<decltype(pixels), source_type const> &&
-            detail::serves<typename View::space, Space>,
-        "furrow::sampler: the image is a 2D view or array, or a 3D one, of the sampler's type and space");
-    if (border const most = detail::greatest(mode.layers, mode.rows, mode.cols); most > border::mirror) {
+    static_assert(detail::rank<View> >= 2 && std::is_same_v<decltype(pixels), source_type const> &&
+                      detail::serves<typename View::space, Space>,
+                  "furrow::sampler: the image is a 2D view or array, or a 3D one, of the sampler's "
+                  "type and space");
+    if (border const most = detail::greatest(mode.layers, mode.rows, mode.cols);
+        most > border::mirror) {
       detail::refuse("sampler", "'mode' is ", static_cast<int>(most), ", which is no fw::border");
     }
     detail::sampled_image<T> made{
-        pixels,
-        detail::all_of(pixels.given_shape()),
-        mode,
+        pixels, detail::all_of(pixels.given_shape()), mode,
         detail::outside_pixel(std::type_identity<typename detail::value_types<source_type>::type>{},
                               outside)};
     if constexpr (source_type::has_stencils && dimensions == 2) detail::take_in_halo(made);
@@ -170,7 +170,8 @@ class sampler {
   }
 
   template <class Real, class... Layer>
-  FURROW_ACCESSOR auto along_row(index_t row, detail::between<Real> const& across, Layer... layer) const {
+  FURROW_ACCESSOR auto along_row(index_t row, detail::between<Real> const& across,
+                                 Layer... layer) const {
     auto value = real_pixel(row, across.pixel, layer...);
     if (across.fraction != 0) {
       detail::blend(value, real_pixel(row, across.pixel + 1, layer...), across.fraction);

@@ -1,7 +1,8 @@
 // Each is queued on the executor's stream, calls its function once for each pixel of the region
 // and in no particular order, and throws invalid_argument before anything is written. `out`, which
 // may be a zip, has the region's shape and does not overlap the image. Of a sampler of a zip, the
-// function takes a window, or samples, for each member. `stencil` takes each layer of a 3D sampler alone.
+// function takes a window, or samples, for each member. `stencil` takes each layer of a 3D sampler
+// alone.
 #pragma once
 
 #include <furrow/stencil/detail/arguments.hpp>
@@ -35,14 +36,15 @@ void stencil(Ex ex, Src const& src, Out&& out, pattern const& taps, F f) {
 
 /// Sets each voxel of `out` to f(w), where `w` is the window3<T, LayerR, RowR, ColR> around that of
 /// `src`, which is 3D.
-template <int LayerR, int RowR = LayerR, int ColR = RowR, executor Ex, class Src, class Out, class F>
+template <int LayerR, int RowR = LayerR, int ColR = RowR, executor Ex, class Src, class Out,
+          class F>
 void stencil3(Ex ex, Src const& src, Out&& out, F f) {
   detail::traced<detail::stencil3_call> const call("stencil3");
   detail::require_takes_windows3<Src, F, LayerR, RowR, ColR>(detail::pixel_types<Src>{});
   auto const from = detail::sampler_of(src);
   auto const to = detail::stencil_output<Ex, true>(call.name, from, std::forward<Out>(out));
-  detail::apply_stencil(call, ex, detail::image_of(from), detail::volume_reach<LayerR, RowR, ColR>{}, f,
-                        detail::sink_of(to));
+  detail::apply_stencil(call, ex, detail::image_of(from),
+                        detail::volume_reach<LayerR, RowR, ColR>{}, f, detail::sink_of(to));
 }
 
 }  // namespace furrow::inline FURROW_MODE

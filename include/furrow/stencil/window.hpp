@@ -39,20 +39,25 @@ class window {
 /// call that receives it.
 template <class T, int LayerR, int RowR = LayerR, int ColR = RowR>
 class window3 {
-  static_assert(LayerR >= 0 && RowR >= 0 && ColR >= 0, "furrow: the radius of a window cannot be negative");
+  static_assert(LayerR >= 0 && RowR >= 0 && ColR >= 0,
+                "furrow: the radius of a window cannot be negative");
 
  public:
   using value_type = T;
 
-  FURROW_HOST_DEVICE explicit window3(detail::volume_neighbours<T> const& around) : around_(around) {}
+  FURROW_HOST_DEVICE explicit window3(detail::volume_neighbours<T> const& around)
+      : around_(around) {}
 
-  /// The voxel `dlayer` layers behind, `drow` rows below and `dcol` columns to the right of the centre.
-  FURROW_ACCESSOR T operator()(detail::number auto dlayer, detail::number auto drow, detail::number auto dcol) const {
+  /// The voxel `dlayer` layers behind, `drow` rows below and `dcol` columns to the right of the
+  /// centre.
+  FURROW_ACCESSOR T operator()(detail::number auto dlayer, detail::number auto drow,
+                               detail::number auto dcol) const {
     index3 const offset{dlayer, drow, dcol};
-    detail::check_bounds(
-        offset.layer >= -LayerR && offset.layer <= LayerR && offset.row >= -RowR && offset.row <= RowR && offset.col >= -ColR && offset.col <= ColR,
-        "furrow::window3: the offset (layer %lld, row %lld, col %lld) is beyond the radius (%lld, %lld, %lld)\n",
-        offset.layer, offset.row, offset.col, LayerR, RowR, ColR);
+    detail::check_bounds(offset.layer >= -LayerR && offset.layer <= LayerR && offset.row >= -RowR &&
+                             offset.row <= RowR && offset.col >= -ColR && offset.col <= ColR,
+                         "furrow::window3: the offset (layer %lld, row %lld, col %lld) is beyond "
+                         "the radius (%lld, %lld, %lld)\n",
+                         offset.layer, offset.row, offset.col, LayerR, RowR, ColR);
     return around_[offset];
   }
 

@@ -81,12 +81,13 @@ class view1d {
   /// The same elements as a dense 3D view.
   template <detail::volume_shape Shape = shape3>
   [[nodiscard]] FURROW_ACCESSOR view3d<T, Space> reshape(Shape shape) const {
-    detail::require(detail::product_within(shape.rows, shape.cols, INT64_MAX / detail::size_of<T>) &&
-                        detail::product_within(shape.layers, shape.rows, INT64_MAX) &&
-                        fills(detail::stacked(shape)),
-                    "furrow::view1d::reshape: the shape %lldx%lldx%lld (layers x rows x cols) does "
-                    "not have the view's %lld elements\n",
-                    shape.layers, shape.rows, shape.cols, size_);
+    detail::require(
+        detail::product_within(shape.rows, shape.cols, INT64_MAX / detail::size_of<T>) &&
+            detail::product_within(shape.layers, shape.rows, INT64_MAX) &&
+            fills(detail::stacked(shape)),
+        "furrow::view1d::reshape: the shape %lldx%lldx%lld (layers x rows x cols) does "
+        "not have the view's %lld elements\n",
+        shape.layers, shape.rows, shape.cols, size_);
     index_t const pitch = shape.cols * detail::size_of<T>;
     return {detail::unchecked_t{}, data_, shape, pitch, shape.rows * pitch};
   }
@@ -94,7 +95,8 @@ class view1d {
  private:
   [[nodiscard]] FURROW_HOST_DEVICE bool fills(shape2 shape) const {
     return shape.cols <= INT64_MAX / detail::size_of<T> &&
-           detail::product_within(shape.rows, shape.cols, size_) && shape.rows * shape.cols == size_;
+           detail::product_within(shape.rows, shape.cols, size_) &&
+           shape.rows * shape.cols == size_;
   }
 
   T* data_ = nullptr;

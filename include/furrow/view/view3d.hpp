@@ -61,7 +61,9 @@ class view3d {
   [[nodiscard]] FURROW_HOST_DEVICE bool empty() const { return size() == 0; }
   /// From one row to the next.
   [[nodiscard]] FURROW_HOST_DEVICE pitch_bytes pitch() const { return pitch_bytes{pitch_}; }
-  [[nodiscard]] FURROW_HOST_DEVICE pitch_bytes layer_pitch() const { return pitch_bytes{layer_pitch_}; }
+  [[nodiscard]] FURROW_HOST_DEVICE pitch_bytes layer_pitch() const {
+    return pitch_bytes{layer_pitch_};
+  }
 
   FURROW_ACCESSOR T& operator[](index3 at) const {
     detail::touch<Space>();
@@ -84,7 +86,8 @@ class view3d {
                     "furrow::view3d::layer: layer %lld is outside a view of %lldx%lldx%lld (layers "
                     "x rows x cols)\n",
                     l, layers(), rows(), cols());
-    return {detail::unchecked_t{}, empty() ? data_ : address({l, 0, 0}), detail::face(shape_), pitch_};
+    return {detail::unchecked_t{}, empty() ? data_ : address({l, 0, 0}), detail::face(shape_),
+            pitch_};
   }
 
   /// The elements of `part`, all of which lie in this view.
@@ -102,7 +105,8 @@ class view3d {
  private:
   // Unsigned, since the shape is not checked yet.
   FURROW_HOST_DEVICE static pitch_bytes dense_pitch(index_t height, index_t width) {
-    return pitch_bytes{static_cast<std::uint64_t>(height) * static_cast<std::uint64_t>(width) * sizeof(T)};
+    return pitch_bytes{static_cast<std::uint64_t>(height) * static_cast<std::uint64_t>(width) *
+                       sizeof(T)};
   }
 
   [[nodiscard]] FURROW_HOST_DEVICE T* address(index3 at) const {
@@ -114,8 +118,8 @@ class view3d {
     index_t const layer_bytes =
         detail::require_rows<T>("view3d", "row pitch", pitch_, detail::face(shape_));
     if (layer_pitch_ < layer_bytes) {
-      detail::refuse("view3d", "the layer pitch is ", layer_pitch_, " bytes, but a layer of ", rows(),
-                     " rows, ", pitch_, " bytes apart, takes ", layer_bytes,
+      detail::refuse("view3d", "the layer pitch is ", layer_pitch_, " bytes, but a layer of ",
+                     rows(), " rows, ", pitch_, " bytes apart, takes ", layer_bytes,
                      layer_pitch_ < pitch_ ? "; the row pitch comes first, and both count bytes"
                                            : "; a pitch counts bytes, not rows or elements");
     }

@@ -62,7 +62,8 @@ void lbp(Ex ex, in3<Ex, T> const& src, out3<Ex, T> to, fw::lbp_options const& op
 
 struct seven_points {
   FURROW_HOST_DEVICE float operator()(fw::window3<float, 1> w) const {
-    return w(-1, 0, 0) + w(1, 0, 0) + w(0, -1, 0) + w(0, 1, 0) + w(0, 0, -1) + w(0, 0, 1) - 6 * w(0, 0, 0);
+    return w(-1, 0, 0) + w(1, 0, 0) + w(0, -1, 0) + w(0, 1, 0) + w(0, 0, -1) + w(0, 0, 1) -
+           6 * w(0, 0, 0);
   }
 };
 
@@ -80,12 +81,13 @@ void laplace(Ex ex, in3<Ex, T> const& src, out3<Ex, T> to) {
   template void compiled::filter(Ex, in3<Ex, T> const&, out3<Ex, T> __VA_OPT__(, ) __VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses)
 
-/// COMPILE(filter, T, Out, the types of its further parameters...), for each executor. COMPILE3 is for a 3D sampler, and has no Out.
+/// COMPILE(filter, T, Out, the types of its further parameters...), for each executor. COMPILE3 is
+/// for a 3D sampler, and has no Out.
 #ifdef WITHOUT_KERNELS
 #define COMPILE(...) COMPILE_FOR(fw::cpu, __VA_ARGS__)
 #define COMPILE3(...) COMPILE3_FOR(fw::cpu, __VA_ARGS__)
 #else
-#define COMPILE3(...) \
+#define COMPILE3(...)                 \
   COMPILE3_FOR(fw::cpu, __VA_ARGS__); \
   COMPILE3_FOR(fw::gpu, __VA_ARGS__)
 #define COMPILE(...)                 \

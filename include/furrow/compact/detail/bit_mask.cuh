@@ -88,7 +88,9 @@ class writer<mask_sink> {
     detail::add_bit_if(passes, bits, i);
   }
 
-  [[nodiscard]] __device__ index_t place(index2 at) const { return sink_.first + at.row * sink_.shape.cols + at.col; }
+  [[nodiscard]] __device__ index_t place(index2 at) const {
+    return sink_.first + at.row * sink_.shape.cols + at.col;
+  }
 
   template <int Length>
   __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index_t first, int k,

@@ -57,7 +57,8 @@ mask_source as_bit_mask(Call const& call, gpu const& ex, Source const& verdicts,
 
 // Points `from` at a copy of its leaves.
 template <class Source>
-void read_from_copy(char const* function, gpu const& ex, Source& from, scratch_planes<gpu>& scratch) {
+void read_from_copy(char const* function, gpu const& ex, Source& from,
+                    scratch_planes<gpu>& scratch) {
   from.leaves = detail::map_items(from.leaves, [&]<class Leaf>(Leaf const& original) {
     auto const copy = scratch.make<typename Leaf::value_type>(from.given_shape());
     detail::copy_plane<true>(function, ex, from.given_shape(), original, copy);

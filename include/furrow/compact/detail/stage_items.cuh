@@ -34,9 +34,67 @@ __device__ void copy_places(T* to, T const* from, unsigned places) {
   }
 }
 
-template <class Slots, std::size_t... I>
-__device__ auto copy_items(Slots const& share, std::index_sequence<I...> /*leaves*/) {
+// Each slot on its own, from `leaves`. A loop, since the copies overlap without unrolling.
+template <class Slots, class Leaves, std::size_t... I>
+__device__ __forceinline__ auto copy_slots(Slots const& share, Leaves const& leaves,
+                                           std::index_sequence<I...> /*staged*/) {
+  using source = typename Slots::source_type;
   constexpr unsigned full = Slots::masks::full;
+  auto present = Slots::masks::all();
+#pragma unroll 1
+  for (int j = 0; j < Slots::depth; ++j) {
+    index2 const at = share.slot_position(share.slot(j), leaves);
+    unsigned const places = share.occupied(at);
+    if (places == full) {
+      (detail::async_copy_packet<Slots::length, true>(
+           share.template slot_cursor<I>(j),
+           detail::item<own_leaf<source, I>>(leaves).address(at.row, at.col)),
+       ...);
+    } else {
+      (detail::copy_places<Slots::length>(
+           share.template slot_cursor<I>(j),
+           detail::item<own_leaf<source, I>>(leaves).address(at.row, at.col), places),
+       ...);
+      present.flip(j, full ^ places);
+    }
+  }
+  return present;
+}
+
+// A leaf that is right for the rows of one layer, and spares each the division that finds it.
+template <class Leaf>
+__device__ auto around_layer(Leaf const& leaf, [[maybe_unused]] index_t layer) {
+  if constexpr (Leaf::bytes == 0) {
+    return leaf;
+  } else {
+    return plane<typename Leaf::value_type const>{
+        detail::advance_bytes(leaf.data, layer * static_cast<index_t>(leaf.gap)), leaf.pitch};
+  }
+}
+
+template <std::size_t... K, class... Leaves>
+__device__ auto leaves_around_layer(
+    indexed_tuple<std::index_sequence<K...>, Leaves...> const& leaves, index_t layer) {
+  return detail::tuple_of(detail::around_layer(detail::item<K>(leaves), layer)...);
+}
+
+template <class Slots, std::size_t First, std::size_t... I>
+__device__ __forceinline__ auto copy_slots(Slots const& share,
+                                           std::index_sequence<First, I...> staged) {
+  auto const& leaves = share.from().leaves;
+  if constexpr (Slots::source_type::has_layers) {
+    long_divisor const& rows =
+        detail::item<own_leaf<typename Slots::source_type, First>>(leaves).rows;
+    if (index_t const layer = rows.quotient(share.start().row);
+        share.last_row() < (layer + 1) * rows.value()) {
+      return detail::copy_slots(share, detail::leaves_around_layer(leaves, layer), staged);
+    }
+  }
+  return detail::copy_slots(share, leaves, staged);
+}
+
+template <class Slots, std::size_t... I>
+__device__ auto copy_items(Slots const& share, std::index_sequence<I...> staged) {
   auto present = Slots::masks::all();
   index2 const start = share.start();
   if (share.is_whole() &&
@@ -45,22 +103,7 @@ __device__ auto copy_items(Slots const& share, std::index_sequence<I...> /*leave
                                     share.template cursor_at<I>(start)),
      ...);
   } else {
-    // Each slot on its own. A loop, since the copies overlap without unrolling.
-#pragma unroll 1
-    for (int j = 0; j < Slots::depth; ++j) {
-      index2 const at = share.slot_position(share.slot(j));
-      unsigned const places = share.occupied(at);
-      if (places == full) {
-        (detail::async_copy_packet<Slots::length, true>(share.template slot_cursor<I>(j),
-                                                        share.template cursor_at<I>(at)),
-         ...);
-      } else {
-        (detail::copy_places<Slots::length>(share.template slot_cursor<I>(j),
-                                            share.template cursor_at<I>(at), places),
-         ...);
-        present.flip(j, full ^ places);
-      }
-    }
+    present = detail::copy_slots(share, staged);
   }
   await_async_copies();
   return present;

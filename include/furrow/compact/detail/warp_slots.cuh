@@ -34,8 +34,8 @@ class warp_slots : public warp_shape<staged_tuple<Source>, ThreadBytes> {
         cols_(cols),
         first_(layout.locate(index * shape::slots)),
         shared_(shared) {
-    index2 const start = position(first_);
-    whole_ = start.row < from.over.rows() && start.col >= 0 && start.col + shape::items <= cols;
+    index2 const at = start();
+    whole_ = at.row < from.over.rows() && at.col >= 0 && at.col + shape::items <= cols;
   }
 
   [[nodiscard]] __device__ unsigned char* shared() const { return shared_; }
@@ -86,8 +86,8 @@ class warp_slots : public warp_shape<staged_tuple<Source>, ThreadBytes> {
 
   // How many items come before the warp's.
   [[nodiscard]] __device__ index_t items_before() const {
-    index2 const start = position(first_);
-    return start.row * cols_ + clamped(start.col, 0, cols_);
+    index2 const at = start();
+    return at.row * cols_ + clamped(at.col, 0, cols_);
   }
 
   [[nodiscard]] __device__ Source const& from() const { return from_; }
@@ -96,9 +96,17 @@ class warp_slots : public warp_shape<staged_tuple<Source>, ThreadBytes> {
   [[nodiscard]] __device__ bool is_whole() const { return whole_; }
 
   // Where the warp's first slot starts, and where any does.
-  [[nodiscard]] __device__ index2 start() const { return position(first_); }
+  [[nodiscard]] __device__ index2 start() const { return position(first_, from_.leaves); }
   [[nodiscard]] __device__ index2 slot_position(int which) const {
-    return position(layout_.advance(first_, which));
+    return slot_position(which, from_.leaves);
+  }
+  // The same by other leaves for the same memory.
+  template <class Leaves>
+  [[nodiscard]] __device__ index2 slot_position(int which, Leaves const& leaves) const {
+    return position(layout_.advance(first_, which), leaves);
+  }
+  [[nodiscard]] __device__ index_t last_row() const {
+    return layout_.advance(first_, shape::slots - 1).row;
   }
 
   __device__ auto leaves_at(index2 at) const {
@@ -121,8 +129,9 @@ class warp_slots : public warp_shape<staged_tuple<Source>, ThreadBytes> {
   }
 
  private:
-  [[nodiscard]] __device__ index2 position(index2 located) const {
-    return {located.row, located.col * length - shape::row_skew(from_.leaves, located.row)};
+  template <class Leaves>
+  [[nodiscard]] __device__ static index2 position(index2 located, Leaves const& leaves) {
+    return {located.row, located.col * length - shape::row_skew(leaves, located.row)};
   }
 
   Source const& from_;

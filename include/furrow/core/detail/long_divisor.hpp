@@ -26,7 +26,8 @@ class long_divisor {
 #ifdef __CUDA_ARCH__
     return static_cast<index_t>(__umul64hi(twice, reciprocal_) >> shift_);
 #else
-    return static_cast<index_t>(static_cast<std::uint64_t>(wide{twice} * reciprocal_ >> 64U) >> shift_);
+    return static_cast<index_t>(static_cast<std::uint64_t>(wide{twice} * reciprocal_ >> 64U) >>
+                                shift_);
 #endif
   }
 

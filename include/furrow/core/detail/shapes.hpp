@@ -54,7 +54,9 @@ FURROW_HOST_DEVICE constexpr shape3 size_of_part(cuboid part) {
 }
 
 FURROW_HOST_DEVICE constexpr index2 corner_of(rect part) { return {part.row, part.col}; }
-FURROW_HOST_DEVICE constexpr index3 corner_of(cuboid part) { return {part.layer, part.row, part.col}; }
+FURROW_HOST_DEVICE constexpr index3 corner_of(cuboid part) {
+  return {part.layer, part.row, part.col};
+}
 
 FURROW_HOST_DEVICE constexpr rect all_of(shape2 shape) { return {0, 0, shape.rows, shape.cols}; }
 FURROW_HOST_DEVICE constexpr cuboid all_of(shape3 shape) {

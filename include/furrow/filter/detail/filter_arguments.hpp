@@ -75,7 +75,8 @@ struct filter_arguments {
     image.limit.require(call.name, image.region, bounds);
     if (count_of(size_of_part(image.region)) == 0) return;
 
-    middle_rows const rows = plan_middle_rows(face(image.region), bounds, image.shape().rows, image.mode.rows);
+    middle_rows const rows =
+        plan_middle_rows(face(image.region), bounds, image.shape().rows, image.mode.rows);
     part_t<Rank> computed = image.region;
     computed.row = rows.first;
     computed.rows = rows.count;
@@ -91,8 +92,12 @@ struct filter_arguments {
 
   // For a first pass, whose `region` may reach past the image.
   template <class Middle>
-  filter_arguments<Call, Ex, Rank, T, Middle> into_scratch(part_t<Rank> region, scratch_planes<Ex>& scratch) const {
-    return {call, ex, {image.pixels, region, image.mode, image.outside}, scratch.template make<Middle>(size_of_part(region))};
+  filter_arguments<Call, Ex, Rank, T, Middle> into_scratch(part_t<Rank> region,
+                                                           scratch_planes<Ex>& scratch) const {
+    return {call,
+            ex,
+            {image.pixels, region, image.mode, image.outside},
+            scratch.template make<Middle>(size_of_part(region))};
   }
 
   // The output, as the image of a further pass.

@@ -1,4 +1,5 @@
-// Copies one plane or stack: by a kernel within one GPU's memory, and otherwise by the runtime or by memcpy.
+// Copies one plane or stack: by a kernel within one GPU's memory, and otherwise by the runtime or
+// by memcpy.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -40,7 +41,8 @@ inline bool runtime_takes_pitch(char const* function, gpu const& ex, index_t pit
 inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy<2> const& bytes) {
   device_scope const scope(function, device_of(ex));
   auto const size = [](index_t count) { return static_cast<std::size_t>(count); };
-  if (bytes.shape.rows > 1 && runtime_takes_pitch(function, ex, greater(bytes.from.pitch, bytes.to.pitch))) {
+  if (bytes.shape.rows > 1 &&
+      runtime_takes_pitch(function, ex, greater(bytes.from.pitch, bytes.to.pitch))) {
     check_call(function, cudaMemcpy2DAsync(bytes.to.data, size(bytes.to.pitch), bytes.from.data,
                                            size(bytes.from.pitch), size(bytes.shape.cols),
                                            size(bytes.shape.rows), cudaMemcpyDefault, ex.stream()));
@@ -71,8 +73,9 @@ inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy<3> co
     return check_call(function, cudaMemcpy3DAsync(&all, ex.stream()));
   }
   for (index_t layer = 0; layer < bytes.shape.layers; ++layer) {
-    copy_by_runtime(function, ex,
-                    byte_copy<2>{face(bytes.shape), bytes.from.layer(layer), bytes.to.layer(layer)});
+    copy_by_runtime(
+        function, ex,
+        byte_copy<2>{face(bytes.shape), bytes.from.layer(layer), bytes.to.layer(layer)});
   }
 }
 
@@ -107,8 +110,7 @@ void copy_bytes(char const* function, Ex const& ex, byte_copy<Rank> const& bytes
     detail::require_kernels<Ex>();
     if (!is_on_another_gpu(function, ex, bytes.from.data) &&
         !is_on_another_gpu(function, ex, bytes.to.data)) {
-      return detail::run_map(copy_call{{function}}, ex,
-                             source_of_leaves(bytes.shape, bytes.from),
+      return detail::run_map(copy_call{{function}}, ex, source_of_leaves(bytes.shape, bytes.from),
                              detail::sink_into(tuple_of(bytes.to)));
     }
   }
@@ -119,8 +121,8 @@ template <bool OnDevice, class Ex, class From, class To>
 void copy_plane(char const* function, Ex ex, shape2 shape, plane<From> from, plane<To> to) {
   if (address_of(from.data) == address_of(to.data)) return;
   byte_copy<2> bytes{{shape.rows, shape.cols * size_of<To>},
-                  {detail::as_bytes(from.data), from.pitch},
-                  {detail::as_bytes(to.data), to.pitch}};
+                     {detail::as_bytes(from.data), from.pitch},
+                     {detail::as_bytes(to.data), to.pitch}};
   bytes.shape = detail::merge_rows({bytes.shape}, tuple_of(bytes.from, bytes.to)).bound;
   detail::copy_bytes<OnDevice>(function, ex, bytes);
 }

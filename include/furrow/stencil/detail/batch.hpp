@@ -37,7 +37,9 @@ class through_layers<2> {
 };
 
 // The tiles of all layers, given those of one.
-constexpr shape2 tiles_of_layers(index_t layers, shape2 each) { return {layers * each.rows, each.cols}; }
+constexpr shape2 tiles_of_layers(index_t layers, shape2 each) {
+  return {layers * each.rows, each.cols};
+}
 
 // A layer of an image, a leaf or a sink; in two dimensions, the thing itself.
 template <int Rank, class Whole>

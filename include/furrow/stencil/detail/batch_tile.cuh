@@ -17,8 +17,9 @@ class batch_loader {
         map_col_(batch.shape().cols, batch.mode.cols),
         applies_(near_border::serves(batch.shape().rows, Reach::row_radius) &&
                  near_border::serves(batch.shape().cols, Reach::col_radius) &&
-                 batch.shape().rows * batch.leaf().pitch <= UINT32_MAX && lies_within(batch.region, batch.shape()) &&
-                 batch.region.cols % length == 0 && is_aligned(batch.leaf(), batch.region.col, width)) {}
+                 batch.shape().rows * batch.leaf().pitch <= UINT32_MAX &&
+                 lies_within(batch.region, batch.shape()) && batch.region.cols % length == 0 &&
+                 is_aligned(batch.leaf(), batch.region.col, width)) {}
 
   // Whether the region's rows are whole packets at aligned addresses, and its borders near.
   [[nodiscard]] __device__ bool applies() const { return applies_; }
@@ -26,8 +27,8 @@ class batch_loader {
   // Fills what `rows` x `cols` pixels at `corner` of the image reach. They go to `first`, in a tile
   // of Pitch that holds up to Rows x Cols before it is folded. Is a barrier.
   template <int Rows, int Cols, int Pitch>
-  __device__ __forceinline__ void load(lane_group threads, bordered_image<T> const& image, index2 corner,
-                                       int rows, int cols, T* first) const {
+  __device__ __forceinline__ void load(lane_group threads, bordered_image<T> const& image,
+                                       index2 corner, int rows, int cols, T* first) const {
     constexpr int down = block_size / (Cols / length);
     constexpr int radius = Reach::row_radius;
     int const across_bits = ceil_log2(Cols / length) - threads.folds;
@@ -35,8 +36,10 @@ class batch_loader {
     auto const top = static_cast<int>(corner.row);
     auto const left = static_cast<int>(corner.col);
     auto const pixel = [&](int row, int col) {
-      return detail::advance_bytes(image.leaf().data, static_cast<unsigned>(row) * static_cast<unsigned>(image.leaf().pitch) +
-                                                          static_cast<unsigned>(col) * unsigned{sizeof(T)});
+      return detail::advance_bytes(
+          image.leaf().data,
+          static_cast<unsigned>(row) * static_cast<unsigned>(image.leaf().pitch) +
+              static_cast<unsigned>(col) * unsigned{sizeof(T)});
     };
 
 #pragma unroll
@@ -47,7 +50,8 @@ class batch_loader {
       if (int const row = map_row_(top + y); row != no_pixel) [[likely]] {
 #pragma unroll
         for (int i = 0; i < packet<T, length>::bytes; i += width) {
-          async_copy_word<width>(detail::as_bytes(to) + i, detail::as_bytes(pixel(row, left + x)) + i);
+          async_copy_word<width>(detail::as_bytes(to) + i,
+                                 detail::as_bytes(pixel(row, left + x)) + i);
         }
       } else {
 #pragma unroll 1
@@ -64,7 +68,8 @@ class batch_loader {
 #pragma unroll
       for (int j = 0; j < Reach::col_radius; ++j) {
         int const col = map_col_(left + side + j);
-        detail::put(first + y * Pitch + side + j, (row | col) < 0 ? T(image.outside) : T(*pixel(row, col)));
+        detail::put(first + y * Pitch + side + j,
+                    (row | col) < 0 ? T(image.outside) : T(*pixel(row, col)));
       }
     }
     await_async_copies();

@@ -119,7 +119,9 @@ struct bordered {
   [[nodiscard]] FURROW_HOST_DEVICE auto layer(index_t which) const {
     return bordered<plain_source<2, pixel const>>{
         {{face(shape())}, detail::tuple_of(leaf().layer(region.layer + which)), {}},
-        face(region), mode, outside};
+        face(region),
+        mode,
+        outside};
   }
 };
 

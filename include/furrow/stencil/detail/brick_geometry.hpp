@@ -1,4 +1,4 @@
-// How `stencil3` divides a volume. Pure functions, so tested without a GPU.
+// How `stencil3` and `iterate3` divide a volume. Pure functions, so tested without a GPU.
 #pragma once
 
 #include <furrow/kernel/geometry.hpp>
@@ -11,8 +11,7 @@ namespace furrow::detail {
 struct brick_shape {
   int layers = 0;
   int rows = 0;
-  int cols = 0;    // 0 if the window or the voxels are too large for the registers
-  int blocks = 0;  // that share an SM
+  int cols = 0;  // 0 if the window or the voxels are too large for the registers
 };
 
 // For a window of so many `taps`, on members of such sizes.
@@ -22,10 +21,10 @@ constexpr brick_shape plan_brick(index_t taps, std::initializer_list<int> member
   for (int const size : member_sizes) widest = greater(widest, size);
   for (int const size : output_sizes) widest = greater(widest, size);
   if (widest > vector_bytes || taps > tuning::max_brick_taps) return {};
-  int const cols = lesser(vector_bytes >> ceil_log2(widest), tuning::max_brick_cols);
-  if (taps > tuning::small_brick_taps) return {X_WZ, X_WY, lesser(cols, X_WC), X_WB};
-  bool const is_light = member_sizes.size() == 1;
-  return {tuning::brick_layers, is_light ? tuning::brick_rows : tuning::brick_rows / 2, cols, tuning::brick_blocks};
+  int rows = tuning::max_brick_rows / (member_sizes.size() == 1 ? 1 : 2);
+  for (int const most : tuning::brick_taps) rows /= taps > most ? 2 : 1;
+  return {tuning::brick_layers, greater(rows, 1),
+          lesser(vector_bytes >> ceil_log2(widest), tuning::max_brick_cols)};
 }
 
 // A warp's bricks lie side by side, or in a narrow volume below each other too. Their rows are
@@ -36,13 +35,16 @@ class brick_tiling {
   constexpr brick_tiling(brick_shape each, shape3 shape)
       : across_{ceil_log2(lesser<index_t>(ceil_div(shape.cols, each.cols), warp_size)), 1},
         rows_(ceil_div(shape.rows, each.rows)),
-        tiles_(ceil_div(ceil_div(shape.layers, each.layers) * ceil_div(shape.rows, each.rows), across_.rows()),
+        tiles_(ceil_div(ceil_div(shape.layers, each.layers) * ceil_div(shape.rows, each.rows),
+                        across_.rows()),
                ceil_div(shape.cols, each.cols * across_.lanes())) {}
 
   [[nodiscard]] constexpr shape2 tiles() const { return tiles_; }
 
-  // The first voxel of a thread's brick, which may lie past the shape. Its size comes again, since a kernel knows that as constants.
-  [[nodiscard]] FURROW_HOST_DEVICE index3 corner(int layers, int rows, int cols, index2 tile, int thread) const {
+  // The first voxel of a thread's brick, which may lie past the shape. Its size comes again, since
+  // a kernel knows that as constants.
+  [[nodiscard]] FURROW_HOST_DEVICE index3 corner(int layers, int rows, int cols, index2 tile,
+                                                 int thread) const {
     layer_place const place = rows_[tile.row * across_.rows() + (thread >> across_.lane_bits)];
     return {place.layer * layers, place.within * rows,
             (tile.col * across_.lanes() + (thread & (across_.lanes() - 1))) * cols};
@@ -53,5 +55,12 @@ class brick_tiling {
   through_layers<3> rows_;
   shape2 tiles_;
 };
+
+// The layers that a block of `iterate3` takes, if each has so many `tiles` and the GPU runs
+// `resident` blocks at once. Blocks are long, so they are cut to fill whole waves.
+inline int march_depth(index_t layers, index_t tiles, index_t resident) {
+  index_t const waves = ceil_div(ceil_div(layers, tuning::max_march_layers) * tiles, resident);
+  return static_cast<int>(ceil_div(layers, waves * resident / tiles));
+}
 
 }  // namespace furrow::detail

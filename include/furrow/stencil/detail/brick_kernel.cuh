@@ -19,8 +19,10 @@ template <class Reach, class Voxels, class StoredBytes>
 inline constexpr brick_shape brick_plan{};
 
 template <class Reach, class... Ts, int... StoredBytes>
-inline constexpr brick_shape brick_plan<Reach, tuple<Ts...>, std::integer_sequence<int, StoredBytes...>> =
-    plan_brick((2 * Reach::layer_radius + 1) * count_of(size_of_part(Reach{}.bounds())), {size_of<Ts>...}, {StoredBytes...});
+inline constexpr brick_shape
+    brick_plan<Reach, tuple<Ts...>, std::integer_sequence<int, StoredBytes...>> =
+        plan_brick((2 * Reach::layer_radius + 1) * count_of(size_of_part(Reach{}.bounds())),
+                   {size_of<Ts>...}, {StoredBytes...});
 
 // The places of an axis that Count from `first` reach, through its border.
 template <int Count, int Radius>
@@ -29,13 +31,18 @@ class mapped_run {
   __device__ __forceinline__ mapped_run(near_border const& map, index_t first, index_t size) {
 #pragma unroll
     for (int i = 0; i < Count + 2 * Radius; ++i) {
-      places_[i] = map(lesser(static_cast<int>(first) - Radius + i, static_cast<int>(size) - 1 + Radius));
+      places_[i] =
+          map(lesser(static_cast<int>(first) - Radius + i, static_cast<int>(size) - 1 + Radius));
     }
   }
 
   // `i` counts from `first`. Where the constant stands, any real place serves.
-  __device__ __forceinline__ unsigned operator[](int i) const { return static_cast<unsigned>(greater(places_[Radius + i], 0)); }
-  [[nodiscard]] __device__ __forceinline__ bool is_constant(int i) const { return places_[Radius + i] == no_pixel; }
+  __device__ __forceinline__ unsigned operator[](int i) const {
+    return static_cast<unsigned>(greater(places_[Radius + i], 0));
+  }
+  [[nodiscard]] __device__ __forceinline__ bool is_constant(int i) const {
+    return places_[Radius + i] == no_pixel;
+  }
   [[nodiscard]] __device__ __forceinline__ bool has_constant() const {
     return is_constant(-Radius) || is_constant(Count + Radius - 1);
   }
@@ -50,7 +57,7 @@ template <class Source, class Reach, class F, class Sink>
 struct by_bricks {
   using voxel_types = typename value_types<Source>::type;
   static constexpr brick_shape plan = brick_plan<Reach, voxel_types, typename Sink::stored_bytes>;
-  static constexpr int blocks = plan.blocks;
+  static constexpr int blocks = tuning::brick_blocks;
   static constexpr int patch_layers = plan.layers;
   static constexpr int patch_rows = plan.rows;
   static constexpr int patch_cols = plan.cols;
@@ -62,12 +69,14 @@ struct by_bricks {
   near_border map_row{from.volume.shape().rows, from.volume.mode.rows};
   near_border map_col{from.volume.shape().cols, from.volume.mode.cols};
   bool has_packets = detail::unpack(from.volume.pixels.leaves, [this](auto const&... each) {
-    return (detail::is_aligned(each, from.volume.region.col, word_width(patch_cols * each.bytes)) && ...);
+    return (detail::is_aligned(each, from.volume.region.col, word_width(patch_cols * each.bytes)) &&
+            ...);
   });
 
   static bool applies(bordered<Source> const& volume) {
     shape3 const shape = volume.shape();
-    return near_border::serves(shape.layers, deep) && near_border::serves(shape.rows, around::row_radius) &&
+    return near_border::serves(shape.layers, deep) &&
+           near_border::serves(shape.rows, around::row_radius) &&
            near_border::serves(shape.cols, around::col_radius) &&
            detail::unpack(volume.pixels.leaves, [&](auto const&... each) {
              return ((shape.rows * each.pitch <= UINT32_MAX) && ...);
@@ -76,7 +85,8 @@ struct by_bricks {
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     if (grid.tile().row >= grid.tiles.rows) return;
-    index3 const corner = tiling.corner(patch_layers, patch_rows, patch_cols, grid.tile(), thread_id());
+    index3 const corner =
+        tiling.corner(patch_layers, patch_rows, patch_cols, grid.tile(), thread_id());
     index3 const first = from.in_volume(corner);
     brick_place const place{
         corner,
@@ -87,8 +97,9 @@ struct by_bricks {
         {map_row, first.row, from.volume.shape().rows},
         {map_col, first.col, from.volume.shape().cols}};
     bool const is_empty = place.depth <= 0 || place.width <= 0;
-    bool const is_whole = has_packets && place.depth == patch_layers && place.height == patch_rows &&
-                          place.width == patch_cols && !place.layers.has_constant() && !place.rows.has_constant();
+    bool const is_whole = has_packets && place.depth == patch_layers &&
+                          place.height == patch_rows && place.width == patch_cols &&
+                          !place.layers.has_constant() && !place.rows.has_constant();
 
     writer<Sink> out(sink);
     // A warp goes one way, since it would otherwise take the time of both.
@@ -122,7 +133,8 @@ struct by_bricks {
   template <bool Whole>
   __device__ __forceinline__ void put_brick(brick_place const& place, writer<Sink>& out) const {
     brick held;
-    [[maybe_unused]] typename writer<Sink>::template values<patch_cols> values[patch_layers][patch_rows];
+    [[maybe_unused]]
+    typename writer<Sink>::template values<patch_cols> values[patch_layers][patch_rows];
 #pragma unroll
     for (int y = -2 * around::row_radius; y < patch_rows; ++y) {
       // Each row as late as it can be. The assembler moves loads up as far as the registers allow.
@@ -133,7 +145,8 @@ struct by_bricks {
 #pragma unroll
         for (int x = 0; x < patch_cols; ++x) {
           if (!Whole && (z >= place.depth || y >= place.height || x >= place.width)) break;
-          auto const value = held.template apply<typename Sink::form>(from.f, from.in_volume(place(z, y, x)), deep + z, y, x);
+          auto const value = held.template apply<typename Sink::form>(
+              from.f, from.in_volume(place(z, y, x)), deep + z, y, x);
           if constexpr (Whole) {
             out.template collect<patch_cols>(values[z][y], x, value);
           } else {
@@ -152,7 +165,8 @@ struct by_bricks {
 
   // Row `y` of every layer and member.
   template <bool Whole, std::size_t... K>
-  __device__ __forceinline__ void load_rows(brick& held, brick_place const& place, int y, std::index_sequence<K...> /*members*/) const {
+  __device__ __forceinline__ void load_rows(brick& held, brick_place const& place, int y,
+                                            std::index_sequence<K...> /*members*/) const {
 #pragma unroll
     for (int z = -deep; z < patch_layers + deep; ++z) {
       (load_row<Whole>(detail::item<K>(held.at[deep + z].each), place, z, y,
@@ -163,10 +177,11 @@ struct by_bricks {
   }
 
   template <bool Whole, class Patch, class T>
-  __device__ __forceinline__ static void load_row(Patch& patch, brick_place const& place, int z, int y,
-                                                  plane<T const> layer, T const& outside) {
+  __device__ __forceinline__ static void load_row(Patch& patch, brick_place const& place, int z,
+                                                  int y, plane<T const> layer, T const& outside) {
     auto const voxel = [&](int x) {
-      return detail::advance_bytes(layer.data, place.rows[y] * static_cast<unsigned>(layer.pitch) + place.cols[x] * unsigned{sizeof(T)});
+      return detail::advance_bytes(layer.data, place.rows[y] * static_cast<unsigned>(layer.pitch) +
+                                                   place.cols[x] * unsigned{sizeof(T)});
     };
     [[maybe_unused]] packet<T, patch_cols> own;
     if constexpr (Whole) own.load_aligned(voxel(0));
@@ -183,13 +198,13 @@ struct by_bricks {
   }
 };
 
-// For any window and any volume. A thread takes a brick one voxel wide, and each of its voxels reads
-// the volume itself.
+// For any window and any volume. A thread takes a brick one voxel wide, and each of its voxels
+// reads the volume itself.
 template <class From, class Sink>
 struct by_far_voxels {
   static constexpr int blocks = 0;
-  static constexpr int layers = tuning::far_brick_layers;
-  static constexpr int rows = tuning::far_brick_rows;
+  static constexpr int layers = tuning::brick_layers;
+  static constexpr int rows = tuning::max_brick_rows;
 
   Sink sink;
   From from;
@@ -202,7 +217,8 @@ struct by_far_voxels {
 #pragma unroll 1
     for (int i = 0; i < layers * rows; ++i) {
       index3 const at{corner.layer + i / rows, corner.row + i % rows, corner.col};
-      if (at.layer < from.shape().layers && at.row < from.shape().rows && at.col < from.shape().cols) {
+      if (at.layer < from.shape().layers && at.row < from.shape().rows &&
+          at.col < from.shape().cols) {
         out.put(stacked(at, from.shape()), from.template compute<Sink>(from.in_volume(at)));
       }
     }
@@ -211,10 +227,15 @@ struct by_far_voxels {
 };
 
 template <class Call, class Source, class Reach, class F, class Sink>
-void run_stencil3(Call const& call, gpu const& ex, volume_source<Source, Reach, F> const& from, Sink const& sink) {
+void run_stencil3(Call const& call, gpu const& ex, volume_source<Source, Reach, F> const& from,
+                  Sink const& sink) {
   if (count_of(from.shape()) == 0) return detail::drain_nothing(call, ex, sink);
-  auto const drain_by = [&](auto const& body) { detail::drain(call, ex, body, body.tiling.tiles()); };
-  if constexpr (brick_plan<Reach, typename value_types<Source>::type, typename Sink::stored_bytes>.cols != 0) {
+  auto const drain_by = [&](auto const& body) {
+    detail::drain(call, ex, body, body.tiling.tiles());
+  };
+  if constexpr (
+      brick_plan<Reach, typename value_types<Source>::type, typename Sink::stored_bytes>.cols !=
+      0) {
     using near = by_bricks<Source, Reach, F, Sink>;
     if (near::applies(from.volume)) return drain_by(near{sink, from});
   }

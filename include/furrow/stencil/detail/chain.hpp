@@ -66,13 +66,15 @@ void run_unchained(Call const& call, Ex const& ex, bordered<Source> const& image
                       sink);
 }
 
-// A reach through the layers has an engine of its own, which reads each member of a zip where it is.
+// A reach through the layers has an engine of its own, which reads each member of a zip where it
+// is.
 template <class Call, class Ex, class Source, int... Radii, class F, class Sink>
 void run_unchained(Call const& call, Ex const& ex, bordered<Source> const& image,
                    volume_reach<Radii...> /*reach*/, F const& f, Sink const& sink) {
   scratch_planes<Ex> scratch(call.name, ex);
   auto const voxels = image.from(detail::stored(call, ex, image.pixels, scratch));
-  detail::run_stencil3(call, ex, volume_source<decltype(voxels.pixels), volume_reach<Radii...>, F>{voxels, f}, sink);
+  detail::run_stencil3(
+      call, ex, volume_source<decltype(voxels.pixels), volume_reach<Radii...>, F>{voxels, f}, sink);
 }
 
 // Hands f(reach(pixel)) to `sink` for each pixel of the image's region.

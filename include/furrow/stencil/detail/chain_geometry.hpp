@@ -136,23 +136,26 @@ struct chain_grid {
   through_layers<Rank> tile_rows;
 
   constexpr chain_grid(chain_shape const& each, shape_t<Rank> image, part_t<Rank> part)
-      : each_layer(each, face(image), face(part)), region(part), tile_rows(each_layer.rows.tiles()) {}
+      : each_layer(each, face(image), face(part)),
+        region(part),
+        tile_rows(each_layer.rows.tiles()) {}
 
   [[nodiscard]] constexpr shape2 tiles() const {
     return tiles_of_layers(layers_of(size_of_part(region)), each_layer.tiles());
   }
 };
 
-// Whether the tiles that cover `region` hold at most `most` times its pixels, or it is so small
-// that launches cost more than idle threads do.
+// Whether the tiles that cover `region` hold at most `most` times its pixels, or so few,
+// up to `small`, that launches cost more than idle threads do.
 template <class Shape = shape2, class Part = rect>
-constexpr bool fills_tiles(chain_shape const& each, Shape image, Part region, double most) {
+constexpr bool fills_tiles(chain_shape const& each, Shape image, Part region, double most,
+                           index_t small = tuning::small_chain_pixels) {
   auto const wanted = size_of_part(region);
   if (count_of(wanted) == 0 || !each.fits(face(image))) return false;
   shape2 const tiles = chain_tiling(each, face(image), face(region)).tiles();
-  index_t const held = layers_of(wanted) * tiles.rows * each.rows.size() * tiles.cols * each.cols.size();
-  return held <= tuning::small_chain_pixels ||
-         static_cast<double>(held) <= most * static_cast<double>(count_of(wanted));
+  index_t const held =
+      layers_of(wanted) * tiles.rows * each.rows.size() * tiles.cols * each.cols.size();
+  return held <= small || static_cast<double>(held) <= most * static_cast<double>(count_of(wanted));
 }
 
 }  // namespace furrow::detail

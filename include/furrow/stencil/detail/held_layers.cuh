@@ -17,14 +17,15 @@ struct held_layers {
 
   // f of the windows around (y, x) of at[z]. That voxel is `index` in the volume.
   template <class Form, class F>
-  __device__ __forceinline__ typename Form::type apply(F const& f, index3 index, int z, int y, int x) const {
+  __device__ __forceinline__ typename Form::type apply(F const& f, index3 index, int z, int y,
+                                                       int x) const {
     return apply_to<Form>(f, index, z, y, x, typename value_types<Source>::type::indices{});
   }
 
  private:
   template <class Form, class F, std::size_t... K>
-  __device__ __forceinline__ typename Form::type apply_to(F const& f, index3 index, int z, int y, int x,
-                                                          std::index_sequence<K...> /*members*/) const {
+  __device__ __forceinline__ typename Form::type apply_to(
+      F const& f, index3 index, int z, int y, int x, std::index_sequence<K...> /*members*/) const {
     return detail::invoke_on_device<Form>(
         f, Reach{}(detail::item<K>(at[z].each).around(index, size_of<layer>, y, x))...);
   }

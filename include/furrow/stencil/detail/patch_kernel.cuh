@@ -19,10 +19,12 @@ inline constexpr patch_tiling patch_plan{};
 
 template <int Rank, class T, int RowR, int ColR, class F, int... StoredBytes>
 inline constexpr patch_tiling
-    patch_plan<Rank, T, fixed_reach<RowR, ColR>, F, std::integer_sequence<int, StoredBytes...>> = [] {
-  patch_tiling const plan = plan_patches(RowR, ColR, traits_of<F>.cost, size_of<T>, {StoredBytes...});
-  return Rank == 3 ? with_folds(plan, RowR, size_of<T>) : plan;
-}();
+    patch_plan<Rank, T, fixed_reach<RowR, ColR>, F, std::integer_sequence<int, StoredBytes...>> =
+        [] {
+          patch_tiling const plan =
+              plan_patches(RowR, ColR, traits_of<F>.cost, size_of<T>, {StoredBytes...});
+          return Rank == 3 ? with_folds(plan, RowR, size_of<T>) : plan;
+        }();
 
 struct no_loader {
   template <class Image>
@@ -42,8 +44,9 @@ struct by_patches {
   std::conditional_t<Rank == 3, batch_loader<T, Reach>, no_loader> in_batch{from.image};
 
   [[nodiscard]] shape2 tiles() const {
-    return tiles_of_layers(ceil_div(layers_of(from.shape()), 1 << threads.folds),
-                           {ceil_div(from.shape().rows, rows), ceil_div(from.shape().cols, cols())});
+    return tiles_of_layers(
+        ceil_div(layers_of(from.shape()), 1 << threads.folds),
+        {ceil_div(from.shape().rows, rows), ceil_div(from.shape().cols, cols())});
   }
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
@@ -53,19 +56,25 @@ struct by_patches {
     index_t const layer = lesser(wanted, layers_of(from.shape()) - 1);
     index2 const corner{place.within * rows, grid.tile().col * cols()};
     // A group past the last layer computes nothing.
-    auto const height = static_cast<int>(lesser<index_t>(from.shape().rows - corner.row, layer == wanted ? rows : 0));
+    auto const height = static_cast<int>(
+        lesser<index_t>(from.shape().rows - corner.row, layer == wanted ? rows : 0));
     auto const width = static_cast<int>(lesser<index_t>(from.shape().cols - corner.col, cols()));
 
-    T const* const first = load_tile(detail::in_layer<Rank>(from.image, layer), corner, height, width);
+    T const* const first =
+        load_tile(detail::in_layer<Rank>(from.image, layer), corner, height, width);
     auto const& to = detail::in_layer<Rank>(sink, layer);
     layer_writer out(to);
     if (height != rows || width != cols()) put_leftovers(first, corner, height, width, out);
     // Every layer of a batch may end in a narrow tile, whose rows then take fewer lanes.
-    int const lane_bits = Rank == 3 ? 32 - __clz(greater(width / patch_cols, 1) - 1) : ceil_log2(warp_size);
+    int const lane_bits =
+        Rank == 3 ? 32 - __clz(greater(width / patch_cols, 1) - 1) : ceil_log2(warp_size);
     int const col = (threads.rank() & ((1 << lane_bits) - 1)) * patch_cols;
 #pragma unroll 1
     for (int pass = 0; pass < passes; ++pass) {
-      int const row = static_cast<int>(static_cast<unsigned>(pass * threads.size() + threads.rank()) >> lane_bits) * patch_rows;
+      int const row =
+          static_cast<int>(static_cast<unsigned>(pass * threads.size() + threads.rank()) >>
+                           lane_bits) *
+          patch_rows;
       if (row + patch_rows <= height && col + patch_cols <= width) {
         // Nothing is handed over before all is computed: a store might change what the function
         // reads, and so would end the sharing.
@@ -114,26 +123,31 @@ struct by_patches {
   [[nodiscard]] FURROW_HOST_DEVICE int cols() const { return most_cols >> threads.folds; }
 
   // Returns where the pixel of the value at `corner` lies in shared memory. Is a barrier.
-  [[nodiscard]] __device__ __forceinline__ T const* load_tile(bordered_image<T> const& image, index2 corner, int height,
+  [[nodiscard]] __device__ __forceinline__ T const* load_tile(bordered_image<T> const& image,
+                                                              index2 corner, int height,
                                                               int width) const {
     __shared__ alignas(
         tuning::max_packet_bytes) unsigned char shared[held_rows * pitch * size_of<T>];
     // Counted in packets, or the compiler would not know that a group's pixels are aligned.
     constexpr int length = tile_packet_length<T>;
     int const skipped = threads.index() * ((cols() + 2 * margin) / length);
-    shared_tile<T, decltype(threads)> const tile{reinterpret_cast<T*>(shared) + skipped * length, pitch / length, threads};
+    shared_tile<T, decltype(threads)> const tile{reinterpret_cast<T*>(shared) + skipped * length,
+                                                 pitch / length, threads};
     index2 const origin = from.in_image(corner.row - row_radius, corner.col - margin);
     T* const first = tile.pixels + row_radius * pitch + margin;
-    if (threads.folds == 0 && tile.template load_inner<held_rows, most_cols + 2 * margin, pitch>(image, origin)) {
+    if (threads.folds == 0 &&
+        tile.template load_inner<held_rows, most_cols + 2 * margin, pitch>(image, origin)) {
       return first;
     }
     if constexpr (Rank == 3) {
       if (in_batch.applies()) {
-        in_batch.template load<rows, most_cols, pitch>(threads, image, from.in_image(corner.row, corner.col), height, width, first);
+        in_batch.template load<rows, most_cols, pitch>(
+            threads, image, from.in_image(corner.row, corner.col), height, width, first);
         return first;
       }
     }
-    tile.load(image, origin, height + 2 * row_radius, margin - col_radius, margin + width + col_radius);
+    tile.load(image, origin, height + 2 * row_radius, margin - col_radius,
+              margin + width + col_radius);
     return first;
   }
 

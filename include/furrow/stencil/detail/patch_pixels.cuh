@@ -76,8 +76,12 @@ class patch_pixels {
   }
 
   // In a volume, whose patches lie `layer_bytes` apart.
-  [[nodiscard]] __device__ __forceinline__ volume_neighbours<T> around(index3 index, int layer_bytes, int y, int x) const {
-    return {index, reinterpret_cast<T const*>(&at(y, x)), {layer_bytes, sizeof slots_[0], sizeof(slot)}};
+  [[nodiscard]] __device__ __forceinline__ volume_neighbours<T> around(index3 index,
+                                                                       int layer_bytes, int y,
+                                                                       int x) const {
+    return {index,
+            reinterpret_cast<T const*>(&at(y, x)),
+            {layer_bytes, sizeof slots_[0], sizeof(slot)}};
   }
 
   // Tells the compiler what it cannot see through a shuffle or a loop.

@@ -126,7 +126,8 @@ template <class Tile, class Source, std::size_t... I>
 __device__ __forceinline__ auto patch_values(Tile& tile, Source const& from, margins margin,
                                              std::index_sequence<I...> /*leaves*/) {
   return source_values<Source, std::index_sequence<I...>,
-                       decltype(detail::patch_in_layer<Source>(tile, detail::item<I>(from.leaves), margin))...>{
+                       decltype(detail::patch_in_layer<Source>(tile, detail::item<I>(from.leaves),
+                                                               margin))...>{
       from, {{{detail::patch_in_layer<Source>(tile, detail::item<I>(from.leaves), margin)}...}}};
 }
 

@@ -48,7 +48,8 @@ struct by_pixels {
 
  private:
   template <bool MayMiss>
-  __device__ __forceinline__ void load(held_pixels<T, Reach>& held, plane<T const> const& pixels, int row, int col) const {
+  __device__ __forceinline__ void load(held_pixels<T, Reach>& held, plane<T const> const& pixels,
+                                       int row, int col) const {
 #pragma unroll
     for (int y = -Reach::row_radius; y <= Reach::row_radius; ++y) {
       int const r = y == 0 ? row : map_row(row + y);

@@ -26,7 +26,8 @@ struct fixed_reach {
   [[nodiscard]] fixed_reach in_tile(int /*pitch*/) const { return {}; }
 };
 
-// A centred cuboid, known at compile time, for the engine of volumes. Its bounds are those in a layer.
+// A centred cuboid, known at compile time, for the engine of volumes. Its bounds are those in a
+// layer.
 template <int LayerR, int RowR, int ColR>
 struct volume_reach {
   static constexpr int layer_radius = LayerR;
@@ -34,7 +35,8 @@ struct volume_reach {
 
   [[nodiscard]] FURROW_HOST_DEVICE constexpr rect bounds() const { return in_a_layer{}.bounds(); }
   template <class T>
-  FURROW_HOST_DEVICE window3<T, LayerR, RowR, ColR> operator()(volume_neighbours<T> const& around) const {
+  FURROW_HOST_DEVICE window3<T, LayerR, RowR, ColR> operator()(
+      volume_neighbours<T> const& around) const {
     return window3<T, LayerR, RowR, ColR>(around);
   }
 };

@@ -23,9 +23,11 @@ struct patch_place {
   held_run cols;
 
   template <int Rank>
-  __device__ __forceinline__ patch_place(chain_shape const& each, chain_grid<Rank> const& plan, index2 tile)
+  __device__ __forceinline__ patch_place(chain_shape const& each, chain_grid<Rank> const& plan,
+                                         index2 tile)
       : layer(first_layer(plan.region) + plan.tile_rows[tile.row].layer),
-        rows(plan.each_layer.rows.run(each.rows, static_cast<int>(plan.tile_rows[tile.row].within), warp_id())),
+        rows(plan.each_layer.rows.run(each.rows, static_cast<int>(plan.tile_rows[tile.row].within),
+                                      warp_id())),
         cols(plan.each_layer.cols.run(each.cols, static_cast<int>(tile.col), lane_id())) {}
 
   [[nodiscard]] __device__ __forceinline__ index2 index(int y, int x) const {
@@ -38,7 +40,8 @@ template <int Rows, int Cols, int ExchangeBytes>
 class register_tile : public patch_place<Rows, Cols> {
  public:
   template <int Rank>
-  __device__ __forceinline__ register_tile(chain_shape const& each, chain_grid<Rank> const& plan, index2 tile)
+  __device__ __forceinline__ register_tile(chain_shape const& each, chain_grid<Rank> const& plan,
+                                           index2 tile)
       : patch_place<Rows, Cols>(each, plan, tile) {
     // In one register: the compiler would hold each test, or what it is made from.
     seams_ = seam_bits(this->rows) | seam_bits(this->cols) << 2U;

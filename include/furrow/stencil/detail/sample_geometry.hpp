@@ -47,8 +47,8 @@ struct sample_tiling {
   int shared_bytes;
 };
 
-// For an output of so many `layers` of `shape` samples of `size` bytes. Nothing if no tile fits, or if one would load
-// many times the pixels that it uses.
+// For an output of so many `layers` of `shape` samples of `size` bytes. Nothing if no tile fits, or
+// if one would load many times the pixels that it uses.
 inline std::optional<sample_tiling> plan_sample(shape2 shape, near_pattern const& taps, int size,
                                                 int length, index_t layers = 1) {
   index_t const packets = greater<index_t>(shape.cols / length, 1);

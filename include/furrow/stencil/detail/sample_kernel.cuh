@@ -47,7 +47,8 @@ struct by_columns {
   }
 
  private:
-  __device__ void write_packets(bordered_image<T> const& image, plane<T> const& out, row_share<length> const& share, index_t first_row, int rows) const {
+  __device__ void write_packets(bordered_image<T> const& image, plane<T> const& out,
+                                row_share<length> const& share, index_t first_row, int rows) const {
     index_t const first_pixel = share.first_col / near.size;
     auto const first_tap = static_cast<int>(share.first_col - first_pixel * near.size);
     int const pixels = ceil_div(first_tap + share.packets * length, near.size);
@@ -87,7 +88,8 @@ struct by_columns {
   }
 
   // The few samples before and after a row's packets, straight from the image.
-  __device__ void write_edges(bordered_image<T> const& image, plane<T> const& out, row_share<length> const& share, index_t first_row, int rows) const {
+  __device__ void write_edges(bordered_image<T> const& image, plane<T> const& out,
+                              row_share<length> const& share, index_t first_row, int rows) const {
 #pragma unroll 1
     for (int i = thread_id(); i < rows * share.edges; i += block_size) {
       index2 const at{first_row + i / share.edges, share.edge_col(i % share.edges)};
@@ -101,7 +103,8 @@ struct by_columns {
 
 // Queues the kernel, unless the pattern or the pixels are too large for a tile.
 template <class Call, class Image, class Out>
-bool sample_from_tiles(Call const& call, gpu const& ex, Image const& image, Out const& out, pattern const& taps) {
+bool sample_from_tiles(Call const& call, gpu const& ex, Image const& image, Out const& out,
+                       pattern const& taps) {
   using pixel = typename Image::pixel;
   if constexpr (size_of<pixel> <= tuning::max_packet_bytes) {
     index_t const layers = layers_of(size_of_part(image.region));
@@ -111,7 +114,8 @@ bool sample_from_tiles(Call const& call, gpu const& ex, Image const& image, Out 
                                    size_of<pixel>, tile_packet_length<pixel>, layers);
     if (!tiles) return false;
     by_columns<Image::dimensions, pixel> const body{image, out, *tiles, *near};
-    detail::enqueue(call, ex, body, tiles_of_layers(layers, tiles->plan.tiles), tiles->shared_bytes);
+    detail::enqueue(call, ex, body, tiles_of_layers(layers, tiles->plan.tiles),
+                    tiles->shared_bytes);
     return true;
   } else {
     return false;

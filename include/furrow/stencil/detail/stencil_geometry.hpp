@@ -21,7 +21,9 @@ struct patch_tiling {
   int most_folds = 0;
 
   [[nodiscard]] FURROW_HOST_DEVICE constexpr int cols() const { return warp_size * patch_cols; }
-  [[nodiscard]] FURROW_HOST_DEVICE constexpr int pitch() const { return cols() + (2 * margin << most_folds); }
+  [[nodiscard]] FURROW_HOST_DEVICE constexpr int pitch() const {
+    return cols() + (2 * margin << most_folds);
+  }
 };
 
 // `cost` is that of stencil_traits.
@@ -71,7 +73,8 @@ constexpr patch_tiling plan_patches(int row_radius, int col_radius, int cost, in
 // The same plan, with room for the folds that a batch may need.
 constexpr patch_tiling with_folds(patch_tiling plan, int row_radius, int pixel_bytes) {
   patch_tiling folded = plan;
-  while (plan.patch_rows != 0 && (plan.cols() >> ++folded.most_folds) >= tuning::least_folded_cols &&
+  while (plan.patch_rows != 0 &&
+         (plan.cols() >> ++folded.most_folds) >= tuning::least_folded_cols &&
          (plan.rows + 2 * row_radius) * folded.pitch() * pixel_bytes <= tuning::max_tile_bytes) {
     plan = folded;
   }
@@ -95,9 +98,11 @@ struct strip_tiling {
   shape2 tiles;  // of a layer
 };
 
-// For an output of so many `layers` of `shape`, and pixels of `size` bytes in packets of `length`. Nothing if no tile
-// fits, or if the centre lies so far from it that their distance might not fit an int.
-inline std::optional<strip_tiling> plan_strips(shape2 shape, rect bounds, int size, int length, index_t layers = 1) {
+// For an output of so many `layers` of `shape`, and pixels of `size` bytes in packets of `length`.
+// Nothing if no tile fits, or if the centre lies so far from it that their distance might not fit
+// an int.
+inline std::optional<strip_tiling> plan_strips(shape2 shape, rect bounds, int size, int length,
+                                               index_t layers = 1) {
   constexpr index_t farthest = 1 << 12;
   if (greater(greater(bounds.rows, bounds.cols), greater(-bounds.row, -bounds.col)) > farthest ||
       greater(bounds.row, bounds.col) > farthest) {

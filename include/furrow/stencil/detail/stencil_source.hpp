@@ -9,14 +9,17 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// The values f(reach(pixel)) for the region of an image in memory, or of each in a batch; run_stencil drains them.
+// The values f(reach(pixel)) for the region of an image in memory, or of each in a batch;
+// run_stencil drains them.
 template <int Rank, class T, class Reach, class F>
 struct stencil_source {
   stored_image<Rank, T> image;
   Reach reach;
   F f;
 
-  [[nodiscard]] FURROW_HOST_DEVICE shape_t<Rank> shape() const { return size_of_part(image.region); }
+  [[nodiscard]] FURROW_HOST_DEVICE shape_t<Rank> shape() const {
+    return size_of_part(image.region);
+  }
   // Where a value's pixel lies in its image.
   [[nodiscard]] FURROW_HOST_DEVICE index2 in_image(index_t row, index_t col) const {
     return {image.region.row + row, image.region.col + col};

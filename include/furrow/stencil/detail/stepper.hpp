@@ -11,7 +11,7 @@ FURROW_DEFINE_CALL(iterate);
 // Only the GPU has kernels for several steps; see steps_kernel.cuh and march_kernel.cuh.
 template <class Ex, int Rank, class Reach, class F, class... Ts>
 struct step_kernels {
-  explicit step_kernels(shape_t<Rank> /*image*/) {}
+  step_kernels(public_call const& /*call*/, Ex const& /*ex*/, shape_t<Rank> /*image*/) {}
 
   [[nodiscard]] int most() const { return 0; }
   template <class... Args>
@@ -28,7 +28,12 @@ class stepper {
 
   stepper(iterate_call const& call, Ex const& ex, F const& f, image_type const& image,
           scratch_planes<Ex>& scratch)
-      : call_(call), ex_(ex), f_(f), image_(image), kernels_(image.shape()), scratch_(scratch) {}
+      : call_(call),
+        ex_(ex),
+        f_(f),
+        image_(image),
+        kernels_(call, ex, image.shape()),
+        scratch_(scratch) {}
 
   // `in_place`: `out` shares memory with the image, so the first pass cannot write it.
   void run(planes const& out, bool in_place, index_t steps) {

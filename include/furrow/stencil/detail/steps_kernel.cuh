@@ -101,7 +101,7 @@ struct by_steps {
         before.template widen<group>(tile, first, image);
       }
       now.copy(y, x, before, y - Direction * Reach::row_radius,
-                    x - (sizeof...(Ts) == 1 ? Direction * Reach::col_radius : 0));
+               x - (sizeof...(Ts) == 1 ? Direction * Reach::col_radius : 0));
       if ((needed[i / 32] >> i % 32 & 1U) == 0) continue;
       now.set(y, x, before.template apply<as_members<Ts...>>(f, tile.index(y, x), y, x));
     }
@@ -112,15 +112,15 @@ struct by_steps {
 template <int Rank, int RowR, int ColR, class F, class... Ts>
 class step_kernels<gpu, Rank, fixed_reach<RowR, ColR>, F, Ts...> {
  public:
-  explicit step_kernels(shape_t<Rank> image) : is_small_(is_small_work(stacked(image))) {
+  step_kernels(public_call const& /*call*/, gpu const& /*ex*/, shape_t<Rank> image)
+      : is_small_(is_small_work(stacked(image))) {
     constexpr int radius = greatest(1, RowR, ColR);
     with_body([&]<class Body>(std::type_identity<Body> /*body*/) {
       most_ = is_small_ ? tuning::small_step_margin / radius
               : pays    ? tuning::step_margin / radius
                         : 1;
       // A pass that takes n steps spares the loads of n - 1.
-      while (most_ > 0 && !fills_tiles(Body::shape(most_), image, all_of(image),
-                                       1 + most_ / 2.0)) {
+      while (most_ > 0 && !fills_tiles(Body::shape(most_), image, all_of(image), 1 + most_ / 2.0)) {
         --most_;
       }
     });
@@ -131,8 +131,7 @@ class step_kernels<gpu, Rank, fixed_reach<RowR, ColR>, F, Ts...> {
 
   // Queues the kernel, unless that engine is as good.
   template <class Call, class Image, class Sink>
-  [[nodiscard]] bool run(Call const& call, gpu const& ex,
-                         Image const& image, F const& f,
+  [[nodiscard]] bool run(Call const& call, gpu const& ex, Image const& image, F const& f,
                          Sink const& sink, int steps) const {
     if (most_ == 0 || (steps == 1 && sizeof...(Ts) == 1)) return false;
     with_body([&]<class Body>(std::type_identity<Body> /*body*/) {

@@ -29,8 +29,9 @@ struct by_strips {
     auto const cols = static_cast<int>(lesser<index_t>(from.shape().cols - corner.col, self.lanes));
 
     shared_tile<T> const tile{dynamic_shared<T>(), plan.row_packets};
-    T const* const reached = detail::load_reach(
-        tile, detail::in_layer<Rank>(from.image, place.layer), from.in_image(corner.row, corner.col), rows, cols, from.reach.bounds());
+    T const* const reached =
+        detail::load_reach(tile, detail::in_layer<Rank>(from.image, place.layer),
+                           from.in_image(corner.row, corner.col), rows, cols, from.reach.bounds());
     auto const& to = detail::in_layer<Rank>(sink, place.layer);
     layer_writer out(to);
     if (self.lane < cols) put_column(self, reached, tile.pitch(), corner, rows, out);
@@ -79,7 +80,8 @@ bool drain_strips(Call const& call, gpu const& ex, stencil_source<Rank, T, Reach
   if constexpr (size_of<T> <= tuning::max_packet_bytes) {
     constexpr int length = tile_packet_length<T>;
     index_t const layers = layers_of(from.shape());
-    auto const plan = plan_strips(face(from.shape()), from.reach.bounds(), size_of<T>, length, layers);
+    auto const plan =
+        plan_strips(face(from.shape()), from.reach.bounds(), size_of<T>, length, layers);
     if (!plan) return false;
     int const pitch = plan->row_packets * length * size_of<T>;
     using body = by_strips<Rank, T, decltype(from.reach.in_tile(pitch)), F, Sink>;

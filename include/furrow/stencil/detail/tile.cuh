@@ -26,7 +26,9 @@ struct lane_group {
   int folds;
 
   [[nodiscard]] __device__ int index() const { return (lane_id() << folds) / warp_size; }
-  [[nodiscard]] __device__ int rank() const { return warp_id() * lanes() + (lane_id() & (lanes() - 1)); }
+  [[nodiscard]] __device__ int rank() const {
+    return warp_id() * lanes() + (lane_id() & (lanes() - 1));
+  }
   [[nodiscard]] __device__ int size() const { return block_size >> folds; }
 
  private:
@@ -94,7 +96,8 @@ struct shared_tile {
     // A group has only a part of each row.
     constexpr bool has_rows = std::is_same_v<Threads, whole_block>;
     int const skipped = has_rows ? 0 : cover.first_packet;
-    int const across = lesser(has_rows ? row_packets : greater(cover.last_packet - skipped, 1), threads.size());
+    int const across =
+        lesser(has_rows ? row_packets : greater(cover.last_packet - skipped, 1), threads.size());
     int const down = threads.size() / across;
     if (threads.rank() >= across * down) return;
 #pragma unroll 1

@@ -14,13 +14,14 @@ namespace furrow::detail::inline FURROW_MODE {
 template <class From, class Sink>
 void run_stencil3(public_call const& /*call*/, cpu /*ex*/, From const& from, Sink const& sink) {
   index_t const rows = from.shape().rows;
-  detail::take_runs(sink, extent_of(from.shape()), [&](auto out, index_t row, index_t first, index_t last) {
-    index3 at = from.in_volume({row / rows, row % rows, first});
-    for (index_t col = first; col < last; ++col, ++at.col) {
-      out.put({row, col}, from.template compute_on_host<Sink>(at));
-    }
-    return out;
-  });
+  detail::take_runs(sink, extent_of(from.shape()),
+                    [&](auto out, index_t row, index_t first, index_t last) {
+                      index3 at = from.in_volume({row / rows, row % rows, first});
+                      for (index_t col = first; col < last; ++col, ++at.col) {
+                        out.put({row, col}, from.template compute_on_host<Sink>(at));
+                      }
+                      return out;
+                    });
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

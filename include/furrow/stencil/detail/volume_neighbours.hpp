@@ -9,21 +9,29 @@ namespace furrow::detail {
 template <class T>
 class volume_neighbours {
  public:
-  // Around `centre`, where every voxel within reach lies so many bytes from the next along each axis.
+  // Around `centre`, where every voxel within reach lies so many bytes from the next along each
+  // axis.
   FURROW_HOST_DEVICE volume_neighbours(index3 index, T const* centre, index3 strides)
       : index_(index), voxels_(centre), strides_(strides) {}
 
   // Through the border of a volume that starts at `first`, at any distance.
   FURROW_HOST_DEVICE volume_neighbours(index3 index, T const* first, index3 strides, shape3 shape,
                                        borders mode, T const& outside)
-      : index_(index), voxels_(first), strides_(strides), shape_(shape), mode_(mode), outside_(&outside), has_border_(true) {}
+      : index_(index),
+        voxels_(first),
+        strides_(strides),
+        shape_(shape),
+        mode_(mode),
+        outside_(&outside),
+        has_border_(true) {}
 
   [[nodiscard]] FURROW_HOST_DEVICE index3 index() const { return index_; }
 
   FURROW_ACCESSOR T operator[](index3 offset) const {
     if (!has_border_) return voxel(offset);
     index3 const at = map_position(
-        {index_.layer + offset.layer, index_.row + offset.row, index_.col + offset.col}, shape_, mode_);
+        {index_.layer + offset.layer, index_.row + offset.row, index_.col + offset.col}, shape_,
+        mode_);
     if (!is_pixel(at)) return *outside_;
     return voxel(at);
   }

@@ -69,7 +69,8 @@ struct volume_source {
   }
 #ifdef __CUDACC__
   template <class Form, bool Inner, std::size_t... I>
-  __device__ __forceinline__ auto on_device(index3 at, std::index_sequence<I...> /*members*/) const {
+  __device__ __forceinline__ auto on_device(index3 at,
+                                            std::index_sequence<I...> /*members*/) const {
     return detail::invoke_on_device<Form>(f, window_of<Inner, I>(at)...);
   }
 #endif

@@ -100,7 +100,8 @@ FURROW_HOST_DEVICE constexpr bool lies_within(rect part, shape2 shape) {
 }
 
 FURROW_HOST_DEVICE constexpr bool lies_within(cuboid part, shape3 shape) {
-  return range_within(part.layer, part.layers, shape.layers) && lies_within(face(part), face(shape));
+  return range_within(part.layer, part.layers, shape.layers) &&
+         lies_within(face(part), face(shape));
 }
 
 // Whether two sizes are not negative, and their product is at most `most`.

@@ -49,7 +49,8 @@ struct stack {
                       static_cast<std::uint64_t>(rows.value()) * static_cast<std::uint64_t>(pitch);
 
   [[nodiscard]] FURROW_HOST_DEVICE index_t offset(index_t row) const {
-    return static_cast<index_t>(static_cast<std::uint64_t>(row) * static_cast<std::uint64_t>(pitch) +
+    return static_cast<index_t>(static_cast<std::uint64_t>(row) *
+                                    static_cast<std::uint64_t>(pitch) +
                                 static_cast<std::uint64_t>(rows.quotient(row)) * gap);
   }
   [[nodiscard]] FURROW_HOST_DEVICE T* address(index_t row, index_t col) const {
@@ -93,7 +94,8 @@ stack<T> leaf_of_part(stack<T> const& whole, cuboid part) {
 // Whether column `col` of every row lies at a multiple of `bytes`.
 template <class T>
 bool is_aligned(stack<T> const& rows, index_t col, int bytes) {
-  return misalignment(rows.data + col, bytes) == 0 && rows.pitch % bytes == 0 && rows.layer_pitch % bytes == 0;
+  return misalignment(rows.data + col, bytes) == 0 && rows.pitch % bytes == 0 &&
+         rows.layer_pitch % bytes == 0;
 }
 
 template <class Leaf>
@@ -126,14 +128,18 @@ struct fixed_index : position_leaf {
 struct layer_index : position_leaf {
   long_divisor rows;
 
-  FURROW_HOST_DEVICE index_t operator()(index_t row, index_t /*col*/) const { return rows.quotient(row); }
+  FURROW_HOST_DEVICE index_t operator()(index_t row, index_t /*col*/) const {
+    return rows.quotient(row);
+  }
   [[nodiscard]] FURROW_HOST_DEVICE fixed_index layer(index_t which) const { return {{}, which}; }
 };
 
 struct layer_row_index : position_leaf {
   long_divisor rows;
 
-  FURROW_HOST_DEVICE index_t operator()(index_t row, index_t /*col*/) const { return rows.remainder(row); }
+  FURROW_HOST_DEVICE index_t operator()(index_t row, index_t /*col*/) const {
+    return rows.remainder(row);
+  }
   [[nodiscard]] FURROW_HOST_DEVICE row_index layer(index_t /*which*/) const { return {}; }
 };
 
@@ -161,7 +167,8 @@ inline constexpr bool is_layered<stack<T>> = true;
 
 // A source names a plane by its element type alone, since its own name is part of every kernel's.
 template <class T>
-using leaf_t = std::conditional_t<index_leaf<T> || is_layered<T> || is_stencil<T> || is_sink<T>, T, plane<T>>;
+using leaf_t =
+    std::conditional_t<index_leaf<T> || is_layered<T> || is_stencil<T> || is_sink<T>, T, plane<T>>;
 
 template <class Leaf>
 struct leaf_name : std::type_identity<Leaf> {};

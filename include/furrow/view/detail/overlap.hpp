@@ -114,7 +114,8 @@ using byte_blocks = std::span<byte_block const>;
 template <class Source>
 auto blocks_of(Source const& of) {
   return detail::unpack(of.leaves, [&](auto const&... leaves) {
-    return std::array<byte_block, sizeof...(leaves)>{detail::bytes_under(leaves, of.given_shape())...};
+    return std::array<byte_block, sizeof...(leaves)>{
+        detail::bytes_under(leaves, of.given_shape())...};
   });
 }
 

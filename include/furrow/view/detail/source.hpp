@@ -32,7 +32,9 @@ struct extent {
 };
 
 inline extent extent_of(shape2 shape) { return {shape}; }
-inline extent extent_of(shape3 shape) { return {stacked(shape), nullptr, shape.layers, shape.rows}; }
+inline extent extent_of(shape3 shape) {
+  return {stacked(shape), nullptr, shape.layers, shape.rows};
+}
 
 // The projection of a view. That of a zip leaves its members apart, as a function's arguments.
 struct identity {
@@ -99,20 +101,21 @@ source<Rank, Projection, typename leaf_name<Leaves>::type...> make_source(
 // Planes of a shape2, or stacks of a shape3.
 template <class Shape = shape2, class... Leaves>
 auto source_of_leaves(Shape shape, Leaves const&... leaves) {
-  return detail::make_source<shape_rank<Shape>>(extent_of(shape), detail::tuple_of(leaves...), identity{});
+  return detail::make_source<shape_rank<Shape>>(extent_of(shape), detail::tuple_of(leaves...),
+                                                identity{});
 }
 
 // A part of those, which is not empty.
 template <class Source, class Part>
 Source source_of_part(Source const& whole, Part part) {
   return {extent_of(size_of_part(part)),
-          detail::map_items(whole.leaves, [&](auto const& each) { return detail::leaf_of_part(each, part); }),
+          detail::map_items(whole.leaves,
+                            [&](auto const& each) { return detail::leaf_of_part(each, part); }),
           {}};
 }
 
 template <int Rank, class... Ts>
-tuple<leaf_member<element_t<Ts>>...> members_of(
-    plain_source<Rank, Ts...> const& /*from*/) {
+tuple<leaf_member<element_t<Ts>>...> members_of(plain_source<Rank, Ts...> const& /*from*/) {
   return {};
 }
 
@@ -157,7 +160,8 @@ auto index_source(extent over) {
   } else {
     long_divisor const rows(over.layer_rows);
     return detail::make_source<3>(
-        over, detail::tuple_of(layer_index{{}, rows}, layer_row_index{{}, rows}, col_index{}), identity{});
+        over, detail::tuple_of(layer_index{{}, rows}, layer_row_index{{}, rows}, col_index{}),
+        identity{});
   }
 }
 

@@ -132,9 +132,10 @@ void require_same_shape(char const* function, char const* a_name, A const& a, ch
   static_assert(
       rank<A> == rank<B> || rank<A> == 3 || rank<B> == 3,
       "furrow: one argument is 1D and the other 2D; use reshape() or row() to match them");
-  static_assert((rank<A> == 3) == (rank<B> == 3),
-                "furrow: one argument is 3D and the other is not; use reshape() or layer() to match "
-                "them");
+  static_assert(
+      (rank<A> == 3) == (rank<B> == 3),
+      "furrow: one argument is 3D and the other is not; use reshape() or layer() to match "
+      "them");
   if constexpr (rank<A> == rank<B>) {
     auto const first = detail::shape_of(a);
     auto const second = detail::shape_of(b);
@@ -143,7 +144,8 @@ void require_same_shape(char const* function, char const* a_name, A const& a, ch
       refuse(function, "'", b_name, "' has ", second.cols, " elements but '", a_name, "' has ",
              first.cols, "; use sub() to match them");
     } else {
-      refuse(function, "'", b_name, "' is ", second, " but '", a_name, "' is ", first, axes_of(first));
+      refuse(function, "'", b_name, "' is ", second, " but '", a_name, "' is ", first,
+             axes_of(first));
     }
   }
 }
