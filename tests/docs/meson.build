@@ -6,6 +6,7 @@ pages = [
   'docs/compaction.md',
   'docs/stencils.md',
   'docs/composition.md',
+  'docs/volumes.md',
   'docs/bands.md',
 ]
 if integration
