@@ -81,6 +81,12 @@ TEST_CASE("an mdspan of rank 3 is a view3d, and the other way round") {
   CHECK(&back(1, 2, 1) == items + 58);
   CHECK(fw::from_mdspan<fw::host>(fw::to_mdspan(dense.sub({0, 0, 0, 3, 0, 5}))).empty());
 
+  using volume = fw::view3d<int, fw::host>;
+  CHECK(fw::to_mdspan(volume{items, {2, 0, 2}}).empty());
+  CHECK(fw::to_mdspan(volume{items, {2, 2, 0}}).empty());
+  CHECK_REFUSED("needs room for 2 whole rows of 4",
+                fw::to_mdspan(volume{items, {2, 2, 2}, fw::pitch_bytes{16}, fw::pitch_bytes{24}}));
+
   cudastd::mdspan<int, layers, cudastd::layout_stride> const layers_inside_rows(
       items, {layers{3, 4, 5}, cudastd::array<int, 3>{5, 15, 1}});
   CHECK_REFUSED("layers of 4x5 elements lie 20 bytes apart",

@@ -133,7 +133,7 @@ TEST_CASE("an image takes sigmas and lists for its own two axes only") {
   auto const src = fw::sampler(dot, fw::border::clamp);
   CHECK_REFUSED("no layers for 'sigmas::layer'", fw::gaussian(ex, src, out, {.layer = 1}));
   CHECK_REFUSED("no layers for 'deep'", fw::correlate(ex, src, out, fw::separable({1}, {1}, {1})));
-  CHECK_REFUSED("'sigma' is -1", fw::gaussian(ex, src, out, {.row = -1}));
+  CHECK_REFUSED("'sigmas::row' is -1", fw::gaussian(ex, src, out, {.row = -1}));
   CHECK_REFUSED("'deep' has no weights", fw::separable(list{}, {1}, {1}));
   CHECK(out(0, 0) == 5);
 

@@ -221,10 +221,10 @@ void copy_region(filter_arguments<Call, Ex, Rank, T, Out> const& args) {
                   detail::sink_into(detail::tuple_of(args.out)));
 }
 
-inline std::vector<double> gaussian_weights(double sigma) {
+inline std::vector<double> gaussian_weights(char const* name, double sigma) {
   constexpr int most_sigma = 100'000;
   if (std::isnan(sigma) || sigma < 0 || sigma > most_sigma) {
-    refuse("gaussian", "'sigma' is ", sigma, ", but must lie in 0..", most_sigma);
+    refuse("gaussian", "'", name, "' is ", sigma, ", but must lie in 0..", most_sigma);
   }
   auto const radius = static_cast<int>(std::floor(4 * sigma + 0.5));
   std::vector<double> weights;
@@ -258,7 +258,7 @@ void correlate(Ex ex, Src const& src, Out&& out, separable const& weights) {
 template <executor Ex, class Src, class Out>
 void gaussian(Ex ex, Src const& src, Out&& out, double sigma) {
   detail::traced<detail::gaussian_call> const call("gaussian");
-  auto const weights = detail::gaussian_weights(sigma);
+  auto const weights = detail::gaussian_weights("sigma", sigma);
   auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
   if (weights.size() == 1) return detail::copy_region(args);
   detail::correlate_separably<false>(args, separable(weights, weights));
@@ -268,9 +268,9 @@ void gaussian(Ex ex, Src const& src, Out&& out, double sigma) {
 template <executor Ex, class Src, class Out>
 void gaussian(Ex ex, Src const& src, Out&& out, sigmas const& sigma) {
   detail::traced<detail::gaussian_call> const call("gaussian");
-  auto const deep = detail::gaussian_weights(sigma.layer);
-  auto const down = detail::gaussian_weights(sigma.row);
-  auto const across = detail::gaussian_weights(sigma.col);
+  auto const deep = detail::gaussian_weights("sigmas::layer", sigma.layer);
+  auto const down = detail::gaussian_weights("sigmas::row", sigma.row);
+  auto const across = detail::gaussian_weights("sigmas::col", sigma.col);
   auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
   if (deep.size() + down.size() + across.size() == 3) return detail::copy_region(args);
   detail::correlate_along_axes<false>(

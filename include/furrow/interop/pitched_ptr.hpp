@@ -29,8 +29,9 @@ template <class T, class Space = device, detail::volume_shape Shape = shape3>
                    ", but a layer of the allocation has ", memory.ysize, " rows");
   }
   pitch_bytes const pitch{memory.pitch};
+  detail::require_size(function, detail::lesser(rows, pitch.count()));
   return {static_cast<T*>(memory.ptr), shape, pitch,
-          pitch_bytes{detail::require_shape(function, {rows, pitch.count()})}};
+          pitch_bytes{detail::require_bytes(function, rows, pitch.count())}};
 }
 
 /// A 2D or 3D view or array as cudaMemcpy3D takes it. `xsize` counts bytes, as from cudaMalloc3D.

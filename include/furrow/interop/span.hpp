@@ -45,7 +45,8 @@ template <class Space = device, class T, class Extents, class Layout>
 }
 
 /// An mdspan with dynamic extents of index_t; in two or three dimensions its layout is
-/// layout_stride. Throws invalid_argument if a pitch is not a whole number of elements.
+/// layout_stride. Throws invalid_argument if a pitch is not a whole number of elements, or if a
+/// layer begins in the padding of the one before.
 template <class X>
 [[nodiscard]] auto to_mdspan(X&& x) {
   namespace cudastd = cuda::std;
@@ -67,8 +68,15 @@ template <class X>
     if constexpr (rank == 2) {
       return strided(extents(view.rows(), view.cols()), {pitch, 1});
     } else {
-      index_t const layer_pitch = detail::greater(
-          detail::layer_pitch_in_units("to_mdspan", view, detail::size_of<element>), 1);
+      index_t const least = detail::greater(view.rows(), 1) * pitch;
+      index_t const layer_pitch =
+          view.empty() ? least
+                       : detail::layer_pitch_in_units("to_mdspan", view, detail::size_of<element>);
+      if (layer_pitch < least) {
+        detail::refuse("to_mdspan", "layers lie ", layer_pitch,
+                       " elements apart, but an mdspan needs room for ", view.rows(),
+                       " whole rows of ", pitch, "; copy to dense rows first");
+      }
       return strided(extents(view.layers(), view.rows(), view.cols()), {layer_pitch, pitch, 1});
     }
   }

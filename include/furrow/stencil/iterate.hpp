@@ -64,7 +64,8 @@ void iterate(Ex ex, Src const& src, Out&& out, Steps steps, F f) {
                                                         detail::to_index(steps), f);
 }
 
-/// The same for `stencil3<LayerR, RowR, ColR>`. One pass takes two steps where all radii are 1.
+/// The same for `stencil3<LayerR, RowR, ColR>`. On the GPU, a pass over a large volume may take two
+/// steps if all radii are 1.
 template <int LayerR, int RowR = LayerR, int ColR = RowR, executor Ex, class Src, class Out,
           detail::number Steps, class F>
 void iterate3(Ex ex, Src const& src, Out&& out, Steps steps, F f) {

@@ -4,7 +4,6 @@
 
 #include <cuda_runtime.h>
 
-#include <cstdint>
 #include <furrow/stencil/detail/tile.cuh>
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -15,9 +14,7 @@ class batch_loader {
   explicit batch_loader(stored_image<3, T> const& batch)
       : map_row_(batch.shape().rows, batch.mode.rows),
         map_col_(batch.shape().cols, batch.mode.cols),
-        applies_(near_border::serves(batch.shape().rows, Reach::row_radius) &&
-                 near_border::serves(batch.shape().cols, Reach::col_radius) &&
-                 batch.shape().rows * batch.leaf().pitch <= UINT32_MAX &&
+        applies_(is_near<Reach>(face(batch.shape()), batch.leaf().pitch) &&
                  lies_within(batch.region, batch.shape()) && batch.region.cols % length == 0 &&
                  is_aligned(batch.leaf(), batch.region.col, width)) {}
 
@@ -36,10 +33,7 @@ class batch_loader {
     auto const top = static_cast<int>(corner.row);
     auto const left = static_cast<int>(corner.col);
     auto const pixel = [&](int row, int col) {
-      return detail::advance_bytes(
-          image.leaf().data,
-          static_cast<unsigned>(row) * static_cast<unsigned>(image.leaf().pitch) +
-              static_cast<unsigned>(col) * unsigned{sizeof(T)});
+      return detail::near_address(image.leaf(), row, col);
     };
 
 #pragma unroll

@@ -64,6 +64,21 @@ class near_border {
   int after_;
 };
 
+// Whether near_border and near_address serve all that Reach reaches in an image or a layer.
+template <class Reach>
+constexpr bool is_near(shape2 shape, index_t pitch) {
+  return near_border::serves(shape.rows, Reach::row_radius) &&
+         near_border::serves(shape.cols, Reach::col_radius) && shape.rows * pitch <= UINT32_MAX;
+}
+
+// rows.address(row, col) by 32-bit arithmetic.
+template <class T>
+FURROW_ACCESSOR T* near_address(plane<T> const& rows, int row, int col) {
+  return detail::advance_bytes(rows.data,
+                               static_cast<unsigned>(row) * static_cast<unsigned>(rows.pitch) +
+                                   static_cast<unsigned>(col) * unsigned{sizeof(T)});
+}
+
 // The position in an image of `shape` that stands for any; no_pixel along some axis if none.
 FURROW_HOST_DEVICE inline index2 map_position(index2 at, shape2 shape, borders mode) {
   return {map_index(at.row, shape.rows, mode.rows), map_index(at.col, shape.cols, mode.cols)};

@@ -6,7 +6,6 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
-#include <cstdint>
 #include <furrow/kernel/writer.cuh>
 #include <furrow/stencil/detail/brick_geometry.hpp>
 #include <furrow/stencil/detail/held_layers.cuh>
@@ -37,9 +36,7 @@ class mapped_run {
   }
 
   // `i` counts from `first`. Where the constant stands, any real place serves.
-  __device__ __forceinline__ unsigned operator[](int i) const {
-    return static_cast<unsigned>(greater(places_[Radius + i], 0));
-  }
+  __device__ __forceinline__ int operator[](int i) const { return greater(places_[Radius + i], 0); }
   [[nodiscard]] __device__ __forceinline__ bool is_constant(int i) const {
     return places_[Radius + i] == no_pixel;
   }
@@ -76,10 +73,8 @@ struct by_bricks {
   static bool applies(bordered<Source> const& volume) {
     shape3 const shape = volume.shape();
     return near_border::serves(shape.layers, deep) &&
-           near_border::serves(shape.rows, around::row_radius) &&
-           near_border::serves(shape.cols, around::col_radius) &&
            detail::unpack(volume.pixels.leaves, [&](auto const&... each) {
-             return ((shape.rows * each.pitch <= UINT32_MAX) && ...);
+             return (is_near<around>(face(shape), each.pitch) && ...);
            });
   }
 
@@ -180,8 +175,7 @@ struct by_bricks {
   __device__ __forceinline__ static void load_row(Patch& patch, brick_place const& place, int z,
                                                   int y, plane<T const> layer, T const& outside) {
     auto const voxel = [&](int x) {
-      return detail::advance_bytes(layer.data, place.rows[y] * static_cast<unsigned>(layer.pitch) +
-                                                   place.cols[x] * unsigned{sizeof(T)});
+      return detail::near_address(layer, place.rows[y], place.cols[x]);
     };
     [[maybe_unused]] packet<T, patch_cols> own;
     if constexpr (Whole) own.load_aligned(voxel(0));

@@ -56,12 +56,10 @@ struct by_pixels {
 #pragma unroll
       for (int x = -Reach::col_radius; x <= Reach::col_radius; ++x) {
         int const c = x == 0 ? col : map_col(col + x);
-        unsigned const offset = static_cast<unsigned>(r) * static_cast<unsigned>(pixels.pitch) +
-                                static_cast<unsigned>(c * size_of<T>);
         if (MayMiss && (r | c) < 0) {
           held.set(y, x, from.image.outside);
         } else {
-          held.set(y, x, *detail::advance_bytes(pixels.data, offset));
+          held.set(y, x, *detail::near_address(pixels, r, c));
         }
       }
     }
