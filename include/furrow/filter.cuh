@@ -7,6 +7,7 @@
 #pragma once
 
 #include <furrow/filter/correlate.hpp>
+#include <furrow/filter/gaussian.hpp>
 #include <furrow/filter/lbp.hpp>
 #include <furrow/filter/median.hpp>
 #include <furrow/filter/morphology.hpp>

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <furrow/filter/detail/weighted_sum.hpp>
-#include <furrow/map/detail/engine.hpp>
 #include <initializer_list>
 #include <type_traits>
 #include <utility>
@@ -47,14 +45,6 @@ class separable {
   std::vector<double> across_;
 };
 
-/// The standard deviation of a Gaussian along each axis, to be given by name. 0 leaves an axis
-/// alone.
-struct sigmas {
-  double layer = 0;
-  double row = 0;
-  double col = 0;
-};
-
 struct detail::separable_lists {
   template <class Real>
   struct lists {
@@ -74,8 +64,6 @@ struct detail::separable_lists {
 };
 
 namespace detail::inline FURROW_MODE {
-
-FURROW_DEFINE_CALL(gaussian);
 
 // A pixel between two passes.
 template <class T, class Out>
@@ -203,40 +191,6 @@ void correlate_along_axes(filter_arguments<Call, Ex, Rank, T, Out> const& args,
   }
 }
 
-template <class Out>
-struct saturated_pixel {
-  template <class T>
-  FURROW_HOST_DEVICE Out operator()(T const& pixel) const {
-    return detail::saturate_channels<Out>(detail::split_channels(pixel));
-  }
-};
-
-// A sum of one pixel would lose the sign of a zero, and the low bits of a 64-bit integer.
-template <class Call, class Ex, int Rank, class T, class Out>
-void copy_region(filter_arguments<Call, Ex, Rank, T, Out> const& args) {
-  if (count_of(size_of_part(args.image.region)) == 0) return;
-  auto const pixels = detail::source_of_part(args.image.pixels, args.image.region);
-  saturated_pixel<Out> const f;
-  detail::run_map(args.call, args.ex, detail::projected<Ex>(args.call.name, pixels, f),
-                  detail::sink_into(detail::tuple_of(args.out)));
-}
-
-inline std::vector<double> gaussian_weights(char const* name, double sigma) {
-  constexpr int most_sigma = 100'000;
-  if (std::isnan(sigma) || sigma < 0 || sigma > most_sigma) {
-    refuse("gaussian", "'", name, "' is ", sigma, ", but must lie in 0..", most_sigma);
-  }
-  auto const radius = static_cast<int>(std::floor(4 * sigma + 0.5));
-  std::vector<double> weights;
-  double total = 0;
-  for (int i = -radius; i <= radius; ++i) {
-    weights.push_back(i == 0 ? 1 : std::exp(-0.5 * (i / sigma) * (i / sigma)));
-    total += weights.back();
-  }
-  for (double& weight : weights) weight /= total;
-  return weights;
-}
-
 }  // namespace detail::inline FURROW_MODE
 
 inline namespace FURROW_MODE {
@@ -251,31 +205,6 @@ void correlate(Ex ex, Src const& src, Out&& out, separable const& weights) {
   detail::traced<detail::correlate_call> const call("correlate");
   detail::correlate_along_axes<true>(detail::check_filter(call, ex, src, std::forward<Out>(out)),
                                      weights, "'deep'");
-}
-
-/// A Gaussian blur that reaches int(4 * sigma + 0.5) pixels, as SciPy's does. Sigma 0 copies.
-/// Each layer of a 3D `src` is blurred alone.
-template <executor Ex, class Src, class Out>
-void gaussian(Ex ex, Src const& src, Out&& out, double sigma) {
-  detail::traced<detail::gaussian_call> const call("gaussian");
-  auto const weights = detail::gaussian_weights("sigma", sigma);
-  auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
-  if (weights.size() == 1) return detail::copy_region(args);
-  detail::correlate_separably<false>(args, separable(weights, weights));
-}
-
-/// The same with a sigma for each axis. Only a 3D `src` may have one for its layers.
-template <executor Ex, class Src, class Out>
-void gaussian(Ex ex, Src const& src, Out&& out, sigmas const& sigma) {
-  detail::traced<detail::gaussian_call> const call("gaussian");
-  auto const deep = detail::gaussian_weights("sigmas::layer", sigma.layer);
-  auto const down = detail::gaussian_weights("sigmas::row", sigma.row);
-  auto const across = detail::gaussian_weights("sigmas::col", sigma.col);
-  auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
-  if (deep.size() + down.size() + across.size() == 3) return detail::copy_region(args);
-  detail::correlate_along_axes<false>(
-      args, deep.size() == 1 ? separable(down, across) : separable(deep, down, across),
-      "'sigmas::layer'");
 }
 
 }  // namespace FURROW_MODE

@@ -133,7 +133,7 @@ struct by_marching<std::index_sequence<K...>, F, Ts...> {
                                              int z, window_slots given,
                                              window_slots stepped) const {
     int const layer = map_layer(z);
-    if (layer == z || volume.mode.layers == border::wrap) [[likely]] {
+    if (within(z, volume.shape().layers) || volume.mode.layers == border::wrap) [[likely]] {
       patch const made = step(shared, place, layer, given, {1, patch_cols});
       write(shared, stepped.back, made);
       if (z == map_layer(-1) && volume.mode.layers != border::wrap) [[unlikely]] {

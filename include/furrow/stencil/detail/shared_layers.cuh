@@ -31,7 +31,7 @@ class shared_layers {
     if (mode.rows != border::constant && mode.cols != border::constant) return;
     static_assert(pitch + rows <= block_size);
     int const i = thread_id();
-    if (i >= pitch + rows) return;
+    if (i >= pitch + rows - 1) return;  // the last row, and a column of each other
     int const offset = i < pitch ? (rows - 1) * pitch + i : (i - pitch + 1) * pitch - Cols;
 #pragma unroll 1
     for (int slot = 0; slot < count; ++slot) detail::put(layer(slot) + offset, outside);

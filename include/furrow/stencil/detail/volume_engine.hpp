@@ -6,7 +6,7 @@
 #include <furrow/stencil/detail/volume_source.hpp>
 
 #ifdef __CUDACC__
-#include <furrow/stencil/detail/brick_kernel.cuh>
+#include <furrow/stencil/detail/volume_gpu.cuh>
 #endif
 
 namespace furrow::detail::inline FURROW_MODE {
