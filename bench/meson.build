@@ -52,7 +52,6 @@ workloads = files(
   'compose/maps.cu',
   'compose/sinks.cu',
   'volume/rows.cu',
-  'volume/gaussian.cu',
   'array/transfer.cu',
   'bands/stencil.cu',
   'launch/calls.cu',
@@ -70,6 +69,7 @@ may_spill = files(
   'compose/chains.cu',
   'compose/iterate.cu',
   'volume/batch.cu',
+  'volume/gaussian.cu',
   'volume/stencil3.cu',
   'volume/iterate3.cu',
 )

@@ -215,9 +215,9 @@ TEST_CASE("the tiles of a chain own each pixel once, and hold all that is within
 TEST_CASE("a tile is folded until it is no wider than it must be, and still fits") {
   using namespace fw::detail;
   patch_tiling const bytes = with_folds(plan_patches(1, 1, 0, 1, {1}), 1, 1);
-  CHECK(bytes.cols() >> folds_for(bytes, 129) == 256);
-  CHECK(bytes.cols() >> folds_for(bytes, 64) == 64);
-  CHECK(bytes.cols() >> folds_for(bytes, 1) == 32);
+  CHECK((bytes.cols() >> folds_for(bytes, 129)) == 256);
+  CHECK((bytes.cols() >> folds_for(bytes, 64)) == 64);
+  CHECK((bytes.cols() >> folds_for(bytes, 1)) == 32);
   for (int size = 1; size <= 16; ++size) {
     for (int radius = 0; radius <= 4; ++radius) {
       patch_tiling const plan =
