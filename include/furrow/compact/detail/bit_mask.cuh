@@ -39,7 +39,8 @@ struct warp_shape<mask_source::leaf_tuple, ThreadBytes> {
 
 inline namespace FURROW_MODE {
 
-// The bits are zero before the launch.
+// The bits are zero before the launch. The positions of a Layer count from its `first` bit.
+template <bool Layer = false>
 struct mask_sink {
   using form = as_verdict;
   using stored_bytes = std::integer_sequence<int>;
@@ -50,13 +51,13 @@ struct mask_sink {
   shape2 shape;  // of a layer
   index_t first = 0;
 
-  [[nodiscard]] FURROW_HOST_DEVICE mask_sink layer(index_t which) const {
+  [[nodiscard]] FURROW_HOST_DEVICE mask_sink<true> layer(index_t which) const {
     return {words, shape, which * shape.rows * shape.cols};
   }
 };
 
-template <>
-class writer<mask_sink> {
+template <bool Layer>
+class writer<mask_sink<Layer>> {
  public:
   template <int Length>
   using values = std::uint32_t;
@@ -66,12 +67,12 @@ class writer<mask_sink> {
   static constexpr bool works_together = false;
 
   template <class Call, class Enqueue>
-  static void around_kernel(Call const& /*call*/, gpu const& /*ex*/, mask_sink& /*sink*/,
+  static void around_kernel(Call const& /*call*/, gpu const& /*ex*/, mask_sink<Layer>& /*sink*/,
                             index_t /*tiles*/, Enqueue enqueue) {
     enqueue();
   }
 
-  __device__ explicit writer(mask_sink const& sink) : sink_(sink) {}
+  __device__ explicit writer(mask_sink<Layer> const& sink) : sink_(sink) {}
 
   template <int Length>
   [[nodiscard]] __device__ int head(index_t /*row*/) const {
@@ -89,7 +90,7 @@ class writer<mask_sink> {
   }
 
   [[nodiscard]] __device__ index_t place(index2 at) const {
-    return sink_.first + at.row * sink_.shape.cols + at.col;
+    return (Layer ? sink_.first : 0) + at.row * sink_.shape.cols + at.col;
   }
 
   template <int Length>
@@ -118,7 +119,7 @@ class writer<mask_sink> {
     }
   }
 
-  mask_sink const& sink_;
+  mask_sink<Layer> const& sink_;
 };
 
 // A warp's items are tested already: those that are present are those that pass.

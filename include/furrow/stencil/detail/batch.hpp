@@ -36,6 +36,12 @@ class through_layers<2> {
   FURROW_HOST_DEVICE layer_place operator[](index_t i) const { return {0, i}; }
 };
 
+// Whether a tile that starts there lies past the last, as a grid's may.
+template <class Shape>
+FURROW_HOST_DEVICE constexpr bool is_past(Shape shape, index_t layer, index_t row) {
+  return layer >= layers_of(shape) || row >= shape.rows;
+}
+
 // The tiles of all layers, given those of one.
 constexpr shape2 tiles_of_layers(index_t layers, shape2 each) {
   return {layers * each.rows, each.cols};

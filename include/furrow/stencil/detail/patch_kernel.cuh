@@ -50,11 +50,11 @@ struct by_patches {
   }
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
-    if (grid.tile().row >= grid.tiles.rows) return;
     layer_place const place = tile_rows[grid.tile().row];
     index_t const wanted = (place.layer << threads.folds) + threads.index();
     index_t const layer = lesser(wanted, layers_of(from.shape()) - 1);
     index2 const corner{place.within * rows, grid.tile().col * cols()};
+    if (is_past(from.shape(), place.layer << threads.folds, corner.row)) return;
     // A group past the last layer computes nothing.
     auto const height = static_cast<int>(
         lesser<index_t>(from.shape().rows - corner.row, layer == wanted ? rows : 0));

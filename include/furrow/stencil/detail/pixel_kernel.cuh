@@ -34,12 +34,12 @@ struct by_pixels {
       index2 const at = order[i];
       layer_place const place = rows[at.row];
       index2 const centre = from.in_image(place.within, at.col);
-      plane<T const> const pixels = detail::in_layer<Rank>(from.image, place.layer).leaf();
+      bordered_image<T> const& image = detail::in_layer<Rank>(from.image, place.layer);
       held_pixels<T, Reach> held;
       if (from.image.mode.rows == border::constant || from.image.mode.cols == border::constant) {
-        load<true>(held, pixels, static_cast<int>(centre.row), static_cast<int>(centre.col));
+        load<true>(held, image.leaf(), static_cast<int>(centre.row), static_cast<int>(centre.col));
       } else {
-        load<false>(held, pixels, static_cast<int>(centre.row), static_cast<int>(centre.col));
+        load<false>(held, image.leaf(), static_cast<int>(centre.row), static_cast<int>(centre.col));
       }
       out.put(at, from.template compute<Sink>(held.around(centre)));
     }
@@ -56,10 +56,12 @@ struct by_pixels {
 #pragma unroll
       for (int x = -Reach::col_radius; x <= Reach::col_radius; ++x) {
         int const c = x == 0 ? col : map_col(col + x);
+        unsigned const offset = static_cast<unsigned>(r) * static_cast<unsigned>(pixels.pitch) +
+                                static_cast<unsigned>(c * size_of<T>);
         if (MayMiss && (r | c) < 0) {
           held.set(y, x, from.image.outside);
         } else {
-          held.set(y, x, *detail::near_address(pixels, r, c));
+          held.set(y, x, *detail::advance_bytes(pixels.data, offset));
         }
       }
     }

@@ -34,13 +34,14 @@ struct by_columns {
   through_layers<Rank> tile_rows{tiles.plan.tiles.rows};
 
   __device__ void run(tile_grid const& grid) const {
-    if (grid.tile().row >= grid.tiles.rows) return;
-    layer_place const place = tile_rows[grid.tile().row];
+    index2 const tile = grid.tile();
+    layer_place const place = tile_rows[tile.row];
+    index_t const first_row = place.within * tiles.rows;
+    if (is_past(size_of_part(images.region), place.layer, first_row)) return;
     bordered_image<T> const& image = detail::in_layer<Rank>(images, place.layer);
     plane<T> const& out = detail::in_layer<Rank>(outputs, place.layer);
-    index_t const first_row = place.within * tiles.rows;
     int const rows = static_cast<int>(lesser<index_t>(image.region.rows - first_row, tiles.rows));
-    row_share<length> const share(tiles.plan.each, grid.tile().col, image.region.cols * near.size,
+    row_share<length> const share(tiles.plan.each, tile.col, image.region.cols * near.size,
                                   elements_to_align(address_of(out.data), size_of<T>, length));
     if (share.packets != 0) write_packets(image, out, share, first_row, rows);
     write_edges(image, out, share, first_row, rows);

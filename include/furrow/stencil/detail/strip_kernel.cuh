@@ -22,9 +22,9 @@ struct by_strips {
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     row_threads const self(plan.lane_bits);
-    if (grid.tile().row >= grid.tiles.rows) return;
     layer_place const place = tile_rows[grid.tile().row];
     index2 const corner{place.within * plan.rows, grid.tile().col * self.lanes};
+    if (is_past(from.shape(), place.layer, corner.row)) return;
     auto const rows = static_cast<int>(lesser<index_t>(from.shape().rows - corner.row, plan.rows));
     auto const cols = static_cast<int>(lesser<index_t>(from.shape().cols - corner.col, self.lanes));
 
