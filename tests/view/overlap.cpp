@@ -5,11 +5,25 @@
 
 #include "support/testing.hpp"
 
+namespace {
+
+struct block {
+  fw::detail::byte_block shape;
+  std::bitset<64> bytes;
+};
+
+index_t misjudged_pairs(std::vector<block> const& blocks) {
+  index_t wrong = 0;
+  for (block const& a : blocks) {
+    for (block const& b : blocks)
+      wrong += overlap(a.shape, b.shape) != (a.bytes & b.bytes).any() ? 1 : 0;
+  }
+  return wrong;
+}
+
+}  // namespace
+
 TEST_CASE("overlap is exact for every small pair of pitched blocks") {
-  struct block {
-    fw::detail::byte_block shape;
-    std::bitset<64> bytes;
-  };
   std::vector<block> blocks;
   for (index_t start = 0; start < 14; ++start) {
     for (index_t rows = 0; rows <= 4; ++rows) {
@@ -24,19 +38,10 @@ TEST_CASE("overlap is exact for every small pair of pitched blocks") {
       }
     }
   }
-  index_t wrong = 0;
-  for (block const& a : blocks) {
-    for (block const& b : blocks)
-      wrong += overlap(a.shape, b.shape) != (a.bytes & b.bytes).any() ? 1 : 0;
-  }
-  CHECK(wrong == 0);
+  CHECK(misjudged_pairs(blocks) == 0);
 }
 
 TEST_CASE("overlap is exact for every small pair of layered blocks") {
-  struct block {
-    fw::detail::byte_block shape;
-    std::bitset<64> bytes;
-  };
   std::vector<block> blocks;
   for (index_t code = 0; code < 12 * 3 * 2 * 2 * 3 * 4; ++code) {
     index_t rest = code;
@@ -51,10 +56,5 @@ TEST_CASE("overlap is exact for every small pair of layered blocks") {
     }
     blocks.push_back(made);
   }
-  index_t wrong = 0;
-  for (block const& a : blocks) {
-    for (block const& b : blocks)
-      wrong += overlap(a.shape, b.shape) != (a.bytes & b.bytes).any() ? 1 : 0;
-  }
-  CHECK(wrong == 0);
+  CHECK(misjudged_pairs(blocks) == 0);
 }
