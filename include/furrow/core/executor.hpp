@@ -43,6 +43,12 @@ inline memory_resource* resource_of(gpu const& ex) noexcept;
 inline void wait(char const* function, gpu const& ex);
 inline void wait(char const* /*function*/, cpu /*ex*/) {}
 
+inline int device_attribute(char const* function, int device_id, cudaDeviceAttr which) {
+  int value = 0;
+  check_call(function, cudaDeviceGetAttribute(&value, which, device_id));
+  return value;
+}
+
 // Makes a device current until the end of the scope.
 class device_scope {
  public:

@@ -18,9 +18,8 @@ FURROW_PER_LIBRARY inline void allow_shared_memory(char const* function, gpu con
   cudaFuncAttributes attributes{};
   check_call(function, cudaFuncGetAttributes(&attributes, kernel));
   if (dynamic_bytes <= static_cast<std::size_t>(attributes.maxDynamicSharedSizeBytes)) return;
-  int most = 0;
-  check_call(function,
-             cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device_of(ex)));
+  int const most =
+      device_attribute(function, device_of(ex), cudaDevAttrMaxSharedMemoryPerBlockOptin);
   check_call(function, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                             most - static_cast<int>(attributes.sharedSizeBytes)));
 }

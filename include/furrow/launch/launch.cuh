@@ -79,10 +79,8 @@ FURROW_PER_LIBRARY inline launch_config config_of_wave(gpu const& ex, one_wave c
                                                        void const* kernel, int threads) {
   device_scope const scope("launch", device_of(ex));
   if (wave.shared_bytes() != 0) allow_shared_memory("launch", ex, kernel, wave.shared_bytes());
-  int processors = 0;
+  int const processors = device_attribute("launch", device_of(ex), cudaDevAttrMultiProcessorCount);
   int blocks_each = 0;
-  check_call("launch",
-             cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device_of(ex)));
   check_call("launch", cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_each, kernel, threads,
                                                                      wave.shared_bytes()));
   // If none fits, the launch says why.

@@ -39,8 +39,7 @@ struct warp_shape<mask_source::leaf_tuple, ThreadBytes> {
 
 inline namespace FURROW_MODE {
 
-// The bits are zero before the launch. The positions of a Layer count from its `first` bit.
-template <bool Layer = false>
+// The bits are zero before the launch. Positions count from the `first`.
 struct mask_sink {
   using form = as_verdict;
   using stored_bytes = std::integer_sequence<int>;
@@ -51,13 +50,13 @@ struct mask_sink {
   shape2 shape;  // of a layer
   index_t first = 0;
 
-  [[nodiscard]] FURROW_HOST_DEVICE mask_sink<true> layer(index_t which) const {
+  [[nodiscard]] FURROW_HOST_DEVICE mask_sink layer(index_t which) const {
     return {words, shape, which * shape.rows * shape.cols};
   }
 };
 
-template <bool Layer>
-class writer<mask_sink<Layer>> {
+template <>
+class writer<mask_sink> {
  public:
   template <int Length>
   using values = std::uint32_t;
@@ -67,12 +66,12 @@ class writer<mask_sink<Layer>> {
   static constexpr bool works_together = false;
 
   template <class Call, class Enqueue>
-  static void around_kernel(Call const& /*call*/, gpu const& /*ex*/, mask_sink<Layer>& /*sink*/,
+  static void around_kernel(Call const& /*call*/, gpu const& /*ex*/, mask_sink& /*sink*/,
                             index_t /*tiles*/, Enqueue enqueue) {
     enqueue();
   }
 
-  __device__ explicit writer(mask_sink<Layer> const& sink) : sink_(sink) {}
+  __device__ explicit writer(mask_sink const& sink) : sink_(sink) {}
 
   template <int Length>
   [[nodiscard]] __device__ int head(index_t /*row*/) const {
@@ -90,7 +89,7 @@ class writer<mask_sink<Layer>> {
   }
 
   [[nodiscard]] __device__ index_t place(index2 at) const {
-    return (Layer ? sink_.first : 0) + at.row * sink_.shape.cols + at.col;
+    return sink_.first + at.row * sink_.shape.cols + at.col;
   }
 
   template <int Length>
@@ -119,7 +118,7 @@ class writer<mask_sink<Layer>> {
     }
   }
 
-  mask_sink<Layer> const& sink_;
+  mask_sink const& sink_;
 };
 
 // A warp's items are tested already: those that are present are those that pass.

@@ -51,7 +51,7 @@ mask_source as_bit_mask(Call const& call, gpu const& ex, Source const& verdicts,
   index_t const status_words = most_tiles * count_look_back::bytes_per_tile / size_of<mask_word>;
   auto const words =
       scratch.make_zeroed<mask_word>({1, words_before_status(verdicts.size()) + status_words});
-  detail::run_map(call, ex, verdicts, mask_sink<>{words.data, face(verdicts.given_shape())});
+  detail::run_map(call, ex, verdicts, mask_sink{words.data, face(verdicts.given_shape())});
   return mask_in(words);
 }
 

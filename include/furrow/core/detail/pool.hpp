@@ -33,10 +33,7 @@ enum class memory_use : std::uint8_t { array, scratch };
 inline cudaMemPool_t create_pool(char const* function, int device_id) {
   constexpr std::size_t retained_share = 16;  // of the device's memory
 
-  int supported = 0;
-  check_call(function,
-             cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, device_id));
-  if (supported == 0) return nullptr;
+  if (device_attribute(function, device_id, cudaDevAttrMemoryPoolsSupported) == 0) return nullptr;
 
   relaxed_capture_scope const relaxed;
   std::size_t free_bytes = 0;

@@ -33,9 +33,7 @@ void copy_bytes(char const* /*function*/, cpu /*ex*/, byte_copy<Rank> const& byt
 
 // Whether the runtime promises to copy rows that lie so far apart.
 inline bool runtime_takes_pitch(char const* function, gpu const& ex, index_t pitch) {
-  int max_pitch = 0;
-  check_call(function, cudaDeviceGetAttribute(&max_pitch, cudaDevAttrMaxPitch, device_of(ex)));
-  return pitch <= max_pitch;
+  return pitch <= device_attribute(function, device_of(ex), cudaDevAttrMaxPitch);
 }
 
 inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy<2> const& bytes) {

@@ -194,15 +194,12 @@ class step_kernels<gpu, 3, volume_reach<1, 1, 1>, F, Ts...> {
         !fills_tiles(body::shape(), volume, all_of(volume), most_overlap)) {
       return;
     }
-    auto const attribute = [&](cudaDeviceAttr which) {
-      int value = 0;
-      check_call(call.name, cudaDeviceGetAttribute(&value, which, device_of(ex)));
-      return value;
-    };
+    int const shared_bytes =
+        device_attribute(call.name, device_of(ex), cudaDevAttrMaxSharedMemoryPerBlockOptin);
     // A lone block would have none to hide its barriers.
-    if (attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) < body::blocks * body::shared_bytes)
-      return;
-    resident_ = body::blocks * attribute(cudaDevAttrMultiProcessorCount);
+    if (shared_bytes < body::blocks * body::shared_bytes) return;
+    resident_ =
+        body::blocks * device_attribute(call.name, device_of(ex), cudaDevAttrMultiProcessorCount);
   }
 
   [[nodiscard]] int most() const { return resident_ == 0 ? 0 : body::steps; }

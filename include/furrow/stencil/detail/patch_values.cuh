@@ -237,7 +237,7 @@ __device__ __forceinline__ auto patch_values(Tile& tile,
 // image. Called by the whole block.
 template <class Tile, class Values, class Sink, class Part>
 __device__ __forceinline__ void hand_over(Tile const& tile, Values const& values, Sink const& sink,
-                                          Part const& region, index_t tile_number) {
+                                          Part region, index_t tile_number) {
   constexpr int dimensions = shape_rank<decltype(size_of_part(region))>;
   using layer_writer = writer<layer_t<dimensions, Sink>>;
   using form = typename Sink::form;

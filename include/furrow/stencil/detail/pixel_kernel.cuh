@@ -56,6 +56,7 @@ struct by_pixels {
 #pragma unroll
       for (int x = -Reach::col_radius; x <= Reach::col_radius; ++x) {
         int const c = x == 0 ? col : map_col(col + x);
+        // By near_address, a window of uchar3 pixels would be 3 to 4% slower.
         unsigned const offset = static_cast<unsigned>(r) * static_cast<unsigned>(pixels.pitch) +
                                 static_cast<unsigned>(c * size_of<T>);
         if (MayMiss && (r | c) < 0) {
