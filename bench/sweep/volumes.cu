@@ -2,26 +2,11 @@
 #include <furrow/launch.cuh>
 
 #include "compose/steps.cuh"
-#include "map/functions.cuh"
 #include "volume/stars.cuh"
+#include "volume/transform.cuh"
 
 namespace bench {
 namespace {
-
-template <class T>
-void transform(trial& t, volume_form const& how) {
-  auto const in = random_volume<T>(t, how);
-  auto const expected = [=] __device__(index_t layer, index_t row, index_t col) {
-    return affine{}(in(layer, row, col));
-  };
-  auto const out = output_like(t, how, tabulated<T>(t, how, expected));
-  t.moves(in.bytes() + out.bytes());
-
-  fw::gpu const ex{stream()};
-  t.time("furrow",
-         [&, from = in.view(), to = out.view()] { fw::transform(ex, from, to, affine{}); });
-  t.time("by hand", [&] { assign_by_hand(out, expected); });
-}
 
 template <class T>
 void batch(trial& t, volume_form const& how) {
@@ -56,7 +41,7 @@ void chain(trial& t, volume_form const& how) {
 }
 
 void add_workloads() {
-  add_volume_sweep<f32>("transform3", transform<f32>);
+  add_volume_sweep<f32>("transform3", time_transform<f32>);
   add_volume_sweep<u8>("batch", batch<u8>);
   add_volume_sweep<f32>("batch", batch<f32>);
   add_volume_sweep<f32>("batch_chain", chain);

@@ -4,8 +4,7 @@
 #include <furrow/reduce.cuh>
 
 #include "compact/reference.cuh"
-#include "map/functions.cuh"
-#include "support/volume.cuh"
+#include "volume/transform.cuh"
 
 namespace bench {
 namespace {
@@ -19,18 +18,8 @@ volume_form const odd{"", {511, 513, 4096 / sizeof(T) - 1}, 1};
 
 template <class T>
 void transform(trial& t, volume_form const& how) {
-  auto const in = random_volume<T>(t, how);
-  auto const expected = [=] __device__(index_t layer, index_t row, index_t col) {
-    return affine{}(in(layer, row, col));
-  };
-  auto const out = output_like(t, how, tabulated<T>(t, how, expected));
-  t.moves(in.bytes() + out.bytes());
-
-  fw::gpu const ex{stream()};
-  t.time("furrow",
-         [&, from = in.view(), to = out.view()] { fw::transform(ex, from, to, affine{}); });
-  t.time("by hand", [&] { assign_by_hand(out, expected); });
-  t.time_unverified("2D call", [&, from = in.as_rows(), to = out.as_rows()] {
+  auto const [in, out] = time_transform<T>(t, how);
+  t.time_unverified("2D call", [ex = fw::gpu{stream()}, from = in.as_rows(), to = out.as_rows()] {
     fw::transform(ex, from, to, affine{});
   });
 }
