@@ -122,7 +122,11 @@ openmp_dep = dependency('openmp', language: 'cpp', required: false)
 examples = get_option('examples')
 png_dep = dependency('libpng', required: false, include_type: 'system')
 if not png_dep.found()
-  png_dep = cpp.find_library('png', has_headers: 'png.h', required: examples)
+  png_dep = cpp.find_library(
+    'png',
+    has_headers: 'png.h',
+    required: examples.enabled() or get_option('benchmarks').enabled(),
+  )
 endif
 build_examples = examples.allowed() and png_dep.found()
 if build_examples
@@ -156,7 +160,7 @@ if not benchmark_dep.found()
     meson.override_dependency('benchmark', declare_dependency(dependencies: benchmark_dep))
   endif
 endif
-if benchmarks.allowed() and benchmark_dep.found()
+if benchmarks.allowed() and benchmark_dep.found() and png_dep.found()
   subdir('bench')
 endif
 

@@ -11,7 +11,8 @@ peers = files(
   'compact/peers/thrust_partition.cu',
   'compact/peers/thrust_partition_copy.cu',
   'map/peers.cu',
-  'reduce_peer.cu',
+  'reduce/peers.cu',
+  'scan/peers.cu',
 )
 
 npp = []
@@ -38,7 +39,10 @@ workloads = files(
   'map/transform.cu',
   'map/for_each.cu',
   'launch/grid_stride.cu',
-  'reduce.cu',
+  'reduce/whole.cu',
+  'reduce/lines.cu',
+  'reduce/histogram.cu',
+  'scan/scan.cu',
   'compact/compact.cu',
   'compact/in_place.cu',
   'compact/zip.cu',
@@ -46,6 +50,8 @@ workloads = files(
   'compact/partition.cu',
   'compact/where.cu',
   'compact/count.cu',
+  'compact/runs.cu',
+  'compact/counted.cu',
   'stencil/sample.cu',
   'filter/correlate.cu',
   'filter/rank.cu',
@@ -78,14 +84,22 @@ settings = {
   # Without NDEBUG, Meson also turns on CCCL's assertions, which would slow the peers.
   'override_options': ['b_ndebug=true'],
   'include_directories': include_directories('.'),
-  'dependencies': [furrow_dep, dependency('benchmark', include_type: 'system'), has_npp ? npp : []],
+  'dependencies': [
+    furrow_dep,
+    dependency('benchmark', include_type: 'system'),
+    png_dep,
+    has_npp ? npp : [],
+  ],
 }
 
 # On the architecture that furrow is tuned for, a kernel that spills registers fails the build.
 measured = static_library(
   'workloads',
   workloads,
-  cuda_args: gpu_arch == 'sm_90' ? ['-Xptxas=--warn-on-spills,--warning-as-error'] : [],
+  cuda_args: [
+    gpu_arch == 'sm_90' ? ['-Xptxas=--warn-on-spills,--warning-as-error'] : [],
+    '-DPHOTOGRAPH="@0@"'.format(meson.project_source_root() / 'tests/examples/data/coins.png'),
+  ],
   kwargs: settings,
 )
 executable(

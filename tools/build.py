@@ -13,8 +13,12 @@ from typing import Any
 from tools import gpu, mpi, needs
 from tools.shell import BUILD, JOBS, ROOT, DevError, output_of, say
 
-# The parts of the build, by their Meson option, and the library that each needs.
-PARTS = {"examples": needs.LIBPNG, "tests": needs.DOCTEST, "benchmarks": needs.BENCHMARK}
+# The parts of the build, by their Meson option, and the libraries that each needs.
+PARTS = {
+    "examples": [needs.LIBPNG],
+    "tests": [needs.DOCTEST],
+    "benchmarks": [needs.BENCHMARK, needs.LIBPNG],
+}
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,8 @@ def configure(folder: Folder, *parts: str, uses_gpu: bool = True) -> None:
         elif part == "integration":
             needs.integration()
         else:
-            needs.library(PARTS[part])
+            for library in PARTS[part]:
+                needs.library(library)
     needs.build_tools()
     nvcc = needs.nvcc()
     if "tests" in parts:

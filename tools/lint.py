@@ -14,6 +14,7 @@ _LIBRARIES = (
     ("tests", needs.DOCTEST),
     ("examples", needs.LIBPNG),
     ("bench", needs.BENCHMARK),
+    ("bench", needs.LIBPNG),
     ("interop", needs.OPENCV),
 )
 _CUDA_SUFFIXES = (".cu", ".cuh")
@@ -97,6 +98,7 @@ def _common_flags(toolkit: Path, files: list[Path]) -> list[Word]:
     flags: list[Word] = ["-std=c++20", "-Wno-pragma-once-outside-header"]
     # libstdc++ 12's std::stable_partition calls a function that it deprecates itself.
     flags += ["-ftemplate-backtrace-limit=2", "-Wno-deprecated-declarations"]
+    flags += ['-DPHOTOGRAPH=""']
     flags += [f"-I{ROOT / folder}" for folder in ("include", "tests", "examples", "bench")]
     flags += [f"-isystem{toolkit / folder}" for folder in ("include", "include/cccl")]
     if Path("examples/mpi_heat.cu") in files:

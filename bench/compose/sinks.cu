@@ -19,7 +19,7 @@ void energy(trial& t) {
         f32 const curve = laplacian{}(reference::around(in, row, col));
         return curve * curve;
       });
-  auto const result = view_of(t.scalar_output(reference::sum(t, middle)));
+  auto const result = view_of(t.scalar_output(reference::sum<f32>(t, middle)));
   t.moves(in.bytes());
 
   fw::gpu const ex{stream()};

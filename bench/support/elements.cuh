@@ -48,6 +48,13 @@ __host__ __device__ T from_bits(u64 bits) {
   }
 }
 
+struct plus {
+  template <class T>
+  __host__ __device__ T operator()(T a, T b) const {
+    return a + b;
+  }
+};
+
 /// The `index`-th number of a SplitMix64 sequence.
 __device__ inline u64 random_bits(u64 seed, std::int64_t index) {
   u64 z = seed + (static_cast<u64>(index) + 1) * 0x9E3779B97F4A7C15U;

@@ -48,8 +48,8 @@ plane<T> random(trial& t, extent shape, u64 seed = 0) {
 }
 
 /// The values are small whole numbers of either sign, so any order of addition gives this sum.
-template <class T>
-T sum(trial& t, plane<T> in) {
+template <class T, class Item>
+T sum(trial& t, plane<Item> in) {
   constexpr index_t lanes = 65536;
   auto const partial = tabulate<T>(t, {1, lanes}, [=] __device__(index_t, index_t lane) {
     T total = 0;
@@ -58,6 +58,33 @@ T sum(trial& t, plane<T> in) {
   });
   auto const totals = to_host(partial);
   return std::accumulate(totals.begin(), totals.end(), T{0});
+}
+
+/// A new row of count + 1 elements: the sums of value(j) for j < i. A thread walks a chunk twice,
+/// and the host adds up the chunks in between.
+template <class T, class Value>
+plane<T> sums_before(trial& t, index_t count, Value value) {
+  constexpr index_t chunk = 1024;
+  auto const chunks = count / chunk + 1;
+  auto const offsets = tabulate<T>(t, {1, chunks}, [=] __device__(index_t, index_t c) {
+    T total = 0;
+    for (auto i = c * chunk; i < (c + 1) * chunk && i < count; ++i) total += value(i);
+    return total;
+  });
+  auto totals = to_host(offsets);
+  std::exclusive_scan(totals.begin(), totals.end(), totals.begin(), T{0});
+  copy_bytes(totals.data(), offsets.data, offsets.bytes());
+  synchronize();
+
+  auto const out = t.allocate<T>({1, count + 1});
+  for_each(chunks, [=] __device__(index_t c) {
+    T total = offsets.data[c];
+    for (auto i = c * chunk; i < (c + 1) * chunk && i <= count; ++i) {
+      out.data[i] = total;
+      if (i < count) total += value(i);
+    }
+  });
+  return out;
 }
 
 }  // namespace bench::reference

@@ -3,7 +3,7 @@
 
 #include "map/mapping.cuh"
 #include "map/peers.cuh"
-#include "reduce_peer.cuh"
+#include "reduce/peers.cuh"
 #include "sweep/shapes.cuh"
 
 namespace bench {
@@ -39,7 +39,7 @@ void tabulate(trial& t, form const& how) {
 template <class T>
 void reduce(trial& t, form const& how) {
   auto const in = random_input<T>(t, how);
-  auto const out = t.scalar_output(reference::sum(t, in));
+  auto const out = t.scalar_output(reference::sum<T>(t, in));
   t.moves(in.bytes());
 
   fw::gpu const ex{stream()};

@@ -1,4 +1,5 @@
-// Stable stream compaction: compact, split, partition, where and count.
+// Stable stream compaction: compact, split, partition, where, count, unique and run_lengths; and
+// its inverse, expand.
 #pragma once
 
 #include <furrow/array.cuh>
@@ -6,4 +7,6 @@
 #include <furrow/compact/count.hpp>
 #include <furrow/compact/predicates.hpp>
 #include <furrow/compact/split.hpp>
+#include <furrow/compact/unique.hpp>
 #include <furrow/compact/where.hpp>
+#include <furrow/scan/expand.hpp>

@@ -8,5 +8,6 @@
 #include <furrow/filter.cuh>
 #include <furrow/launch.cuh>
 #include <furrow/reduce.cuh>
+#include <furrow/scan.cuh>
 #include <furrow/stencil.cuh>
 #include <furrow/view.hpp>

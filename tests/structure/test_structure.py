@@ -15,7 +15,7 @@ LAYERS = (
     ("launch",),
     ("map",),
     ("array",),
-    ("reduce", "compact", "stencil"),
+    ("reduce", "scan", "compact", "stencil"),
     ("filter", "bands", "interop"),
 )
 DEPTH = {folder: depth for depth, line in enumerate(LAYERS) for folder in line}

@@ -9,6 +9,7 @@
 #include <furrow/compact/detail/arguments.hpp>
 #include <furrow/compact/detail/owned.hpp>
 #include <furrow/compact/predicates.hpp>
+#include <type_traits>
 #include <utility>
 
 namespace furrow {
@@ -43,6 +44,25 @@ index_t compact_into(Call const& call, Ex ex, Source const& from, Out const& out
   return detail::compact_and_wait(call, ex, verdicts, sink).kept;
 }
 
+template <class Call, class Ex, class Source, class Pred>
+auto compact_to_new(Call const& call, Ex ex, Source const& in, Pred const& pred) {
+  scratch_planes<Ex> scratch(call.name, ex);
+  auto const from = detail::without_stencils(call, ex, in, scratch);
+  index_t const size = [&] {
+    // Runs are found among the items as the engine holds them; any other test needs no room for
+    // those.
+    if constexpr (std::is_same_v<Pred, starts_run>) {
+      return detail::count_and_wait(call.name, ex, detail::verdicts_of<Ex>(call.name, from, pred));
+    } else {
+      return detail::count_and_wait(call.name, ex, detail::projected<Ex>(call.name, from, pred));
+    }
+  }();
+  auto owned = detail::allocate_like(call.name, ex, from, size);
+  detail::require_same_count(
+      call.name, size, detail::compact_into(call, ex, from, detail::view_of_owned(owned), pred));
+  return owned;
+}
+
 template <class Call, class Ex, class Source, class Out, class Total, class Pred, class... Keys>
 void compact_and_count(Call const& call, Ex ex, Source const& from, Out const& out, Total&& total,
                        Pred const& pred, Keys const&... keys) {
@@ -75,14 +95,7 @@ auto compact(Ex ex, In const& in, Out&& out, Pred pred) {
 template <executor Ex, class In, class Pred>
 [[nodiscard]] auto compact(Ex ex, In const& in, Pred pred) {
   detail::traced<detail::compact_call> const call("compact");
-  detail::scratch_planes<Ex> scratch(call.name, ex);
-  auto const from = detail::without_stencils(call, ex, detail::input_source<Ex>(in), scratch);
-  index_t const size =
-      detail::count_and_wait(call.name, ex, detail::projected<Ex>(call.name, from, pred));
-  auto owned = detail::allocate_like(call.name, ex, from, size);
-  detail::require_same_count(
-      call.name, size, detail::compact_into(call, ex, from, detail::view_of_owned(owned), pred));
-  return owned;
+  return detail::compact_to_new(call, ex, detail::input_source<Ex>(in), pred);
 }
 
 /// `compact` without the wait: stores the number of kept items in total[0], even if `out` is too

@@ -4,7 +4,6 @@
 #include <furrow/compact/count.hpp>
 #include <furrow/compact/detail/arguments.hpp>
 #include <furrow/compact/detail/owned.hpp>
-#include <furrow/core/saturate.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -39,11 +38,7 @@ auto where_sink(char const* function, Source const& from, Out const& out) {
     static_assert(
         std::is_integral_v<index> && !std::is_same_v<index, bool>,
         "furrow::where: the output holds integers or fw::index2, or for a 3D input fw::index3");
-    if (detail::integer_less(highest<index>, from.size() - 1)) {
-      refuse(function, "'in' has ", from.size(),
-             " items, but the type of the positions counts only to ", highest<index>,
-             "; use fw::index_t");
-    }
+    detail::require_counts_to<index>(function, "positions", from.size(), from.size() - 1);
   }
   detail::require_apart(function, "in", from, "out", detail::output_source<Ex>(out));
   return index_sink<index>{out.data(), out.size(), from.shape().cols, from.over.layer_rows};

@@ -38,16 +38,22 @@ __device__ inline void await_async_copies() {
 #endif
 }
 
-// Starts to copy a packet from any address to an aligned place in shared memory.
+// Starts to copy a packet between aligned places.
+template <class Packet, bool BypassL1>
+__device__ __forceinline__ void async_copy_aligned(void* shared, void const* global) {
+#pragma unroll
+  for (int i = 0; i < Packet::bytes; i += Packet::width) {
+    async_copy_word<Packet::width, BypassL1>(detail::as_bytes(shared) + i,
+                                             detail::as_bytes(global) + i);
+  }
+}
+
+// The same from any address.
 template <int Length, bool BypassL1 = false, class T>
 __device__ void async_copy_packet(T* shared, T const* global) {
   using packet_type = packet<T, Length>;
   if (packet_type::is_aligned(global, packet_type::width)) {
-#pragma unroll
-    for (int i = 0; i < packet_type::bytes; i += packet_type::width) {
-      async_copy_word<packet_type::width, BypassL1>(detail::as_bytes(shared) + i,
-                                                    detail::as_bytes(global) + i);
-    }
+    async_copy_aligned<packet_type, BypassL1>(shared, global);
   } else {
     packet_type loaded;
     loaded.load(global);

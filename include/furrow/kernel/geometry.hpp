@@ -104,6 +104,12 @@ constexpr tiling plan_tiles(shape2 shape, int length, int min_steps, int max_ste
   return {each, {ceil_div(shape.rows, each.rows()), ceil_div(packets, each.packets())}};
 }
 
+// The blocks, a power of two, that share the live part of a counted input of so many tiles.
+constexpr index_t sharing_blocks(index_t tiles) {
+  return index_t{1} << ceil_log2(greater(lesser(tiles, tuning::counted_blocks),
+                                         ceil_div(tiles, tuning::most_tiles_in_share)));
+}
+
 struct grid_size {
   unsigned x;
   unsigned y;

@@ -86,7 +86,8 @@ class look_back {
   static constexpr int bytes_per_tile = round_up(size_of<status>, tuning::status_alignment);
 
   // `scratch` is zero before the launch. It may be null if there is only one tile.
-  explicit look_back(void* scratch, Op const& op = {})
+  FURROW_EITHER_SIDE
+  __host__ __device__ explicit look_back(void* scratch, Op const& op = {})
       : scratch_(static_cast<std::uint64_t*>(scratch)), op_(op) {}
 
   // Called by one thread.
@@ -99,6 +100,14 @@ class look_back {
                    :
                    : "l"(status_of(tile) + i), "l"(made.words[i])
                    : "memory");
+    }
+  }
+
+  // Waits for the value of a tile that publishes no running one.
+  [[nodiscard]] __device__ T own_value(index_t tile) const {
+    while (true) {
+      if (status const found = read(tile); found.state() == tile_state::own) return found.value();
+      __nanosleep(tuning::poll_interval_ns);
     }
   }
 

@@ -57,6 +57,18 @@ inline constexpr index_t index_limit<Index, source<Rank, F, Ts...>> = [] {
   }
 }();
 
+[[noreturn]] inline void refuse_index(char const* function, index_t index, index_t most) {
+  refuse(function, "the indices go up to ", index,
+         ", but the function's parameter holds only up to ", most, "; make it a fw::index_t");
+}
+
+[[noreturn]] FURROW_ACCESSOR void stop_for_index(index_t index, index_t most) {
+  detail::stop(
+      "furrow: the indices go up to %lld, but the function's parameter holds only up to %lld; "
+      "make it a fw::index_t\n",
+      index, most);
+}
+
 // Calls fail(an index, the most that its parameter holds) if there is one that it does not.
 FURROW_EITHER_SIDE
 template <class Source, class Fail>
@@ -93,11 +105,7 @@ FURROW_ACCESSOR bool indices_fit([[maybe_unused]] Source const& from, [[maybe_un
 template <class Source>
 __device__ __forceinline__ bool indices_fit(Source const& from) {
   return detail::indices_fit(from, [](index_t index, index_t most) {
-    if ((blockIdx.x | blockIdx.y | blockIdx.z | threadIdx.x) != 0) return;
-    detail::stop(
-        "furrow: the indices go up to %lld, but the function's parameter holds only up to %lld; "
-        "make it a fw::index_t\n",
-        index, most);
+    if ((blockIdx.x | blockIdx.y | blockIdx.z | threadIdx.x) == 0) stop_for_index(index, most);
   });
 }
 #endif
@@ -105,10 +113,8 @@ __device__ __forceinline__ bool indices_fit(Source const& from) {
 // Throws if a function of `from` cannot hold its indices, as far as the host can see.
 template <class Source>
 void require_indices_fit(char const* function, Source const& from) {
-  detail::indices_fit(from, [function](index_t index, index_t most) {
-    refuse(function, "the indices go up to ", index,
-           ", but the function's parameter holds only up to ", most, "; make it a fw::index_t");
-  });
+  detail::indices_fit(
+      from, [function](index_t index, index_t most) { refuse_index(function, index, most); });
 }
 
 template <class F, class... Members, std::size_t... K>
@@ -162,7 +168,8 @@ auto projected(char const* function, plain_source<Rank, Ts...> const& from, F co
   detail::require_callable_on<Ex, F>();
   detail::require_takes_members<F, leaf_member<element_t<Ts>>...>(std::index_sequence_for<Ts...>{});
   return detail::checked_indices<Ex>(
-      function, source<2, held_function<Ex, F>, Ts...>{from.over, from.leaves, f});
+      function, source<plain_source<Rank, Ts...>::in_rows, held_function<Ex, F>, Ts...>{
+                    from.over, from.leaves, f});
 }
 
 template <class Ex, int Rank, class... Members, class... Ts, class F>
@@ -170,8 +177,9 @@ auto projected(char const* function, source<Rank, members<Members...>, Ts...> co
                F const& f) {
   detail::require_callable_on<Ex, computed<void, F, Members...>>();
   auto const project = detail::computed_of<void, held_function<Ex, F>>(f, from.project.each);
-  return detail::checked_indices<Ex>(function,
-                                     detail::make_source<2>(from.over, from.leaves, project));
+  return detail::checked_indices<Ex>(
+      function, detail::make_source<source<Rank, members<Members...>, Ts...>::in_rows>(
+                    from.over, from.leaves, project));
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

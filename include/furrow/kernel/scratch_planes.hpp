@@ -2,14 +2,30 @@
 
 #include <cuda_runtime_api.h>
 
-#include <cstddef>
+#include <cstring>
 #include <furrow/core/detail/buffer.hpp>
 #include <furrow/kernel/geometry.hpp>
 #include <furrow/view/detail/source.hpp>
-#include <type_traits>
 #include <vector>
 
 namespace furrow::detail {
+
+inline void clear(char const* /*function*/, cpu /*ex*/, buffer const& memory) {
+  if (memory.bytes() != 0) std::memset(memory.data<char>(), 0, memory.bytes());
+}
+
+// On the stream, so that a captured graph clears it at every replay.
+inline void clear(char const* function, gpu const& ex, buffer const& memory) {
+  if (memory.bytes() == 0) return;
+  device_scope const scope(function, device_of(ex));
+  check_call(function, cudaMemsetAsync(memory.data<char>(), 0, memory.bytes(), ex.stream()));
+}
+
+FURROW_OUTLINED inline buffer zeroed_scratch(char const* function, gpu const& ex, index_t bytes) {
+  buffer scratch = buffer::allocate(function, ex, bytes, memory_use::scratch);
+  detail::clear(function, ex, scratch);
+  return scratch;
+}
 
 // The planes that a call keeps between its kernels. They are freed in the order of its stream.
 template <class Ex>
@@ -26,13 +42,9 @@ class scratch_planes {
   }
 
   template <class T, class Shape = shape2>
-    requires std::is_same_v<Ex, gpu>
   auto make_zeroed(Shape shape) {
     auto const made = make<T>(shape);
-    if (std::size_t const bytes = held_.back().bytes(); bytes != 0) {
-      device_scope const scope(function_, device_of(ex_));
-      check_call(function_, cudaMemsetAsync(made.data, 0, bytes, ex_.stream()));
-    }
+    detail::clear(function_, ex_, held_.back());
     return made;
   }
 

@@ -21,6 +21,17 @@ inline constexpr index_t resident_threads = 1 << 18;
 // more threads.
 inline constexpr index_t small_work_elements = 1 << 19;
 
+// ---- Counted inputs
+
+// The most blocks that start, of which an idle one costs 0.6 ns: where they share the live items
+// evenly, and where they draw tiles.
+inline constexpr index_t counted_blocks = 2048;
+inline constexpr index_t drawing_blocks = 1024;
+// Unless a share would then be more than so many tiles, which a thread's float sum could not take.
+inline constexpr index_t most_tiles_in_share = 64;
+// The loop over tiles takes a kernel the registers of so many blocks.
+inline constexpr int drawing_resident_blocks = 5;
+
 // ---- The walk over packets
 
 // The threads of a row cover at least a cache line in one access.
@@ -57,12 +68,55 @@ inline constexpr int reduce_elements_each = 32;
 // Shorter rows are all edges.
 inline constexpr int reduce_least_cols = 64;
 
+// What threads exchange of a result in shared memory bounds its size, by rows, columns or a scan.
+inline constexpr int max_exchanged_bytes = 128;
+// A thread of a short row takes about so many elements; with more, L1 would be the limit.
+inline constexpr int short_row_elements = 8;
+// A thread of `reduce_cols` loads words of so many bytes, and so many of them before it uses the
+// first. So many threads lie side by side, if there are the rows for the others.
+inline constexpr int column_word_bytes = 4;
+inline constexpr int column_batch = 16;
+inline constexpr int column_lanes = 64;
+
+// ---- Histograms
+
+// A block's own counters. They hold 256 bins once for each lane, so that no two lanes meet in a
+// bank.
+inline constexpr int histogram_bytes = 32 << 10;
+// The packets, or elements, over which a thread spreads the cost of clearing and adding up those.
+inline constexpr int histogram_steps = 64;
+inline constexpr int least_histogram_steps = 8;
+
 // ---- The look-back
 
 // A sector for each tile: the writes of neighbours to one sector would queue up in L2.
 inline constexpr int status_alignment = 32;
 // Long enough that polling does not crowd the data out of L2.
 inline constexpr unsigned poll_interval_ns = 100;
+
+// ---- Scans
+
+// A thread's share of shared memory, for a tile that is as large as lets six blocks share an SM.
+inline constexpr int scan_thread_bytes = 144;
+inline constexpr int scan_blocks = 6;
+// What a thread loads at once through its registers: of packets, or else so many elements.
+inline constexpr int scan_bytes_in_flight = 80;
+inline constexpr int scan_element_batch = 6;
+
+// ---- Expansions
+
+// A thread's share of the counts. A tile is smaller than a scan's, since it writes more.
+inline constexpr int expand_thread_bytes = 80;
+inline constexpr int expand_blocks = 6;
+inline constexpr int surplus_blocks = 4;
+// A tile writes up to so many of its items itself, for each tile that there is, and at most so
+// many. With more it would keep the others waiting.
+inline constexpr index_t own_items_per_tile = 64;
+inline constexpr index_t most_own_items = 1 << 16;
+// The rest is shared out in pieces: long enough to pay for scanning a tile's counts again, unless
+// that would leave blocks idle.
+inline constexpr index_t least_piece_items = 1 << 10;
+inline constexpr index_t most_piece_items = 1 << 15;
 
 // ---- Compactions
 
@@ -244,6 +298,8 @@ inline constexpr index_t max_chunk_elements = 1 << 14;
 
 // So many in a row still add up to a part in a million.
 inline constexpr int serial_sum_elements = 32;
+// A scan on the CPU adds up so many apart from those before them.
+inline constexpr int cpu_scan_block = 4096;
 // The most weights that one running sum of 16-bit pixels takes. Each may cost it 1/768 of a step.
 inline constexpr index_t max_16_bit_sum_weights = 256;
 

@@ -13,6 +13,10 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+// Whether a sink wants the walk by rows, but has rows too short for packets.
+template <class Sink>
+inline constexpr bool takes_single_elements = false;
+
 template <class Source, class Sink, class LeafBytes = typename Source::leaf_bytes,
           class StoredBytes = typename Sink::stored_bytes>
 struct packet_shape;
@@ -23,19 +27,23 @@ struct packet_shape<Source, Sink, std::integer_sequence<int, LeafBytes...>,
   static constexpr bool loads = Source::bytes_read != 0;
   // Whether the values are a function of the position alone.
   static constexpr bool generates = !loads && sizeof...(LeafBytes) != 0;
-  static constexpr int length = packet_length(
-      generates ? tuning::generated_word_bytes : vector_bytes, {LeafBytes..., StoredBytes...});
+  static constexpr int length =
+      takes_single_elements<Sink>
+          ? 1
+          : packet_length(generates ? tuning::generated_word_bytes : vector_bytes,
+                          {LeafBytes..., StoredBytes...});
 
   // How many packets, up to `most`, load no more than `bytes`. At least one.
-  static constexpr int packets_in(int bytes, int most) {
+  __host__ __device__ static constexpr int packets_in(int bytes, int most) {
     return loads ? clamped(bytes / (greater(Source::bytes_read, 1) * length), 1, most) : 1;
   }
 };
 
 // Packets loaded before the first is used.
 template <class Source, class Sink>
-inline constexpr int packet_batch =
-    packet_shape<Source, Sink>::packets_in(Sink::bytes_in_flight, tuning::max_batch);
+inline constexpr int packet_batch = packet_shape<Source, Sink>::packets_in(
+    Sink::bytes_in_flight,
+    takes_single_elements<Sink> ? tuning::short_row_elements : tuning::max_batch);
 
 // Hands over the value at `at`, whose leaves are the first elements of `fetched`.
 template <class Source, class Fetched, class Sink>
@@ -65,7 +73,7 @@ struct by_packets {
     index_t const row = tile.row * each.rows() + self.index;
     writer<Sink> out(sink);
     if (row < from.over.rows()) {
-      row_share<length> const share(each, tile.col, from.over.cols(),
+      row_share<length> const share(live_tile(grid), tile.col, from.over.cols(),
                                     out.template head<length>(row));
       walk_packets(self, {row, share.first_col}, share.packets, out);
       if constexpr (length > 1) walk_edges(self, row, share, out);
@@ -77,6 +85,16 @@ struct by_packets {
   using shape = packet_shape<Source, Sink>;
   static constexpr int length = shape::length;
   static constexpr int batch = packet_batch<Source, Sink>;
+
+  // The tiles of a counted input are just long enough to cover its live items.
+  [[nodiscard]] __device__ tile_shape live_tile([[maybe_unused]] tile_grid const& grid) const {
+    if constexpr (Source::is_counted) {
+      int const thread_bits = each.lane_bits + __ffsll(grid.tiles.cols) - 1;
+      return {each.lane_bits, static_cast<int>((from.over.cols() / length - 1) >> thread_bits) + 1};
+    } else {
+      return each;
+    }
+  }
 
   __device__ __forceinline__ void walk_packets(row_threads const& self, index2 start, int count,
                                                writer<Sink>& out) const {
@@ -174,7 +192,8 @@ struct by_elements {
 
 template <class Call, class Source, class Sink>
 void walk_packets(Call const& call, gpu const& ex, Source const& from, Sink const& sink,
-                  tiling const& plan) {
+                  tiling plan) {
+  if constexpr (Source::is_counted) plan.tiles.cols = sharing_blocks(plan.tiles.cols);
   detail::drain(call, ex, by_packets<Source, Sink>{sink, plan.each, from}, plan.tiles);
 }
 

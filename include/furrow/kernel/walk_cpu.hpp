@@ -21,12 +21,27 @@ Out walk_run(Out out, index_t row, index_t first, index_t last, Projection const
   return out;
 }
 
+template <class Source, class Out>
+Out walk_row(Source const& from, Out out, index_t row, index_t first, index_t last) {
+  return detail::unpack(from.leaves, [&](auto const&... leaves) {
+    return detail::walk_run(out, row, first, last, from.project, leaves...);
+  });
+}
+
+// In one thread, for an `out` that needs the values in their order. Returns it.
+template <class Source, class Out>
+Out walk_in_order(Source const& from, Out out) {
+  index_t const cols = from.over.cols();
+  for (index_t row = 0; row < from.over.rows() && cols != 0; ++row) {
+    out = detail::walk_row(from, out, row, 0, cols);
+  }
+  return out;
+}
+
 template <class Source, class Sink>
 void walk_on_cpu(Source const& from, Sink const& sink) {
   detail::take_runs(sink, from.over, [&](auto out, index_t row, index_t first, index_t last) {
-    return detail::unpack(from.leaves, [&](auto const&... leaves) {
-      return detail::walk_run(out, row, first, last, from.project, leaves...);
-    });
+    return detail::walk_row(from, out, row, first, last);
   });
 }
 

@@ -68,7 +68,8 @@ void for_each(Ex ex, Shape shape, F f) {
 /// Calls f(i) for each index of a `counted` view.
 template <executor Ex, class View, class Space, class F>
 void for_each(Ex ex, detail::counted_view<View, Space> const& items, F f) {
-  detail::for_each_index(ex, detail::index_source<1>(detail::input_source<Ex>(items).over), f);
+  detail::for_each_index(
+      ex, detail::index_source<detail::counted_rank>(detail::input_source<Ex>(items).over), f);
 }
 
 /// Sets out[i] = f(i), out(row, col) = f(row, col), or out(layer, row, col) = f(layer, row, col).

@@ -21,17 +21,17 @@ narrow_init() {}
 template <class T, class Source>
 constexpr void warn_of_init(Source const& /*values*/) {}
 
-template <class T, class F, class Name>
+template <class T, int Rank, class F, class Name>
   requires(!is_composite<F>)
-constexpr void warn_of_init(source<2, F, Name> const& /*values*/) {
+constexpr void warn_of_init(source<Rank, F, Name> const& /*values*/) {
   using item = element_t<Name>;
   if constexpr (std::is_same_v<std::remove_cvref_t<F>, identity> && narrows<item, T>) {
     detail::narrow_init<item, T>();
   }
 }
 
-template <class T, class Unused, class F, class Member, class... Ts>
-constexpr void warn_of_init(source<2, computed<Unused, F, Member>, Ts...> const& /*values*/) {
+template <class T, int Rank, class Unused, class F, class Member, class... Ts>
+constexpr void warn_of_init(source<Rank, computed<Unused, F, Member>, Ts...> const& /*values*/) {
   using item = typename Member::value_type;
   if constexpr (std::is_same_v<std::remove_cvref_t<F>, identity> && narrows<item, T>) {
     detail::narrow_init<item, T>();
@@ -64,9 +64,7 @@ template <executor Ex, class In, class Result, class T, class Op, class F = deta
 void reduce_async(Ex ex, In const& in, Result&& result, T init, Op op, F f = {}) {
   detail::traced<detail::reduce_call> const call("reduce_async");
   auto const from = detail::input_source<Ex>(in);
-  T* const to = detail::single_element<T, typename Ex::space>(call.name, "result",
-                                                              std::forward<Result>(result));
-  detail::require_apart(call.name, "in", from, "result", detail::source_at(to));
+  T* const to = detail::result_output<Ex, T>(call.name, from, std::forward<Result>(result));
   auto const values = detail::projected<Ex>(call.name, from, f);
   detail::warn_of_init<T>(values);
   detail::run_reduction(call, ex, values, detail::reduction_into<Ex>(to, init, op));

@@ -31,8 +31,8 @@ template <class T, class Space, class X>
 T* single_element(char const* function, char const* name, X&& x) {
   auto const view = detail::lasting_view_of(std::forward<X>(x));
   static_assert(std::is_convertible_v<decltype(view), view1d<T, Space>>,
-                "furrow: a total is a view1d<fw::index_t>, and a result a view1d of the type of "
-                "'init', in the same memory space as the data");
+                "furrow: a total is a view1d<fw::index_t>, and a result a view1d of the type that "
+                "the waiting call returns, in the same memory space as the data");
   if (view.size() != 1) {
     refuse(function, "'", name, "' has ", view.size(), " elements, but must have exactly one");
   }

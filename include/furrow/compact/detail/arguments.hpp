@@ -2,10 +2,8 @@
 #pragma once
 
 #include <furrow/compact/detail/sinks.hpp>
-#include <furrow/view/detail/overlap.hpp>
-#include <furrow/view/detail/source_of.hpp>
+#include <furrow/view/detail/list_output.hpp>
 #include <type_traits>
-#include <utility>
 
 namespace furrow::detail {
 
@@ -30,30 +28,6 @@ auto sink_for(bool in_place, plain_source<1, Ts...> const& kept, More const&... 
         detail::map_items(out.leaves, [](auto member) { return member.data; }), out.size()};
   };
   return sink{.to = {side(kept), side(rejected)...}, .in_place = in_place};
-}
-
-// The address for an _async call's total. `others` are the names and sources of the call's other
-// arguments, none of which it may overlap.
-template <class Ex, class Total, class... Sources>
-index_t* total_output(char const* function, Total&& total,
-                      std::pair<char const*, Sources> const&... others) {
-  auto* const address = detail::single_element<index_t, typename Ex::space>(
-      function, "total", std::forward<Total>(total));
-  (detail::require_apart(function, others.first, others.second, "total",
-                         detail::source_at(address)),
-   ...);
-  return address;
-}
-
-// The first `count` elements of an output, which must hold that many.
-template <class View>
-View filled_part(char const* function, char const* name, View const& out, index_t count) {
-  if (count > out.size()) {
-    throw output_too_small(
-        message(function, "'", name, "' has room for ", out.size(), " items, but needs ", count),
-        count);
-  }
-  return detail::slice(out, 0, count);
 }
 
 }  // namespace furrow::detail

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <furrow/compact/detail/runs.hpp>
 #include <furrow/compact/detail/sinks.hpp>
 #include <furrow/compact/detail/verdicts.hpp>
 #include <furrow/core/detail/result.hpp>
@@ -40,8 +41,15 @@ decltype(auto) staged_value(Source const& from, index2 at) {
 
 template <class Source, std::size_t... K>
 bool passes(Source const& from, index_t row, index_t col, std::index_sequence<K...> /*tested*/) {
-  return detail::invoke_on_host<as_verdict>(detail::test_of(from),
-                                            detail::staged_value<K>(from, {row, col})...);
+  if constexpr (finds_runs<Source>) {
+    index2 const before = position_before({row, col}, from.shape().cols);
+    return before.row < 0 || !(detail::equal_on_host(detail::staged_value<K>(from, before),
+                                                     detail::staged_value<K>(from, {row, col})) &&
+                               ...);
+  } else {
+    return detail::invoke_on_host<as_verdict>(detail::test_of(from),
+                                              detail::staged_value<K>(from, {row, col})...);
+  }
 }
 
 template <class Source, rejects Rejects, class... Ts>
@@ -74,6 +82,9 @@ void compact_source(public_call const& call, cpu /*ex*/, Source from, Sink sink,
     for (index_t col = 0; col < cols; ++col) {
       if (detail::passes(from, row, col, std::make_index_sequence<tested_leaves<Source, Sink>>{})) {
         detail::emit(from, sink, kept_side, kept++, {row, col});
+        if constexpr (takes_lengths<Sink>) sink.set_length(kept - 1, 1);
+      } else if constexpr (takes_lengths<Sink>) {
+        sink.add_to_length(kept - 1, 1);
       } else if constexpr (Sink::sides == 2) {
         detail::emit(from, sink, rejected_side, row * cols + col - kept, {row, col});
       }

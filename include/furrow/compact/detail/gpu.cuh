@@ -5,6 +5,7 @@
 
 #include <furrow/compact/detail/bit_mask.cuh>
 #include <furrow/compact/detail/kernel.cuh>
+#include <furrow/compact/detail/run_steps.cuh>
 #include <furrow/core/detail/buffer.hpp>
 #include <furrow/kernel/enqueue.cuh>
 #include <furrow/kernel/small_work.hpp>
@@ -23,15 +24,6 @@ tiled_source<Source, ThreadBytes> tile_source(char const* function, Source from)
   }
   return {from, layout,
           greater<index_t>(ceil_div(from.over.rows() * layout.per_row(), tile_slots), 1)};
-}
-
-// Cleared on the stream, so that a captured graph clears it at every replay.
-FURROW_OUTLINED inline buffer zeroed_scratch(char const* function, gpu const& ex, index_t bytes) {
-  buffer scratch = buffer::allocate(function, ex, bytes, memory_use::scratch);
-  if (bytes != 0) {
-    check_call(function, cudaMemsetAsync(scratch.data<char>(), 0, scratch.bytes(), ex.stream()));
-  }
-  return scratch;
 }
 
 // A mask has the look-back's status behind its bits, so that one allocation and one clearing serve
@@ -81,10 +73,10 @@ auto ready_to_compact([[maybe_unused]] Call const& call, [[maybe_unused]] gpu co
   } else if constexpr (!warp_shape<staged_tuple<Source>, tuning::compact_thread_bytes>::too_large) {
     return detail::without_stencils(call, ex, verdicts, scratch);
   } else {
-    auto const values =
-        detail::source_of_members<2>(verdicts.over, verdicts.leaves, verdicts.project.each);
-    return detail::make_source<2>(verdicts.over, detail::stored(call, ex, values, scratch).leaves,
-                                  verdicts.project.test);
+    auto const values = detail::source_of_members<Source::in_rows>(verdicts.over, verdicts.leaves,
+                                                                   verdicts.project.each);
+    return detail::make_source<Source::in_rows>(
+        verdicts.over, detail::stored(call, ex, values, scratch).leaves, verdicts.project.test);
   }
 }
 
@@ -92,17 +84,23 @@ template <int ThreadBytes, class Call, class Source, class Sink>
 void enqueue_compaction(Call const& call, gpu const& ex, Source const& from, Sink const& sink,
                         totals counts) {
   auto const input = detail::tile_source<ThreadBytes>(call.name, from);
-  auto const enqueue_with = [&](void* status) {
-    one_pass<Source, Sink, ThreadBytes> const body{input, sink, count_look_back(status), counts};
-    detail::enqueue(call, ex, body, {1, input.tiles});
+  using queue = tile_queue<Source::is_counted>;
+  auto const enqueue_with = [&](void* status, void* drawn) {
+    detail::with_seams(call, ex, input, sink, [&](Sink const& ready) {
+      one_pass<Source, Sink, ThreadBytes> const body{input, ready, count_look_back(status), counts,
+                                                     queue(drawn)};
+      detail::enqueue(call, ex, body, queue::grid(input.tiles));
+    });
   };
   if constexpr (std::is_same_v<Source, mask_source>) {
     auto* const words = const_cast<mask_word*>(detail::item<0>(from.leaves).data);
-    enqueue_with(words + words_before_status(from.size()));
+    enqueue_with(words + words_before_status(from.size()), nullptr);
+  } else if (input.tiles == 1) {
+    enqueue_with(nullptr, nullptr);
   } else {
-    buffer const status = zeroed_scratch(
-        call.name, ex, input.tiles == 1 ? 0 : input.tiles * count_look_back::bytes_per_tile);
-    enqueue_with(status.data<char>());
+    buffer const scratch =
+        zeroed_scratch(call.name, ex, queue::bytes + input.tiles * count_look_back::bytes_per_tile);
+    enqueue_with(scratch.data<char>() + queue::bytes, scratch.data<char>());
   }
 }
 
@@ -139,11 +137,15 @@ void count_source(Call const& call, gpu const& ex, Source from, index_t* total) 
   device_scope const scope(call.name, device_of(ex));
   from.over = detail::merge_rows(from.over, from.leaves);
   auto const input = detail::tile_source<tuning::compact_thread_bytes>(call.name, from);
+  using queue = tile_queue<Source::is_counted>;
+  if (input.tiles == 1) {
+    return detail::enqueue(call, ex, tally<Source>{input, total, queue(nullptr)}, {1, 1});
+  }
   // Tiles add to scratch rather than to `total`, which may lie across the bus in pinned memory.
-  buffer const sum = zeroed_scratch(call.name, ex, input.tiles == 1 ? 0 : size_of<index_t>);
-  tally<Source> const body{input, input.tiles == 1 ? total : sum.data<index_t>()};
-  detail::enqueue(call, ex, body, {1, input.tiles});
-  if (input.tiles != 1) detail::enqueue(call, ex, report_tally{sum.data<index_t>(), total}, {1, 1});
+  buffer const scratch = zeroed_scratch(call.name, ex, size_of<index_t> + queue::bytes);
+  auto* const sum = scratch.data<index_t>();
+  detail::enqueue(call, ex, tally<Source>{input, sum, queue(sum + 1)}, queue::grid(input.tiles));
+  detail::enqueue(call, ex, report_tally{sum, total}, {1, 1});
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -9,6 +9,7 @@
 #include <furrow/compact/detail/sinks.hpp>
 #include <furrow/compact/detail/warp_items.cuh>
 #include <furrow/kernel/look_back.cuh>
+#include <furrow/kernel/tile_queue.cuh>
 #include <furrow/kernel/warp.cuh>
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -19,6 +20,7 @@ using count_look_back = look_back<index_t, add_counts>;
 template <class Source, int ThreadBytes>
 struct tiled_source {
   using items_type = warp_items<Source, ThreadBytes>;
+  using queue_type = tile_queue<Source::is_counted>;
   static constexpr int tile_slots = warps_per_block * items_type::slots;
 
   Source from;
@@ -27,7 +29,7 @@ struct tiled_source {
 
   // The last tile that a counted input reaches.
   [[nodiscard]] __device__ index_t last_tile(index_t cols) const {
-    if (from.over.limit == nullptr) return tiles - 1;
+    if (!Source::is_counted) return tiles - 1;
     return greater<index_t>(cols + items_type::row_skew(from.leaves, 0) - 1, 0) /
            (tile_slots * items_type::length);
   }
@@ -51,24 +53,29 @@ struct tiled_source {
 // chain one of releases and acquires.
 template <class Source, class Sink, int ThreadBytes>
 struct one_pass {
-  static constexpr int blocks =
+  using input_type = tiled_source<Source, ThreadBytes>;
+  static constexpr int blocks = input_type::queue_type::blocks(
       lesser(Sink::sides == 1 ? tuning::one_side_blocks : tuning::two_side_blocks,
-             warp_items<Source, ThreadBytes>::most_blocks);
+             input_type::items_type::most_blocks));
 
-  tiled_source<Source, ThreadBytes> input;
+  input_type input;
   Sink sink;
   count_look_back status;
   totals counts;
+  typename input_type::queue_type queue;
 
   __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
-    using steps = sink_steps<Source, ThreadBytes, Sink>;
-    __shared__ typename decltype(input)::shared_memory shared;
-    __shared__ index_t kept_before_tile;
-
-    index_t const tile = blockIdx.x;
+    if (!detail::indices_fit(input.from)) return;
     index_t const cols = input.from.over.cols();
     index_t const last_tile = input.last_tile(cols);
-    if (tile > last_tile || !detail::indices_fit(input.from)) return;
+    queue.for_each(last_tile, [&](index_t tile) { take(tile, last_tile, cols); });
+  }
+
+ private:
+  __device__ __forceinline__ void take(index_t tile, index_t last_tile, index_t cols) const {
+    using steps = sink_steps<Source, ThreadBytes, Sink>;
+    __shared__ typename input_type::shared_memory shared;
+    __shared__ index_t kept_before_tile;
 
     auto const items = input.items_of_warp(tile, cols, shared);
     if constexpr (steps::packs_bytes) prepare_byte_packings();
@@ -108,17 +115,22 @@ struct one_pass {
 // The first half of a compaction. With several tiles, `total` is zero before the launch.
 template <class Source>
 struct tally {
-  static constexpr int blocks = warp_items<Source, tuning::compact_thread_bytes>::most_blocks;
+  using input_type = tiled_source<Source, tuning::compact_thread_bytes>;
+  static constexpr int blocks = input_type::queue_type::blocks(input_type::items_type::most_blocks);
 
-  tiled_source<Source, tuning::compact_thread_bytes> input;
+  input_type input;
   index_t* total;
+  typename input_type::queue_type queue;
 
   __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
-    __shared__ typename decltype(input)::shared_memory shared;
-
-    index_t const tile = blockIdx.x;
+    if (!detail::indices_fit(input.from)) return;
     index_t const cols = input.from.over.cols();
-    if (tile > input.last_tile(cols) || !detail::indices_fit(input.from)) return;
+    queue.for_each(input.last_tile(cols), [&](index_t tile) { take(tile, cols); });
+  }
+
+ private:
+  __device__ __forceinline__ void take(index_t tile, index_t cols) const {
+    __shared__ typename input_type::shared_memory shared;
 
     auto const items = input.items_of_warp(tile, cols, shared);
     auto const passed = items.template test<staged_tuple<Source>::size>(items.load());

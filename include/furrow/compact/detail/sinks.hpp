@@ -79,8 +79,4 @@ struct totals {
   }
 };
 
-[[noreturn]] inline void refuse_input_size(char const* function, shape2 shape) {
-  refuse(function, "an input of ", shape, " items is too large for one call");
-}
-
 }  // namespace furrow::detail

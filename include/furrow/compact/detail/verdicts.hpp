@@ -54,8 +54,8 @@ struct staged_members<std::index_sequence<K...>, tuple<Members...>, Ts...> {
       generated<typename Members::value_type>, plane<typename Members::value_type const>>...>;
 };
 
-template <class Test, class... Members, class... Ts>
-struct staged_leaves<source<2, staging<Test, Members...>, Ts...>>
+template <int Rank, class Test, class... Members, class... Ts>
+struct staged_leaves<source<Rank, staging<Test, Members...>, Ts...>>
     : staged_members<std::index_sequence_for<Members...>, tuple<Members...>, Ts...> {
   static constexpr bool computed = true;
 };
@@ -69,14 +69,14 @@ inline constexpr bool is_staging = staged_leaves<Source>::computed;
 // Whether leaf I of those is the result of a function, and if not, which of the source's it is.
 template <class Source, std::size_t I>
 inline constexpr bool is_computed = false;
-template <class Test, class... Members, class... Ts, std::size_t I>
-inline constexpr bool is_computed<source<2, staging<Test, Members...>, Ts...>, I> =
+template <int Rank, class Test, class... Members, class... Ts, std::size_t I>
+inline constexpr bool is_computed<source<Rank, staging<Test, Members...>, Ts...>, I> =
     is_composite<item_t<I, tuple<Members...>>>;
 
 template <class Source, std::size_t I>
 inline constexpr std::size_t own_leaf = I;
-template <class Test, class... Members, class... Ts, std::size_t I>
-inline constexpr std::size_t own_leaf<source<2, staging<Test, Members...>, Ts...>, I> =
+template <int Rank, class Test, class... Members, class... Ts, std::size_t I>
+inline constexpr std::size_t own_leaf<source<Rank, staging<Test, Members...>, Ts...>, I> =
     first_leaf_of<I, Members...>;
 
 template <class Source>
@@ -96,12 +96,12 @@ template <class Source, class Sink>
 inline constexpr std::size_t tested_leaves =
     first_item<Source, Sink> != 0 ? first_item<Source, Sink> : staged_tuple<Source>::size;
 
-template <class Ex, class Tested, class Pred, class... Members, class... Ts>
+template <class Ex, class Tested, class Pred, int Rank, class... Members, class... Ts>
 auto staged_verdicts(char const* function, Tested const& tested, Pred const& pred,
-                     source<2, members<Members...>, Ts...> const& all) {
+                     source<Rank, members<Members...>, Ts...> const& all) {
   (detail::require_callable_on<Ex, Members>(), ...);
   auto const test = detail::projected<Ex>(function, detail::zip_sources<2>(all.over, tested), pred);
-  return detail::make_source<2>(
+  return detail::make_source<Rank>(
       all.over, all.leaves, staging<decltype(test.project), Members...>{pred, all.project.each});
 }
 
@@ -112,7 +112,7 @@ auto verdicts_of(char const* function, Items const& items, Pred const& pred) {
     return detail::projected<Ex>(function, items, pred);
   } else {
     return detail::staged_verdicts<Ex>(function, items, pred,
-                                       detail::zip_sources<2>(items.over, items));
+                                       detail::zip_sources<Items::in_rows>(items.over, items));
   }
 }
 
@@ -120,12 +120,12 @@ auto verdicts_of(char const* function, Items const& items, Pred const& pred) {
 template <class Ex, class Items, class Pred, class Keys>
 auto verdicts_of(char const* function, Items const& items, Pred const& pred, Keys const& keys) {
   if constexpr (is_plain<Items> && is_plain<Keys>) {
-    return detail::make_source<2, held_function<Ex, Pred>>(
+    return detail::make_source<Items::in_rows, held_function<Ex, Pred>>(
         items.over,
         detail::concat(detail::projected<Ex>(function, keys, pred).leaves, items.leaves), pred);
   } else {
-    return detail::staged_verdicts<Ex>(function, keys, pred,
-                                       detail::zip_sources<2>(items.over, keys, items));
+    return detail::staged_verdicts<Ex>(
+        function, keys, pred, detail::zip_sources<Items::in_rows>(items.over, keys, items));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
+#include <furrow/compact/detail/run_starts.cuh>
 #include <furrow/compact/detail/stage_items.cuh>
 #include <type_traits>
 #include <utility>
@@ -59,7 +60,11 @@ class warp_items : public warp_slots<Source, ThreadBytes> {
   // Projects the first Keys leaves once for each item that is `present`, and for nothing else.
   template <std::size_t Keys>
   [[nodiscard]] __device__ masks test(masks const& present) const {
-    return test_items(detail::test_of(this->from()), present, std::make_index_sequence<Keys>{});
+    if constexpr (finds_runs<Source>) {
+      return detail::run_starts(*this, present, std::make_index_sequence<Keys>{});
+    } else {
+      return test_items(detail::test_of(this->from()), present, std::make_index_sequence<Keys>{});
+    }
   }
 
  private:

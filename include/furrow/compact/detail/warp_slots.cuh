@@ -84,6 +84,11 @@ class warp_slots : public warp_shape<staged_tuple<Source>, ThreadBytes> {
     return at.row * cols_ + at.col;
   }
 
+  // How many warps come before this one.
+  [[nodiscard]] __device__ index_t index() const {
+    return (first_.row * layout_.per_row() + first_.col) / shape::slots;
+  }
+
   // How many items come before the warp's.
   [[nodiscard]] __device__ index_t items_before() const {
     index2 const at = start();

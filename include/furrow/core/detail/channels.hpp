@@ -13,6 +13,12 @@ template <class T>
 inline constexpr bool is_floating =
     std::is_floating_point_v<T> || std::is_same_v<T, __half> || std::is_same_v<T, __nv_bfloat16>;
 
+// A half float as a float, and any other number as it is.
+template <class T>
+FURROW_HOST_DEVICE auto as_builtin(T number) {
+  return static_cast<std::conditional_t<std::is_arithmetic_v<T>, T, float>>(number);
+}
+
 template <class T, class Channel>
 concept has_y = std::is_same_v<decltype(T::y), Channel>;
 template <class T, class Channel>

@@ -52,7 +52,7 @@ auto stored([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const& ex, So
           return scratch.template make<typename Member::value_type>(from.given_shape());
         });
     detail::store_members(call, ex, from, planes);
-    return detail::make_source<rank<Source>>(
+    return detail::make_source<Source::is_counted ? counted_rank : rank<Source>>(
         from.over, detail::map_items(planes, [](auto each) { return detail::as_input(each); }),
         identity{});
   }

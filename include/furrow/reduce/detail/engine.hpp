@@ -5,12 +5,23 @@
 #include <furrow/kernel/public_call.hpp>
 #include <furrow/kernel/walk_cpu.hpp>
 #include <furrow/reduce/detail/sink.hpp>
+#include <furrow/view/detail/overlap.hpp>
+#include <utility>
 
 #ifdef __CUDACC__
 #include <furrow/reduce/detail/gpu.cuh>
 #endif
 
 namespace furrow::detail::inline FURROW_MODE {
+
+// The address for an _async call's result, which may not overlap its input.
+template <class Ex, class T, class Source, class Result>
+T* result_output(char const* function, Source const& from, Result&& result) {
+  T* const to = detail::single_element<T, typename Ex::space>(function, "result",
+                                                              std::forward<Result>(result));
+  detail::require_apart(function, "in", from, "result", detail::source_at(to));
+  return to;
+}
 
 template <class Source, class Sink>
 void walk_reduction(public_call const& /*call*/, cpu /*ex*/, Source from, Sink const& sink) {

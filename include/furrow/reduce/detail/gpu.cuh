@@ -12,6 +12,7 @@
 #include <furrow/kernel/small_work.hpp>
 #include <furrow/kernel/walk.cuh>
 #include <furrow/reduce/detail/sink.hpp>
+#include <furrow/reduce/detail/summing_writer.cuh>
 
 namespace furrow::detail::inline FURROW_MODE {
 
@@ -38,15 +39,8 @@ void reduce_packets(Call const& call, gpu const& ex, Source const& from, Sink co
 }
 
 template <class T, class Op>
-class writer<reduction_sink<T, Op>> {
+class writer<reduction_sink<T, Op>> : public summing_writer<T, Op> {
  public:
-  template <int Length>
-  using values = partial<T>;
-
-  static constexpr bool takes_packets = true;
-  template <int Length>
-  static constexpr bool works_together = false;
-
   template <class Call, class Enqueue>
   static void around_kernel(Call const& call, gpu const& ex, reduction_sink<T, Op>& sink,
                             index_t tiles, Enqueue enqueue) {
@@ -59,64 +53,23 @@ class writer<reduction_sink<T, Op>> {
     detail::reduce_packets(call, ex, detail::source_of_leaves({1, tiles}, sums), sink);
   }
 
-  __device__ explicit writer(reduction_sink<T, Op> const& sink) : sink_(sink), combine_{sink.op} {}
-
-  // Packets start with the row, not at an aligned address, so that the order of the operations, and
-  // with it a float result, does not depend on where the data lies.
-  template <int Length>
-  [[nodiscard]] __device__ int head(index_t /*row*/) const {
-    return 0;
-  }
-
-  __device__ __forceinline__ void put(index2 /*at*/, partial<T> const& value) {
-    sum_ = combine_(sum_, value);
-  }
-
-  template <int Length>
-  __device__ __forceinline__ void collect(partial<T>& sum, int i, partial<T> const& value) const {
-    sum = i == 0 ? value : combine_(sum, value);
-  }
-
-  [[nodiscard]] __device__ index2 place(index2 at) const { return at; }
-
-  template <int Length, bool Leads = true>
-  __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 first, int k,
-                                             int count, partial<T> const& sum) {
-    if (k < count) put(first, sum);
-  }
-
-  template <int Length, int Rows>
-  __device__ __forceinline__ void put_patch(index2 at, partial<T> const (&rows)[Rows]) {
-#pragma unroll
-    for (partial<T> const& sum : rows) put(at, sum);
-  }
+  __device__ explicit writer(reduction_sink<T, Op> const& sink)
+      : summing_writer<T, Op>(sink.op), sink_(sink) {}
 
   __device__ __forceinline__ void close(index_t tile) const {
     using block_reduce = cub::BlockReduce<partial<T>, block_size>;
     __shared__ typename block_reduce::TempStorage storage;
-    partial<T> const sum = block_reduce(storage).Reduce(sum_, combine_);
+    partial<T> const sum = block_reduce(storage).Reduce(this->sum(), this->combine());
     if (thread_id() != 0) return;
     if (sink_.partials != nullptr) {
       sink_.partials[tile] = sum;
     } else {
-      detail::put(sink_.result, combine_(partial<T>::of(sink_.init), sum).value());
+      detail::put(sink_.result, this->combine()(partial<T>::of(sink_.init), sum).value());
     }
   }
 
  private:
-  struct combine_partials {
-    Op const& op;
-
-    __device__ partial<T> operator()(partial<T> const& a, partial<T> const& b) const {
-      if (a.present == 0) return b;
-      if (b.present == 0) return a;
-      return partial<T>::of(detail::invoke_on_device<as_value<T>>(op, a.value(), b.value()));
-    }
-  };
-
   reduction_sink<T, Op> const& sink_;
-  combine_partials combine_;
-  partial<T> sum_ = partial<T>::none();
 };
 
 template <class Call, class Source, class Sink>

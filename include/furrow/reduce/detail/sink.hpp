@@ -5,8 +5,8 @@
 #include <cstring>
 #include <furrow/core/detail/element.hpp>
 #include <furrow/kernel/invoke.hpp>
+#include <furrow/kernel/partial.hpp>
 #include <furrow/kernel/tuning.hpp>
-#include <furrow/reduce/detail/partial.hpp>
 #include <furrow/view/detail/source.hpp>
 #include <memory>
 #include <type_traits>
@@ -14,8 +14,9 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A value as a partial result of its own.
-template <class T>
+// A value as a partial result of its own. A T that an `init` has chosen may be too narrow by
+// mistake.
+template <class T, bool OfInit = true>
 struct as_partial {
   using type = partial<T>;
 
@@ -35,16 +36,18 @@ struct as_partial {
 
  private:
   template <class Value>
-  FURROW_ACCESSOR static void check(Value const& value) {
-    detail::check_holds<T>(value,
-                           "furrow::reduce: the type of 'init' cannot hold the item %.17g\n");
+  FURROW_ACCESSOR static void check([[maybe_unused]] Value const& value) {
+    if constexpr (OfInit) {
+      detail::check_holds<T>(value,
+                             "furrow::reduce: the type of 'init' cannot hold the item %.17g\n");
+    }
   }
 };
 
 // A sum on the CPU. Not a partial, whose words would be stored one by one and loaded together.
-template <class T, class Op>
+template <class T, class Op, bool OfInit = true>
 struct running_sum {
-  using form = as_partial<T>;
+  using form = as_partial<T, OfInit>;
 
   std::remove_reference_t<Op> const* op;
   bool present = false;
@@ -92,11 +95,7 @@ struct reduction_sink {
 
 template <class Ex, class T, class Op, class Held = held_function<Ex, Op>>
 auto reduction_into(T* result, T const& init, Op const& op) {
-  detail::require_callable_on<Ex, Op>();
-  static_assert(detail::takes<Op, T, T>(),
-                "furrow::reduce: the operation will be called as op(T const& a, T const& b), where "
-                "T is the type of 'init', but cannot take those");
-  detail::warn_of_parameters<Op, T, T>(std::index_sequence_for<T, T>{});
+  detail::require_operation<Ex, T, Op>();
   return reduction_sink<T, Held>{result, nullptr, init, op};
 }
 

@@ -23,10 +23,18 @@ struct by_points {
   __device__ void run(tile_grid const& grid) const {
     row_threads const self(each.lane_bits);
     index_t const k = grid.tile().col * self.lanes + self.lane;
-    index_t const first = grid.tile().row * each.rows() * each.steps + self.index;
-    index_t const last = lesser(first + each.rows() * each.steps, job.count.cols());
-    if (k >= job.taps.size() || first >= last) return;
+    if (k >= job.taps.size() || grid.tile().row >= grid.tiles.rows) return;
+    index_t const count = job.count.cols();
+    int const tile_points = each.rows() * each.steps;
+    // Counted points have fewer blocks than tiles.
+    for (index_t first = grid.tile().row * tile_points + self.index; first < count;
+         first += grid.tiles.rows * tile_points) {
+      take_tap(k, first, lesser(first + tile_points, count));
+    }
+  }
 
+ private:
+  __device__ __forceinline__ void take_tap(index_t k, index_t first, index_t last) const {
     index2 const tap = job.taps.begin()[k];
 #pragma unroll 1
     for (index_t i = first; i < last; i += batch * each.rows()) {
@@ -62,7 +70,9 @@ void sample_points(Call const& call, gpu const& ex, point_samples<Rank, T> const
   while (each.steps > by_points<Rank, T>::batch &&
          tiles().rows * tiles().cols < tuning::least_sample_blocks)
     each.steps /= 2;
-  detail::enqueue(call, ex, by_points<Rank, T>{job, each}, tiles());
+  shape2 blocks = tiles();
+  if (job.count.limit != nullptr) blocks.rows = lesser(blocks.rows, tuning::counted_blocks);
+  detail::enqueue(call, ex, by_points<Rank, T>{job, each}, blocks);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -58,6 +58,10 @@ struct members {
   tuple<Members...> each;
 };
 
+// The Rank of a 1D source whose extent has a limit. Only the GPU knows how much of it there is, so
+// it gets kernels of its own, which start few blocks and share out the live items themselves.
+inline constexpr int counted_rank = 0;
+
 // The value at (row, col) is project(leaves(row, col)...).
 template <int Rank, class Projection, class... Ts>
 struct source {
@@ -66,6 +70,9 @@ struct source {
   static constexpr int bytes_read = (leaf_t<Ts>::bytes + ... + 0);
   static constexpr bool has_stencils = (is_stencil<Ts> || ...);
   static constexpr bool has_layers = Rank == 3 || (is_layered<Ts> || ...);
+  static constexpr bool is_counted = Rank == counted_rank;
+  // The Rank of the same positions as an engine takes them.
+  static constexpr int in_rows = is_counted ? counted_rank : 2;
 
   extent over;
   leaf_tuple leaves;
@@ -85,7 +92,7 @@ struct source {
 };
 
 template <int Rank, class Projection, class... Ts>
-inline constexpr int rank<source<Rank, Projection, Ts...>> = Rank;
+inline constexpr int rank<source<Rank, Projection, Ts...>> = Rank == counted_rank ? 1 : Rank;
 
 // An argument as it was given. An output is one too while it is checked, with Ts that are not
 // const.
@@ -153,8 +160,8 @@ plain_source<1, T> source_at(T* element) {
 
 template <int Rank>
 auto index_source(extent over) {
-  if constexpr (Rank == 1) {
-    return plain_source<1, col_index>{over, {}, {}};
+  if constexpr (Rank == 1 || Rank == counted_rank) {
+    return plain_source<Rank, col_index>{over, {}, {}};
   } else if constexpr (Rank == 2) {
     return plain_source<2, row_index, col_index>{over, {}, {}};
   } else {
@@ -178,6 +185,10 @@ auto index_source(char const* function, volume_shape auto shape) {
 auto index_source(char const* function, number auto size) {
   require_size(function, detail::to_index(size));
   return index_source<1>({shape2{1, size}});
+}
+
+[[noreturn]] inline void refuse_input_size(char const* function, shape2 shape) {
+  refuse(function, "an input of ", shape, " items is too large for one call");
 }
 
 // Whether the rows of a leaf follow each other, so that they can be taken as one long row.

@@ -1,0 +1,58 @@
+// Deals the tiles of a 1D grid to its blocks. Each tile has a block of its own, unless the input is
+// counted: then a few blocks draw the live tiles. Either way the tiles start in order, which a
+// look-back rests on.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/kernel/block.cuh>
+#include <furrow/kernel/tuning.hpp>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <bool Counted>
+class tile_queue {
+ public:
+  // Of scratch, which is zero before the launch. It may be null if there is only one tile.
+  static constexpr int bytes = Counted ? tuning::status_alignment : 0;
+
+  // That share an SM, of a kernel that would otherwise have `wanted`.
+  static constexpr int blocks(int wanted) {
+    return Counted ? lesser(wanted, tuning::drawing_resident_blocks) : wanted;
+  }
+  static constexpr shape2 grid(index_t tiles) {
+    return {1, Counted ? lesser(tiles, tuning::drawing_blocks) : tiles};
+  }
+
+  explicit tile_queue(void* scratch) : drawn_(static_cast<unsigned long long*>(scratch)) {}
+
+  // The whole block calls take(tile) for its tiles up to `last`, with a barrier between any two.
+  template <class Take>
+  __device__ __forceinline__ void for_each(index_t last, Take take) const {
+    index_t tile = blockIdx.x;
+    if constexpr (Counted) {
+      // Its first tile too is drawn, since a later one must not wait for a block yet to start.
+      bool const draws = last >= gridDim.x;
+      do {
+        if (draws) tile = draw();
+        if (tile > last) return;
+        take(tile);
+      } while (draws);
+    } else if (tile <= last) {
+      take(tile);
+    }
+  }
+
+ private:
+  [[nodiscard]] __device__ index_t draw() const {
+    __shared__ index_t tile;
+    __syncthreads();
+    if (thread_id() == 0) tile = static_cast<index_t>(atomicAdd(drawn_, 1));
+    __syncthreads();
+    return tile;
+  }
+
+  unsigned long long* drawn_;
+};
+
+}  // namespace furrow::detail::inline FURROW_MODE

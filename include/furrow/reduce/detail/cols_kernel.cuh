@@ -1,0 +1,150 @@
+// A reduction by columns on the GPU. A thread takes a packet of columns down some rows of a layer,
+// and the threads below each other then combine theirs. A layer of several tiles has a row of
+// results for each, and those are reduced by columns in turn.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/kernel/scratch_planes.hpp>
+#include <furrow/kernel/walk.cuh>
+#include <furrow/reduce/detail/fold_threads.cuh>
+#include <furrow/reduce/detail/lines_cpu.hpp>
+#include <utility>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// A tile's results go to the row of job.to that is its own among the tiles.
+template <class Source, class T, class Op, int Length>
+struct by_columns {
+  static constexpr int blocks = 0;
+
+  Source from;
+  line_job<plane<T>, Op> job;
+  shape2 layer_shape;
+  int lane_bits;
+  long_divisor tiles_down;  // of a layer
+
+  __device__ __forceinline__ void run(tile_grid const& grid) const {
+    index2 const tile = grid.tile();
+    if (tile.row >= grid.tiles.rows || !detail::indices_fit(from)) return;
+    row_threads const self(lane_bits);
+    combine_partials<T, Op> const combine{job.op};
+
+    // The last packet moves left, over the one before it, rather than leave the row.
+    index_t const col = (tile.col * self.lanes + self.lane) * Length;
+    index_t const start = lesser(col, layer_shape.cols - Length);
+    bool const has_columns = col < layer_shape.cols;
+    sums mine{};
+    if (has_columns) {
+      index2 const top{
+          tiles_down.remainder(tile.row) * (down() * tuning::serial_sum_elements) + self.index,
+          start};
+      if constexpr (Source::has_layers) {
+        add_rows(mine, detail::layer_of_each(from.leaves, tiles_down.quotient(tile.row)), top);
+      } else {
+        add_rows(mine, from.leaves, top);
+      }
+    }
+
+    mine = detail::fold_threads(mine, lane_bits, block_bits, [&](sums a, sums const& b) {
+#pragma unroll
+      for (int i = 0; i < Length; ++i) a.of[i] = combine(a.of[i], b.of[i]);
+      return a;
+    });
+    if (self.index != 0 || !has_columns) return;
+#pragma unroll
+    for (int i = 0; i < Length; ++i) {
+      if (start + i >= col)
+        detail::put(job.to.address(tile.row, start + i), combine(job.init, mine.of[i]).value());
+    }
+  }
+
+ private:
+  static constexpr int batch =
+      clamped(tuning::reduce_bytes_in_flight / greater(Source::bytes_read * Length, 1), 1,
+              Source::bytes_read == 0 ? 1 : tuning::column_batch);
+
+  struct sums {
+    partial<T> of[Length];
+  };
+
+  [[nodiscard]] __device__ int down() const { return block_size >> lane_bits; }
+
+  template <class Leaves>
+  __device__ __forceinline__ void add_rows(sums& mine, Leaves const& leaves, index2 top) const {
+    combine_partials<T, Op> const combine{job.op};
+    auto const count = static_cast<int>(
+        clamped((layer_shape.rows - top.row + down() - 1) >> (block_bits - lane_bits), 0,
+                tuning::serial_sum_elements));
+#pragma unroll 1
+    for (int first = 0; first < count; first += batch) {
+      decltype(detail::fetch_all<Length>(detail::cursors(leaves, 0, 0), 0)) fetched[batch];
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+        index_t const row = top.row + (first + b) * down();
+        if (first + b < count)
+          fetched[b] = detail::fetch_all<Length>(detail::cursors(leaves, row, top.col), 0);
+      }
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+        if (first + b >= count) break;
+#pragma unroll
+        for (int i = 0; i < Length; ++i) {
+          mine.of[i] = combine(
+              mine.of[i], detail::invoke_at<as_partial<T, false>>(from.project, fetched[b], i));
+        }
+      }
+    }
+  }
+};
+
+// The threads of a tile that lie side by side, as a power of two. No more lie below each other than
+// have a batch of rows each.
+constexpr int column_lane_bits(index_t rows, index_t packets) {
+  int const for_rows = block_bits - ceil_log2(clamped(ceil_div(rows, tuning::column_batch), 1,
+                                                      block_size / tuning::column_lanes));
+  return lesser(for_rows, ceil_log2(packets));
+}
+
+template <int Length, class Call, class Source, class T, class Op>
+void walk_columns(Call const& call, gpu const& ex, Source const& from,
+                  line_job<plane<T>, Op> const& job) {
+  shape3 const shape = detail::layers_shape(from);
+  index_t const packets = ceil_div(shape.cols, Length);
+  int const lane_bits = column_lane_bits(shape.rows, packets);
+  index_t const down = greater<index_t>(
+      ceil_div(shape.rows, (block_size >> lane_bits) * tuning::serial_sum_elements), 1);
+  auto const walk_into = [&](line_job<plane<T>, Op> const& to) {
+    detail::enqueue(
+        call, ex,
+        by_columns<Source, T, Op, Length>{from, to, face(shape), lane_bits, long_divisor(down)},
+        {shape.layers * down, ceil_div(packets, 1 << lane_bits)});
+  };
+  if (down == 1) return walk_into(job);
+
+  scratch_planes<gpu> scratch(call.name, ex);
+  shape3 const parts_shape{shape.layers, down, shape.cols};
+  stack<T> const parts = scratch.make<T>(parts_shape);
+  walk_into({{parts.data, parts.pitch}, {}, job.op});
+  detail::walk_columns<1>(call, ex, detail::source_of_leaves(parts_shape, detail::as_input(parts)),
+                          job);
+}
+
+template <class T, int... LeafBytes>
+constexpr int column_packet_length(std::integer_sequence<int, LeafBytes...> /*leaves*/) {
+  constexpr int widest = greatest(1, LeafBytes...);
+  return clamped(tuning::column_word_bytes / (1 << ceil_log2(widest)), 1,
+                 sizeof(T) <= 8 ? vector_bytes / 2 : 1);
+}
+
+template <class Call, class Source, class T, class Op>
+void reduce_each_col(Call const& call, gpu const& ex, Source const& from,
+                     line_job<plane<T>, Op> const& job) {
+  constexpr int length = detail::column_packet_length<T>(typename Source::leaf_bytes{});
+  if (from.over.layers == 0 || from.shape().cols == 0) return;
+  if (from.shape().cols < tuning::reduce_least_cols)
+    return detail::walk_columns<1>(call, ex, from, job);
+  detail::walk_columns<length>(call, ex, from, job);
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,71 @@
+// The GPU's side of an extremum_sink. Within a packet, values come in order and a place is a small
+// number, so only the best of each is compared in full.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/reduce/detail/extremum_sink.hpp>
+#include <furrow/reduce/detail/gpu.cuh>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <class T, class Index, bool Greatest>
+class writer<extremum_sink<T, Index, Greatest>> {
+  using sink_type = extremum_sink<T, Index, Greatest>;
+  using threads_writer = writer<typename sink_type::reduction>;
+
+ public:
+  template <int Length>
+  using values = extremum<T, int>;
+
+  static constexpr bool takes_packets = true;
+  template <int Length>
+  static constexpr bool works_together = false;
+
+  template <class Call, class Enqueue>
+  static void around_kernel(Call const& call, gpu const& ex, sink_type& sink, index_t tiles,
+                            Enqueue enqueue) {
+    threads_writer::around_kernel(call, ex, sink.all, tiles, enqueue);
+  }
+
+  __device__ explicit writer(sink_type const& sink) : sink_(sink), mine_(sink.start()) {}
+
+  template <int Length>
+  [[nodiscard]] __device__ int head(index_t /*row*/) const {
+    return 0;
+  }
+
+  __device__ __forceinline__ void put(index2 at, T value) { mine_.put(at, value); }
+
+  template <int Length>
+  __device__ __forceinline__ void collect(extremum<T, int>& best, int i, T value) const {
+    if (i == 0 || more_extreme<Greatest>::beats(value, best.value) || detail::is_nan(best.value))
+      best = {value, i};
+  }
+
+  [[nodiscard]] __device__ index2 place(index2 at) const { return at; }
+
+  template <int Length>
+  __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 first, int k,
+                                             int count, extremum<T, int> const& best) {
+    if (k < count) put({first.row, first.col + (k * Length + best.index)}, best.value);
+  }
+
+  template <int Length, int Rows>
+  __device__ __forceinline__ void put_patch(index2 at, extremum<T, int> const (&rows)[Rows]) {
+#pragma unroll
+    for (int y = 0; y < Rows; ++y) put({at.row + y, at.col + rows[y].index}, rows[y].value);
+  }
+
+  __device__ __forceinline__ void close(index_t tile) const {
+    threads_writer all(sink_.all);
+    all.put({}, partial<extremum<T, Index>>::of(sink_.located(mine_.best)));
+    all.close(tile);
+  }
+
+ private:
+  sink_type const& sink_;
+  running_extremum<T, Greatest> mine_;
+};
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,124 @@
+// A histogram on the GPU is the walk. A block counts in shared memory, where it has as many copies
+// of the bins as fit, up to one for each lane: then no image, however flat, makes lanes wait for
+// each other. Bins that do not fit even once are counted in global memory.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/kernel/small_work.hpp>
+#include <furrow/kernel/walk.cuh>
+#include <furrow/reduce/detail/histogram_sink.hpp>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <class Bin, class Weight>
+class writer<histogram_sink<Bin, Weight>> {
+  using sink_type = histogram_sink<Bin, Weight>;
+  using vote_type = vote<Bin, Weight>;
+
+ public:
+  template <int Length>
+  struct values {
+    vote_type at[Length];
+  };
+
+  static constexpr bool takes_packets = true;
+  template <int Length>
+  static constexpr bool works_together = false;
+
+  template <class Call, class Enqueue>
+  static void around_kernel(Call const& /*call*/, gpu const& /*ex*/, sink_type& /*sink*/,
+                            index_t /*tiles*/, Enqueue enqueue) {
+    enqueue();
+  }
+
+  // Called by the whole block, and a barrier.
+  __device__ explicit writer(sink_type const& sink)
+      : sink_(sink), own_bins_(sink.last_bin < room ? static_cast<int>(sink.last_bin) + 1 : 0) {
+    while (copies_ * own_bins_ > room) copies_ /= 2;
+    for (int i = thread_id(); i < own_bins_ * copies_; i += block_size) counters()[i] = 0;
+    __syncthreads();
+  }
+
+  template <int Length>
+  [[nodiscard]] __device__ int head(index_t /*row*/) const {
+    return 0;
+  }
+
+  __device__ __forceinline__ void put(index2 /*at*/, vote_type const& each) const {
+    add(values<1>{{each}});
+  }
+
+  template <int Length>
+  __device__ __forceinline__ void collect(values<Length>& all, int i, vote_type const& each) const {
+    all.at[i] = each;
+  }
+
+  [[nodiscard]] __device__ index2 place(index2 at) const { return at; }
+
+  template <int Length>
+  __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 /*first*/, int k,
+                                             int count, values<Length> const& all) const {
+    if (k < count) add(all);
+  }
+
+  __device__ __forceinline__ void close(index_t /*tile*/) const {
+    __syncthreads();
+    for (int bin = thread_id(); bin < own_bins_; bin += block_size) {
+      Weight sum = 0;
+      // Each lane starts at a copy of its own, and so in another bank.
+      for (int c = 0; c < copies_; ++c)
+        sum += counters()[bin * copies_ + ((bin + c) & (copies_ - 1))];
+      if (sum != 0) atomicAdd(sink_.totals + bin, sum);
+    }
+  }
+
+ private:
+  static constexpr int room = tuning::histogram_bytes / size_of<Weight>;
+
+  __device__ static Weight* counters() {
+    __shared__ Weight all[room];
+    return all;
+  }
+
+  template <int Length>
+  __device__ __forceinline__ void add(values<Length> const& all) const {
+    if (own_bins_ != 0) {
+      Weight* const mine = counters() + (lane_id() & (copies_ - 1));
+#pragma unroll
+      for (vote_type const& each : all.at) {
+        if (each.bin <= sink_.last_bin)
+          atomicAdd(mine + static_cast<int>(each.bin) * copies_, each.weight);
+      }
+    } else {
+      // Many bins are mostly labels, whose neighbours are the same and can share an atomic.
+      Weight sum = 0;
+#pragma unroll
+      for (int i = 0; i < Length; ++i) {
+        sum += all.at[i].weight;
+        if (i + 1 < Length && all.at[lesser(i + 1, Length - 1)].bin == all.at[i].bin) continue;
+        if (all.at[i].bin <= sink_.last_bin) atomicAdd(sink_.totals + all.at[i].bin, sum);
+        sum = 0;
+      }
+    }
+  }
+
+  sink_type const& sink_;
+  int own_bins_;
+  int copies_ = warp_size;
+};
+
+// For a source that is not empty.
+template <class Call, class Source, class Bin, class Weight>
+void take_votes(Call const& call, gpu const& ex, Source const& votes,
+                histogram_sink<Bin, Weight> const& sink) {
+  if (votes.shape().rows > 1 && is_thin_work(votes.shape(), shape2(1, tuning::reduce_least_cols))) {
+    return detail::walk_elements(call, ex, votes, sink);
+  }
+  constexpr int length = packet_shape<Source, histogram_sink<Bin, Weight>>::length;
+  detail::walk_packets(
+      call, ex, votes, sink,
+      plan_tiles(votes.shape(), length, tuning::least_histogram_steps, tuning::histogram_steps));
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

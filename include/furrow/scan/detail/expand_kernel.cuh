@@ -1,0 +1,259 @@
+// An expansion on the GPU. A block scans a tile of counts, and each of its threads then finds the
+// count that owns an item by a search in shared memory, so that stores are consecutive.
+//
+// A tile writes only its first so many items. If any has more, a second kernel shares those among
+// all blocks: each takes a piece of the output, and scans that tile again.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <furrow/kernel/enqueue.cuh>
+#include <furrow/kernel/scratch_planes.hpp>
+#include <furrow/kernel/tile_queue.cuh>
+#include <furrow/scan/detail/expand_job.hpp>
+#include <furrow/scan/detail/prefix.cuh>
+#include <furrow/scan/detail/warp_values.cuh>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// A block's tile of counts in shared memory, and then the places where their items start.
+template <class Source, class Count, class Job>
+class expanding_tile {
+ public:
+  using input_type = scanned_source<Source, Count, tuning::expand_thread_bytes>;
+
+  struct shared_memory {
+    tile_storage<Count, input_type::tile_values + warp_size> starts;
+    index_t skipped;
+  };
+
+  // Loads the counts and adds them up. Is a barrier.
+  __device__ __forceinline__ expanding_tile(input_type const& input, Job const& job, index_t tile,
+                                            shared_memory& shared)
+      : job_(job),
+        shared_(shared),
+        counts_(input, tile, shared.starts.data()),
+        first_(tile * input_type::tile_values),
+        size_(static_cast<int>(lesser<index_t>(input.size() - first_, input_type::tile_values))) {
+    counts_.load();
+    index_t sum = 0;
+    counts_.for_each_own([&](Count count) {
+      job.require_k_fits(static_cast<index_t>(count));
+      sum = add(sum, count);
+    });
+    auto const prefix = detail::scan_threads(partial<index_t>::of(sum), add_totals{});
+    // An absent partial is zero.
+    before_thread_ = add_totals{}(prefix.before_warp.value(), prefix.before_lane.value());
+    total_ = prefix.total.value();
+  }
+
+  [[nodiscard]] __device__ index_t total() const { return total_; }
+
+  // Turns the counts into starts, as seen from the tile's item `first`. Is a barrier.
+  __device__ __forceinline__ void find_starts(index_t first) const {
+    index_t start = before_thread_;
+    counts_.replace_own([&](Count count) {
+      index_t const own = start - first;
+      start = add(start, count);
+      if (own <= 0 && start > first) shared_.skipped = -own;
+      return static_cast<Count>(clamped(own, 0, far));
+    });
+    __syncthreads();
+    if (warp_id() == 0) shared_.starts.data()[size_ + lane_id()] = far;
+    __syncthreads();
+  }
+
+  // Writes so many items from that one on, which is at `place` in the output.
+  __device__ __forceinline__ void write(index_t place, int count) const {
+    // A warp writes one aligned line of 32 items at a time. Each lane looks for the start of one.
+    int const skew = static_cast<int>(place % warp_size);
+    constexpr int stride = warps_per_block * warp_size;
+#pragma unroll 1
+    for (int first = warp_id() * warp_size - skew; first < count; first += warp_size * stride) {
+      int const line_owner = search(clamped(first + lane_id() * stride, 0, count - 1));
+#pragma unroll 1
+      for (int line = 0; line < warp_size && first + line * stride < count; ++line) {
+        int const item = first + line * stride + lane_id();
+        int const from = detail::from_lane(line_owner, line);
+        if (static_cast<unsigned>(item) < static_cast<unsigned>(count))
+          write_item(place + item, item, from);
+      }
+    }
+  }
+
+ private:
+  static constexpr int far = INT32_MAX;
+
+  // A thread's counts of 32 bits cannot overflow.
+  __device__ static index_t add(index_t sum, Count count) {
+    return sizeof(Count) == 4 ? sum + static_cast<index_t>(count)
+                              : add_totals{}(sum, static_cast<index_t>(count));
+  }
+
+  [[nodiscard]] __device__ int start_of(int owner) const {
+    return static_cast<int>(shared_.starts.data()[owner]);
+  }
+
+  // The last count that starts no later than `item`.
+  [[nodiscard]] __device__ int search(int item) const {
+    int owner = 0;
+#pragma unroll 1
+    for (int step = 1 << (ceil_log2(input_type::tile_values) - 1); step != 0; step /= 2) {
+      if (start_of(lesser(owner + step, size_)) <= item) owner += step;
+    }
+    return owner;
+  }
+
+  // The owner is `from` or later, and mostly among the next 32.
+  __device__ __forceinline__ void write_item(index_t place, int item, int from) const {
+    int owner = from;
+    if (start_of(from + warp_size) <= item) {
+      owner = search(item);
+    } else {
+#pragma unroll
+      for (int step = warp_size / 2; step != 0; step /= 2) {
+        if (start_of(owner + step) <= item) owner += step;
+      }
+    }
+    int const start = start_of(owner);
+    index_t const k = item - start + (start == 0 ? shared_.skipped : 0);
+    job_.sink.put({0, place}, detail::invoke_on_device<typename decltype(job_.sink)::form>(
+                                  job_.f, first_ + owner, k));
+  }
+
+  Job const& job_;
+  shared_memory& shared_;
+  warp_values<Source, Count, tuning::expand_thread_bytes> counts_;
+  index_t first_;  // count
+  int size_;
+  index_t before_thread_;
+  index_t total_;
+};
+
+// What both kernels take.
+template <class Source, class Count, class Job>
+struct expansion {
+  using tile_type = expanding_tile<Source, Count, Job>;
+
+  typename tile_type::input_type input;
+  Job job;
+  index_t* ends;     // of each tile's items
+  int* has_surplus;  // zero before the launch
+
+  // How many of its items a tile writes itself.
+  [[nodiscard]] __device__ index_t own_items() const {
+    return lesser((input.last_tile() + 1) * tuning::own_items_per_tile,
+                  index_t{tuning::most_own_items});
+  }
+};
+
+template <class Source, class Count, class Job>
+struct expand_tiles : expansion<Source, Count, Job> {
+  using queue_type = tile_queue<Source::is_counted>;
+  static constexpr int blocks = queue_type::blocks(tuning::expand_blocks);
+
+  grouped_look_back<index_t, add_totals> earlier;
+  queue_type queue;
+
+  __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
+    if (!detail::indices_fit(this->input.from)) return;
+    if (index_t const last = this->input.size() - 1; last > Job::most_i) {
+      if ((blockIdx.x | threadIdx.x) == 0) stop_for_index(last, Job::most_i);
+      return;
+    }
+    queue.for_each(this->input.last_tile(), [&](index_t tile) { take(tile); });
+  }
+
+ private:
+  __device__ __forceinline__ void take(index_t tile) const {
+    using tile_type = expanding_tile<Source, Count, Job>;
+    __shared__ typename tile_type::shared_memory shared;
+
+    tile_type const counts(this->input, this->job, tile, shared);
+    earlier.publish(tile, counts.total(), {});
+    counts.find_starts(0);
+    index_t const start = earlier.before(tile, counts.total(), partial<index_t>::of(0), {}).value();
+
+    index_t const end = add_totals{}(start, counts.total());
+    index_t const fitting = lesser(end, this->job.capacity) - start;
+    if (thread_id() == 0) {
+      this->ends[tile] = end;
+      if (fitting > this->own_items()) *this->has_surplus = 1;
+      if (tile == this->input.last_tile()) *this->job.total = end;
+    }
+    if (fitting > 0) counts.write(start, static_cast<int>(lesser(fitting, this->own_items())));
+  }
+};
+
+template <class Source, class Count, class Job>
+struct expand_surplus : expansion<Source, Count, Job> {
+  static constexpr int blocks = tuning::surplus_blocks;
+
+  __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
+    if (*this->has_surplus == 0) return;
+    index_t const items = lesser(this->ends[this->input.last_tile()], this->job.capacity);
+    index_t const piece = clamped(ceil_div(items, gridDim.x), index_t{tuning::least_piece_items},
+                                  index_t{tuning::most_piece_items});
+    for (index_t first = blockIdx.x * piece; first < items; first += gridDim.x * piece) {
+      take(first, lesser(first + piece, items));
+    }
+  }
+
+ private:
+  // Writes what the tiles have left of the items [first, last).
+  __device__ __forceinline__ void take(index_t first, index_t last) const {
+    using tile_type = expanding_tile<Source, Count, Job>;
+    __shared__ typename tile_type::shared_memory shared;
+
+    while (first < last) {
+      index_t const tile = tile_of(first);
+      index_t const start = tile == 0 ? 0 : this->ends[tile - 1];
+      index_t const from = greater(first, start + this->own_items());
+      if (index_t const count = lesser(this->ends[tile], last) - from; count > 0) {
+        __syncthreads();
+        tile_type const counts(this->input, this->job, tile, shared);
+        counts.find_starts(from - start);
+        counts.write(from, static_cast<int>(count));
+      }
+      first = this->ends[tile] + this->own_items();  // no later tile leaves any before that
+    }
+  }
+
+  [[nodiscard]] __device__ index_t tile_of(index_t item) const {
+    index_t low = 0;
+    for (index_t high = this->input.last_tile(); low < high;) {
+      index_t const middle = (low + high) / 2;
+      this->ends[middle] <= item ? low = middle + 1 : high = middle;
+    }
+    return low;
+  }
+};
+
+template <class Count, class Call, class Source, class Sink, class F>
+void expand_source(Call const& call, gpu const& ex, Source const& counts,
+                   expand_job<Sink, F> const& job) {
+  using job_type = expand_job<Sink, F>;
+  using first_kernel = expand_tiles<Source, Count, job_type>;
+  using queue = typename first_kernel::queue_type;
+  typename first_kernel::tile_type::input_type const input{counts};
+  index_t const tiles = input.most_tiles(call.name);
+
+  index_t const status_bytes = decltype(first_kernel::earlier)::bytes_for(tiles);
+  buffer const scratch =
+      zeroed_scratch(call.name, ex, status_bytes + queue::bytes + (tiles + 1) * size_of<index_t>);
+  auto* const status = scratch.data<char>();
+  auto* const ends = reinterpret_cast<index_t*>(status + status_bytes + queue::bytes);
+  expansion<Source, Count, job_type> const shared{input, job, ends,
+                                                  reinterpret_cast<int*>(ends + tiles)};
+
+  detail::enqueue(
+      call, ex,
+      first_kernel{shared, {tiles == 1 ? nullptr : status, tiles}, queue(status + status_bytes)},
+      queue::grid(tiles));
+  index_t const pieces =
+      clamped(ceil_div(job.capacity, tuning::least_piece_items), 1, tuning::drawing_blocks);
+  detail::enqueue(call, ex, expand_surplus<Source, Count, job_type>{shared}, {1, pieces});
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

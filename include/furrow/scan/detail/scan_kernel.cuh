@@ -1,0 +1,80 @@
+// A scan on the GPU: one pass, in which a block takes a tile. It reads and writes only its own
+// positions, and so may work in place.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/kernel/enqueue.cuh>
+#include <furrow/kernel/scratch_planes.hpp>
+#include <furrow/kernel/tile_queue.cuh>
+#include <furrow/scan/detail/prefix.cuh>
+#include <furrow/scan/detail/scan_job.hpp>
+#include <furrow/scan/detail/warp_values.cuh>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <class Source, class Leaf, class Op>
+struct by_scanning {
+  using value = typename Leaf::value_type;
+  using input_type = scanned_source<Source, value, tuning::scan_thread_bytes>;
+  using queue_type = tile_queue<Source::is_counted>;
+  // A larger value takes more registers at every step.
+  static constexpr int blocks = queue_type::blocks(sizeof(value) <= 4 ? tuning::scan_blocks : 0);
+
+  input_type input;
+  scan_job<Leaf, Op> job;
+  grouped_look_back<value, Op> earlier;
+  queue_type queue;
+
+  __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
+    if (input.size() == 0 || !detail::indices_fit(input.from)) return;
+    queue.for_each(input.last_tile(), [&](index_t tile) { take(tile); });
+  }
+
+ private:
+  __device__ __forceinline__ void take(index_t tile) const {
+    __shared__ tile_storage<value, input_type::tile_values> shared;
+    combine_partials<value, Op> const combine{job.op};
+    bool const is_exclusive = job.init.present != 0;
+
+    warp_values<Source, value, tuning::scan_thread_bytes> const values(input, tile, shared.data());
+    values.load();
+
+    auto sum = partial<value>::none();
+    values.for_each_own([&](value const& each) { sum = combine(sum, partial<value>::of(each)); });
+    tile_prefix<value> const prefix = detail::scan_threads(sum, job.op);
+    earlier.publish(tile, prefix.total.value(), job.op);
+
+    // The warp's own scan, which needs no earlier tile and so overlaps the wait for them.
+    sum = prefix.before_lane;
+    values.replace_own([&](value const& each) {
+      partial<value> const before = sum;
+      sum = combine(before, partial<value>::of(each));
+      return is_exclusive ? before.value() : sum.value();
+    });
+
+    partial<value> const carry =
+        combine(earlier.before(tile, prefix.total.value(), job.init, job.op), prefix.before_warp);
+    values.store(job.to, [&](bool is_first, value const& own) {
+      return is_first && is_exclusive ? carry.value()
+                                      : combine(carry, partial<value>::of(own)).value();
+    });
+  }
+};
+
+template <class Call, class Source, class Leaf, class Op>
+void scan_source(Call const& call, gpu const& ex, Source const& from,
+                 scan_job<Leaf, Op> const& job) {
+  using body = by_scanning<Source, Leaf, Op>;
+  using queue = typename body::queue_type;
+  typename body::input_type const input{from};
+  index_t const tiles = input.most_tiles(call.name);
+  index_t const status_bytes = decltype(body::earlier)::bytes_for(tiles);
+  buffer const scratch =
+      zeroed_scratch(call.name, ex, tiles == 1 ? 0 : status_bytes + queue::bytes);
+  auto* const status = scratch.data<char>();
+  detail::enqueue(call, ex, body{input, job, {status, tiles}, queue(status + status_bytes)},
+                  queue::grid(tiles));
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE
