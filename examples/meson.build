@@ -17,6 +17,7 @@ if not kernels
 endif
 
 foreach name : [
+  'bfs',
   'demo',
   'edges',
   'even_odd',

@@ -49,6 +49,12 @@ busy_suites = [
   'compose/sinks.cu',
   'compose/iterate.cu',
   'compose/maps.cu',
+  'compose/counted.cu',
+  'scan/scan.cu',
+  'scan/expand.cu',
+  'compact/runs.cu',
+  'reduce/numbers.cu',
+  'reduce/lines.cu',
   'volume/stencil3.cu',
   'volume/batch.cu',
   'volume/iterate3.cu',
@@ -74,7 +80,7 @@ suites = ['public_names/v0_1.cu', 'interop/thrust.cu'] + busy_suites + [
   'runtime.cu',
   'map/results.cu',
   'map/indices.cu',
-  'reduce.cu',
+  'reduce/reduce.cu',
   'compact/forms.cu',
   'bands/bands.cu',
   'stencil/sampler.cu',
@@ -87,6 +93,7 @@ suites = ['public_names/v0_1.cu', 'interop/thrust.cu'] + busy_suites + [
 ]
 gpu_only_suites = [
   'compact/thrust.cu',
+  'scan/cub.cu',
   'kernel/names.cu',
   'graphs.cu',
   'first_capture.cu',
@@ -107,12 +114,13 @@ cpu_only_suites = [
   'view/overlap.cpp',
   'volume/views.cpp',
 ]
-# Further element types for what other suites cover, and comparisons with Thrust.
+# Further element types for what other suites cover, and comparisons with Thrust and CUB.
 thorough_suites = [
   'differential/words.cu',
   'differential/structs.cu',
   'interop/thrust.cu',
   'compact/thrust.cu',
+  'scan/cub.cu',
 ]
 filters = [
   'filter/compiled/median.cu',
@@ -125,6 +133,7 @@ filters = [
 # Further names that select a test.
 aliases = {
   'public_names/v0_1.cu': 'public_names',
+  'reduce/reduce.cu': 'reduce',
   'map/rows.cu': 'launch-rows',
   'map/elementwise.cu': 'launch-elementwise',
   'kernel/geometry.cpp': 'launch-geometry',

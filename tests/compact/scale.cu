@@ -1,7 +1,10 @@
 // More than 2^32 items.
 #include <furrow/compact.cuh>
+#include <furrow/reduce.cuh>
+#include <furrow/scan.cuh>
 
 #include "support/cuda.hpp"
+#include "support/functions.hpp"
 
 namespace {
 
@@ -9,6 +12,12 @@ constexpr index_t beyond_32_bits = (index_t{1} << 32) + 5;
 
 struct low_byte {
   __host__ __device__ u8 operator()(index_t i) const { return static_cast<u8>(i); }
+};
+
+struct high_and_low {
+  __host__ __device__ u8 operator()(index_t i, index_t k) const {
+    return static_cast<u8>(100 * i + 10 * (k >> 32) + k % 8);
+  }
 };
 
 }  // namespace
@@ -33,4 +42,29 @@ TEST_ON_BOTH(
   CHECK(to_vector(ex, fw::where(ex, bytes, wide, fw::is_odd)) ==
         std::vector<index_t>{4'294'967'298});
   CHECK_REFUSED("use fw::index_t", fw::where(ex, bytes, narrow, fw::is_odd));
+}
+
+TEST_ON_BOTH("sums, positions and lengths pass 32 bits [large]") {
+  Ex const ex;
+  auto bytes = fw::make_array<u8>(ex, beyond_32_bits, u8{1});
+  fw::fill(ex, bytes.sub(beyond_32_bits - 2, 1), u8{3});
+  CHECK(fw::sum(ex, bytes) == beyond_32_bits + 2);
+  CHECK(fw::argmax(ex, bytes).index == beyond_32_bits - 2);
+  auto counts = fw::make_array<index_t>(ex, 4);
+  fw::histogram(ex, bytes, counts);
+  CHECK(to_vector(ex, counts) == std::vector<index_t>{0, beyond_32_bits - 1, 0, 1});
+  auto values = fw::make_array<u8>(ex, 4);
+  CHECK(to_vector(ex, fw::run_lengths(ex, bytes, values, counts).second) ==
+        std::vector<index_t>{beyond_32_bits - 2, 1, 1});
+  fw::inclusive_scan(ex, bytes, bytes, add{});
+  CHECK(to_vector(ex, bytes.sub(beyond_32_bits - 4, 4)) == std::vector<u8>{2, 3, 6, 7});
+}
+
+TEST_ON_BOTH("one count expands to more than 2^32 items [large]") {
+  Ex const ex;
+  auto bytes = fw::make_array<u8>(ex, beyond_32_bits, fw::uninitialized);
+  auto const counts = fw::upload(ex, std::vector<index_t>{1, beyond_32_bits - 3, 2});
+  CHECK(fw::expand(ex, counts, bytes, high_and_low{}).size() == beyond_32_bits);
+  CHECK(to_vector(ex, bytes.sub(beyond_32_bits - 5, 5)) ==
+        std::vector<u8>{107, 110, 111, 200, 201});
 }

@@ -8,6 +8,8 @@
 #include <functional>
 #include <furrow/compact.cuh>
 #include <furrow/reduce.cuh>
+#include <furrow/scan.cuh>
+#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
@@ -35,9 +37,13 @@ class chain {
         &chain::split,        &chain::partition,    &chain::where,
         &chain::sample,       &chain::pattern,      &chain::window<1, 1>,
         &chain::window<2, 3>, &chain::window<9, 9>, &chain::tabulate_narrowly,
-        &chain::swap};
+        &chain::swap,         &chain::scan};
     if constexpr (std::is_same_v<T, u8>) {
-      calls.insert(calls.end(), {&chain::erode, &chain::median, &chain::correlate});
+      calls.insert(calls.end(),
+                   {&chain::erode, &chain::median, &chain::correlate, &chain::histogram});
+    }
+    if constexpr (std::is_same_v<T, u8> || std::is_same_v<T, u32>) {
+      calls.insert(calls.end(), {&chain::reduce_lines, &chain::run_lengths, &chain::expand});
     }
     if constexpr (sizeof(T) <= 4 && sizeof(T) != 2) {
       calls.insert(calls.end(), {&chain::lazy_windows, &chain::lazy_windows, &chain::iterate});
@@ -109,6 +115,83 @@ class chain {
     fw::reduce_async(ex_, now_.view, sum.line(), index_t{5}, add{}, first_byte_of{});
     sum[0] = 5;
     for (T const& item : now_.items()) sum[0] += first_byte(item);
+  }
+
+  void reduce_lines() {
+    note("lines");
+    bool const of_rows = draw(2) == 0;
+    index_t const lines = of_rows ? shape().rows : shape().cols;
+    if (lines > most_cols<T>(1)) return;
+    block const out = place<T>({1, lines});
+    of_rows ? fw::reduce_rows(ex_, now_.view, out.line(), 5, add_bytes{})
+            : fw::reduce_cols(ex_, now_.view, out.line(), 5, add_bytes{});
+    predict(out, [](index_t, index_t) { return T{5}; });
+    for (index_t i = 0; i < now_.view.size(); ++i) {
+      T& sum = out[of_rows ? i / shape().cols : i % shape().cols];
+      sum = add_bytes{}(sum, now_[i]);
+    }
+  }
+
+  void histogram() {
+    note("histogram");
+    auto const counts = place<int>({1, std::min(draw(300), most_cols<int>(1))});
+    fw::histogram(ex_, now_.view, counts.line());
+    predict_list(counts, std::vector<int>(300));
+    for (T const item : now_.items()) {
+      if (item < counts.view.size()) ++counts[item];
+    }
+  }
+
+  void scan() {
+    note("scan");
+    auto sums = now_.items();
+    block const out = draw(2) == 0 ? now_ : place<T>(shape());
+    if (draw(2) == 0) {
+      fw::inclusive_scan(ex_, now_.view, out.view, add_bytes{});
+      std::partial_sum(sums.begin(), sums.end(), sums.begin(), add_bytes{});
+    } else {
+      T sum = from_number<T>(draw(1 << 20));
+      fw::exclusive_scan(ex_, now_.view, out.view, sum, add_bytes{});
+      for (T& each : sums) sum = add_bytes{}(sum, std::exchange(each, sum));
+    }
+    now_ =
+        predict(out, [&](index_t r, index_t c) { return sums[as_size(r * out.view.cols() + c)]; });
+  }
+
+  void run_lengths() {
+    note("runs");
+    std::vector<T> firsts;
+    std::vector<int> sizes;
+    for (T const item : now_.items()) {
+      if (firsts.empty() || firsts.back() != item) {
+        firsts.push_back(item);
+        sizes.push_back(0);
+      }
+      ++sizes.back();
+    }
+    block const out = shape().rows == 1 && draw(2) == 0 ? now_ : place_list<T>(firsts);
+    if (draw(2) == 0) {
+      fw::unique_async(ex_, now_.view, out.line(), expect_total(firsts));
+    } else {
+      auto const lengths = place_list<int>(sizes);
+      fw::run_lengths_async(ex_, now_.view, out.line(), lengths.line(), expect_total(firsts));
+      predict_list(lengths, sizes);
+    }
+    now_ = out.sub({0, 0, 1, predict_list(out, firsts)});
+  }
+
+  // Its items come in runs of three, for the calls after it.
+  void expand() {
+    note("expand");
+    rare_count const count{draw_predicate().in_256};
+    std::vector<T> items;
+    for (index_t i = 0; i < now_.view.size(); ++i) {
+      for (index_t k = 0; k < count(now_[i]); ++k) items.push_back(from_thirds<T>{}(i, k));
+    }
+    block const out = place_list<T>(items);
+    fw::expand_async(ex_, fw::lazy::transform<int>(now_.view, count), out.line(),
+                     expect_total(items), from_thirds<T>{});
+    now_ = out.sub({0, 0, 1, predict_list(out, items)});
   }
 
   void compact() {

@@ -91,3 +91,18 @@ struct first_byte_of {
     return first_byte(item);
   }
 };
+
+// From -1 to 4 for `in_256` of every 256 random items, and otherwise 0.
+struct rare_count {
+  int in_256;
+
+  template <class T>
+  __host__ __device__ int operator()(T const& item) const {
+    return first_byte(item) < in_256 ? (first_byte(item) + 3) % 6 - 1 : 0;
+  }
+};
+
+template <class T>
+struct from_thirds {
+  __host__ __device__ T operator()(index_t i, index_t k) const { return from_place<T>{}(i, k / 3); }
+};

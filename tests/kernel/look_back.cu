@@ -10,28 +10,6 @@ namespace {
 
 namespace detail = fw::detail;
 
-// x -> scale * x + shift. Composing them does not commute.
-template <class Word>
-struct affine {
-  Word scale;
-  Word shift;
-};
-
-struct compose {
-  template <class Word>
-  __host__ __device__ affine<Word> operator()(affine<Word> a, affine<Word> b) const {
-    return {static_cast<Word>(a.scale * b.scale), static_cast<Word>(a.shift * b.scale + b.shift)};
-  }
-};
-
-struct add_bytes {
-  template <int Size>
-  __host__ __device__ blob<Size> operator()(blob<Size> a, blob<Size> const& b) const {
-    for (int i = 0; i < Size; ++i) a.bytes[i] = static_cast<u8>(a.bytes[i] + b.bytes[i]);
-    return a;
-  }
-};
-
 // A tile is a warp and one value. Most are slow to publish their running value, so that others have
 // to look back over many windows.
 template <class T, class Op, class Combine>

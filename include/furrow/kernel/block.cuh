@@ -25,6 +25,13 @@ struct tile_grid {
   }
 };
 
+// The launch's dynamic shared memory.
+template <class T>
+__device__ T* dynamic_shared() {
+  extern __shared__ __align__(tuning::max_packet_bytes) unsigned char furrow_dynamic_shared[];
+  return reinterpret_cast<T*>(furrow_dynamic_shared);
+}
+
 // The second argument of __launch_bounds__, for a kernel tuned to `wanted` blocks on an SM of 2048
 // threads; 0 sets no bound. Relocatable code gets none, since a function from another file may need
 // any number of registers, and would then not link.

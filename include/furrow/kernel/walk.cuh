@@ -192,17 +192,19 @@ struct by_elements {
 
 template <class Call, class Source, class Sink>
 void walk_packets(Call const& call, gpu const& ex, Source const& from, Sink const& sink,
-                  tiling plan) {
+                  tiling plan, int shared_bytes = 0) {
   if constexpr (Source::is_counted) plan.tiles.cols = sharing_blocks(plan.tiles.cols);
-  detail::drain(call, ex, by_packets<Source, Sink>{sink, plan.each, from}, plan.tiles);
+  detail::drain(call, ex, by_packets<Source, Sink>{sink, plan.each, from}, plan.tiles,
+                shared_bytes);
 }
 
 // For a source that is not empty, and whose elements a flat_order counts.
 template <class Call, class Source, class Sink>
-void walk_elements(Call const& call, gpu const& ex, Source const& from, Sink const& sink) {
+void walk_elements(Call const& call, gpu const& ex, Source const& from, Sink const& sink,
+                   int shared_bytes = 0) {
   using body = by_elements<Source, Sink>;
   detail::drain(call, ex, body{sink, flat_order(from.shape()), from},
-                {1, ceil_div(from.size(), body::tile_size)});
+                {1, ceil_div(from.size(), body::tile_size)}, shared_bytes);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

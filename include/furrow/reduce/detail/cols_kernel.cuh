@@ -15,7 +15,7 @@ namespace furrow::detail::inline FURROW_MODE {
 
 // A tile's results go to the row of job.to that is its own among the tiles.
 template <class Source, class T, class Op, int Length>
-struct by_columns {
+struct down_columns {
   static constexpr int blocks = 0;
 
   Source from;
@@ -46,7 +46,7 @@ struct by_columns {
       }
     }
 
-    mine = detail::fold_threads(mine, lane_bits, block_bits, [&](sums a, sums const& b) {
+    mine = detail::fold_threads<warp_size>(mine, lane_bits, block_bits, [&](sums a, sums const& b) {
 #pragma unroll
       for (int i = 0; i < Length; ++i) a.of[i] = combine(a.of[i], b.of[i]);
       return a;
@@ -117,7 +117,7 @@ void walk_columns(Call const& call, gpu const& ex, Source const& from,
   auto const walk_into = [&](line_job<plane<T>, Op> const& to) {
     detail::enqueue(
         call, ex,
-        by_columns<Source, T, Op, Length>{from, to, face(shape), lane_bits, long_divisor(down)},
+        down_columns<Source, T, Op, Length>{from, to, face(shape), lane_bits, long_divisor(down)},
         {shape.layers * down, ceil_div(packets, 1 << lane_bits)});
   };
   if (down == 1) return walk_into(job);

@@ -7,8 +7,9 @@
 namespace furrow::detail::inline FURROW_MODE {
 
 // Combines the values of the threads whose numbers differ only in the bits [low, high), and gives
-// the result to the first of them. Called by the whole block, and only once.
-template <class T, class Combine>
+// the result to the first of them. Called by the whole block, and only once. Where warps meet,
+// 2^low is at most Lanes, or else Lanes is the whole warp.
+template <int Lanes, class T, class Combine>
 __device__ __forceinline__ T fold_threads(T value, int low, int high, Combine const& combine) {
   constexpr int warp_bits = ceil_log2(warp_size);
 #pragma unroll 1
@@ -17,14 +18,14 @@ __device__ __forceinline__ T fold_threads(T value, int low, int high, Combine co
   }
   if (high <= greater(low, warp_bits)) return value;
 
-  __shared__ T of_thread[block_size];
-  of_thread[thread_id()] = value;
+  __shared__ T of_warp[warps_per_block][Lanes];
+  if (lane_id() < Lanes) of_warp[warp_id()][lane_id()] = value;
   __syncthreads();
   if ((thread_id() & ((1 << high) - (1 << low))) != 0) return value;
-  int const apart = 1 << greater(low, warp_bits);
+  int const apart = 1 << greater(low - warp_bits, 0);
 #pragma unroll 1
-  for (int other = apart; other < 1 << high; other += apart) {
-    value = combine(value, of_thread[thread_id() + other]);
+  for (int other = apart; other < 1 << (high - warp_bits); other += apart) {
+    value = combine(value, of_warp[warp_id() + other][lane_id()]);
   }
   return value;
 }

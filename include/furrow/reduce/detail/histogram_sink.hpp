@@ -50,6 +50,9 @@ struct histogram_sink {
 
   total* totals;
   Bin last_bin;
+  // On the GPU, the bins that a block has in shared memory, all or none, and how often.
+  int own_bins = 0;
+  int copies = 0;
 
   void put(index2 /*at*/, vote<Bin, Weight> const& each) const {
     if (each.bin <= last_bin) totals[each.bin] += each.weight;

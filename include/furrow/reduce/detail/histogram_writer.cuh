@@ -5,6 +5,7 @@
 
 #include <cuda_runtime.h>
 
+#include <bit>
 #include <furrow/kernel/small_work.hpp>
 #include <furrow/kernel/walk.cuh>
 #include <furrow/reduce/detail/histogram_sink.hpp>
@@ -33,10 +34,8 @@ class writer<histogram_sink<Bin, Weight>> {
   }
 
   // Called by the whole block, and a barrier.
-  __device__ explicit writer(sink_type const& sink)
-      : sink_(sink), own_bins_(sink.last_bin < room ? static_cast<int>(sink.last_bin) + 1 : 0) {
-    while (copies_ * own_bins_ > room) copies_ /= 2;
-    for (int i = thread_id(); i < own_bins_ * copies_; i += block_size) counters()[i] = 0;
+  __device__ explicit writer(sink_type const& sink) : sink_(sink) {
+    for (int i = thread_id(); i < sink_.own_bins * sink_.copies; i += block_size) counters()[i] = 0;
     __syncthreads();
   }
 
@@ -64,31 +63,26 @@ class writer<histogram_sink<Bin, Weight>> {
 
   __device__ __forceinline__ void close(index_t /*tile*/) const {
     __syncthreads();
-    for (int bin = thread_id(); bin < own_bins_; bin += block_size) {
+    for (int bin = thread_id(); bin < sink_.own_bins; bin += block_size) {
       Weight sum = 0;
       // Each lane starts at a copy of its own, and so in another bank.
-      for (int c = 0; c < copies_; ++c)
-        sum += counters()[bin * copies_ + ((bin + c) & (copies_ - 1))];
+      for (int c = 0; c < sink_.copies; ++c)
+        sum += counters()[bin * sink_.copies + ((bin + c) & (sink_.copies - 1))];
       if (sum != 0) atomicAdd(sink_.totals + bin, sum);
     }
   }
 
  private:
-  static constexpr int room = tuning::histogram_bytes / size_of<Weight>;
-
-  __device__ static Weight* counters() {
-    __shared__ Weight all[room];
-    return all;
-  }
+  __device__ static Weight* counters() { return detail::dynamic_shared<Weight>(); }
 
   template <int Length>
   __device__ __forceinline__ void add(values<Length> const& all) const {
-    if (own_bins_ != 0) {
-      Weight* const mine = counters() + (lane_id() & (copies_ - 1));
+    if (sink_.own_bins != 0) {
+      Weight* const mine = counters() + (lane_id() & (sink_.copies - 1));
 #pragma unroll
       for (vote_type const& each : all.at) {
         if (each.bin <= sink_.last_bin)
-          atomicAdd(mine + static_cast<int>(each.bin) * copies_, each.weight);
+          atomicAdd(mine + static_cast<int>(each.bin) * sink_.copies, each.weight);
       }
     } else {
       // Many bins are mostly labels, whose neighbours are the same and can share an atomic.
@@ -104,21 +98,27 @@ class writer<histogram_sink<Bin, Weight>> {
   }
 
   sink_type const& sink_;
-  int own_bins_;
-  int copies_ = warp_size;
 };
 
 // For a source that is not empty.
 template <class Call, class Source, class Bin, class Weight>
 void take_votes(Call const& call, gpu const& ex, Source const& votes,
-                histogram_sink<Bin, Weight> const& sink) {
+                histogram_sink<Bin, Weight> sink) {
+  constexpr int room = tuning::histogram_bytes / size_of<Weight>;
+  if (sink.last_bin < room) {
+    sink.own_bins = static_cast<int>(sink.last_bin) + 1;
+    sink.copies = static_cast<int>(
+        std::bit_floor(static_cast<unsigned>(lesser(room / sink.own_bins, warp_size))));
+  }
+  int const shared_bytes = sink.own_bins * sink.copies * size_of<Weight>;
   if (votes.shape().rows > 1 && is_thin_work(votes.shape(), shape2(1, tuning::reduce_least_cols))) {
-    return detail::walk_elements(call, ex, votes, sink);
+    return detail::walk_elements(call, ex, votes, sink, shared_bytes);
   }
   constexpr int length = packet_shape<Source, histogram_sink<Bin, Weight>>::length;
   detail::walk_packets(
       call, ex, votes, sink,
-      plan_tiles(votes.shape(), length, tuning::least_histogram_steps, tuning::histogram_steps));
+      plan_tiles(votes.shape(), length, tuning::least_histogram_steps, tuning::histogram_steps),
+      shared_bytes);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -37,7 +37,8 @@ class writer<row_sink<T, Op, Short>> : public summing_writer<T, Op> {
 
   __device__ __forceinline__ void close(index_t tile) const {
     row_threads const self(sink_.lane_bits);
-    partial<T> const sum = detail::fold_threads(this->sum(), 0, sink_.lane_bits, this->combine());
+    partial<T> const sum =
+        detail::fold_threads<1>(this->sum(), 0, sink_.lane_bits, this->combine());
     index_t const row =
         sink_.tiles_across.quotient(tile) * (block_size >> sink_.lane_bits) + self.index;
     if (self.lane != 0 || row >= sink_.rows) return;

@@ -130,13 +130,6 @@ struct shared_tile {
   }
 };
 
-// The launch's dynamic shared memory.
-template <class T>
-__device__ T* dynamic_shared() {
-  extern __shared__ __align__(tuning::max_packet_bytes) unsigned char furrow_dynamic_shared[];
-  return reinterpret_cast<T*>(furrow_dynamic_shared);
-}
-
 // Loads the pixels that `bounds` reaches from `rows` x `cols` pixels at `corner` of the image, in
 // packets at aligned addresses. Returns where the first of them lies in the tile. Is a barrier.
 template <class T>
