@@ -100,7 +100,7 @@ void histogram(Ex ex, In const& in, Weights const& weights, Sums&& sums) {
   detail::require_apart(call.name, "in", from, "sums", to);
   detail::require_apart(call.name, "weights", by, "sums", to);
   detail::queue_histogram<typename detail::value_types<decltype(from)>::element,
-                          detail::weight_t<sum>>(
+                          detail::counter_t<sum>>(
       call, ex, detail::zip_sources<decltype(from)::in_rows>(from.over, from, by), to);
 }
 

@@ -21,7 +21,7 @@ struct vote {
 
 // Integers add up modulo their width, as the atomics of a GPU do, and floats as doubles.
 template <class Sum>
-using weight_t =
+using counter_t =
     std::conditional_t<is_floating<Sum>, double,
                        std::conditional_t<sizeof(Sum) <= 4, unsigned, unsigned long long>>;
 
