@@ -123,7 +123,7 @@ TEST_ON_BOTH("a histogram of signed bytes ignores those that name no bin") {
 }
 
 TEST_ON_BOTH("a histogram may have more bins than a block can hold copies of, or even one") {
-  check_histograms<index_t, Ex>({256, 257, 4096, 4097, 8192, 8193, 100'000});
+  check_histograms<index_t, Ex>({256, 257, 4111, 4112, 8223, 8224, 100'000});
 }
 
 TEST_ON_BOTH("a histogram counts a flat image, and refuses counts that could overflow or overlap") {

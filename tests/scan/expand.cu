@@ -86,8 +86,8 @@ struct sum_of_both {
 }  // namespace
 
 TEST_ON_BOTH("expand agrees with a plain loop, on counts that are small, negative, rare or huge") {
-  check_counts<int, Ex>(20);
-  check_counts<index_t, Ex>(10);
+  check_counts<int, Ex>(36);
+  check_counts<index_t, Ex>(18);
 }
 
 TEST_ON_BOTH("expand returns the filled part, and says how much a short output lacks") {

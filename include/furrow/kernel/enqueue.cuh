@@ -48,6 +48,7 @@ void enqueue(Call const& call, gpu const& ex, Body const& body, shape2 tiles,
   // Shared libraries may have this variable in common, but never a kernel.
   if (void const* const symbol = Call::template kernel<Body>(); kernel.symbol != symbol)
     kernel = {symbol};
+  if constexpr (requires { Body::starts_early; }) kernel.starts_early = Body::starts_early;
   enqueue_grids(call.name, ex, kernel, &body, tiles, shared_bytes);
 }
 

@@ -9,6 +9,7 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
+#include <furrow/core/detail/graph_memory.hpp>
 #include <furrow/core/error.hpp>
 #include <furrow/kernel/geometry.hpp>
 
@@ -19,6 +20,7 @@ struct kernel_handle {
   void const* symbol = nullptr;
   unsigned long long context = 0;
   cudaFunction_t found = nullptr;
+  bool starts_early = false;  // see early_start.cuh
 };
 
 #if CUDART_VERSION >= 12050
@@ -43,15 +45,21 @@ inline unsigned long long current_context(char const* function) {
 FURROW_PER_LIBRARY inline void launch_by_handle(char const* function, kernel_handle& kernel,
                                                 dim3 grid, unsigned shared_bytes,
                                                 cudaStream_t stream, void** arguments) {
-  static auto* const launch = driver_function<decltype(cuLaunchKernel)>(function, "cuLaunchKernel");
+  static auto* const launch =
+      driver_function<decltype(cuLaunchKernelEx)>(function, "cuLaunchKernelEx");
   if (kernel.context == 0 || kernel.context != current_context(function)) {
     check_call(function, cudaGetFuncBySymbol(&kernel.found, kernel.symbol));
     kernel.context = current_context(function);
   }
+  CUlaunchAttribute early{};
+  early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  early.value.programmaticStreamSerializationAllowed = 1;
+  // A graph keeps plain edges, which every use of it takes.
+  unsigned const attributes = kernel.starts_early && !capture_on(function, stream) ? 1 : 0;
+  CUlaunchConfig const config{grid.x, grid.y,       grid.z, block_size, 1,
+                              1,      shared_bytes, stream, &early,     attributes};
   // The driver numbers a launch's errors as the runtime does.
-  check_call(function,
-             static_cast<cudaError_t>(launch(kernel.found, grid.x, grid.y, grid.z, block_size, 1, 1,
-                                             shared_bytes, stream, arguments, nullptr)));
+  check_call(function, static_cast<cudaError_t>(launch(&config, kernel.found, arguments, nullptr)));
 }
 
 #else  // CUDA 12.4 cannot ask a driver older than itself for a function.

@@ -25,6 +25,10 @@ struct partial {
     return {detail::bit_cast<uninitialized_storage<T>>(value), 1};
   }
 
+  FURROW_HOST_DEVICE static partial of_if(bool is_present, T const& value) {
+    return {of(value).bytes, is_present};
+  }
+
   [[nodiscard]] FURROW_HOST_DEVICE T value() const { return detail::bit_cast<T>(bytes); }
 };
 

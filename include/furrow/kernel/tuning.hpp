@@ -25,7 +25,7 @@ inline constexpr index_t small_work_elements = 1 << 19;
 
 // The most blocks that start, of which an idle one costs 0.6 ns: where they share the live items
 // evenly, and where they draw tiles.
-inline constexpr index_t counted_blocks = 2048;
+inline constexpr index_t counted_blocks = 1024;
 inline constexpr index_t drawing_blocks = 1024;
 // Unless a share would then be more than so many tiles, which a thread's float sum could not take.
 inline constexpr index_t most_tiles_in_share = 64;
@@ -65,6 +65,8 @@ inline constexpr int partial_bytes_in_flight = 256;
 // The packets, or on short rows the elements, that make a block's reduction cheap beside its loads.
 inline constexpr int reduce_steps = 16;
 inline constexpr int reduce_elements_each = 32;
+// Tiles are halved only where there would be fewer.
+inline constexpr index_t least_reduce_blocks = 256;
 // Shorter rows are all edges.
 inline constexpr int reduce_least_cols = 64;
 
@@ -74,15 +76,17 @@ inline constexpr int max_exchanged_bytes = 128;
 inline constexpr int short_row_elements = 8;
 // A thread of `reduce_cols` loads words of so many bytes, and so many of them before it uses the
 // first. So many threads lie side by side, if there are the rows for the others.
-inline constexpr int column_word_bytes = 4;
-inline constexpr int column_batch = 16;
-inline constexpr int column_lanes = 64;
+inline constexpr int column_word_bytes = 16;
+inline constexpr int column_batch = 8;
+inline constexpr int column_lanes = 32;
+// Up to here a thread takes one column, or there would be too few of them.
+inline constexpr index_t small_column_work = 1 << 23;
 
 // ---- Histograms
 
-// A block's own counters. They hold 256 bins once for each lane, so that no two lanes meet in a
-// bank.
-inline constexpr int histogram_bytes = 32 << 10;
+// A block's own counters. They hold 256 bins, and one for the ignored items, once for each lane: no
+// two lanes then meet in a bank.
+inline constexpr int histogram_bytes = 257 * 32 * 4;
 // The packets, or elements, over which a thread spreads the cost of clearing and adding up those.
 inline constexpr int histogram_steps = 64;
 inline constexpr int least_histogram_steps = 8;
@@ -105,18 +109,16 @@ inline constexpr int scan_element_batch = 6;
 
 // ---- Expansions
 
-// A thread's share of the counts. A tile is smaller than a scan's, since it writes more.
-inline constexpr int expand_thread_bytes = 80;
-inline constexpr int expand_blocks = 6;
+// The second kernel has a loop around the first's steps, and needs more registers.
 inline constexpr int surplus_blocks = 4;
 // A tile writes up to so many of its items itself, for each tile that there is, and at most so
 // many. With more it would keep the others waiting.
-inline constexpr index_t own_items_per_tile = 64;
-inline constexpr index_t most_own_items = 1 << 16;
+inline constexpr index_t own_items_per_tile = 128;
+inline constexpr index_t most_own_items = 1 << 17;
 // The rest is shared out in pieces: long enough to pay for scanning a tile's counts again, unless
 // that would leave blocks idle.
 inline constexpr index_t least_piece_items = 1 << 10;
-inline constexpr index_t most_piece_items = 1 << 15;
+inline constexpr index_t most_piece_items = 1 << 16;
 
 // ---- Compactions
 
@@ -145,6 +147,8 @@ inline constexpr int large_items_each = 4;
 inline constexpr int staging_bytes_in_flight = 64;
 // Packets of up to so many items are listed without a loop.
 inline constexpr int short_packet_length = 4;
+// So are longer ones, for their runs, if more than one item in so many is marked.
+inline constexpr int dense_list_divisor = 12;
 // The words of a bit mask that a thread takes, or of a short one, and how many bits a warp lists at
 // once.
 inline constexpr int mask_words_each = 8;
@@ -154,8 +158,9 @@ inline constexpr int mask_list_items = 2048;
 // Other blocks hide the wait of a look-back, so an SM gets as many as the registers allow.
 inline constexpr int one_side_blocks = 6;
 inline constexpr int two_side_blocks = 4;
-inline constexpr int staging_blocks = 6;  // for computed items
-inline constexpr int mask_blocks = 5;     // for a bit mask
+inline constexpr int byte_run_blocks = 5;  // for the lengths of runs of bytes
+inline constexpr int staging_blocks = 6;   // for computed items
+inline constexpr int mask_blocks = 5;      // for a bit mask
 // The cache lines that a warp stores between two tests of its loop.
 inline constexpr int lines_in_flight = 4;
 

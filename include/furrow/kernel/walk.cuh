@@ -4,6 +4,7 @@
 
 #include <cuda_runtime.h>
 
+#include <furrow/kernel/early_start.cuh>
 #include <furrow/kernel/fetch.cuh>
 #include <furrow/kernel/flat_order.hpp>
 #include <furrow/kernel/row_threads.cuh>
@@ -61,12 +62,14 @@ __device__ __forceinline__ void put_element(Source const& from, Fetched const& f
 template <class Source, class Sink>
 struct by_packets {
   static constexpr int blocks = 0;
+  static constexpr bool starts_early = may_start_early && is_read_early<Source>;
 
   Sink sink;
   tile_shape each;
   Source from;
 
   __device__ void run(tile_grid const& grid) const {
+    if constexpr (starts_early) await_kernel_before();
     index2 const tile = grid.tile();
     if (tile.row >= grid.tiles.rows || !detail::indices_fit(from)) return;
     row_threads const self(each.lane_bits);

@@ -36,17 +36,6 @@ __device__ T from_lane(T const& value, int lane) {
   return words.value();
 }
 
-// The values of lanes 0 to this one, combined in their order.
-template <class T, class Combine>
-__device__ __forceinline__ T warp_inclusive_scan(T value, Combine const& combine) {
-#pragma unroll
-  for (int distance = 1; distance < warp_size; distance *= 2) {
-    T const below = detail::from_lane(value, lane_id() - distance);
-    if (lane_id() >= distance) value = combine(below, value);
-  }
-  return value;
-}
-
 template <class T>
 __device__ T warp_sum(T value) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800

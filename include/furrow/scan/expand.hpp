@@ -38,13 +38,13 @@ void queue_expansion(expand_call const& call, Ex const& ex, Source const& from, 
     index_t const last = from.over.rows() * from.over.cols() - 1;
     if (last > job::most_i) refuse_index(call.name, last, job::most_i);
   }
-  items_of_count<count> const items_of;
+  identity const as_given;
   scratch_planes<Ex> scratch(call.name, ex);
   auto counts =
-      detail::without_stencils(call, ex, detail::projected<Ex>(call.name, from, items_of), scratch);
+      detail::without_stencils(call, ex, detail::projected<Ex>(call.name, from, as_given), scratch);
   counts.over = detail::merge_rows(counts.over, counts.leaves);
-  detail::expand_source<typename items_of_count<count>::type>(
-      call, ex, counts, job{detail::sink_into(to.leaves), to.size(), total, f});
+  detail::expand_source<decltype(+count{})>(call, ex, counts,
+                                            job{detail::sink_into(to.leaves), to.size(), total, f});
 }
 
 }  // namespace detail::inline FURROW_MODE

@@ -54,9 +54,11 @@ struct tiled_source {
 template <class Source, class Sink, int ThreadBytes>
 struct one_pass {
   using input_type = tiled_source<Source, ThreadBytes>;
-  static constexpr int blocks = input_type::queue_type::blocks(
-      lesser(Sink::sides == 1 ? tuning::one_side_blocks : tuning::two_side_blocks,
-             input_type::items_type::most_blocks));
+  static constexpr int blocks = input_type::queue_type::blocks(lesser(
+      Sink::sides == 2                                                 ? tuning::two_side_blocks
+      : takes_lengths<Sink> && input_type::items_type::item_bytes == 1 ? tuning::byte_run_blocks
+                                                                       : tuning::one_side_blocks,
+      input_type::items_type::most_blocks));
 
   input_type input;
   Sink sink;

@@ -62,4 +62,50 @@ __device__ __forceinline__ void for_each_round(WarpItems const& share,
   }
 }
 
+// Lists the marked items of the packets [first, last) by trying every place. Returns how many.
+template <class WarpItems>
+__device__ __forceinline__ int list_packets(WarpItems const& share,
+                                            typename WarpItems::masks const& marked, int first,
+                                            int last) {
+  int listed = 0;
+  __syncwarp();
+#pragma unroll 1
+  for (int j = first; j < last; ++j) {
+    unsigned const bits = marked[j];
+    auto const own = static_cast<unsigned>(__popc(bits));
+    unsigned const through = warp_inclusive_sum(own);
+    auto* to = words_at<2>(share.shared()) + (static_cast<unsigned>(listed) + through - own);
+#pragma unroll
+    for (int i = 0; i < WarpItems::length; ++i) {
+      if ((bits & 1U << i) != 0)
+        to++->bits = static_cast<std::uint16_t>(share.slot(j) * WarpItems::length + i);
+    }
+    listed += static_cast<int>(detail::from_lane(through, warp_size - 1));
+  }
+  __syncwarp();
+  return listed;
+}
+
+// for_each_round of all `count` marked items, where instructions rather than stores are the limit.
+// Many of them go a few packets at a time, so that no round looks at those of another.
+template <class WarpItems, class Visit>
+__device__ __forceinline__ void for_each_quick_round(WarpItems const& share,
+                                                     typename WarpItems::masks const& marked,
+                                                     int count, Visit visit) {
+  constexpr bool has_long_packets = WarpItems::length > tuning::short_packet_length;
+  constexpr int packets = list_room<WarpItems> / (warp_size * WarpItems::length);
+  static_assert(packets != 0 && (has_long_packets || lists_all_at_once<WarpItems>));
+#pragma unroll 1
+  for (int j = 0, first = 0; first < count; j += packets) {
+    int listed = count;
+    if (has_long_packets && count > WarpItems::items / tuning::dense_list_divisor) {
+      listed = detail::list_packets(share, marked, j, lesser(j + packets, WarpItems::depth));
+    } else {
+      detail::list_round(share, marked, 0);
+    }
+    if (listed != 0) visit(first, words_at<2>(share.shared()), listed);
+    first += listed;
+  }
+}
+
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -26,21 +26,20 @@ struct sink_steps<Source, ThreadBytes, run_sink<Length, Ts...>>
 
     int const runs = tested.count[kept_side];
     index_t const first_item = share.items_before();
-    int first_start = 0;
+    run_seam& seam = sink.seams[share.index()];
+    if (lane_id() == 0) seam = {kept_before, 0, runs};
     int last_start = 0;
-    detail::for_each_round(
-        share, tested.marked[kept_side], runs, /*has_first_round=*/false,
+    detail::for_each_quick_round(
+        share, tested.marked[kept_side], runs,
         [&](int first, aliasing_word<2> const* offsets, int count) {
           auto const start = [&](int i) {
             int const offset = offsets[i].bits;
             return share.is_whole() ? offset
                                     : static_cast<int>(share.item_index(offset) - first_item);
           };
-          if (first == 0) {
-            first_start = start(0);
-          } else if (lane_id() == 0) {
+          if (lane_id() == 0 && first == 0) seam.start = first_item + start(0);
+          if (lane_id() == 0 && first != 0)
             sink.set_length(kept_before + first - 1, start(0) - last_start);
-          }
           last_start = start(count - 1);
           Length* const to = sink.lengths + kept_before + first;
           int const stored = fitting(count - 1, kept_before + first, sink.lengths_capacity);
@@ -54,9 +53,8 @@ struct sink_steps<Source, ThreadBytes, run_sink<Length, Ts...>>
               to[i] = static_cast<Length>(start(i + 1) - start(i));
           }
         });
-    if (lane_id() != 0) return;
-    if (runs != 0) sink.set_length(kept_before + runs - 1, -(first_item + last_start));
-    sink.seams[share.index()] = {kept_before, first_item + first_start, runs};
+    if (lane_id() == 0 && runs != 0)
+      sink.set_length(kept_before + runs - 1, -(first_item + last_start));
   }
 };
 

@@ -6,6 +6,7 @@
 #include <cuda_runtime.h>
 
 #include <furrow/kernel/scratch_planes.hpp>
+#include <furrow/kernel/small_work.hpp>
 #include <furrow/kernel/walk.cuh>
 #include <furrow/reduce/detail/fold_threads.cuh>
 #include <furrow/reduce/detail/lines_cpu.hpp>
@@ -90,8 +91,9 @@ struct down_columns {
         if (first + b >= count) break;
 #pragma unroll
         for (int i = 0; i < Length; ++i) {
-          mine.of[i] = combine(
-              mine.of[i], detail::invoke_at<as_partial<T, false>>(from.project, fetched[b], i));
+          mine.of[i] =
+              combine(partial<T>::of_if(b != 0 || first != 0, mine.of[i].value()),
+                      detail::invoke_at<as_partial<T, false>>(from.project, fetched[b], i));
         }
       }
     }
@@ -142,7 +144,8 @@ void reduce_each_col(Call const& call, gpu const& ex, Source const& from,
                      line_job<plane<T>, Op> const& job) {
   constexpr int length = detail::column_packet_length<T>(typename Source::leaf_bytes{});
   if (from.over.layers == 0 || from.shape().cols == 0) return;
-  if (from.shape().cols < tuning::reduce_least_cols)
+  if (from.shape().cols < tuning::reduce_least_cols ||
+      is_small_work(from.shape(), tuning::small_column_work))
     return detail::walk_columns<1>(call, ex, from, job);
   detail::walk_columns<length>(call, ex, from, job);
 }

@@ -9,6 +9,36 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+// The best value of a packet so far.
+template <class T, bool Greatest>
+struct best_of_packet {
+  extremum<T, int> best;
+
+  __device__ __forceinline__ void collect(int i, T value) {
+    if (i == 0 || more_extreme<Greatest>::beats(value, best.value) || detail::is_nan(best.value))
+      best = {value, i};
+  }
+  [[nodiscard]] __device__ extremum<T, int> found() const { return best; }
+};
+
+// A small integer shares a word with its place, so that one comparison serves both.
+template <integer T, bool Greatest>
+  requires(sizeof(T) <= 2)
+struct best_of_packet<T, Greatest> {
+  static constexpr int places = 256;
+  static constexpr int reversed = Greatest ? places - 1 : 0;
+
+  int best;
+
+  __device__ __forceinline__ void collect(int i, T value) {
+    int const key = value * places + (i ^ reversed);
+    best = i == 0 ? key : Greatest ? greater(best, key) : lesser(best, key);
+  }
+  [[nodiscard]] __device__ extremum<T, int> found() const {
+    return {static_cast<T>(best >> ceil_log2(places)), (best & (places - 1)) ^ reversed};
+  }
+};
+
 template <class T, class Index, bool Greatest>
 class writer<extremum_sink<T, Index, Greatest>> {
   using sink_type = extremum_sink<T, Index, Greatest>;
@@ -16,7 +46,7 @@ class writer<extremum_sink<T, Index, Greatest>> {
 
  public:
   template <int Length>
-  using values = extremum<T, int>;
+  using values = best_of_packet<T, Greatest>;
 
   static constexpr bool takes_packets = true;
   template <int Length>
@@ -38,23 +68,24 @@ class writer<extremum_sink<T, Index, Greatest>> {
   __device__ __forceinline__ void put(index2 at, T value) { mine_.put(at, value); }
 
   template <int Length>
-  __device__ __forceinline__ void collect(extremum<T, int>& best, int i, T value) const {
-    if (i == 0 || more_extreme<Greatest>::beats(value, best.value) || detail::is_nan(best.value))
-      best = {value, i};
+  __device__ __forceinline__ void collect(values<Length>& best, int i, T value) const {
+    best.collect(i, value);
   }
 
   [[nodiscard]] __device__ index2 place(index2 at) const { return at; }
 
   template <int Length>
   __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 first, int k,
-                                             int count, extremum<T, int> const& best) {
-    if (k < count) put({first.row, first.col + (k * Length + best.index)}, best.value);
+                                             int count, values<Length> const& best) {
+    if (k < count)
+      put({first.row, first.col + (k * Length + best.found().index)}, best.found().value);
   }
 
   template <int Length, int Rows>
-  __device__ __forceinline__ void put_patch(index2 at, extremum<T, int> const (&rows)[Rows]) {
+  __device__ __forceinline__ void put_patch(index2 at, values<Length> const (&rows)[Rows]) {
 #pragma unroll
-    for (int y = 0; y < Rows; ++y) put({at.row + y, at.col + rows[y].index}, rows[y].value);
+    for (int y = 0; y < Rows; ++y)
+      put({at.row + y, at.col + rows[y].found().index}, rows[y].found().value);
   }
 
   __device__ __forceinline__ void close(index_t tile) const {

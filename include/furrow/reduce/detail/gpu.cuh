@@ -19,6 +19,9 @@ namespace furrow::detail::inline FURROW_MODE {
 template <class T>
 using partials_source = plain_source<2, partial<T> const>;
 
+template <class T>
+inline constexpr bool is_read_early<partials_source<T>> = true;
+
 // Partial results are few, so no other blocks hide the wait for them or need the registers.
 template <class T, class Sink>
 inline constexpr int packet_batch<partials_source<T>, Sink> =
@@ -34,7 +37,9 @@ void reduce_packets(Call const& call, gpu const& ex, Source const& from, Sink co
   shape2 const shape{from.shape().rows, greater<index_t>(from.shape().cols, 1)};
   // A further launch costs more than any steps do. A lone block takes as few as it can.
   index_t const steps_alone = ceil_div(shape.rows * shape.cols, block_size * length);
-  int const min_steps = steps_alone <= max_steps ? 1 << ceil_log2(steps_alone) : max_steps / 2;
+  int const min_steps = steps_alone <= max_steps ? 1 << ceil_log2(steps_alone)
+                        : steps_alone < max_steps * tuning::least_reduce_blocks ? max_steps / 2
+                                                                                : max_steps;
   detail::walk_packets(call, ex, from, sink, plan_tiles(shape, length, min_steps, max_steps));
 }
 
@@ -54,7 +59,9 @@ class writer<reduction_sink<T, Op>> : public summing_writer<T, Op> {
   }
 
   __device__ explicit writer(reduction_sink<T, Op> const& sink)
-      : summing_writer<T, Op>(sink.op), sink_(sink) {}
+      : summing_writer<T, Op>(sink.op), sink_(sink) {
+    if (sink.partials != nullptr) admit_next_kernel();
+  }
 
   __device__ __forceinline__ void close(index_t tile) const {
     using block_reduce = cub::BlockReduce<partial<T>, block_size>;

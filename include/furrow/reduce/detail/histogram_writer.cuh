@@ -78,11 +78,15 @@ class writer<histogram_sink<Bin, Weight>> {
   template <int Length>
   __device__ __forceinline__ void add(values<Length> const& all) const {
     if (sink_.own_bins != 0) {
+      // An ignored item goes to a spare bin, which costs less than a branch.
       Weight* const mine = counters() + (lane_id() & (sink_.copies - 1));
+      auto const spare = static_cast<Bin>(sink_.own_bins);
+      auto const bin_bytes = static_cast<unsigned>(sink_.copies * size_of<Weight>);
 #pragma unroll
       for (vote_type const& each : all.at) {
-        if (each.bin <= sink_.last_bin)
-          atomicAdd(mine + static_cast<int>(each.bin) * sink_.copies, each.weight);
+        atomicAdd(
+            detail::advance_bytes(mine, static_cast<unsigned>(lesser(each.bin, spare)) * bin_bytes),
+            each.weight);
       }
     } else {
       // Many bins are mostly labels, whose neighbours are the same and can share an atomic.
@@ -105,12 +109,12 @@ template <class Call, class Source, class Bin, class Weight>
 void take_votes(Call const& call, gpu const& ex, Source const& votes,
                 histogram_sink<Bin, Weight> sink) {
   constexpr int room = tuning::histogram_bytes / size_of<Weight>;
-  if (sink.last_bin < room) {
+  if (sink.last_bin < room - 1) {
     sink.own_bins = static_cast<int>(sink.last_bin) + 1;
     sink.copies = static_cast<int>(
-        std::bit_floor(static_cast<unsigned>(lesser(room / sink.own_bins, warp_size))));
+        std::bit_floor(static_cast<unsigned>(lesser(room / (sink.own_bins + 1), warp_size))));
   }
-  int const shared_bytes = sink.own_bins * sink.copies * size_of<Weight>;
+  int const shared_bytes = (sink.own_bins + 1) * sink.copies * size_of<Weight>;
   if (votes.shape().rows > 1 && is_thin_work(votes.shape(), shape2(1, tuning::reduce_least_cols))) {
     return detail::walk_elements(call, ex, votes, sink, shared_bytes);
   }

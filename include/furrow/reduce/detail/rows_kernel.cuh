@@ -54,11 +54,15 @@ class writer<row_sink<T, Op, Short>> : public summing_writer<T, Op> {
 template <bool Short, int Length>
 constexpr tiling plan_rows(shape2 shape) {
   shape.cols = greater<index_t>(shape.cols, 1);
-  if (!Short) return plan_tiles(shape, Length, tuning::max_batch, tuning::reduce_steps);
-  tile_shape const each{
-      ceil_log2(lesser<index_t>(ceil_div(shape.cols, tuning::short_row_elements), block_size)),
-      tuning::reduce_elements_each};
-  return {each, {ceil_div(shape.rows, each.rows()), ceil_div(shape.cols, each.packets())}};
+  // However short its row, a thread gets a whole batch, which pays for finding its place.
+  index_t const packets = greater<index_t>(shape.cols / Length, 1);
+  if (!Short && packets >= tuning::max_batch * tuning::least_row_lanes) {
+    return plan_tiles(shape, Length, tuning::max_batch, tuning::reduce_steps);
+  }
+  index_t const lanes = ceil_div(packets, Short ? tuning::short_row_elements : tuning::max_batch);
+  tile_shape const each{ceil_log2(lesser<index_t>(lanes, block_size)),
+                        tuning::reduce_elements_each};
+  return {each, {ceil_div(shape.rows, each.rows()), ceil_div(packets, each.packets())}};
 }
 
 template <bool Short, class Call, class Source, class T, class Op>

@@ -19,15 +19,11 @@ struct add_totals {
 
 // How many items a count gives.
 template <class Count>
-struct items_of_count {
-  using type = std::conditional_t<sizeof(Count) <= 4, std::uint32_t, std::uint64_t>;
-
-  FURROW_HOST_DEVICE type operator()(Count count) const {
-    if constexpr (std::is_signed_v<Count>) count = greater<Count>(count, 0);
-    return static_cast<type>(
-        lesser(static_cast<std::uint64_t>(count), std::uint64_t{most_expanded}));
-  }
-};
+FURROW_HOST_DEVICE index_t items_of(Count count) {
+  if constexpr (std::is_signed_v<Count>) count = greater<Count>(count, 0);
+  return static_cast<index_t>(
+      lesser(static_cast<std::uint64_t>(count), std::uint64_t{most_expanded}));
+}
 
 // Hands f(i, k) to `sink`, as far as its capacity goes.
 template <class Sink, class F>
@@ -49,15 +45,16 @@ struct expand_job {
   }
 };
 
-template <class Sink, class F>
+template <class Count, class Sink, class F>
 struct running_expansion {
-  using form = as_value<index_t>;
+  using form = as_value<Count>;
 
   expand_job<Sink, F> const* job;
   index_t i = 0;
   index_t total = 0;
 
-  void put(index2 /*at*/, index_t count) {
+  void put(index2 /*at*/, Count given) {
+    index_t const count = detail::items_of(given);
     job->require_k_fits(count);
     for (index_t k = 0; k < lesser(count, job->capacity - total); ++k) {
       job->sink.put({0, total + k}, detail::invoke_on_host<typename Sink::form>(job->f, i, k));
@@ -67,10 +64,10 @@ struct running_expansion {
   }
 };
 
-template <class Item, class Source, class Sink, class F>
+template <class Count, class Source, class Sink, class F>
 void expand_source(public_call const& /*call*/, cpu /*ex*/, Source const& counts,
                    expand_job<Sink, F> const& job) {
-  *job.total = detail::walk_in_order(counts, running_expansion<Sink, F>{&job}).total;
+  *job.total = detail::walk_in_order(counts, running_expansion<Count, Sink, F>{&job}).total;
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -12,29 +12,44 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+// The values of lanes 0 to this one, combined in their order. Only the first `count` lanes, of at
+// most Lanes, have a value or get a result.
+template <int Lanes = warp_size, class T, class Op>
+__device__ __forceinline__ T scan_lanes(T const& mine, int count, Op const& op) {
+  words_of<T> sum(mine);
+#pragma unroll
+  for (int distance = 1; distance < Lanes; distance *= 2) {
+    T const below = detail::from_lane(sum.value(), lane_id() - distance);
+    if (lane_id() >= distance && lane_id() < count) {
+      sum = words_of<T>(detail::invoke_on_device<as_value<T>>(op, below, sum.value()));
+    }
+  }
+  return sum.value();
+}
+
 template <class T>
 struct tile_prefix {
   partial<T> before_lane;  // within its warp
   partial<T> before_warp;
-  partial<T> total;
+  T total;
 };
 
-// Is a barrier.
+// Only the first `count` threads have a value, and at least one. Is a barrier.
 template <class T, class Op>
-__device__ __forceinline__ tile_prefix<T> scan_threads(partial<T> const& mine, Op const& op) {
-  __shared__ partial<T> of_warp[warps_per_block];
-  combine_partials<T, Op> const combine{op};
-  partial<T> const inclusive = detail::warp_inclusive_scan(mine, combine);
-  if (lane_id() == warp_size - 1) of_warp[warp_id()] = inclusive;
-  tile_prefix<T> found{detail::from_lane(inclusive, lane_id() - 1), {}, {}};
-  if (lane_id() == 0) found.before_lane = partial<T>::none();
+__device__ __forceinline__ tile_prefix<T> scan_threads(T const& mine, int count, Op const& op) {
+  __shared__ uninitialized_storage<T> of_warp[warps_per_block];
+  int const lanes = lesser(count - warp_id() * warp_size, warp_size);
+  int const warps = ceil_div(count, warp_size);
+  T const through_lane = detail::scan_lanes(mine, lanes, op);
+  if (lane_id() == lanes - 1)
+    of_warp[warp_id()] = detail::bit_cast<uninitialized_storage<T>>(through_lane);
   __syncthreads();
-#pragma unroll
-  for (int warp = 0; warp < warps_per_block; ++warp) {
-    if (warp == warp_id()) found.before_warp = found.total;
-    found.total = combine(found.total, of_warp[warp]);
-  }
-  return found;
+  T const through_warp = detail::scan_lanes<warps_per_block>(
+      detail::bit_cast<T>(of_warp[lesser(lane_id(), warps - 1)]), warps, op);
+  return {partial<T>::of_if(lane_id() != 0, detail::from_lane(through_lane, lane_id() - 1)),
+          partial<T>::of_if(warp_id() != 0,
+                            detail::from_lane(through_warp, lesser(warp_id(), warps) - 1)),
+          detail::from_lane(through_warp, warps - 1)};
 }
 
 // The look-back in two levels. A plain one adds up its window in the order of a serial loop, which
@@ -72,16 +87,15 @@ class grouped_look_back {
     auto const place = static_cast<int>(tile % warp_size);
     bool const ends_group = place == warp_size - 1 && thread_id() == place;
 
-    partial<T> through_lane = partial<T>::none();
+    auto through_lane = partial<T>::none();
     if (warp_id() == 0) {
-      if (lane_id() < place)
-        through_lane = partial<T>::of(level(of_tiles_, op).own_value(tile - place + lane_id()));
-      if (lane_id() == place) through_lane = partial<T>::of(own);
-      through_lane = detail::warp_inclusive_scan(through_lane, combine);
+      T const mine =
+          lane_id() < place ? level(of_tiles_, op).own_value(tile - place + lane_id()) : own;
+      through_lane = partial<T>::of(detail::scan_lanes(mine, place + 1, op));
       // The first group has only a running value, so that no look-back goes past it.
       if (ends_group && group != 0) groups.publish(group, tile_state::own, through_lane.value());
       if (lane_id() == greater(place - 1, 0))
-        within_group = place == 0 ? partial<T>::none() : through_lane;
+        within_group = partial<T>::of_if(place != 0, through_lane.value());
     } else if (warp_id() == 1) {
       partial<T> const found = group == 0 ? init : partial<T>::of(groups.before(group, own));
       if (lane_id() == 0) before_group = found;

@@ -16,10 +16,11 @@ namespace furrow::detail::inline FURROW_MODE {
 template <class Source, class Leaf, class Op>
 struct by_scanning {
   using value = typename Leaf::value_type;
-  using input_type = scanned_source<Source, value, tuning::scan_thread_bytes>;
+  using input_type = scanned_source<Source, value>;
   using queue_type = tile_queue<Source::is_counted>;
   // A larger value takes more registers at every step.
-  static constexpr int blocks = queue_type::blocks(sizeof(value) <= 4 ? tuning::scan_blocks : 0);
+  static constexpr int blocks =
+      queue_type::blocks(greater(tuning::scan_blocks - (size_of<value> - 1) / 4, 1));
 
   input_type input;
   scan_job<Leaf, Op> job;
@@ -37,24 +38,28 @@ struct by_scanning {
     combine_partials<value, Op> const combine{job.op};
     bool const is_exclusive = job.init.present != 0;
 
-    warp_values<Source, value, tuning::scan_thread_bytes> const values(input, tile, shared.data());
+    warp_values<Source, value> const values(input, tile, shared.data());
     values.load();
 
+    // Where a sum starts is known by its place, which spares each step the test of a flag.
     auto sum = partial<value>::none();
-    values.for_each_own([&](value const& each) { sum = combine(sum, partial<value>::of(each)); });
-    tile_prefix<value> const prefix = detail::scan_threads(sum, job.op);
-    earlier.publish(tile, prefix.total.value(), job.op);
+    auto const add = [&](bool starts, value const& each) {
+      sum = combine(partial<value>::of_if(!starts, sum.value()), partial<value>::of(each));
+    };
+    values.for_each_own(add);
+    auto const prefix = detail::scan_threads(sum.value(), input.threads_of_tile(tile), job.op);
+    earlier.publish(tile, prefix.total, job.op);
 
     // The warp's own scan, which needs no earlier tile and so overlaps the wait for them.
     sum = prefix.before_lane;
-    values.replace_own([&](value const& each) {
+    values.replace_own([&](bool is_first, value const& each) {
       partial<value> const before = sum;
-      sum = combine(before, partial<value>::of(each));
+      add(is_first && lane_id() == 0, each);
       return is_exclusive ? before.value() : sum.value();
     });
 
     partial<value> const carry =
-        combine(earlier.before(tile, prefix.total.value(), job.init, job.op), prefix.before_warp);
+        combine(earlier.before(tile, prefix.total, job.init, job.op), prefix.before_warp);
     values.store(job.to, [&](bool is_first, value const& own) {
       return is_first && is_exclusive ? carry.value()
                                       : combine(carry, partial<value>::of(own)).value();

@@ -13,12 +13,12 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// ThreadBytes is the most that a thread has of shared memory.
-template <class Source, class T, int ThreadBytes>
+template <class Source, class T>
 struct scanned_source {
   static constexpr int length = packet_shape<Source, plane_sink<T>>::length;
   // The packets of a thread. An odd number, which spreads the lanes' own over all banks.
-  static constexpr int depth = (greater(ThreadBytes / (length * size_of<T>), 1) - 1) | 1;
+  static constexpr int depth =
+      (greater(tuning::scan_thread_bytes / (length * size_of<T>), 1) - 1) | 1;
   static constexpr int thread_values = depth * length;
   static constexpr int warp_values = warp_size * thread_values;
   static constexpr int tile_values = block_size * thread_values;
@@ -26,28 +26,38 @@ struct scanned_source {
   Source from;
   long_divisor row_length{from.shape().cols};
 
-  [[nodiscard]] __device__ index_t size() const { return from.over.rows() * from.over.cols(); }
+  [[nodiscard]] __device__ index_t size() const {
+    return Source::is_counted ? from.over.cols() : from.size();
+  }
 
   // At least one.
   [[nodiscard]] index_t most_tiles(char const* function) const {
     if (from.size() > index_t{max_grid.x} * tile_values) refuse_input_size(function, from.shape());
     return greater<index_t>(ceil_div(from.size(), tile_values), 1);
   }
+  // The values in a tile, and the threads that have any.
+  [[nodiscard]] __device__ int size_of_tile(index_t tile) const {
+    return static_cast<int>(lesser<index_t>(size() - tile * tile_values, tile_values));
+  }
+  [[nodiscard]] __device__ int threads_of_tile(index_t tile) const {
+    return (size_of_tile(tile) + thread_values - 1) / thread_values;
+  }
   [[nodiscard]] __device__ index_t last_tile() const {
     return greater<index_t>(size() - 1, 0) / tile_values;
   }
 };
 
+// Copies from global memory are a sixth slower into a tile that starts within a sector.
 template <class T, int Count>
-struct alignas(greater(align_of<T>, vector_bytes)) tile_storage {
+struct alignas(cache_line_bytes) tile_storage {
   unsigned char bytes[Count * size_of<T>];
 
   [[nodiscard]] __device__ T* data() { return reinterpret_cast<T*>(bytes); }
 };
 
-template <class Source, class T, int ThreadBytes>
+template <class Source, class T>
 class warp_values {
-  using input_type = scanned_source<Source, T, ThreadBytes>;
+  using input_type = scanned_source<Source, T>;
   static constexpr int length = input_type::length;
   static constexpr int depth = input_type::depth;
 
@@ -67,15 +77,15 @@ class warp_values {
     __syncwarp();
   }
 
-  // Calls visit(value) for each of the lane's own in turn.
+  // Calls visit(whether it is the first, value) for each of the lane's own in turn.
   template <class Visit>
   __device__ __forceinline__ void for_each_own(Visit visit) const {
-    for_each_own_packet([&](T* at, int present) {
+    for_each_own_packet([&](T* at, bool is_first, int present) {
       packet<T, length> held;
       held.load_aligned(at);
 #pragma unroll
       for (int i = 0; i < length; ++i) {
-        if (i < present) visit(held[i]);
+        if (i < present) visit(is_first && i == 0, held[i]);
       }
     });
   }
@@ -83,18 +93,19 @@ class warp_values {
   // The same, and each becomes what `visit` returns.
   template <class Visit>
   __device__ __forceinline__ void replace_own(Visit visit) const {
-    for_each_own_packet([&](T* at, int present) {
+    for_each_own_packet([&](T* at, bool is_first, int present) {
       packet<T, length> held;
       packet<T, length> changed;
       held.load_aligned(at);
 #pragma unroll
-      for (int i = 0; i < length; ++i) changed.set(i, i < present ? visit(held[i]) : held[i]);
+      for (int i = 0; i < length; ++i)
+        changed.set(i, i < present ? visit(is_first && i == 0, held[i]) : held[i]);
       changed.store_aligned(at);
     });
-    __syncwarp();
   }
 
   // Stores finish(whether it is the warp's first, value) for each value, at its position in `to`.
+  // A barrier lies between this and replace_own.
   template <class Leaf, class Finish>
   __device__ __forceinline__ void store(Leaf const& to, Finish finish) const {
     T* const first = to.address(start_.row, start_.col);
@@ -129,7 +140,7 @@ class warp_values {
     return wrapped({start_.row, start_.col + offset});
   }
 
-  // Calls visit(packet, how many of its places and those after it hold a value).
+  // Calls visit(packet, whether it is the first, how many of its places hold a value).
   template <class Visit>
   __device__ __forceinline__ void for_each_own_packet(Visit visit) const {
     T* const own = values_ + lane_id() * input_type::thread_values;
@@ -137,8 +148,8 @@ class warp_values {
         lesser(count_ - lane_id() * input_type::thread_values, input_type::thread_values);
     int first = 0;
 #pragma unroll 1
-    for (; first + length <= count; first += length) visit(own + first, length);
-    if (length > 1 && first < count) visit(own + first, count - first);
+    for (; first + length <= count; first += length) visit(own + first, first == 0, length);
+    if (length > 1 && first < count) visit(own + first, first == 0, count - first);
   }
 
   __device__ __forceinline__ void load_packets() const {
