@@ -106,6 +106,8 @@ executable(
   'furrow-bench',
   peers + harness + may_spill,
   objects: measured.extract_objects(workloads),
+  # Where host code is not optimised, nothing will be timed, and these kernels may spill anyway.
+  cuda_args: get_option('optimization') == 'plain' ? unrun_kernel_args : [],
   kwargs: settings,
 )
 

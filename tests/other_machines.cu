@@ -21,7 +21,7 @@ int major_version = 9;
 int runtime_copies = 0;
 int devices_set = 0;
 
-cudaError_t device_attribute(int* value, cudaDeviceAttr attribute, int device) {
+cudaError_t claimed_attribute(int* value, cudaDeviceAttr attribute, int device) {
   cudaError_t const status = cudaDeviceGetAttribute(value, attribute, device);
   if (attribute == cudaDevAttrMemoryPoolsSupported) *value = 0;
   if (attribute == cudaDevAttrComputeCapabilityMajor) *value = major_version;
@@ -41,7 +41,7 @@ cudaError_t pointer_attributes(cudaPointerAttributes* attributes, void const* po
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming)
-#define cudaDeviceGetAttribute device_attribute
+#define cudaDeviceGetAttribute claimed_attribute
 #define cudaPointerGetAttributes pointer_attributes
 #define cudaGetDeviceCount(count) (*(count) = 2, cudaSuccess)
 #define cudaMemPoolCreate(pool, properties) \

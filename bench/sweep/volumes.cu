@@ -41,7 +41,8 @@ void chain(trial& t, volume_form const& how) {
 }
 
 void add_workloads() {
-  add_volume_sweep<f32>("transform3", time_transform<f32>);
+  add_volume_sweep<f32>("transform3",
+                        [](trial& t, volume_form const& how) { time_transform<f32>(t, how); });
   add_volume_sweep<u8>("batch", batch<u8>);
   add_volume_sweep<f32>("batch", batch<f32>);
   add_volume_sweep<f32>("batch_chain", chain);

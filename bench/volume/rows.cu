@@ -42,7 +42,7 @@ fw::view2d<T> same_rows(trial& t, volume_form const& how, volume<T> const& in) {
 template <class T>
 void reduce(trial& t, volume_form const& how) {
   auto const in = random_volume<T>(t, how);
-  auto const out = view_of(t.scalar_output(reference::sum<f32>(t, flattened(t, in))));
+  auto const out = view_of(t.scalar_output(reference::sum<u32>(t, flattened(t, in))));
   t.moves(in.bytes());
 
   fw::gpu const ex{stream()};

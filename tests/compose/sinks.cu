@@ -1,6 +1,7 @@
 // Lazy stencils into reductions and compactions, and `reduced` outputs.
 #include <furrow/compact.cuh>
 #include <furrow/reduce.cuh>
+#include <furrow/scan.cuh>
 #include <numeric>
 
 #include "compose/picture.hpp"
@@ -163,6 +164,27 @@ TEST_ON_BOTH("transform has reduced members among its planes") {
     }
     REQUIRE_MIRRORED(memory);
   }
+}
+
+TEST_ON_BOTH("the calls with many results take a chain as they would its array") {
+  Ex const ex;
+  arena<Ex> memory(1 << 16);
+  auto const chain = two_stencils(memory.template rows<u8>({70, 301}).view, fw::borders{});
+  memory.publish();
+  auto stored = fw::make_array<u16>(ex, chain.shape());
+  fw::copy(ex, chain, stored);
+
+  auto const results_of = [&](auto const& in) {
+    auto out = fw::make_array<u16>(ex, {6, in.size()});
+    fw::inclusive_scan(ex, in, out.row(0), add{});
+    fw::reduce_rows(ex, in, out.row(1).sub(0, 70), 0, add{});
+    fw::reduce_cols(ex, in, out.row(2).sub(0, 301), 0, add{});
+    fw::histogram(ex, in, out.row(3));
+    fw::unique(ex, in, out.row(4));
+    CHECK_THROWS_AS(fw::expand(ex, in, out.row(5), add{}), fw::output_too_small);
+    return to_vector(ex, out);
+  };
+  CHECK((results_of(chain) == results_of(stored)));
 }
 
 TEST_ON_BOTH("the result of reduced is one element, apart from the input") {

@@ -102,6 +102,31 @@ void volumes(Ex ex) {
   expect(fw::reduce(ex, dot, 0, plus{}) == 6 * 6 * 6 * 5, "iterate3 and a batch");
 }
 
+struct owner {
+  __host__ __device__ int operator()(fw::index_t i, fw::index_t /*k*/) const {
+    return static_cast<int>(i);
+  }
+};
+
+template <class Ex>
+void sums_and_lists(Ex ex) {
+  constexpr int side = 300;
+  auto image = fw::make_array<int>(ex, {side, side}, 1);
+  auto line = fw::make_array<int>(ex, side);
+  fw::inclusive_scan(ex, image, image, plus{});
+  expect(fw::argmax(ex, image).value == side * side, "inclusive_scan and argmax");
+  fw::reduce_cols(ex, image.sub({0, 0, 1, side}), line, 0, plus{});
+  auto owners = fw::make_array<int>(ex, side * side);
+  auto const total =
+      fw::make_array<fw::index_t>(ex, 1, fw::expand(ex, line, owners, owner{}).size());
+  expect(fw::run_lengths(ex, fw::counted(owners, total), image.row(0), image.row(1)).first.size() ==
+             side,
+         "reduce_cols, expand and run_lengths");
+  fw::histogram(ex, image.row(1), line);
+  fw::reduce_rows(ex, line.view().reshape({1, side}), owners.sub(0, 1), 0, plus{});
+  expect(fw::sum(ex, owners.sub(0, 1)) == side - 1, "histogram, reduce_rows and sum");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -110,5 +135,6 @@ int main(int argc, char** argv) {
     the_rest(ex);
     composition(ex);
     volumes(ex);
+    sums_and_lists(ex);
   });
 }

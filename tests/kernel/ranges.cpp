@@ -71,6 +71,18 @@ TEST_CASE("each call is one range of its own name, which an exception ends too")
   CHECK_RANGE(download, ex, in);
   CHECK_RANGE(reduce, ex, in, 0, add{});
   CHECK_RANGE(reduce_async, ex, in, total, index_t{0}, add{});
+  CHECK_RANGE(sum, ex, in);
+  CHECK_RANGE(argmin, ex, in);
+  CHECK_RANGE(argmax, ex, in);
+  CHECK_RANGE(reduce_rows, ex, in, yes.sub(0, 2), 0, add{});
+  CHECK_RANGE(reduce_cols, ex, in, yes.sub(0, 2), 0, add{});
+  CHECK_RANGE(reduce_layers, ex, no.view().reshape({4, 1, 1}), yes, 0, add{});
+  CHECK_RANGE(histogram, ex, in, yes);
+  CHECK_RANGE(inclusive_scan, ex, in, out, add{});
+  CHECK_RANGE(exclusive_scan, ex, in, out, 0, add{});
+  CHECK_RANGE(expand, ex, in, yes, one);
+  CHECK_RANGE(unique, ex, in, yes);
+  CHECK_RANGE(run_lengths, ex, in, yes, no);
   CHECK_RANGE(count, ex, in, one);
   CHECK_RANGE(count_async, ex, in, total, one);
   CHECK_RANGE(compact, ex, in, one);

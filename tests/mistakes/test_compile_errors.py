@@ -40,9 +40,10 @@ void use(fw::gpu gpu, fw::cpu cpu, fw::view1d<int> d, fw::view2d<int> d2, fw::vi
 
 # Only a statement that has one of these words pays for the header.
 HEADERS = {
-    "furrow/compact.cuh": ("compact", "count", "make_array"),
+    "furrow/compact.cuh": ("compact", "count", "make_array", "unique"),
     "furrow/filter.cuh": ("sampler", "gaussian", "stencil"),
     "furrow/reduce.cuh": ("reduce",),
+    "furrow/scan.cuh": ("scan",),
     "furrow/bands.cuh": ("band",),
     "complex": ("complex",),
     "cuda_fp16.h": ("__half",),
@@ -99,6 +100,8 @@ MISTAKES = [
     ("fw::copy(gpu, fw::lazy::transform<int>(d, halve{}), d)", "would be cut off"),
     ("fw::fill(gpu, fw::reduced(d, 0, cuda::std::plus<>{}), 0)", "take a fw::reduced output"),
     ("(void)fw::count(gpu, on_gpu<rgb>{}, fw::equals(rgb{}))", "calling a __host__ function"),
+    ("fw::unique(gpu, on_gpu<rgb>{}, on_gpu<rgb>{})", "calling a __host__ function"),
+    ("fw::inclusive_scan(gpu, df, d, [] __device__(int a, int) { return a; })", "would be cut off"),
     ("fw::compact_by(gpu, d, on_gpu<flag>{}, d)", "calling a __host__ function"),
     ("fw::fill(gpu, on_gpu<made>{}, 1)", "calling a __host__ function"),
     ("fw::fill(gpu, fw::zip(d, d), tied{})", "calling a __host__ function"),

@@ -48,6 +48,8 @@ def stops(where, mistake, message):
 @case("where beyond an int <gpu>", "where", 2**31 + 9, 2**31 - 1)
 @case("where into an output, beyond a byte <gpu>", "where-into", 256, 255)
 @case("a count beyond a byte <gpu>", "counted", 256, 255)
+@case("more counts than a byte numbers <gpu>", "expand-i", 299, 255)
+@case("more items of one count <gpu>", "expand-k", 256, 255)
 def stops_unchecked(mistake, index, most):
     result = run(UNCHECKED, mistake)
     check(result.returncode != 0, "the program went on")

@@ -22,6 +22,12 @@ void make(fw::gpu ex, std::string_view mistake) {
     fw::where(ex, 257, line, [] __device__(std::uint8_t i) { return i == 0; });
   }
   if (mistake == "counted") fw::for_each(ex, fw::counted(line, total), takes_byte{});
+  if (mistake == "expand-i") {
+    (void)fw::expand(ex, line, fw::view1d<int>{}, [] __device__(std::uint8_t i, int) { return i; });
+  }
+  if (mistake == "expand-k") {
+    (void)fw::expand(ex, total, line, [] __device__(int, std::uint8_t k) { return k; });
+  }
   ex.wait();
 }
 

@@ -181,6 +181,22 @@ TEST_ON_BOTH("samples at points, inside the image and outside, as far as they ar
   check_points<blob<12, 4>>(Ex{});
 }
 
+TEST_ON_BOTH("counted points may have more tiles than there are blocks") {
+  constexpr index_t capacity = 40'000;
+  arena<Ex> memory(capacity * 130 + 4096);
+  auto const image = memory.template rows<u8>({9, 9});
+  auto const out = memory.template rows<u8>({capacity, 129});
+  auto const total = memory.template items<index_t>(1);
+  total[0] = capacity - 3;
+  memory.publish();
+  fw::sample(
+      Ex{}, fw::sampler(image.view, fw::border::wrap),
+      fw::counted(fw::lazy::tabulate<fw::index2>(capacity, down_the_diagonal{}), total.line()),
+      out.view, fw::pattern{std::vector<fw::index2>(129, {0, 1})});
+  for (index_t i = 0; i < total[0] * 129; ++i) out[i] = image(i / 129 % 9, (i / 129 + 1) % 9);
+  REQUIRE_MIRRORED(memory);
+}
+
 TEST_ON_BOTH("points may be lazy, and need an output of a row for each") {
   arena<Ex> memory(4096);
   auto const image = memory.template rows<u8>({4, 4});

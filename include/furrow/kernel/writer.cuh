@@ -37,6 +37,28 @@ void drain(Call const& call, gpu const& ex, Body body, shape2 tiles, int shared_
   });
 }
 
+// What the writers share that store nothing at a value's position.
+struct unstored_writer {
+  static constexpr bool takes_packets = true;
+  template <int Length>
+  static constexpr bool works_together = false;
+
+  template <class Call, class Sink, class Enqueue>
+  static void around_kernel(Call const& /*call*/, gpu const& /*ex*/, Sink& /*sink*/,
+                            index_t /*tiles*/, Enqueue enqueue) {
+    enqueue();
+  }
+
+  // Packets start with the row, not at an aligned address, so that the order of the operations, and
+  // with it a float result, does not depend on where the data lies.
+  template <int Length>
+  [[nodiscard]] __device__ int head(index_t /*row*/) const {
+    return 0;
+  }
+
+  [[nodiscard]] __device__ index2 place(index2 at) const { return at; }
+};
+
 template <class... Ts>
 class writer<plane_sink<Ts...>> {
   using planes = std::index_sequence_for<Ts...>;

@@ -56,27 +56,12 @@ struct mask_sink {
 };
 
 template <>
-class writer<mask_sink> {
+class writer<mask_sink> : public unstored_writer {
  public:
   template <int Length>
   using values = std::uint32_t;
 
-  static constexpr bool takes_packets = true;
-  template <int Length>
-  static constexpr bool works_together = false;
-
-  template <class Call, class Enqueue>
-  static void around_kernel(Call const& /*call*/, gpu const& /*ex*/, mask_sink& /*sink*/,
-                            index_t /*tiles*/, Enqueue enqueue) {
-    enqueue();
-  }
-
   __device__ explicit writer(mask_sink const& sink) : sink_(sink) {}
-
-  template <int Length>
-  [[nodiscard]] __device__ int head(index_t /*row*/) const {
-    return 0;
-  }
 
   __device__ __forceinline__ void put(index2 at, bool passes) const {
     if (passes) set_bits(place(at), 1);

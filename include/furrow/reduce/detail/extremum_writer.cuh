@@ -40,17 +40,13 @@ struct best_of_packet<T, Greatest> {
 };
 
 template <class T, class Index, bool Greatest>
-class writer<extremum_sink<T, Index, Greatest>> {
+class writer<extremum_sink<T, Index, Greatest>> : public unstored_writer {
   using sink_type = extremum_sink<T, Index, Greatest>;
   using threads_writer = writer<typename sink_type::reduction>;
 
  public:
   template <int Length>
   using values = best_of_packet<T, Greatest>;
-
-  static constexpr bool takes_packets = true;
-  template <int Length>
-  static constexpr bool works_together = false;
 
   template <class Call, class Enqueue>
   static void around_kernel(Call const& call, gpu const& ex, sink_type& sink, index_t tiles,
@@ -60,19 +56,12 @@ class writer<extremum_sink<T, Index, Greatest>> {
 
   __device__ explicit writer(sink_type const& sink) : sink_(sink), mine_(sink.start()) {}
 
-  template <int Length>
-  [[nodiscard]] __device__ int head(index_t /*row*/) const {
-    return 0;
-  }
-
   __device__ __forceinline__ void put(index2 at, T value) { mine_.put(at, value); }
 
   template <int Length>
   __device__ __forceinline__ void collect(values<Length>& best, int i, T value) const {
     best.collect(i, value);
   }
-
-  [[nodiscard]] __device__ index2 place(index2 at) const { return at; }
 
   template <int Length>
   __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 first, int k,

@@ -13,7 +13,7 @@
 namespace furrow::detail::inline FURROW_MODE {
 
 template <class Bin, class Weight>
-class writer<histogram_sink<Bin, Weight>> {
+class writer<histogram_sink<Bin, Weight>> : public unstored_writer {
   using sink_type = histogram_sink<Bin, Weight>;
   using vote_type = vote<Bin, Weight>;
 
@@ -23,25 +23,10 @@ class writer<histogram_sink<Bin, Weight>> {
     vote_type at[Length];
   };
 
-  static constexpr bool takes_packets = true;
-  template <int Length>
-  static constexpr bool works_together = false;
-
-  template <class Call, class Enqueue>
-  static void around_kernel(Call const& /*call*/, gpu const& /*ex*/, sink_type& /*sink*/,
-                            index_t /*tiles*/, Enqueue enqueue) {
-    enqueue();
-  }
-
   // Called by the whole block, and a barrier.
   __device__ explicit writer(sink_type const& sink) : sink_(sink) {
     for (int i = thread_id(); i < sink_.own_bins * sink_.copies; i += block_size) counters()[i] = 0;
     __syncthreads();
-  }
-
-  template <int Length>
-  [[nodiscard]] __device__ int head(index_t /*row*/) const {
-    return 0;
   }
 
   __device__ __forceinline__ void put(index2 /*at*/, vote_type const& each) const {
@@ -52,8 +37,6 @@ class writer<histogram_sink<Bin, Weight>> {
   __device__ __forceinline__ void collect(values<Length>& all, int i, vote_type const& each) const {
     all.at[i] = each;
   }
-
-  [[nodiscard]] __device__ index2 place(index2 at) const { return at; }
 
   template <int Length>
   __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 /*first*/, int k,

@@ -5,28 +5,17 @@
 #include <cuda_runtime.h>
 
 #include <furrow/kernel/partial.hpp>
-#include <furrow/kernel/row_threads.cuh>
+#include <furrow/kernel/writer.cuh>
 
 namespace furrow::detail::inline FURROW_MODE {
 
 template <class T, class Op>
-class summing_writer {
+class summing_writer : public unstored_writer {
  public:
   template <int Length>
   using values = partial<T>;
 
-  static constexpr bool takes_packets = true;
-  template <int Length>
-  static constexpr bool works_together = false;
-
   __device__ explicit summing_writer(Op const& op) : combine_{op} {}
-
-  // Packets start with the row, not at an aligned address, so that the order of the operations, and
-  // with it a float result, does not depend on where the data lies.
-  template <int Length>
-  [[nodiscard]] __device__ int head(index_t /*row*/) const {
-    return 0;
-  }
 
   __device__ __forceinline__ void put(index2 /*at*/, partial<T> const& value) {
     sum_ = combine_(sum_, value);
@@ -36,8 +25,6 @@ class summing_writer {
   __device__ __forceinline__ void collect(partial<T>& sum, int i, partial<T> const& value) const {
     sum = i == 0 ? value : combine_(sum, value);
   }
-
-  [[nodiscard]] __device__ index2 place(index2 at) const { return at; }
 
   template <int Length, bool Leads = true>
   __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 first, int k,

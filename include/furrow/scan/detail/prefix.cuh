@@ -52,9 +52,9 @@ __device__ __forceinline__ tile_prefix<T> scan_threads(T const& mine, int count,
           detail::from_lane(through_warp, warps - 1)};
 }
 
-// The look-back in two levels. A plain one adds up its window in the order of a serial loop, which
-// takes longer than 32 tiles take to arrive. So the tiles of a group of 32 read each other's own
-// values and add them as a tree, and only whole groups look back.
+// The look-back in two levels. A plain one adds up its window in the order of a serial loop, and
+// every tile would wait for that. So the tiles of a group of 32 read each other's own values and
+// add them as a tree, and only whole groups look back.
 template <class T, class Op>
 class grouped_look_back {
   using level = look_back<T, Op const&>;
@@ -64,11 +64,10 @@ class grouped_look_back {
     return tiles == 1 ? 0 : (tiles + ceil_div(tiles, warp_size)) * level::bytes_per_tile;
   }
 
-  // `scratch` is zero before the launch. It may be null if there is only one tile.
+  // `scratch` is zero before the launch.
   grouped_look_back(void* scratch, index_t tiles)
-      : of_tiles_(scratch),
-        of_groups_(tiles == 1 ? nullptr
-                              : detail::as_bytes(scratch) + tiles * level::bytes_per_tile) {}
+      : of_tiles_(tiles == 1 ? nullptr : detail::as_bytes(scratch)),
+        of_groups_(tiles == 1 ? nullptr : of_tiles_ + tiles * level::bytes_per_tile) {}
 
   // Called by the whole block, as early as it can.
   __device__ void publish(index_t tile, T const& own, Op const& op) const {
@@ -107,8 +106,8 @@ class grouped_look_back {
   }
 
  private:
-  void* of_tiles_;
-  void* of_groups_;
+  unsigned char* of_tiles_;
+  unsigned char* of_groups_;
 };
 
 }  // namespace furrow::detail::inline FURROW_MODE
