@@ -140,6 +140,17 @@ TEST_ON_BOTH("a run of a zip ends where any member changes, lazy or not") {
   CHECK(wrong == 0);
 }
 
+TEST_ON_BOTH("in place, runs refuse to write anything over an item but itself") {
+  Ex const ex;
+  auto a = fw::upload(ex, std::vector{10, 11, 12, 25, 26, 37});
+  auto b = fw::make_array<int>(ex, a.size());
+  auto const rounded = fw::lazy::transform<int>(a, tens{});
+  CHECK_REFUSED("no member may be lazy", fw::unique(ex, rounded, a));
+  CHECK_REFUSED("or go over another", fw::unique(ex, fw::zip(a, b), fw::zip(b, a)));
+  CHECK(to_vector(ex, fw::unique(ex, rounded, b)) == std::vector{1, 2, 3});
+  CHECK(fw::unique(ex, fw::zip(a, b), fw::zip(a, b)).size() == 6);
+}
+
 TEST_ON_BOTH("run_lengths refuses lengths that could overflow, or that overlap") {
   Ex const ex;
   auto bytes = fw::make_array<u8>(ex, {3, 256});

@@ -51,6 +51,18 @@ struct negated_sum {
   }
 };
 
+struct alignas(128) whole_line {
+  u32 count;
+  u32 unused[31];
+};
+
+struct add_counts {
+  FURROW_HOST_DEVICE whole_line operator()(u8 x) const { return {x, {}}; }
+  FURROW_HOST_DEVICE whole_line operator()(whole_line const& a, whole_line const& b) const {
+    return {a.count + b.count, {}};
+  }
+};
+
 }  // namespace
 
 TEST_ON_BOTH("each row and column of bytes is added up once, in the type of the output") {
@@ -106,6 +118,14 @@ TEST_ON_BOTH("float sums of long lines are right to a part in a million") {
   fw::reduce_cols(ex, items.view().reshape({length, 3}), sums.row(1), 0, add{});
   for (float const sum : to_vector(ex, sums))
     CHECK(std::abs(sum / (double{0.7F} * length) - 1) < 1e-6);
+}
+
+TEST_ON_BOTH("a column's value may have 128 bytes, and be aligned to them") {
+  Ex const ex;
+  auto out = fw::make_array<whole_line>(ex, 40);
+  fw::reduce_cols(ex, fw::make_array<u8>(ex, {1000, 40}, u8{3}), out, whole_line{}, add_counts{},
+                  add_counts{});
+  for (whole_line const& each : fw::download(ex, out)) CHECK(each.count == 3000);
 }
 
 TEST_ON_BOTH("an output of another size, or one that overlaps, is refused") {

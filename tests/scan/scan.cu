@@ -156,7 +156,11 @@ TEST_ON_BOTH("a float scan is accurate, and has the same bits on every run, addr
     exact += ripple{}(i);
     worst = std::max(worst, std::abs(runs[0][as_size(i)] - exact) / exact);
   }
-  CHECK(worst < 1e-5);
+  CHECK(worst < 2e-6);
+
+  fw::fill(ex, items, 0.1F);
+  fw::inclusive_scan(ex, items.sub(0, size), out, add{});
+  CHECK(std::abs(to_vector(ex, out).back() / (double{0.1F} * size) - 1) < 2e-6);
 }
 
 TEST_ON_BOTH("a scan refuses a wrong size, a shifted overlap and an init that does not fit") {

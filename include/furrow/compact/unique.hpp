@@ -4,6 +4,7 @@
 // all their members are. A run goes on from the end of one row to the start of the next.
 #pragma once
 
+#include <cstddef>
 #include <furrow/compact/compact.hpp>
 #include <furrow/compact/detail/runs.hpp>
 #include <furrow/kernel/narrowing.hpp>
@@ -14,6 +15,23 @@ namespace detail::inline FURROW_MODE {
 
 FURROW_DEFINE_CALL(unique);
 FURROW_DEFINE_CALL(run_lengths);
+
+// An item is read again for the one after it, and so only the item itself may be written over it.
+template <class Ex, class In, class Out>
+auto run_source(char const* function, In const& in, char const* name, Out const& out) {
+  auto from = detail::input_source<Ex>(in);
+  auto const read = detail::blocks_of(from);
+  auto const written = detail::blocks_of(detail::output_source<Ex>(out));
+  for (std::size_t i = 0; i < read.size(); ++i) {
+    for (std::size_t j = 0; j < written.size(); ++j) {
+      if ((i != j || !is_plain<decltype(from)>) && overlap(read[i], written[j])) {
+        refuse(function, "'", name,
+               "' overlaps 'in'; in place, no member may be lazy, or go over another");
+      }
+    }
+  }
+  return from;
+}
 
 template <class Length, class... Ts>
 run_sink<Length, Ts...> with_lengths(item_sink<rejects::dropped, Ts...> const& values,
@@ -44,13 +62,14 @@ inline namespace FURROW_MODE {
 
 /// Copies the first item of each run of `in` to `out`, and returns the filled part of `out`.
 ///
-/// `out` may start where `in` does. Waits. Throws output_too_small if it cannot hold them all.
+/// `out` may start where `in` does, unless that is lazy. Waits. Throws output_too_small if it
+/// cannot hold them all.
 template <executor Ex, class In, class Out>
 auto unique(Ex ex, In const& in, Out&& out) {
   detail::traced<detail::unique_call> const call("unique");
   auto const to = detail::lasting_view_of(std::forward<Out>(out));
-  index_t const runs =
-      detail::compact_into(call, ex, detail::input_source<Ex>(in), to, detail::starts_run{});
+  index_t const runs = detail::compact_into(
+      call, ex, detail::run_source<Ex>(call.name, in, "out", to), to, detail::starts_run{});
   return detail::filled_part(call.name, "out", to, runs);
 }
 
@@ -65,8 +84,8 @@ template <executor Ex, class In>
 template <executor Ex, class In, class Out, class Total>
 void unique_async(Ex ex, In const& in, Out&& out, Total&& total) {
   detail::traced<detail::unique_call> const call("unique_async");
-  detail::compact_and_count(call, ex, detail::input_source<Ex>(in),
-                            detail::lasting_view_of(std::forward<Out>(out)),
+  auto const to = detail::lasting_view_of(std::forward<Out>(out));
+  detail::compact_and_count(call, ex, detail::run_source<Ex>(call.name, in, "out", to), to,
                             std::forward<Total>(total), detail::starts_run{});
 }
 
@@ -78,8 +97,8 @@ void unique_async(Ex ex, In const& in, Out&& out, Total&& total) {
 template <executor Ex, class In, class Values, class Lengths>
 auto run_lengths(Ex ex, In const& in, Values&& values, Lengths&& lengths) {
   detail::traced<detail::run_lengths_call> const call("run_lengths");
-  auto const from = detail::input_source<Ex>(in);
   auto const firsts = detail::lasting_view_of(std::forward<Values>(values));
+  auto const from = detail::run_source<Ex>(call.name, in, "values", firsts);
   auto const counts = detail::lasting_view_of(std::forward<Lengths>(lengths));
   auto const sink = detail::run_lengths_sink<Ex>(call.name, from, firsts, counts);
   detail::starts_run const test;
@@ -93,8 +112,8 @@ auto run_lengths(Ex ex, In const& in, Values&& values, Lengths&& lengths) {
 template <executor Ex, class In, class Values, class Lengths, class Total>
 void run_lengths_async(Ex ex, In const& in, Values&& values, Lengths&& lengths, Total&& total) {
   detail::traced<detail::run_lengths_call> const call("run_lengths_async");
-  auto const from = detail::input_source<Ex>(in);
   auto const firsts = detail::lasting_view_of(std::forward<Values>(values));
+  auto const from = detail::run_source<Ex>(call.name, in, "values", firsts);
   auto const counts = detail::lasting_view_of(std::forward<Lengths>(lengths));
   auto const sink = detail::run_lengths_sink<Ex>(call.name, from, firsts, counts);
   detail::totals const runs{

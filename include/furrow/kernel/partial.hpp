@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <furrow/core/detail/element.hpp>
 #include <furrow/core/detail/uninitialized_storage.hpp>
+#include <furrow/kernel/geometry.hpp>
 #include <furrow/kernel/invoke.hpp>
 #include <type_traits>
 #include <utility>
@@ -16,13 +17,16 @@ struct partial {
   using flag = std::conditional_t<alignof(T) >= 8, std::uint64_t,
                                   std::conditional_t<alignof(T) == 4, std::uint32_t, std::uint8_t>>;
 
-  uninitialized_storage<T> bytes;
+  // No more aligned than a load needs, or the flag could double its size.
+  using storage = uninitialized_storage<T, lesser(align_of<T>, vector_bytes)>;
+
+  storage bytes;
   flag present;
 
   FURROW_HOST_DEVICE static partial none() { return {{}, 0}; }
 
   FURROW_HOST_DEVICE static partial of(T const& value) {
-    return {detail::bit_cast<uninitialized_storage<T>>(value), 1};
+    return {detail::bit_cast<storage>(value), 1};
   }
 
   FURROW_HOST_DEVICE static partial of_if(bool is_present, T const& value) {

@@ -6,6 +6,7 @@
 #include <cuda_runtime.h>
 
 #include <furrow/kernel/block.cuh>
+#include <furrow/kernel/scratch_planes.hpp>
 #include <furrow/kernel/tuning.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -13,9 +14,6 @@ namespace furrow::detail::inline FURROW_MODE {
 template <bool Counted>
 class tile_queue {
  public:
-  // Of scratch, which is zero before the launch. It may be null if there is only one tile.
-  static constexpr int bytes = Counted ? tuning::status_alignment : 0;
-
   // That share an SM, of a kernel that would otherwise have `wanted`.
   static constexpr int blocks(int wanted) {
     return Counted ? lesser(wanted, tuning::drawing_resident_blocks) : wanted;
@@ -24,6 +22,7 @@ class tile_queue {
     return {1, Counted ? lesser(tiles, tuning::drawing_blocks) : tiles};
   }
 
+  // `scratch` is zero before the launch. It may be null if there is only one tile.
   explicit tile_queue(void* scratch) : drawn_(static_cast<unsigned long long*>(scratch)) {}
 
   // The whole block calls take(tile) for its tiles up to `last`, with a barrier between any two.
@@ -53,6 +52,27 @@ class tile_queue {
   }
 
   unsigned long long* drawn_;
+};
+
+// So many bytes for what a kernel's tiles tell each other, and their queue, in one allocation. It
+// starts at zero. A lone tile may ask for none.
+template <bool Counted>
+class tile_scratch {
+ public:
+  tile_scratch(char const* function, gpu const& ex, index_t bytes)
+      : memory_(zeroed_scratch(function, ex, bytes == 0 ? 0 : queue_bytes + bytes)) {}
+
+  [[nodiscard]] tile_queue<Counted> queue() const {
+    return tile_queue<Counted>(memory_.data<char>());
+  }
+  [[nodiscard]] char* data() const {
+    return memory_.bytes() == 0 ? nullptr : memory_.data<char>() + queue_bytes;
+  }
+
+ private:
+  static constexpr int queue_bytes = Counted ? tuning::status_alignment : 0;
+
+  buffer memory_;
 };
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -304,7 +304,7 @@ inline constexpr index_t max_chunk_elements = 1 << 14;
 // So many in a row still add up to a part in a million.
 inline constexpr int serial_sum_elements = 32;
 // A scan on the CPU adds up so many apart from those before them.
-inline constexpr int cpu_scan_block = 4096;
+inline constexpr unsigned cpu_scan_block = 128;
 // The most weights that one running sum of 16-bit pixels takes. Each may cost it 1/768 of a step.
 inline constexpr index_t max_16_bit_sum_weights = 256;
 

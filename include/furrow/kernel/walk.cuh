@@ -161,7 +161,7 @@ struct by_elements {
     if (!detail::indices_fit(from)) return;
     unsigned const first = blockIdx.x * tile_size + threadIdx.x;
     unsigned const size =
-        from.over.limit == nullptr ? order.size() : static_cast<unsigned>(from.over.cols());
+        Source::is_counted ? static_cast<unsigned>(from.over.cols()) : order.size();
     writer<Sink> out(sink);
     if constexpr (Sink::elements_each > 1) {
       walk_batches(first, lesser(first + tile_size, size), out);

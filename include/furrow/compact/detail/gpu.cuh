@@ -84,24 +84,20 @@ template <int ThreadBytes, class Call, class Source, class Sink>
 void enqueue_compaction(Call const& call, gpu const& ex, Source const& from, Sink const& sink,
                         totals counts) {
   auto const input = detail::tile_source<ThreadBytes>(call.name, from);
-  using queue = tile_queue<Source::is_counted>;
-  auto const enqueue_with = [&](void* status, void* drawn) {
-    detail::with_seams(call, ex, input, sink, [&](Sink const& ready) {
-      one_pass<Source, Sink, ThreadBytes> const body{input, ready, count_look_back(status), counts,
-                                                     queue(drawn)};
-      detail::enqueue(call, ex, body, queue::grid(input.tiles));
-    });
-  };
-  if constexpr (std::is_same_v<Source, mask_source>) {
-    auto* const words = const_cast<mask_word*>(detail::item<0>(from.leaves).data);
-    enqueue_with(words + words_before_status(from.size()), nullptr);
-  } else if (input.tiles == 1) {
-    enqueue_with(nullptr, nullptr);
-  } else {
-    buffer const scratch =
-        zeroed_scratch(call.name, ex, queue::bytes + input.tiles * count_look_back::bytes_per_tile);
-    enqueue_with(scratch.data<char>() + queue::bytes, scratch.data<char>());
+  constexpr bool is_mask = std::is_same_v<Source, mask_source>;
+  tile_scratch<Source::is_counted> const scratch(
+      call.name, ex,
+      is_mask || input.tiles == 1 ? 0 : input.tiles * count_look_back::bytes_per_tile);
+  void* status = scratch.data();
+  if constexpr (is_mask) {
+    status = const_cast<mask_word*>(detail::item<0>(from.leaves).data) +
+             words_before_status(from.size());
   }
+  detail::with_seams(call, ex, input, sink, [&](Sink const& ready) {
+    one_pass<Source, Sink, ThreadBytes> const body{input, ready, count_look_back(status), counts,
+                                                   scratch.queue()};
+    detail::enqueue(call, ex, body, body.queue.grid(input.tiles));
+  });
 }
 
 template <class Call, class Source, class Sink>
@@ -137,15 +133,14 @@ void count_source(Call const& call, gpu const& ex, Source from, index_t* total) 
   device_scope const scope(call.name, device_of(ex));
   from.over = detail::merge_rows(from.over, from.leaves);
   auto const input = detail::tile_source<tuning::compact_thread_bytes>(call.name, from);
-  using queue = tile_queue<Source::is_counted>;
-  if (input.tiles == 1) {
-    return detail::enqueue(call, ex, tally<Source>{input, total, queue(nullptr)}, {1, 1});
-  }
   // Tiles add to scratch rather than to `total`, which may lie across the bus in pinned memory.
-  buffer const scratch = zeroed_scratch(call.name, ex, size_of<index_t> + queue::bytes);
-  auto* const sum = scratch.data<index_t>();
-  detail::enqueue(call, ex, tally<Source>{input, sum, queue(sum + 1)}, queue::grid(input.tiles));
-  detail::enqueue(call, ex, report_tally{sum, total}, {1, 1});
+  tile_scratch<Source::is_counted> const scratch(call.name, ex,
+                                                 input.tiles == 1 ? 0 : size_of<index_t>);
+  tally<Source> const body{input,
+                           input.tiles == 1 ? total : reinterpret_cast<index_t*>(scratch.data()),
+                           scratch.queue()};
+  detail::enqueue(call, ex, body, body.queue.grid(input.tiles));
+  if (input.tiles != 1) detail::enqueue(call, ex, report_tally{body.total, total}, {1, 1});
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -6,7 +6,6 @@
 #include <cuda_runtime.h>
 
 #include <furrow/kernel/enqueue.cuh>
-#include <furrow/kernel/scratch_planes.hpp>
 #include <furrow/kernel/tile_queue.cuh>
 #include <furrow/scan/detail/expanding_tile.cuh>
 
@@ -120,20 +119,18 @@ void expand_source(Call const& call, gpu const& ex, Source const& counts,
                    expand_job<Sink, F> const& job) {
   using job_type = expand_job<Sink, F>;
   using first_kernel = expand_tiles<Source, Count, job_type>;
-  using queue = typename first_kernel::queue_type;
   typename first_kernel::tile_type::input_type const input{counts};
   index_t const tiles = input.most_tiles(call.name);
 
   index_t const status_bytes = decltype(first_kernel::earlier)::bytes_for(tiles);
-  buffer const scratch =
-      zeroed_scratch(call.name, ex, status_bytes + queue::bytes + (tiles + 1) * size_of<index_t>);
-  auto* const status = scratch.data<char>();
-  auto* const ends = reinterpret_cast<index_t*>(status + status_bytes + queue::bytes);
+  tile_scratch<Source::is_counted> const scratch(call.name, ex,
+                                                 status_bytes + (tiles + 1) * size_of<index_t>);
+  auto* const ends = reinterpret_cast<index_t*>(scratch.data() + status_bytes);
   expansion<Source, Count, job_type> const both{input, job, ends,
                                                 reinterpret_cast<int*>(ends + tiles)};
 
-  detail::enqueue(call, ex, first_kernel{both, {status, tiles}, queue(status + status_bytes)},
-                  queue::grid(tiles));
+  detail::enqueue(call, ex, first_kernel{both, {scratch.data(), tiles}, scratch.queue()},
+                  first_kernel::queue_type::grid(tiles));
   index_t const pieces =
       clamped(ceil_div(job.capacity, tuning::least_piece_items), 1, tuning::drawing_blocks);
   detail::enqueue(call, ex, expand_surplus<Source, Count, job_type>{both}, {1, pieces});

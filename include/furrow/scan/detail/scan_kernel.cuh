@@ -5,7 +5,6 @@
 #include <cuda_runtime.h>
 
 #include <furrow/kernel/enqueue.cuh>
-#include <furrow/kernel/scratch_planes.hpp>
 #include <furrow/kernel/tile_queue.cuh>
 #include <furrow/scan/detail/prefix.cuh>
 #include <furrow/scan/detail/scan_job.hpp>
@@ -71,15 +70,12 @@ template <class Call, class Source, class Leaf, class Op>
 void scan_source(Call const& call, gpu const& ex, Source const& from,
                  scan_job<Leaf, Op> const& job) {
   using body = by_scanning<Source, Leaf, Op>;
-  using queue = typename body::queue_type;
   typename body::input_type const input{from};
   index_t const tiles = input.most_tiles(call.name);
-  index_t const status_bytes = decltype(body::earlier)::bytes_for(tiles);
-  buffer const scratch =
-      zeroed_scratch(call.name, ex, tiles == 1 ? 0 : status_bytes + queue::bytes);
-  auto* const status = scratch.data<char>();
-  detail::enqueue(call, ex, body{input, job, {status, tiles}, queue(status + status_bytes)},
-                  queue::grid(tiles));
+  tile_scratch<Source::is_counted> const scratch(call.name, ex,
+                                                 decltype(body::earlier)::bytes_for(tiles));
+  detail::enqueue(call, ex, body{input, job, {scratch.data(), tiles}, scratch.queue()},
+                  body::queue_type::grid(tiles));
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE
