@@ -79,7 +79,7 @@ class expanding_tile {
          first += round) {
       int const line_owner = search(clamped(first + lane_id() * block_size, 0, count - 1));
       int const lines = lesser((count - first - 1) / block_size + 1, warp_size);
-#pragma unroll 2
+#pragma unroll 1
       for (int line = 0; line < lines; ++line) {
         int const item = first + line * block_size + lane_id();
         int const owner = search_from(detail::from_lane(line_owner, line), item);
