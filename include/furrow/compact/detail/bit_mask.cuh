@@ -64,7 +64,7 @@ class writer<mask_sink> : public unstored_writer {
   __device__ explicit writer(mask_sink const& sink) : sink_(sink) {}
 
   __device__ __forceinline__ void put(index2 at, bool passes) const {
-    if (passes) set_bits(place(at), 1);
+    if (passes) set_bits(at, 1);
   }
 
   template <int Length>
@@ -73,28 +73,25 @@ class writer<mask_sink> : public unstored_writer {
     detail::add_bit_if(passes, bits, i);
   }
 
-  [[nodiscard]] __device__ index_t place(index2 at) const {
-    return sink_.first + at.row * sink_.shape.cols + at.col;
-  }
-
   template <int Length>
-  __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index_t first, int k,
+  __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 first, int k,
                                              int count, std::uint32_t const& bits) const {
-    if (k < count && bits != 0) set_bits(first + k * Length, bits);
+    if (k < count && bits != 0) set_bits({first.row, first.col + k * Length}, bits);
   }
 
   template <int Length, int Rows>
   __device__ __forceinline__ void put_patch(index2 at, std::uint32_t const (&rows)[Rows]) const {
 #pragma unroll
     for (int y = 0; y < Rows; ++y) {
-      if (rows[y] != 0) set_bits(place({at.row + y, at.col}), rows[y]);
+      if (rows[y] != 0) set_bits({at.row + y, at.col}, rows[y]);
     }
   }
 
   __device__ void close(index_t /*tile*/) const {}
 
  private:
-  __device__ __forceinline__ void set_bits(index_t first, std::uint32_t bits) const {
+  __device__ __forceinline__ void set_bits(index2 at, std::uint32_t bits) const {
+    index_t const first = sink_.first + at.row * sink_.shape.cols + at.col;
     mask_word* const word = sink_.words + (first >> 5);
     auto const shift = static_cast<unsigned>(first);  // the funnel shifts take it modulo 32
     atomicOr(&word->bits, __funnelshift_l(0, bits, shift));

@@ -4,7 +4,6 @@
 
 #include <cuda_runtime.h>
 
-#include <cstdint>
 #include <furrow/compact/detail/sink_steps.cuh>
 #include <furrow/compact/detail/sinks.hpp>
 #include <furrow/compact/detail/warp_items.cuh>
@@ -38,7 +37,6 @@ struct tiled_source {
   // in front of those of all others, which then pass the limit.
   struct alignas(tuning::max_packet_bytes) shared_memory {
     unsigned char of_warp[warps_per_block][items_type::shared_bytes];
-    std::uint32_t spare;  // which store_run reads
   };
 
   [[nodiscard]] __device__ items_type items_of_warp(index_t tile, index_t cols,

@@ -144,13 +144,13 @@ __device__ void store_run(T* to, T const* from, int count) {
     if (int const edge = lane_id() + (lane_id() < head ? 0 : body); edge < bytes) {
       detail::as_bytes(to)[edge] = detail::as_bytes(from)[edge];
     }
-    // Each word joins two of shared memory, which has a spare one at its end for the last.
+    // Each word joins two of shared memory. Without a skew, the second may be another warp's.
     int const skew = misalignment(detail::as_bytes(from) + head, 4);
     auto* const target = words_at<4>(detail::as_bytes(to) + head);
     auto const* const words = words_at<4>(detail::as_bytes(from) + head - skew);
     detail::store_by_line(target, body / 4, [&](int i) {
-      target[i].bits =
-          __funnelshift_r(words[i].bits, words[i + 1].bits, static_cast<unsigned>(8 * skew));
+      target[i].bits = __funnelshift_r(words[i].bits, skew == 0 ? 0 : words[i + 1].bits,
+                                       static_cast<unsigned>(8 * skew));
     });
   }
 }
