@@ -148,9 +148,10 @@ __device__ void store_run(T* to, T const* from, int count) {
     int const skew = misalignment(detail::as_bytes(from) + head, 4);
     auto* const target = words_at<4>(detail::as_bytes(to) + head);
     auto const* const words = words_at<4>(detail::as_bytes(from) + head - skew);
+    auto const* const next = words + (skew == 0 ? 0 : 1);
     detail::store_by_line(target, body / 4, [&](int i) {
-      target[i].bits = __funnelshift_r(words[i].bits, skew == 0 ? 0 : words[i + 1].bits,
-                                       static_cast<unsigned>(8 * skew));
+      target[i].bits =
+          __funnelshift_r(words[i].bits, next[i].bits, static_cast<unsigned>(8 * skew));
     });
   }
 }
