@@ -106,7 +106,7 @@ constexpr tiling plan_tiles(shape2 shape, int length, int min_steps, int max_ste
 
 // The blocks, a power of two, that share the live part of a counted input of so many tiles.
 constexpr index_t sharing_blocks(index_t tiles) {
-  return index_t{1} << ceil_log2(greater(lesser(tiles, tuning::counted_blocks),
+  return index_t{1} << ceil_log2(greater(lesser(tiles, tuning::looping_blocks),
                                          ceil_div(tiles, tuning::most_tiles_in_share)));
 }
 

@@ -53,7 +53,7 @@ FURROW_HOST_DEVICE constexpr bool same_number(A a, B b) {
 template <class To, class From>
 FURROW_HOST_DEVICE bool holds(From value) {
   if constexpr (!std::is_arithmetic_v<From>) {
-    return detail::holds<To>(static_cast<float>(value));
+    return detail::holds<To>(detail::as_builtin(value));
   } else if constexpr (std::is_integral_v<To>) {
     return detail::same_number(furrow::saturate<To>(value), value);
   } else {

@@ -36,19 +36,24 @@ struct partial {
   [[nodiscard]] FURROW_HOST_DEVICE T value() const { return detail::bit_cast<T>(bytes); }
 };
 
-#ifdef __CUDACC__
-// An operation on Ts as one on their partials.
+// An operation on Ts as one on their partials. Its sides stay apart, as the invoke functions do.
 template <class T, class Op>
 struct combine_partials {
   Op const& op;
 
+  [[nodiscard]] partial<T> on_host(partial<T> const& a, partial<T> const& b) const {
+    if (a.present == 0) return b;
+    if (b.present == 0) return a;
+    return partial<T>::of(detail::invoke_on_host<as_value<T>>(op, a.value(), b.value()));
+  }
+#ifdef __CUDACC__
   __device__ __forceinline__ partial<T> operator()(partial<T> const& a, partial<T> const& b) const {
     if (a.present == 0) return b;
     if (b.present == 0) return a;
     return partial<T>::of(detail::invoke_on_device<as_value<T>>(op, a.value(), b.value()));
   }
-};
 #endif
+};
 
 // Refuses an operation that cannot combine two Ts on the executor.
 template <class Ex, class T, class Op>

@@ -21,12 +21,6 @@ inline void clear(char const* function, gpu const& ex, buffer const& memory) {
   check_call(function, cudaMemsetAsync(memory.data<char>(), 0, memory.bytes(), ex.stream()));
 }
 
-FURROW_OUTLINED inline buffer zeroed_scratch(char const* function, gpu const& ex, index_t bytes) {
-  buffer scratch = buffer::allocate(function, ex, bytes, memory_use::scratch);
-  detail::clear(function, ex, scratch);
-  return scratch;
-}
-
 // The planes that a call keeps between its kernels. They are freed in the order of its stream.
 template <class Ex>
 class scratch_planes {

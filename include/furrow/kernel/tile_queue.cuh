@@ -19,7 +19,7 @@ class tile_queue {
     return Counted ? lesser(wanted, tuning::drawing_resident_blocks) : wanted;
   }
   static constexpr shape2 grid(index_t tiles) {
-    return {1, Counted ? lesser(tiles, tuning::drawing_blocks) : tiles};
+    return {1, Counted ? lesser(tiles, tuning::looping_blocks) : tiles};
   }
 
   // `scratch` is zero before the launch. It may be null if there is only one tile.
@@ -59,8 +59,11 @@ class tile_queue {
 template <bool Counted>
 class tile_scratch {
  public:
-  tile_scratch(char const* function, gpu const& ex, index_t bytes)
-      : memory_(zeroed_scratch(function, ex, bytes == 0 ? 0 : queue_bytes + bytes)) {}
+  FURROW_OUTLINED tile_scratch(char const* function, gpu const& ex, index_t bytes)
+      : memory_(buffer::allocate(function, ex, bytes == 0 ? 0 : queue_bytes + bytes,
+                                 memory_use::scratch)) {
+    detail::clear(function, ex, memory_);
+  }
 
   [[nodiscard]] tile_queue<Counted> queue() const {
     return tile_queue<Counted>(memory_.data<char>());

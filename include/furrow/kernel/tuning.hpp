@@ -23,10 +23,8 @@ inline constexpr index_t small_work_elements = 1 << 19;
 
 // ---- Counted inputs
 
-// The most blocks that start, of which an idle one costs 0.6 ns: where they share the live items
-// evenly, and where they draw tiles.
-inline constexpr index_t counted_blocks = 1024;
-inline constexpr index_t drawing_blocks = 1024;
+// The most blocks that start for work whose size only the device knows. An idle one costs 0.6 ns.
+inline constexpr index_t looping_blocks = 1024;
 // Unless a share would then be more than so many tiles, which a thread's float sum could not take.
 inline constexpr index_t most_tiles_in_share = 64;
 // The loop over tiles takes a kernel the registers of so many blocks.

@@ -56,7 +56,9 @@ line_job<stack<T>, Op> as_column(line_job<plane<T>, Op> const& job, index_t cols
 
 template <class In, class Out>
 constexpr auto require_line_ranks() {
-  static_assert(rank<view_t<In const>> >= 2 && rank<view_t<Out>> == rank < view_t < In const >> -1,
+  constexpr int in_rank = rank<view_t<In const>>;
+  constexpr int out_rank = rank<view_t<Out>>;
+  static_assert(in_rank >= 2 && out_rank == in_rank - 1,
                 "furrow: reduce_rows and reduce_cols take a 2D input and a 1D output, or a 3D "
                 "input and a 2D output");
 }

@@ -17,6 +17,15 @@ inline constexpr int list_room = WarpItems::shared_bytes / 2;
 template <class WarpItems>
 inline constexpr bool lists_all_at_once = list_room<WarpItems> >= WarpItems::items;
 
+// Calls visit(i) for each bit i that is set, by trying every place of a packet.
+template <int Length, class Visit>
+__device__ __forceinline__ void for_each_place(unsigned bits, Visit visit) {
+#pragma unroll
+  for (int i = 0; i < Length; ++i) {
+    if ((bits & 1U << i) != 0) visit(i);
+  }
+}
+
 // The round that starts with the marked item of rank `first`.
 template <class WarpItems>
 __device__ __forceinline__ void list_round(WarpItems const& share,
@@ -33,10 +42,7 @@ __device__ __forceinline__ void list_round(WarpItems const& share,
     // Trying every place of a short packet is faster unless few are marked, and then the loads of
     // staged items hide it.
     if constexpr (WarpItems::staged && WarpItems::length <= tuning::short_packet_length) {
-#pragma unroll
-      for (int i = 0; i < WarpItems::length; ++i) {
-        if ((marked[j] >> i & 1U) != 0) append(i);
-      }
+      detail::for_each_place<WarpItems::length>(marked[j], append);
     } else {
 #pragma unroll 1
       for (unsigned left = marked[j]; left != 0; left &= left - 1) {
@@ -75,11 +81,9 @@ __device__ __forceinline__ int list_packets(WarpItems const& share,
     auto const own = static_cast<unsigned>(__popc(bits));
     unsigned const through = warp_inclusive_sum(own);
     auto* to = words_at<2>(share.shared()) + (static_cast<unsigned>(listed) + through - own);
-#pragma unroll
-    for (int i = 0; i < WarpItems::length; ++i) {
-      if ((bits & 1U << i) != 0)
-        to++->bits = static_cast<std::uint16_t>(share.slot(j) * WarpItems::length + i);
-    }
+    detail::for_each_place<WarpItems::length>(bits, [&](int i) {
+      to++->bits = static_cast<std::uint16_t>(share.slot(j) * WarpItems::length + i);
+    });
     listed += static_cast<int>(detail::from_lane(through, warp_size - 1));
   }
   __syncwarp();

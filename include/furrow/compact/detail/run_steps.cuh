@@ -90,7 +90,7 @@ void with_seams([[maybe_unused]] Call const& call, [[maybe_unused]] gpu const& e
     sink.seams = seams.data<run_seam>();
     enqueue(sink);
     detail::enqueue(call, ex, close_seams<Input, Sink>{input, sink},
-                    {1, lesser(ceil_div(warps, block_size), tuning::counted_blocks)});
+                    {1, lesser(ceil_div(warps, block_size), tuning::looping_blocks)});
   } else {
     enqueue(sink);
   }

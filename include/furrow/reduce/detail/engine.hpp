@@ -14,13 +14,10 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// The address for an _async call's result, which may not overlap its input.
 template <class Ex, class T, class Source, class Result>
 T* result_output(char const* function, Source const& from, Result&& result) {
-  T* const to = detail::single_element<T, typename Ex::space>(function, "result",
-                                                              std::forward<Result>(result));
-  detail::require_apart(function, "in", from, "result", detail::source_at(to));
-  return to;
+  return detail::single_output<Ex, T>(function, "result", std::forward<Result>(result),
+                                      std::pair{"in", from});
 }
 
 template <class Source, class Sink>

@@ -79,13 +79,16 @@ class writer<reduction_sink<T, Op>> : public summing_writer<T, Op> {
   reduction_sink<T, Op> const& sink_;
 };
 
+// Whether a sink that stores nothing is better served by single elements than by packets.
+inline bool has_short_rows(shape2 shape) {
+  return shape.rows > 1 && is_thin_work(shape, shape2(1, tuning::reduce_least_cols));
+}
+
 template <class Call, class Source, class Sink>
 void walk_reduction(Call const& call, gpu const& ex, Source from, Sink const& sink) {
   from.over = detail::merge_rows(from.over, from.leaves);
   if (from.size() == 0) from.over.bound = {1, 0};
-  if (from.shape().rows > 1 && is_thin_work(from.shape(), shape2(1, tuning::reduce_least_cols))) {
-    return detail::walk_elements(call, ex, from, sink);
-  }
+  if (has_short_rows(from.shape())) return detail::walk_elements(call, ex, from, sink);
   detail::reduce_packets(call, ex, from, sink);
 }
 

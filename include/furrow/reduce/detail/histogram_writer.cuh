@@ -6,8 +6,8 @@
 #include <cuda_runtime.h>
 
 #include <bit>
-#include <furrow/kernel/small_work.hpp>
 #include <furrow/kernel/walk.cuh>
+#include <furrow/reduce/detail/gpu.cuh>
 #include <furrow/reduce/detail/histogram_sink.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -98,7 +98,7 @@ void take_votes(Call const& call, gpu const& ex, Source const& votes,
         std::bit_floor(static_cast<unsigned>(lesser(room / (sink.own_bins + 1), warp_size))));
   }
   int const shared_bytes = (sink.own_bins + 1) * sink.copies * size_of<Weight>;
-  if (votes.shape().rows > 1 && is_thin_work(votes.shape(), shape2(1, tuning::reduce_least_cols))) {
+  if (has_short_rows(votes.shape())) {
     return detail::walk_elements(call, ex, votes, sink, shared_bytes);
   }
   constexpr int length = packet_shape<Source, histogram_sink<Bin, Weight>>::length;

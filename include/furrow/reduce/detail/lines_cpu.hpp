@@ -26,10 +26,7 @@ struct line_job {
   static constexpr bool is_exact = std::is_integral_v<value>;
 
   void finish(index2 at, sum_type const& line) const {
-    sum_type sum = start();
-    if (init.present != 0) sum.add(init.value());
-    sum.merge(line);
-    detail::put(to.address(at.row, at.col), sum.value());
+    line.store_after(init, to.address(at.row, at.col));
   }
 };
 

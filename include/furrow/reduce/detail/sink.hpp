@@ -64,6 +64,14 @@ struct running_sum {
   void merge(running_sum const& later) {
     if (later.present) add(later.value());
   }
+
+  // Stores `init`, if there is one, combined with this sum.
+  void store_after(partial<T> const& init, T* to) const {
+    running_sum whole{op};
+    if (init.present != 0) whole.add(init.value());
+    whole.merge(*this);
+    detail::put(to, whole.value());
+  }
 };
 
 template <class T, class Op>
@@ -86,10 +94,7 @@ struct reduction_sink {
   [[nodiscard]] FURROW_HOST_DEVICE reduction_sink layer(index_t /*which*/) const { return *this; }
 
   void finish(running_sum<T, Op> const& all) const {
-    running_sum<T, Op> sum = start();
-    sum.add(init);
-    sum.merge(all);
-    detail::put(result, sum.value());
+    all.store_after(partial<T>::of(init), result);
   }
 };
 

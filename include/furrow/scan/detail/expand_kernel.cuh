@@ -132,7 +132,7 @@ void expand_source(Call const& call, gpu const& ex, Source const& counts,
   detail::enqueue(call, ex, first_kernel{both, {scratch.data(), tiles}, scratch.queue()},
                   first_kernel::queue_type::grid(tiles));
   index_t const pieces =
-      clamped(ceil_div(job.capacity, tuning::least_piece_items), 1, tuning::drawing_blocks);
+      clamped(ceil_div(job.capacity, tuning::least_piece_items), 1, tuning::looping_blocks);
   detail::enqueue(call, ex, expand_surplus<Source, Count, job_type>{both}, {1, pieces});
 }
 

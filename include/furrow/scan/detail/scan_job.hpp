@@ -54,9 +54,7 @@ struct running_scan {
   }
 
   [[nodiscard]] partial<value> combine(partial<value> const& a, partial<value> const& b) const {
-    if (a.present == 0) return b;
-    if (b.present == 0) return a;
-    return partial<value>::of(detail::invoke_on_host<form>(job->op, a.value(), b.value()));
+    return combine_partials<value, Op>{job->op}.on_host(a, b);
   }
 };
 

@@ -71,7 +71,7 @@ void sample_points(Call const& call, gpu const& ex, point_samples<Rank, T> const
          tiles().rows * tiles().cols < tuning::least_sample_blocks)
     each.steps /= 2;
   shape2 blocks = tiles();
-  if (job.count.limit != nullptr) blocks.rows = lesser(blocks.rows, tuning::counted_blocks);
+  if (job.count.limit != nullptr) blocks.rows = lesser(blocks.rows, tuning::looping_blocks);
   detail::enqueue(call, ex, by_points<Rank, T>{job, each}, blocks);
 }
 

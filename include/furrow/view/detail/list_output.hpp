@@ -8,17 +8,10 @@
 
 namespace furrow::detail {
 
-// The address for an _async call's total. `others` are the names and sources of the call's other
-// arguments, none of which it may overlap.
-template <class Ex, class Total, class... Sources>
-index_t* total_output(char const* function, Total&& total,
-                      std::pair<char const*, Sources> const&... others) {
-  auto* const address = detail::single_element<index_t, typename Ex::space>(
-      function, "total", std::forward<Total>(total));
-  (detail::require_apart(function, others.first, others.second, "total",
-                         detail::source_at(address)),
-   ...);
-  return address;
+template <class Ex, class Total, class... Others>
+index_t* total_output(char const* function, Total&& total, Others const&... others) {
+  return detail::single_output<Ex, index_t>(function, "total", std::forward<Total>(total),
+                                            others...);
 }
 
 // The first `count` elements of an output, which must hold that many.

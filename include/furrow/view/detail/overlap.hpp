@@ -169,4 +169,14 @@ void require_distinct(char const* function, char const* name, Out const& out) {
   }
 }
 
+// The address for the one value that an _async call stores. `others` are the names and sources of
+// the call's other arguments, none of which it may overlap.
+template <class Ex, class T, class X, class... Sources>
+T* single_output(char const* function, char const* name, X&& x,
+                 std::pair<char const*, Sources> const&... others) {
+  T* const to = detail::single_element<T, typename Ex::space>(function, name, std::forward<X>(x));
+  (detail::require_apart(function, others.first, others.second, name, detail::source_at(to)), ...);
+  return to;
+}
+
 }  // namespace furrow::detail
