@@ -115,12 +115,12 @@ __device__ void pack_both(WarpItems const& share, typename WarpItems::masks cons
   place_side(rejected, kept_count);
 }
 
-// Calls store(i) for i in [0, count), such that each step of the warp stores to one cache line.
-template <class Store>
-__device__ void store_by_line(void const* to, int count, Store store) {
+// Calls store(i) for to[0] up to to[count - 1], in steps of the warp that keep to the cache lines.
+template <class Word, class Store>
+__device__ void store_by_line(Word const* to, int count, Store store) {
   constexpr int lines_in_flight = tuning::lines_in_flight;
 #pragma unroll 1
-  for (int first = lane_id() - misalignment(to, cache_line_bytes) / 4; first < count;
+  for (int first = lane_id() - misalignment(to, cache_line_bytes) / size_of<Word>; first < count;
        first += lines_in_flight * warp_size) {
 #pragma unroll
     for (int line = 0; line < lines_in_flight; ++line) {
