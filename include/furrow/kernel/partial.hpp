@@ -36,6 +36,8 @@ struct partial {
   [[nodiscard]] FURROW_HOST_DEVICE T value() const { return detail::bit_cast<T>(bytes); }
 };
 
+inline namespace FURROW_MODE {
+
 // An operation on Ts as one on their partials. Its sides stay apart, as the invoke functions do.
 template <class T, class Op>
 struct combine_partials {
@@ -73,4 +75,5 @@ partial<T> initial(char const* function, Init const& init) {
   return partial<T>::of(as_value<T>::on_host(init));
 }
 
+}  // namespace FURROW_MODE
 }  // namespace furrow::detail
