@@ -35,6 +35,10 @@ suite_settings = {
 busy_settings = suite_settings + {
   'override_options': ['optimization=' + (get_option('b_sanitize') == 'none' ? '1' : 'g')],
 }
+# Billions of items need vectorised loops, wherever the CPU takes them.
+has_large_cpu_cases = get_option('b_sanitize') == 'none' and not get_option('gpu_cases_only')
+large_settings = suite_settings
+large_settings += has_large_cpu_cases ? {'override_options': ['optimization=3']} : {}
 test_main = static_library(
   'test-main',
   'support/main.cpp',
@@ -73,10 +77,9 @@ busy_suites = [
   'volume/filters.cpp',
   'stencil/sample.cu',
   'map/elementwise.cu',
-  'compact/scale.cu',
-  'volume/scale.cu',
 ]
-suites = ['public_names/v0_1.cu', 'interop/thrust.cu'] + busy_suites + [
+large_suites = ['compact/scale.cu', 'volume/scale.cu']
+suites = ['public_names/v0_1.cu', 'interop/thrust.cu'] + large_suites + busy_suites + [
   'runtime.cu',
   'map/results.cu',
   'map/indices.cu',
@@ -182,12 +185,13 @@ compiled_filters = static_library(
 
 foreach path : suites
   name = path.split('.')[0].replace('/', '-')
+  settings = path in busy_suites ? busy_settings : suite_settings
   program = executable(
     name,
     sources[path],
     link_with: [test_main, compiled_filters],
     dependencies: [test_deps, foreign_deps.get(path, [])],
-    kwargs: path in busy_suites ? busy_settings : suite_settings,
+    kwargs: path in large_suites ? large_settings : settings,
   )
   tags = ['library', aliases.get(path, [])]
   tags += path in cpu_only_suites ? [] : 'gpu'

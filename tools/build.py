@@ -34,7 +34,9 @@ GPU_CASES = Folder(Path(f"{BUILD}-gpu"), "-Dgpu_cases_only=true -Doptimization=p
 OPTIMISED = Folder(Path(f"{BUILD}-optimised"), "-Dkernels=disabled -Dcpp_args=-O3")
 # Under sanitizers GCC warns falsely of uninitialised values.
 _SANITIZED = "-Db_sanitize=address,undefined -Db_lundef=false -Dwerror=false"
-ASAN = Folder(Path(f"{BUILD}-asan"), f"{_SANITIZED} -Dkernels=disabled")
+# Collecting its garbage would take GCC a tenth of its time here.
+_ROOMY = "-Dcpp_args=--param=ggc-min-heapsize=1000000"
+ASAN = Folder(Path(f"{BUILD}-asan"), f"{_SANITIZED} -Dkernels=disabled {_ROOMY}")
 # For the tests that need nvcc. Their kernels never run.
 ASAN_WITH_NVCC = Folder(
     Path(f"{BUILD}-asan-nvcc"),
