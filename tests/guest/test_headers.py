@@ -55,9 +55,10 @@ def source_for(header, *more_names):
 
 def compile_alone(header, is_public):
     if header.suffix == ".cuh" or "__CUDACC__" in (HEADERS / header).read_text():
-        # The public headers take all the others through the host compiler too.
+        # These take all the others through the host compiler too.
+        is_outermost = header.name == "furrow.cuh" or header.parent.name == "interop"
         source = source_for(header, "launch", "grid_stride")
-        step = "-c" if is_public else "-ptx"
+        step = "-c" if is_outermost else "-ptx"
         succeed(sys.argv[1], *NVCC_FLAGS, *NVCC_WARNINGS, step, source, "-o", f"{source}.o")
     if header.suffix == ".hpp" or is_public:
         folders = [f"-isystem{flag[2:]}" for flag in OPENCV]
