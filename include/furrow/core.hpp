@@ -1,6 +1,7 @@
-// Index types, errors, executors and the memory resource.
+// Index types, errors, executors, the memory resource, and arithmetic on pixels.
 #pragma once
 
+#include <furrow/core/channelwise.hpp>
 #include <furrow/core/config.hpp>
 #include <furrow/core/error.hpp>
 #include <furrow/core/executor.hpp>

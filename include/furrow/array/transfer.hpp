@@ -40,10 +40,12 @@ template <executor Ex, class X>
 }
 
 /// A new dense array in pageable host memory that holds a copy of `x`. Waits.
-/// For the full speed of the bus, `copy` into a pinned array instead.
+///
+/// Up to 1 GiB of the memory of such arrays is kept for later ones when they go. For the full speed
+/// of the bus, `copy` into a pinned array instead.
 template <executor Ex, class X>
 [[nodiscard]] auto download(Ex ex, X const& x) {
-  return detail::duplicate("download", ex, cpu{}, x, detail::row_layout::dense);
+  return detail::duplicate("download", ex, detail::recycled{}, x, detail::row_layout::dense);
 }
 
 }  // namespace FURROW_MODE

@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
-#include <furrow/core/config.hpp>
+#include <furrow/core/detail/channels.hpp>
 #include <limits>
 #include <type_traits>
 
@@ -26,13 +26,26 @@ FURROW_HOST_DEVICE constexpr bool integer_less(A a, B b) {
   }
 }
 
+#ifdef __CUDACC__
+// round_and_clamp in one instruction, for the pixels of most images.
+template <class T>
+__device__ T convert_saturating(float x) {
+  int result = 0;
+  if constexpr (std::is_same_v<T, std::uint8_t>) {
+    asm("cvt.rni.sat.u8.f32 %0, %1;" : "=r"(result) : "f"(x));
+  } else {
+    asm("cvt.rni.sat.u16.f32 %0, %1;" : "=r"(result) : "f"(x));
+  }
+  return static_cast<T>(result);
+}
+#endif
+
 template <class T, class X>
 FURROW_HOST_DEVICE T round_and_clamp(X x) {
 #ifdef __CUDA_ARCH__
-  if constexpr (std::is_same_v<X, float> && std::is_same_v<T, std::uint8_t>) {
-    unsigned result = 0;  // the image filters' hot path, in one instruction
-    asm("cvt.rni.sat.u8.f32 %0, %1;" : "=r"(result) : "f"(x));
-    return static_cast<T>(result);
+  if constexpr (std::is_same_v<X, float> &&
+                (std::is_same_v<T, std::uint8_t> || std::is_same_v<T, std::uint16_t>)) {
+    return detail::convert_saturating<T>(x);
   } else
 #endif
   {
@@ -44,24 +57,44 @@ FURROW_HOST_DEVICE T round_and_clamp(X x) {
   }
 }
 
-}  // namespace detail
-
-/// The T nearest to `x`: ties go to even, values out of range to T's limit, and NaN to 0.
-/// A floating-point T is a plain conversion.
-///
-/// Without it, an integer that a function returns wraps when it is stored, as in C++.
 template <class T, class X>
-[[nodiscard]] FURROW_HOST_DEVICE T saturate(X x) {
-  static_assert(std::is_arithmetic_v<T> && std::is_arithmetic_v<X>,
-                "furrow::saturate converts between integer and floating-point types");
-  if constexpr (std::is_floating_point_v<T>) {
+FURROW_HOST_DEVICE T saturate_number(X x) {
+  if constexpr (std::is_same_v<T, X>) {
+    return x;
+  } else if constexpr (is_half<X>) {
+    return detail::saturate_number<T>(detail::as_builtin(x));
+  } else if constexpr (is_half<T>) {
+    return detail::as_half<T>(x);
+  } else if constexpr (std::is_floating_point_v<T>) {
     return static_cast<T>(x);
   } else if constexpr (std::is_floating_point_v<X>) {
     return detail::round_and_clamp<T>(x);
   } else {
-    if (detail::integer_less(x, detail::lowest<T>)) return detail::lowest<T>;
-    if (detail::integer_less(detail::highest<T>, x)) return detail::highest<T>;
+    if (detail::integer_less(x, lowest<T>)) return lowest<T>;
+    if (detail::integer_less(highest<T>, x)) return highest<T>;
     return static_cast<T>(x);
+  }
+}
+
+}  // namespace detail
+
+/// The T nearest to `x`: ties go to even, values out of range to T's limit, and NaN to 0.
+/// A floating-point T, half floats included, is a plain conversion. CUDA vector types of as many
+/// channels go channel by channel: saturate<uchar3>(float3).
+///
+/// Without it, an integer that a function returns wraps when it is stored, as in C++.
+template <class T, class X>
+[[nodiscard]] FURROW_HOST_DEVICE T saturate(X x) {
+  static_assert(detail::has_channels<T> && detail::has_channels<X> &&
+                    detail::channel_count<T> == detail::channel_count<X>,
+                "furrow::saturate converts a number to a number, or a CUDA vector type to one of "
+                "as many channels");
+  if constexpr (detail::is_number<T> && detail::is_number<X>) {
+    return detail::saturate_number<std::remove_cv_t<T>>(x);
+  } else {
+    auto const given = detail::split_channels(x);
+    return detail::pixel_by_channel<T>(
+        [&](int c) { return detail::saturate_number<detail::channel_t<T>>(given.at[c]); });
   }
 }
 

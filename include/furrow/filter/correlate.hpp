@@ -10,19 +10,19 @@
 namespace furrow {
 namespace detail::inline FURROW_MODE {
 
-template <class T, class Out, int R, bool SkipsZeros>
+template <class X, class Y, int R, bool SkipsZeros>
 struct square_weights {
-  using real = weight_t<T, Out>;
+  using real = weight_t<X, Y>;
   static constexpr stencil_traits traits{
-      .cost = (2 * R + 1) * (2 * R + 1) * channel_count<T>,
+      .cost = (2 * R + 1) * (2 * R + 1),
       .reads = pixel_reads::constant_offsets,
       .converts_to_float = true,
       .extra_registers = SkipsZeros && R == tuning::max_unrolled_radius};
 
   real by_column[(2 * R + 1) * (2 * R + 1)];
 
-  FURROW_HOST_DEVICE Out operator()(neighbours<T> const& around) const {
-    channels<real, channel_count<T>> sum{};
+  FURROW_HOST_DEVICE Y operator()(neighbours<X> const& around) const {
+    real sum = 0;
     FURROW_UNROLL
     for (int row = -R; row <= R; ++row) {
       FURROW_UNROLL
@@ -30,7 +30,7 @@ struct square_weights {
         detail::add_weighted<SkipsZeros>(sum, by_column[(R + col) * (2 * R + 1) + R + row],
                                          around(row, col));
     }
-    return detail::saturate_channels<Out>(sum);
+    return furrow::saturate<Y>(sum);
   }
 };
 
@@ -46,20 +46,26 @@ void correlate_with(filter_arguments<Call, Ex, Rank, T, Out> const& args, Weight
   by_column.reserve(static_cast<std::size_t>(weights.size()));
   for (index_t col = 0; col < bounds.cols; ++col) {
     for (index_t row = 0; row < bounds.rows; ++row) {
-      by_column.push_back(static_cast<real>(weights(row, col)));
+      by_column.push_back(static_cast<real>(detail::as_builtin(weights(row, col))));
     }
   }
 
+  constexpr int most_unrolled =
+      channel_count<T> == 1 ? tuning::max_unrolled_radius : tuning::max_unrolled_channel_radius;
   auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
     detail::with_zero_test<minds_zeros<T>>(detail::has_zeros(by_column), [&](auto skips) {
-      square_weights<T, Out, R, decltype(skips)::value> f{};
+      square_weights<channel_t<T>, channel_t<Out>, R, decltype(skips)::value> f{};
       std::copy(by_column.begin(), by_column.end(), f.by_column);
-      args.run(fixed_reach<R>{}, f);
+      args.template run_unrolled<R>(f);
     });
   };
-  if (detail::with_fixed_radius<tuning::max_unrolled_radius>(square_radius(bounds), unrolled))
+  if (detail::with_fixed_radius<most_unrolled>(square_radius(bounds), unrolled))
     return;
-  detail::run_weighted_sum(args, bounds, by_column);
+  if (bounds.rows == 1) {
+    detail::run_weighted_sum<weights_shape::one_row>(args, weights.shape(), by_column);
+  } else {
+    detail::run_weighted_sum<weights_shape::any>(args, weights.shape(), by_column);
+  }
 }
 
 }  // namespace detail::inline FURROW_MODE

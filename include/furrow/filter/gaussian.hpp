@@ -24,7 +24,7 @@ template <class Out>
 struct saturated_pixel {
   template <class T>
   FURROW_HOST_DEVICE Out operator()(T const& pixel) const {
-    return detail::saturate_channels<Out>(detail::split_channels(pixel));
+    return furrow::saturate<Out>(pixel);
   }
 };
 

@@ -4,19 +4,19 @@
 #include <cmath>
 #include <cstdint>
 #include <furrow/filter/detail/filter_arguments.hpp>
-#include <limits>
-#include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace furrow {
 
-/// What `lbp` makes of a pixel's bits. scikit-image calls these "default", "ror" and "uniform".
+/// What `lbp` makes of a pixel's bits. scikit-image calls these "default", "ror", "uniform" and
+/// "nri_uniform".
 enum class lbp_method : std::uint8_t {
   basic,               ///< the bits as they are
   rotation_invariant,  ///< the least of their rotations
   uniform,             ///< how many are set if those form one arc, and otherwise points + 1
+  uniform_oriented,    ///< a code for each arc, and points * (points - 1) + 2 for all else
 };
 
 struct lbp_options {
@@ -41,9 +41,15 @@ FURROW_HOST_DEVICE int set_bits(Code code) {
 template <class Code>
 FURROW_HOST_DEVICE Code apply_method(Code code, int points, lbp_method method) {
   auto const rotated = [points](Code bits) { return bits >> 1U | (bits & 1U) << (points - 1); };
-  if (method == lbp_method::uniform) {
-    bool const one_arc = detail::set_bits(code ^ rotated(code)) <= 2;
-    return static_cast<Code>(one_arc ? detail::set_bits(code) : points + 1);
+  bool const one_arc = detail::set_bits(code ^ rotated(code)) <= 2;
+  int const ones = detail::set_bits(code);
+  if (method == lbp_method::uniform) return static_cast<Code>(one_arc ? ones : points + 1);
+  if (method == lbp_method::uniform_oriented) {
+    // Arcs are numbered by their length, and then by how far they are turned back from bit 0.
+    int const before_start = detail::set_bits((~code & rotated(code)) - 1);
+    int const arcs = points * (points - 1);
+    int const of_arc = ones == 0 ? 0 : ones == points ? arcs + 1 : ones * points - before_start;
+    return static_cast<Code>(one_arc ? of_arc : arcs + 2);
   }
   Code least = code;
   if (method == lbp_method::rotation_invariant) {
@@ -63,7 +69,7 @@ struct lbp_arithmetic {
   static sum weight(double fraction) { return static_cast<sum>(std::round(fraction * one)); }
 
   FURROW_HOST_DEVICE static sum value(T const& pixel, int channel) {
-    return static_cast<sum>(detail::split_channels(pixel).at[channel]);
+    return static_cast<sum>(detail::as_builtin(detail::split_channels(pixel).at[channel]));
   }
 
   // Shifts in a bit that is set unless `difference` is at least 0.
@@ -105,39 +111,35 @@ struct lbp_coordinate {
 };
 
 // Eight points at radius 1, of which only the diagonal ones lie between pixels.
-template <class T, class Out, lbp_method Method>
-struct lbp_of_window : lbp_arithmetic<T> {
-  using sum = typename lbp_arithmetic<T>::sum;
+template <class X, class Y, lbp_method Method>
+struct lbp_of_window : lbp_arithmetic<X> {
+  using sum = typename lbp_arithmetic<X>::sum;
   // At the cost of `basic`, patches of uniform patterns would be so high that they spill registers.
   static constexpr stencil_traits traits{
-      .cost = (Method == lbp_method::basic ? 25 : 50) * channel_count<T>,
+      .cost = Method == lbp_method::basic ? 25 : 50,
       .reads = pixel_reads::constant_offsets};
 
   sum side_weight;
   sum corner_weight;
   sum centre_weight = -(2 * side_weight + corner_weight);
 
-  FURROW_ACCESSOR Out operator()(neighbours<T> const& around) const {
-    channels<channel_t<Out>, channel_count<T>> codes{};
-    FURROW_UNROLL
-    for (int c = 0; c < channel_count<T>; ++c) {
-      // From the last point to the first, a bit for each that lies below the centre.
-      std::uint32_t below = 0;
-      auto const point = [&](int row, int col) {
-        below = this->push_sign(below, above_centre(around, c, row, col));
-      };
-      point(1, 1), point(1, 0), point(1, -1), point(0, -1);
-      point(-1, -1), point(-1, 0), point(-1, 1), point(0, 1);
-      codes.at[c] = static_cast<channel_t<Out>>(detail::apply_method(below ^ 0xFFU, 8, Method));
-    }
-    return detail::join_channels<Out>(codes);
+  FURROW_ACCESSOR Y operator()(neighbours<X> const& around) const {
+    // From the last point to the first, a bit for each that lies below the centre.
+    std::uint32_t below = 0;
+    auto const point = [&](int row, int col) {
+      below = this->push_sign(below, above_centre(around, row, col));
+    };
+    point(1, 1), point(1, 0), point(1, -1), point(0, -1);
+    point(-1, -1), point(-1, 0), point(-1, 1), point(0, 1);
+    return furrow::saturate<Y>(
+        static_cast<std::uint8_t>(detail::apply_method(below ^ 0xFFU, 8, Method)));
   }
 
  private:
   // Has the sign of the sample in that direction minus the centre.
-  FURROW_ACCESSOR sum above_centre(neighbours<T> const& around, int channel, int row,
+  FURROW_ACCESSOR sum above_centre(neighbours<X> const& around, int row,
                                    int col) const {
-    auto const at = [&](int r, int c) { return this->value(around(r, c), channel); };
+    auto const at = [&](int r, int c) { return this->value(around(r, c), 0); };
     sum const centre = at(0, 0);
     if (row == 0 || col == 0) return at(row, col) - centre;
     if constexpr (std::is_same_v<sum, int>) {
@@ -175,7 +177,7 @@ struct lbp_of_samples : lbp_arithmetic<T> {
       }
       codes.at[c] = detail::apply_method(codes.at[c], points, method);
     }
-    return detail::saturate_channels<Out>(codes);
+    return furrow::saturate<Out>(codes);
   }
 };
 
@@ -189,12 +191,15 @@ void require_lbp_options(lbp_options const& options, index_t most_points) {
     refuse("lbp", "'radius' is ", options.radius, ", but must be above 0 and at most ",
            most_radius);
   }
-  if (options.method > lbp_method::uniform) {
+  if (options.method > lbp_method::uniform_oriented) {
     refuse("lbp", "'method' is ", static_cast<int>(options.method), ", which is no fw::lbp_method");
   }
-  index_t const needed =
-      options.method == lbp_method::uniform ? ceil_log2(options.points + 2) : options.points;
-  if (int const held = std::numeric_limits<channel_t<Out>>::digits; needed > held) {
+  index_t const points = options.points;
+  index_t const needed = options.method == lbp_method::uniform ? ceil_log2(points + 2)
+                         : options.method == lbp_method::uniform_oriented
+                             ? ceil_log2(points * (points - 1) + 3)
+                             : points;
+  if (int const held = digits_of<channel_t<Out>>; needed > held) {
     refuse("lbp", "the codes of ", options.points, " points need ", needed,
            " bits, but 'out' holds ", held, "; use a wider type");
   }
@@ -202,9 +207,9 @@ void require_lbp_options(lbp_options const& options, index_t most_points) {
 
 template <lbp_method Method, class Call, class Ex, int Rank, class T, class Out>
 void lbp_by_window(filter_arguments<Call, Ex, Rank, T, Out> const& args) {
-  using function = lbp_of_window<T, Out, Method>;
+  using function = lbp_of_window<channel_t<T>, channel_t<Out>, Method>;
   lbp_coordinate const at(std::sqrt(0.5));
-  args.run(fixed_reach<1>{}, function{{},
+  args.template run_unrolled<1>(function{{},
                                       function::weight(at.share[0] * at.share[1]),
                                       function::weight(at.share[1] * at.share[1])});
 }
@@ -218,6 +223,7 @@ void local_binary_patterns(filter_arguments<Call, Ex, Rank, T, Out> const& args,
     using enum lbp_method;
     if (options.method == basic) return detail::lbp_by_window<basic>(args);
     if (options.method == uniform) return detail::lbp_by_window<uniform>(args);
+    if (options.method == uniform_oriented) return detail::lbp_by_window<uniform_oriented>(args);
     return detail::lbp_by_window<rotation_invariant>(args);
   }
 

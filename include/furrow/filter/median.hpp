@@ -2,6 +2,7 @@
 
 #include <furrow/filter/detail/filter_arguments.hpp>
 #include <furrow/filter/detail/network.hpp>
+#include <furrow/filter/detail/sort_key.hpp>
 #include <utility>
 
 namespace furrow {
@@ -9,33 +10,23 @@ namespace detail::inline FURROW_MODE {
 
 FURROW_DEFINE_CALL(median);
 
-template <class T, class Out, int R>
-struct median_pixel {
-  using key = sort_key<channel_t<T>>;
+template <class X, class Y, int R>
+struct median_of_square {
+  using key = sort_key<X>;
   using key_type = typename key::type;
   static constexpr int side = 2 * R + 1;
   static constexpr bool by_network = R >= 1 && R <= tuning::max_unrolled_radius;
-  static constexpr stencil_traits traits =
-      by_network ? stencil_traits{.cost = 25 * R * R * channel_count<T>,
-                                  .reads = pixel_reads::constant_offsets}
-                 : stencil_traits{};
+  static constexpr stencil_traits traits{.cost = 25 * R * R, .reads = pixel_reads::constant_offsets, .shares_columns = true};
 
-  FURROW_ACCESSOR Out operator()(neighbours<T> const& around) const {
-    channels<channel_t<T>, channel_count<T>> middle{};
-    FURROW_UNROLL
-    for (int c = 0; c < channel_count<T>; ++c) {
-      auto const read = [&](int row, int col) {
-        return key::of(detail::split_channels(around(row, col)).at[c]);
-      };
-      if constexpr (R == 1) {
-        middle.at[c] = key::value(of_nine(read));
-      } else if constexpr (by_network) {
-        middle.at[c] = key::value(from_columns(read, around.phase() % 2 == 0));
-      } else {
-        middle.at[c] = key::value(bit_by_bit(read));
-      }
+  FURROW_ACCESSOR Y operator()(neighbours<X> const& around) const {
+    auto const read = [&](int row, int col) { return key::of(around(row, col)); };
+    if constexpr (R == 1) {
+      return furrow::saturate<Y>(key::value(of_nine(read)));
+    } else if constexpr (by_network) {
+      return furrow::saturate<Y>(key::value(from_columns(read, around.phase() % 2 == 0)));
+    } else {
+      return furrow::saturate<Y>(key::value(bit_by_bit(read)));
     }
-    return detail::saturate_channels<Out>(middle);
   }
 
  private:
@@ -93,12 +84,12 @@ void median(Ex ex, Src const& src, Out&& out) {
   static_assert(R >= 0, "furrow::median: the radius cannot be negative");
   detail::traced<detail::median_call> const call("median");
   auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
-  using function =
-      detail::median_pixel<detail::pixel_of<Src>, typename decltype(args)::out_type, R>;
+  using function = detail::median_of_square<detail::channel_t<detail::pixel_of<Src>>,
+                                            detail::channel_t<typename decltype(args)::out_type>, R>;
   if constexpr (function::by_network) {
-    args.run(detail::fixed_reach<R>{}, function{});
+    args.template run_unrolled<R>(function{});
   } else {
-    args.run(detail::rect_reach{{-R, -R, function::side, function::side}}, function{});
+    args.run_by_channel({-R, -R, function::side, function::side}, function{});
   }
 }
 

@@ -7,6 +7,10 @@
 #include <utility>
 #include <vector>
 
+#ifdef __CUDACC__
+#include <furrow/filter/detail/ring_kernel.cuh>
+#endif
+
 namespace furrow {
 namespace detail {
 struct separable_lists;
@@ -71,29 +75,51 @@ using sum_pixel = std::conditional_t<channel_count<T> == 1, weight_t<T, Out>,
                                      channels<weight_t<T, Out>, channel_count<T>>>;
 
 // The pixels of a patch share their row sums.
-template <class T, class Out, int R, bool SkipsZeros>
+template <class X, class Y, int R, bool SkipsZeros>
 struct separable_weights {
-  using real = weight_t<T, Out>;
-  static constexpr stencil_traits traits{.cost = 3 * (2 * R + 1) * channel_count<T>,
+  using real = weight_t<X, Y>;
+  static constexpr stencil_traits traits{.cost = 3 * (2 * R + 1),
                                          .reads = pixel_reads::constant_offsets,
                                          .converts_to_float = true};
 
   real down[2 * R + 1];
   real across[2 * R + 1];
 
-  FURROW_HOST_DEVICE Out operator()(neighbours<T> const& around) const {
-    channels<real, channel_count<T>> sum{};
+  FURROW_HOST_DEVICE Y operator()(neighbours<X> const& around) const {
+    real sum = 0;
     FURROW_UNROLL
     for (int row = -R; row <= R; ++row) {
-      channels<real, channel_count<T>> line{};
+      real line = 0;
       FURROW_UNROLL
       for (int col = -R; col <= R; ++col)
         detail::add_weighted<SkipsZeros>(line, across[R + col], around(row, col));
       detail::add_weighted<SkipsZeros>(sum, down[R + row], line);
     }
-    return detail::saturate_channels<Out>(sum);
+    return furrow::saturate<Y>(sum);
   }
 };
+
+// Queues one pass, unless the weights are too many for it, or the executor has none.
+template <class Call, class Ex, int Rank, class T, class Out, class Real>
+bool correlate_in_ring([[maybe_unused]] filter_arguments<Call, Ex, Rank, T, Out> const& args,
+                       [[maybe_unused]] std::vector<Real> const& down,
+                       [[maybe_unused]] std::vector<Real> const& across) {
+#ifdef __CUDACC__
+  if constexpr (std::is_same_v<Ex, gpu>) {
+    shape2 const size{down.size(), across.size()};
+    auto const batch = args.batch();
+    auto const plan = plan_ring<Real>({batch.shape().layers, batch.shape().rows, batch.width()}, size,
+                                      channel_count<T>, room_of(args.call.name, args.ex));
+    if (!plan) return false;
+    by_ring<T, Out> body{batch, size, *plan};
+    std::ranges::copy(across, body.weights);
+    std::ranges::copy(down, body.weights + ring_shape<Real>::most_weights);
+    detail::enqueue(args.call, args.ex, body, body.tiles.count(), plan->shared_bytes);
+    return true;
+  }
+#endif
+  return false;
+}
 
 template <bool MayHaveZeros, class Call, class Ex, int Rank, class T, class Out>
 void correlate_separably(filter_arguments<Call, Ex, Rank, T, Out> const& args,
@@ -104,25 +130,30 @@ void correlate_separably(filter_arguments<Call, Ex, Rank, T, Out> const& args,
   auto const& across = lists.across;
   rect const bounds = anchored({down.size(), across.size()});
 
+  constexpr int most_unrolled = channel_count<T> == 1 ? tuning::max_unrolled_separable_radius
+ : tuning::max_unrolled_channel_radius;
   auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
     bool const zeros = detail::has_zeros(down) || detail::has_zeros(across);
     detail::with_zero_test<(MayHaveZeros && minds_zeros<T>)>(zeros, [&](auto skips) {
-      separable_weights<T, Out, R, decltype(skips)::value> f{};
+      separable_weights<channel_t<T>, channel_t<Out>, R, decltype(skips)::value> f{};
       std::copy(down.begin(), down.end(), f.down);
       std::copy(across.begin(), across.end(), f.across);
-      args.run(fixed_reach<R>{}, f);
+      args.template run_unrolled<R>(f);
     });
   };
-  if (detail::with_fixed_radius<tuning::max_unrolled_separable_radius>(square_radius(bounds),
+  if (detail::with_fixed_radius<most_unrolled>(square_radius(bounds),
                                                                        unrolled))
     return;
 
+  if (!args.has_work(bounds) || detail::correlate_in_ring(args, down, across)) return;
   args.template in_two_passes<sum_pixel<T, Out>>(
       bounds,
       [&](auto const& pass) {
-        detail::run_weighted_sum(pass, anchored({1, across.size()}), across);
+        detail::run_weighted_sum<weights_shape::one_row>(pass, {1, across.size()}, across);
       },
-      [&](auto const& pass) { detail::run_weighted_sum(pass, anchored({down.size(), 1}), down); });
+      [&](auto const& pass) {
+        detail::run_weighted_sum<weights_shape::any>(pass, {down.size(), 1}, down);
+      });
 }
 
 // The same voxels, with layers for rows and rows for layers.
@@ -132,10 +163,9 @@ stack<T> transposed(stack<T> const& voxels, index_t layers) {
 }
 
 // What a list of weights makes of a constant, with the rounding of a pass over it.
-template <class Real, int Count>
-channels<Real, Count> weighed(std::vector<Real> const& weights,
-                              channels<Real, Count> const& constant) {
-  channels<Real, Count> sum{};
+template <class Real, class X>
+Real weighed(std::vector<Real> const& weights, X constant) {
+  Real sum = 0;
   for (Real const weight : weights) detail::add_weighted<true>(sum, weight, constant);
   return sum;
 }
@@ -163,19 +193,20 @@ void correlate_in_depth(filter_arguments<Call, Ex, 3, T, Out> const& args,
   auto const first = args.template into_scratch<middle>(reached, scratch);
   detail::correlate_separably<MayHaveZeros>(first, weights);
 
-  channels<real, channel_count<T>> constant{};
-  detail::add_weighted<false>(constant, real{1}, args.image.outside);
-  constant = detail::weighed(lists.down, detail::weighed(lists.across, constant));
+  auto const constant = detail::pixel_by_channel<middle>([&](int c) {
+    return detail::weighed(lists.down,
+                           detail::weighed(lists.across, detail::channel_of(args.image.outside, c)));
+  });
   stored_image<3, middle> const layers_as_rows{
       detail::source_of_leaves(shape3{region.rows, reached.layers, region.cols},
                                detail::transposed(detail::as_input(first.out), reached.layers)),
       {0, region.layer - reached.layer, 0, region.rows, region.layers, region.cols},
       {.rows = args.image.mode.layers},
-      detail::join_channels<middle>(constant)};
-  detail::run_weighted_sum(
+      constant};
+  detail::run_weighted_sum<weights_shape::any>(
       filter_arguments<Call, Ex, 3, middle, Out>{args.call, args.ex, layers_as_rows,
                                                  detail::transposed(args.out, region.layers)},
-      bounds, lists.deep);
+      size_of_part(bounds), lists.deep);
 }
 
 // `name` is the argument that reaches through the layers.
@@ -198,8 +229,7 @@ inline namespace FURROW_MODE {
 /// `correlate` with the product of two lists, or of three for a volume. Nothing is rounded between
 /// the directions.
 ///
-/// Unless `down` and `across` have as many weights, and 3, 5, 7 or 9, they take two passes and a
-/// scratch image of sums. `deep` takes one more of each.
+/// Long lists take two passes and a scratch image of sums. `deep` takes one more of each.
 template <executor Ex, class Src, class Out>
 void correlate(Ex ex, Src const& src, Out&& out, separable const& weights) {
   detail::traced<detail::correlate_call> const call("correlate");

@@ -33,11 +33,6 @@ struct tensor_scalar<index2> : std::type_identity<index_t> {};
 template <>
 struct tensor_scalar<index3> : std::type_identity<index_t> {};
 
-// Also __half2 and __nv_bfloat162, whose channels are classes.
-template <class T>
-  requires(is_floating<decltype(T::x)> && has_y<T, decltype(T::x)> && sizeof(T) == 2 * sizeof(T::x))
-struct tensor_scalar<T> : std::type_identity<decltype(T::x)> {};
-
 // How elements of T appear in a tensor.
 template <class T>
 struct tensor_element {

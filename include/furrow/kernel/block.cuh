@@ -10,6 +10,8 @@ namespace furrow::detail::inline FURROW_MODE {
 __device__ inline int thread_id() { return static_cast<int>(threadIdx.x); }
 __device__ inline int lane_id() { return static_cast<int>(threadIdx.x % warp_size); }
 __device__ inline int warp_id() { return static_cast<int>(threadIdx.x / warp_size); }
+// The same, which the compiler then knows to be one value for all lanes. They all call it.
+__device__ inline int uniform_warp_id() { return __shfl_sync(all_lanes, warp_id(), 0); }
 
 // The tiles of a kernel that has a block for each.
 struct tile_grid {

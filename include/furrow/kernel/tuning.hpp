@@ -4,6 +4,39 @@
 
 #include <furrow/core/index.hpp>
 
+#ifndef FURROW_X1
+#define FURROW_X1 3
+#endif
+#ifndef FURROW_X2
+#define FURROW_X2 4
+#endif
+#ifndef FURROW_X3
+#define FURROW_X3 40
+#endif
+#ifndef FURROW_X4
+#define FURROW_X4 64
+#endif
+#ifndef FURROW_X5
+#define FURROW_X5 3
+#endif
+#ifndef FURROW_X6
+#define FURROW_X6 48
+#endif
+#ifndef FURROW_X7
+#define FURROW_X7 12
+#endif
+#ifndef FURROW_X8
+#define FURROW_X8 4
+#endif
+#ifndef FURROW_X9
+#define FURROW_X9 3
+#endif
+#ifndef FURROW_X10
+#define FURROW_X10 100000
+#endif
+#ifndef FURROW_X11
+#define FURROW_X11 (4<<20)
+#endif
 namespace furrow::detail::tuning {
 
 // ---- Every kernel
@@ -52,6 +85,14 @@ inline constexpr int loadless_steps = 4;
 // any other function may be costly.
 inline constexpr int map_least_cols = 16;
 inline constexpr int costly_least_packets = 4;
+
+// ---- Transfers
+
+// So many rows of pageable memory, of at most so many bytes, cross the bus faster without gaps.
+inline constexpr index_t least_dense_rows = 256;
+inline constexpr index_t max_short_row_bytes = FURROW_X10;
+// A piece of them pays for its calls, and stays in the host's cache.
+inline constexpr index_t dense_piece_bytes = FURROW_X11;
 
 // ---- Reductions
 
@@ -187,7 +228,7 @@ inline constexpr int thin_cols_divisor = 2;
 inline constexpr int least_folded_cols = 32;
 // The largest sum of radii at which bytes are picked by dot products, which are slow to compile.
 inline constexpr int max_product_radii = 4;
-// The rows whose sums a thread keeps in registers.
+// The fewest rows over which a thread of a strip spreads the cost of finding its column.
 inline constexpr int strip_rows = 8;
 // Narrower strips load more halo than pixels.
 inline constexpr int least_strip_cols = 8;
@@ -273,12 +314,43 @@ inline constexpr double max_ragged_march_overlap = 1.6;
 // Each radius that is unrolled costs every user two kernels to compile.
 inline constexpr int max_unrolled_radius = 3;
 inline constexpr int max_unrolled_separable_radius = 4;  // a Gaussian of sigma 1
+inline constexpr int max_unrolled_channel_radius = FURROW_X9;    // of sums over several channels
+// A tile of several channels takes about 16 KiB. The rows of a strip share their loads, but a costly
+// function would outgrow the instruction cache.
+inline constexpr int channel_tile_column_bytes = 64;
+inline constexpr int channel_strip_rows = 16;
+inline constexpr int costly_channel_strip_rows = 8;
 // More bytes of arguments make a launch slower.
-inline constexpr int max_held_weight_bytes = 4000;
-// The weights of a column that are applied to pixels read once; registers bound it.
-inline constexpr int longest_weight_run = 8;
-// Two passes pay where a rectangle has this many times as many taps as its two sides together.
-inline constexpr int two_pass_gain = 3;
+inline constexpr int max_held_table_bytes = 4000;
+
+// ---- Wide filters
+
+// A row of a tile's output: four words a lane.
+inline constexpr int wide_tile_row_bytes = 512;
+// A thread keeps 32 sums, so that nearly nine instructions in ten are multiply-adds. Shared memory and
+// registers then hold so many blocks.
+inline constexpr int panel_tile_rows = 64;
+inline constexpr int line_sum_bytes = 128;
+inline constexpr int panel_blocks = FURROW_X1;
+// With longer lists, a ring leaves an SM too few blocks. Whole runs of weights.
+inline constexpr int max_ring_weights = 96;
+inline constexpr int ring_blocks = FURROW_X2;
+// With more steps, blocks drift too far apart to share their margins in L2.
+inline constexpr index_t max_ring_steps = FURROW_X3;
+// A thread keeps 32 words of keys.
+inline constexpr int chord_tile_rows = FURROW_X4;
+inline constexpr int chord_blocks = FURROW_X5;
+// The most words by which other channels widen a tile of keys; beyond, each has its own.
+inline constexpr index_t max_shared_margin = FURROW_X6;
+// A box of so many rows is faster in two sliding passes than by its chords.
+inline constexpr index_t least_sliding_rows = FURROW_X7;
+// So is one whose chords would be cut.
+inline constexpr index_t max_chord_cols = 128;
+// A thread holds two segments, and joins a shorter window row by row.
+inline constexpr int sliding_segment_rows = 16;
+inline constexpr int sliding_blocks = FURROW_X8;
+// A window of so many tiles gains from a launch that totals them first.
+inline constexpr index_t least_totalled_tiles = 3;
 
 // ---- Bands
 
@@ -303,7 +375,8 @@ inline constexpr index_t max_chunk_elements = 1 << 14;
 inline constexpr int serial_sum_elements = 32;
 // A scan on the CPU adds up so many apart from those before them.
 inline constexpr unsigned cpu_scan_block = 128;
-// The most weights that one running sum of 16-bit pixels takes. Each may cost it 1/768 of a step.
+// The most weights that one running sum takes. Each may cost one of 16-bit pixels 1/768 of a step.
+inline constexpr index_t max_sum_weights = 1000;
 inline constexpr index_t max_16_bit_sum_weights = 256;
 
 }  // namespace furrow::detail::tuning

@@ -37,6 +37,13 @@ inline ring_point point_on_ring(double radius, index_t j, index_t points) {
           std::round(radius * std::cos(angle) * grid) / grid};
 }
 
+// How far a row of a shape extends to either side.
+inline index_t half_box(index_t /*row*/, index_t radius) { return radius; }
+inline index_t half_cross(index_t row, index_t radius) { return row == 0 ? radius : 0; }
+inline index_t half_disk(index_t row, index_t radius) {
+  return static_cast<index_t>(std::sqrt(static_cast<double>(radius * radius - row * row)));
+}
+
 }  // namespace detail
 
 /// The {row, col} offsets, called taps, at which a stencil reads. A value: it belongs to the call.
@@ -83,21 +90,17 @@ class pattern {
 
   /// The square of side 2 * radius + 1. This and the next two list their taps row by row.
   [[nodiscard]] static pattern box(detail::number auto radius) {
-    return select("pattern::box", detail::to_index(radius),
-                  [](index_t /*row*/, index_t r) { return r; });
+    return select("pattern::box", detail::to_index(radius), detail::half_box);
   }
 
   /// The centre's row and column, up to `radius` away.
   [[nodiscard]] static pattern cross(detail::number auto radius) {
-    return select("pattern::cross", detail::to_index(radius),
-                  [](index_t row, index_t r) { return row == 0 ? r : 0; });
+    return select("pattern::cross", detail::to_index(radius), detail::half_cross);
   }
 
   /// The taps with row * row + col * col <= radius * radius.
   [[nodiscard]] static pattern disk(detail::number auto radius) {
-    return select("pattern::disk", detail::to_index(radius), [](index_t row, index_t r) {
-      return static_cast<index_t>(std::sqrt(static_cast<double>(r * r - row * row)));
-    });
+    return select("pattern::disk", detail::to_index(radius), detail::half_disk);
   }
 
   [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return size_; }
@@ -124,9 +127,8 @@ class pattern {
     taps_[size_++] = {static_cast<std::int32_t>(tap.row), static_cast<std::int32_t>(tap.col)};
   }
 
-  // reach(row, radius) is how far that row extends to either side.
-  template <class Reach>
-  static pattern select(char const* function, index_t radius, Reach reach) {
+  static pattern select(char const* function, index_t radius,
+                        index_t (*reach)(index_t row, index_t radius)) {
     index_t taps = 0;
     bool const in_range = radius >= 0 && radius <= max_size;
     for (index_t row = 0; in_range && row <= 2 * radius; ++row) {

@@ -3,6 +3,7 @@
 #include <furrow/core/detail/channels.hpp>
 #include <furrow/core/detail/element.hpp>
 #include <furrow/core/detail/uninitialized_storage.hpp>
+#include <furrow/stencil/detail/batch.hpp>
 #include <furrow/stencil/detail/interpolation.hpp>
 #include <furrow/stencil/detail/sampled.hpp>
 #include <type_traits>
@@ -89,7 +90,7 @@ class sampler {
   }
 
   /// Bilinear interpolation, channel by channel: a float, a float3 for a uchar3, and doubles for
-  /// channels that a float cannot hold. A pixel of weight 0 is not read, so a NaN beside an exact
+  /// channels that a float cannot hold. A pixel of weight 0 does not count, so a NaN beside an exact
   /// position does no harm.
   template <class Y, class X>
   [[nodiscard]] FURROW_ACCESSOR auto linear(Y y, X x) const {
@@ -100,7 +101,9 @@ class sampler {
   [[nodiscard]] FURROW_ACCESSOR auto linear(Z z, Y y, X x) const {
     detail::between<detail::real_t<value_type>> const deep(z);
     auto value = within_layer(y, x, deep.pixel);
-    if (deep.fraction != 0) detail::blend(value, within_layer(y, x, deep.pixel + 1), deep.fraction);
+    if (deep.fraction != 0) {
+      value = detail::blend<value_type>(value, within_layer(y, x, deep.pixel + 1), deep.fraction);
+    }
     return detail::join_channels<detail::real_pixel_t<value_type>>(value);
   }
 
@@ -158,38 +161,53 @@ class sampler {
     return detail::pixel_at<Space>(image_, at);
   }
 
-  // These three take a `layer` in a volume, and otherwise none.
-  template <class... Layer>
-  FURROW_ACCESSOR auto real_pixel(index_t row, index_t col, Layer... layer) const {
-    auto const given = detail::split_channels((*this)(layer..., row, col));
-    detail::channels<detail::real_t<value_type>, detail::channel_count<value_type>> value{};
-    for (int c = 0; c < detail::channel_count<value_type>; ++c) {
-      value.at[c] = static_cast<detail::real_t<value_type>>(given.at[c]);
+  // These take a `layer` in a volume, and otherwise none.
+  template <class Y, class X, class... Layer>
+  FURROW_ACCESSOR auto within_layer(Y y, X x, Layer... layer) const {
+    static_assert(detail::has_channels<value_type>,
+                  "furrow::sampler::linear: pixels are numbers or CUDA vector types");
+    if constexpr (detail::is_one_plane<source_type> && detail::fits_float<value_type> &&
+                  std::is_same_v<Y, float> && std::is_same_v<X, float> &&
+                  dimensions == 2 + sizeof...(Layer)) {
+      detail::short_between const down(y);
+      detail::short_between const across(x);
+      if (down.holds_pair(image_.shape().rows) && across.holds_pair(image_.shape().cols) &&
+          (detail::within(layer, detail::layers_of(image_.shape())) && ...)) {
+        return inside(down, across, layer...);
+      }
     }
-    return value;
+    detail::between<detail::real_t<value_type>> const down(y);
+    detail::between<detail::real_t<value_type>> const across(x);
+    auto const value = along_row(down.pixel, across, layer...);
+    if (down.fraction == 0) return value;
+    return detail::blend<value_type>(value, along_row(down.pixel + 1, across, layer...),
+                                     down.fraction);
   }
 
   template <class Real, class... Layer>
   FURROW_ACCESSOR auto along_row(index_t row, detail::between<Real> const& across,
                                  Layer... layer) const {
-    auto value = real_pixel(row, across.pixel, layer...);
-    if (across.fraction != 0) {
-      detail::blend(value, real_pixel(row, across.pixel + 1, layer...), across.fraction);
-    }
-    return value;
+    auto const value = detail::as_real((*this)(layer..., row, across.pixel));
+    if (across.fraction == 0) return value;
+    return detail::blend<value_type>(
+        value, detail::as_real((*this)(layer..., row, across.pixel + 1)), across.fraction);
   }
 
-  template <class Y, class X, class... Layer>
-  FURROW_ACCESSOR auto within_layer(Y y, X x, Layer... layer) const {
-    static_assert(detail::has_channels<value_type>,
-                  "furrow::sampler::linear: pixels are numbers or CUDA vector types");
-    detail::between<detail::real_t<value_type>> const down(y);
-    detail::between<detail::real_t<value_type>> const across(x);
-    auto value = along_row(down.pixel, across, layer...);
-    if (down.fraction != 0) {
-      detail::blend(value, along_row(down.pixel + 1, across, layer...), down.fraction);
-    }
-    return value;
+  // Where all four pixels lie in memory, they load at once, with no thought for the border.
+  template <class... Layer>
+  FURROW_ACCESSOR auto inside(detail::short_between down, detail::short_between across,
+                              Layer... layer) const {
+    detail::touch<Space>();
+    image_.limit.check(down.pixel);
+    image_.limit.check(down.pixel + (down.fraction == 0 ? 0 : 1));
+    auto const rows = detail::in_layer<dimensions>(image_.leaf(), (layer + ... + 0));
+    value_type const* const upper = rows.address(down.pixel, across.pixel);
+    auto const between_pair = [&](value_type const* left) {
+      return detail::blend<value_type>(detail::as_real(left[0]), detail::as_real(left[1]),
+                                       across.fraction);
+    };
+    return detail::blend<value_type>(
+        between_pair(upper), between_pair(detail::advance_bytes(upper, rows.pitch)), down.fraction);
   }
 
   detail::sampled_image<T> image_;

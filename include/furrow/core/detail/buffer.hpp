@@ -5,17 +5,22 @@
 
 #include <cstddef>
 #include <furrow/core/detail/graph_memory.hpp>
+#include <furrow/core/detail/host_cache.hpp>
 #include <furrow/core/detail/pool.hpp>
 #include <furrow/core/executor.hpp>
-#include <new>
 #include <utility>
 
 namespace furrow::detail {
 
+// Stands in for an executor where pageable memory comes from the host_cache.
+struct recycled {
+  using space = host;
+};
+
 class buffer {
  public:
-  // What cudaMalloc promises, and so the most that an element type may ask for.
-  static constexpr std::size_t alignment = 256;
+  // The most that an element type may ask for.
+  static constexpr std::size_t alignment = pageable_memory::alignment;
 
   buffer() = default;
   buffer(buffer&& other) noexcept : block_(std::exchange(other.block_, {})) {}
@@ -35,12 +40,14 @@ class buffer {
   static buffer allocate(char const* function, cpu /*ex*/, index_t bytes,
                          memory_use /*use*/ = memory_use::array) {
     if (bytes == 0) return {};
-    block made{.bytes = static_cast<std::size_t>(bytes), .release = release_pageable};
-    made.data = ::operator new(made.bytes, std::align_val_t{alignment}, std::nothrow);
-    if (made.data == nullptr) {
-      throw out_of_memory(message(function, "could not allocate ", bytes, " bytes of host memory"));
-    }
-    return buffer(made);
+    auto const size = static_cast<std::size_t>(bytes);
+    return of_pageable(function, host_cache::of_process().allocate(size), size, release_pageable);
+  }
+
+  static buffer allocate(char const* function, recycled /*from*/, index_t bytes) {
+    if (bytes == 0) return {};
+    auto const size = static_cast<std::size_t>(bytes);
+    return of_pageable(function, host_cache::of_process().take(size), size, release_recycled);
   }
 
   static buffer allocate(char const* function, gpu const& ex, index_t bytes,
@@ -96,6 +103,7 @@ class buffer {
     void* data = nullptr;
     std::size_t bytes = 0;
     void (*release)(block const&) = nullptr;
+    std::size_t room = 0;  // of pageable memory, which may be more
     cudaStream_t stream = nullptr;
     memory_resource* resource = nullptr;
     graph_block* of_graph = nullptr;
@@ -105,8 +113,17 @@ class buffer {
 
   explicit buffer(block const& made) : block_(made) {}
 
-  static void release_pageable(block const& held) {
-    ::operator delete(held.data, std::align_val_t{alignment});
+  static buffer of_pageable(char const* function, pageable_memory memory, std::size_t bytes,
+                            void (*release)(block const&)) {
+    if (memory.data == nullptr) {
+      throw out_of_memory(message(function, "could not allocate ", bytes, " bytes of host memory"));
+    }
+    return buffer(block{.data = memory.data, .bytes = bytes, .release = release, .room = memory.bytes});
+  }
+
+  static void release_pageable(block const& held) { pageable_memory{held.data, held.room}.free(); }
+  static void release_recycled(block const& held) {
+    host_cache::of_process().give_back({held.data, held.room});
   }
   static void release_pinned(block const& held) { dismiss(cudaFreeHost(held.data)); }
   static void release_device(block const& held) {

@@ -5,19 +5,10 @@
 
 #include <furrow/core/detail/arithmetic.hpp>
 #include <furrow/core/detail/element.hpp>
+#include <furrow/core/detail/half.hpp>
 #include <type_traits>
 
 namespace furrow::detail {
-
-template <class T>
-inline constexpr bool is_floating =
-    std::is_floating_point_v<T> || std::is_same_v<T, __half> || std::is_same_v<T, __nv_bfloat16>;
-
-// A half float as a float, and any other number as it is.
-template <class T>
-FURROW_HOST_DEVICE auto as_builtin(T number) {
-  return static_cast<std::conditional_t<std::is_arithmetic_v<T>, T, float>>(number);
-}
 
 template <class T, class Channel>
 concept has_y = std::is_same_v<decltype(T::y), Channel>;
@@ -29,7 +20,7 @@ concept has_yzw = has_yz<T, Channel> && std::is_same_v<decltype(T::w), Channel>;
 // Whether T is x, y, z and w, or the first few of them, all of one type, and nothing else.
 template <class T, class Channel>
 concept vector_of =
-    std::is_arithmetic_v<Channel> &&
+    is_number<Channel> &&
     sizeof(T) ==
         sizeof(Channel) * (1 + has_y<T, Channel> + has_yz<T, Channel> + has_yzw<T, Channel>);
 
@@ -51,7 +42,7 @@ template <class T>
 inline constexpr int channel_count = size_of<T> / size_of<channel_t<T>>;
 
 template <class T>
-concept has_channels = std::is_arithmetic_v<channel_t<T>> && channel_count<T> <= 4;
+concept has_channels = is_number<channel_t<T>> && channel_count<T> <= 4;
 
 template <class Channel, int Count>
 struct channels {
@@ -65,12 +56,31 @@ struct channel_traits<channels<Channel, Count>> {
 
 template <class T>
 FURROW_HOST_DEVICE channels<channel_t<T>, channel_count<T>> split_channels(T const& pixel) {
-  return __builtin_bit_cast(channels<channel_t<T>, channel_count<T>>, pixel);
+  return detail::bit_cast<channels<channel_t<T>, channel_count<T>>>(pixel);
 }
 
 template <class T>
 FURROW_HOST_DEVICE T join_channels(channels<channel_t<T>, channel_count<T>> const& parts) {
-  return __builtin_bit_cast(T, parts);
+  return detail::bit_cast<T>(parts);
+}
+
+// The pixel whose channel c is value(c).
+template <class T, class Value>
+FURROW_ACCESSOR T pixel_by_channel(Value value) {
+  channels<channel_t<T>, channel_count<T>> parts{};
+  FURROW_UNROLL
+  for (int c = 0; c < channel_count<T>; ++c) parts.at[c] = value(c);
+  return detail::join_channels<T>(parts);
+}
+
+// A channel that is chosen at run time. An index would move the pixel from registers to memory.
+template <class T>
+FURROW_HOST_DEVICE channel_t<T> channel_of(T const& pixel, int which) {
+  auto const parts = detail::split_channels(pixel);
+  channel_t<T> chosen = parts.at[0];
+  FURROW_UNROLL
+  for (int c = 1; c < channel_count<T>; ++c) chosen = c == which ? parts.at[c] : chosen;
+  return chosen;
 }
 
 // Whether a float holds every channel of T.

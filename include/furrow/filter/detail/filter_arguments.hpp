@@ -4,20 +4,29 @@
 #include <furrow/array/make_array.hpp>
 #include <furrow/core/detail/channels.hpp>
 #include <furrow/core/saturate.hpp>
+#include <furrow/filter/detail/filter_batch.hpp>
 #include <furrow/kernel/sink.hpp>
 #include <furrow/stencil/detail/arguments.hpp>
 #include <furrow/stencil/detail/chain.hpp>
 #include <type_traits>
 #include <utility>
 
+#ifdef __CUDACC__
+#include <furrow/filter/detail/channel_kernel.cuh>
+#endif
+
 namespace furrow::detail::inline FURROW_MODE {
 
-template <class Out, class X, int Count>
-FURROW_HOST_DEVICE Out saturate_channels(channels<X, Count> const& values) {
-  channels<channel_t<Out>, Count> parts{};
-  for (int c = 0; c < Count; ++c) parts.at[c] = furrow::saturate<channel_t<Out>>(values.at[c]);
-  return detail::join_channels<Out>(parts);
-}
+// A function of one channel's neighbours, as one of pixels.
+template <class Out, class F>
+struct for_each_channel {
+  F f;
+
+  template <class T>
+  FURROW_HOST_DEVICE Out operator()(neighbours<T> const& around) const {
+    return detail::pixel_by_channel<Out>([&](int c) { return f(around.channel(c)); });
+  }
+};
 
 // Calls body(std::integral_constant<int, radius>) if the radius lies in 1..Most.
 template <int Most, class Body>
@@ -37,20 +46,22 @@ constexpr index_t square_radius(rect bounds) {
   return bounds == rect{-radius, -radius, 2 * radius + 1, 2 * radius + 1} ? radius : -1;
 }
 
-// The rows of an image that the first of two passes computes, and how they continue.
-struct middle_rows {
+// The rows, or the columns, of an image that the first of two passes computes, and how they
+// continue.
+struct middle_lines {
   index_t first;
   index_t count;
   border mode;
 };
 
-// Those that the second reaches, or if that is fewer, each of the image's once.
-constexpr middle_rows plan_middle_rows(rect region, rect bounds, index_t image_rows, border mode) {
-  middle_rows const reached{region.row + bounds.row, region.rows + bounds.rows - 1, border::clamp};
-  // All rows of the constant give the same, but not the constant itself.
-  middle_rows const whole = mode == border::constant
-                                ? middle_rows{-1, image_rows + 2, border::clamp}
-                                : middle_rows{0, image_rows, mode};
+// For `count` lines from `first` of an image's `size`, and a second pass that reads `reach` lines from
+// `offset`: those that it reaches, or if that is fewer, each of the image's once.
+constexpr middle_lines plan_middle_lines(index_t first, index_t count, index_t offset, index_t reach,
+                                         index_t size, border mode) {
+  middle_lines const reached{first + offset, count + reach - 1, border::clamp};
+  // All lines of the constant give the same, but not the constant itself.
+  middle_lines const whole = mode == border::constant ? middle_lines{-1, size + 2, border::clamp}
+                                                      : middle_lines{0, size, mode};
   return whole.count < reached.count ? whole : reached;
 }
 
@@ -68,15 +79,43 @@ struct filter_arguments {
     detail::apply_stencil(call, ex, image, reach, f, detail::sink_into(detail::tuple_of(out)));
   }
 
+  // The same for a function of one channel's neighbours.
+  template <class F>
+  void run_by_channel(rect bounds, F const& f) const {
+    run(rect_reach{bounds}, for_each_channel<Out, F>{f});
+  }
+
+  // For one that reads a square of radius R at constant offsets.
+  template <int R, class F>
+  void run_unrolled(F const& f) const {
+    constexpr rect bounds = fixed_reach<R>{}.bounds();
+    if constexpr (is_number<T> && is_number<Out>) {
+      run(fixed_reach<R>{}, f);
+    } else if constexpr (std::is_same_v<Ex, cpu>) {
+      run_by_channel(bounds, f);
+    } else if (has_work(bounds)) {
+#ifdef __CUDACC__
+      by_channels<T, Out, R, F> const body{batch(), f};
+      detail::enqueue(call, ex, body, body.tiles.count(), body.shared_bytes());
+#endif
+    }
+  }
+
+  // Whether there is any pixel to compute. Throws if the image cannot be read as far as `bounds`.
+  [[nodiscard]] bool has_work(rect bounds) const {
+    image.limit.require(call.name, image.region, bounds);
+    return count_of(size_of_part(image.region)) != 0;
+  }
+
+  [[nodiscard]] filter_batch<T, Out> batch() const { return detail::batch_of(image, out); }
+
   // A filter over `bounds` as two: across(arguments) writes Middle pixels to scratch memory, and
   // down(arguments) reads those.
   template <class Middle, class Across, class Down>
   void in_two_passes(rect bounds, Across across, Down down) const {
-    image.limit.require(call.name, image.region, bounds);
-    if (count_of(size_of_part(image.region)) == 0) return;
-
-    middle_rows const rows =
-        plan_middle_rows(face(image.region), bounds, image.shape().rows, image.mode.rows);
+    if (!has_work(bounds)) return;
+    middle_lines const rows = plan_middle_lines(image.region.row, image.region.rows, bounds.row,
+                                                bounds.rows, image.shape().rows, image.mode.rows);
     part_t<Rank> computed = image.region;
     computed.row = rows.first;
     computed.rows = rows.count;
@@ -115,6 +154,7 @@ struct held_filter_arguments : filter_arguments<Call, Ex, Rank, T, Out> {
 
 template <class Call, class Ex, class Src, class Out>
 auto check_filter(traced<Call> const& call, Ex const& ex, Src const& src, Out&& out) {
+  detail::require_kernels<Ex>();
   auto const from = detail::sampler_of(src);
   using pixel = pixel_of<Src>;
   static_assert(plain_view<view_t<Out>>, "furrow: a filter has one output, not a zip");

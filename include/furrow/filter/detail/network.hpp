@@ -2,40 +2,9 @@
 // rank does not depend on.
 #pragma once
 
-#include <cstdint>
 #include <furrow/core/detail/arithmetic.hpp>
-#include <limits>
-#include <type_traits>
 
 namespace furrow::detail {
-
-// An unsigned integer that sorts as the number X does, with NaNs last.
-template <class X>
-struct sort_key {
-  using type = std::conditional_t<sizeof(X) <= 4, std::uint32_t, std::uint64_t>;
-  static constexpr type top_bit = type{1} << (8 * sizeof(X) - 1);
-  // By their bits these come first. Subtracting their number wraps them round to the end.
-  static constexpr type negative_nans =
-      std::is_floating_point_v<X> ? (type{1} << (std::numeric_limits<X>::digits - 1)) - 1 : 0;
-
-  FURROW_HOST_DEVICE static type of(X x) {
-    if constexpr (std::is_floating_point_v<X>) {
-      auto const bits = __builtin_bit_cast(type, x);
-      return ((bits & top_bit) != 0 ? ~bits : bits | top_bit) - negative_nans;
-    } else {
-      return static_cast<type>(x) + (std::is_signed_v<X> ? top_bit : 0);
-    }
-  }
-
-  FURROW_HOST_DEVICE static X value(type key) {
-    if constexpr (std::is_floating_point_v<X>) {
-      key += negative_nans;
-      return __builtin_bit_cast(X, (key & top_bit) != 0 ? key ^ top_bit : ~key);
-    } else {
-      return static_cast<X>(key - (std::is_signed_v<X> ? top_bit : 0));
-    }
-  }
-};
 
 template <class Key, int Size>
 struct sorted {

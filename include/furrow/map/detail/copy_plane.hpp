@@ -5,9 +5,8 @@
 #include <cuda_runtime_api.h>
 
 #include <concepts>
-#include <cstddef>
-#include <cstring>
 #include <furrow/map/detail/engine.hpp>
+#include <furrow/map/detail/runtime_copy.hpp>
 #include <furrow/view/detail/source.hpp>
 #include <type_traits>
 
@@ -15,66 +14,9 @@ namespace furrow::detail::inline FURROW_MODE {
 
 FURROW_DEFINE_CALL(copy);
 
-// Elements are copied as bytes, so one kernel serves every type.
-template <int Rank>
-struct byte_copy {
-  shape_t<Rank> shape;
-  leaf_t<memory_name<Rank, unsigned char const>> from;
-  leaf_t<memory_name<Rank, unsigned char>> to;
-};
-
 template <bool OnDevice, int Rank>
 void copy_bytes(char const* /*function*/, cpu /*ex*/, byte_copy<Rank> const& bytes) {
-  for (index_t row = 0; row < stacked(bytes.shape).rows; ++row) {
-    std::memcpy(bytes.to.address(row, 0), bytes.from.address(row, 0),
-                static_cast<std::size_t>(bytes.shape.cols));
-  }
-}
-
-// Whether the runtime promises to copy rows that lie so far apart.
-inline bool runtime_takes_pitch(char const* function, gpu const& ex, index_t pitch) {
-  return pitch <= device_attribute(function, device_of(ex), cudaDevAttrMaxPitch);
-}
-
-inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy<2> const& bytes) {
-  device_scope const scope(function, device_of(ex));
-  auto const size = [](index_t count) { return static_cast<std::size_t>(count); };
-  if (bytes.shape.rows > 1 &&
-      runtime_takes_pitch(function, ex, greater(bytes.from.pitch, bytes.to.pitch))) {
-    check_call(function, cudaMemcpy2DAsync(bytes.to.data, size(bytes.to.pitch), bytes.from.data,
-                                           size(bytes.from.pitch), size(bytes.shape.cols),
-                                           size(bytes.shape.rows), cudaMemcpyDefault, ex.stream()));
-    return;
-  }
-  for (index_t row = 0; row < bytes.shape.rows; ++row) {
-    check_call(function, cudaMemcpyAsync(bytes.to.address(row, 0), bytes.from.address(row, 0),
-                                         size(bytes.shape.cols), cudaMemcpyDefault, ex.stream()));
-  }
-}
-
-inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy<3> const& bytes) {
-  auto const size = [](index_t count) { return static_cast<std::size_t>(count); };
-  auto const has_whole_rows = [&](auto const& side) {
-    return side.layer_pitch % side.pitch == 0 && runtime_takes_pitch(function, ex, side.pitch);
-  };
-  auto const pitched = [&](auto const& side) {
-    return cudaPitchedPtr{const_cast<unsigned char*>(side.data), size(side.pitch),
-                          size(bytes.shape.cols), size(side.layer_pitch / side.pitch)};
-  };
-  if (has_whole_rows(bytes.from) && has_whole_rows(bytes.to)) {
-    cudaMemcpy3DParms all{};
-    all.srcPtr = pitched(bytes.from);
-    all.dstPtr = pitched(bytes.to);
-    all.extent = {size(bytes.shape.cols), size(bytes.shape.rows), size(bytes.shape.layers)};
-    all.kind = cudaMemcpyDefault;
-    device_scope const scope(function, device_of(ex));
-    return check_call(function, cudaMemcpy3DAsync(&all, ex.stream()));
-  }
-  for (index_t layer = 0; layer < bytes.shape.layers; ++layer) {
-    copy_by_runtime(
-        function, ex,
-        byte_copy<2>{face(bytes.shape), bytes.from.layer(layer), bytes.to.layer(layer)});
-  }
+  detail::copy_on_host(bytes);
 }
 
 // A kernel cannot reach another GPU's arrays: peer access does not extend to a pool.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 #include <furrow/core/detail/channels.hpp>
 #include <type_traits>
 
@@ -27,6 +28,32 @@ struct between {
     } else {
       pixel = detail::to_index(coordinate);
     }
+  }
+};
+
+// The same for a float in a few instructions, none of them a conversion. Right only if holds_pair.
+struct short_between {
+  // From here on a float's bits count in whole numbers.
+  static constexpr float first_whole = 1 << 23;
+
+  std::uint32_t pixel;
+  float fraction;
+
+  FURROW_HOST_DEVICE explicit short_between(float coordinate) {
+#ifdef __CUDA_ARCH__
+    float const shifted = __fadd_rd(coordinate, first_whole);
+    fraction = coordinate - __fadd_rn(shifted, -first_whole);
+#else
+    float const shifted = std::floor(coordinate) + first_whole;
+    fraction = coordinate - std::floor(coordinate);
+#endif
+    // A negative coordinate, a large one and a NaN all give 2^23 or more.
+    pixel = detail::bit_cast<std::uint32_t>(shifted) - detail::bit_cast<std::uint32_t>(first_whole);
+  }
+
+  // Whether the pixel and the next lie in an axis of that size.
+  [[nodiscard]] FURROW_HOST_DEVICE bool holds_pair(index_t size) const {
+    return pixel < static_cast<std::uint32_t>(clamped(size - 1, 0, 1 << 23));
   }
 };
 
@@ -74,14 +101,30 @@ using real_pixel_t =
                                           std::conditional_t<fits_float<T>, float_pixel<Count>,
                                                              precise_pixel<Count>>>>;
 
-// Leaves equal values as they are, infinite ones too.
-template <class Real, int Count>
-FURROW_HOST_DEVICE void blend(channels<Real, Count>& value, channels<Real, Count> const& next,
-                              Real fraction) {
-  for (int c = 0; c < Count; ++c) {
-    if (value.at[c] != next.at[c])
-      value.at[c] = (1 - fraction) * value.at[c] + fraction * next.at[c];
-  }
+template <class T>
+using real_channels = channels<real_t<T>, channel_count<T>>;
+
+template <class T>
+FURROW_HOST_DEVICE real_channels<T> as_real(T const& pixel) {
+  auto const given = detail::split_channels(pixel);
+  return detail::pixel_by_channel<real_channels<T>>(
+      [&](int c) { return static_cast<real_t<T>>(detail::as_builtin(given.at[c])); });
+}
+
+// That fraction of the way from `value` to `next`, which are pixels of T or lie between them. At 0, or
+// between equal values, it is `value` itself, whether or not both are finite.
+template <class T>
+FURROW_HOST_DEVICE real_channels<T> blend(real_channels<T> const& value,
+                                          real_channels<T> const& next, real_t<T> fraction) {
+  return detail::pixel_by_channel<real_channels<T>>([&](int c) {
+    real_t<T> const a = value.at[c];
+    real_t<T> const b = next.at[c];
+    if constexpr (is_floating<channel_t<T>>) {
+      return fraction == 0 || a == b ? a : std::fma(fraction, b, (1 - fraction) * a);
+    } else {
+      return std::fma(fraction, b - a, a);
+    }
+  });
 }
 
 }  // namespace furrow::detail

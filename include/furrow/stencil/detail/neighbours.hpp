@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <furrow/core/detail/channels.hpp>
 #include <furrow/kernel/word.hpp>
 #include <furrow/stencil/detail/bordered_image.hpp>
 
@@ -47,11 +48,13 @@ class neighbours {
   // Member I of pixels that are tuples.
   template <std::size_t I>
   [[nodiscard]] FURROW_HOST_DEVICE auto member() const {
-    using part = item_t<I, T>;
-    auto const of = [](T const* pixel) { return &detail::item<I>(*pixel); };
-    neighbours<part> around{index_, of(pixels_), pitch_, phase_, picking::none, stride_};
-    around.edges_ = {edges_.shape, edges_.mode, edges_.shape ? of(edges_.outside) : nullptr};
-    return around;
+    return part<item_t<I, T>>([](T const* pixel) { return &detail::item<I>(*pixel); });
+  }
+
+  // One channel of each pixel.
+  [[nodiscard]] FURROW_HOST_DEVICE auto channel(int which) const {
+    return part<channel_t<T>>(
+        [which](T const* pixel) { return reinterpret_cast<channel_t<T> const*>(pixel) + which; });
   }
 
   // The centre's position in the image.
@@ -97,6 +100,14 @@ class neighbours {
   FURROW_HOST_DEVICE neighbours(index2 index, T const* pixels, index_t pitch, int phase,
                                 picking how, int stride = size_of<T>)
       : index_(index), pixels_(pixels), pitch_(pitch), phase_(phase), stride_(stride), how_(how) {}
+
+  // of(a pixel's address) is that of its Part.
+  template <class Part, class Of>
+  FURROW_HOST_DEVICE neighbours<Part> part(Of of) const {
+    neighbours<Part> around{index_, of(pixels_), pitch_, phase_, picking::none, stride_};
+    around.edges_ = {edges_.shape, edges_.mode, edges_.shape ? of(edges_.outside) : nullptr};
+    return around;
+  }
 
 #ifdef __CUDACC__
   __device__ __forceinline__ T pick(T const* row, int col) const {

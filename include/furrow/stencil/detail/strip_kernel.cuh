@@ -41,8 +41,6 @@ struct by_strips {
  private:
   using layer_writer = writer<layer_t<Rank, Sink>>;
 
-  static constexpr bool takes_strips = traits_of<F>.reads == pixel_reads::strips;
-
   // This thread's rows of its lane's column. `reached` is the first pixel that the tile reaches.
   __device__ __forceinline__ void put_column(row_threads const& self, T const* reached, int pitch,
                                              index2 corner, int rows, layer_writer& out) const {
@@ -56,19 +54,9 @@ struct by_strips {
     };
 
     int const sharers = block_size >> plan.lane_bits;
-    if constexpr (takes_strips) {
-      constexpr int strip_rows = tuning::strip_rows;
 #pragma unroll 1
-      for (int top = self.index * strip_rows; top < rows; top += sharers * strip_rows) {
-        from.f.strip(around(top), [&](int y, auto const& value) {
-          if (top + y < rows) out.put({corner.row + (top + y), col}, Sink::form::on_device(value));
-        });
-      }
-    } else {
-#pragma unroll 1
-      for (int row = self.index; row < rows; row += sharers) {
-        out.put({corner.row + row, col}, from.template compute<Sink>(around(row)));
-      }
+    for (int row = self.index; row < rows; row += sharers) {
+      out.put({corner.row + row, col}, from.template compute<Sink>(around(row)));
     }
   }
 };

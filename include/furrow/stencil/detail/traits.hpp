@@ -15,9 +15,6 @@ enum class pixel_reads : std::uint8_t {
   constant_offsets,
   // The same, and it also takes `byte_pairs`, for which it gives two results at once.
   byte_pairs,
-  // As `anyhow`, and f.strip(the neighbours of a strip's top pixel, put) calls put(y, result) for
-  // each pixel of the strip, faster than f would one by one.
-  strips,
 };
 
 struct stencil_traits {
@@ -29,6 +26,9 @@ struct stencil_traits {
   bool converts_to_float = false;
   // Whether it needs a few more than its cost suggests, and so gets a block less on an SM.
   bool extra_registers = false;
+  // Whether its pixels share their work along a row rather than down a column, and it gives the same
+  // for a transposed window.
+  bool shares_columns = false;
 
   [[nodiscard]] constexpr bool has_constant_offsets() const {
     return reads == pixel_reads::constant_offsets || reads == pixel_reads::byte_pairs;

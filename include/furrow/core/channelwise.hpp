@@ -1,0 +1,56 @@
+// Arithmetic on float3 and its kind, for which CUDA has no operators.
+#pragma once
+
+#include <furrow/core/detail/channels.hpp>
+#include <type_traits>
+
+namespace furrow {
+namespace detail {
+
+template <class T>
+concept real_vector =
+    std::is_class_v<T> && has_channels<T> && std::is_floating_point_v<channel_t<T>>;
+
+// Two vectors of one type, or a vector and a number.
+template <class A, class B>
+concept vector_operands = (real_vector<A> && (std::is_same_v<A, B> || std::is_arithmetic_v<B>)) ||
+                          (std::is_arithmetic_v<A> && real_vector<B>);
+
+template <class A, class B, class Op>
+FURROW_HOST_DEVICE auto each_channel(A const& a, B const& b, Op op) {
+  using vector = std::conditional_t<real_vector<A>, A, B>;
+  return detail::pixel_by_channel<vector>([&](int c) {
+    return op(static_cast<channel_t<vector>>(detail::channel_of(a, c)),
+              static_cast<channel_t<vector>>(detail::channel_of(b, c)));
+  });
+}
+
+}  // namespace detail
+
+/// `using namespace fw::channelwise;` gives + - * / and their assignments to vectors of floats or
+/// doubles, such as `sampler::linear` returns. A number stands for itself in every channel. Where a
+/// program has such operators of its own, those win.
+namespace channelwise {
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators
+#define FURROW_CHANNELWISE(op, assign)                                         \
+  template <class A, class B>                                                  \
+    requires detail::vector_operands<A, B>                                     \
+  [[nodiscard]] FURROW_HOST_DEVICE auto operator op(A const& a, B const& b) {  \
+    return detail::each_channel(a, b, [](auto x, auto y) { return x op y; });  \
+  }                                                                            \
+  template <detail::real_vector A, class B>                                    \
+    requires detail::vector_operands<A, B>                                     \
+  FURROW_HOST_DEVICE A& operator assign(A & a, B const& b) {                   \
+    return a = a op b;                                                         \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+FURROW_CHANNELWISE(+, +=)
+FURROW_CHANNELWISE(-, -=)
+FURROW_CHANNELWISE(*, *=)
+FURROW_CHANNELWISE(/, /=)
+#undef FURROW_CHANNELWISE
+
+}  // namespace channelwise
+}  // namespace furrow

@@ -1,0 +1,77 @@
+// A small window over pixels of several channels. A patch of those would need the registers of as
+// many patches, so here a thread takes one channel, down a strip of rows that share their work.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/filter/detail/channel_tile.cuh>
+#include <furrow/stencil/detail/reach.hpp>
+#include <furrow/stencil/detail/registers.cuh>
+#include <furrow/stencil/detail/tile.cuh>
+#include <furrow/stencil/detail/traits.hpp>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// F is a function of one channel's neighbours.
+template <class T, class Out, int R, class F>
+struct by_channels {
+  using channel = channel_t<T>;
+  static constexpr int blocks = traits_of<F>.cost > tuning::roomy_patch_cost || sizeof(channel) > 4
+                                    ? tuning::patch_blocks / 2
+                                    : tuning::patch_blocks;
+
+  filter_batch<T, Out> batch;
+  F f;
+  layer_tiles tiles{{batch.shape().layers, batch.shape().rows, batch.width()}, {rows, block_size}};
+
+  static constexpr int shared_bytes() { return (rows + 2 * R) * pitch; }
+
+  __device__ __forceinline__ void run(tile_grid const& grid) const {
+    if (!tiles.has(grid.tile())) return;
+    index3 const corner = tiles.corner(grid.tile());
+    bordered_image<T> const image = batch.image.layer(corner.layer);
+    index2 const first{image.region.row + corner.row, image.region.col + corner.col / count};
+    T const* const reached = detail::load_reach(shared_tile<T>{dynamic_shared<T>(), row_packets},
+                                                image, first, rows, cols, fixed_reach<R>{}.bounds());
+    auto const* const mine =
+        reinterpret_cast<channel const*>(reached + R) + corner.col % count + thread_id();
+
+#pragma unroll 1
+    for (int top = 0; top < rows && corner.row + top < image.region.rows; top += strip) {
+      channel_t<Out> values[strip];
+      compute_strip(detail::advance_bytes(mine, (R + top) * pitch), values);
+      detail::store_column<strip>(batch.out.layer(corner.layer), {image.region.rows, batch.width()},
+                                  {corner.row + top, corner.col + thread_id()},
+                                  [&](int i) { return values[i]; });
+    }
+  }
+
+ private:
+  static constexpr int count = channel_count<T>;
+  static constexpr int rows = tuning::channel_tile_column_bytes / size_of<channel>;
+  static constexpr int strip = lesser(
+      rows, traits_of<F>.cost > tuning::roomy_word_patch_cost ? tuning::costly_channel_strip_rows
+                                                              : tuning::channel_strip_rows);
+  // A block's channels may start and end within a pixel.
+  static constexpr int cols = ceil_div(block_size + count - 1, count);
+  static constexpr int length = tile_packet_length<T>;
+  static constexpr int row_packets = ceil_div(cols + 2 * R + length - 1, length);
+  static constexpr int pitch = row_packets * length * size_of<T>;
+
+  __device__ __forceinline__ void compute_strip(channel const* first,
+                                                channel_t<Out> (&values)[strip]) const {
+    constexpr bool turned = traits_of<F>.shares_columns;
+    auto const in_tile = turned ? neighbours<channel>::in_slots({}, first, size_of<T>, pitch)
+                                : neighbours<channel>::in_slots({}, first, pitch, size_of<T>);
+    held_pixels<channel, fixed_reach<R>, turned ? 1 : strip, turned ? strip : 1> held;
+#pragma unroll
+    for (int i = 0; i < strip; ++i) {
+      int const y = turned ? 0 : i;
+      int const x = turned ? i : 0;
+      held.set_new(y, x, in_tile);
+      values[i] = f(held.around({}, y, x));
+    }
+  }
+};
+
+}  // namespace furrow::detail::inline FURROW_MODE

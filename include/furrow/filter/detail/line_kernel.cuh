@@ -1,0 +1,77 @@
+// Correlation with one row of weights, of any length. A lane takes one channel of one row, and a
+// thread keeps the sums of consecutive pixels.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/core/saturate.hpp>
+#include <furrow/filter/detail/channel_tile.cuh>
+#include <furrow/filter/detail/launch_table.cuh>
+#include <furrow/filter/detail/weight_run.cuh>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <class T, class Out>
+struct by_lines {
+  using real = weight_t<T, Out>;
+  static constexpr int blocks = tuning::panel_blocks;
+
+  filter_batch<T, Out> batch;
+  shape2 size;
+  bool is_long;
+  launch_table<real> weights;
+  layer_tiles tiles{batch.shape(), {lines::pixels, cols}};
+
+  [[nodiscard]] int shared_bytes() const {
+    return (panel_cols + lines::pixels * pitch) * size_of<real>;
+  }
+
+  __device__ __forceinline__ void run(tile_grid const& grid) const {
+    if (!tiles.has(grid.tile())) return;
+    index3 const corner = tiles.corner(grid.tile());
+    bordered_image<T> const image = batch.image.layer(corner.layer);
+    index2 const origin{image.region.row + corner.row,
+                        image.region.col + anchored(size).col + corner.col};
+
+    real* const runs = dynamic_shared<real>();
+    channel_tile<real, 1, (cols + panel_cols) / warp_size> const tile{runs + panel_cols, pitch};
+    real const* const line =
+        tile.words + lines::pixel() * pitch + warp_id() * each * count + lines::channel();
+
+    real sums[each] = {};
+    carried_totals<real, each> totals(is_long);
+#pragma unroll 1
+    for (index_t first = 0; first < size.cols; first += panel_cols) {
+      auto const wide = static_cast<int>(lesser<index_t>(size.cols - first, panel_cols));
+      tile.start_load(
+          image, {origin.row, (origin.col + first) * count, lines::pixels, (cols + wide - 1) * count},
+          to_real<real>{});
+      if (thread_id() < panel_cols) {
+        runs[thread_id()] = thread_id() < wide ? weights[first + thread_id()] : 0;
+      }
+      await_async_copies();
+      __syncthreads();
+
+#pragma unroll 1
+      for (int k = 0; k < wide; k += run_length) {
+        detail::add_run<1>(sums, runs + k, [&](int i) { return line[(k + i) * count]; });
+        totals.note(sums, lesser(wide - k, run_length));
+      }
+      __syncthreads();
+    }
+    totals.add_to(sums);
+    lines::store_as_rows(sums, tile.words, batch.out.layer(corner.layer), face(batch.shape()),
+                         {corner.row, corner.col},
+                         [](real sum) { return furrow::saturate<channel_t<Out>>(sum); });
+  }
+
+ private:
+  static constexpr int count = channel_count<T>;
+  using lines = lane_lines<count>;
+  static constexpr int each = tuning::line_sum_bytes / size_of<real>;
+  static constexpr int cols = warps_per_block * each;
+  static constexpr int panel_cols = cols / 4 * 3;  // the most with which a tile fits 64 KiB
+  static constexpr int pitch = lines::pitch(cols + panel_cols);
+};
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,95 @@
+// Correlation with weights of any shape. A thread keeps the sums of a column of channels, and takes
+// the weights a column at a time. Where they reach farther than a tile, they come in panels, each
+// with a tile of its own.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/core/saturate.hpp>
+#include <furrow/filter/detail/channel_tile.cuh>
+#include <furrow/filter/detail/launch_table.cuh>
+#include <furrow/filter/detail/weight_run.cuh>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <class T, class Out>
+struct by_panels {
+  using real = weight_t<T, Out>;
+  static constexpr int blocks = tuning::panel_blocks;
+
+  filter_batch<T, Out> batch;
+  shape2 size;
+  bool is_long;
+  launch_table<real> weights;  // column by column
+  layer_tiles tiles{{batch.shape().layers, batch.shape().rows, batch.width()}, {rows, width}};
+
+  [[nodiscard]] int shared_bytes() const {
+    auto const most_rows = static_cast<int>(lesser<index_t>(size.rows, run_length));
+    return (held_weights() + (rows + round_up(most_rows, run_stride) - 1) * pitch) * size_of<real>;
+  }
+
+  __device__ __forceinline__ void run(tile_grid const& grid) const {
+    if (!tiles.has(grid.tile())) return;
+    index3 const corner = tiles.corner(grid.tile());
+    bordered_image<T> const image = batch.image.layer(corner.layer);
+    rect const bounds = anchored(size);
+    index2 const origin{image.region.row + bounds.row + corner.row,
+                        (image.region.col + bounds.col) * count + corner.col};
+
+    real* const runs = dynamic_shared<real>();
+    channel_tile<real, 2, ceil_div(pitch, warp_size)> const tile{runs + held_weights(), pitch};
+    int const top = thread_id() / width * each;
+    int const col = thread_id() % width;
+
+    real sums[each] = {};
+    carried_totals<real, each> totals(is_long);
+#pragma unroll 1
+    for (index2 at{0, 0}; at.row < size.rows; at = next_panel(at)) {
+      auto const high = static_cast<int>(lesser<index_t>(size.rows - at.row, run_length));
+      auto const wide = static_cast<int>(lesser<index_t>(size.cols - at.col, panel_cols));
+      __syncthreads();
+      tile.start_load(image,
+                      {origin.row + at.row, origin.col + at.col * count, rows + high - 1,
+                       width + (wide - 1) * count},
+                      to_real<real>{});
+#pragma unroll 1
+      for (int c = warp_id(); c < wide; c += warps_per_block) {
+        runs[c * run_length + lane_id()] =
+            lane_id() < high ? weights[(at.col + c) * size.rows + at.row + lane_id()] : 0;
+      }
+      await_async_copies();
+      __syncthreads();
+
+#pragma unroll 1
+      for (int c = 0; c < wide; ++c) {
+        real const* const column = tile.words + top * pitch + col + c * count;
+        detail::add_run<1>(sums, runs + c * run_length, [&](int i) { return column[i * pitch]; });
+        totals.note(sums, high);
+      }
+    }
+    totals.add_to(sums);
+    detail::store_column<each>(batch.out.layer(corner.layer), {image.region.rows, batch.width()},
+                               {corner.row + top, corner.col + col},
+                               [&](int i) { return furrow::saturate<channel_t<Out>>(sums[i]); });
+  }
+
+ private:
+  static constexpr int count = channel_count<T>;
+  static constexpr int rows = tuning::panel_tile_rows;
+  static constexpr int width = tuning::wide_tile_row_bytes / size_of<real>;
+  static constexpr int each = rows * width / block_size;
+  static constexpr int margin = width / 4;  // the most with which a tile fits 64 KiB
+  static constexpr int pitch = width + margin;
+  static constexpr int panel_cols = margin / count + 1;
+
+  [[nodiscard]] FURROW_HOST_DEVICE int held_weights() const {
+    return static_cast<int>(lesser<index_t>(size.cols, panel_cols)) * run_length;
+  }
+
+  [[nodiscard]] __device__ index2 next_panel(index2 at) const {
+    return at.col + panel_cols < size.cols ? index2{at.row, at.col + panel_cols}
+                                           : index2{at.row + run_length, 0};
+  }
+};
+
+}  // namespace furrow::detail::inline FURROW_MODE
