@@ -50,8 +50,6 @@ void correlate_with(filter_arguments<Call, Ex, Rank, T, Out> const& args, Weight
     }
   }
 
-  constexpr int most_unrolled =
-      channel_count<T> == 1 ? tuning::max_unrolled_radius : tuning::max_unrolled_channel_radius;
   auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
     detail::with_zero_test<minds_zeros<T>>(detail::has_zeros(by_column), [&](auto skips) {
       square_weights<channel_t<T>, channel_t<Out>, R, decltype(skips)::value> f{};
@@ -59,7 +57,7 @@ void correlate_with(filter_arguments<Call, Ex, Rank, T, Out> const& args, Weight
       args.template run_unrolled<R>(f);
     });
   };
-  if (detail::with_fixed_radius<most_unrolled>(square_radius(bounds), unrolled))
+  if (detail::with_fixed_radius<tuning::max_unrolled_radius>(square_radius(bounds), unrolled))
     return;
   if (bounds.rows == 1) {
     detail::run_weighted_sum<weights_shape::one_row>(args, weights.shape(), by_column);

@@ -114,9 +114,10 @@ struct lbp_coordinate {
 template <class X, class Y, lbp_method Method>
 struct lbp_of_window : lbp_arithmetic<X> {
   using sum = typename lbp_arithmetic<X>::sum;
-  // At the cost of `basic`, patches of uniform patterns would be so high that they spill registers.
+  // At the cost of `basic`, patches of the other methods would be so high that they spill registers,
+  // and so would those of doubles.
   static constexpr stencil_traits traits{
-      .cost = Method == lbp_method::basic ? 25 : 50,
+      .cost = std::is_same_v<sum, double> ? 110 : Method == lbp_method::basic ? 25 : 50,
       .reads = pixel_reads::constant_offsets};
 
   sum side_weight;

@@ -111,9 +111,9 @@ bool correlate_in_ring([[maybe_unused]] filter_arguments<Call, Ex, Rank, T, Out>
     auto const plan = plan_ring<Real>({batch.shape().layers, batch.shape().rows, batch.width()}, size,
                                       channel_count<T>, room_of(args.call.name, args.ex));
     if (!plan) return false;
-    by_ring<T, Out> body{batch, size, *plan};
-    std::ranges::copy(across, body.weights);
-    std::ranges::copy(down, body.weights + ring_shape<Real>::most_weights);
+    by_ring<T, Out> body{batch, size, detail::has_zeros(down) || detail::has_zeros(across), *plan};
+    std::ranges::copy(across, body.across);
+    std::ranges::copy(down, body.down);
     detail::enqueue(args.call, args.ex, body, body.tiles.count(), plan->shared_bytes);
     return true;
   }
@@ -130,8 +130,6 @@ void correlate_separably(filter_arguments<Call, Ex, Rank, T, Out> const& args,
   auto const& across = lists.across;
   rect const bounds = anchored({down.size(), across.size()});
 
-  constexpr int most_unrolled = channel_count<T> == 1 ? tuning::max_unrolled_separable_radius
- : tuning::max_unrolled_channel_radius;
   auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
     bool const zeros = detail::has_zeros(down) || detail::has_zeros(across);
     detail::with_zero_test<(MayHaveZeros && minds_zeros<T>)>(zeros, [&](auto skips) {
@@ -141,7 +139,7 @@ void correlate_separably(filter_arguments<Call, Ex, Rank, T, Out> const& args,
       args.template run_unrolled<R>(f);
     });
   };
-  if (detail::with_fixed_radius<most_unrolled>(square_radius(bounds),
+  if (detail::with_fixed_radius<tuning::max_unrolled_separable_radius>(square_radius(bounds),
                                                                        unrolled))
     return;
 

@@ -8,16 +8,16 @@
 #define FURROW_X1 3
 #endif
 #ifndef FURROW_X2
-#define FURROW_X2 4
+#define FURROW_X2 5
 #endif
 #ifndef FURROW_X3
-#define FURROW_X3 40
+#define FURROW_X3 16
 #endif
 #ifndef FURROW_X4
 #define FURROW_X4 64
 #endif
 #ifndef FURROW_X5
-#define FURROW_X5 3
+#define FURROW_X5 2
 #endif
 #ifndef FURROW_X6
 #define FURROW_X6 48
@@ -32,10 +32,10 @@
 #define FURROW_X9 3
 #endif
 #ifndef FURROW_X10
-#define FURROW_X10 100000
+#define FURROW_X10 4096
 #endif
 #ifndef FURROW_X11
-#define FURROW_X11 (4<<20)
+#define FURROW_X11 (16<<20)
 #endif
 namespace furrow::detail::tuning {
 
@@ -314,7 +314,6 @@ inline constexpr double max_ragged_march_overlap = 1.6;
 // Each radius that is unrolled costs every user two kernels to compile.
 inline constexpr int max_unrolled_radius = 3;
 inline constexpr int max_unrolled_separable_radius = 4;  // a Gaussian of sigma 1
-inline constexpr int max_unrolled_channel_radius = FURROW_X9;    // of sums over several channels
 // A tile of several channels takes about 16 KiB. The rows of a strip share their loads, but a costly
 // function would outgrow the instruction cache.
 inline constexpr int channel_tile_column_bytes = 64;
@@ -327,13 +326,12 @@ inline constexpr int max_held_table_bytes = 4000;
 
 // A row of a tile's output: four words a lane.
 inline constexpr int wide_tile_row_bytes = 512;
-// A thread keeps 32 sums, so that nearly nine instructions in ten are multiply-adds. Shared memory and
-// registers then hold so many blocks.
+// A thread keeps 32 sums, so that nearly nine instructions in ten are multiply-adds.
 inline constexpr int panel_tile_rows = 64;
 inline constexpr int line_sum_bytes = 128;
-inline constexpr int panel_blocks = FURROW_X1;
-// With longer lists, a ring leaves an SM too few blocks. Whole runs of weights.
+// With longer lists, a ring leaves an SM too few blocks.
 inline constexpr int max_ring_weights = 96;
+// The blocks that its registers allow.
 inline constexpr int ring_blocks = FURROW_X2;
 // With more steps, blocks drift too far apart to share their margins in L2.
 inline constexpr index_t max_ring_steps = FURROW_X3;

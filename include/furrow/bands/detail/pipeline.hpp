@@ -2,11 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <cstring>
 #include <functional>
 #include <furrow/bands/band.hpp>
 #include <furrow/bands/detail/plan.hpp>
-#include <furrow/kernel/parallel.hpp>
+#include <furrow/map/detail/runtime_copy.hpp>
 #include <furrow/view/detail/source.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -25,27 +24,15 @@ struct band_pipeline {
   void gather(band_rows const& rows, unsigned char* buffer) const {
     index_t const width = layout.in_row_bytes;
     layout.for_each_held_run(rows, [&](index_t at, index_t row, index_t count) {
-      copy_rows({count, width}, {in.address(row, 0), in.pitch}, {buffer + at * width, width});
+      copy_in_parallel({{count, width}, {in.address(row, 0), in.pitch}, {buffer + at * width, width}});
     });
   }
 
   // Hands on a band's output from a buffer in host memory.
   void deliver(band_rows const& rows, unsigned char const* buffer) const {
     if (receive) return receive(rows, buffer);
-    copy_rows({rows.count, layout.out_row_bytes}, {buffer, layout.out_row_bytes},
-              {out.address(rows.first, 0), out.pitch});
-  }
-
- private:
-  // In parallel, since one core copies slower than the bus.
-  static void copy_rows(shape2 shape, plane<unsigned char const> from, plane<unsigned char> to) {
-    chunks const pieces({shape});
-    detail::parallel_for(pieces.count(), [&](index_t chunk) {
-      pieces.for_each_run(pieces[chunk], [&](index_t row, index_t first, index_t last) {
-        std::memcpy(to.address(row, first), from.address(row, first),
-                    static_cast<std::size_t>(last - first));
-      });
-    });
+    copy_in_parallel({{rows.count, layout.out_row_bytes}, {buffer, layout.out_row_bytes},
+              {out.address(rows.first, 0), out.pitch}});
   }
 };
 

@@ -74,4 +74,68 @@ struct by_channels {
   }
 };
 
+// The same for a function that takes byte_pairs. A thread then has eight channels of a row.
+template <class T, class Out, int R, class F>
+struct by_channel_pairs {
+  static constexpr int blocks = tuning::patch_blocks / 2;
+
+  filter_batch<T, Out> batch;
+  F f;
+  layer_tiles tiles{batch.shape(), {rows, cols}};
+
+  static constexpr int shared_bytes() { return (rows + 2 * R) * pitch; }
+
+  __device__ __forceinline__ void run(tile_grid const& grid) const {
+    if (!tiles.has(grid.tile())) return;
+    index3 const corner = tiles.corner(grid.tile());
+    bordered_image<T> const image = batch.image.layer(corner.layer);
+    shared_tile<T> const tile{dynamic_shared<T>(), (cols + 2 * margin) / length};
+    index2 const origin{image.region.row + corner.row - R, image.region.col + corner.col - margin};
+    if (!tile.template load_inner<rows + 2 * R, cols + 2 * margin, cols + 2 * margin>(image, origin)) {
+      tile.load(image, origin, rows + 2 * R, margin - R, margin + cols + R);
+    }
+
+    int const top = warp_id() * side;
+    int const first = lane_id() * side;
+    auto const left = static_cast<int>(lesser<index_t>(image.region.cols - corner.col, cols)) * count - first;
+    if (left <= 0) return;
+    auto const* const mine = dynamic_shared<std::uint8_t>() + (R + top) * pitch + margin * count + first;
+    packet<channel_t<Out>, side> values[side];
+#pragma unroll
+    for (int y = 0; y < side; ++y) {
+      detail::compute_pairs(f, mine + y * pitch, pitch, count,
+                            [&](int x, auto value) { values[y].set(x, value); });
+    }
+
+    plane<Out> const out = batch.out.layer(corner.layer);
+#pragma unroll
+    for (int y = 0; y < side; ++y) {
+      if (corner.row + top + y >= image.region.rows) break;
+      auto* const to = detail::channels_in(out, corner.row + top + y) + corner.col * count + first;
+      if (left >= side) {
+        values[y].store(to);
+        continue;
+      }
+#pragma unroll
+      for (int x = 0; x < side; ++x) {
+        if (x < left) to[x] = values[y][x];
+      }
+    }
+  }
+
+ private:
+  static constexpr int count = channel_count<T>;
+  static constexpr int side = 2 * byte_pairs::distance;
+  static constexpr int length = tile_packet_length<T>;
+  static constexpr int rows = warps_per_block * side;
+  static constexpr int cols = warp_size * side / count / length * length;
+  static constexpr int margin = round_up(R, length);
+  static constexpr int pitch = (cols + 2 * margin) * count;
+};
+
+template <class T, class Out, int R, class F>
+using channel_body =
+    std::conditional_t<traits_of<F>.reads == pixel_reads::byte_pairs && sizeof(channel_t<Out>) == 1,
+                       by_channel_pairs<T, Out, R, F>, by_channels<T, Out, R, F>>;
+
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -95,7 +95,7 @@ struct filter_arguments {
       run_by_channel(bounds, f);
     } else if (has_work(bounds)) {
 #ifdef __CUDACC__
-      by_channels<T, Out, R, F> const body{batch(), f};
+      channel_body<T, Out, R, F> const body{batch(), f};
       detail::enqueue(call, ex, body, body.tiles.count(), body.shared_bytes());
 #endif
     }

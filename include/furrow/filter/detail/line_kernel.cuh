@@ -6,24 +6,21 @@
 
 #include <furrow/core/saturate.hpp>
 #include <furrow/filter/detail/channel_tile.cuh>
-#include <furrow/filter/detail/launch_table.cuh>
-#include <furrow/filter/detail/weight_run.cuh>
+#include <furrow/filter/detail/thread_sums.cuh>
 
 namespace furrow::detail::inline FURROW_MODE {
 
 template <class T, class Out>
 struct by_lines {
   using real = weight_t<T, Out>;
-  static constexpr int blocks = tuning::panel_blocks;
+  static constexpr int blocks = FURROW_X1;
 
   filter_batch<T, Out> batch;
-  shape2 size;
-  bool is_long;
-  launch_table<real> weights;
+  weight_table<real> weights;
   layer_tiles tiles{batch.shape(), {lines::pixels, cols}};
 
   [[nodiscard]] int shared_bytes() const {
-    return (panel_cols + lines::pixels * pitch) * size_of<real>;
+    return lines::pixels * pitch * size_of<real>;
   }
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
@@ -31,36 +28,31 @@ struct by_lines {
     index3 const corner = tiles.corner(grid.tile());
     bordered_image<T> const image = batch.image.layer(corner.layer);
     index2 const origin{image.region.row + corner.row,
-                        image.region.col + anchored(size).col + corner.col};
+                        image.region.col + anchored(weights.size).col + corner.col};
 
-    real* const runs = dynamic_shared<real>();
-    channel_tile<real, 1, (cols + panel_cols) / warp_size> const tile{runs + panel_cols, pitch};
-    real const* const line =
-        tile.words + lines::pixel() * pitch + warp_id() * each * count + lines::channel();
+    channel_tile<real, 1, (cols + panel_cols) / warp_size> const tile{dynamic_shared<real>(), pitch};
+    straight_line<real, count> const line{detail::settled_in_shared(
+        tile.words + lines::pixel() * pitch + warp_id() * each * count + lines::channel())};
 
-    real sums[each] = {};
-    carried_totals<real, each> totals(is_long);
+    real totals[each];
+    thread_sums<T, real, each> sums(totals);
+    sums.compute(weights, [&] {
 #pragma unroll 1
-    for (index_t first = 0; first < size.cols; first += panel_cols) {
-      auto const wide = static_cast<int>(lesser<index_t>(size.cols - first, panel_cols));
-      tile.start_load(
-          image, {origin.row, (origin.col + first) * count, lines::pixels, (cols + wide - 1) * count},
-          to_real<real>{});
-      if (thread_id() < panel_cols) {
-        runs[thread_id()] = thread_id() < wide ? weights[first + thread_id()] : 0;
-      }
-      await_async_copies();
-      __syncthreads();
-
+      for (index_t first = 0; first < weights.size.cols; first += panel_cols) {
+        auto const wide = static_cast<int>(lesser<index_t>(weights.size.cols - first, panel_cols));
+        __syncthreads();
+        tile.start_load(
+            image, {origin.row, (origin.col + first) * count, lines::pixels, (cols + wide - 1) * count},
+            to_real<real>{});
+        await_async_copies();
+        __syncthreads();
 #pragma unroll 1
-      for (int k = 0; k < wide; k += run_length) {
-        detail::add_run<1>(sums, runs + k, [&](int i) { return line[(k + i) * count]; });
-        totals.note(sums, lesser(wide - k, run_length));
+        for (int k = 0; k < wide; k += run_length) {
+          sums.add(weights, first + k, lesser(wide - k, run_length), line.from(k));
+        }
       }
-      __syncthreads();
-    }
-    totals.add_to(sums);
-    lines::store_as_rows(sums, tile.words, batch.out.layer(corner.layer), face(batch.shape()),
+    });
+    lines::store_as_rows(sums.at, tile.words, batch.out.layer(corner.layer), face(batch.shape()),
                          {corner.row, corner.col},
                          [](real sum) { return furrow::saturate<channel_t<Out>>(sum); });
   }

@@ -7,70 +7,60 @@
 
 #include <furrow/core/saturate.hpp>
 #include <furrow/filter/detail/channel_tile.cuh>
-#include <furrow/filter/detail/launch_table.cuh>
-#include <furrow/filter/detail/weight_run.cuh>
+#include <furrow/filter/detail/thread_sums.cuh>
 
 namespace furrow::detail::inline FURROW_MODE {
 
 template <class T, class Out>
 struct by_panels {
   using real = weight_t<T, Out>;
-  static constexpr int blocks = tuning::panel_blocks;
+  static constexpr int blocks = FURROW_X1;
 
   filter_batch<T, Out> batch;
-  shape2 size;
-  bool is_long;
-  launch_table<real> weights;  // column by column
+  weight_table<real> weights;
   layer_tiles tiles{{batch.shape().layers, batch.shape().rows, batch.width()}, {rows, width}};
 
   [[nodiscard]] int shared_bytes() const {
-    auto const most_rows = static_cast<int>(lesser<index_t>(size.rows, run_length));
-    return (held_weights() + (rows + round_up(most_rows, run_stride) - 1) * pitch) * size_of<real>;
+    return (rows + static_cast<int>(lesser<index_t>(weights.size.rows, run_length)) - 1) * pitch * size_of<real>;
   }
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     if (!tiles.has(grid.tile())) return;
     index3 const corner = tiles.corner(grid.tile());
     bordered_image<T> const image = batch.image.layer(corner.layer);
+    shape2 const size = weights.size;
     rect const bounds = anchored(size);
     index2 const origin{image.region.row + bounds.row + corner.row,
                         (image.region.col + bounds.col) * count + corner.col};
 
-    real* const runs = dynamic_shared<real>();
-    channel_tile<real, 2, ceil_div(pitch, warp_size)> const tile{runs + held_weights(), pitch};
+    channel_tile<real, 2, ceil_div(pitch, warp_size)> const tile{dynamic_shared<real>(), pitch};
     int const top = thread_id() / width * each;
     int const col = thread_id() % width;
 
-    real sums[each] = {};
-    carried_totals<real, each> totals(is_long);
+    real totals[each];
+    thread_sums<T, real, each> sums(totals);
+    sums.compute(weights, [&] {
 #pragma unroll 1
-    for (index2 at{0, 0}; at.row < size.rows; at = next_panel(at)) {
-      auto const high = static_cast<int>(lesser<index_t>(size.rows - at.row, run_length));
-      auto const wide = static_cast<int>(lesser<index_t>(size.cols - at.col, panel_cols));
-      __syncthreads();
-      tile.start_load(image,
-                      {origin.row + at.row, origin.col + at.col * count, rows + high - 1,
-                       width + (wide - 1) * count},
-                      to_real<real>{});
+      for (index2 at{0, 0}; at.row < size.rows; at = next_panel(at)) {
+        auto const high = static_cast<int>(lesser<index_t>(size.rows - at.row, run_length));
+        auto const wide = static_cast<int>(lesser<index_t>(size.cols - at.col, panel_cols));
+        __syncthreads();
+        tile.start_load(image,
+                        {origin.row + at.row, origin.col + at.col * count, rows + high - 1,
+                         width + (wide - 1) * count},
+                        to_real<real>{});
+        await_async_copies();
+        __syncthreads();
 #pragma unroll 1
-      for (int c = warp_id(); c < wide; c += warps_per_block) {
-        runs[c * run_length + lane_id()] =
-            lane_id() < high ? weights[(at.col + c) * size.rows + at.row + lane_id()] : 0;
+        for (int c = 0; c < wide; ++c) {
+          sums.add(weights, (at.col + c) * size.rows + at.row, high,
+                   straight_line<real, pitch>{detail::settled_in_shared(tile.words + top * pitch + col + c * count)});
+        }
       }
-      await_async_copies();
-      __syncthreads();
-
-#pragma unroll 1
-      for (int c = 0; c < wide; ++c) {
-        real const* const column = tile.words + top * pitch + col + c * count;
-        detail::add_run<1>(sums, runs + c * run_length, [&](int i) { return column[i * pitch]; });
-        totals.note(sums, high);
-      }
-    }
-    totals.add_to(sums);
+    });
     detail::store_column<each>(batch.out.layer(corner.layer), {image.region.rows, batch.width()},
                                {corner.row + top, corner.col + col},
-                               [&](int i) { return furrow::saturate<channel_t<Out>>(sums[i]); });
+                               [&](int i) { return furrow::saturate<channel_t<Out>>(sums.at[i]); });
   }
 
  private:
@@ -82,12 +72,8 @@ struct by_panels {
   static constexpr int pitch = width + margin;
   static constexpr int panel_cols = margin / count + 1;
 
-  [[nodiscard]] FURROW_HOST_DEVICE int held_weights() const {
-    return static_cast<int>(lesser<index_t>(size.cols, panel_cols)) * run_length;
-  }
-
   [[nodiscard]] __device__ index2 next_panel(index2 at) const {
-    return at.col + panel_cols < size.cols ? index2{at.row, at.col + panel_cols}
+    return at.col + panel_cols < weights.size.cols ? index2{at.row, at.col + panel_cols}
                                            : index2{at.row + run_length, 0};
   }
 };

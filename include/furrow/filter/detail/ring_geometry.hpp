@@ -9,19 +9,17 @@
 namespace furrow::detail {
 
 // A block goes down a strip, a step of rows at a time. A thread's sums are so many channels along a
-// row, and then as many down a column, which make a chunk of the ring.
+// row, and then as many down a column.
 template <class Real>
 struct ring_shape {
   static constexpr int step_rows = warp_size;
   static constexpr int width = tuning::wide_tile_row_bytes / size_of<Real>;
   static constexpr int each = width / warps_per_block;
-  static constexpr int step_chunks = step_rows / each;
   static constexpr int ring_pitch = width + 1;  // odd, since lanes write down the rows
-  static constexpr int most_weights = tuning::max_ring_weights;  // of either list
 };
 
 struct ring_plan {
-  int lag;    // the chunks by which the sums down follow those across
+  int lag;    // the rows by which the sums down follow those across: whole threads' shares
   int pitch;  // of a step's pixels; odd, since lanes read down the rows
   int shared_bytes;
   index_t rows;  // of a block's output
@@ -31,15 +29,13 @@ struct ring_plan {
 template <class Real>
 std::optional<ring_plan> plan_ring(shape3 shape, shape2 weights, int channels, card_room card) {
   using ring = ring_shape<Real>;
-  if (greater(weights.rows, weights.cols) > ring::most_weights) return std::nullopt;
+  if (greater(weights.rows, weights.cols) > tuning::max_ring_weights) return std::nullopt;
 
   ring_plan plan{};
-  plan.lag = ceil_div(static_cast<int>(weights.rows) - 1, ring::each);
-  plan.pitch =
-      (ring::width + (round_up(static_cast<int>(weights.cols), run_stride) - 1) * channels) | 1;
-  int const ring_rows = plan.lag * ring::each + ring::step_rows;
-  plan.shared_bytes = size_of<Real> * (2 * ring::most_weights + ring::step_rows * plan.pitch +
-                                       ring_rows * ring::ring_pitch);
+  plan.lag = round_up(static_cast<int>(weights.rows) - 1, ring::each);
+  plan.pitch = (ring::width + (static_cast<int>(weights.cols) - 1) * channels) | 1;
+  int const ring_rows = plan.lag + ring::step_rows;
+  plan.shared_bytes = size_of<Real> * (ring::step_rows * plan.pitch + ring_rows * ring::ring_pitch);
   if (plan.shared_bytes > card.roomy_block_bytes()) return std::nullopt;
 
   // A block's first steps only fill its ring. Long blocks make little of that, but the last of them
@@ -49,7 +45,7 @@ std::optional<ring_plan> plan_ring(shape3 shape, shape2 weights, int channels, c
   index_t least_cost = INT64_MAX;
   for (index_t steps = ceil_div(ring_rows, ring::step_rows); steps <= tuning::max_ring_steps;
        ++steps) {
-    index_t const rows = steps * ring::step_rows - plan.lag * ring::each;
+    index_t const rows = steps * ring::step_rows - plan.lag;
     index_t const waves = ceil_div(strips * ceil_div(shape.rows, rows), resident);
     if (index_t const cost = waves * (2 * steps + 1); cost < least_cost) {
       least_cost = cost;

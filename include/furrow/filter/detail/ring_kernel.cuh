@@ -12,16 +12,45 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+// A column of a ring of so many rows, from row `first` on. That and `rows` are multiples of
+// run_alignment.
+template <class Real, int Pitch>
+struct ring_line {
+  Real const* column;
+  int rows;
+  int first;
+
+  // So many rows in a row never pass the ring's end.
+  struct pieces {
+    Real const* at[4];
+    __device__ Real operator[](int i) const {
+      return at[i / run_alignment][i % run_alignment * Pitch];
+    }
+  };
+
+  __device__ Real operator[](int i) const { return *from(i).start(); }
+  [[nodiscard]] __device__ ring_line from(int k) const {
+    return {column, rows, first + k < rows ? first + k : first + k - rows};
+  }
+  [[nodiscard]] __device__ pieces unrolled() const {
+    constexpr int n = run_alignment;
+    return {{start(), from(n).start(), from(2 * n).start(), from(3 * n).start()}};
+  }
+  [[nodiscard]] __device__ Real const* start() const { return column + first * Pitch; }
+};
+
 template <class T, class Out>
 struct by_ring {
   using real = weight_t<T, Out>;
   using ring = ring_shape<real>;
-  static constexpr int blocks = tuning::ring_blocks;
+  static constexpr int blocks = FURROW_X2;
 
   filter_batch<T, Out> batch;
   shape2 size;
+  bool has_zeros;
   ring_plan plan;
-  real weights[2 * ring::most_weights] = {};  // across, and then down
+  real across[tuning::max_ring_weights] = {};
+  real down[tuning::max_ring_weights] = {};
   layer_tiles tiles{{batch.shape().layers, batch.shape().rows, batch.width()},
                     {plan.rows, ring::width}};
 
@@ -30,36 +59,37 @@ struct by_ring {
     index3 const corner = tiles.corner(grid.tile());
     bordered_image<T> const image = batch.image.layer(corner.layer);
     auto const rows = static_cast<int>(lesser(image.region.rows - corner.row, plan.rows));
-    int const steps = ceil_div(rows + plan.lag * each, ring::step_rows);
     rect const bounds = anchored(size);
-    channel_rect next{image.region.row + bounds.row + corner.row,
-                      (image.region.col + bounds.col) * count + corner.col, ring::step_rows,
-                      ring::width + (static_cast<int>(size.cols) - 1) * count};
+    index2 const origin{image.region.row + bounds.row + corner.row,
+                        (image.region.col + bounds.col) * count + corner.col};
+    int const own_row = uniform_warp_id() / (ring::width / warp_size) * each;
+    int const own_col = thread_id() % ring::width;
 
-    if (thread_id() < 2 * ring::most_weights) runs()[thread_id()] = weights[thread_id()];
-    int newest = 0;  // the chunk of the ring that takes a step's first row
+    // So many rows have been summed across, and the next belongs in that row of the ring.
 #pragma unroll 1
-    for (int step = 0; step <= steps; ++step) {
-      if (step < steps) tile().start_load(image, next, to_real<real>{});
-      next.row += ring::step_rows;
-
-      // This thread's chunk of the output, of those that the last step has completed.
-      int const mine = uniform_warp_id() / (ring::width / warp_size);
-      int const top = ((step - 1) * ring::step_chunks + mine - plan.lag) * each;
-      if (top >= 0 && top < rows) {
-        real sums[each] = {};
-        sum_down(sums, wrapped(newest + mine));
-        detail::store_column<each>(
-            batch.out.layer(corner.layer), {corner.row + rows, batch.width()},
-            {corner.row + top, corner.col + thread_id() % ring::width},
-            [&](int i) { return furrow::saturate<channel_t<Out>>(sums[i]); });
+    for (int summed = 0, next = 0;; summed += ring::step_rows) {
+      bool const goes_on = summed < rows + plan.lag;
+      if (goes_on) {
+        tile().start_load(image,
+                          {origin.row + summed, origin.col, ring::step_rows,
+                           ring::width + (static_cast<int>(size.cols) - 1) * count},
+                          to_real<real>{});
       }
-      if (step == steps) break;
+      if (int const top = summed - ring_rows() + own_row; top >= 0 && top < rows) {
+        real sums[each];
+        sum<1>(sums, down, size.rows,
+               ring_line<real, ring::ring_pitch>{detail::settled_in_shared(ring_words() + own_col), ring_rows(),
+                                                 wrapped(next + own_row)});
+        detail::store_column<each>(batch.out.layer(corner.layer), {corner.row + rows, batch.width()},
+                                   {corner.row + top, corner.col + own_col},
+                                   [&](int i) { return furrow::saturate<channel_t<Out>>(sums[i]); });
+      }
+      if (!goes_on) return;
 
       await_async_copies();
       __syncthreads();
-      sum_across(wrapped(newest + lane_id() / each));
-      newest = wrapped(newest + ring::step_chunks);
+      sum_across(wrapped(next + lane_id()));
+      next = wrapped(next + ring::step_rows);
       __syncthreads();
     }
   }
@@ -67,50 +97,42 @@ struct by_ring {
  private:
   static constexpr int count = channel_count<T>;
   static constexpr int each = ring::each;
-  using step_tile =
-      channel_tile<real, ring::step_rows / warps_per_block, ring::width / warp_size + 1>;
 
-  // Shared memory holds the weights, a step's pixels and the ring.
-  [[nodiscard]] __device__ static real* runs() { return dynamic_shared<real>(); }
-  [[nodiscard]] __device__ step_tile tile() const {
-    return {runs() + 2 * ring::most_weights, plan.pitch};
-  }
-  [[nodiscard]] __device__ real* chunk(int which) const {
-    return tile().words + ring::step_rows * plan.pitch + which * each * ring::ring_pitch;
+  // Shared memory holds the ring, and then a step's pixels.
+  [[nodiscard]] __device__ static real* ring_words() { return dynamic_shared<real>(); }
+  [[nodiscard]] __device__ int ring_rows() const { return plan.lag + ring::step_rows; }
+  [[nodiscard]] __device__ auto tile() const {
+    return channel_tile<real, ring::step_rows / warps_per_block, ring::width / warp_size + 1>{
+        ring_words() + ring_rows() * ring::ring_pitch, plan.pitch};
   }
 
-  [[nodiscard]] __device__ int wrapped(int which) const {
-    int const chunks = plan.lag + ring::step_chunks;
-    return which < chunks ? which : which - chunks;
+  [[nodiscard]] __device__ int wrapped(int row) const {
+    return row < ring_rows() ? row : row - ring_rows();
   }
 
-  // A lane takes a row of the step, which lies in chunk `which`, and a warp some of its channels.
-  __device__ __forceinline__ void sum_across(int which) const {
-    real const* const row = tile().words + lane_id() * plan.pitch + warp_id() * each;
-    real sums[each] = {};
-#pragma unroll 1
-    for (int k = 0; k < static_cast<int>(size.cols); k += run_length) {
-      detail::add_run<count>(sums, runs() + k, [&](int i) { return row[k * count + i]; });
-    }
-    real* const to = chunk(which) + lane_id() % each * ring::ring_pitch + warp_id() * each;
+  // A lane takes a row of the step to that row of the ring, and a warp some of its channels.
+  __device__ __forceinline__ void sum_across(int ring_row) const {
+    real sums[each];
+    sum<count>(sums, across, size.cols,
+               straight_line<real, 1>{detail::settled_in_shared(
+                   tile().words + lane_id() * plan.pitch + warp_id() * each)});
+    real* const to = ring_words() + ring_row * ring::ring_pitch + warp_id() * each;
 #pragma unroll
     for (int i = 0; i < each; ++i) to[i] = sums[i];
   }
 
-  // A thread takes a column, from chunk `first` on.
-  __device__ __forceinline__ void sum_down(real (&sums)[each], int first) const {
-    constexpr int passed = run_length / each;
-#pragma unroll 1
-    for (int k = 0; k < static_cast<int>(size.rows); k += run_length) {
-      real const* reached[passed + 1];
+  template <int Step, class Line>
+  __device__ __forceinline__ void sum(real (&sums)[each], real const* weights, index_t length,
+                                      Line const& line) const {
+    auto const clear = [&] {
 #pragma unroll
-      for (int j = 0; j <= passed; ++j) {
-        if (j != 0) first = wrapped(first + 1);
-        reached[j] = chunk(first) + thread_id() % ring::width;
-      }
-      detail::add_run<1>(sums, runs() + ring::most_weights + k,
-                         [&](int i) { return reached[i / each][i % each * ring::ring_pitch]; });
-    }
+      for (real& one : sums) one = 0;
+    };
+    clear();
+    detail::add_run<Step>(sums, weights, static_cast<int>(length), line);
+    if (!minds_zeros<T> || !has_zeros || !__any_sync(all_lanes, detail::has_nan(sums))) return;
+    clear();
+    detail::add_without_zeros<Step>(sums, weights, 0, static_cast<int>(length), line);
   }
 };
 

@@ -10,8 +10,8 @@
 namespace furrow::detail {
 
 inline constexpr int run_length = tuning::serial_sum_elements;
-// The weights that a kernel takes between two tests for a run's end.
-inline constexpr int run_stride = 4;
+// A kernel unrolls parts of a run, each of which starts at a multiple of this.
+inline constexpr int run_alignment = 8;
 
 // The type in which pixels are weighed: float, unless that would lose bits of either image.
 template <class T, class Out>

@@ -76,8 +76,8 @@ void run_weighted_sum(filter_arguments<Call, gpu, Rank, T, Out> const& args, sha
   if (!args.has_work(anchored(size))) return;
   scratch_planes<gpu> scratch(args.call.name, args.ex);
   std::conditional_t<Shape == weights_shape::one_row, by_lines<T, Out>, by_panels<T, Out>> const
-      body{args.batch(), size, is_long_sum<T, Out>(size),
-           detail::table_of(args.call, args.ex, weights, scratch)};
+      body{args.batch(), {size, is_long_sum<T, Out>(size), detail::has_zeros(weights),
+           detail::table_of(args.call, args.ex, weights, scratch)}};
   detail::enqueue(args.call, args.ex, body, body.tiles.count(), body.shared_bytes());
 }
 #endif

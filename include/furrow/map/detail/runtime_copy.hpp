@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstring>
 #include <furrow/core/detail/buffer.hpp>
-#include <furrow/kernel/tuning.hpp>
+#include <furrow/kernel/parallel.hpp>
 #include <furrow/view/detail/source.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -25,6 +25,17 @@ void copy_on_host(byte_copy<Rank> const& bytes) {
     std::memcpy(bytes.to.address(row, 0), bytes.from.address(row, 0),
                 static_cast<std::size_t>(bytes.shape.cols));
   }
+}
+
+// For staging, since one core copies slower than the bus.
+inline void copy_in_parallel(byte_copy<2> const& bytes) {
+  chunks const pieces({bytes.shape});
+  detail::parallel_for(pieces.count(), [&](index_t chunk) {
+    pieces.for_each_run(pieces[chunk], [&](index_t row, index_t first, index_t last) {
+      std::memcpy(bytes.to.address(row, first), bytes.from.address(row, first),
+                  static_cast<std::size_t>(last - first));
+    });
+  });
 }
 
 // Whether the runtime promises to copy rows that lie so far apart.
@@ -64,7 +75,7 @@ inline void copy_densely(char const* function, gpu const& ex, byte_copy<2> const
   auto const spread = [&](bool on_host, byte_copy<2> const& piece) {
     if (!on_host) return copy_rows(function, ex, piece);
     wait(function, ex);
-    detail::copy_on_host(piece);
+    copy_in_parallel(piece);
   };
 
   for (index_t row = 0; row < bytes.shape.rows; row += most_rows) {

@@ -48,7 +48,7 @@ struct short_between {
     fraction = coordinate - std::floor(coordinate);
 #endif
     // A negative coordinate, a large one and a NaN all give 2^23 or more.
-    pixel = detail::bit_cast<std::uint32_t>(shifted) - detail::bit_cast<std::uint32_t>(first_whole);
+    pixel = detail::bit_cast<std::uint32_t>(shifted) - __builtin_bit_cast(std::uint32_t, float{first_whole});
   }
 
   // Whether the pixel and the next lie in an axis of that size.

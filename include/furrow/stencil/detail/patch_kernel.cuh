@@ -180,18 +180,11 @@ struct by_patches {
   // The same, with the left and the right half of each row at once.
   __device__ __forceinline__ void compute_in_pairs(T const* first, row_values (&values)[patch_rows],
                                                    layer_writer const& out) const {
-    constexpr int half = byte_pairs::distance;
 #pragma unroll
     for (int y = 0; y < patch_rows; ++y) {
-      decltype(from.f(byte_pairs(first, pitch, 0))) pairs[half];
-#pragma unroll
-      for (int x = 0; x < half; ++x) pairs[x] = from.f(byte_pairs(first + y * pitch, pitch, x));
-#pragma unroll
-      for (int x = 0; x < patch_cols; ++x) {
-        out.template collect<patch_cols>(
-            values[y], x,
-            Sink::form::on_device(x < half ? pairs[x % half].left : pairs[x % half].right));
-      }
+      detail::compute_pairs(from.f, first + y * pitch, pitch, 1, [&](int x, auto const& value) {
+        out.template collect<patch_cols>(values[y], x, Sink::form::on_device(value));
+      });
     }
   }
 

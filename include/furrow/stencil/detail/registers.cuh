@@ -62,12 +62,13 @@ class byte_pairs {
   static constexpr bool pay = false;
 #endif
 
-  // Around first[phase] and first[phase + distance]. `first` and `pitch` are multiples of 4.
-  __device__ byte_pairs(void const* first, int pitch, int phase)
-      : words_(words_at<4>(first)), pitch_(pitch / 4), phase_(phase) {}
+  // Around first[phase] and first[phase + distance]. `first` and `pitch` are multiples of 4, and a
+  // row's pixels lie `step` bytes apart.
+  __device__ byte_pairs(void const* first, int pitch, int phase, int step = 1)
+      : words_(words_at<4>(first)), pitch_(pitch / 4), phase_(phase), step_(step) {}
 
   __device__ __forceinline__ std::uint32_t operator()(int drow, int dcol) const {
-    int const col = phase_ + dcol;
+    int const col = phase_ + dcol * step_;
     auto const* const words = words_ + drow * pitch_ + (col >> 2);
     return __byte_perm(words[0].bits, words[1].bits,
                        0x4400 + 0x1111 * static_cast<unsigned>(col & 3));
@@ -77,6 +78,7 @@ class byte_pairs {
   aliasing_word<4> const* words_;
   int pitch_;
   int phase_;
+  int step_;
 };
 
 // What a function makes of byte_pairs.
@@ -85,5 +87,17 @@ struct result_pair {
   Result left;
   Result right;
 };
+
+// Calls put(x, f's result) for each of the 2 * byte_pairs::distance bytes from `first`, in order.
+template <class F, class Put>
+__device__ __forceinline__ void compute_pairs(F const& f, void const* first, int pitch, int step,
+                                              Put put) {
+  constexpr int half = byte_pairs::distance;
+  decltype(f(byte_pairs(first, pitch, 0))) pairs[half];
+#pragma unroll
+  for (int x = 0; x < half; ++x) pairs[x] = f(byte_pairs(first, pitch, x, step));
+#pragma unroll
+  for (int x = 0; x < 2 * half; ++x) put(x, x < half ? pairs[x % half].left : pairs[x % half].right);
+}
 
 }  // namespace furrow::detail::inline FURROW_MODE
