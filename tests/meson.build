@@ -71,7 +71,10 @@ busy_suites = [
   'differential/bytes.cu',
   'differential/volumes.cu',
   'filter/correlate.cpp',
-  'filter/rank.cpp',
+  'filter/morphology.cpp',
+  'filter/median.cpp',
+  'filter/box_mean.cpp',
+  'filter/frames.cpp',
   'filter/lbp.cpp',
   'filter/separable.cpp',
   'volume/filters.cpp',
@@ -88,6 +91,7 @@ suites = ['public_names/v0_1.cu', 'interop/thrust.cu'] + large_suites + busy_sui
   'bands/bands.cu',
   'stencil/sampler.cu',
   'array/array.cu',
+  'array/transfer.cpp',
   'compact/predicates.cu',
   'core/saturate.cu',
   'interop/toolkit.cu',
@@ -114,6 +118,7 @@ cpu_only_suites = [
   'compact/layout.cpp',
   'kernel/geometry.cpp',
   'stencil/geometry.cpp',
+  'filter/geometry.cpp',
   'view/overlap.cpp',
   'volume/views.cpp',
 ]
@@ -126,17 +131,21 @@ thorough_suites = [
   'scan/cub.cu',
 ]
 filters = [
+  'filter/compiled/frames.cu',
   'filter/compiled/median.cu',
   'filter/compiled/correlate.cu',
   'filter/compiled/volumes.cu',
   'filter/compiled/morphology.cu',
   'filter/compiled/gaussian.cu',
   'filter/compiled/lbp.cu',
+  'filter/compiled/box_mean.cu',
 ]
 # Further names that select a test.
 aliases = {
   'public_names/v0_1.cu': 'public_names',
   'reduce/reduce.cu': 'reduce',
+  'filter/morphology.cpp': 'filter-rank',
+  'filter/median.cpp': 'filter-rank',
   'map/rows.cu': 'launch-rows',
   'map/elementwise.cu': 'launch-elementwise',
   'kernel/geometry.cpp': 'launch-geometry',

@@ -40,7 +40,7 @@ class chain {
         &chain::swap,         &chain::scan};
     if constexpr (std::is_same_v<T, u8>) {
       calls.insert(calls.end(),
-                   {&chain::erode, &chain::median, &chain::correlate, &chain::histogram});
+                   {&chain::erode, &chain::box_mean, &chain::median, &chain::correlate, &chain::histogram});
     }
     if constexpr (std::is_same_v<T, u8> || std::is_same_v<T, u32>) {
       calls.insert(calls.end(), {&chain::reduce_lines, &chain::run_lengths, &chain::expand});
@@ -325,10 +325,24 @@ class chain {
   }
 
   void erode() {
-    auto const taps = draw(2) == 0 ? draw_pattern() : fw::pattern::box(draw(5));
+    auto const taps = draw(2) == 0 ? draw_pattern() : fw::pattern::box(draw(8));
     apply(
         "erode", [&](auto src, auto out) { compiled::erode(ex_, src, out, taps); },
         [&](auto read) { return fold_taps(taps, read, [](T a, T b) { return std::min(a, b); }); });
+  }
+
+  void box_mean() {
+    fw::shape2 box{1 + draw(3), 1 + draw(40)};
+    if (draw(2) == 0) std::swap(box.rows, box.cols);
+    apply(
+        "box_mean", [&](auto src, auto out) { compiled::box_mean(ex_, src, out, box); },
+        [&](auto read) {
+          double sum = 0;
+          for (index_t i = 0; i < box.rows * box.cols; ++i) {
+            sum += read(i / box.cols - box.rows / 2, i % box.cols - box.cols / 2);
+          }
+          return static_cast<T>(std::nearbyint(sum / static_cast<double>(box.rows * box.cols)));
+        });
   }
 
   void median() {

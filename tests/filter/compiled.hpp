@@ -20,9 +20,15 @@ void correlate(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, Weights const& by);
 template <class Ex, class T, class Out>
 void gaussian(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, double sigma);
 template <class Ex, class T, class Out>
-void erode(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, fw::pattern const& taps);
-template <class Ex, class T, class Out>
-void dilate(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, fw::pattern const& taps);
+void box_mean(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, fw::shape2 box);
+template <class Ex, class T, class Out, class Shape>
+void erode(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, Shape const& shape);
+template <class Ex, class T, class Out, class Shape>
+void dilate(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, Shape const& shape);
+template <class Ex, class T, class Out, class Shape>
+void opening(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, Shape const& shape);
+template <class Ex, class T, class Out, class Shape>
+void closing(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, Shape const& shape);
 template <int R, class Ex, class T, class Out>
 void median(Ex ex, in<Ex, T> const& src, out<Ex, Out> to);
 template <class Ex, class T, class Out>
@@ -45,6 +51,10 @@ template <class Ex, class T, class Sigma>
 void gaussian(Ex ex, in3<Ex, T> const& src, out3<Ex, T> to, Sigma const& sigma);
 template <class Ex, class T>
 void erode(Ex ex, in3<Ex, T> const& src, out3<Ex, T> to, fw::pattern const& taps);
+template <class Ex, class T>
+void opening(Ex ex, in3<Ex, T> const& src, out3<Ex, T> to, fw::pattern const& taps);
+template <class Ex, class T>
+void box_mean(Ex ex, in3<Ex, T> const& src, out3<Ex, T> to, fw::shape2 box);
 template <int R, class Ex, class T>
 void median(Ex ex, in3<Ex, T> const& src, out3<Ex, T> to);
 template <class Ex, class T>

@@ -37,10 +37,15 @@ TEST_ON_BOTH("the unrolled squares") {
 TEST_ON_BOTH("weights of any shape") {
   check_correlate<float>(Ex{}, {9, 9}, usual_settings());
   check_correlate<u8>(Ex{}, {15, 2}, usual_settings());
-  for (int rows = 1; rows <= 17; ++rows)
+  for (int rows = 1; rows <= 34; ++rows)
     check_correlate<float>(Ex{}, {rows, 1 + rows % 4}, few_settings());
   check_correlate<uchar3>(Ex{}, {4, 4}, few_settings());
   check_correlate<u16, double>(Ex{}, {3, 5}, few_settings());
+  for (fw::shape2 const size : {fw::shape2{2, 40}, {35, 2}, {1, 6}, {1, 200}}) {
+    check_correlate<u8>(Ex{}, size, wide_settings());
+    check_correlate<uchar3>(Ex{}, size, wide_settings());
+    check_correlate<u16, double>(Ex{}, size, wide_settings());
+  }
 }
 
 TEST_ON_BOTH("more weights than a kernel's arguments hold, and a reach that no tile holds") {
@@ -125,7 +130,7 @@ TEST_CASE("inexact weights give the same bytes on both executors <gpu>") {
   std::mt19937 random;
   std::vector<u8> pixels(300 * 400);
   for (u8& pixel : pixels) pixel = static_cast<u8>(random());
-  for (int const side : {3, 6, 11, 34}) {
+  for (int const side : {3, 6, 11, 23, 34}) {
     std::vector const weights(as_size(side * side), 1.0F / static_cast<float>(side * side));
     auto const on = [&](auto ex) {
       return filtered<u8>(ex, pixels, 300, fw::border::mirror, [&](auto src, auto out) {

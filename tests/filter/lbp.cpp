@@ -6,7 +6,7 @@
 namespace {
 
 constexpr std::array all_methods{fw::lbp_method::basic, fw::lbp_method::rotation_invariant,
-                                 fw::lbp_method::uniform};
+                                 fw::lbp_method::uniform, fw::lbp_method::uniform_oriented};
 
 u64 encode(std::vector<int> bits, fw::lbp_method method) {
   auto const number = [&] {
@@ -19,6 +19,20 @@ u64 encode(std::vector<int> bits, fw::lbp_method method) {
     int changes = 0;
     for (std::size_t j = 1; j < bits.size(); ++j) changes += bits[j] != bits[j - 1] ? 1 : 0;
     return changes <= 2 ? static_cast<u64>(std::popcount(least)) : bits.size() + 1;
+  }
+  if (method == fw::lbp_method::uniform_oriented) {
+    // Lists the arcs by their length, each turned back step by step from bit 0.
+    if (least == 0) return 0;
+    u64 code = 1;
+    for (std::size_t length = 1; length < bits.size(); ++length) {
+      std::vector<int> arc(bits.size());
+      std::fill_n(arc.begin(), length, 1);
+      for (std::size_t turn = 0; turn < bits.size(); ++turn, ++code) {
+        if (arc == bits) return code;
+        std::rotate(arc.begin(), arc.begin() + 1, arc.end());
+      }
+    }
+    return std::ranges::count(bits, 0) == 0 ? code : code + 1;
   }
   for (std::size_t turn = 0; method == fw::lbp_method::rotation_invariant && turn < bits.size();
        ++turn) {
@@ -117,6 +131,7 @@ TEST_ON_BOTH("32 points fit 32 bits; a narrow output and bad options are refused
         32);
   CHECK_REFUSED("need 33 bits, but 'out' holds 32", codes<u32>(ex, flat, 2, {.points = 33}));
   CHECK_REFUSED("need 9 bits, but 'out' holds 8", codes<u8>(ex, flat, 2, {.points = 9}));
+  CHECK_REFUSED("need 9 bits", codes<u8>(ex, flat, 2, {17, 1, fw::lbp_method::uniform_oriented}));
   CHECK_REFUSED("'points' is 0", codes<u8>(ex, flat, 2, {.points = 0}));
   CHECK_REFUSED("'radius' is", codes<u8>(ex, flat, 2, {.radius = 0}));
 }

@@ -12,31 +12,40 @@
 #include "support/cuda.hpp"
 
 template <class T>
-constexpr int channels_of = std::is_arithmetic_v<T> ? 1 : 3;
+concept vector_pixel = requires(T pixel) { pixel.z; };
 
 template <class T>
 double channel(T const& pixel, int c) {
-  if constexpr (std::is_arithmetic_v<T>) {
-    return static_cast<double>(pixel);
-  } else {
+  if constexpr (requires { pixel.w; }) {
+    if (c == 3) return pixel.w;
+  }
+  if constexpr (vector_pixel<T>) {
     return c == 0 ? pixel.x : c == 1 ? pixel.y : pixel.z;
+  } else if constexpr (std::is_class_v<T>) {
+    return static_cast<float>(pixel);
+  } else {
+    return static_cast<double>(pixel);
   }
 }
 
 /// The pixel whose channel c is nearest to value(c).
 template <class T, class Value>
 T pixel_from(Value value) {
-  if constexpr (std::is_floating_point_v<T>) {
-    return static_cast<T>(value(0));
-  } else if constexpr (std::is_integral_v<T>) {
+  if constexpr (std::is_integral_v<T>) {
     using limits = std::numeric_limits<T>;
     return static_cast<T>(
         std::clamp<double>(std::nearbyint(value(0)), limits::lowest(), limits::max()));
-  } else {
+  } else if constexpr (vector_pixel<T>) {
     auto const at = [&](int c) {
       return pixel_from<decltype(T::x)>([&](int /*only*/) { return value(c); });
     };
-    return {at(0), at(1), at(2)};
+    if constexpr (requires { T::w; }) {
+      return {at(0), at(1), at(2), at(3)};
+    } else {
+      return {at(0), at(1), at(2)};
+    }
+  } else {
+    return static_cast<T>(value(0));
   }
 }
 
@@ -68,6 +77,22 @@ inline std::vector<setting> few_settings() {
           {{9, 70}, fw::border::constant, 1},
           {{70, 19}, fw::border::wrap, 0, {3, 2, 66, 16}},
           {{0, 4}, fw::border::clamp}};
+}
+
+/// Several of a wide filter's tiles along each axis, with every border, and a region in the middle.
+inline std::vector<setting> wide_settings() {
+  using enum fw::border;
+  return {{{3, 2}, symmetric},
+          {{150, 9}, constant, 1, {0, 0, 150, 9}, mirror},
+          {{11, 300}, clamp, 3, {0, 0, 11, 300}, constant},
+          {{140, 135}, wrap},
+          {{90, 420}, mirror, 0, {40, 130, 9, 150}, symmetric}};
+}
+
+template <class T>
+auto any_values() {
+  if constexpr (std::is_signed_v<T>) return whole_numbers<T>(-30'000, 30'000);
+  return whole_numbers<T>(0, sizeof(T) == 2 ? 65'535 : 255);
 }
 
 /// The result of filter(sampler, out) on a small image, row by row.
@@ -104,4 +129,66 @@ inline std::vector<float> exact_weights(index_t count, unsigned seed = 1) {
   for (float& weight : weights)
     weight = static_cast<float>(static_cast<int>(random() % 10) - 4) / 8;
   return weights;
+}
+
+inline std::vector<float> product_of(std::vector<float> const& down,
+                                     std::vector<float> const& across) {
+  std::vector<float> product;
+  for (float const a : down) {
+    for (float const b : across) product.push_back(a * b);
+  }
+  return product;
+}
+
+using offsets = std::vector<fw::index2>;
+
+/// Those of `bounds` for which has(row, col) holds.
+template <class Has>
+offsets offsets_where(fw::rect bounds, Has has) {
+  offsets all;
+  for (index_t row = bounds.row; row < bounds.row + bounds.rows; ++row) {
+    for (index_t col = bounds.col; col < bounds.col + bounds.cols; ++col) {
+      if (has(row, col)) all.emplace_back(row, col);
+    }
+  }
+  return all;
+}
+
+/// Those of a box that is anchored at size / 2.
+inline offsets box_offsets(fw::shape2 box) {
+  return offsets_where({-(box.rows / 2), -(box.cols / 2), box.rows, box.cols},
+                       [](index_t /*row*/, index_t /*col*/) { return true; });
+}
+
+inline offsets disk_offsets(index_t r) {
+  return offsets_where({-r, -r, 2 * r + 1, 2 * r + 1},
+                       [=](index_t row, index_t col) { return row * row + col * col <= r * r; });
+}
+
+/// The reference of the ranks: element `rank` of the sorted pixels at `taps`.
+template <class Out>
+auto ranked(offsets const& taps, index_t rank) {
+  return [=, values = std::vector<double>(taps.size())](auto read, fw::index2 /*at*/) mutable {
+    return pixel_from<Out>([&](int c) {
+      for (std::size_t k = 0; k < taps.size(); ++k) {
+        values[k] = channel(read(taps[k].row, taps[k].col), c);
+      }
+      if (rank == 0) return std::ranges::min(values);
+      if (rank == std::ssize(taps) - 1) return std::ranges::max(values);
+      std::nth_element(values.begin(), values.begin() + rank, values.end());
+      return values[as_size(rank)];
+    });
+  };
+}
+
+/// The reference of box_mean.
+template <class Out>
+auto mean_of(fw::shape2 box) {
+  return [taps = box_offsets(box)](auto read, fw::index2 /*at*/) {
+    return pixel_from<Out>([&](int c) {
+      double sum = 0;
+      for (fw::index2 const tap : taps) sum += channel(read(tap.row, tap.col), c);
+      return sum / static_cast<double>(taps.size());
+    });
+  };
 }

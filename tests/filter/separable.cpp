@@ -2,14 +2,6 @@
 
 namespace {
 
-std::vector<float> product_of(std::vector<float> const& down, std::vector<float> const& across) {
-  std::vector<float> product;
-  for (float const a : down) {
-    for (float const b : across) product.push_back(a * b);
-  }
-  return product;
-}
-
 template <class T, class Out = T, class Ex>
 void check_separable(Ex ex, fw::shape2 size, std::vector<setting> const& settings) {
   auto const down = exact_weights(size.rows, 2);
@@ -25,19 +17,29 @@ void check_separable(Ex ex, fw::shape2 size, std::vector<setting> const& setting
 
 }  // namespace
 
-TEST_ON_BOTH("in one pass, it equals the product of the weights") {
+TEST_ON_BOTH("unrolled, it equals the product of the weights") {
   for (int const side : {3, 5, 7, 9}) {
     check_separable<u8>(Ex{}, {side, side}, side == 5 ? usual_settings() : few_settings());
     check_separable<uchar3, float3>(Ex{}, {side, side}, few_settings());
   }
 }
 
-TEST_ON_BOTH("in two passes too, the constant border included") {
+TEST_ON_BOTH("with lists of any length too, the constant border included") {
   check_separable<u8>(Ex{}, {11, 4}, usual_settings());
-  for (fw::shape2 const size : {fw::shape2{1, 1}, {1, 6}, {6, 1}, {21, 21}, {1100, 2}}) {
+  for (int length = 1; length <= 34; ++length) {
+    check_separable<float>(Ex{}, {length, 2}, few_settings());
+    check_separable<float>(Ex{}, {2, length}, few_settings());
+  }
+  for (fw::shape2 const size : {fw::shape2{1, 1}, {21, 21}, {1100, 2}}) {
     check_separable<u8>(Ex{}, size, few_settings());
   }
-  check_separable<uchar3, float3>(Ex{}, {2, 13}, few_settings());
+  // On either side of the longest that one pass takes.
+  for (fw::shape2 const size : {fw::shape2{96, 1}, {1, 96}, {97, 1}, {1, 97}}) {
+    check_separable<float>(Ex{}, size, wide_settings());
+  }
+  for (fw::shape2 const size : {fw::shape2{2, 13}, {19, 3}, {1, 230}}) {
+    check_separable<uchar3, float3>(Ex{}, size, wide_settings());
+  }
 }
 
 TEST_ON_BOTH("a Gaussian of one bright pixel is SciPy's bell, and reaches as far") {
@@ -75,7 +77,7 @@ TEST_ON_BOTH("a Gaussian leaves a flat image of bytes as it is") {
 
 TEST_ON_BOTH("a weight of zero in either list reads nothing") {
   Ex const ex;
-  for (fw::shape2 const size : {fw::shape2{3, 3}, {5, 5}, {7, 7}, {9, 9}, {13, 6}}) {
+  for (fw::shape2 const size : {fw::shape2{3, 3}, {5, 5}, {7, 7}, {9, 9}, {13, 6}, {3, 120}}) {
     auto const down = sparse_weights(size.rows, 2);
     auto const across = sparse_weights(size.cols, 3);
     for (setting const& how : few_settings()) {
@@ -113,14 +115,39 @@ TEST_ON_BOTH("a wide Gaussian filters each row of a small image once [large]") {
 }
 
 #ifndef WITHOUT_KERNELS
-TEST_CASE("the scratch image of one column is no larger than the column <gpu>") {
+TEST_CASE("sigma 5 takes no scratch, and a wide one of a column no more than the column <gpu>") {
   auto const column = fw::upload(fw::gpu{}, fw::make_array<float>(fw::cpu{}, {100'000, 1}, 2.F));
   auto out = fw::make_array<float>(fw::gpu{}, column.shape());
-  exact_resource scratch;
-  compiled::gaussian(fw::gpu{nullptr, scratch}, fw::sampler(column, fw::border::clamp), out.view(),
-                     3);
-  CHECK(scratch.peak_bytes == 400'000);
-  CHECK(to_vector(fw::gpu{}, out).back() == doctest::Approx(2));
+  for (auto const& [sigma, bytes] : {std::pair{5, 0U}, {20, 400'000U}}) {
+    exact_resource scratch;
+    compiled::gaussian(fw::gpu{nullptr, scratch}, fw::sampler(column, fw::border::clamp), out.view(),
+                       sigma);
+    CHECK(scratch.peak_bytes == bytes);
+    CHECK(to_vector(fw::gpu{}, out).back() == doctest::Approx(2));
+  }
+}
+
+// Only an image that more than fills the GPU gives a block several steps.
+TEST_CASE("both executors give the same bits, where the ring goes round many times <gpu>") {
+  auto const check = [](auto pixel, fw::shape2 shape, double sigma) {
+    using pixel_type = decltype(pixel);
+    std::mt19937 random;
+    std::vector<pixel_type> pixels(as_size(shape.rows * shape.cols));
+    for (auto& each : pixels) each = static_cast<u8>(random());
+    auto const on = [&](auto ex) {
+      return filtered<pixel_type>(ex, pixels, shape.rows, fw::border::mirror,
+                                  [&](auto src, auto out) { compiled::gaussian(ex, src, out, sigma); });
+    };
+    INFO("sigma ", sigma);
+    CHECK(on(fw::gpu{}) == on(fw::cpu{}));
+  };
+  for (double const sigma : {1.2, 2.0, 4.7}) {
+    check(u8{}, {70'000, 3}, sigma);
+    check(float{}, {70'000, 3}, sigma);
+    check(double{}, {70'000, 3}, sigma);
+  }
+  check(float{}, {150, 300}, 14);
+  check(double{}, {150, 300}, 14);
 }
 #endif
 

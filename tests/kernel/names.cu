@@ -79,11 +79,12 @@ TEST_CASE("a kernel is named after its call and its way of working, and briefly 
   check("where", "one_pass", [&] { fw::where_async(ex, 100, list, total, seven{}); });
   check("sample", "by_columns", [&] { fw::sample(ex, src, out, {{0, 1}}); });
   check("stencil", window, [&] { fw::stencil<1>(ex, src, out, seven{}); });
-  check("correlate", "by_strips",
+  check("correlate", "by_ring",
         [&] { compiled::correlate(ex, src, out.view(), fw::separable({1}, {1, 1})); });
   check("gaussian", window, [&] { compiled::gaussian(ex, src, out.view(), 1); });
   check("erode", window, [&] { compiled::erode(ex, src, out.view(), box); });
   check("dilate", window, [&] { compiled::dilate(ex, src, out.view(), box); });
+  check("box_mean", "by_sliding", [&] { compiled::box_mean(ex, src, out.view(), {2, 2}); });
   check("median", window, [&] { compiled::median<1>(ex, src, out.view()); });
   check("lbp", window, [&] { compiled::lbp(ex, src, out.view(), {}); });
 }

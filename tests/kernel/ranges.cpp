@@ -105,6 +105,9 @@ TEST_CASE("each call is one range of its own name, which an exception ends too")
   CHECK_RANGE(correlate, ex, src, out, fw::separable({1}, {1}));
   CHECK_RANGE(gaussian, ex, src, out, 2);
   CHECK_RANGE(erode, ex, src, out, centre);
+  CHECK_RANGE(opening, ex, src, out, centre);
+  CHECK_RANGE(closing, ex, src, out, centre);
+  CHECK_RANGE(box_mean, ex, src, out, {1, 2});
   CHECK_RANGE(dilate, ex, src, out, centre);
   CHECK_RANGE(median<0>, ex, src, out);
   CHECK_RANGE(lbp, ex, src, out);

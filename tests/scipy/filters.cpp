@@ -5,7 +5,6 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
-#include <vector>
 
 #include "filter/compiled.hpp"
 
@@ -16,21 +15,11 @@ struct request {
   char const* type;
   void const* image;
   void* out;
-  double const* weights;  // for erode and dilate, not zero at the taps
+  double const* weights;  // for morphology, not zero at the offsets; for box_mean, only a shape
   std::int64_t rows, cols, weight_rows, weight_cols;
   std::int64_t on_gpu, border, points, method;
   double size;  // a sigma or a radius
 };
-
-fw::pattern taps_of(fw::view2d<double const, fw::host> mask) {
-  std::vector<fw::index2> taps;
-  for (fw::index_t row = 0; row < mask.rows(); ++row) {
-    for (fw::index_t col = 0; col < mask.cols(); ++col) {
-      if (mask(row, col) != 0) taps.emplace_back(row - mask.rows() / 2, col - mask.cols() / 2);
-    }
-  }
-  return fw::pattern{taps};
-}
 
 template <class T, class Out, class Ex, class Filter>
 void through(Ex ex, request const& r, Filter filter) {
@@ -56,8 +45,11 @@ void run(Ex ex, request const& r) {
   through<T, T>(ex, r, [&](auto src, auto out) {
     if (name == "correlate") compiled::correlate(ex, src, out, weights);
     if (name == "gaussian") compiled::gaussian(ex, src, out, r.size);
-    if (name == "erode") compiled::erode(ex, src, out, taps_of(weights));
-    if (name == "dilate") compiled::dilate(ex, src, out, taps_of(weights));
+    if (name == "box_mean") compiled::box_mean(ex, src, out, weights.shape());
+    if (name == "erode") compiled::erode(ex, src, out, fw::footprint{weights});
+    if (name == "dilate") compiled::dilate(ex, src, out, fw::footprint{weights});
+    if (name == "opening") compiled::opening(ex, src, out, fw::footprint{weights});
+    if (name == "closing") compiled::closing(ex, src, out, fw::footprint{weights});
     if (name == "median" && r.size == 1) compiled::median<1>(ex, src, out);
     if (name == "median" && r.size == 2) compiled::median<2>(ex, src, out);
   });

@@ -20,7 +20,7 @@ except ImportError:
 
 LIBRARY = Path(sys.argv[1]).resolve()
 MODES = ("constant", "nearest", "wrap", "reflect", "mirror")  # in the order of fw::border
-METHODS = ("default", "ror", "uniform")
+METHODS = ("default", "ror", "uniform", "nri_uniform")
 INTEGERS = ("rows", "cols", "weight_rows", "weight_cols", "on_gpu", "border", "points", "method")
 
 
@@ -80,17 +80,37 @@ def ranks(executor):
             check((found == expected).all(), ("median", mode, radius))
 
 
-@on_both("correlate and gaussian agree to rounding")
+@on_both("so are wide footprints, opening and closing")
+def footprints(executor):
+    for image, mode in itertools.product(photographs(), MODES):
+        part = image[100:200, 150:300].copy()
+        for mask in (np.ones((1, 2)), np.ones((40, 25)), np.tri(4, 5), morphology.disk(19)):
+            for name, peer in (
+                ("erode", ndimage.minimum_filter),
+                ("opening", ndimage.grey_opening),
+                ("closing", ndimage.grey_closing),
+            ):
+                found = furrow(executor, name, part, mode, mask)
+                check((found == peer(part, footprint=mask, mode=mode)).all(), (name, mode, mask))
+    coins, disk = photographs()[0], morphology.disk(7)
+    for name, peer in ("opening", morphology.opening), ("closing", morphology.closing):
+        check((furrow(executor, name, coins, "reflect", disk) == peer(coins, disk)).all(), name)
+
+
+@on_both("correlate, gaussian and box_mean agree to rounding")
 def sums(executor):
     for image, mode in itertools.product(photographs(), MODES):
         exact = image.astype(np.float64)
-        for shape in ((3, 3), (5, 5), (7, 7), (4, 9)):
+        for shape in ((3, 3), (5, 5), (7, 7), (4, 9), (15, 15)):
             weights = np.random.default_rng(1).normal(1, 2, shape) / np.prod(shape)
             found = furrow(executor, "correlate", image, mode, weights)
             check_rounds(found, ndimage.correlate(exact, weights, mode=mode), (shape, mode))
-        for sigma in (0.5, 1, 2.7):
+        for sigma in (0.5, 1, 2.7, 13):
             found = furrow(executor, "gaussian", image, mode, size=sigma)
             check_rounds(found, ndimage.gaussian_filter(exact, sigma, mode=mode), (sigma, mode))
+        for box in ((15, 15), (4, 101), (500, 2)):
+            found = furrow(executor, "box_mean", image, mode, np.ones(box))
+            check_rounds(found, ndimage.uniform_filter(exact, box, mode=mode), (box, mode))
 
 
 @on_both("lbp is equal wherever no sample is within 0.01 of the centre")

@@ -1,3 +1,5 @@
+#include <cuda_fp16.h>
+
 #include <cmath>
 #include <furrow/stencil.cuh>
 #include <limits>
@@ -54,6 +56,38 @@ struct by_halves {
 template <class Sampler>
 by_halves(Sampler) -> by_halves<Sampler>;
 
+// Visits every quarter of a pixel, from a pixel outside on.
+template <class Sampler>
+struct by_quarters {
+  Sampler src;
+  __host__ __device__ auto operator()(index_t row, index_t col) const {
+    return src.linear(static_cast<float>(row - 4) / 4, static_cast<float>(col - 4) / 4);
+  }
+};
+
+// Whole weights make such sums exact.
+template <class T, class Ex>
+void check_quarters(fw::border mode, index_t offset) {
+  arena<Ex> memory(1 << 15);
+  auto const image = memory.template rows<T>({3, 9}, offset, offset);
+  auto const out = memory.template rows<float3>({20, 44});
+  memory.publish();
+  auto const src = fw::sampler(image.view, mode);
+  fw::tabulate(Ex{}, out.view, by_quarters<decltype(src)>{src});
+  for (index_t i = 0; i < out.view.size(); ++i) {
+    fw::index2 const at{i / 44, i % 44};
+    out[i] = {};
+    for (int corner = 0; corner < 4; ++corner) {
+      T const pixel = read_bordered(image, at.row / 4 - 1 + corner / 2, at.col / 4 - 1 + corner % 2,
+                                    {.rows = mode, .cols = mode}, T{});
+      auto const share = [](index_t place, int next) { return next == 1 ? place % 4 : 4 - place % 4; };
+      auto const weight = static_cast<float>(share(at.row, corner / 2) * share(at.col, corner % 2)) / 16;
+      out[i] = {out[i].x + weight * pixel.x, out[i].y + weight * pixel.y, out[i].z + weight * pixel.z};
+    }
+  }
+  REQUIRE_MIRRORED(memory);
+}
+
 }  // namespace
 
 TEST_ON_BOTH("a sampler reads a sub-view's border, never its parent") {
@@ -94,6 +128,20 @@ TEST_ON_BOTH("linear treats a vector type channel by channel") {
   CHECK(found.x == 5);
   CHECK(found.y == 7);
   CHECK(found.z == 255);
+}
+
+TEST_ON_BOTH("linear of colours is the same inside the image and at its edges, at any address") {
+  for (fw::border const mode : all_borders) {
+    check_quarters<uchar3, Ex>(mode, static_cast<index_t>(mode));
+    check_quarters<ushort3, Ex>(mode, 2 * static_cast<index_t>(mode));
+  }
+}
+
+TEST_ON_BOTH("linear of half floats is a float") {
+  Ex const ex;
+  auto const pixels = fw::upload(ex, std::vector<__half>{2048.F, 2050.F, 2048.F, 2050.F});
+  auto const src = fw::sampler(pixels.reshape({2, 2}), fw::border::constant);
+  CHECK(linear<float>(ex, src, {0.5F, -0.5F}, {0.25F, 0.5F}) == std::vector{2048.5F, 1024.5F});
 }
 
 TEST_ON_BOTH("linear is exact beside a NaN, and wild coordinates read only the image") {

@@ -80,15 +80,19 @@ void check_sums(list const& deep, list const& down, list const& across, double s
 
 }  // namespace
 
-TEST_ON_BOTH("lbp, erode, median and correlate of a batch equal a loop over its layers") {
+TEST_ON_BOTH("the filters of a batch equal a loop over its layers") {
   Ex const ex;
   for (fw::lbp_options const options : {fw::lbp_options{}, {.points = 6, .radius = 2.5}}) {
     check_layers<Ex, u8>([&](auto const& src, auto out) { compiled::lbp(ex, src, out, options); });
   }
-  // Unrolled, by taps, and in two passes.
+  // Unrolled, by chords, and in two passes.
   for (fw::pattern const& taps :
-       {fw::pattern::box(2), fw::pattern::cross(2), fw::pattern::box(4)}) {
+       {fw::pattern::box(2), fw::pattern::cross(2), fw::pattern::box(6)}) {
     check_layers<Ex, u8>([&](auto const& src, auto out) { compiled::erode(ex, src, out, taps); });
+    check_layers<Ex, u8>([&](auto const& src, auto out) { compiled::opening(ex, src, out, taps); });
+  }
+  for (fw::shape2 const box : {fw::shape2{3, 20}, {400, 400}}) {
+    check_layers<Ex, u8>([&](auto const& src, auto out) { compiled::box_mean(ex, src, out, box); });
   }
   check_layers<Ex, u8>([&](auto const& src, auto out) { compiled::median<1>(ex, src, out); });
 
@@ -100,7 +104,7 @@ TEST_ON_BOTH("lbp, erode, median and correlate of a batch equal a loop over its 
 }
 
 TEST_ON_BOTH("so does a gaussian with one sigma, which leaves the layers alone") {
-  for (double const sigma : {0.0, 1.0, 1.5}) {
+  for (double const sigma : {0.0, 1.0, 1.5, 13.0}) {
     check_layers<Ex, float>(
         [&](auto const& src, auto out) { compiled::gaussian(Ex{}, src, out, sigma); });
   }

@@ -11,7 +11,7 @@
 #define FURROW_X2 5
 #endif
 #ifndef FURROW_X3
-#define FURROW_X3 16
+#define FURROW_X3 8
 #endif
 #ifndef FURROW_X4
 #define FURROW_X4 64
@@ -90,9 +90,10 @@ inline constexpr int costly_least_packets = 4;
 
 // So many rows of pageable memory, of at most so many bytes, cross the bus faster without gaps.
 inline constexpr index_t least_dense_rows = 256;
-inline constexpr index_t max_short_row_bytes = FURROW_X10;
-// A piece of them pays for its calls, and stays in the host's cache.
-inline constexpr index_t dense_piece_bytes = FURROW_X11;
+inline constexpr index_t max_short_row_bytes = 4096;
+// A piece of them pays for its calls. One that the host packs stays in its cache.
+inline constexpr index_t dense_piece_bytes = 16 << 20;
+inline constexpr index_t packed_piece_bytes = 2 << 20;
 
 // ---- Reductions
 
@@ -333,8 +334,9 @@ inline constexpr int line_sum_bytes = 128;
 inline constexpr int max_ring_weights = 96;
 // The blocks that its registers allow.
 inline constexpr int ring_blocks = FURROW_X2;
-// With more steps, blocks drift too far apart to share their margins in L2.
-inline constexpr index_t max_ring_steps = FURROW_X3;
+// Short blocks end more evenly, so they get only the steps that filling their ring calls for.
+inline constexpr int least_ring_steps = FURROW_X3;
+inline constexpr int ring_lag_per_step = 2;
 // A thread keeps 32 words of keys.
 inline constexpr int chord_tile_rows = FURROW_X4;
 inline constexpr int chord_blocks = FURROW_X5;

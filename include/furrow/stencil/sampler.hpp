@@ -171,7 +171,7 @@ class sampler {
                   dimensions == 2 + sizeof...(Layer)) {
       detail::short_between const down(y);
       detail::short_between const across(x);
-      if (down.holds_pair(image_.shape().rows) && across.holds_pair(image_.shape().cols) &&
+      if (down.holds_pair(image_.shape().rows) && across.holds_pair(image_.shape().cols, detail::pixel_pair<value_type>::margin) &&
           (detail::within(layer, detail::layers_of(image_.shape())) && ...)) {
         return inside(down, across, layer...);
       }
@@ -203,7 +203,8 @@ class sampler {
     auto const rows = detail::in_layer<dimensions>(image_.leaf(), (layer + ... + 0));
     value_type const* const upper = rows.address(down.pixel, across.pixel);
     auto const between_pair = [&](value_type const* left) {
-      return detail::blend<value_type>(detail::as_real(left[0]), detail::as_real(left[1]),
+      auto const pair = detail::pixel_pair<value_type>::load(left);
+      return detail::blend<value_type>(detail::as_real(pair.left), detail::as_real(pair.right),
                                        across.fraction);
     };
     return detail::blend<value_type>(

@@ -16,13 +16,28 @@ void gaussian(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, double sigma) {
 }
 
 template <class Ex, class T, class Out>
-void erode(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, fw::pattern const& taps) {
-  fw::erode(ex, src, to, taps);
+void box_mean(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, fw::shape2 box) {
+  fw::box_mean(ex, src, to, box);
 }
 
-template <class Ex, class T, class Out>
-void dilate(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, fw::pattern const& taps) {
-  fw::dilate(ex, src, to, taps);
+template <class Ex, class T, class Out, class Shape>
+void erode(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, Shape const& shape) {
+  fw::erode(ex, src, to, shape);
+}
+
+template <class Ex, class T, class Out, class Shape>
+void dilate(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, Shape const& shape) {
+  fw::dilate(ex, src, to, shape);
+}
+
+template <class Ex, class T, class Out, class Shape>
+void opening(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, Shape const& shape) {
+  fw::opening(ex, src, to, shape);
+}
+
+template <class Ex, class T, class Out, class Shape>
+void closing(Ex ex, in<Ex, T> const& src, out<Ex, Out> to, Shape const& shape) {
+  fw::closing(ex, src, to, shape);
 }
 
 template <int R, class Ex, class T, class Out>
@@ -48,6 +63,16 @@ void gaussian(Ex ex, in3<Ex, T> const& src, out3<Ex, T> to, Sigma const& sigma) 
 template <class Ex, class T>
 void erode(Ex ex, in3<Ex, T> const& src, out3<Ex, T> to, fw::pattern const& taps) {
   fw::erode(ex, src, to, taps);
+}
+
+template <class Ex, class T>
+void opening(Ex ex, in3<Ex, T> const& src, out3<Ex, T> to, fw::pattern const& taps) {
+  fw::opening(ex, src, to, taps);
+}
+
+template <class Ex, class T>
+void box_mean(Ex ex, in3<Ex, T> const& src, out3<Ex, T> to, fw::shape2 box) {
+  fw::box_mean(ex, src, to, box);
 }
 
 template <int R, class Ex, class T>

@@ -18,7 +18,7 @@ struct by_channels {
   using channel = channel_t<T>;
   static constexpr int blocks = traits_of<F>.cost > tuning::roomy_patch_cost || sizeof(channel) > 4
                                     ? tuning::patch_blocks / 2
-                                    : tuning::patch_blocks;
+                                    : tuning::patch_blocks - (R > tuning::roomy_patch_radius ? 1 : 0);
 
   filter_batch<T, Out> batch;
   F f;
@@ -77,7 +77,7 @@ struct by_channels {
 // The same for a function that takes byte_pairs. A thread then has eight channels of a row.
 template <class T, class Out, int R, class F>
 struct by_channel_pairs {
-  static constexpr int blocks = tuning::patch_blocks / 2;
+  static constexpr int blocks = FURROW_X9;
 
   filter_batch<T, Out> batch;
   F f;
@@ -125,7 +125,7 @@ struct by_channel_pairs {
 
  private:
   static constexpr int count = channel_count<T>;
-  static constexpr int side = 2 * byte_pairs::distance;
+  static constexpr int side = byte_pairs::row_bytes;
   static constexpr int length = tile_packet_length<T>;
   static constexpr int rows = warps_per_block * side;
   static constexpr int cols = warp_size * side / count / length * length;

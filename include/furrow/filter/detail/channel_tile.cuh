@@ -37,6 +37,22 @@ __device__ __forceinline__ T* settled_in_global(T* address) {
   return static_cast<T*>(__cvta_global_to_generic(offset));
 }
 
+// The columns [first, last) of such a rectangle.
+struct tile_columns {
+  int first;
+  int last;
+};
+
+// Those that lie in the image.
+template <class T>
+__device__ tile_columns columns_inside(bordered_image<T> const& image, channel_rect const& part) {
+  auto const columns_before = [&](index_t channel) {
+    auto const distance = clamped(channel - part.channel, 0, part.width * part.step);
+    return ceil_div(static_cast<int>(distance), part.step);
+  };
+  return {columns_before(0), columns_before(image.shape().cols * channel_count<T>)};
+}
+
 // The conversion for sums.
 template <class Real>
 struct to_real {
@@ -46,7 +62,7 @@ struct to_real {
   }
 };
 
-// Words that lie Stride apart, in up to 256 rows that lie `pitch` apart. The warps take the rows in
+// Words that lie Stride apart, in 8 to 256 rows that lie `pitch` apart. The warps take the rows in
 // turn, and a lane has Rows x Cols loads under way.
 template <class Word, int Rows, int Cols, int Stride = 1>
 struct channel_tile {
@@ -57,54 +73,51 @@ struct channel_tile {
   template <class T, class Convert>
   __device__ __forceinline__ void start_load(bordered_image<T> const& image,
                                              channel_rect const& part, Convert convert) const {
-    constexpr int count = channel_count<T>;
+    start_load(image, part, detail::columns_inside(image, part), convert);
+  }
+
+  template <class T, class Convert>
+  __device__ __forceinline__ void start_load(bordered_image<T> const& image,
+                                             channel_rect const& part, tile_columns inside,
+                                             Convert convert) const {
     // Lane j finds the warp's j-th row. One of the constant is first read as the image's first.
-    int const rows = (part.rows - uniform_warp_id() + warps_per_block - 1) / warps_per_block;
-    index_t row = 0;
-    if (lane_id() < rows) {
-      row = map_index(part.row + tile_row(lane_id()), image.shape().rows, image.mode.rows);
-    }
-    unsigned const all_rows = __ballot_sync(all_lanes, lane_id() < rows);
-    unsigned const constant_rows = __ballot_sync(all_lanes, row == no_pixel);
-    warp_rows const mine{image.leaf().offset(greater<index_t>(row, 0)), rows};
-    auto const* const channels = detail::channels_in(image.leaf(), 0);
+    int const count = part.rows % warps_per_block == 0
+                          ? part.rows / warps_per_block
+                          : (part.rows - uniform_warp_id() + warps_per_block - 1) / warps_per_block;
+    index_t const row = map_index(part.row + tile_row(lesser(lane_id(), count - 1)),
+                                  image.shape().rows, image.mode.rows);
+    warp_rows const rows{image.leaf().offset(greater<index_t>(row, 0)), count};
+    auto const* const first = detail::channels_in(image.leaf(), 0) + part.channel;
 
-    // The columns [first, last) of the tile lie in the image.
-    auto const columns_before = [&](index_t channel) {
-      auto const distance = clamped(channel - part.channel, 0, part.width * part.step);
-      return ceil_div(static_cast<int>(distance), part.step);
-    };
-    int const first = columns_before(0);
-    int const last = columns_before(image.shape().cols * count);
+    int col = inside.first;
 #pragma unroll 1
-    for (int col = first; col < last; col += Cols * warp_size) {
+    for (; inside.last - col >= (Cols - 1) * warp_size; col += Cols * warp_size) {
       int const own = col + lane_id();
-      copy_columns<Cols>(mine, channels + part.channel + own * part.step, part.step, own,
-                         last - own, convert);
+      copy_columns<Cols>(rows, first + own * part.step, part.step, own,
+                         own + (Cols - 1) * warp_size < inside.last, convert);
     }
-
-    int const beyond = part.width - (last - first);
+    // The others one by one, through the border.
+    int const batched = lesser(col, inside.last) - inside.first;
 #pragma unroll 1
-    for (int done = 0; done < beyond; done += warp_size) {
+    for (int done = 0; done < part.width - batched; done += warp_size) {
       int const i = done + lane_id();
-      int const col = i < first ? i : i + last - first;
-      auto const [pixel, channel] = place_of<count>(part.channel + col * part.step);
-      index_t const mapped = map_index(pixel, image.shape().cols, image.mode.cols);
-      copy_columns<1>(mine, channels + mapped * count + channel, 0, col,
-                      i < beyond && mapped != no_pixel ? 1 : 0, convert);
-      if (i < beyond && mapped == no_pixel) {
-        fill_column(all_rows, col,
-                    convert(detail::channel_of(image.outside, channel)));
+      int const own = i < inside.first ? i : i + batched;
+      index_t channel = part.channel + own * part.step;
+      if (own < part.width && (own < inside.first || own >= inside.last)) {
+        channel = map_channel(image, channel);
+        if (channel < 0) fill_column(image, part, own, count, all_lanes, convert);
       }
+      copy_columns<1>(rows, first + (channel - part.channel), 0, own,
+                      own < part.width && channel >= 0, convert);
     }
 
+    unsigned const constant_rows = __ballot_sync(all_lanes, row == no_pixel);
     if (constant_rows == 0) return;
     await_async_copies();
     __syncwarp();
 #pragma unroll 1
-    for (int col = lane_id(); col < part.width; col += warp_size) {
-      int const channel = place_of<count>(part.channel + col * part.step).channel;
-      fill_column(constant_rows, col, convert(detail::channel_of(image.outside, channel)));
+    for (int own = lane_id(); own < part.width; own += warp_size) {
+      fill_column(image, part, own, count, constant_rows, convert);
     }
   }
 
@@ -126,82 +139,89 @@ struct channel_tile {
     return {pixel, static_cast<int>(channel - pixel * Count)};
   }
 
+  // The channel of a row that stands for any; negative if the constant does.
+  template <class T>
+  __device__ static index_t map_channel(bordered_image<T> const& image, index_t channel) {
+    auto const place = place_of<channel_count<T>>(channel);
+    return map_index(place.pixel, image.shape().cols, image.mode.cols) * channel_count<T> +
+           place.channel;
+  }
+
   __device__ static int tile_row(int j) { return j * warps_per_block + warp_id(); }
 
-  // Copies Count columns, a warp's width apart, as far as they lie less than `left` from `col`. The
-  // first starts at `from` in the image's first row.
+  // Copies Count columns from `col`, a warp's width apart; the last only if this lane has it. The first
+  // starts at `from` in the image's first row.
   template <int Count, class X, class Convert>
   __device__ __forceinline__ void copy_columns(warp_rows const& rows, X const* from, int step,
-                                               int col, int left, Convert convert) const {
+                                               int col, bool has_last, Convert convert) const {
     constexpr bool only_copies = std::is_same_v<Convert, to_real<Word>> && std::is_same_v<X, Word>;
     Word* const to = detail::settled_in_shared(words + warp_id() * pitch + col * Stride);
     from = detail::settled_in_global(from);
-    int const apart = warps_per_block * pitch;
-    auto const in_row = [&](int j) {
-      return detail::settled_in_global(detail::advance_bytes(from, __shfl_sync(all_lanes, rows.offset, j)));
-    };
+    // A lane repeats its last row, and for a column that it lacks its first. Tests would cost more.
+    int const last = has_last ? (Count - 1) * warp_size : 0;
+    auto const column = [&](int c) { return c == Count - 1 ? last : c * warp_size; };
 
-    if constexpr (only_copies) {
 #pragma unroll 1
-      for (int j = 0; j < rows.count; ++j) {
-        X const* const row = in_row(j);
-        Word* const words_of_row = detail::settled_in_shared(to + j * apart);
+    for (int top = 0; top < rows.count; top += Rows) {
+      X const* rows_from[Rows];
+      Word* rows_to[Rows];
 #pragma unroll
-        for (int c = 0; c < Count * warp_size; c += warp_size) {
-          if (c < left) detail::async_copy_element(words_of_row + c * Stride, row + c * step);
-        }
+      for (int r = 0; r < Rows; ++r) {
+        int const j = lesser(top + r, rows.count - 1);
+        rows_from[r] = detail::advance_bytes(from, __shfl_sync(all_lanes, rows.offset, j));
+        rows_to[r] = detail::settled_in_shared(to + j * warps_per_block * pitch);
       }
-    } else {
-      // A lane repeats its last row and its last column, which costs less than a test for each.
-      int const last_col = (left - 1) & -warp_size;
-#pragma unroll 1
-      for (int top = 0; top < rows.count; top += Rows) {
-        X const* rows_from[Rows];
-#pragma unroll
-        for (int r = 0; r < Rows; ++r) rows_from[r] = in_row(lesser(top + r, rows.count - 1));
-        if (left <= 0) continue;
-        X held[Rows][Count];
+      if (Count == 1 && !has_last) continue;
+
+      auto const each = [&](auto visit) {
 #pragma unroll
         for (int i = 0; i < Rows * Count; ++i) {
-          int const c = lesser(i % Count * warp_size, last_col);
-          held[i / Count][i % Count] = rows_from[i / Count][static_cast<unsigned>(c * step)];
+          int const c = column(i % Count);
+          visit(i, rows_from[i / Count] + c * step, rows_to[i / Count] + c * Stride);
         }
-#pragma unroll
-        for (int r = 0; r < Rows; ++r) {
-          Word* const words_of_row =
-              detail::settled_in_shared(to + lesser(top + r, rows.count - 1) * apart);
-#pragma unroll
-          for (int c = 0; c < Count; ++c) {
-            words_of_row[lesser(c * warp_size, last_col) * Stride] = convert(held[r][c]);
-          }
-        }
+      };
+      if constexpr (only_copies) {
+        each([](int /*i*/, X const* source, Word* word) { detail::async_copy_element(word, source); });
+      } else {
+        X held[Rows * Count];
+        each([&](int i, X const* source, Word* /*word*/) { held[i] = *source; });
+        each([&](int i, X const* /*source*/, Word* word) { *word = convert(held[i]); });
       }
     }
   }
 
-  // In the warp's rows whose bits are set.
-  __device__ void fill_column(unsigned rows, int col, Word value) const {
+  // With the constant, in those of the warp's `count` rows whose bits are set.
+  template <class T, class Convert>
+  __device__ void fill_column(bordered_image<T> const& image, channel_rect const& part, int col,
+                              int count, unsigned rows, Convert convert) const {
+    int const channel = place_of<channel_count<T>>(part.channel + col * part.step).channel;
+    Word const value = convert(detail::channel_of(image.outside, channel));
 #pragma unroll 1
-    for (; rows != 0; rows &= rows - 1) {
-      words[tile_row(__ffs(static_cast<int>(rows)) - 1) * pitch + col * Stride] = value;
+    for (int j = 0; j < count; ++j) {
+      if ((rows >> j & 1U) != 0) words[tile_row(j) * pitch + col * Stride] = value;
     }
   }
 };
 
-// Stores value(i), for each i in [0, Count), down a column of channels from `at`, as far as it lies
-// in `size`.
+// Stores value(i) down a column from `to`, for each i below both Count and `rows`.
+template <int Count, class Y, class Value>
+__device__ __forceinline__ void store_column(Y* to, index_t pitch, int rows, Value value) {
+#pragma unroll
+  for (int i = 0; i < Count; ++i) {
+    to = detail::settled_in_global(to);
+    Y const stored = value(i);
+    if (i < rows) *to = stored;
+    to = detail::advance_bytes(to, pitch);
+  }
+}
+
+// The same from `at`, whose column counts channels, as far as it lies in `size`.
 template <int Count, class Out, class Value>
 __device__ __forceinline__ void store_column(plane<Out> const& out, shape2 size, index2 at,
                                              Value value) {
   if (at.col >= size.cols) return;
-  auto const rows = static_cast<int>(clamped(size.rows - at.row, 0, Count));
-  auto* to = detail::settled_in_global(detail::channels_in(out, at.row) + at.col);
-#pragma unroll
-  for (int i = 0; i < Count; ++i) {
-    auto const stored = value(i);
-    if (i < rows) *to = stored;
-    to = detail::settled_in_global(detail::advance_bytes(to, out.pitch));
-  }
+  detail::store_column<Count>(detail::channels_in(out, at.row) + at.col, out.pitch,
+                              static_cast<int>(clamped(size.rows - at.row, 0, Count)), value);
 }
 
 // Lanes as lines along which a filter works: each is one channel of one row, or of one column. With

@@ -26,7 +26,7 @@ struct extreme_of_square {
     std::uint32_t const both = fold(around, [](std::uint32_t a, std::uint32_t b) {
       return Greatest ? __vmaxu2(a, b) : __vminu2(a, b);
     });
-    return {result(both), result(both >> 16U)};
+    return {result(both >> 8U), result(both >> 24U)};
   }
 #endif
 

@@ -14,7 +14,7 @@ struct launch_table {
   static constexpr index_t capacity = tuning::max_held_table_bytes / size_of<Entry>;
 
   Entry const* stored = nullptr;
-  Entry held[capacity] = {};
+  alignas(vector_bytes) Entry held[capacity] = {};
 
   __device__ Entry operator[](index_t i) const { return stored != nullptr ? stored[i] : held[i]; }
 };

@@ -30,7 +30,7 @@ struct by_lines {
     index2 const origin{image.region.row + corner.row,
                         image.region.col + anchored(weights.size).col + corner.col};
 
-    channel_tile<real, 1, (cols + panel_cols) / warp_size> const tile{dynamic_shared<real>(), pitch};
+    channel_tile<real, count == 1 ? 4 : 1, count == 1 ? 3 : 9> const tile{dynamic_shared<real>(), pitch};
     straight_line<real, count> const line{detail::settled_in_shared(
         tile.words + lines::pixel() * pitch + warp_id() * each * count + lines::channel())};
 
@@ -38,8 +38,8 @@ struct by_lines {
     thread_sums<T, real, each> sums(totals);
     sums.compute(weights, [&] {
 #pragma unroll 1
-      for (index_t first = 0; first < weights.size.cols; first += panel_cols) {
-        auto const wide = static_cast<int>(lesser<index_t>(weights.size.cols - first, panel_cols));
+      for (index_t first = 0; first < weights.size.cols; first += most_weights) {
+        auto const wide = static_cast<int>(lesser<index_t>(weights.size.cols - first, most_weights));
         __syncthreads();
         tile.start_load(
             image, {origin.row, (origin.col + first) * count, lines::pixels, (cols + wide - 1) * count},
@@ -48,7 +48,7 @@ struct by_lines {
         __syncthreads();
 #pragma unroll 1
         for (int k = 0; k < wide; k += run_length) {
-          sums.add(weights, first + k, lesser(wide - k, run_length), line.from(k));
+          sums.template add<0>(weights, first + k, lesser(wide - k, run_length), 1, line.from(k));
         }
       }
     });
@@ -62,8 +62,8 @@ struct by_lines {
   using lines = lane_lines<count>;
   static constexpr int each = tuning::line_sum_bytes / size_of<real>;
   static constexpr int cols = warps_per_block * each;
-  static constexpr int panel_cols = cols / 4 * 3;  // the most with which a tile fits 64 KiB
-  static constexpr int pitch = lines::pitch(cols + panel_cols);
+  static constexpr int most_weights = cols / 4 * 3;  // the most with which a tile fits 64 KiB
+  static constexpr int pitch = lines::pitch(cols + most_weights);
 };
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -33,9 +33,17 @@ struct by_panels {
     index2 const origin{image.region.row + bounds.row + corner.row,
                         (image.region.col + bounds.col) * count + corner.col};
 
-    channel_tile<real, 2, ceil_div(pitch, warp_size)> const tile{dynamic_shared<real>(), pitch};
+    channel_tile<real, 3, width / warp_size + 1> const tile{dynamic_shared<real>(), pitch};
     int const top = thread_id() / width * each;
     int const col = thread_id() % width;
+
+    straight_line<real, pitch> const column{detail::settled_in_shared(tile.words + top * pitch + col)};
+
+    auto* const to = detail::settled_in_global(
+        detail::channels_in(batch.out.layer(corner.layer), corner.row + top) + corner.col + col);
+    int const own_rows = corner.col + col < batch.width()
+                             ? static_cast<int>(clamped(image.region.rows - corner.row - top, 0, each))
+                             : 0;
 
     real totals[each];
     thread_sums<T, real, each> sums(totals);
@@ -43,7 +51,7 @@ struct by_panels {
 #pragma unroll 1
       for (index2 at{0, 0}; at.row < size.rows; at = next_panel(at)) {
         auto const high = static_cast<int>(lesser<index_t>(size.rows - at.row, run_length));
-        auto const wide = static_cast<int>(lesser<index_t>(size.cols - at.col, panel_cols));
+        auto const wide = static_cast<int>(lesser<index_t>(size.cols - at.col, panel_cols<T, Out>));
         __syncthreads();
         tile.start_load(image,
                         {origin.row + at.row, origin.col + at.col * count, rows + high - 1,
@@ -51,15 +59,10 @@ struct by_panels {
                         to_real<real>{});
         await_async_copies();
         __syncthreads();
-#pragma unroll 1
-        for (int c = 0; c < wide; ++c) {
-          sums.add(weights, (at.col + c) * size.rows + at.row, high,
-                   straight_line<real, pitch>{detail::settled_in_shared(tile.words + top * pitch + col + c * count)});
-        }
+        sums.template add<count>(weights, at.col * weights.apart + at.row, high, wide, column);
       }
     });
-    detail::store_column<each>(batch.out.layer(corner.layer), {image.region.rows, batch.width()},
-                               {corner.row + top, corner.col + col},
+    detail::store_column<each>(to, batch.out.pitch, own_rows,
                                [&](int i) { return furrow::saturate<channel_t<Out>>(sums.at[i]); });
   }
 
@@ -68,12 +71,10 @@ struct by_panels {
   static constexpr int rows = tuning::panel_tile_rows;
   static constexpr int width = tuning::wide_tile_row_bytes / size_of<real>;
   static constexpr int each = rows * width / block_size;
-  static constexpr int margin = width / 4;  // the most with which a tile fits 64 KiB
-  static constexpr int pitch = width + margin;
-  static constexpr int panel_cols = margin / count + 1;
+  static constexpr int pitch = width + panel_margin<real>;
 
   [[nodiscard]] __device__ index2 next_panel(index2 at) const {
-    return at.col + panel_cols < weights.size.cols ? index2{at.row, at.col + panel_cols}
+    return at.col + panel_cols<T, Out> < weights.size.cols ? index2{at.row, at.col + panel_cols<T, Out>}
                                            : index2{at.row + run_length, 0};
   }
 };

@@ -42,8 +42,9 @@ std::optional<ring_plan> plan_ring(shape3 shape, shape2 weights, int channels, c
   // leave the GPU idle for longer, so the cheapest number of whole waves wins.
   index_t const resident = card.resident_blocks(plan.shared_bytes, tuning::ring_blocks);
   index_t const strips = shape.layers * ceil_div(shape.cols, ring::width);
+  index_t const most_steps = greater(tuning::least_ring_steps, plan.lag / tuning::ring_lag_per_step);
   index_t least_cost = INT64_MAX;
-  for (index_t steps = ceil_div(ring_rows, ring::step_rows); steps <= tuning::max_ring_steps;
+  for (index_t steps = ceil_div(ring_rows, ring::step_rows); steps <= most_steps;
        ++steps) {
     index_t const rows = steps * ring::step_rows - plan.lag;
     index_t const waves = ceil_div(strips * ceil_div(shape.rows, rows), resident);

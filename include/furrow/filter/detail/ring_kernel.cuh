@@ -9,11 +9,12 @@
 #include <furrow/filter/detail/channel_tile.cuh>
 #include <furrow/filter/detail/ring_geometry.hpp>
 #include <furrow/filter/detail/weight_run.cuh>
+#include <furrow/kernel/warp.cuh>
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A column of a ring of so many rows, from row `first` on. That and `rows` are multiples of
-// run_alignment.
+// A column of a ring of so many rows, from row `first` on. `rows` is a multiple of
+// part_alignment.
 template <class Real, int Pitch>
 struct ring_line {
   Real const* column;
@@ -24,7 +25,7 @@ struct ring_line {
   struct pieces {
     Real const* at[4];
     __device__ Real operator[](int i) const {
-      return at[i / run_alignment][i % run_alignment * Pitch];
+      return at[i / part_alignment][i % part_alignment * Pitch];
     }
   };
 
@@ -33,7 +34,7 @@ struct ring_line {
     return {column, rows, first + k < rows ? first + k : first + k - rows};
   }
   [[nodiscard]] __device__ pieces unrolled() const {
-    constexpr int n = run_alignment;
+    constexpr int n = part_alignment;
     return {{start(), from(n).start(), from(2 * n).start(), from(3 * n).start()}};
   }
   [[nodiscard]] __device__ Real const* start() const { return column + first * Pitch; }
@@ -49,7 +50,7 @@ struct by_ring {
   shape2 size;
   bool has_zeros;
   ring_plan plan;
-  real across[tuning::max_ring_weights] = {};
+  alignas(vector_bytes) real across[tuning::max_ring_weights] = {};
   real down[tuning::max_ring_weights] = {};
   layer_tiles tiles{{batch.shape().layers, batch.shape().rows, batch.width()},
                     {plan.rows, ring::width}};
@@ -58,31 +59,38 @@ struct by_ring {
     if (!tiles.has(grid.tile())) return;
     index3 const corner = tiles.corner(grid.tile());
     bordered_image<T> const image = batch.image.layer(corner.layer);
-    auto const rows = static_cast<int>(lesser(image.region.rows - corner.row, plan.rows));
+    // Through a shuffle, it is computed once rather than at every step.
+    int const rows = detail::from_lane(static_cast<int>(lesser(image.region.rows - corner.row, plan.rows)), 0);
     rect const bounds = anchored(size);
     index2 const origin{image.region.row + bounds.row + corner.row,
                         (image.region.col + bounds.col) * count + corner.col};
+    channel_rect const strip{origin.row, origin.col, ring::step_rows,
+                             ring::width + (static_cast<int>(size.cols) - 1) * count};
+    tile_columns const inside = detail::columns_inside(image, strip);
     int const own_row = uniform_warp_id() / (ring::width / warp_size) * each;
     int const own_col = thread_id() % ring::width;
+    bool const has_col = corner.col + own_col < batch.width();
+    // The first row of the output that falls to this thread.
+    int const first = (own_row - plan.lag) & (ring::step_rows - 1);
+    auto* to = detail::channels_in(batch.out.layer(corner.layer), corner.row + first) + corner.col + own_col;
 
     // So many rows have been summed across, and the next belongs in that row of the ring.
 #pragma unroll 1
     for (int summed = 0, next = 0;; summed += ring::step_rows) {
       bool const goes_on = summed < rows + plan.lag;
       if (goes_on) {
-        tile().start_load(image,
-                          {origin.row + summed, origin.col, ring::step_rows,
-                           ring::width + (static_cast<int>(size.cols) - 1) * count},
-                          to_real<real>{});
+        channel_rect part = strip;
+        part.row += summed;
+        tile().start_load(image, part, inside, to_real<real>{});
       }
       if (int const top = summed - ring_rows() + own_row; top >= 0 && top < rows) {
         real sums[each];
         sum<1>(sums, down, size.rows,
                ring_line<real, ring::ring_pitch>{detail::settled_in_shared(ring_words() + own_col), ring_rows(),
                                                  wrapped(next + own_row)});
-        detail::store_column<each>(batch.out.layer(corner.layer), {corner.row + rows, batch.width()},
-                                   {corner.row + top, corner.col + own_col},
+        detail::store_column<each>(to, batch.out.pitch, has_col ? rows - top : 0,
                                    [&](int i) { return furrow::saturate<channel_t<Out>>(sums[i]); });
+        to = detail::advance_bytes(to, ring::step_rows * batch.out.pitch);
       }
       if (!goes_on) return;
 
@@ -129,7 +137,11 @@ struct by_ring {
       for (real& one : sums) one = 0;
     };
     clear();
-    detail::add_run<Step>(sums, weights, static_cast<int>(length), line);
+    Line rest = line;
+    detail::for_each_part(static_cast<int>(length), [&](auto part, int before) {
+      detail::add_part<decltype(part)::value, Step>(sums, weights + before, rest);
+      rest = rest.from(decltype(part)::value * Step);
+    });
     if (!minds_zeros<T> || !has_zeros || !__any_sync(all_lanes, detail::has_nan(sums))) return;
     clear();
     detail::add_without_zeros<Step>(sums, weights, 0, static_cast<int>(length), line);

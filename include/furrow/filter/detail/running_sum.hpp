@@ -1,17 +1,39 @@
 // The arithmetic of weighted sums. Both executors add in the same order, and so round to the same
-// integers: weights go column by column, and those of over `run_length` rows in bands of so many.
+// integers. That order suits the GPU's tiles and unrolled loops:
+//
+//   each run of rows > each panel of columns > each part of the run > each column > each row
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <furrow/core/detail/channels.hpp>
 #include <furrow/kernel/tuning.hpp>
 #include <type_traits>
+#include <vector>
 
 namespace furrow::detail {
 
 inline constexpr int run_length = tuning::serial_sum_elements;
-// A kernel unrolls parts of a run, each of which starts at a multiple of this.
-inline constexpr int run_alignment = 8;
+
+// A kernel has code for parts of 16, of 8, and of any odd number below 16. All but a part of 1 start
+// at a multiple of 8.
+inline constexpr int part_alignment = 8;
+
+// The parts of 16 with which a run starts. They leave 8 + 9 rather than 1.
+FURROW_HOST_DEVICE constexpr int long_parts(int count) {
+  return greater(count - count % 2 * part_alignment, 0) / (2 * part_alignment);
+}
+
+// Whether one of 8 follows those.
+FURROW_HOST_DEVICE constexpr bool has_middle_part(int left) {
+  return left == part_alignment || left > 2 * part_alignment;
+}
+
+// The next part of a run that has so many weights left.
+FURROW_HOST_DEVICE constexpr int next_part(int left) {
+  if (long_parts(left) != 0) return 2 * part_alignment;
+  return has_middle_part(left) ? part_alignment : (left - 1) | 1;
+}
 
 // The type in which pixels are weighed: float, unless that would lose bits of either image.
 template <class T, class Out>
@@ -20,6 +42,11 @@ using weight_t = std::conditional_t<fits_float<T> && fits_float<Out>, float, dou
 // A weight of zero reads nothing, which matters only where a pixel may be infinite or NaN.
 template <class T>
 inline constexpr bool minds_zeros = is_floating<channel_t<T>>;
+
+template <class Real>
+bool has_zeros(std::vector<Real> const& weights) {
+  return std::ranges::count(weights, Real{0}) != 0;
+}
 
 template <bool SkipsZero, class Real, class X>
 FURROW_HOST_DEVICE void add_weighted(Real& sum, Real weight, X channel) {
@@ -39,7 +66,16 @@ constexpr bool is_long_sum(shape2 weights) {
   return count > tuning::max_16_bit_sum_weights / (weights.rows == 1 || weights.cols == 1 ? 2 : 1);
 }
 
+// The channels by which a panel's tile is wider than its output: the most with which it fits 64 KiB.
+template <class Real>
+inline constexpr int panel_margin = tuning::wide_tile_row_bytes / size_of<Real> / 4;
+
+// The columns of a panel.
+template <class T, class Out>
+inline constexpr int panel_cols = panel_margin<weight_t<T, Out>> / channel_count<T> + 1;
+
 // A long sum is carried into a total now and then, so that its error does not grow with its length.
+// It takes each column as a panel of its own.
 // Returns the new total, and leaves in `sum` what that cannot hold.
 template <class Real>
 FURROW_HOST_DEVICE Real carry(Real& sum, Real total) {

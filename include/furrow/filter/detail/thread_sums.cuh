@@ -3,6 +3,8 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
+#include <vector>
 #include <furrow/filter/detail/launch_table.cuh>
 #include <furrow/filter/detail/weight_run.cuh>
 
@@ -11,10 +13,24 @@ namespace furrow::detail::inline FURROW_MODE {
 template <class Real>
 struct weight_table {
   shape2 size;
+  index_t apart;  // from one column to the next: even, unless there is one row
   bool is_long;
   bool has_zeros;
-  launch_table<Real> by_column;
+  launch_table<Real> entries;
 };
+
+template <class Call, class Real>
+weight_table<Real> weight_table_of(Call const& call, gpu const& ex, shape2 size, bool is_long,
+                                   std::vector<Real> const& by_column,
+                                   scratch_planes<gpu>& scratch) {
+  index_t const apart = size.rows == 1 ? 1 : round_up(size.rows, 2);
+  std::vector<Real> spread(static_cast<std::size_t>(apart * size.cols));
+  for (index_t col = 0; col < size.cols; ++col) {
+    std::copy_n(by_column.begin() + col * size.rows, size.rows, spread.begin() + col * apart);
+  }
+  return {size, apart, is_long, detail::has_zeros(by_column),
+          detail::table_of(call, ex, spread, scratch)};
+}
 
 // For pixels of T.
 template <class T, class Real, int Count>
@@ -39,26 +55,61 @@ class thread_sums {
     }
   }
 
-  // The weights [first, first + count) of the table, which are at most run_length.
-  template <class Line>
+  // A panel of `cols` runs of `count` weights, from entry `first` of the table. The pixels of each lie
+  // Across further than those of the last.
+  template <int Across, int Stride>
   __device__ __forceinline__ void add(weight_table<Real> const& weights, index_t first, int count,
-                                      Line const& line) {
-    auto const& table = weights.by_column;
-    if (minds_zeros<T> && skips_zeros_) {
-      detail::add_without_zeros<1>(at, table, first, count, line);
-    } else if (table.stored != nullptr) {
-      detail::add_stored_run(at, table.stored + first, count, line);
-    } else {
-      detail::add_run<1>(at, table.held + static_cast<int>(first), count, line);
-    }
-    if (!weights.is_long || !added_.is_due(count)) return;
+                                      int cols, straight_line<Real, Stride> line) {
+    int const together = weights.is_long ? 1 : cols;
+#pragma unroll 1
+    for (int col = 0; col < cols; col += together) {
+      add_together<Across>(weights, first + col * weights.apart, count, together,
+                           straight_line<Real, Stride>{line.first + col * Across});
+      if (!weights.is_long || !added_.is_due(count)) continue;
 #pragma unroll
-    for (int i = 0; i < Count; ++i) totals_[i] = detail::carry(at[i], totals_[i]);
+      for (int i = 0; i < Count; ++i) totals_[i] = detail::carry(at[i], totals_[i]);
+    }
   }
 
   Real at[Count];
 
  private:
+  template <int Across, int Stride>
+  __device__ __forceinline__ void add_together(weight_table<Real> const& weights, index_t first,
+                                               int count, int cols,
+                                               straight_line<Real, Stride> line) {
+    auto const& table = weights.entries;
+    if (table.stored == nullptr && !(minds_zeros<T> && skips_zeros_)) {
+      auto const apart = static_cast<int>(weights.apart);
+      detail::for_each_part(count, [&](auto part, int before) {
+        auto pixels = line;
+        int place = static_cast<int>(first) + before;
+#pragma unroll 1
+        for (int left = cols; left > 0; --left, place += apart, pixels.first += Across) {
+          detail::add_part<decltype(part)::value, 1>(at, table.held + place, pixels);
+        }
+        line = line.from(decltype(part)::value);
+      });
+      return;
+    }
+    // The same order, in little code.
+#pragma unroll 1
+    for (int before = 0, part = 0; before < count; before += part) {
+      part = next_part(count - before);
+#pragma unroll 1
+      for (int col = 0; col < cols; ++col) {
+        index_t const place = first + before + col * weights.apart;
+        straight_line<Real, Stride> const pixels{line.from(before).first + col * Across};
+        int done = 0;
+#pragma unroll 1
+        for (; !skips_zeros_ && done + part_alignment <= part; done += part_alignment) {
+          detail::add_unrolled<part_alignment, 1>(at, table.stored + place + done, pixels.from(done));
+        }
+        detail::add_without_zeros<1>(at, table, place + done, part - done, pixels.from(done));
+      }
+    }
+  }
+
   __device__ __forceinline__ void start(weight_table<Real> const& weights) {
     added_ = {};
 #pragma unroll

@@ -3,19 +3,20 @@
 //
 // A multiply-add issues every cycle only if it reads a single register afresh. So the weights stay in
 // the kernel's arguments, from where they reach it through uniform registers, and each pixel enters
-// all its sums in a row. ptxas does that unless a launch bound offers it registers to spare.
+// all its sums in a row. ptxas does that only if it is short of registers, and if it can
+// see that all lanes agree on a weight's place.
 #pragma once
 
 #include <cuda_runtime.h>
 
 #include <furrow/filter/detail/running_sum.hpp>
 #include <furrow/kernel/block.cuh>
-#include <utility>
+#include <type_traits>
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// Pixels that lie Stride apart. Any other line also has from(k), for a multiple of run_alignment, and
-// unrolled(), which is to be read at constant places.
+// Pixels that lie Stride apart. Any other line also has from(k), and unrolled(), which is read at
+// constant places from a multiple of part_alignment.
 template <class Real, int Stride>
 struct straight_line {
   Real const* first;
@@ -29,10 +30,12 @@ struct straight_line {
 template <int Weights, int Step, class Real, int Count, class Line>
 __device__ __forceinline__ void add_unrolled(Real (&sums)[Count], Real const* weights,
                                              Line const& line) {
-  auto const places = line.unrolled();
   Real pixels[Count + (Weights - 1) * Step];
+  auto const places = line.unrolled();
 #pragma unroll
-  for (int i = 0; i < Count + (Weights - 1) * Step; ++i) pixels[i] = places[i];
+  for (int i = 0; i < Count + (Weights - 1) * Step; ++i) {
+    pixels[i] = Weights == 1 ? line[i] : places[i];
+  }
 #pragma unroll
   for (int k = 0; k < Weights; ++k) {
     Real const weight = weights[k];
@@ -41,39 +44,39 @@ __device__ __forceinline__ void add_unrolled(Real (&sums)[Count], Real const* we
   }
 }
 
-// The same for `count` weights: by sixteens, perhaps eight, and then up to nine. A Gaussian of a
-// whole sigma ends with nine.
-template <int Step, class Real, int Count, class Line>
-__device__ __forceinline__ void add_run(Real (&sums)[Count], Real const* weights, int count,
-                                        Line line) {
-  constexpr int some = run_alignment;
-  int left = count;
-  auto const take = [&]<int Weights>(std::integral_constant<int, Weights> /*count*/) {
-    detail::add_unrolled<Weights, Step>(sums, weights + count - left, line);
-    if constexpr (Weights % some == 0) line = line.from(Weights * Step);
-    if constexpr (Weights % some == 0) left -= Weights;
-  };
-#pragma unroll 1
-  while (left >= 2 * some && left != 2 * some + 1) take(std::integral_constant<int, 2 * some>{});
-  if (left == some || left > some + 1) take(std::integral_constant<int, some>{});
-  // As a switch, this would hide from the compiler that all lanes agree.
-  unsigned const last = 1U << left;
-  [&]<int... K>(std::integer_sequence<int, K...> /*counts*/) {
-    (((last >> K & 1U) != 0 ? take(std::integral_constant<int, K>{}) : void()), ...);
-  }(std::integer_sequence<int, 1, 2, 3, 4, 5, 6, 7, some + 1>{});
+// The same for a part of a run of weights that starts at an even place, which load in pairs.
+template <int Weights, int Step, class Real, int Count, class Line>
+__device__ __forceinline__ void add_part(Real (&sums)[Count], Real const* weights,
+                                         Line const& line) {
+  constexpr std::size_t aligned = sizeof(Real) * (Weights == 1 ? 1 : 2);
+  detail::add_unrolled<Weights, Step>(
+      sums, static_cast<Real const*>(__builtin_assume_aligned(weights, aligned)), line);
 }
 
-// The same for weights in global memory, in less code.
-template <class Real, int Count, class Line>
-__device__ __forceinline__ void add_stored_run(Real (&sums)[Count], Real const* weights, int count,
-                                               Line const& line) {
-  int done = 0;
+// Calls take(the length as a constant, the weights before) for each part of a run of `count`.
+template <class Take>
+__device__ __forceinline__ void for_each_part(int count, Take take) {
+  constexpr int some = part_alignment;
+  int left = count;
+  auto const step = [&]<int Weights>(std::integral_constant<int, Weights> length) {
+    take(length, count - left);
+    left -= Weights;
+  };
 #pragma unroll 1
-  for (; done + run_alignment <= count; done += run_alignment) {
-    detail::add_unrolled<run_alignment, 1>(sums, weights + done, line.from(done));
+  for (int i = long_parts(count); i > 0; --i) step(std::integral_constant<int, 2 * some>{});
+  if (has_middle_part(left)) step(std::integral_constant<int, some>{});
+  // A search, since a switch would hide that all lanes agree.
+  auto const either = [&]<int Low>(std::integral_constant<int, Low> low) {
+    if (left >= Low + 2) return step(std::integral_constant<int, Low + 2>{});
+    if constexpr (Low != 1) step(low);
+  };
+  if (left >= 9) {
+    left >= 13 ? either(std::integral_constant<int, 13>{}) : either(std::integral_constant<int, 9>{});
+  } else {
+    left >= 5 ? either(std::integral_constant<int, 5>{}) : either(std::integral_constant<int, 1>{});
   }
 #pragma unroll 1
-  for (; done < count; ++done) detail::add_unrolled<1, 1>(sums, weights + done, line.from(done));
+  while (left > 0) step(std::integral_constant<int, 1>{});
 }
 
 // Those test no weight. A zero that has met an infinity or a NaN shows as a NaN...

@@ -1,7 +1,7 @@
 // Correlation with weights of any size, and its side on the CPU.
 #pragma once
 
-#include <algorithm>
+#include <cstdint>
 #include <furrow/filter/detail/filter_arguments.hpp>
 #include <furrow/filter/detail/running_sum.hpp>
 #include <type_traits>
@@ -15,11 +15,6 @@
 namespace furrow::detail::inline FURROW_MODE {
 
 FURROW_DEFINE_CALL(correlate);
-
-template <class Real>
-bool has_zeros(std::vector<Real> const& weights) {
-  return std::ranges::count(weights, Real{0}) != 0;
-}
 
 // Calls body(whether to test each weight), which is a constant: the test slows the others down.
 template <bool Minds, class Body>
@@ -37,26 +32,36 @@ struct weighted_sum {
 
   shape2 size;
   bool is_long;
+  index_t panel_cols;
   real const* weights;
 
   Y operator()(neighbours<X> const& around) const {
-    rect const bounds = anchored(size);
     real sum = 0;
     real total = 0;
     carry_count count;
-    for (index_t first = 0; first < size.rows; first += run_length) {
-      index_t const last = lesser(first + run_length, size.rows);
-      for (index_t col = 0; col < size.cols; ++col) {
+    for (index_t row = 0; row < size.rows; row += run_length) {
+      index_t const rows = lesser<index_t>(size.rows - row, run_length);
+      for (index_t col = 0; col < size.cols; col += panel_cols) {
+        add_panel(sum, around, {row, col, rows, lesser(size.cols - col, panel_cols)});
+        if (is_long && count.is_due(static_cast<int>(rows))) total = detail::carry(sum, total);
+      }
+    }
+    return furrow::saturate<Y>(is_long ? sum + total : sum);
+  }
+
+ private:
+  void add_panel(real& sum, neighbours<X> const& around, rect panel) const {
+    rect const bounds = anchored(size);
+    for (index_t first = panel.row, end = panel.row + panel.rows; first < end;) {
+      index_t const last = first + next_part(static_cast<int>(end - first));
+      for (index_t col = panel.col; col < panel.col + panel.cols; ++col) {
         for (index_t row = first; row < last; ++row) {
           detail::add_weighted<minds_zeros<X>>(sum, weights[col * size.rows + row],
                                                around(bounds.row + row, bounds.col + col));
         }
-        if (is_long && count.is_due(static_cast<int>(last - first))) {
-          total = detail::carry(sum, total);
-        }
       }
+      first = last;
     }
-    return furrow::saturate<Y>(is_long ? sum + total : sum);
   }
 };
 
@@ -66,7 +71,9 @@ enum class weights_shape : std::uint8_t { one_row, any };
 template <weights_shape Shape, class Call, int Rank, class T, class Out>
 void run_weighted_sum(filter_arguments<Call, cpu, Rank, T, Out> const& args, shape2 size,
                       std::vector<weight_t<T, Out>> const& weights) {
-  args.run_by_channel(anchored(size), weighted_sum<channel_t<T>, channel_t<Out>>{size, is_long_sum<T, Out>(size), weights.data()});
+  bool const is_long = is_long_sum<T, Out>(size);
+  args.run_by_channel(anchored(size), weighted_sum<channel_t<T>, channel_t<Out>>{
+      size, is_long, is_long ? 1 : panel_cols<T, Out>, weights.data()});
 }
 
 #ifdef __CUDACC__
@@ -76,8 +83,7 @@ void run_weighted_sum(filter_arguments<Call, gpu, Rank, T, Out> const& args, sha
   if (!args.has_work(anchored(size))) return;
   scratch_planes<gpu> scratch(args.call.name, args.ex);
   std::conditional_t<Shape == weights_shape::one_row, by_lines<T, Out>, by_panels<T, Out>> const
-      body{args.batch(), {size, is_long_sum<T, Out>(size), detail::has_zeros(weights),
-           detail::table_of(args.call, args.ex, weights, scratch)}};
+      body{args.batch(), detail::weight_table_of(args.call, args.ex, size, is_long_sum<T, Out>(size), weights, scratch)};
   detail::enqueue(args.call, args.ex, body, body.tiles.count(), body.shared_bytes());
 }
 #endif

@@ -65,7 +65,9 @@ inline void copy_rows(char const* function, gpu const& ex, byte_copy<2> const& b
 inline void copy_densely(char const* function, gpu const& ex, byte_copy<2> const& bytes,
                          bool uploads) {
   index_t const width = bytes.shape.cols;
-  index_t const most_rows = lesser(bytes.shape.rows, tuning::dense_piece_bytes / width);
+  bool const has_gaps = (uploads ? bytes.from.pitch : bytes.to.pitch) != width;
+  index_t const piece_bytes = has_gaps ? tuning::packed_piece_bytes : tuning::dense_piece_bytes;
+  index_t const most_rows = lesser(bytes.shape.rows, piece_bytes / width);
   auto const staging = [&](auto where, index_t pitch) {
     return buffer::allocate(function, where, pitch == width ? 0 : most_rows * width,
                             memory_use::scratch);
@@ -91,7 +93,7 @@ inline void copy_densely(char const* function, gpu const& ex, byte_copy<2> const
     copy_rows(function, ex, {{1, piece.rows * width}, from, arrived});
     if (after.bytes() != 0) spread(!uploads, {piece, detail::as_input(arrived), to});
   }
-  if (uploads && before.bytes() != 0) wait(function, ex);
+  if (uploads && has_gaps) wait(function, ex);
 }
 
 inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy<2> const& bytes) {

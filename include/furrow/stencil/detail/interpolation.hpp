@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <furrow/core/detail/channels.hpp>
+#include <furrow/kernel/word.hpp>
 #include <type_traits>
 
 namespace furrow::detail {
@@ -51,9 +52,9 @@ struct short_between {
     pixel = detail::bit_cast<std::uint32_t>(shifted) - __builtin_bit_cast(std::uint32_t, float{first_whole});
   }
 
-  // Whether the pixel and the next lie in an axis of that size.
-  [[nodiscard]] FURROW_HOST_DEVICE bool holds_pair(index_t size) const {
-    return pixel < static_cast<std::uint32_t>(clamped(size - 1, 0, 1 << 23));
+  // Whether the pixel and the next lie in an axis of that size, `margin` pixels from its ends.
+  [[nodiscard]] FURROW_HOST_DEVICE bool holds_pair(index_t size, unsigned margin = 0) const {
+    return pixel - margin < static_cast<std::uint32_t>(clamped(size - 1 - 2 * margin, 0, (1 << 23) - margin));
   }
 };
 
@@ -110,6 +111,41 @@ FURROW_HOST_DEVICE real_channels<T> as_real(T const& pixel) {
   return detail::pixel_by_channel<real_channels<T>>(
       [&](int c) { return static_cast<real_t<T>>(detail::as_builtin(given.at[c])); });
 }
+
+template <class T>
+struct pixel_pair {
+  // Pixels that would load channel by channel come as the whole words that hold them instead, which
+  // may reach into a neighbour on either side.
+  static constexpr bool in_words = align_of<T> < 4 && size_of<T> > 2 * align_of<T>;
+  static constexpr unsigned margin = in_words ? 1 : 0;
+
+  T left;
+  T right;
+
+  FURROW_HOST_DEVICE static pixel_pair load(T const* first) {
+#ifdef __CUDA_ARCH__
+    if constexpr (in_words) {
+      constexpr int count = ceil_div(size_of<pixel_pair>, 4);
+      int const skew = misalignment(first, 4);
+      auto const* const words = words_at<4>(detail::as_bytes(first) - skew);
+      std::uint32_t held[count + 1];
+#pragma unroll
+      for (int i = 0; i < count; ++i) held[i] = words[i].bits;
+      held[count] = skew + size_of<pixel_pair> > 4 * count ? words[count].bits : 0;
+#pragma unroll
+      for (int i = 0; i < count; ++i) {
+        held[i] = __funnelshift_r(held[i], held[i + 1], 8 * static_cast<unsigned>(skew));
+      }
+      pixel_pair both;
+      __builtin_memcpy(&both, held, sizeof both);
+      return both;
+    } else
+#endif
+    {
+      return {first[0], first[1]};
+    }
+  }
+};
 
 // That fraction of the way from `value` to `next`, which are pixels of T or lie between them. At 0, or
 // between equal values, it is `value` itself, whether or not both are finite.

@@ -107,7 +107,7 @@ struct by_patches {
   // the same, which takes most of its time.
   static constexpr bool holds_pixels = traits_of<F>.has_constant_offsets();
   static constexpr bool takes_pairs = traits_of<F>.reads == pixel_reads::byte_pairs &&
-                                      byte_pairs::pay && patch_cols == 2 * byte_pairs::distance;
+                                      byte_pairs::pay && patch_cols == byte_pairs::row_bytes;
   static constexpr picking how =
       row_radius + col_radius <= tuning::max_product_radii && !traits_of<F>.converts_to_float
           ? picking::by_product

@@ -72,7 +72,8 @@ struct by_pixels {
 // For any reach and any image.
 template <int Rank, class T, class Reach, class F, class Sink>
 struct by_far_pixels {
-  static constexpr int blocks = 0;
+  // Left to itself, the compiler would spill around the calls at the border.
+  static constexpr int blocks = tuning::small_sm_blocks;
 
   Sink sink;
   stencil_source<Rank, T, Reach, F> from;

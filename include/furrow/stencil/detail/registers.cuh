@@ -49,11 +49,11 @@ class held_pixels {
   alignas(T) unsigned char bytes_[sizeof(T) * (Rows + 2 * Reach::row_radius) * pitch];
 };
 
-// The neighbours of two bytes of a row, `distance` apart, side by side in the halves of a word.
-// Each byte comes twice, so the halves compare as the bytes do.
+// The neighbours of two bytes of a row, two apart, as the high bytes of a word's halves. Whatever the
+// low bytes are, the greater half then has the greater byte.
 class byte_pairs {
  public:
-  static constexpr int distance = 4;
+  static constexpr int row_bytes = 8;  // that a thread takes
 
   // Whether this GPU compares both halves of a word at once.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
@@ -62,16 +62,16 @@ class byte_pairs {
   static constexpr bool pay = false;
 #endif
 
-  // Around first[phase] and first[phase + distance]. `first` and `pitch` are multiples of 4, and a
+  // Around first[phase] and first[phase + 2]. `first` and `pitch` are multiples of 4, and a
   // row's pixels lie `step` bytes apart.
   __device__ byte_pairs(void const* first, int pitch, int phase, int step = 1)
       : words_(words_at<4>(first)), pitch_(pitch / 4), phase_(phase), step_(step) {}
 
   __device__ __forceinline__ std::uint32_t operator()(int drow, int dcol) const {
-    int const col = phase_ + dcol * step_;
-    auto const* const words = words_ + drow * pitch_ + (col >> 2);
-    return __byte_perm(words[0].bits, words[1].bits,
-                       0x4400 + 0x1111 * static_cast<unsigned>(col & 3));
+    int const low = phase_ + dcol * step_ - 1;
+    auto const* const words = words_ + drow * pitch_ + (low >> 2);
+    if ((low & 3) == 0) return words[0].bits;
+    return __byte_perm(words[0].bits, words[1].bits, 0x3210 + 0x1111 * static_cast<unsigned>(low & 3));
   }
 
  private:
@@ -88,16 +88,16 @@ struct result_pair {
   Result right;
 };
 
-// Calls put(x, f's result) for each of the 2 * byte_pairs::distance bytes from `first`, in order.
+// Calls put(x, f's result) for each of the byte_pairs::row_bytes from `first`, in order.
 template <class F, class Put>
 __device__ __forceinline__ void compute_pairs(F const& f, void const* first, int pitch, int step,
                                               Put put) {
-  constexpr int half = byte_pairs::distance;
-  decltype(f(byte_pairs(first, pitch, 0))) pairs[half];
 #pragma unroll
-  for (int x = 0; x < half; ++x) pairs[x] = f(byte_pairs(first, pitch, x, step));
-#pragma unroll
-  for (int x = 0; x < 2 * half; ++x) put(x, x < half ? pairs[x % half].left : pairs[x % half].right);
+  for (int x = 0; x < byte_pairs::row_bytes; x += 4) {
+    auto const even = f(byte_pairs(first, pitch, x, step));
+    auto const odd = f(byte_pairs(first, pitch, x + 1, step));
+    put(x, even.left), put(x + 1, odd.left), put(x + 2, even.right), put(x + 3, odd.right);
+  }
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE
