@@ -191,16 +191,17 @@ void correlate_in_depth(filter_arguments<Call, Ex, 3, T, Out> const& args,
   auto const first = args.template into_scratch<middle>(reached, scratch);
   detail::correlate_separably<MayHaveZeros>(first, weights);
 
-  auto const constant = detail::pixel_by_channel<middle>([&](int c) {
-    return detail::weighed(lists.down,
-                           detail::weighed(lists.across, detail::channel_of(args.image.outside, c)));
-  });
+  channels<real, channel_count<T>> constant{};
+  for (int c = 0; c < channel_count<T>; ++c) {
+    real const across = detail::weighed(lists.across, detail::channel_of(args.image.outside, c));
+    constant.at[c] = detail::weighed(lists.down, across);
+  }
   stored_image<3, middle> const layers_as_rows{
       detail::source_of_leaves(shape3{region.rows, reached.layers, region.cols},
                                detail::transposed(detail::as_input(first.out), reached.layers)),
       {0, region.layer - reached.layer, 0, region.rows, region.layers, region.cols},
       {.rows = args.image.mode.layers},
-      constant};
+      detail::join_channels<middle>(constant)};
   detail::run_weighted_sum<weights_shape::any>(
       filter_arguments<Call, Ex, 3, middle, Out>{args.call, args.ex, layers_as_rows,
                                                  detail::transposed(args.out, region.layers)},

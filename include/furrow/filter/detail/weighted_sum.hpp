@@ -35,7 +35,7 @@ struct weighted_sum {
   index_t panel_cols;
   real const* weights;
 
-  Y operator()(neighbours<X> const& around) const {
+  FURROW_HOST_DEVICE Y operator()(neighbours<X> const& around) const {
     real sum = 0;
     real total = 0;
     carry_count count;
@@ -50,7 +50,7 @@ struct weighted_sum {
   }
 
  private:
-  void add_panel(real& sum, neighbours<X> const& around, rect panel) const {
+  FURROW_HOST_DEVICE void add_panel(real& sum, neighbours<X> const& around, rect panel) const {
     rect const bounds = anchored(size);
     for (index_t first = panel.row, end = panel.row + panel.rows; first < end;) {
       index_t const last = first + next_part(static_cast<int>(end - first));
