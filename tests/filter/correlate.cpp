@@ -41,6 +41,10 @@ TEST_ON_BOTH("weights of any shape") {
     check_correlate<float>(Ex{}, {rows, 1 + rows % 4}, few_settings());
   check_correlate<uchar3>(Ex{}, {4, 4}, few_settings());
   check_correlate<u16, double>(Ex{}, {3, 5}, few_settings());
+  // Inner tiles of floats load whole vectors, from each place in the first.
+  for (int const cols : {2, 4, 6, 8, 33}) {
+    check_correlate<float>(Ex{}, {2, cols}, {{{140, 300}, fw::border::mirror}});
+  }
   for (fw::shape2 const size : {fw::shape2{2, 40}, {35, 2}, {1, 6}, {1, 200}}) {
     check_correlate<u8>(Ex{}, size, wide_settings());
     check_correlate<uchar3>(Ex{}, size, wide_settings());
@@ -49,7 +53,7 @@ TEST_ON_BOTH("weights of any shape") {
 }
 
 TEST_ON_BOTH("more weights than a kernel's arguments hold, and a reach that no tile holds") {
-  for (fw::shape2 const size : {fw::shape2{25, 40}, {13, 77}, {45, 46}, {1, 900}, {1100, 1}}) {
+  for (fw::shape2 const size : {fw::shape2{25, 40}, {13, 77}, {45, 46}, {70, 59}, {1, 900}, {1100, 1}}) {
     check_correlate<float>(Ex{}, size, few_settings());
   }
 }
@@ -90,7 +94,7 @@ TEST_ON_BOTH("a weight of zero reads nothing") {
   std::vector<float> const row{2, INFINITY, 5};
   CHECK(along_row(ex, row, {0, 1, 0}, fw::border::clamp) == row);
 
-  for (fw::shape2 const size : {fw::shape2{3, 3}, {5, 5}, {7, 7}, {9, 4}, {33, 33}, {1, 5000}}) {
+  for (fw::shape2 const size : {fw::shape2{3, 3}, {5, 5}, {7, 7}, {9, 4}, {33, 33}, {67, 61}, {1, 5000}}) {
     auto const weights = sparse_weights(size.rows * size.cols);
     for (setting const& how : few_settings()) {
       scene<Ex, float> const s(how, [](auto& memory) { return at_times_infinite(memory); });
@@ -142,7 +146,7 @@ TEST_CASE("inexact weights give the same bytes on both executors <gpu>") {
 }
 
 TEST_CASE("graphs on two streams keep their own weights, which the caller may then change <gpu>") {
-  for (int const side : {3, 9, 35}) {
+  for (int const side : {3, 9, 65}) {
     std::array<owned_stream, 2> const streams;
     scene<fw::gpu, float> s({{40, 50}, fw::border::wrap}, whole_numbers<float>(0, 99));
     std::array const outs{s.out, s.place<float>({40, 50}, 0)};

@@ -147,7 +147,7 @@ TEST_CASE("both executors give the same bits, where the ring goes round many tim
     check(double{}, {70'000, 3}, sigma);
   }
   check(float{}, {150, 300}, 14);
-  check(double{}, {150, 300}, 14);
+  check(double{}, {200, 300}, 14);
 }
 #endif
 

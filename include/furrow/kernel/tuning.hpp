@@ -4,39 +4,6 @@
 
 #include <furrow/core/index.hpp>
 
-#ifndef FURROW_X1
-#define FURROW_X1 3
-#endif
-#ifndef FURROW_X2
-#define FURROW_X2 5
-#endif
-#ifndef FURROW_X3
-#define FURROW_X3 8
-#endif
-#ifndef FURROW_X4
-#define FURROW_X4 64
-#endif
-#ifndef FURROW_X5
-#define FURROW_X5 2
-#endif
-#ifndef FURROW_X6
-#define FURROW_X6 48
-#endif
-#ifndef FURROW_X7
-#define FURROW_X7 12
-#endif
-#ifndef FURROW_X8
-#define FURROW_X8 4
-#endif
-#ifndef FURROW_X9
-#define FURROW_X9 3
-#endif
-#ifndef FURROW_X10
-#define FURROW_X10 4096
-#endif
-#ifndef FURROW_X11
-#define FURROW_X11 (16<<20)
-#endif
 namespace furrow::detail::tuning {
 
 // ---- Every kernel
@@ -321,7 +288,10 @@ inline constexpr int channel_tile_column_bytes = 64;
 inline constexpr int channel_strip_rows = 16;
 inline constexpr int costly_channel_strip_rows = 8;
 // More bytes of arguments make a launch slower.
-inline constexpr int max_held_table_bytes = 4000;
+inline constexpr int free_argument_bytes = 4000;
+// Weights take more all the same, for about 1.5 us, since their sums are a third slower from memory.
+// Beyond this the constant cache is no faster.
+inline constexpr int max_held_weight_bytes = 8000;
 
 // ---- Wide filters
 
@@ -330,25 +300,26 @@ inline constexpr int wide_tile_row_bytes = 512;
 // A thread keeps 32 sums, so that nearly nine instructions in ten are multiply-adds.
 inline constexpr int panel_tile_rows = 64;
 inline constexpr int line_sum_bytes = 128;
+// As many as shared memory holds. Their bound on registers also keeps weights in uniform ones.
+inline constexpr int panel_blocks = 3;
 // With longer lists, a ring leaves an SM too few blocks.
 inline constexpr int max_ring_weights = 96;
-// The blocks that its registers allow.
-inline constexpr int ring_blocks = FURROW_X2;
+inline constexpr int ring_blocks = 4;
 // Short blocks end more evenly, so they get only the steps that filling their ring calls for.
-inline constexpr int least_ring_steps = FURROW_X3;
+inline constexpr int least_ring_steps = 8;
 inline constexpr int ring_lag_per_step = 2;
 // A thread keeps 32 words of keys.
-inline constexpr int chord_tile_rows = FURROW_X4;
-inline constexpr int chord_blocks = FURROW_X5;
+inline constexpr int chord_tile_rows = 64;
+inline constexpr int chord_blocks = 2;
 // The most words by which other channels widen a tile of keys; beyond, each has its own.
-inline constexpr index_t max_shared_margin = FURROW_X6;
+inline constexpr index_t max_shared_margin = 48;
 // A box of so many rows is faster in two sliding passes than by its chords.
-inline constexpr index_t least_sliding_rows = FURROW_X7;
+inline constexpr index_t least_sliding_rows = 12;
 // So is one whose chords would be cut.
 inline constexpr index_t max_chord_cols = 128;
 // A thread holds two segments, and joins a shorter window row by row.
 inline constexpr int sliding_segment_rows = 16;
-inline constexpr int sliding_blocks = FURROW_X8;
+inline constexpr int sliding_blocks = 4;
 // A window of so many tiles gains from a launch that totals them first.
 inline constexpr index_t least_totalled_tiles = 3;
 

@@ -204,7 +204,7 @@ class sampler {
     value_type const* const upper = rows.address(down.pixel, across.pixel);
     auto const between_pair = [&](value_type const* left) {
       auto const pair = detail::pixel_pair<value_type>::load(left);
-      return detail::blend<value_type>(detail::as_real(pair.left), detail::as_real(pair.right),
+      return detail::blend<value_type>(pair.left, pair.right,
                                        across.fraction);
     };
     return detail::blend<value_type>(

@@ -36,13 +36,15 @@ struct by_channels {
     auto const* const mine =
         reinterpret_cast<channel const*>(reached + R) + corner.col % count + thread_id();
 
+    if (corner.col + thread_id() >= batch.width()) return;
+    auto* to = detail::channels_in(batch.out.layer(corner.layer), corner.row) + corner.col + thread_id();
+    auto const height = static_cast<int>(lesser<index_t>(image.region.rows - corner.row, rows));
 #pragma unroll 1
-    for (int top = 0; top < rows && corner.row + top < image.region.rows; top += strip) {
+    for (int top = 0; top < height; top += strip) {
       channel_t<Out> values[strip];
       compute_strip(detail::advance_bytes(mine, (R + top) * pitch), values);
-      detail::store_column<strip>(batch.out.layer(corner.layer), {image.region.rows, batch.width()},
-                                  {corner.row + top, corner.col + thread_id()},
-                                  [&](int i) { return values[i]; });
+      detail::store_column<strip>(to, batch.out.pitch, height - top, [&](int i) { return values[i]; });
+      to = detail::advance_bytes(to, strip * batch.out.pitch);
     }
   }
 
@@ -77,7 +79,7 @@ struct by_channels {
 // The same for a function that takes byte_pairs. A thread then has eight channels of a row.
 template <class T, class Out, int R, class F>
 struct by_channel_pairs {
-  static constexpr int blocks = FURROW_X9;
+  static constexpr int blocks = tuning::patch_blocks - 1;
 
   filter_batch<T, Out> batch;
   F f;

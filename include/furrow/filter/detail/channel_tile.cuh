@@ -121,6 +121,36 @@ struct channel_tile {
     }
   }
 
+  // For channels that are Words already, and a pitch of whole vectors. Starts to copy the vectors that
+  // hold `part`, and returns the words before it in the first. Returns -1 instead unless those are at
+  // most `spare`, and the vectors lie in the image, one or two to a lane.
+  template <class T>
+  __device__ __forceinline__ int start_vectors(bordered_image<T> const& image,
+                                               channel_rect const& part, int spare) const {
+    constexpr int length = vector_bytes / size_of<Word>;
+    Word const* const corner = detail::channels_in(image.leaf(), part.row) + part.channel;
+    int const skew = misalignment(corner, vector_bytes) / size_of<Word>;
+    int const width = round_up(skew + part.width, length);
+    constexpr int later = warp_size * length;
+    if (skew > spare || width > 2 * later || image.leaf().pitch % vector_bytes != 0 ||
+        !lies_within({part.row, part.channel - skew, part.rows, width},
+                     {image.shape().rows, image.shape().cols * channel_count<T>})) {
+      return -1;
+    }
+    int const col = lane_id() * length;
+    Word const* from = detail::advance_bytes(corner - skew + col, warp_id() * image.leaf().pitch);
+    Word* to = words + warp_id() * pitch + col;
+#pragma unroll 1
+    for (int row = uniform_warp_id(); row < part.rows; row += warps_per_block) {
+      to = detail::settled_in_shared(to);
+      async_copy_word<vector_bytes>(to, from);
+      if (col + later < width) async_copy_word<vector_bytes>(to + later, from + later);
+      from = detail::advance_bytes(from, warps_per_block * image.leaf().pitch);
+      to += warps_per_block * pitch;
+    }
+    return skew;
+  }
+
  private:
   struct warp_rows {
     index_t offset;  // in the image, of the row that this lane has found
@@ -206,13 +236,16 @@ struct channel_tile {
 // Stores value(i) down a column from `to`, for each i below both Count and `rows`.
 template <int Count, class Y, class Value>
 __device__ __forceinline__ void store_column(Y* to, index_t pitch, int rows, Value value) {
+  auto const store = [&](int most) {
 #pragma unroll
-  for (int i = 0; i < Count; ++i) {
-    to = detail::settled_in_global(to);
-    Y const stored = value(i);
-    if (i < rows) *to = stored;
-    to = detail::advance_bytes(to, pitch);
-  }
+    for (int i = 0; i < Count; ++i) {
+      to = detail::settled_in_global(to);
+      Y const stored = value(i);
+      if (i < most) *to = stored;
+      to = detail::advance_bytes(to, pitch);
+    }
+  };
+  rows >= Count ? store(Count) : store(rows);
 }
 
 // The same from `at`, whose column counts channels, as far as it lies in `size`.

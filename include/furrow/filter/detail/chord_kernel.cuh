@@ -28,7 +28,7 @@ struct by_chords {
   int step;
   int pitch;
   index_t step_count;
-  launch_table<chord_step> steps;
+  launch_table<chord_step> steps{};
   layer_tiles tiles{{batch.shape().layers, batch.shape().rows,
                      round_up(batch.width(), width * step)},
                     {halves * rows, width}};
@@ -154,12 +154,8 @@ void least_by_chords(Call const& call, gpu const& ex, filter_batch<T, Out> const
       plan_chords(shape, {body::rows, body::width, count / step,
                           room_of(call.name, ex).roomy_block_bytes() / word_bytes});
   scratch_planes<gpu> scratch(call.name, ex);
-  body const made{batch,
-                  typename body::key(end),
-                  step,
-                  plan.pitch,
-                  std::ssize(plan.steps),
-                  detail::table_of(call, ex, plan.steps, scratch)};
+  body made{batch, typename body::key(end), step, plan.pitch, std::ssize(plan.steps)};
+  detail::fill_table(call, ex, made.steps, plan.steps, scratch);
   detail::enqueue(call, ex, made, made.tiles.count(), plan.rows * plan.pitch * word_bytes);
 }
 

@@ -9,9 +9,9 @@
 namespace furrow::detail::inline FURROW_MODE {
 
 // A short list travels in the kernel's arguments, and a long one lies in scratch memory.
-template <class Entry>
+template <class Entry, int HeldBytes = tuning::free_argument_bytes>
 struct launch_table {
-  static constexpr index_t capacity = tuning::max_held_table_bytes / size_of<Entry>;
+  static constexpr index_t capacity = HeldBytes / size_of<Entry>;
 
   Entry const* stored = nullptr;
   alignas(vector_bytes) Entry held[capacity] = {};
@@ -35,25 +35,22 @@ struct table_part {
 
 // Kernels carry a long list to `scratch`, since a graph would keep only the address of a copy's
 // source.
-template <class Call, class Entry>
-launch_table<Entry> table_of(Call const& call, gpu const& ex, std::vector<Entry> const& entries,
-                             scratch_planes<gpu>& scratch) {
-  using table = launch_table<Entry>;
+template <class Call, class Entry, int HeldBytes>
+void fill_table(Call const& call, gpu const& ex, launch_table<Entry, HeldBytes>& table,
+                std::vector<Entry> const& entries, scratch_planes<gpu>& scratch) {
   auto const count = static_cast<index_t>(entries.size());
-  table made;
-  if (count <= table::capacity) {
-    std::ranges::copy(entries, made.held);
-    return made;
+  if (count <= table.capacity) {
+    std::ranges::copy(entries, table.held);
+    return;
   }
   Entry* const stored = scratch.make<Entry>({1, count}).data;
-  for (index_t first = 0; first < count; first += table::capacity) {
-    auto const some = static_cast<int>(lesser(count - first, table::capacity));
-    table_part<Entry> part{{}, stored + first, some};
-    std::copy_n(entries.begin() + first, some, part.from.held);
+  constexpr index_t most = launch_table<Entry>::capacity;
+  for (index_t first = 0; first < count; first += most) {
+    table_part<Entry> part{{}, stored + first, static_cast<int>(lesser(count - first, most))};
+    std::copy_n(entries.begin() + first, part.count, part.from.held);
     detail::enqueue(call, ex, part, {1, 1});
   }
-  made.stored = stored;
-  return made;
+  table.stored = stored;
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -13,7 +13,7 @@ namespace furrow::detail::inline FURROW_MODE {
 template <class T, class Out>
 struct by_lines {
   using real = weight_t<T, Out>;
-  static constexpr int blocks = FURROW_X1;
+  static constexpr int blocks = tuning::panel_blocks;
 
   filter_batch<T, Out> batch;
   weight_table<real> weights;

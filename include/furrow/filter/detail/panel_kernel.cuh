@@ -14,7 +14,7 @@ namespace furrow::detail::inline FURROW_MODE {
 template <class T, class Out>
 struct by_panels {
   using real = weight_t<T, Out>;
-  static constexpr int blocks = FURROW_X1;
+  static constexpr int blocks = tuning::panel_blocks;
 
   filter_batch<T, Out> batch;
   weight_table<real> weights;
@@ -33,11 +33,10 @@ struct by_panels {
     index2 const origin{image.region.row + bounds.row + corner.row,
                         (image.region.col + bounds.col) * count + corner.col};
 
-    channel_tile<real, 3, width / warp_size + 1> const tile{dynamic_shared<real>(), pitch};
     int const top = thread_id() / width * each;
     int const col = thread_id() % width;
 
-    straight_line<real, pitch> const column{detail::settled_in_shared(tile.words + top * pitch + col)};
+    real const* const column = detail::settled_in_shared(dynamic_shared<real>() + top * pitch + col);
 
     auto* const to = detail::settled_in_global(
         detail::channels_in(batch.out.layer(corner.layer), corner.row + top) + corner.col + col);
@@ -53,13 +52,11 @@ struct by_panels {
         auto const high = static_cast<int>(lesser<index_t>(size.rows - at.row, run_length));
         auto const wide = static_cast<int>(lesser<index_t>(size.cols - at.col, panel_cols<T, Out>));
         __syncthreads();
-        tile.start_load(image,
-                        {origin.row + at.row, origin.col + at.col * count, rows + high - 1,
-                         width + (wide - 1) * count},
-                        to_real<real>{});
-        await_async_copies();
-        __syncthreads();
-        sums.template add<count>(weights, at.col * weights.apart + at.row, high, wide, column);
+        int const skipped = load(image,
+                                 {origin.row + at.row, origin.col + at.col * count, rows + high - 1,
+                                  width + (wide - 1) * count});
+        sums.template add<count>(weights, at.col * weights.apart + at.row, high, wide,
+                                 straight_line<real, pitch>{column + skipped});
       }
     });
     detail::store_column<each>(to, batch.out.pitch, own_rows,
@@ -71,7 +68,20 @@ struct by_panels {
   static constexpr int rows = tuning::panel_tile_rows;
   static constexpr int width = tuning::wide_tile_row_bytes / size_of<real>;
   static constexpr int each = rows * width / block_size;
-  static constexpr int pitch = width + panel_margin<real>;
+  static constexpr int spare = vector_bytes / size_of<real>;
+  static constexpr int pitch = width + panel_margin<real> + spare;
+
+  // Returns how far from the start of the tile's rows `part` lies. Is a barrier.
+  __device__ __forceinline__ static int load(bordered_image<T> const& image,
+                                             channel_rect const& part) {
+    channel_tile<real, 3, width / warp_size + 1> const tile{dynamic_shared<real>(), pitch};
+    int skipped = -1;
+    if constexpr (std::is_same_v<channel_t<T>, real>) skipped = tile.start_vectors(image, part, spare);
+    if (skipped < 0) tile.start_load(image, part, to_real<real>{});
+    await_async_copies();
+    __syncthreads();
+    return greater(skipped, 0);
+  }
 
   [[nodiscard]] __device__ index2 next_panel(index2 at) const {
     return at.col + panel_cols<T, Out> < weights.size.cols ? index2{at.row, at.col + panel_cols<T, Out>}

@@ -20,7 +20,7 @@ struct ring_shape {
 
 struct ring_plan {
   int lag;    // the rows by which the sums down follow those across: whole threads' shares
-  int pitch;  // of a step's pixels; odd, since lanes read down the rows
+  int pitch;  // of a step's pixels; an odd number of vectors, since lanes read down the rows
   int shared_bytes;
   index_t rows;  // of a block's output
 };
@@ -33,7 +33,9 @@ std::optional<ring_plan> plan_ring(shape3 shape, shape2 weights, int channels, c
 
   ring_plan plan{};
   plan.lag = round_up(static_cast<int>(weights.rows) - 1, ring::each);
-  plan.pitch = (ring::width + (static_cast<int>(weights.cols) - 1) * channels) | 1;
+  constexpr int vector = vector_bytes / size_of<Real>;
+  plan.pitch =
+      (ceil_div(ring::width + (static_cast<int>(weights.cols) - 1) * channels, vector) | 1) * vector;
   int const ring_rows = plan.lag + ring::step_rows;
   plan.shared_bytes = size_of<Real> * (ring::step_rows * plan.pitch + ring_rows * ring::ring_pitch);
   if (plan.shared_bytes > card.roomy_block_bytes()) return std::nullopt;

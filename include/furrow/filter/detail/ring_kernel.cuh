@@ -13,38 +13,11 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A column of a ring of so many rows, from row `first` on. `rows` is a multiple of
-// part_alignment.
-template <class Real, int Pitch>
-struct ring_line {
-  Real const* column;
-  int rows;
-  int first;
-
-  // So many rows in a row never pass the ring's end.
-  struct pieces {
-    Real const* at[4];
-    __device__ Real operator[](int i) const {
-      return at[i / part_alignment][i % part_alignment * Pitch];
-    }
-  };
-
-  __device__ Real operator[](int i) const { return *from(i).start(); }
-  [[nodiscard]] __device__ ring_line from(int k) const {
-    return {column, rows, first + k < rows ? first + k : first + k - rows};
-  }
-  [[nodiscard]] __device__ pieces unrolled() const {
-    constexpr int n = part_alignment;
-    return {{start(), from(n).start(), from(2 * n).start(), from(3 * n).start()}};
-  }
-  [[nodiscard]] __device__ Real const* start() const { return column + first * Pitch; }
-};
-
 template <class T, class Out>
 struct by_ring {
   using real = weight_t<T, Out>;
   using ring = ring_shape<real>;
-  static constexpr int blocks = FURROW_X2;
+  static constexpr int blocks = tuning::ring_blocks;
 
   filter_batch<T, Out> batch;
   shape2 size;
@@ -81,7 +54,9 @@ struct by_ring {
       if (goes_on) {
         channel_rect part = strip;
         part.row += summed;
-        tile().start_load(image, part, inside, to_real<real>{});
+        bool started = false;
+        if constexpr (std::is_same_v<channel_t<T>, real>) started = tile().start_vectors(image, part, 0) == 0;
+        if (!started) tile().start_load(image, part, inside, to_real<real>{});
       }
       if (int const top = summed - ring_rows() + own_row; top >= 0 && top < rows) {
         real sums[each];
@@ -122,7 +97,7 @@ struct by_ring {
   __device__ __forceinline__ void sum_across(int ring_row) const {
     real sums[each];
     sum<count>(sums, across, size.cols,
-               straight_line<real, 1>{detail::settled_in_shared(
+               vector_line<real>{detail::settled_in_shared(
                    tile().words + lane_id() * plan.pitch + warp_id() * each)});
     real* const to = ring_words() + ring_row * ring::ring_pitch + warp_id() * each;
 #pragma unroll

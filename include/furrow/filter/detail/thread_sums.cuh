@@ -16,7 +16,7 @@ struct weight_table {
   index_t apart;  // from one column to the next: even, unless there is one row
   bool is_long;
   bool has_zeros;
-  launch_table<Real> entries;
+  launch_table<Real, tuning::max_held_weight_bytes> entries{};
 };
 
 template <class Call, class Real>
@@ -28,8 +28,9 @@ weight_table<Real> weight_table_of(Call const& call, gpu const& ex, shape2 size,
   for (index_t col = 0; col < size.cols; ++col) {
     std::copy_n(by_column.begin() + col * size.rows, size.rows, spread.begin() + col * apart);
   }
-  return {size, apart, is_long, detail::has_zeros(by_column),
-          detail::table_of(call, ex, spread, scratch)};
+  weight_table<Real> made{size, apart, is_long, detail::has_zeros(by_column)};
+  detail::fill_table(call, ex, made.entries, spread, scratch);
+  return made;
 }
 
 // For pixels of T.

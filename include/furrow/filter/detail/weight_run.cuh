@@ -9,32 +9,22 @@
 
 #include <cuda_runtime.h>
 
-#include <furrow/filter/detail/running_sum.hpp>
+#include <furrow/filter/detail/shared_lines.cuh>
 #include <furrow/kernel/block.cuh>
 #include <type_traits>
 
 namespace furrow::detail::inline FURROW_MODE {
-
-// Pixels that lie Stride apart. Any other line also has from(k), and unrolled(), which is read at
-// constant places from a multiple of part_alignment.
-template <class Real, int Stride>
-struct straight_line {
-  Real const* first;
-
-  __device__ Real operator[](int i) const { return first[i * Stride]; }
-  [[nodiscard]] __device__ straight_line from(int k) const { return {first + k * Stride}; }
-  [[nodiscard]] __device__ straight_line unrolled() const { return *this; }
-};
 
 // sums[i] += weights[k] * line[i + k * Step], for each k in turn. Each pixel is read once.
 template <int Weights, int Step, class Real, int Count, class Line>
 __device__ __forceinline__ void add_unrolled(Real (&sums)[Count], Real const* weights,
                                              Line const& line) {
   Real pixels[Count + (Weights - 1) * Step];
-  auto const places = line.unrolled();
+  if constexpr (Weights == 1) {
 #pragma unroll
-  for (int i = 0; i < Count + (Weights - 1) * Step; ++i) {
-    pixels[i] = Weights == 1 ? line[i] : places[i];
+    for (int i = 0; i < Count; ++i) pixels[i] = line[i];
+  } else {
+    line.read(pixels);
   }
 #pragma unroll
   for (int k = 0; k < Weights; ++k) {
@@ -58,8 +48,10 @@ template <class Take>
 __device__ __forceinline__ void for_each_part(int count, Take take) {
   constexpr int some = part_alignment;
   int left = count;
+  int before = 0;  // apart from `left`, or ptxas would keep it in a vector register
   auto const step = [&]<int Weights>(std::integral_constant<int, Weights> length) {
-    take(length, count - left);
+    take(length, before);
+    before += Weights;
     left -= Weights;
   };
 #pragma unroll 1

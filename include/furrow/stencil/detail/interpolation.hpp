@@ -112,39 +112,52 @@ FURROW_HOST_DEVICE real_channels<T> as_real(T const& pixel) {
       [&](int c) { return static_cast<real_t<T>>(detail::as_builtin(given.at[c])); });
 }
 
+// Two neighbours in a row, as real channels.
 template <class T>
 struct pixel_pair {
-  // Pixels that would load channel by channel come as the whole words that hold them instead, which
-  // may reach into a neighbour on either side.
-  static constexpr bool in_words = align_of<T> < 4 && size_of<T> > 2 * align_of<T>;
+  // Colours that would load channel by channel come as the whole words that hold them instead, which
+  // may reach into a further pixel on either side.
+  static constexpr bool in_words =
+      std::is_unsigned_v<channel_t<T>> && align_of<T> < 4 && channel_count<T> >= 3;
   static constexpr unsigned margin = in_words ? 1 : 0;
 
-  T left;
-  T right;
+  real_channels<T> left;
+  real_channels<T> right;
 
   FURROW_HOST_DEVICE static pixel_pair load(T const* first) {
 #ifdef __CUDA_ARCH__
     if constexpr (in_words) {
-      constexpr int count = ceil_div(size_of<pixel_pair>, 4);
-      int const skew = misalignment(first, 4);
-      auto const* const words = words_at<4>(detail::as_bytes(first) - skew);
-      std::uint32_t held[count + 1];
-#pragma unroll
-      for (int i = 0; i < count; ++i) held[i] = words[i].bits;
-      held[count] = skew + size_of<pixel_pair> > 4 * count ? words[count].bits : 0;
-#pragma unroll
-      for (int i = 0; i < count; ++i) {
-        held[i] = __funnelshift_r(held[i], held[i + 1], 8 * static_cast<unsigned>(skew));
-      }
-      pixel_pair both;
-      __builtin_memcpy(&both, held, sizeof both);
-      return both;
+      return load_words(first);
     } else
 #endif
     {
-      return {first[0], first[1]};
+      return {detail::as_real(first[0]), detail::as_real(first[1])};
     }
   }
+
+#ifdef __CUDACC__
+  __device__ static pixel_pair load_words(T const* first) {
+    constexpr int count = ceil_div(2 * size_of<T>, 4);
+    int const skew = misalignment(first, 4);
+    auto const* const words = words_at<4>(detail::as_bytes(first) - skew);
+    std::uint32_t held[count + 1];
+#pragma unroll
+    for (int i = 0; i < count; ++i) held[i] = words[i].bits;
+    held[count] = skew + 2 * size_of<T> > 4 * count ? words[count].bits : 0;
+
+    // Under the exponent of 2^23, a small integer is a float at once. A conversion is slow.
+    auto const from_byte = [&](int byte) {
+      auto const word = __funnelshift_r(held[byte / 4], held[byte / 4 + 1], 8U * skew);
+      unsigned const picks = sizeof(channel_t<T>) == 1 ? 0x7440 + byte % 4 : 0x7410 + 0x11 * (byte % 4);
+      return __uint_as_float(__byte_perm(word, 0x4B000000, picks)) - short_between::first_whole;
+    };
+    auto const pixel = [&](int offset) {
+      return detail::pixel_by_channel<real_channels<T>>(
+          [&](int c) { return from_byte(offset + c * size_of<channel_t<T>>); });
+    };
+    return {pixel(0), pixel(size_of<T>)};
+  }
+#endif
 };
 
 // That fraction of the way from `value` to `next`, which are pixels of T or lie between them. At 0, or
