@@ -17,7 +17,7 @@ peers = files(
 
 npp = []
 has_npp = cpp.has_header('nppi_filtering_functions.h', args: cuda_include_args)
-foreach name : ['nppif', 'nppim', 'nppc']
+foreach name : ['nppif', 'nppig', 'nppim', 'nppc']
   npp += cpp.find_library(name, dirs: cuda_library_dirs, required: false)
   has_npp = has_npp and npp[-1].found()
 endforeach
@@ -55,6 +55,8 @@ workloads = files(
   'stencil/sample.cu',
   'filter/correlate.cu',
   'filter/rank.cu',
+  'filter/wide.cu',
+  'stencil/warp.cu',
   'compose/maps.cu',
   'compose/sinks.cu',
   'volume/rows.cu',
@@ -65,6 +67,8 @@ workloads = files(
   'sweep/elementwise.cu',
   'sweep/compact.cu',
   'sweep/stencil.cu',
+  'sweep/short_frames.cu',
+  'sweep/colour_frames.cu',
   'sweep/volumes.cu',
 )
 

@@ -6,10 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from cliffs import cliffs
 from results import Failure, Measurement, Results, parse
 
 COLUMNS = "{:>9} {:>5} {:>5}  {:<10} {:>9} {:>7}"
 TOLERANCE = 0.05
+YARDSTICK = "a copy"  # stands in where no peer does the same work
 
 
 def format_time(seconds: float) -> str:
@@ -41,7 +43,7 @@ def format_losses(results: Results) -> str:
     losses = [
         f"\n  {row.name}: {1 / row.speedup - 1:.0%} slower than {row.best_peer}"
         for row in results.rows
-        if isinstance(row, Measurement) and row.speedup * (1 + TOLERANCE) < 1
+        if isinstance(row, Measurement) and row.speedup * (1 + TOLERANCE) < 1 and row.best_peer != YARDSTICK
     ]
     return f"More than {TOLERANCE:.0%} slower than the best peer: {len(losses)}{''.join(losses)}"
 
@@ -65,6 +67,8 @@ def report(source: Path, pattern: str, json_file: Path | None, chart_file: Path 
         json_file.write_text(text)
     results = parse(text).matching(pattern) if saved else parse(text)
     print(format_table(results), format_losses(results), sep="\n", flush=True)
+    if (found := cliffs(results)) is not None:
+        print(f"Cliffs among the frames: {len(found)}", *found, sep="\n  ", flush=True)
     if chart_file:
         import chart  # matplotlib is needed for nothing else
 

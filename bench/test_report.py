@@ -55,6 +55,25 @@ class ReportTest(unittest.TestCase):
             self.assertEqual("compact/u8/half: 6% slower than cub" in finished.stdout, listed)
             self.assertIn(f"best peer: {listed:d}", finished.stdout)
 
+    def test_each_kind_of_cliff_is_listed(self) -> None:
+        times = {"u8/1": 10, "u8/2": 27, "u8/3": 21, "u8/9": 500, "u8x3/1": 37, "u8x4/1": 47}
+        rows = [
+            {"name": f"sweep/frame/disk/{name}", "real_time": time, "peer:a copy": 1e-9}
+            | {"run_type": "iteration", "time_unit": "us", "bytes": 1}
+            for name, time in times.items()
+        ]
+        lines = report(json.dumps({**RESULTS, "benchmarks": rows})).stdout.splitlines()
+        self.assertEqual(
+            [line.replace("sweep/frame/disk/", "") for line in lines[-5:]],
+            [
+                "More than 5% slower than the best peer: 0",
+                "Cliffs among the frames: 3",
+                "  u8/2: 2.70x u8/1, over 2.6x",
+                "  u8/2: 1.29x u8/3, over 1.25x",
+                "  u8x3/1: 3.70x u8/1, over 3.6x",
+            ],
+        )
+
     def test_a_failed_row_is_shown_and_fails_the_report(self) -> None:
         finished = report(json.dumps(RESULTS))
         self.assertRegex(finished.stdout, "split/u8/half +FAILED furrow: output 0 is wrong")

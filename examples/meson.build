@@ -27,6 +27,7 @@ foreach name : [
   'mandelbrot',
   'own_kernel',
   'pitched_fill',
+  'resample',
   'ring_sampler',
   'wave3d',
   'white_pixels',

@@ -1,6 +1,7 @@
 #include "filter/npp.cuh"
 
 #include <nppi_filtering_functions.h>
+#include <nppi_geometry_transforms.h>
 #include <nppi_morphological_operations.h>
 
 #include <stdexcept>
@@ -52,6 +53,17 @@ contender with_margin(Filter filter, plane<T> in, plane<T> out, Arguments... arg
           }};
 }
 
+template <class T, class Warp>
+contender bilinear(Warp warp, plane<T> in, plane<T> out, f32 const* x, f32 const* y) {
+  double const back[2][3] = {{x[0], x[1], x[2]}, {y[0], y[1], y[2]}};
+  NppiRect const all{0, 0, size(in).width, size(in).height};
+  return {"NPP", [=, shared = context()] {
+            check_status(warp(reinterpret_cast<u8*>(in.data), size(in), step(in), all,
+                              reinterpret_cast<u8*>(out.data), step(out), all, back,
+                              NPPI_INTER_LINEAR, shared));
+          }};
+}
+
 NppiSize square(int side) { return {side, side}; }
 NppiPoint centre(int side) { return {side / 2, side / 2}; }
 
@@ -88,6 +100,14 @@ std::vector<contender> median(trial& t, plane<u8> in, plane<u8> out, int side) {
 std::vector<contender> gaussian5(plane<u8> in, plane<u8> out) {
   return {bordered(nppiFilterGaussBorder_8u_C1R_Ctx, in, out, NPP_MASK_SIZE_5_X_5),
           with_margin(nppiFilterGauss_8u_C1R_Ctx, in, out, NPP_MASK_SIZE_5_X_5)};
+}
+
+std::vector<contender> warp(plane<u8> in, plane<u8> out, f32 const* x, f32 const* y) {
+  return {bilinear(nppiWarpAffineBack_8u_C1R_Ctx, in, out, x, y)};
+}
+
+std::vector<contender> warp(plane<u8x3> in, plane<u8x3> out, f32 const* x, f32 const* y) {
+  return {bilinear(nppiWarpAffineBack_8u_C3R_Ctx, in, out, x, y)};
 }
 
 }  // namespace bench::npp

@@ -1,4 +1,5 @@
-// NPP's filters on square windows, under a clamped border. Each is empty unless NPP is installed.
+// NPP's filters on square windows, under a clamped border, and its warps. Each is empty unless NPP
+// is installed.
 //
 // NPP has forms that read the pixels around their input instead of a border, and are sometimes
 // faster, so `in` has a margin that repeats its edges.
@@ -24,5 +25,8 @@ std::vector<contender> dilate(plane<u8> in, plane<u8> out, int side);
 std::vector<contender> median(trial& t, plane<u8> in, plane<u8> out, int side);
 /// With NPP's own fixed weights.
 std::vector<contender> gaussian5(plane<u8> in, plane<u8> out);
+/// The output's (row, col) is the input at x[0] * col + x[1] * row + x[2], and y likewise.
+std::vector<contender> warp(plane<u8> in, plane<u8> out, f32 const* x, f32 const* y);
+std::vector<contender> warp(plane<u8x3> in, plane<u8x3> out, f32 const* x, f32 const* y);
 
 }  // namespace bench::npp

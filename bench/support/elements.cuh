@@ -7,21 +7,27 @@
 #include <string>
 #include <type_traits>
 
+struct __half;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming): CUDA's own
+
 namespace bench {
 
 using u8 = std::uint8_t;
 using u16 = std::uint16_t;
 using u32 = std::uint32_t;
 using u64 = std::uint64_t;
+using f16 = __half;
 using f32 = float;
 using u8x3 = uchar3;
+using u8x4 = uchar4;
+using u16x3 = ushort3;
+using f32x4 = float4;
 using u32x3 = uint3;
 using u32x4 = uint4;
 
 /// The name of T as spelled above.
 template <class T>
 std::string name_of() {
-  if constexpr (std::is_arithmetic_v<T>) {
+  if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, f16>) {
     return std::string{std::is_integral_v<T> ? 'u' : 'f'} + std::to_string(8 * sizeof(T));
   } else {
     using channel = decltype(T::x);

@@ -14,13 +14,17 @@ struct rgb {
   std::uint8_t red, green, blue;
 };
 
-struct grey_image {
+template <class Pixel>
+struct image {
   furrow::shape2 shape;
-  std::vector<std::uint8_t> pixels;
+  std::vector<Pixel> pixels;
 
-  furrow::view2d<std::uint8_t const, furrow::host> view() const& { return {pixels.data(), shape}; }
+  furrow::view2d<Pixel const, furrow::host> view() const& { return {pixels.data(), shape}; }
   void view() const&& = delete;
 };
+
+using grey_image = image<std::uint8_t>;
+using colour_image = image<rgb>;
 
 /// Reads any kind of PNG as 8-bit grey.
 ///
@@ -29,6 +33,9 @@ struct grey_image {
 /// difference. Throws std::runtime_error, naming the file and the cause; more than 2^31 pixels is
 /// one.
 grey_image read_png(std::filesystem::path const& path);
+
+/// The same as 8-bit colour.
+colour_image read_colour_png(std::filesystem::path const& path);
 
 /// Writes a PNG of std::uint8_t or rgb pixels, some rows at a time, as an output_file.
 template <class Pixel>

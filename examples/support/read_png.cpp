@@ -109,8 +109,10 @@ std::vector<pass> passes_of(std::size_t rows, std::size_t cols, bool interlaced)
   return passes;
 }
 
-bytes interleave(bytes const& stored, std::vector<pass> const& passes, std::size_t cols) {
-  bytes pixels(stored.size());
+template <class Pixel>
+std::vector<Pixel> interleave(std::vector<Pixel> const& stored, std::vector<pass> const& passes,
+                              std::size_t cols) {
+  std::vector<Pixel> pixels(stored.size());
   auto next = stored.begin();
   for (pass const& p : passes) {
     for (std::size_t r = 0; r < p.rows; ++r) {
@@ -121,7 +123,8 @@ bytes interleave(bytes const& stored, std::vector<pass> const& passes, std::size
   return pixels;
 }
 
-grey_image decode(bytes const& file) {
+template <class Pixel>
+image<Pixel> decode(bytes const& file, Pixel (*convert)(rgb)) {
   require_size_within_limit(file);
   std::span<std::uint8_t const> rest{file};
   libpng::session session{libpng::mode::read};
@@ -148,13 +151,13 @@ grey_image decode(bytes const& file) {
   // The pixels are stored as they arrive, so memory follows the data rather than the header's word.
   auto const passes = passes_of(rows, cols, interlaced);
   auto const row = std::make_unique_for_overwrite<rgb[]>(cols);
-  bytes stored;
+  std::vector<Pixel> stored;
   for (pass const& p : passes) {
     for (std::size_t r = 0; r < p.rows; ++r) {
       session.call([&](png_structp png, png_infop /*info*/) {
         png_read_row(png, reinterpret_cast<png_bytep>(row.get()), nullptr);
       });
-      std::transform(row.get(), row.get() + p.cols, std::back_inserter(stored), luminance);
+      std::transform(row.get(), row.get() + p.cols, std::back_inserter(stored), convert);
     }
   }
   session.call([](png_structp png, png_infop /*info*/) { png_read_end(png, nullptr); });
@@ -162,14 +165,21 @@ grey_image decode(bytes const& file) {
           interlaced ? interleave(stored, passes, cols) : std::move(stored)};
 }
 
-}  // namespace
-
-grey_image read_png(std::filesystem::path const& path) {
+template <class Pixel>
+image<Pixel> read(std::filesystem::path const& path, Pixel (*convert)(rgb)) {
   try {
-    return decode(load(path));
+    return decode(load(path), convert);
   } catch (std::runtime_error const& error) {
     throw std::runtime_error{"cannot read '" + path.string() + "': " + error.what()};
   }
+}
+
+}  // namespace
+
+grey_image read_png(std::filesystem::path const& path) { return read(path, luminance); }
+
+colour_image read_colour_png(std::filesystem::path const& path) {
+  return read<rgb>(path, [](rgb pixel) { return pixel; });
 }
 
 }  // namespace examples

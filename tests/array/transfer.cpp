@@ -33,7 +33,8 @@ TEST_CASE("at most a gibibyte lies idle, and the oldest goes first") {
   CHECK(cache.idle_bytes() == 800 * mebibyte);
 
   // Too large to keep, too small to be worth it, and too small for either block.
-  for (std::size_t const bytes : {1025 * mebibyte, mebibyte - 1}) cache.give_back(cache.take(bytes));
+  for (std::size_t const bytes : {1025 * mebibyte, mebibyte - 1})
+    cache.give_back(cache.take(bytes));
   cache.take(200 * mebibyte).free();
   CHECK(cache.idle_bytes() == 800 * mebibyte);
 

@@ -39,8 +39,8 @@ class chain {
         &chain::window<2, 3>, &chain::window<9, 9>, &chain::tabulate_narrowly,
         &chain::swap,         &chain::scan};
     if constexpr (std::is_same_v<T, u8>) {
-      calls.insert(calls.end(),
-                   {&chain::erode, &chain::box_mean, &chain::median, &chain::correlate, &chain::histogram});
+      calls.insert(calls.end(), {&chain::erode, &chain::box_mean, &chain::median, &chain::correlate,
+                                 &chain::histogram});
     }
     if constexpr (std::is_same_v<T, u8> || std::is_same_v<T, u32>) {
       calls.insert(calls.end(), {&chain::reduce_lines, &chain::run_lengths, &chain::expand});

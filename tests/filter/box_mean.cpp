@@ -45,9 +45,11 @@ TEST_ON_BOTH("ties go to even, and the largest box overflows no sum") {
   CHECK(means<u8>(Ex{}, {0, 1, 2, 3, 255}, 1, {1, 2}) == std::vector<u8>{0, 0, 2, 2, 129});
   CHECK(means<int>(Ex{}, {-1, 0, -3, -2}, 1, {1, 2}) == std::vector{-1, 0, -2, -2});
   fw::shape2 const largest{32'768, 32'768};
-  CHECK(means<int>(Ex{}, {INT32_MAX, INT32_MAX - 1}, 1, largest, fw::border::wrap)[0] == INT32_MAX - 1);
+  CHECK(means<int>(Ex{}, {INT32_MAX, INT32_MAX - 1}, 1, largest, fw::border::wrap)[0] ==
+        INT32_MAX - 1);
   CHECK(means<int>(Ex{}, {INT32_MIN}, 1, largest)[0] == INT32_MIN);
-  auto const colour = means<ushort3>(Ex{}, {{65'535, 0, 1}, {65'534, 1, 2}}, 1, largest, fw::border::wrap)[0];
+  auto const colour =
+      means<ushort3>(Ex{}, {{65'535, 0, 1}, {65'534, 1, 2}}, 1, largest, fw::border::wrap)[0];
   CHECK(std::tuple{colour.x, colour.y, colour.z} == std::tuple{65'534, 0, 2});
 }
 

@@ -53,7 +53,8 @@ TEST_ON_BOTH("weights of any shape") {
 }
 
 TEST_ON_BOTH("more weights than a kernel's arguments hold, and a reach that no tile holds") {
-  for (fw::shape2 const size : {fw::shape2{25, 40}, {13, 77}, {45, 46}, {70, 59}, {1, 900}, {1100, 1}}) {
+  for (fw::shape2 const size :
+       {fw::shape2{25, 40}, {13, 77}, {45, 46}, {70, 59}, {1, 900}, {1100, 1}}) {
     check_correlate<float>(Ex{}, size, few_settings());
   }
 }
@@ -94,7 +95,8 @@ TEST_ON_BOTH("a weight of zero reads nothing") {
   std::vector<float> const row{2, INFINITY, 5};
   CHECK(along_row(ex, row, {0, 1, 0}, fw::border::clamp) == row);
 
-  for (fw::shape2 const size : {fw::shape2{3, 3}, {5, 5}, {7, 7}, {9, 4}, {33, 33}, {67, 61}, {1, 5000}}) {
+  for (fw::shape2 const size :
+       {fw::shape2{3, 3}, {5, 5}, {7, 7}, {9, 4}, {33, 33}, {67, 61}, {1, 5000}}) {
     auto const weights = sparse_weights(size.rows * size.cols);
     for (setting const& how : few_settings()) {
       scene<Ex, float> const s(how, [](auto& memory) { return at_times_infinite(memory); });

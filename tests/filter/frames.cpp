@@ -31,7 +31,8 @@ void check_extremes(int lowest, bool least, Filter filter) {
       s.require(ranked<T>(taps, least ? 0 : std::ssize(taps) - 1));
     }
   };
-  for (int const r : {1, 2, 3, 8}) check(fw::footprint::box(r), box_offsets({2 * r + 1, 2 * r + 1}));
+  for (int const r : {1, 2, 3, 8})
+    check(fw::footprint::box(r), box_offsets({2 * r + 1, 2 * r + 1}));
   for (int const r : {2, 9}) check(fw::footprint::disk(r), disk_offsets(r));
 }
 
@@ -81,10 +82,11 @@ TEST_ON_BOTH("a half NaN of either sign loses a dilation, and is greatest in a m
       CHECK(channel(found[1], 0) == -2);
       CHECK(channel(found[2], 0) == -INFINITY);
     }
-    std::vector<__nv_bfloat16> const other{1.F, __nv_bfloat16_raw{static_cast<u16>(sign | 0x7FFF)}, 3.F};
-    auto const found = filtered<__nv_bfloat16>(Ex{}, other, 1, fw::border::clamp, [](auto src, auto out) {
-      compiled::median<1>(Ex{}, src, out);
-    });
+    std::vector<__nv_bfloat16> const other{1.F, __nv_bfloat16_raw{static_cast<u16>(sign | 0x7FFF)},
+                                           3.F};
+    auto const found =
+        filtered<__nv_bfloat16>(Ex{}, other, 1, fw::border::clamp,
+                                [](auto src, auto out) { compiled::median<1>(Ex{}, src, out); });
     CHECK(channel(found[1], 0) == 3);
   }
 }

@@ -57,7 +57,8 @@ TEST_CASE("a footprint's steps take in each of its offsets, and no other") {
   auto speckles = std::vector<u8>(40 * 300);
   for (u8& mark : speckles) mark = random() % 3 != 0 ? 1 : 0;
   for (fw::footprint const& shape :
-       {fw::footprint::disk(0), fw::footprint::disk(7), fw::footprint::disk(70), fw::footprint::cross(200),
+       {fw::footprint::disk(0), fw::footprint::disk(7), fw::footprint::disk(70),
+        fw::footprint::cross(200),
         fw::footprint{fw::view2d<u8, fw::host>{speckles.data(), {40, 300}}}}) {
     offset_set expected;
     for (detail::chord const& each : detail::chords_of(shape)) {

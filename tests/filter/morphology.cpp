@@ -122,9 +122,8 @@ TEST_ON_BOTH("by disks and crosses of any size") {
 
 TEST_ON_BOTH("by a mask with more runs than a kernel's arguments hold") {
   std::mt19937 random;
-  auto const taps = offsets_where({-9, -60, 30, 141}, [&](index_t /*row*/, index_t /*col*/) {
-    return random() % 4 == 0;
-  });
+  auto const taps = offsets_where(
+      {-9, -60, 30, 141}, [&](index_t /*row*/, index_t /*col*/) { return random() % 4 == 0; });
   check_erode<float>(Ex{}, footprint_of(taps), taps);
 }
 
@@ -138,11 +137,11 @@ TEST_ON_BOTH("a NaN counts only if all are NaN") {
   Ex const ex;
   float const nan = std::numeric_limits<float>::signaling_NaN();
   auto const both = [&](std::vector<float> const& row, fw::pattern const& taps) {
-    return std::pair{filtered<float>(ex, row, 1, fw::border::clamp,
-                                     [&](auto src, auto out) { compiled::erode(ex, src, out, taps); }),
-                     filtered<float>(ex, row, 1, fw::border::clamp, [&](auto src, auto out) {
-                       compiled::dilate(ex, src, out, taps);
-                     })};
+    return std::pair{
+        filtered<float>(ex, row, 1, fw::border::clamp,
+                        [&](auto src, auto out) { compiled::erode(ex, src, out, taps); }),
+        filtered<float>(ex, row, 1, fw::border::clamp,
+                        [&](auto src, auto out) { compiled::dilate(ex, src, out, taps); })};
   };
   for (fw::pattern const& taps :
        {fw::pattern::box(1), fw::pattern::cross(1), rectangle({-10, -1, 20, 3})}) {
@@ -183,7 +182,8 @@ TEST_ON_BOTH("in bands, an opening needs the halo of both its steps") {
   };
   for (fw::border const mode : all_borders) {
     scene<fw::cpu, u8> const s({{47, 33}, mode});
-    CHECK_REFUSED("halo", fw::for_each_band(Ex{}, s.source(), s.out.view, {.halo = 3, .budget = 3000}, open));
+    CHECK_REFUSED(
+        "halo", fw::for_each_band(Ex{}, s.source(), s.out.view, {.halo = 3, .budget = 3000}, open));
     REQUIRE_MIRRORED(s.memory);
     fw::for_each_band(Ex{}, s.source(), s.out.view, {.halo = 4, .budget = 3000}, open);
     s.require(in_two_steps(s, disk_offsets(2), true));
@@ -197,7 +197,8 @@ TEST_CASE("an empty shape and a bad radius are refused") {
   auto const src = fw::sampler(image, fw::border::clamp);
   CHECK_REFUSED("'taps' is empty", fw::erode(ex, src, out, {}));
   CHECK_NOTHROW(fw::erode(ex, src, out, {{0, 0}, {1, 1}}));
-  CHECK_REFUSED("the footprint is empty", compiled::closing(ex, src, out.view(), fw::footprint{image}));
+  CHECK_REFUSED("the footprint is empty",
+                compiled::closing(ex, src, out.view(), fw::footprint{image}));
   CHECK_REFUSED("'radius' is -1", fw::footprint::disk(-1));
   CHECK_REFUSED("'radius' is 2000000", fw::footprint::box(2'000'000));
 }

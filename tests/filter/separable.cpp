@@ -120,8 +120,8 @@ TEST_CASE("sigma 5 takes no scratch, and a wide one of a column no more than the
   auto out = fw::make_array<float>(fw::gpu{}, column.shape());
   for (auto const& [sigma, bytes] : {std::pair{5, 0U}, {20, 400'000U}}) {
     exact_resource scratch;
-    compiled::gaussian(fw::gpu{nullptr, scratch}, fw::sampler(column, fw::border::clamp), out.view(),
-                       sigma);
+    compiled::gaussian(fw::gpu{nullptr, scratch}, fw::sampler(column, fw::border::clamp),
+                       out.view(), sigma);
     CHECK(scratch.peak_bytes == bytes);
     CHECK(to_vector(fw::gpu{}, out).back() == doctest::Approx(2));
   }
@@ -135,8 +135,9 @@ TEST_CASE("both executors give the same bits, where the ring goes round many tim
     std::vector<pixel_type> pixels(as_size(shape.rows * shape.cols));
     for (auto& each : pixels) each = static_cast<u8>(random());
     auto const on = [&](auto ex) {
-      return filtered<pixel_type>(ex, pixels, shape.rows, fw::border::mirror,
-                                  [&](auto src, auto out) { compiled::gaussian(ex, src, out, sigma); });
+      return filtered<pixel_type>(
+          ex, pixels, shape.rows, fw::border::mirror,
+          [&](auto src, auto out) { compiled::gaussian(ex, src, out, sigma); });
     };
     INFO("sigma ", sigma);
     CHECK(on(fw::gpu{}) == on(fw::cpu{}));

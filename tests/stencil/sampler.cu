@@ -80,9 +80,13 @@ void check_quarters(fw::border mode, index_t offset) {
     for (int corner = 0; corner < 4; ++corner) {
       T const pixel = read_bordered(image, at.row / 4 - 1 + corner / 2, at.col / 4 - 1 + corner % 2,
                                     {.rows = mode, .cols = mode}, T{});
-      auto const share = [](index_t place, int next) { return next == 1 ? place % 4 : 4 - place % 4; };
-      auto const weight = static_cast<float>(share(at.row, corner / 2) * share(at.col, corner % 2)) / 16;
-      out[i] = {out[i].x + weight * pixel.x, out[i].y + weight * pixel.y, out[i].z + weight * pixel.z};
+      auto const share = [](index_t place, int next) {
+        return next == 1 ? place % 4 : 4 - place % 4;
+      };
+      auto const weight =
+          static_cast<float>(share(at.row, corner / 2) * share(at.col, corner % 2)) / 16;
+      out[i] = {out[i].x + weight * pixel.x, out[i].y + weight * pixel.y,
+                out[i].z + weight * pixel.z};
     }
   }
   REQUIRE_MIRRORED(memory);

@@ -114,11 +114,12 @@ struct lbp_coordinate {
 template <class X, class Y, lbp_method Method>
 struct lbp_of_window : lbp_arithmetic<X> {
   using sum = typename lbp_arithmetic<X>::sum;
-  // At the cost of `basic`, patches of the other methods would be so high that they spill registers,
-  // and so would those of doubles.
-  static constexpr stencil_traits traits{
-      .cost = std::is_same_v<sum, double> ? 110 : Method == lbp_method::basic ? 25 : 50,
-      .reads = pixel_reads::constant_offsets};
+  // At the cost of `basic`, patches of the other methods would be so high that they spill
+  // registers, and so would those of doubles.
+  static constexpr stencil_traits traits{.cost = std::is_same_v<sum, double>   ? 110
+                                                 : Method == lbp_method::basic ? 25
+                                                                               : 50,
+                                         .reads = pixel_reads::constant_offsets};
 
   sum side_weight;
   sum corner_weight;
@@ -138,8 +139,7 @@ struct lbp_of_window : lbp_arithmetic<X> {
 
  private:
   // Has the sign of the sample in that direction minus the centre.
-  FURROW_ACCESSOR sum above_centre(neighbours<X> const& around, int row,
-                                   int col) const {
+  FURROW_ACCESSOR sum above_centre(neighbours<X> const& around, int row, int col) const {
     auto const at = [&](int r, int c) { return this->value(around(r, c), 0); };
     sum const centre = at(0, 0);
     if (row == 0 || col == 0) return at(row, col) - centre;
@@ -211,8 +211,8 @@ void lbp_by_window(filter_arguments<Call, Ex, Rank, T, Out> const& args) {
   using function = lbp_of_window<channel_t<T>, channel_t<Out>, Method>;
   lbp_coordinate const at(std::sqrt(0.5));
   args.template run_unrolled<1>(function{{},
-                                      function::weight(at.share[0] * at.share[1]),
-                                      function::weight(at.share[1] * at.share[1])});
+                                         function::weight(at.share[0] * at.share[1]),
+                                         function::weight(at.share[1] * at.share[1])});
 }
 
 template <class Call, class Ex, int Rank, class T, class Out>

@@ -16,7 +16,8 @@ struct median_of_square {
   using key_type = typename key::type;
   static constexpr int side = 2 * R + 1;
   static constexpr bool by_network = R >= 1 && R <= tuning::max_unrolled_radius;
-  static constexpr stencil_traits traits{.cost = 25 * R * R, .reads = pixel_reads::constant_offsets, .shares_columns = true};
+  static constexpr stencil_traits traits{
+      .cost = 25 * R * R, .reads = pixel_reads::constant_offsets, .shares_columns = true};
 
   FURROW_ACCESSOR Y operator()(neighbours<X> const& around) const {
     auto const read = [&](int row, int col) { return key::of(around(row, col)); };
@@ -84,8 +85,9 @@ void median(Ex ex, Src const& src, Out&& out) {
   static_assert(R >= 0, "furrow::median: the radius cannot be negative");
   detail::traced<detail::median_call> const call("median");
   auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
-  using function = detail::median_of_square<detail::channel_t<detail::pixel_of<Src>>,
-                                            detail::channel_t<typename decltype(args)::out_type>, R>;
+  using function =
+      detail::median_of_square<detail::channel_t<detail::pixel_of<Src>>,
+                               detail::channel_t<typename decltype(args)::out_type>, R>;
   if constexpr (function::by_network) {
     args.template run_unrolled<R>(function{});
   } else {

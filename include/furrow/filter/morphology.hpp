@@ -81,8 +81,8 @@ inline namespace FURROW_MODE {
 
 /// Sets each pixel to the least of those at the offsets of `shape` from it.
 ///
-/// A large box takes two passes and a scratch image, at a cost that does not grow with it. Any other
-/// shape costs in proportion to its rows.
+/// A large box takes two passes and a scratch image, at a cost that does not grow with it. Any
+/// other shape costs in proportion to its rows.
 template <executor Ex, class Src, class Out, detail::morphology_shape Shape = pattern>
 void erode(Ex ex, Src const& src, Out&& out, Shape const& shape) {
   detail::traced<detail::erode_call> const call("erode");

@@ -78,9 +78,8 @@ using sum_pixel = std::conditional_t<channel_count<T> == 1, weight_t<T, Out>,
 template <class X, class Y, int R, bool SkipsZeros>
 struct separable_weights {
   using real = weight_t<X, Y>;
-  static constexpr stencil_traits traits{.cost = 3 * (2 * R + 1),
-                                         .reads = pixel_reads::constant_offsets,
-                                         .converts_to_float = true};
+  static constexpr stencil_traits traits{
+      .cost = 3 * (2 * R + 1), .reads = pixel_reads::constant_offsets, .converts_to_float = true};
 
   real down[2 * R + 1];
   real across[2 * R + 1];
@@ -108,8 +107,8 @@ bool correlate_in_ring([[maybe_unused]] filter_arguments<Call, Ex, Rank, T, Out>
   if constexpr (std::is_same_v<Ex, gpu>) {
     shape2 const size{down.size(), across.size()};
     auto const batch = args.batch();
-    auto const plan = plan_ring<Real>({batch.shape().layers, batch.shape().rows, batch.width()}, size,
-                                      channel_count<T>, room_of(args.call.name, args.ex));
+    auto const plan = plan_ring<Real>({batch.shape().layers, batch.shape().rows, batch.width()},
+                                      size, channel_count<T>, room_of(args.call.name, args.ex));
     if (!plan) return false;
     by_ring<T, Out> body{batch, size, detail::has_zeros(down) || detail::has_zeros(across), *plan};
     std::ranges::copy(across, body.across);

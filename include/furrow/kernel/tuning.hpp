@@ -282,15 +282,15 @@ inline constexpr double max_ragged_march_overlap = 1.6;
 // Each radius that is unrolled costs every user two kernels to compile.
 inline constexpr int max_unrolled_radius = 3;
 inline constexpr int max_unrolled_separable_radius = 4;  // a Gaussian of sigma 1
-// A tile of several channels takes about 16 KiB. The rows of a strip share their loads, but a costly
-// function would outgrow the instruction cache.
+// A tile of several channels takes about 16 KiB. The rows of a strip share their loads, but a
+// costly function would outgrow the instruction cache.
 inline constexpr int channel_tile_column_bytes = 64;
 inline constexpr int channel_strip_rows = 16;
 inline constexpr int costly_channel_strip_rows = 8;
 // More bytes of arguments make a launch slower.
 inline constexpr int free_argument_bytes = 4000;
-// Weights take more all the same, for about 1.5 us, since their sums are a third slower from memory.
-// Beyond this the constant cache is no faster.
+// Weights take more all the same, for about 1.5 us, since their sums are a third slower from
+// memory. Beyond this the constant cache is no faster.
 inline constexpr int max_held_weight_bytes = 8000;
 
 // ---- Wide filters

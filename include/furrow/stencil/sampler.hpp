@@ -90,8 +90,8 @@ class sampler {
   }
 
   /// Bilinear interpolation, channel by channel: a float, a float3 for a uchar3, and doubles for
-  /// channels that a float cannot hold. A pixel of weight 0 does not count, so a NaN beside an exact
-  /// position does no harm.
+  /// channels that a float cannot hold. A pixel of weight 0 does not count, so a NaN beside an
+  /// exact position does no harm.
   template <class Y, class X>
   [[nodiscard]] FURROW_ACCESSOR auto linear(Y y, X x) const {
     return detail::join_channels<detail::real_pixel_t<value_type>>(within_layer(y, x));
@@ -171,7 +171,8 @@ class sampler {
                   dimensions == 2 + sizeof...(Layer)) {
       detail::short_between const down(y);
       detail::short_between const across(x);
-      if (down.holds_pair(image_.shape().rows) && across.holds_pair(image_.shape().cols, detail::pixel_pair<value_type>::margin) &&
+      if (down.holds_pair(image_.shape().rows) &&
+          across.holds_pair(image_.shape().cols, detail::pixel_pair<value_type>::margin) &&
           (detail::within(layer, detail::layers_of(image_.shape())) && ...)) {
         return inside(down, across, layer...);
       }
@@ -204,8 +205,7 @@ class sampler {
     value_type const* const upper = rows.address(down.pixel, across.pixel);
     auto const between_pair = [&](value_type const* left) {
       auto const pair = detail::pixel_pair<value_type>::load(left);
-      return detail::blend<value_type>(pair.left, pair.right,
-                                       across.fraction);
+      return detail::blend<value_type>(pair.left, pair.right, across.fraction);
     };
     return detail::blend<value_type>(
         between_pair(upper), between_pair(detail::advance_bytes(upper, rows.pitch)), down.fraction);

@@ -24,15 +24,17 @@ struct band_pipeline {
   void gather(band_rows const& rows, unsigned char* buffer) const {
     index_t const width = layout.in_row_bytes;
     layout.for_each_held_run(rows, [&](index_t at, index_t row, index_t count) {
-      copy_in_parallel({{count, width}, {in.address(row, 0), in.pitch}, {buffer + at * width, width}});
+      copy_in_parallel(
+          {{count, width}, {in.address(row, 0), in.pitch}, {buffer + at * width, width}});
     });
   }
 
   // Hands on a band's output from a buffer in host memory.
   void deliver(band_rows const& rows, unsigned char const* buffer) const {
     if (receive) return receive(rows, buffer);
-    copy_in_parallel({{rows.count, layout.out_row_bytes}, {buffer, layout.out_row_bytes},
-              {out.address(rows.first, 0), out.pitch}});
+    copy_in_parallel({{rows.count, layout.out_row_bytes},
+                      {buffer, layout.out_row_bytes},
+                      {out.address(rows.first, 0), out.pitch}});
   }
 };
 

@@ -118,7 +118,8 @@ class buffer {
     if (memory.data == nullptr) {
       throw out_of_memory(message(function, "could not allocate ", bytes, " bytes of host memory"));
     }
-    return buffer(block{.data = memory.data, .bytes = bytes, .release = release, .room = memory.bytes});
+    return buffer(
+        block{.data = memory.data, .bytes = bytes, .release = release, .room = memory.bytes});
   }
 
   static void release_pageable(block const& held) { pageable_memory{held.data, held.room}.free(); }

@@ -22,7 +22,8 @@ struct card_room {
 
   // In the whole GPU, of a kernel whose registers allow an SM `most`.
   [[nodiscard]] constexpr index_t resident_blocks(int block_bytes, int most) const {
-    return index_t{multiprocessors} * clamped(shared_bytes / (block_bytes + reserved_bytes), 1, most);
+    return index_t{multiprocessors} *
+           clamped(shared_bytes / (block_bytes + reserved_bytes), 1, most);
   }
 };
 

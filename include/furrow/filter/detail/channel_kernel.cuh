@@ -18,7 +18,8 @@ struct by_channels {
   using channel = channel_t<T>;
   static constexpr int blocks = traits_of<F>.cost > tuning::roomy_patch_cost || sizeof(channel) > 4
                                     ? tuning::patch_blocks / 2
-                                    : tuning::patch_blocks - (R > tuning::roomy_patch_radius ? 1 : 0);
+                                    : tuning::patch_blocks -
+                                          (R > tuning::roomy_patch_radius ? 1 : 0);
 
   filter_batch<T, Out> batch;
   F f;
@@ -31,19 +32,22 @@ struct by_channels {
     index3 const corner = tiles.corner(grid.tile());
     bordered_image<T> const image = batch.image.layer(corner.layer);
     index2 const first{image.region.row + corner.row, image.region.col + corner.col / count};
-    T const* const reached = detail::load_reach(shared_tile<T>{dynamic_shared<T>(), row_packets},
-                                                image, first, rows, cols, fixed_reach<R>{}.bounds());
+    T const* const reached =
+        detail::load_reach(shared_tile<T>{dynamic_shared<T>(), row_packets}, image, first, rows,
+                           cols, fixed_reach<R>{}.bounds());
     auto const* const mine =
         reinterpret_cast<channel const*>(reached + R) + corner.col % count + thread_id();
 
     if (corner.col + thread_id() >= batch.width()) return;
-    auto* to = detail::channels_in(batch.out.layer(corner.layer), corner.row) + corner.col + thread_id();
+    auto* to =
+        detail::channels_in(batch.out.layer(corner.layer), corner.row) + corner.col + thread_id();
     auto const height = static_cast<int>(lesser<index_t>(image.region.rows - corner.row, rows));
 #pragma unroll 1
     for (int top = 0; top < height; top += strip) {
       channel_t<Out> values[strip];
       compute_strip(detail::advance_bytes(mine, (R + top) * pitch), values);
-      detail::store_column<strip>(to, batch.out.pitch, height - top, [&](int i) { return values[i]; });
+      detail::store_column<strip>(to, batch.out.pitch, height - top,
+                                  [&](int i) { return values[i]; });
       to = detail::advance_bytes(to, strip * batch.out.pitch);
     }
   }
@@ -51,9 +55,9 @@ struct by_channels {
  private:
   static constexpr int count = channel_count<T>;
   static constexpr int rows = tuning::channel_tile_column_bytes / size_of<channel>;
-  static constexpr int strip = lesser(
-      rows, traits_of<F>.cost > tuning::roomy_word_patch_cost ? tuning::costly_channel_strip_rows
-                                                              : tuning::channel_strip_rows);
+  static constexpr int strip = lesser(rows, traits_of<F>.cost > tuning::roomy_word_patch_cost
+                                                ? tuning::costly_channel_strip_rows
+                                                : tuning::channel_strip_rows);
   // A block's channels may start and end within a pixel.
   static constexpr int cols = ceil_div(block_size + count - 1, count);
   static constexpr int length = tile_packet_length<T>;
@@ -93,15 +97,18 @@ struct by_channel_pairs {
     bordered_image<T> const image = batch.image.layer(corner.layer);
     shared_tile<T> const tile{dynamic_shared<T>(), (cols + 2 * margin) / length};
     index2 const origin{image.region.row + corner.row - R, image.region.col + corner.col - margin};
-    if (!tile.template load_inner<rows + 2 * R, cols + 2 * margin, cols + 2 * margin>(image, origin)) {
+    if (!tile.template load_inner<rows + 2 * R, cols + 2 * margin, cols + 2 * margin>(image,
+                                                                                      origin)) {
       tile.load(image, origin, rows + 2 * R, margin - R, margin + cols + R);
     }
 
     int const top = warp_id() * side;
     int const first = lane_id() * side;
-    auto const left = static_cast<int>(lesser<index_t>(image.region.cols - corner.col, cols)) * count - first;
+    auto const left =
+        static_cast<int>(lesser<index_t>(image.region.cols - corner.col, cols)) * count - first;
     if (left <= 0) return;
-    auto const* const mine = dynamic_shared<std::uint8_t>() + (R + top) * pitch + margin * count + first;
+    auto const* const mine =
+        dynamic_shared<std::uint8_t>() + (R + top) * pitch + margin * count + first;
     packet<channel_t<Out>, side> values[side];
 #pragma unroll
     for (int y = 0; y < side; ++y) {

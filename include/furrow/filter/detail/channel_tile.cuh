@@ -11,8 +11,8 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// Some channels of an image, which may lie outside it: of each of `rows` rows, `width` channels that
-// lie `step` apart.
+// Some channels of an image, which may lie outside it: of each of `rows` rows, `width` channels
+// that lie `step` apart.
 struct channel_rect {
   index_t row;
   index_t channel;  // counted through a row
@@ -121,9 +121,9 @@ struct channel_tile {
     }
   }
 
-  // For channels that are Words already, and a pitch of whole vectors. Starts to copy the vectors that
-  // hold `part`, and returns the words before it in the first. Returns -1 instead unless those are at
-  // most `spare`, and the vectors lie in the image, one or two to a lane.
+  // For channels that are Words already, and a pitch of whole vectors. Starts to copy the vectors
+  // that hold `part`, and returns the words before it in the first. Returns -1 instead unless those
+  // are at most `spare`, and the vectors lie in the image, one or two to a lane.
   template <class T>
   __device__ __forceinline__ int start_vectors(bordered_image<T> const& image,
                                                channel_rect const& part, int spare) const {
@@ -179,8 +179,8 @@ struct channel_tile {
 
   __device__ static int tile_row(int j) { return j * warps_per_block + warp_id(); }
 
-  // Copies Count columns from `col`, a warp's width apart; the last only if this lane has it. The first
-  // starts at `from` in the image's first row.
+  // Copies Count columns from `col`, a warp's width apart; the last only if this lane has it. The
+  // first starts at `from` in the image's first row.
   template <int Count, class X, class Convert>
   __device__ __forceinline__ void copy_columns(warp_rows const& rows, X const* from, int step,
                                                int col, bool has_last, Convert convert) const {
@@ -211,7 +211,9 @@ struct channel_tile {
         }
       };
       if constexpr (only_copies) {
-        each([](int /*i*/, X const* source, Word* word) { detail::async_copy_element(word, source); });
+        each([](int /*i*/, X const* source, Word* word) {
+          detail::async_copy_element(word, source);
+        });
       } else {
         X held[Rows * Count];
         each([&](int i, X const* source, Word* /*word*/) { held[i] = *source; });
@@ -294,7 +296,8 @@ struct lane_lines {
       int const row = part / Channels;
       int const first = part % Channels * cols + lane_id();
       Word const* const from = detail::settled_in_shared(room + row * pitch(cols) + first);
-      auto* const to = detail::settled_in_global(detail::channels_in(out, corner.row + row) + corner.col * Channels + first);
+      auto* const to = detail::settled_in_global(detail::channels_in(out, corner.row + row) +
+                                                 corner.col * Channels + first);
 #pragma unroll
       for (int i = 0; i < cols; i += warp_size) {
         if (first + i < width) to[i] = convert(from[i]);

@@ -29,14 +29,15 @@ struct by_chords {
   int pitch;
   index_t step_count;
   launch_table<chord_step> steps{};
-  layer_tiles tiles{{batch.shape().layers, batch.shape().rows,
-                     round_up(batch.width(), width * step)},
-                    {halves * rows, width}};
+  layer_tiles tiles{
+      {batch.shape().layers, batch.shape().rows, round_up(batch.width(), width* step)},
+      {halves * rows, width}};
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     if (!tiles.has(grid.tile())) return;
     index3 corner = tiles.corner(grid.tile());
-    // The blocks for the channels of the same pixels are neighbours, and so share their loads in L2.
+    // The blocks for the channels of the same pixels are neighbours, and so share their loads in
+    // L2.
     index_t const channel = stride() == 1 ? 0 : grid.tile().col % count;
     corner.col += channel - channel * width;
 
@@ -96,11 +97,11 @@ struct by_chords {
     for (int half = 0; half < halves; ++half) {
       channel_tile<part, 3, own_cols + 1, halves> const parts{dynamic_shared<part>() + half,
                                                               pitch * halves};
-      parts.start_load(image,
-                       {image.region.row + corner.row + half * rows + now.a,
-                        (image.region.col + now.b) * count + corner.col, now.rows, now.width,
-                        stride()},
-                       [&](channel_t<T> value) { return static_cast<part>(keys(value)); });
+      parts.start_load(
+          image,
+          {image.region.row + corner.row + half * rows + now.a,
+           (image.region.col + now.b) * count + corner.col, now.rows, now.width, stride()},
+          [&](channel_t<T> value) { return static_cast<part>(keys(value)); });
     }
   }
 
@@ -149,7 +150,8 @@ void least_by_chords(Call const& call, gpu const& ex, filter_batch<T, Out> const
   constexpr int word_bytes = size_of<typename body::word>;
   // All channels at once make for dense loads and stores, but multiply the tile's margin.
   constexpr int count = channel_count<T>;
-  int const step = (bounds_of(shape).cols - 1) * (count - 1) <= tuning::max_shared_margin ? 1 : count;
+  int const step =
+      (bounds_of(shape).cols - 1) * (count - 1) <= tuning::max_shared_margin ? 1 : count;
   chord_plan const plan =
       plan_chords(shape, {body::rows, body::width, count / step,
                           room_of(call.name, ex).roomy_block_bytes() / word_bytes});

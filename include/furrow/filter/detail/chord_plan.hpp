@@ -1,8 +1,8 @@
 // The steps by which a block finds the least key under a footprint. A pure function, so tested
 // without a GPU.
 //
-// A tile of keys is widened in place, so that each holds the least of 2, then 4, 8... keys along its
-// row. At the right width, any chord is two of those, which may overlap (Urbach and Wilkinson,
+// A tile of keys is widened in place, so that each holds the least of 2, then 4, 8... keys along
+// its row. At the right width, any chord is two of those, which may overlap (Urbach and Wilkinson,
 // 2008). A footprint that reaches farther than a tile is cut into panels, each with its own.
 #pragma once
 
@@ -68,7 +68,8 @@ inline void plan_panel(chord_plan& plan, chords const& panel, chord_tile const& 
     }
     std::vector<index_t> places;
     std::erase_if(left, [&](chord const& each) {
-      // One of exactly twice the span may be done now as well as later, and that saves the last step.
+      // One of exactly twice the span may be done now as well as later, and that saves the last
+      // step.
       if (each.cols > 2 * span) return false;
       index_t const first =
           (each.row - bounds.row) * plan.pitch + (each.col - bounds.col) * tile.apart;

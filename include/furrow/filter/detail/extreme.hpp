@@ -50,7 +50,9 @@ void least_by_chords(public_call const& /*call*/, cpu /*ex*/, filter_batch<T, Ou
       for (int c = 0; c < count; ++c) {
         detail::slide<operation>(
             region.cols, each.cols,
-            [&](index_t i) { return op.of(detail::channel_of(image(first.row, first.col + i), c)); },
+            [&](index_t i) {
+              return op.of(detail::channel_of(image(first.row, first.col + i), c));
+            },
             [&](index_t i, word key) { least[i * count + c] = lesser(least[i * count + c], key); });
       }
     }
@@ -75,7 +77,8 @@ void extreme_under(filter_arguments<Call, Ex, Rank, T, Out> const& args, chords 
       detail::with_fixed_radius<tuning::max_unrolled_radius>(square_radius(bounds), unrolled)) {
     return;
   }
-  if (is_box && (bounds.rows >= tuning::least_sliding_rows || bounds.cols > tuning::max_chord_cols)) {
+  if (is_box &&
+      (bounds.rows >= tuning::least_sliding_rows || bounds.cols > tuning::max_chord_cols)) {
     least_key<channel_t<T>> const op{extreme_key<channel_t<T>>(End)};
     return detail::join_boxes<T>(args, bounds, op, op);
   }

@@ -54,10 +54,10 @@ struct middle_lines {
   border mode;
 };
 
-// For `count` lines from `first` of an image's `size`, and a second pass that reads `reach` lines from
-// `offset`: those that it reaches, or if that is fewer, each of the image's once.
-constexpr middle_lines plan_middle_lines(index_t first, index_t count, index_t offset, index_t reach,
-                                         index_t size, border mode) {
+// For `count` lines from `first` of an image's `size`, and a second pass that reads `reach` lines
+// from `offset`: those that it reaches, or if that is fewer, each of the image's once.
+constexpr middle_lines plan_middle_lines(index_t first, index_t count, index_t offset,
+                                         index_t reach, index_t size, border mode) {
   middle_lines const reached{first + offset, count + reach - 1, border::clamp};
   // All lines of the constant give the same, but not the constant itself.
   middle_lines const whole = mode == border::constant ? middle_lines{-1, size + 2, border::clamp}

@@ -19,9 +19,7 @@ struct by_lines {
   weight_table<real> weights;
   layer_tiles tiles{batch.shape(), {lines::pixels, cols}};
 
-  [[nodiscard]] int shared_bytes() const {
-    return lines::pixels * pitch * size_of<real>;
-  }
+  [[nodiscard]] int shared_bytes() const { return lines::pixels * pitch * size_of<real>; }
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     if (!tiles.has(grid.tile())) return;
@@ -30,7 +28,8 @@ struct by_lines {
     index2 const origin{image.region.row + corner.row,
                         image.region.col + anchored(weights.size).col + corner.col};
 
-    channel_tile<real, count == 1 ? 4 : 1, count == 1 ? 3 : 9> const tile{dynamic_shared<real>(), pitch};
+    channel_tile<real, count == 1 ? 4 : 1, count == 1 ? 3 : 9> const tile{dynamic_shared<real>(),
+                                                                          pitch};
     straight_line<real, count> const line{detail::settled_in_shared(
         tile.words + lines::pixel() * pitch + warp_id() * each * count + lines::channel())};
 
@@ -39,10 +38,12 @@ struct by_lines {
     sums.compute(weights, [&] {
 #pragma unroll 1
       for (index_t first = 0; first < weights.size.cols; first += most_weights) {
-        auto const wide = static_cast<int>(lesser<index_t>(weights.size.cols - first, most_weights));
+        auto const wide =
+            static_cast<int>(lesser<index_t>(weights.size.cols - first, most_weights));
         __syncthreads();
         tile.start_load(
-            image, {origin.row, (origin.col + first) * count, lines::pixels, (cols + wide - 1) * count},
+            image,
+            {origin.row, (origin.col + first) * count, lines::pixels, (cols + wide - 1) * count},
             to_real<real>{});
         await_async_copies();
         __syncthreads();

@@ -21,7 +21,8 @@ struct by_panels {
   layer_tiles tiles{{batch.shape().layers, batch.shape().rows, batch.width()}, {rows, width}};
 
   [[nodiscard]] int shared_bytes() const {
-    return (rows + static_cast<int>(lesser<index_t>(weights.size.rows, run_length)) - 1) * pitch * size_of<real>;
+    return (rows + static_cast<int>(lesser<index_t>(weights.size.rows, run_length)) - 1) * pitch *
+           size_of<real>;
   }
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
@@ -36,13 +37,15 @@ struct by_panels {
     int const top = thread_id() / width * each;
     int const col = thread_id() % width;
 
-    real const* const column = detail::settled_in_shared(dynamic_shared<real>() + top * pitch + col);
+    real const* const column =
+        detail::settled_in_shared(dynamic_shared<real>() + top * pitch + col);
 
     auto* const to = detail::settled_in_global(
         detail::channels_in(batch.out.layer(corner.layer), corner.row + top) + corner.col + col);
-    int const own_rows = corner.col + col < batch.width()
-                             ? static_cast<int>(clamped(image.region.rows - corner.row - top, 0, each))
-                             : 0;
+    int const own_rows =
+        corner.col + col < batch.width()
+            ? static_cast<int>(clamped(image.region.rows - corner.row - top, 0, each))
+            : 0;
 
     real totals[each];
     thread_sums<T, real, each> sums(totals);
@@ -52,9 +55,8 @@ struct by_panels {
         auto const high = static_cast<int>(lesser<index_t>(size.rows - at.row, run_length));
         auto const wide = static_cast<int>(lesser<index_t>(size.cols - at.col, panel_cols<T, Out>));
         __syncthreads();
-        int const skipped = load(image,
-                                 {origin.row + at.row, origin.col + at.col * count, rows + high - 1,
-                                  width + (wide - 1) * count});
+        int const skipped = load(image, {origin.row + at.row, origin.col + at.col * count,
+                                         rows + high - 1, width + (wide - 1) * count});
         sums.template add<count>(weights, at.col * weights.apart + at.row, high, wide,
                                  straight_line<real, pitch>{column + skipped});
       }
@@ -76,7 +78,8 @@ struct by_panels {
                                              channel_rect const& part) {
     channel_tile<real, 3, width / warp_size + 1> const tile{dynamic_shared<real>(), pitch};
     int skipped = -1;
-    if constexpr (std::is_same_v<channel_t<T>, real>) skipped = tile.start_vectors(image, part, spare);
+    if constexpr (std::is_same_v<channel_t<T>, real>)
+      skipped = tile.start_vectors(image, part, spare);
     if (skipped < 0) tile.start_load(image, part, to_real<real>{});
     await_async_copies();
     __syncthreads();
@@ -84,8 +87,9 @@ struct by_panels {
   }
 
   [[nodiscard]] __device__ index2 next_panel(index2 at) const {
-    return at.col + panel_cols<T, Out> < weights.size.cols ? index2{at.row, at.col + panel_cols<T, Out>}
-                                           : index2{at.row + run_length, 0};
+    return at.col + panel_cols<T, Out> < weights.size.cols
+               ? index2{at.row, at.col + panel_cols<T, Out>}
+               : index2{at.row + run_length, 0};
   }
 };
 

@@ -35,7 +35,8 @@ std::optional<ring_plan> plan_ring(shape3 shape, shape2 weights, int channels, c
   plan.lag = round_up(static_cast<int>(weights.rows) - 1, ring::each);
   constexpr int vector = vector_bytes / size_of<Real>;
   plan.pitch =
-      (ceil_div(ring::width + (static_cast<int>(weights.cols) - 1) * channels, vector) | 1) * vector;
+      (ceil_div(ring::width + (static_cast<int>(weights.cols) - 1) * channels, vector) | 1) *
+      vector;
   int const ring_rows = plan.lag + ring::step_rows;
   plan.shared_bytes = size_of<Real> * (ring::step_rows * plan.pitch + ring_rows * ring::ring_pitch);
   if (plan.shared_bytes > card.roomy_block_bytes()) return std::nullopt;
@@ -44,10 +45,10 @@ std::optional<ring_plan> plan_ring(shape3 shape, shape2 weights, int channels, c
   // leave the GPU idle for longer, so the cheapest number of whole waves wins.
   index_t const resident = card.resident_blocks(plan.shared_bytes, tuning::ring_blocks);
   index_t const strips = shape.layers * ceil_div(shape.cols, ring::width);
-  index_t const most_steps = greater(tuning::least_ring_steps, plan.lag / tuning::ring_lag_per_step);
+  index_t const most_steps =
+      greater(tuning::least_ring_steps, plan.lag / tuning::ring_lag_per_step);
   index_t least_cost = INT64_MAX;
-  for (index_t steps = ceil_div(ring_rows, ring::step_rows); steps <= most_steps;
-       ++steps) {
+  for (index_t steps = ceil_div(ring_rows, ring::step_rows); steps <= most_steps; ++steps) {
     index_t const rows = steps * ring::step_rows - plan.lag;
     index_t const waves = ceil_div(strips * ceil_div(shape.rows, rows), resident);
     if (index_t const cost = waves * (2 * steps + 1); cost < least_cost) {

@@ -33,7 +33,8 @@ struct by_ring {
     index3 const corner = tiles.corner(grid.tile());
     bordered_image<T> const image = batch.image.layer(corner.layer);
     // Through a shuffle, it is computed once rather than at every step.
-    int const rows = detail::from_lane(static_cast<int>(lesser(image.region.rows - corner.row, plan.rows)), 0);
+    int const rows =
+        detail::from_lane(static_cast<int>(lesser(image.region.rows - corner.row, plan.rows)), 0);
     rect const bounds = anchored(size);
     index2 const origin{image.region.row + bounds.row + corner.row,
                         (image.region.col + bounds.col) * count + corner.col};
@@ -45,7 +46,8 @@ struct by_ring {
     bool const has_col = corner.col + own_col < batch.width();
     // The first row of the output that falls to this thread.
     int const first = (own_row - plan.lag) & (ring::step_rows - 1);
-    auto* to = detail::channels_in(batch.out.layer(corner.layer), corner.row + first) + corner.col + own_col;
+    auto* to = detail::channels_in(batch.out.layer(corner.layer), corner.row + first) + corner.col +
+               own_col;
 
     // So many rows have been summed across, and the next belongs in that row of the ring.
 #pragma unroll 1
@@ -55,16 +57,18 @@ struct by_ring {
         channel_rect part = strip;
         part.row += summed;
         bool started = false;
-        if constexpr (std::is_same_v<channel_t<T>, real>) started = tile().start_vectors(image, part, 0) == 0;
+        if constexpr (std::is_same_v<channel_t<T>, real>)
+          started = tile().start_vectors(image, part, 0) == 0;
         if (!started) tile().start_load(image, part, inside, to_real<real>{});
       }
       if (int const top = summed - ring_rows() + own_row; top >= 0 && top < rows) {
         real sums[each];
         sum<1>(sums, down, size.rows,
-               ring_line<real, ring::ring_pitch>{detail::settled_in_shared(ring_words() + own_col), ring_rows(),
-                                                 wrapped(next + own_row)});
-        detail::store_column<each>(to, batch.out.pitch, has_col ? rows - top : 0,
-                                   [&](int i) { return furrow::saturate<channel_t<Out>>(sums[i]); });
+               ring_line<real, ring::ring_pitch>{detail::settled_in_shared(ring_words() + own_col),
+                                                 ring_rows(), wrapped(next + own_row)});
+        detail::store_column<each>(to, batch.out.pitch, has_col ? rows - top : 0, [&](int i) {
+          return furrow::saturate<channel_t<Out>>(sums[i]);
+        });
         to = detail::advance_bytes(to, ring::step_rows * batch.out.pitch);
       }
       if (!goes_on) return;
@@ -97,8 +101,8 @@ struct by_ring {
   __device__ __forceinline__ void sum_across(int ring_row) const {
     real sums[each];
     sum<count>(sums, across, size.cols,
-               vector_line<real>{detail::settled_in_shared(
-                   tile().words + lane_id() * plan.pitch + warp_id() * each)});
+               vector_line<real>{detail::settled_in_shared(tile().words + lane_id() * plan.pitch +
+                                                           warp_id() * each)});
     real* const to = ring_words() + ring_row * ring::ring_pitch + warp_id() * each;
 #pragma unroll
     for (int i = 0; i < each; ++i) to[i] = sums[i];

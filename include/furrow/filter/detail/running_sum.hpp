@@ -15,8 +15,8 @@ namespace furrow::detail {
 
 inline constexpr int run_length = tuning::serial_sum_elements;
 
-// A kernel has code for parts of 16, of 8, and of any odd number below 16. All but a part of 1 start
-// at a multiple of 8.
+// A kernel has code for parts of 16, of 8, and of any odd number below 16. All but a part of 1
+// start at a multiple of 8.
 inline constexpr int part_alignment = 8;
 
 // The parts of 16 with which a run starts. They leave 8 + 9 rather than 1.
@@ -66,7 +66,8 @@ constexpr bool is_long_sum(shape2 weights) {
   return count > tuning::max_16_bit_sum_weights / (weights.rows == 1 || weights.cols == 1 ? 2 : 1);
 }
 
-// The channels by which a panel's tile is wider than its output: the most with which it fits 64 KiB.
+// The channels by which a panel's tile is wider than its output: the most with which it fits 64
+// KiB.
 template <class Real>
 inline constexpr int panel_margin = tuning::wide_tile_row_bytes / size_of<Real> / 4;
 

@@ -37,11 +37,11 @@ struct by_sliding {
     if (!tiles.has(grid.tile())) return;
     index3 const corner = tiles.corner(grid.tile());
     bordered_image<T> const image = batch.image.layer(corner.layer);
-    column const in{image, op,
-                    map_index(image.region.col + lesser(corner.col + lines::pixel(),
-                                                        image.region.cols - 1),
-                              image.shape().cols, image.mode.cols),
-                    image.region.row + first + corner.row};
+    column const in{
+        image, op,
+        map_index(image.region.col + lesser(corner.col + lines::pixel(), image.region.cols - 1),
+                  image.shape().cols, image.mode.cols),
+        image.region.row + first + corner.row};
     int const top = uniform_warp_id() * segment;
 
     word own[segment];
@@ -81,8 +81,8 @@ struct by_sliding {
 
     // `count` rows from `top`, and then the identity.
     __device__ __forceinline__ void read(word (&to)[segment], index_t top, int count) const {
-      auto const* from = detail::channels_in(image.leaf(), 0) + col * channel_count<T> +
-                         lines::channel();
+      auto const* from =
+          detail::channels_in(image.leaf(), 0) + col * channel_count<T> + lines::channel();
       index_t const pitch = image.leaf().pitch;
       channel_t<T> held[segment];
       if (__all_sync(all_lanes, col != no_pixel) &&
@@ -100,7 +100,8 @@ struct by_sliding {
 #pragma unroll
         for (int i = 0; i < segment; ++i) {
           index_t const row = __shfl_sync(all_lanes, mine, i);
-          held[i] = i >= count || (row | col) < 0 ? outside : *detail::advance_bytes(from, row * pitch);
+          held[i] =
+              i >= count || (row | col) < 0 ? outside : *detail::advance_bytes(from, row * pitch);
         }
       }
 #pragma unroll
@@ -188,9 +189,9 @@ void slide_down(Call const& call, gpu const& ex, filter_batch<T, Out> const& bat
   if (length >= tuning::least_totalled_tiles * body::rows) {
     shape3 reached = batch.shape();
     reached.rows += length;
-    windows.tile_totals = scratch.make<typename Op::word>(
-        shape3{reached.layers, ceil_div(reached.rows, body::rows),
-               windows.tiles.count().cols * warp_size});
+    windows.tile_totals =
+        scratch.make<typename Op::word>(shape3{reached.layers, ceil_div(reached.rows, body::rows),
+                                               windows.tiles.count().cols * warp_size});
     body const totals{batch,
                       op,
                       first,

@@ -25,7 +25,8 @@ namespace furrow::detail::inline FURROW_MODE {
 template <class Op, class Read, class Put>
 void slide(index_t count, index_t length, Read read, Put put) {
   // Such long sums of floats would drift.
-  using word = std::conditional_t<std::is_same_v<typename Op::word, float>, double, typename Op::word>;
+  using word =
+      std::conditional_t<std::is_same_v<typename Op::word, float>, double, typename Op::word>;
   std::vector<word> held(static_cast<std::size_t>(lesser(count, length)));
   word* const ends = held.data();
   for (index_t first = 0; first < count; first += length) {
@@ -72,8 +73,10 @@ void slide_down(public_call const& /*call*/, cpu /*ex*/, filter_batch<T, Out> co
   });
 }
 
-// Joins the pixels at `bounds` by `down` into Middle pixels in scratch memory, and those by `across`.
-template <class Middle, class Call, class Ex, int Rank, class T, class Out, class Down, class Across>
+// Joins the pixels at `bounds` by `down` into Middle pixels in scratch memory, and those by
+// `across`.
+template <class Middle, class Call, class Ex, int Rank, class T, class Out, class Down,
+          class Across>
 void join_boxes(filter_arguments<Call, Ex, Rank, T, Out> const& args, rect bounds, Down const& down,
                 Across const& across) {
   if (!args.has_work(bounds)) return;

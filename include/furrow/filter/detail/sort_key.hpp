@@ -21,7 +21,8 @@ struct sort_key {
   FURROW_HOST_DEVICE static type of_bits(bits x) {
     if constexpr (is_floating<X>) {
       // A negative number has all its bits turned, and any other its sign.
-      auto const sign = static_cast<type>(static_cast<std::make_signed_t<bits>>(x) >> (8 * sizeof(X) - 1));
+      auto const sign =
+          static_cast<type>(static_cast<std::make_signed_t<bits>>(x) >> (8 * sizeof(X) - 1));
       return static_cast<bits>((x ^ (sign | top_bit)) - negative_nans);
     } else {
       return x ^ (std::is_signed_v<X> ? top_bit : 0);

@@ -4,9 +4,9 @@
 #include <cuda_runtime.h>
 
 #include <algorithm>
-#include <vector>
 #include <furrow/filter/detail/launch_table.cuh>
 #include <furrow/filter/detail/weight_run.cuh>
+#include <vector>
 
 namespace furrow::detail::inline FURROW_MODE {
 
@@ -40,8 +40,8 @@ class thread_sums {
   // Long sums are rare, so their totals wait in `room`, which a loop keeps in local memory.
   __device__ explicit thread_sums(Real (&room)[Count]) : totals_(room) {}
 
-  // Calls add_all(), which calls add() for every run in turn. That may be twice, by the whole block.
-  // Is a barrier.
+  // Calls add_all(), which calls add() for every run in turn. That may be twice, by the whole
+  // block. Is a barrier.
   template <class AddAll>
   __device__ __forceinline__ void compute(weight_table<Real> const& weights, AddAll add_all) {
 #pragma unroll 1
@@ -56,8 +56,8 @@ class thread_sums {
     }
   }
 
-  // A panel of `cols` runs of `count` weights, from entry `first` of the table. The pixels of each lie
-  // Across further than those of the last.
+  // A panel of `cols` runs of `count` weights, from entry `first` of the table. The pixels of each
+  // lie Across further than those of the last.
   template <int Across, int Stride>
   __device__ __forceinline__ void add(weight_table<Real> const& weights, index_t first, int count,
                                       int cols, straight_line<Real, Stride> line) {
@@ -104,7 +104,8 @@ class thread_sums {
         int done = 0;
 #pragma unroll 1
         for (; !skips_zeros_ && done + part_alignment <= part; done += part_alignment) {
-          detail::add_unrolled<part_alignment, 1>(at, table.stored + place + done, pixels.from(done));
+          detail::add_unrolled<part_alignment, 1>(at, table.stored + place + done,
+                                                  pixels.from(done));
         }
         detail::add_without_zeros<1>(at, table, place + done, part - done, pixels.from(done));
       }

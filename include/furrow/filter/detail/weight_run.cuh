@@ -1,10 +1,10 @@
 // The inner loop of every wide weighted sum: a thread adds a run of weights to the sums of
 // consecutive places on a line.
 //
-// A multiply-add issues every cycle only if it reads a single register afresh. So the weights stay in
-// the kernel's arguments, from where they reach it through uniform registers, and each pixel enters
-// all its sums in a row. ptxas does that only if it is short of registers, and if it can
-// see that all lanes agree on a weight's place.
+// A multiply-add issues every cycle only if it reads a single register afresh. So the weights stay
+// in the kernel's arguments, from where they reach it through uniform registers, and each pixel
+// enters all its sums in a row. ptxas does that only if it is short of registers, and if it can see
+// that all lanes agree on a weight's place.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -63,7 +63,8 @@ __device__ __forceinline__ void for_each_part(int count, Take take) {
     if constexpr (Low != 1) step(low);
   };
   if (left >= 9) {
-    left >= 13 ? either(std::integral_constant<int, 13>{}) : either(std::integral_constant<int, 9>{});
+    left >= 13 ? either(std::integral_constant<int, 13>{})
+               : either(std::integral_constant<int, 9>{});
   } else {
     left >= 5 ? either(std::integral_constant<int, 5>{}) : either(std::integral_constant<int, 1>{});
   }

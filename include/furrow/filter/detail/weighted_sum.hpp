@@ -72,8 +72,9 @@ template <weights_shape Shape, class Call, int Rank, class T, class Out>
 void run_weighted_sum(filter_arguments<Call, cpu, Rank, T, Out> const& args, shape2 size,
                       std::vector<weight_t<T, Out>> const& weights) {
   bool const is_long = is_long_sum<T, Out>(size);
-  args.run_by_channel(anchored(size), weighted_sum<channel_t<T>, channel_t<Out>>{
-      size, is_long, is_long ? 1 : panel_cols<T, Out>, weights.data()});
+  args.run_by_channel(anchored(size),
+                      weighted_sum<channel_t<T>, channel_t<Out>>{
+                          size, is_long, is_long ? 1 : panel_cols<T, Out>, weights.data()});
 }
 
 #ifdef __CUDACC__
@@ -83,7 +84,8 @@ void run_weighted_sum(filter_arguments<Call, gpu, Rank, T, Out> const& args, sha
   if (!args.has_work(anchored(size))) return;
   scratch_planes<gpu> scratch(args.call.name, args.ex);
   std::conditional_t<Shape == weights_shape::one_row, by_lines<T, Out>, by_panels<T, Out>> const
-      body{args.batch(), detail::weight_table_of(args.call, args.ex, size, is_long_sum<T, Out>(size), weights, scratch)};
+      body{args.batch(), detail::weight_table_of(args.call, args.ex, size,
+                                                 is_long_sum<T, Out>(size), weights, scratch)};
   detail::enqueue(args.call, args.ex, body, body.tiles.count(), body.shared_bytes());
 }
 #endif

@@ -89,7 +89,8 @@ inline void copy_densely(char const* function, gpu const& ex, byte_copy<2> const
       spread(uploads, {piece, from, packed});
       from = detail::as_input(packed);
     }
-    auto const arrived = after.bytes() == 0 ? to : plane<unsigned char>{after.data<unsigned char>(), width};
+    auto const arrived =
+        after.bytes() == 0 ? to : plane<unsigned char>{after.data<unsigned char>(), width};
     copy_rows(function, ex, {{1, piece.rows * width}, from, arrived});
     if (after.bytes() != 0) spread(!uploads, {piece, detail::as_input(arrived), to});
   }
@@ -97,7 +98,8 @@ inline void copy_densely(char const* function, gpu const& ex, byte_copy<2> const
 }
 
 inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy<2> const& bytes) {
-  if (bytes.shape.rows >= tuning::least_dense_rows && bytes.shape.cols <= tuning::max_short_row_bytes) {
+  if (bytes.shape.rows >= tuning::least_dense_rows &&
+      bytes.shape.cols <= tuning::max_short_row_bytes) {
     device_scope const scope(function, device_of(ex));
     auto const kind = [&](void const* data) {
       cudaPointerAttributes attributes{};

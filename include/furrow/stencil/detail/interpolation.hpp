@@ -49,12 +49,14 @@ struct short_between {
     fraction = coordinate - std::floor(coordinate);
 #endif
     // A negative coordinate, a large one and a NaN all give 2^23 or more.
-    pixel = detail::bit_cast<std::uint32_t>(shifted) - __builtin_bit_cast(std::uint32_t, float{first_whole});
+    pixel = detail::bit_cast<std::uint32_t>(shifted) -
+            __builtin_bit_cast(std::uint32_t, float{first_whole});
   }
 
   // Whether the pixel and the next lie in an axis of that size, `margin` pixels from its ends.
   [[nodiscard]] FURROW_HOST_DEVICE bool holds_pair(index_t size, unsigned margin = 0) const {
-    return pixel - margin < static_cast<std::uint32_t>(clamped(size - 1 - 2 * margin, 0, (1 << 23) - margin));
+    return pixel - margin <
+           static_cast<std::uint32_t>(clamped(size - 1 - 2 * margin, 0, (1 << 23) - margin));
   }
 };
 
@@ -81,8 +83,9 @@ struct named_doubles<4> {
 template <int Count>
 struct precise_pixel : named_doubles<Count> {
   template <class Vector>
-    requires std::is_floating_point_v<channel_t<Vector>> && (channel_count<Vector> == Count)
-  FURROW_HOST_DEVICE operator Vector() const {
+  requires std::is_floating_point_v<channel_t<Vector>> &&
+      (channel_count<Vector> == Count) FURROW_HOST_DEVICE
+      operator Vector() const {
     auto const given = detail::split_channels(*this);
     channels<channel_t<Vector>, Count> parts{};
     for (int c = 0; c < Count; ++c) parts.at[c] = static_cast<channel_t<Vector>>(given.at[c]);
@@ -115,8 +118,8 @@ FURROW_HOST_DEVICE real_channels<T> as_real(T const& pixel) {
 // Two neighbours in a row, as real channels.
 template <class T>
 struct pixel_pair {
-  // Colours that would load channel by channel come as the whole words that hold them instead, which
-  // may reach into a further pixel on either side.
+  // Colours that would load channel by channel come as the whole words that hold them instead,
+  // which may reach into a further pixel on either side.
   static constexpr bool in_words =
       std::is_unsigned_v<channel_t<T>> && align_of<T> < 4 && channel_count<T> >= 3;
   static constexpr unsigned margin = in_words ? 1 : 0;
@@ -148,7 +151,8 @@ struct pixel_pair {
     // Under the exponent of 2^23, a small integer is a float at once. A conversion is slow.
     auto const from_byte = [&](int byte) {
       auto const word = __funnelshift_r(held[byte / 4], held[byte / 4 + 1], 8U * skew);
-      unsigned const picks = sizeof(channel_t<T>) == 1 ? 0x7440 + byte % 4 : 0x7410 + 0x11 * (byte % 4);
+      unsigned const picks =
+          sizeof(channel_t<T>) == 1 ? 0x7440 + byte % 4 : 0x7410 + 0x11 * (byte % 4);
       return __uint_as_float(__byte_perm(word, 0x4B000000, picks)) - short_between::first_whole;
     };
     auto const pixel = [&](int offset) {
@@ -160,8 +164,8 @@ struct pixel_pair {
 #endif
 };
 
-// That fraction of the way from `value` to `next`, which are pixels of T or lie between them. At 0, or
-// between equal values, it is `value` itself, whether or not both are finite.
+// That fraction of the way from `value` to `next`, which are pixels of T or lie between them. At 0,
+// or between equal values, it is `value` itself, whether or not both are finite.
 template <class T>
 FURROW_HOST_DEVICE real_channels<T> blend(real_channels<T> const& value,
                                           real_channels<T> const& next, real_t<T> fraction) {

@@ -49,8 +49,8 @@ class held_pixels {
   alignas(T) unsigned char bytes_[sizeof(T) * (Rows + 2 * Reach::row_radius) * pitch];
 };
 
-// The neighbours of two bytes of a row, two apart, as the high bytes of a word's halves. Whatever the
-// low bytes are, the greater half then has the greater byte.
+// The neighbours of two bytes of a row, two apart, as the high bytes of a word's halves. Whatever
+// the low bytes are, the greater half then has the greater byte.
 class byte_pairs {
  public:
   static constexpr int row_bytes = 8;  // that a thread takes
@@ -71,7 +71,8 @@ class byte_pairs {
     int const low = phase_ + dcol * step_ - 1;
     auto const* const words = words_ + drow * pitch_ + (low >> 2);
     if ((low & 3) == 0) return words[0].bits;
-    return __byte_perm(words[0].bits, words[1].bits, 0x3210 + 0x1111 * static_cast<unsigned>(low & 3));
+    return __byte_perm(words[0].bits, words[1].bits,
+                       0x3210 + 0x1111 * static_cast<unsigned>(low & 3));
   }
 
  private:

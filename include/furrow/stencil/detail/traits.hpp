@@ -26,8 +26,8 @@ struct stencil_traits {
   bool converts_to_float = false;
   // Whether it needs a few more than its cost suggests, and so gets a block less on an SM.
   bool extra_registers = false;
-  // Whether its pixels share their work along a row rather than down a column, and it gives the same
-  // for a transposed window.
+  // Whether its pixels share their work along a row rather than down a column, and it gives the
+  // same for a transposed window.
   bool shares_columns = false;
 
   [[nodiscard]] constexpr bool has_constant_offsets() const {
@@ -39,7 +39,7 @@ template <class F>
 inline constexpr stencil_traits traits_of{};
 
 template <class F>
-  requires std::same_as<decltype(F::traits), stencil_traits const>
+requires std::same_as<decltype(F::traits), stencil_traits const>
 inline constexpr stencil_traits traits_of<F> = F::traits;
 
 }  // namespace furrow::detail

@@ -1,0 +1,16 @@
+#include "sweep/ladders.cuh"
+
+namespace bench {
+namespace {
+
+void add_workloads() {
+  add_ladders<u8x3>();
+  add_ladders<u8x4>();
+  add_ladders<u16x3>();
+  add_ladders<f32x4>();
+}
+
+registration const workloads{add_workloads};
+
+}  // namespace
+}  // namespace bench

@@ -1,0 +1,14 @@
+#include "sweep/ladders.cuh"
+
+namespace bench {
+namespace {
+
+void add_workloads() {
+  add_ladders<u16>();
+  add_ladders<f16>();
+}
+
+registration const workloads{add_workloads};
+
+}  // namespace
+}  // namespace bench
