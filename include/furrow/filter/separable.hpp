@@ -149,7 +149,7 @@ void correlate_separably(filter_arguments<Call, Ex, Rank, T, Out> const& args,
         detail::run_weighted_sum<weights_shape::one_row>(pass, {1, across.size()}, across);
       },
       [&](auto const& pass) {
-        detail::run_weighted_sum<weights_shape::any>(pass, {down.size(), 1}, down);
+        detail::run_weighted_sum<weights_shape::one_column>(pass, {down.size(), 1}, down);
       });
 }
 
@@ -201,7 +201,7 @@ void correlate_in_depth(filter_arguments<Call, Ex, 3, T, Out> const& args,
       {0, region.layer - reached.layer, 0, region.rows, region.layers, region.cols},
       {.rows = args.image.mode.layers},
       detail::join_channels<middle>(constant)};
-  detail::run_weighted_sum<weights_shape::any>(
+  detail::run_weighted_sum<weights_shape::one_column>(
       filter_arguments<Call, Ex, 3, middle, Out>{args.call, args.ex, layers_as_rows,
                                                  detail::transposed(args.out, region.layers)},
       size_of_part(bounds), lists.deep);

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <list>
 #include <mutex>
 #include <new>
+#include <vector>
 
 namespace furrow::detail {
 
@@ -65,7 +65,7 @@ class host_cache {
     if (block.bytes < least_block_bytes || block.bytes > most_bytes) return block.free();
     std::scoped_lock const lock(mutex_);
     shrink_to(most_bytes - block.bytes);
-    idle_.push_front(block);
+    idle_.push_back(block);
     idle_bytes_ += block.bytes;
   }
 
@@ -75,7 +75,7 @@ class host_cache {
   }
 
  private:
-  using blocks = std::list<pageable_memory>;
+  using blocks = std::vector<pageable_memory>;
 
   pageable_memory remove(blocks::iterator which) {
     pageable_memory const block = *which;
@@ -85,11 +85,11 @@ class host_cache {
   }
 
   void shrink_to(std::size_t bytes) {
-    while (idle_bytes_ > bytes) remove(std::prev(idle_.end())).free();
+    while (idle_bytes_ > bytes) remove(idle_.begin()).free();
   }
 
   std::mutex mutex_;
-  blocks idle_;  // from the newest
+  blocks idle_;  // from the oldest
   std::size_t idle_bytes_ = 0;
 };
 

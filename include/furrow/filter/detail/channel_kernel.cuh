@@ -4,7 +4,7 @@
 
 #include <cuda_runtime.h>
 
-#include <furrow/filter/detail/channel_tile.cuh>
+#include <furrow/filter/detail/channel_store.cuh>
 #include <furrow/stencil/detail/reach.hpp>
 #include <furrow/stencil/detail/registers.cuh>
 #include <furrow/stencil/detail/tile.cuh>

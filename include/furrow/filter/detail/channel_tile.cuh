@@ -1,4 +1,4 @@
-// Moves the tiles of wide filters to and from shared memory. They hold channels, already converted
+// Loads the tiles of wide filters to shared memory. They hold channels, already converted
 // to what the filter computes in. A lane takes one channel at a time, so alignment plays no part.
 #pragma once
 
@@ -7,6 +7,7 @@
 #include <furrow/filter/detail/filter_batch.hpp>
 #include <furrow/kernel/async_copy.cuh>
 #include <furrow/kernel/block.cuh>
+#include <furrow/kernel/settled.cuh>
 #include <type_traits>
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -20,22 +21,6 @@ struct channel_rect {
   int width;
   int step = 1;
 };
-
-// The same addresses, of which the compiler no longer knows how they came about. It would otherwise
-// compute them afresh for every access under a condition, rather than add a constant.
-template <class T>
-__device__ __forceinline__ T* settled_in_shared(T* address) {
-  auto offset = static_cast<unsigned>(__cvta_generic_to_shared(address));
-  asm volatile("" : "+r"(offset));
-  return static_cast<T*>(__cvta_shared_to_generic(offset));
-}
-
-template <class T>
-__device__ __forceinline__ T* settled_in_global(T* address) {
-  std::size_t offset = __cvta_generic_to_global(address);
-  asm volatile("" : "+l"(offset));
-  return static_cast<T*>(__cvta_global_to_generic(offset));
-}
 
 // The columns [first, last) of such a rectangle.
 struct tile_columns {
@@ -231,77 +216,6 @@ struct channel_tile {
 #pragma unroll 1
     for (int j = 0; j < count; ++j) {
       if ((rows >> j & 1U) != 0) words[tile_row(j) * pitch + col * Stride] = value;
-    }
-  }
-};
-
-// Stores value(i) down a column from `to`, for each i below both Count and `rows`.
-template <int Count, class Y, class Value>
-__device__ __forceinline__ void store_column(Y* to, index_t pitch, int rows, Value value) {
-  auto const store = [&](int most) {
-#pragma unroll
-    for (int i = 0; i < Count; ++i) {
-      to = detail::settled_in_global(to);
-      Y const stored = value(i);
-      if (i < most) *to = stored;
-      to = detail::advance_bytes(to, pitch);
-    }
-  };
-  rows >= Count ? store(Count) : store(rows);
-}
-
-// The same from `at`, whose column counts channels, as far as it lies in `size`.
-template <int Count, class Out, class Value>
-__device__ __forceinline__ void store_column(plane<Out> const& out, shape2 size, index2 at,
-                                             Value value) {
-  if (at.col >= size.cols) return;
-  detail::store_column<Count>(detail::channels_in(out, at.row) + at.col, out.pitch,
-                              static_cast<int>(clamped(size.rows - at.row, 0, Count)), value);
-}
-
-// Lanes as lines along which a filter works: each is one channel of one row, or of one column. With
-// three channels, two lanes have none, and repeat the first two.
-template <int Channels>
-struct lane_lines {
-  static constexpr int pixels = warp_size / Channels;
-
-  [[nodiscard]] __device__ static bool has_line() { return lane_id() < pixels * Channels; }
-  [[nodiscard]] __device__ static int pixel() { return lane_id() / Channels % pixels; }
-  [[nodiscard]] __device__ static int channel() { return lane_id() % Channels; }
-
-  // For rows of so many pixels in shared memory, at which each line starts in a bank of its own.
-  FURROW_HOST_DEVICE static constexpr int pitch(int cols) {
-    return round_up(cols * Channels, warp_size) + Channels;
-  }
-
-  // Each warp has the next Count values of every line. Stores the lines as rows from `corner`, as
-  // far as they lie in `size`, by way of `room` for that many rows. Is a barrier.
-  template <class Word, int Count, class Out, class Convert>
-  __device__ __forceinline__ static void store_as_rows(Word const (&values)[Count], Word* room,
-                                                       plane<Out> const& out, shape2 size,
-                                                       index2 corner, Convert convert) {
-    constexpr int cols = warps_per_block * Count;
-    Word* const mine = room + pixel() * pitch(cols) + warp_id() * Count * Channels + channel();
-    if (has_line()) {
-#pragma unroll
-      for (int i = 0; i < Count; ++i) mine[i * Channels] = values[i];
-    }
-    __syncthreads();
-
-    auto const rows = static_cast<int>(lesser<index_t>(size.rows - corner.row, pixels));
-    auto const width = static_cast<int>(lesser<index_t>(size.cols - corner.col, cols)) * Channels;
-    // A warp takes a part of a row at a time, since the rows may be fewer than the warps.
-#pragma unroll 1
-    for (int part = warp_id(); part < rows * Channels; part += warps_per_block) {
-      int const row = part / Channels;
-      int const first = part % Channels * cols + lane_id();
-      Word const* const from = detail::settled_in_shared(room + row * pitch(cols) + first);
-      auto* const to = detail::settled_in_global(detail::channels_in(out, corner.row + row) +
-                                                 corner.col * Channels + first);
-#pragma unroll
-      for (int i = 0; i < cols; i += warp_size) {
-        if (first + i < width) to[i] = convert(from[i]);
-      }
     }
   }
 };

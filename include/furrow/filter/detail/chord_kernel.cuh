@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 
 #include <furrow/filter/detail/card_room.hpp>
+#include <furrow/filter/detail/channel_store.cuh>
 #include <furrow/filter/detail/channel_tile.cuh>
 #include <furrow/filter/detail/chord_plan.hpp>
 #include <furrow/filter/detail/launch_table.cuh>

@@ -7,11 +7,9 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <furrow/filter/footprint.hpp>
 #include <furrow/kernel/geometry.hpp>
-#include <map>
 #include <utility>
 #include <vector>
 
@@ -83,6 +81,23 @@ inline void plan_panel(chord_plan& plan, chords const& panel, chord_tile const& 
   }
 }
 
+// The same for chords whose rows fit, in panels of `cols` columns. Each starts where there is
+// something left.
+inline void plan_rows(chord_plan& plan, chords left, index_t cols, chord_tile const& tile) {
+  while (!left.empty()) {
+    index_t const end = bounds_of(left).col + cols;
+    chords panel;
+    chords later;
+    for (chord const& each : left) {
+      index_t const inside = clamped(end - each.col, 0, each.cols);
+      if (inside > 0) panel.push_back({each.row, each.col, inside});
+      if (inside < each.cols) later.push_back({each.row, each.col + inside, each.cols - inside});
+    }
+    plan_panel(plan, panel, tile);
+    left = std::move(later);
+  }
+}
+
 inline chord_plan plan_chords(chords const& shape, chord_tile const& tile) {
   rect const bounds = bounds_of(shape);
   // Panels of equal size, as few as fit.
@@ -92,19 +107,13 @@ inline chord_plan plan_chords(chords const& shape, chord_tile const& tile) {
   index_t const rows =
       share(bounds.rows, lesser<int>(tile.most_words / pitch, UINT8_MAX) - tile.rows + 1);
 
-  std::map<std::pair<index_t, index_t>, chords> panels;
-  for (chord rest : shape) {
-    while (rest.cols > 0) {
-      index_t const from_left = rest.col - bounds.col;
-      index_t const part = lesser(rest.cols, cols - from_left % cols);
-      panels[{(rest.row - bounds.row) / rows, from_left / cols}].push_back(
-          {rest.row, rest.col, part});
-      rest = {rest.row, rest.col + part, rest.cols - part};
-    }
-  }
-
   chord_plan plan{{}, pitch, tile.rows + static_cast<int>(rows) - 1};
-  for (auto const& [place, panel] : panels) plan_panel(plan, panel, tile);
+  for (auto first = shape.begin(); first != shape.end();) {
+    auto const last = std::find_if(
+        first, shape.end(), [&](chord const& each) { return each.row >= first->row + rows; });
+    plan_rows(plan, {first, last}, cols, tile);
+    first = last;
+  }
   return plan;
 }
 

@@ -5,6 +5,7 @@
 #include <cuda_runtime.h>
 
 #include <furrow/core/saturate.hpp>
+#include <furrow/filter/detail/channel_store.cuh>
 #include <furrow/filter/detail/channel_tile.cuh>
 #include <furrow/filter/detail/thread_sums.cuh>
 
@@ -34,7 +35,7 @@ struct by_lines {
         tile.words + lines::pixel() * pitch + warp_id() * each * count + lines::channel())};
 
     real totals[each];
-    thread_sums<T, real, each> sums(totals);
+    thread_sums<T, real, each, weights_shape::one_row> sums(totals);
     sums.compute(weights, [&] {
 #pragma unroll 1
       for (index_t first = 0; first < weights.size.cols; first += most_weights) {

@@ -6,12 +6,13 @@
 #include <cuda_runtime.h>
 
 #include <furrow/core/saturate.hpp>
+#include <furrow/filter/detail/channel_store.cuh>
 #include <furrow/filter/detail/channel_tile.cuh>
 #include <furrow/filter/detail/thread_sums.cuh>
 
 namespace furrow::detail::inline FURROW_MODE {
 
-template <class T, class Out>
+template <class T, class Out, weights_shape Shape>
 struct by_panels {
   using real = weight_t<T, Out>;
   static constexpr int blocks = tuning::panel_blocks;
@@ -48,7 +49,7 @@ struct by_panels {
             : 0;
 
     real totals[each];
-    thread_sums<T, real, each> sums(totals);
+    thread_sums<T, real, each, Shape> sums(totals);
     sums.compute(weights, [&] {
 #pragma unroll 1
       for (index2 at{0, 0}; at.row < size.rows; at = next_panel(at)) {

@@ -6,6 +6,7 @@
 #include <cuda_runtime.h>
 
 #include <furrow/core/saturate.hpp>
+#include <furrow/filter/detail/channel_store.cuh>
 #include <furrow/filter/detail/channel_tile.cuh>
 #include <furrow/filter/detail/ring_geometry.hpp>
 #include <furrow/filter/detail/weight_run.cuh>
@@ -24,7 +25,7 @@ struct by_ring {
   bool has_zeros;
   ring_plan plan;
   alignas(vector_bytes) real across[tuning::max_ring_weights] = {};
-  real down[tuning::max_ring_weights] = {};
+  alignas(vector_bytes) real down[tuning::max_ring_weights] = {};
   layer_tiles tiles{{batch.shape().layers, batch.shape().rows, batch.width()},
                     {plan.rows, ring::width}};
 
@@ -53,14 +54,7 @@ struct by_ring {
 #pragma unroll 1
     for (int summed = 0, next = 0;; summed += ring::step_rows) {
       bool const goes_on = summed < rows + plan.lag;
-      if (goes_on) {
-        channel_rect part = strip;
-        part.row += summed;
-        bool started = false;
-        if constexpr (std::is_same_v<channel_t<T>, real>)
-          started = tile().start_vectors(image, part, 0) == 0;
-        if (!started) tile().start_load(image, part, inside, to_real<real>{});
-      }
+      if (goes_on) start_load(image, strip, inside, summed);
       if (int const top = summed - ring_rows() + own_row; top >= 0 && top < rows) {
         real sums[each];
         sum<1>(sums, down, size.rows,
@@ -95,6 +89,16 @@ struct by_ring {
 
   [[nodiscard]] __device__ int wrapped(int row) const {
     return row < ring_rows() ? row : row - ring_rows();
+  }
+
+  // The step that starts so many rows down the strip.
+  __device__ __forceinline__ void start_load(bordered_image<T> const& image, channel_rect part,
+                                             tile_columns inside, int skipped) const {
+    part.row += skipped;
+    if constexpr (std::is_same_v<channel_t<T>, real>) {
+      if (tile().start_vectors(image, part, 0) == 0) return;
+    }
+    tile().start_load(image, part, inside, to_real<real>{});
   }
 
   // A lane takes a row of the step to that row of the ring, and a warp some of its channels.

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <furrow/core/detail/channels.hpp>
 #include <furrow/kernel/tuning.hpp>
 #include <type_traits>
@@ -34,6 +35,9 @@ FURROW_HOST_DEVICE constexpr int next_part(int left) {
   if (long_parts(left) != 0) return 2 * part_alignment;
   return has_middle_part(left) ? part_alignment : (left - 1) | 1;
 }
+
+// What a caller knows of its weights. One line of them takes a smaller kernel.
+enum class weights_shape : std::uint8_t { one_row, one_column, any };
 
 // The type in which pixels are weighed: float, unless that would lose bits of either image.
 template <class T, class Out>

@@ -10,7 +10,7 @@
 
 #include <cuda_runtime.h>
 
-#include <furrow/filter/detail/channel_tile.cuh>
+#include <furrow/filter/detail/channel_store.cuh>
 #include <furrow/kernel/enqueue.cuh>
 #include <furrow/kernel/scratch_planes.hpp>
 #include <furrow/kernel/warp.cuh>

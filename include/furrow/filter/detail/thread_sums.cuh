@@ -34,7 +34,7 @@ weight_table<Real> weight_table_of(Call const& call, gpu const& ex, shape2 size,
 }
 
 // For pixels of T.
-template <class T, class Real, int Count>
+template <class T, class Real, int Count, weights_shape Shape>
 class thread_sums {
  public:
   // Long sums are rare, so their totals wait in `room`, which a loop keeps in local memory.
@@ -82,7 +82,7 @@ class thread_sums {
     auto const& table = weights.entries;
     if (table.stored == nullptr && !(minds_zeros<T> && skips_zeros_)) {
       auto const apart = static_cast<int>(weights.apart);
-      detail::for_each_part(count, [&](auto part, int before) {
+      auto const take = [&](auto part, int before) {
         auto pixels = line;
         int place = static_cast<int>(first) + before;
 #pragma unroll 1
@@ -90,7 +90,12 @@ class thread_sums {
           detail::add_part<decltype(part)::value, 1>(at, table.held + place, pixels);
         }
         line = line.from(decltype(part)::value);
-      });
+      };
+      if constexpr (Shape == weights_shape::any) {
+        detail::for_each_part(count, take);
+      } else {
+        detail::for_each_line_part(count, take);
+      }
       return;
     }
     // The same order, in little code.

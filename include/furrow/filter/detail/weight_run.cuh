@@ -72,6 +72,21 @@ __device__ __forceinline__ void for_each_part(int count, Take take) {
   while (left > 0) step(std::integral_constant<int, 1>{});
 }
 
+// The same in a quarter of the code, for a single line of weights. Its order is the same in any
+// parts.
+template <class Take>
+__device__ __forceinline__ void for_each_line_part(int count, Take take) {
+  int left = count;
+  int before = 0;
+  auto const steps = [&]<int Weights>(std::integral_constant<int, Weights> length) {
+#pragma unroll 1
+    for (; left >= Weights; left -= Weights, before += Weights) take(length, before);
+  };
+  steps(std::integral_constant<int, 2 * part_alignment>{});
+  steps(std::integral_constant<int, part_alignment / 2>{});
+  steps(std::integral_constant<int, 1>{});
+}
+
 // Those test no weight. A zero that has met an infinity or a NaN shows as a NaN...
 template <class Real, int Count>
 __device__ __forceinline__ bool has_nan(Real const (&sums)[Count]) {

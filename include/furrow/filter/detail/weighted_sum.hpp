@@ -1,7 +1,6 @@
 // Correlation with weights of any size, and its side on the CPU.
 #pragma once
 
-#include <cstdint>
 #include <furrow/filter/detail/filter_arguments.hpp>
 #include <furrow/filter/detail/running_sum.hpp>
 #include <type_traits>
@@ -65,9 +64,6 @@ struct weighted_sum {
   }
 };
 
-// The GPU has a kernel for one row of weights, and one for any others.
-enum class weights_shape : std::uint8_t { one_row, any };
-
 template <weights_shape Shape, class Call, int Rank, class T, class Out>
 void run_weighted_sum(filter_arguments<Call, cpu, Rank, T, Out> const& args, shape2 size,
                       std::vector<weight_t<T, Out>> const& weights) {
@@ -83,9 +79,10 @@ void run_weighted_sum(filter_arguments<Call, gpu, Rank, T, Out> const& args, sha
                       std::vector<weight_t<T, Out>> const& weights) {
   if (!args.has_work(anchored(size))) return;
   scratch_planes<gpu> scratch(args.call.name, args.ex);
-  std::conditional_t<Shape == weights_shape::one_row, by_lines<T, Out>, by_panels<T, Out>> const
-      body{args.batch(), detail::weight_table_of(args.call, args.ex, size,
-                                                 is_long_sum<T, Out>(size), weights, scratch)};
+  std::conditional_t<Shape == weights_shape::one_row, by_lines<T, Out>,
+                     by_panels<T, Out, Shape>> const body{
+      args.batch(), detail::weight_table_of(args.call, args.ex, size, is_long_sum<T, Out>(size),
+                                            weights, scratch)};
   detail::enqueue(args.call, args.ex, body, body.tiles.count(), body.shared_bytes());
 }
 #endif
