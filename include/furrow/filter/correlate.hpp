@@ -17,7 +17,7 @@ struct square_weights {
       .cost = (2 * R + 1) * (2 * R + 1),
       .reads = pixel_reads::constant_offsets,
       .converts_to_float = true,
-      .extra_registers = SkipsZeros && R == tuning::max_unrolled_radius};
+      .extra_registers = SkipsZeros && R >= tuning::max_unrolled_radius - (is_half<X> ? 1 : 0)};
 
   real by_column[(2 * R + 1) * (2 * R + 1)];
 
