@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cmath>
 
 #include "support/runtime.cuh"
 
@@ -12,6 +13,8 @@ namespace {
 // The first run loads kernels and grows pools; the second finds the clocks and caches settled.
 constexpr int warm_up_runs = 2;
 constexpr int timed_runs = 11;
+// Enough to hide the start of a run, however little its calls move.
+constexpr double ample_run_seconds = 2e-3;
 
 class event {
  public:
@@ -58,14 +61,26 @@ double run_once(schedule const& plan, action const& call) {
   return plan.clock == timer::events ? event_seconds(run) : wall_seconds(run);
 }
 
+schedule shortened(schedule plan, action const& call) {
+  if (plan.clock != timer::events || plan.calls_per_run == 1) return plan;
+  schedule once = plan;
+  once.calls_per_run = 1;
+  run_once(once, call);
+  double const ample = std::ceil(ample_run_seconds / run_once(once, call));
+  if (ample < plan.calls_per_run) plan.calls_per_run = static_cast<int>(ample);
+  return plan;
+}
+
 }  // namespace
 
-void settle(schedule const& plan, action const& call) {
+void settle(schedule const& wanted, action const& call) {
+  schedule const plan = shortened(wanted, call);
   auto const end = std::chrono::steady_clock::now() + std::chrono::milliseconds{15};
   while (std::chrono::steady_clock::now() < end) run_once(plan, call);
 }
 
-double median_seconds(schedule const& plan, action const& call) {
+double median_seconds(schedule const& wanted, action const& call) {
+  schedule const plan = shortened(wanted, call);
   for (int i = 0; i < warm_up_runs; ++i) run_once(plan, call);
   std::array<double, timed_runs> seconds{};
   for (auto& run : seconds) run = run_once(plan, call);

@@ -19,9 +19,9 @@ struct schedule {
 };
 
 /// Seconds per call: the median of a fixed number of runs, after a warm-up.
-double median_seconds(schedule const& plan, action const& call);
+double median_seconds(schedule const& wanted, action const& call);
 
 /// Runs untimed for 15 ms. Right after memory has been freed and allocated, times can be longer.
-void settle(schedule const& plan, action const& call);
+void settle(schedule const& wanted, action const& call);
 
 }  // namespace bench
