@@ -43,7 +43,9 @@ def format_losses(results: Results) -> str:
     losses = [
         f"\n  {row.name}: {1 / row.speedup - 1:.0%} slower than {row.best_peer}"
         for row in results.rows
-        if isinstance(row, Measurement) and row.speedup * (1 + TOLERANCE) < 1 and row.best_peer != YARDSTICK
+        if isinstance(row, Measurement)
+        and row.speedup * (1 + TOLERANCE) < 1
+        and row.best_peer != YARDSTICK
     ]
     return f"More than {TOLERANCE:.0%} slower than the best peer: {len(losses)}{''.join(losses)}"
 

@@ -20,8 +20,7 @@ void upload(trial& t) {
   t.moves(in.bytes());
 
   fw::gpu const ex{stream()};
-  t.time(
-      "furrow", [&] { return fw::upload(ex, pinned); }, copied_into(out));
+  t.time("furrow", [&] { return fw::upload(ex, pinned); }, copied_into(out));
   t.time("memcpy", [&] { copy_bytes(pinned.data(), out.data, out.bytes()); });
 }
 
@@ -59,8 +58,7 @@ void download(trial& t) {
 
   fw::gpu const ex{stream()};
   auto const from = view_of(in);
-  t.time(
-      "furrow", [&] { return fw::download(ex, from); }, copied_into(out));
+  t.time("furrow", [&] { return fw::download(ex, from); }, copied_into(out));
   time_memcpy_to_pinned(t, in, out);
 }
 

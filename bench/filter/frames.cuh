@@ -20,7 +20,7 @@ struct pixel_traits {
 };
 
 template <class T>
-requires requires { T::x; }
+  requires requires { T::x; }
 struct pixel_traits<T> {
   using channel = decltype(T::x);
 };

@@ -69,12 +69,10 @@ void warp(trial& t, affine const& place) {
 template <class T>
 void add_warps() {
   // A zoom by a quarter that stays nearly inside the frame, and a turn whose corners leave it.
-  add("warp/" + name_of<T>() + "/10deg", [](trial& t) {
-    warp<T>(t, {{0.788F, -0.139F, 557.4F}, {0.139F, 0.788F, -37.7F}});
-  });
-  add("warp/" + name_of<T>() + "/30deg", [](trial& t) {
-    warp<T>(t, {{0.866F, -0.5F, 797}, {0.5F, 0.866F, -815}});
-  });
+  add("warp/" + name_of<T>() + "/10deg",
+      [](trial& t) { warp<T>(t, {{0.788F, -0.139F, 557.4F}, {0.139F, 0.788F, -37.7F}}); });
+  add("warp/" + name_of<T>() + "/30deg",
+      [](trial& t) { warp<T>(t, {{0.866F, -0.5F, 797}, {0.5F, 0.866F, -815}}); });
 }
 
 void add_workloads() {

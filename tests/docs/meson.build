@@ -6,6 +6,7 @@ pages = [
   'docs/sums.md',
   'docs/compaction.md',
   'docs/stencils.md',
+  'docs/filters.md',
   'docs/composition.md',
   'docs/volumes.md',
   'docs/bands.md',

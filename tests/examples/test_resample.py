@@ -28,7 +28,8 @@ def expected(image, side, degrees, row, col):
                 continue
             weight = (1 - abs(y - r)) * (1 - abs(x - c)) / side**2
             for i in range(side**2):
-                pixel = image[min(r * side + i // side, rows - 1)][min(c * side + i % side, cols - 1)]
+                line = image[min(r * side + i // side, rows - 1)]
+                pixel = line[min(c * side + i % side, cols - 1)]
                 total = [t + weight * value for t, value in zip(total, pixel, strict=True)]
     return total
 

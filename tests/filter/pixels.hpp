@@ -12,9 +12,7 @@
 #include "support/cuda.hpp"
 
 template <class T>
-concept vector_pixel = requires(T pixel) {
-  pixel.z;
-};
+concept vector_pixel = requires(T pixel) { pixel.z; };
 
 template <class T>
 double channel(T const& pixel, int c) {

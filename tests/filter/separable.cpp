@@ -142,7 +142,7 @@ TEST_CASE("both executors give the same bits, where the ring goes round many tim
     INFO("sigma ", sigma);
     CHECK(on(fw::gpu{}) == on(fw::cpu{}));
   };
-  for (double const sigma : {1.2, 2.0, 4.7}) {
+  for (double const sigma : {1.2, 3.0, 4.7}) {
     check(u8{}, {70'000, 3}, sigma);
     check(float{}, {70'000, 3}, sigma);
     check(double{}, {70'000, 3}, sigma);

@@ -69,9 +69,8 @@ TEST_CASE("a kernel is named after its call and its way of working, and briefly 
   check("transform", map, [&] { fw::transform(ex, in, out, seven{}); });
   check("fill", map, [&] { fw::fill(ex, out, u8{1}); });
   check("copy", map, [&] { fw::copy(ex, in, out); });
-  check("reduce", map, [&] {
-    fw::reduce_async(ex, in.sub({0, 0, 30, 9}), total, index_t{0}, add{});
-  });
+  check("reduce", map,
+        [&] { fw::reduce_async(ex, in.sub({0, 0, 30, 9}), total, index_t{0}, add{}); });
   check("count", "tally", [&] { fw::count_async(ex, in, total, seven{}); });
   check("compact", "one_pass", [&] { fw::compact_async(ex, in, list, total, seven{}); });
   check("compact_by", "one_pass", [&] { fw::compact_by_async(ex, in, in, list, total); });
@@ -80,9 +79,8 @@ TEST_CASE("a kernel is named after its call and its way of working, and briefly 
   check("where", "one_pass", [&] { fw::where_async(ex, 100, list, total, seven{}); });
   check("sample", "by_columns", [&] { fw::sample(ex, src, out, {{0, 1}}); });
   check("stencil", window, [&] { fw::stencil<1>(ex, src, out, seven{}); });
-  check("correlate", "by_ring", [&] {
-    compiled::correlate(ex, src, out.view(), fw::separable({1}, {1, 1}));
-  });
+  check("correlate", "by_ring",
+        [&] { compiled::correlate(ex, src, out.view(), fw::separable({1}, {1, 1})); });
   check("gaussian", window, [&] { compiled::gaussian(ex, src, out.view(), 1); });
   check("erode", window, [&] { compiled::erode(ex, src, out.view(), box); });
   check("dilate", window, [&] { compiled::dilate(ex, src, out.view(), box); });

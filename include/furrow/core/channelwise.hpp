@@ -33,15 +33,16 @@ FURROW_HOST_DEVICE auto each_channel(A const& a, B const& b, Op op) {
 namespace channelwise {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators
-#define FURROW_CHANNELWISE(op, assign)                                                             \
-  template <class A, class B>                                                                      \
-  requires detail::vector_operands<A, B>                                                           \
-  [[nodiscard]] FURROW_HOST_DEVICE auto operator op(A const& a, B const& b) {                      \
-    return detail::each_channel(a, b, [](auto x, auto y) { return x op y; });                      \
-  }                                                                                                \
-  template <detail::real_vector A, class B>                                                        \
-  requires detail::vector_operands<A, B> FURROW_HOST_DEVICE A& operator assign(A& a, B const& b) { \
-    return a = a op b;                                                                             \
+#define FURROW_CHANNELWISE(op, assign)                                        \
+  template <class A, class B>                                                 \
+    requires detail::vector_operands<A, B>                                    \
+  [[nodiscard]] FURROW_HOST_DEVICE auto operator op(A const& a, B const& b) { \
+    return detail::each_channel(a, b, [](auto x, auto y) { return x op y; }); \
+  }                                                                           \
+  template <detail::real_vector A, class B>                                   \
+    requires detail::vector_operands<A, B>                                    \
+  FURROW_HOST_DEVICE A& operator assign(A& a, B const& b) {                   \
+    return a = a op b;                                                        \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

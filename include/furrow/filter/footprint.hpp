@@ -73,7 +73,8 @@ class footprint {
  public:
   /// Where `mask` is not zero. That is a 2D view or array in host memory, anchored at size / 2.
   template <class Mask>
-  requires(!std::is_same_v<Mask, footprint>) explicit footprint(Mask const& mask) {
+    requires(!std::is_same_v<Mask, footprint>)
+  explicit footprint(Mask const& mask) {
     using view = detail::view_t<Mask const>;
     static_assert(detail::rank<view> == 2 && std::is_same_v<typename view::space, host>,
                   "furrow::footprint: the mask is 2D and in host memory, on either executor");

@@ -201,8 +201,7 @@ template <class T, int Rank, executor Ex>
       detail::advance_bytes(static_cast<T*>(tensor.data), static_cast<index_t>(tensor.byte_offset));
   return [&]<std::size_t... R>(std::index_sequence<R...> /*axes*/) {
     return detail::tensor_view(ex, data, axes[R]...);
-  }
-  (std::make_index_sequence<Rank>{});
+  }(std::make_index_sequence<Rank>{});
 }
 
 /// A tensor of the elements of `x`, which is in the executor's space. Its receiver calls its

@@ -19,9 +19,9 @@ concept has_yzw = has_yz<T, Channel> && std::is_same_v<decltype(T::w), Channel>;
 
 // Whether T is x, y, z and w, or the first few of them, all of one type, and nothing else.
 template <class T, class Channel>
-concept vector_of = is_number<Channel> && sizeof(T) ==
-                    sizeof(Channel) *
-                        (1 + has_y<T, Channel> + has_yz<T, Channel> + has_yzw<T, Channel>);
+concept vector_of =
+    is_number<Channel> && sizeof(T) == sizeof(Channel) * (1 + has_y<T, Channel> +
+                                                          has_yz<T, Channel> + has_yzw<T, Channel>);
 
 template <class T>
 struct channel_traits {
@@ -29,7 +29,7 @@ struct channel_traits {
 };
 
 template <class T>
-requires vector_of<T, decltype(T::x)>
+  requires vector_of<T, decltype(T::x)>
 struct channel_traits<T> {
   using type = decltype(T::x);
 };
@@ -41,8 +41,7 @@ template <class T>
 inline constexpr int channel_count = size_of<T> / size_of<channel_t<T>>;
 
 template <class T>
-concept has_channels = is_number<channel_t<T>> && channel_count<T>
-<= 4;
+concept has_channels = is_number<channel_t<T>> && channel_count<T> <= 4;
 
 template <class Channel, int Count>
 struct channels {

@@ -19,9 +19,9 @@ struct pageable_memory {
 
   // Null if the memory is not there.
   static pageable_memory allocate(std::size_t bytes) {
-    return {::operator new (bytes, std::align_val_t{alignment}, std::nothrow), bytes};
+    return {::operator new(bytes, std::align_val_t{alignment}, std::nothrow), bytes};
   }
-  void free() const { ::operator delete (data, std::align_val_t{alignment}); }
+  void free() const { ::operator delete(data, std::align_val_t{alignment}); }
 };
 
 class host_cache {

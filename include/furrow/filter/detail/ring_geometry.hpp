@@ -19,7 +19,12 @@ struct ring_shape {
 };
 
 struct ring_plan {
-  int lag;    // the rows by which the sums down follow those across: whole threads' shares
+  // No larger than it must be: what shared memory leaves of L1 holds the loads that are under way.
+  int ring_rows;
+  // The rows by which the sums down follow those across: whole shares of a thread. Where that is
+  // more than the ring keeps, a block starts so many `spare_rows` early.
+  int lag;
+  int spare_rows;
   int pitch;  // of a step's pixels; an odd number of vectors, since lanes read down the rows
   int shared_bytes;
   index_t rows;  // of a block's output
@@ -32,13 +37,16 @@ std::optional<ring_plan> plan_ring(shape3 shape, shape2 weights, int channels, c
   if (greater(weights.rows, weights.cols) > tuning::max_ring_weights) return std::nullopt;
 
   ring_plan plan{};
-  plan.lag = round_up(static_cast<int>(weights.rows) - 1, ring::each);
+  int const kept = round_up(static_cast<int>(weights.rows) - 1, part_alignment);
+  plan.ring_rows = kept + ring::step_rows;
+  plan.lag = round_up(kept, ring::each);
+  plan.spare_rows = plan.lag - kept;
   constexpr int vector = vector_bytes / size_of<Real>;
   plan.pitch =
       (ceil_div(ring::width + (static_cast<int>(weights.cols) - 1) * channels, vector) | 1) *
       vector;
-  int const ring_rows = plan.lag + ring::step_rows;
-  plan.shared_bytes = size_of<Real> * (ring::step_rows * plan.pitch + ring_rows * ring::ring_pitch);
+  plan.shared_bytes =
+      size_of<Real> * (ring::step_rows * plan.pitch + plan.ring_rows * ring::ring_pitch);
   if (plan.shared_bytes > card.roomy_block_bytes()) return std::nullopt;
 
   // A block's first steps only fill its ring. Long blocks make little of that, but the last of them
@@ -48,7 +56,7 @@ std::optional<ring_plan> plan_ring(shape3 shape, shape2 weights, int channels, c
   index_t const most_steps =
       greater(tuning::least_ring_steps, plan.lag / tuning::ring_lag_per_step);
   index_t least_cost = INT64_MAX;
-  for (index_t steps = ceil_div(ring_rows, ring::step_rows); steps <= most_steps; ++steps) {
+  for (index_t steps = ceil_div(plan.lag, ring::step_rows) + 1; steps <= most_steps; ++steps) {
     index_t const rows = steps * ring::step_rows - plan.lag;
     index_t const waves = ceil_div(strips * ceil_div(shape.rows, rows), resident);
     if (index_t const cost = waves * (2 * steps + 1); cost < least_cost) {

@@ -37,7 +37,7 @@ struct by_ring {
     int const rows =
         detail::from_lane(static_cast<int>(lesser(image.region.rows - corner.row, plan.rows)), 0);
     rect const bounds = anchored(size);
-    index2 const origin{image.region.row + bounds.row + corner.row,
+    index2 const origin{image.region.row + bounds.row + corner.row - plan.spare_rows,
                         (image.region.col + bounds.col) * count + corner.col};
     channel_rect const strip{origin.row, origin.col, ring::step_rows,
                              ring::width + (static_cast<int>(size.cols) - 1) * count};
@@ -55,11 +55,11 @@ struct by_ring {
     for (int summed = 0, next = 0;; summed += ring::step_rows) {
       bool const goes_on = summed < rows + plan.lag;
       if (goes_on) start_load(image, strip, inside, summed);
-      if (int const top = summed - ring_rows() + own_row; top >= 0 && top < rows) {
+      if (int const top = summed - ring::step_rows - plan.lag + own_row; top >= 0 && top < rows) {
         real sums[each];
         sum<1>(sums, down, size.rows,
                ring_line<real, ring::ring_pitch>{detail::settled_in_shared(ring_words() + own_col),
-                                                 ring_rows(), wrapped(next + own_row)});
+                                                 plan.ring_rows, wrapped(next + own_row)});
         detail::store_column<each>(to, batch.out.pitch, has_col ? rows - top : 0, [&](int i) {
           return furrow::saturate<channel_t<Out>>(sums[i]);
         });
@@ -81,14 +81,13 @@ struct by_ring {
 
   // Shared memory holds the ring, and then a step's pixels.
   [[nodiscard]] __device__ static real* ring_words() { return dynamic_shared<real>(); }
-  [[nodiscard]] __device__ int ring_rows() const { return plan.lag + ring::step_rows; }
   [[nodiscard]] __device__ auto tile() const {
     return channel_tile<real, ring::step_rows / warps_per_block, ring::width / warp_size + 1>{
-        ring_words() + ring_rows() * ring::ring_pitch, plan.pitch};
+        ring_words() + plan.ring_rows * ring::ring_pitch, plan.pitch};
   }
 
   [[nodiscard]] __device__ int wrapped(int row) const {
-    return row < ring_rows() ? row : row - ring_rows();
+    return row < plan.ring_rows ? row : row - plan.ring_rows;
   }
 
   // The step that starts so many rows down the strip.

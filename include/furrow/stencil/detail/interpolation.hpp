@@ -83,9 +83,8 @@ struct named_doubles<4> {
 template <int Count>
 struct precise_pixel : named_doubles<Count> {
   template <class Vector>
-  requires std::is_floating_point_v<channel_t<Vector>> &&
-      (channel_count<Vector> == Count) FURROW_HOST_DEVICE
-      operator Vector() const {
+    requires std::is_floating_point_v<channel_t<Vector>> && (channel_count<Vector> == Count)
+  FURROW_HOST_DEVICE operator Vector() const {
     auto const given = detail::split_channels(*this);
     channels<channel_t<Vector>, Count> parts{};
     for (int c = 0; c < Count; ++c) parts.at[c] = static_cast<channel_t<Vector>>(given.at[c]);

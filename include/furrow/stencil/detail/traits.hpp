@@ -39,7 +39,7 @@ template <class F>
 inline constexpr stencil_traits traits_of{};
 
 template <class F>
-requires std::same_as<decltype(F::traits), stencil_traits const>
+  requires std::same_as<decltype(F::traits), stencil_traits const>
 inline constexpr stencil_traits traits_of<F> = F::traits;
 
 }  // namespace furrow::detail
