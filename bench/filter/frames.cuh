@@ -17,12 +17,14 @@ inline constexpr extent uhd{2160, 3840};
 template <class T>
 struct pixel_traits {
   using channel = T;
+  static constexpr int count = 1;
 };
 
 template <class T>
   requires requires { T::x; }
 struct pixel_traits<T> {
   using channel = decltype(T::x);
+  static constexpr int count = sizeof(T) / sizeof(channel);
 };
 
 template <class T>

@@ -49,15 +49,16 @@ struct median {
 
   __device__ f32 operator()(auto read) const {
     int const side = 2 * radius + 1;
-    f32 found = 0;
-    for (f32 bit = 128; bit >= 1; bit /= 2) {
+    int found = 0;
+    for (int bit = 128; bit >= 1; bit /= 2) {
       int below = 0;
       for (int y = -radius; y <= radius; ++y) {
-        for (int x = -radius; x <= radius; ++x) below += read(y, x) < found + bit ? 1 : 0;
+        for (int x = -radius; x <= radius; ++x)
+          below += read(y, x) < static_cast<f32>(found + bit) ? 1 : 0;
       }
       if (below <= side * side / 2) found += bit;
     }
-    return found;
+    return static_cast<f32>(found);
   }
 };
 
@@ -88,7 +89,7 @@ struct wide_filters : frames<channel_of<T>> {
   static constexpr f32 rounding = std::is_same_v<channel_of<T>, f32> ? 0.01F : 1;
 
   wide_filters(trial& of, extent shape, f32 allowed = 0)
-      : frames<channel_of<T>>(of, shape, sizeof(T) / sizeof(channel_of<T>), allowed) {}
+      : frames<channel_of<T>>(of, shape, pixel_traits<T>::count, allowed) {}
 
   /// Times call(executor, sampler, output view).
   template <class Call>

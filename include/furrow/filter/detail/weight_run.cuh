@@ -69,7 +69,7 @@ __device__ __forceinline__ void for_each_part(int count, Take take) {
     left >= 5 ? either(std::integral_constant<int, 5>{}) : either(std::integral_constant<int, 1>{});
   }
 #pragma unroll 1
-  while (left > 0) step(std::integral_constant<int, 1>{});
+  for (int i = left; i > 0; --i) step(std::integral_constant<int, 1>{});
 }
 
 // The same in a quarter of the code, for a single line of weights. Its order is the same in any
