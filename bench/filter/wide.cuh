@@ -135,9 +135,10 @@ struct wide_filters : frames<channel_of<T>> {
 
   static void correlate(trial& t, extent shape, int side) {
     wide_filters const job(t, shape, rounding);
-    std::vector<f32> weights;
-    for (int i = 0; i < side * side; ++i)
-      weights.push_back(static_cast<f32>(1 + i % 3) / static_cast<f32>(3 * side * side));
+    std::vector<f32> weights(static_cast<std::size_t>(side * side));
+    for (int i = 0; f32& weight : weights) {
+      weight = static_cast<f32>(1 + i++ % 3) / static_cast<f32>(3 * side * side);
+    }
     job.by_hand(plain::weighted{job.on_device(weights), {side / 2, side / 2}});
     fw::view2d<f32 const, fw::host> const view{weights.data(), {side, side}};
     job.time_furrow([&](auto ex, auto src, auto to) { fw::correlate(ex, src, to, view); });

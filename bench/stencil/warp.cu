@@ -35,9 +35,9 @@ struct bilinear {
   affine place;
 
   __device__ u8 operator()(index_t row, index_t col) const {
+    auto const pixel = static_cast<int>(col) / image.count;
     auto const channel = static_cast<int>(col) % image.count;
-    float2 const at =
-        place(static_cast<f32>(row), static_cast<f32>(static_cast<int>(col) / image.count));
+    float2 const at = place(static_cast<f32>(row), static_cast<f32>(pixel));
     float2 const low{floorf(at.x), floorf(at.y)};
     auto const along = [&](int drow) {
       auto const read = [&](int dcol) {

@@ -1,9 +1,10 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-#include <cstring>
+#include <algorithm>
 #include <furrow/array.cuh>
 #include <limits>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -24,7 +25,8 @@ void check_saturate(Ex ex, std::vector<X> const& values, std::vector<T> const& e
   auto const in = fw::upload(ex, values);
   auto out = fw::make_array<T>(ex, in.size());
   fw::transform(ex, in, out, saturate_to<T>{});
-  CHECK(std::memcmp(to_vector(ex, out).data(), expected.data(), sizeof(T) * values.size()) == 0);
+  auto const found = to_vector(ex, out);
+  CHECK(std::ranges::equal(std::as_bytes(std::span{found}), std::as_bytes(std::span{expected})));
 }
 
 struct mix {
