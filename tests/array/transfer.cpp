@@ -44,6 +44,19 @@ TEST_CASE("at most a gibibyte lies idle, and the oldest goes first") {
   again.free();
 }
 
+TEST_CASE("of the idle blocks that fit, the latest is taken") {
+  fw::detail::host_cache cache;
+  auto const old = cache.take(4 * mebibyte);
+  auto const latest = cache.take(4 * mebibyte);
+  auto const too_large = cache.take(6 * mebibyte);
+  for (auto const block : {old, latest, too_large}) cache.give_back(block);
+
+  auto const again = cache.take(4 * mebibyte);
+  CHECK(again.data == latest.data);
+  CHECK(cache.idle_bytes() == 10 * mebibyte);
+  again.free();
+}
+
 TEST_CASE("many short rows cross the bus, with gaps on either side or both <gpu>") {
   fw::gpu const ex;
   // The last has more than one piece of either size.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <iterator>
 #include <mutex>
 #include <new>
 #include <vector>
@@ -41,14 +42,14 @@ class host_cache {
   host_cache& operator=(host_cache const&) = delete;
   ~host_cache() { shrink_to(0); }
 
-  // A block that is at most a quarter larger, or else a new one.
+  // The latest block that is at most a quarter larger, or else a new one.
   pageable_memory take(std::size_t bytes) {
     {
       std::scoped_lock const lock(mutex_);
-      auto const found = std::find_if(idle_.begin(), idle_.end(), [&](pageable_memory each) {
+      auto const found = std::find_if(idle_.rbegin(), idle_.rend(), [&](pageable_memory each) {
         return each.bytes >= bytes && each.bytes - bytes <= bytes / 4;
       });
-      if (found != idle_.end()) return remove(found);
+      if (found != idle_.rend()) return remove(std::prev(found.base()));
     }
     return allocate(bytes);
   }
