@@ -196,8 +196,10 @@ struct channel_tile {
         }
       };
       if constexpr (only_copies) {
-        each([](int /*i*/, X const* source, Word* word) {
-          detail::async_copy_element(word, source);
+        // Asynchronous copies to one word race, also those of one lane: skip the repeats.
+        each([&](int i, X const* source, Word* word) {
+          bool const is_new = top + i / Count < rows.count && (has_last || i % Count < Count - 1);
+          if (is_new) detail::async_copy_element(word, source);
         });
       } else {
         X held[Rows * Count];
