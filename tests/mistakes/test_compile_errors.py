@@ -41,7 +41,7 @@ void use(fw::gpu gpu, fw::cpu cpu, fw::view1d<int> d, fw::view2d<int> d2, fw::vi
 # Only a statement that has one of these words pays for the header.
 HEADERS = {
     "furrow/compact.cuh": ("compact", "count", "make_array", "unique"),
-    "furrow/filter.cuh": ("sampler", "gaussian", "stencil"),
+    "furrow/filter.cuh": ("sampler", "gaussian", "stencil", "footprint"),
     "furrow/reduce.cuh": ("reduce",),
     "furrow/scan.cuh": ("scan",),
     "furrow/bands.cuh": ("band",),
@@ -139,6 +139,8 @@ MISTAKES = [
         "no instance of",
     ),
     ("(void)fw::sampler(fw::view2d<tagged>{}, fw::border::wrap).linear(0, 0)", "CUDA vector types"),
+    ("(void)fw::saturate<uchar3>(float4{})", "a CUDA vector type to one of"),
+    ("(void)fw::footprint{d2}", "the mask is 2D and in host memory"),
     ("fw::fill(gpu, d, 0.5)", "fw::saturate"),
     ("fw::copy(gpu, df, d)", "the element types differ"),
     ("fw::copy(gpu, d, d2)", "one argument is 1D and the other 2D"),

@@ -1,3 +1,10 @@
+// As PyTorch builds its extensions.
+// NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's
+#define __CUDA_NO_HALF_OPERATORS__
+#define __CUDA_NO_HALF_CONVERSIONS__
+#define __CUDA_NO_BFLOAT16_CONVERSIONS__
+// NOLINTEND(bugprone-reserved-identifier)
+
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
