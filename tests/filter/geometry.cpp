@@ -74,6 +74,16 @@ TEST_CASE("a footprint's steps take in each of its offsets, and no other") {
   }
 }
 
+TEST_CASE("no card cuts a disk into slivers") {
+  for (detail::card_room const card : cards) {
+    detail::chord_tile const tile{64, 128, 1, card.roomy_block_bytes() / 4};
+    for (int radius = 1; radius <= 130; ++radius) {
+      auto const plan = detail::plan_chords(detail::chords_of(fw::footprint::disk(radius)), tile);
+      CHECK(plan.rows - tile.rows + 1 >= std::min(2 * radius + 1, 5));
+    }
+  }
+}
+
 TEST_CASE("a ring fits its card, and takes a Gaussian of sigma 5 on any") {
   for (detail::card_room const card : cards) {
     for (index_t const side : {1, 11, 41, 96, 97}) {

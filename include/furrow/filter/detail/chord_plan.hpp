@@ -102,7 +102,10 @@ inline chord_plan plan_chords(chords const& shape, chord_tile const& tile) {
   rect const bounds = bounds_of(shape);
   // Panels of equal size, as few as fit.
   auto const share = [](index_t all, index_t most) { return ceil_div(all, ceil_div(all, most)); };
-  index_t const cols = share(bounds.cols, (tile.most_width() - tile.width) / tile.apart + 1);
+  // Where memory is short, the widest tile would leave a panel only a row or two.
+  index_t const least_rows = tile.rows + lesser<index_t>(bounds.rows, tile.rows / 8) - 1;
+  index_t const widest = lesser<index_t>(tile.most_width(), tile.most_words / least_rows);
+  index_t const cols = share(bounds.cols, (widest - tile.width) / tile.apart + 1);
   int const pitch = tile.width + static_cast<int>(cols - 1) * tile.apart;
   index_t const rows =
       share(bounds.rows, lesser<int>(tile.most_words / pitch, UINT8_MAX) - tile.rows + 1);
