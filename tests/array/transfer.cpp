@@ -9,8 +9,8 @@ constexpr std::size_t mebibyte = 1 << 20;
 
 }  // namespace
 
-TEST_ON_BOTH("a download takes the memory of one that is gone, and of no other") {
-  Ex const ex;
+TEST_CASE("a download takes the memory of one that is gone, and of no other <gpu>") {
+  fw::gpu const ex;
   std::vector<int> numbers(1'000'000, 1);
   auto const ones = fw::upload(ex, numbers);
   numbers.assign(900'000, 2);
@@ -22,6 +22,13 @@ TEST_ON_BOTH("a download takes the memory of one that is gone, and of no other")
   CHECK(second.data() == first);
   CHECK(third.data() != first);
   CHECK(std::ranges::equal(second, numbers));
+}
+
+TEST_CASE("on the CPU it keeps none") {
+  auto& cache = fw::detail::host_cache::of_process();
+  auto const before = cache.idle_bytes();
+  CHECK(fw::download(fw::cpu{}, std::vector<int>(3'000'000)).size() == 3'000'000);
+  CHECK(cache.idle_bytes() == before);
 }
 
 TEST_CASE("at most a gibibyte lies idle, and the oldest goes first") {

@@ -3,6 +3,7 @@
 
 #include <furrow/array/make_array.hpp>
 #include <furrow/map/copy.hpp>
+#include <type_traits>
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {
@@ -41,11 +42,13 @@ template <executor Ex, class X>
 
 /// A new dense array in pageable host memory that holds a copy of `x`. Waits.
 ///
-/// Up to 1 GiB of the memory of such arrays is kept for later ones when they go. For the full speed
-/// of the bus, `copy` into a pinned array instead.
+/// On a GPU, up to 1 GiB of the memory of such arrays is kept for later ones when they go. For the
+/// full speed of the bus, `copy` into a pinned array instead.
 template <executor Ex, class X>
 [[nodiscard]] auto download(Ex ex, X const& x) {
-  return detail::duplicate("download", ex, detail::recycled{}, x, detail::row_layout::dense);
+  // On `cpu` the memory is freed at once, so that ASan sees a view that outlives it.
+  using allocator = std::conditional_t<std::is_same_v<Ex, gpu>, detail::recycled, cpu>;
+  return detail::duplicate("download", ex, allocator{}, x, detail::row_layout::dense);
 }
 
 }  // namespace FURROW_MODE
