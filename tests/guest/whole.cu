@@ -127,6 +127,32 @@ void sums_and_lists(Ex ex) {
   expect(fw::sum(ex, owners.sub(0, 1)) == side - 1, "histogram, reduce_rows and sum");
 }
 
+struct green {
+  __host__ __device__ int operator()(uchar3 pixel) const { return pixel.y; }
+};
+
+template <class Ex>
+void wide_filters(Ex ex) {
+  auto image = fw::make_array<uchar3>(ex, {200, 600});
+  fw::fill(ex, image.sub({100, 300, 1, 1}), uchar3{1, 225, 2});
+  auto const src = fw::sampler(image, fw::border::mirror);
+  auto out = fw::make_array<uchar3>(ex, image.shape());
+  auto const greens = [&] {
+    return fw::reduce(ex, fw::lazy::transform<int>(out, green{}), 0, plus{});
+  };
+
+  fw::box_mean(ex, src, out, {15, 15});
+  expect(greens() == 225, "box_mean");
+  fw::dilate(ex, src, out, fw::footprint::disk(10));
+  expect(greens() == 317 * 225, "dilate by a disk");
+  std::vector const ones(11 * 11, 1.0F);
+  fw::correlate(ex, src, out, fw::view2d<float const, fw::host>{ones.data(), {11, 11}});
+  expect(greens() == 11 * 11 * 225, "correlate");
+  fw::fill(ex, image, uchar3{1, 7, 2});
+  fw::gaussian(ex, src, out, 3.0);
+  expect(greens() == 7 * 200 * 600, "gaussian");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -136,5 +162,6 @@ int main(int argc, char** argv) {
     composition(ex);
     volumes(ex);
     sums_and_lists(ex);
+    wide_filters(ex);
   });
 }
