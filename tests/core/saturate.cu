@@ -35,7 +35,7 @@ struct mix {
     float3 sum = 2 * a - a / 4.0 + float3{1, 2, 3} * a;
     sum += 1;
     sum *= a;
-    sum -= 8 / a;
+    sum -= -8 / -a;
     return sum /= 2;
   }
 };

@@ -100,6 +100,7 @@ TEST_ON_BOTH("erode and dilate by any pattern, which is not mirrored") {
         rectangle({2, -20, 7, 12}), fw::pattern{{-900, 0}, {900, 1}}}) {
     check_dilate<u8>(Ex{}, taps, offsets_of(taps));
     check_erode<float>(Ex{}, taps, offsets_of(taps));
+    check_erode<u8>(Ex{}, fw::footprint{taps}, offsets_of(taps));
   }
 }
 
@@ -195,10 +196,9 @@ TEST_CASE("an empty shape and a bad radius are refused") {
   auto const image = fw::make_array<u8>(ex, {3, 3});
   auto out = fw::make_array<u8>(ex, image.shape());
   auto const src = fw::sampler(image, fw::border::clamp);
-  CHECK_REFUSED("'taps' is empty", fw::erode(ex, src, out, {}));
+  CHECK_REFUSED("'shape' is empty", fw::erode(ex, src, out, {}));
   CHECK_NOTHROW(fw::erode(ex, src, out, {{0, 0}, {1, 1}}));
-  CHECK_REFUSED("the footprint is empty",
-                compiled::closing(ex, src, out.view(), fw::footprint{image}));
+  CHECK_REFUSED("'shape' is empty", compiled::closing(ex, src, out.view(), fw::footprint{image}));
   CHECK_REFUSED("'radius' is -1", fw::footprint::disk(-1));
   CHECK_REFUSED("'radius' is 2000000", fw::footprint::box(2'000'000));
 }

@@ -52,5 +52,10 @@ FURROW_CHANNELWISE(*, *=)
 FURROW_CHANNELWISE(/, /=)
 #undef FURROW_CHANNELWISE
 
+template <detail::real_vector A>
+[[nodiscard]] FURROW_HOST_DEVICE A operator-(A const& a) {
+  return detail::pixel_by_channel<A>([&](int c) { return -detail::channel_of(a, c); });
+}
+
 }  // namespace channelwise
 }  // namespace furrow

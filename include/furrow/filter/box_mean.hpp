@@ -79,7 +79,8 @@ void mean_of_boxes(filter_arguments<Call, Ex, Rank, T, Out> const& args, shape2 
 inline namespace FURROW_MODE {
 
 /// Sets each pixel to the mean of a box of that shape, anchored at size / 2. Each side lies in
-/// 1..32768. Integers of up to 32 bits are summed exactly, and rounded once.
+/// 1..32768. Integers of up to 32 bits are summed exactly, and an integer result is rounded once.
+/// Floats are summed before they are divided, so a sum beyond their range gives infinity.
 ///
 /// Takes two passes and a scratch image of sums, whatever the box.
 template <executor Ex, class Src, class Out>

@@ -87,6 +87,8 @@ class footprint {
     }
   }
 
+  explicit footprint(pattern const& taps) : chords_(detail::chords_of(taps)) {}
+
   /// The square of side 2 * radius + 1.
   [[nodiscard]] static footprint box(detail::number auto radius) {
     return {"footprint::box", detail::to_index(radius), detail::half_box};

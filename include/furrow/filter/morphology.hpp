@@ -19,10 +19,7 @@ concept morphology_shape = std::same_as<Shape, footprint> || std::convertible_to
 template <class Shape>
 chords require_chords(char const* function, Shape const& shape) {
   chords all = detail::chords_of(shape);
-  if (all.empty()) {
-    refuse(function, std::same_as<Shape, footprint> ? "the footprint" : "'taps'",
-           " is empty, so there is no pixel to choose");
-  }
+  if (all.empty()) refuse(function, "'shape' is empty, so there is no pixel to choose");
   return all;
 }
 
@@ -82,7 +79,7 @@ inline namespace FURROW_MODE {
 /// Sets each pixel to the least of those at the offsets of `shape` from it.
 ///
 /// A large box takes two passes and a scratch image, at a cost that does not grow with it. Any
-/// other shape costs in proportion to its rows.
+/// other shape costs in proportion to its rows, or beyond a width of 130 or so, to its area.
 template <executor Ex, class Src, class Out, detail::morphology_shape Shape = pattern>
 void erode(Ex ex, Src const& src, Out&& out, Shape const& shape) {
   detail::traced<detail::erode_call> const call("erode");
