@@ -2,6 +2,7 @@
 // the other, and an image as a batch of one, so neither costs it a further kernel.
 #pragma once
 
+#include <furrow/core/detail/channels.hpp>
 #include <furrow/stencil/detail/batch.hpp>
 #include <furrow/stencil/detail/bordered_image.hpp>
 

@@ -78,12 +78,13 @@ struct by_ring {
  private:
   static constexpr int count = channel_count<T>;
   static constexpr int each = ring::each;
+  using step_tile =
+      channel_tile<real, ring::step_rows / warps_per_block, ring::width / warp_size + 1>;
 
   // Shared memory holds the ring, and then a step's pixels.
   [[nodiscard]] __device__ static real* ring_words() { return dynamic_shared<real>(); }
-  [[nodiscard]] __device__ auto tile() const {
-    return channel_tile<real, ring::step_rows / warps_per_block, ring::width / warp_size + 1>{
-        ring_words() + plan.ring_rows * ring::ring_pitch, plan.pitch};
+  [[nodiscard]] __device__ step_tile tile() const {
+    return {ring_words() + plan.ring_rows * ring::ring_pitch, plan.pitch};
   }
 
   [[nodiscard]] __device__ int wrapped(int row) const {

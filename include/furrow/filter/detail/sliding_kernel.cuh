@@ -125,7 +125,7 @@ struct by_sliding {
     for (int i = 0; i < segment; ++i) read[i] = own[i];
 #pragma unroll
     for (int k = 1; k < segment - 1; ++k) {
-      if (k >= length) break;
+      if (k >= length) continue;
 #pragma unroll
       for (int i = 0; i < segment; ++i) {
         own[i] = Op::join(own[i], i + k < segment ? read[i + k] : next[(i + k) % segment]);
