@@ -149,9 +149,10 @@ struct pixel_pair {
 
     // Under the exponent of 2^23, a small integer is a float at once. A conversion is slow.
     auto const from_byte = [&](int byte) {
-      auto const word = __funnelshift_r(held[byte / 4], held[byte / 4 + 1], 8U * skew);
-      unsigned const picks =
-          sizeof(channel_t<T>) == 1 ? 0x7440 + byte % 4 : 0x7410 + 0x11 * (byte % 4);
+      auto const word =
+          __funnelshift_r(held[byte / 4], held[byte / 4 + 1], static_cast<unsigned>(8 * skew));
+      auto const picks = static_cast<unsigned>(
+          sizeof(channel_t<T>) == 1 ? 0x7440 + byte % 4 : 0x7410 + 0x11 * (byte % 4));
       return __uint_as_float(__byte_perm(word, 0x4B000000, picks)) - short_between::first_whole;
     };
     auto const pixel = [&](int offset) {
