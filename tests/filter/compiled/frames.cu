@@ -1,9 +1,9 @@
 // As PyTorch builds its extensions.
-// NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the names are CUDA's
 #define __CUDA_NO_HALF_OPERATORS__
 #define __CUDA_NO_HALF_CONVERSIONS__
 #define __CUDA_NO_BFLOAT16_CONVERSIONS__
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
