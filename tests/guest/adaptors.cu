@@ -5,7 +5,7 @@
 #include <furrow/interop/span.hpp>
 #include <furrow/interop/thrust.cuh>
 
-#include "../packaging/consumer/tour.cuh"
+#include "tour.cuh"
 
 #if __has_include(<cuda/buffer>)
 #include <cuda/buffer>

@@ -1,9 +1,9 @@
-// The consumer's tour, and with it the families and kernels that it leaves out.
+// The tour, and with it the families and kernels that it leaves out.
 #include <cstdint>
 #include <furrow/furrow.cuh>
 #include <vector>
 
-#include "../packaging/consumer/tour.cuh"
+#include "tour.cuh"
 
 namespace {
 
