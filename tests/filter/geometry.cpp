@@ -92,6 +92,8 @@ TEST_CASE("a ring fits its card, and takes a Gaussian of sigma 5 on any") {
         if (side <= 41 && channels == 1) REQUIRE(plan.has_value());
         if (!plan) continue;
         CHECK(plan->shared_bytes <= card.shared_bytes);
+        CHECK(card.resident_blocks(plan->shared_bytes, 32) <=
+              card.multiprocessors * detail::tuning::ring_blocks);
         CHECK(plan->ring_rows >= side + 31);
         CHECK(plan->rows > 0);
       }

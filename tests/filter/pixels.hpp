@@ -89,6 +89,11 @@ inline std::vector<setting> wide_settings() {
           {{90, 420}, mirror, 0, {40, 130, 9, 150}, symmetric}};
 }
 
+/// Images with tiles that touch no edge, and so load in ways of their own: aligned, and not.
+inline std::vector<setting> inner_settings() {
+  return {{{135, 290}, fw::border::clamp}, {{135, 290}, fw::border::constant, 1}};
+}
+
 template <class T>
 auto any_values() {
   if constexpr (std::is_signed_v<T>) return whole_numbers<T>(-30'000, 30'000);

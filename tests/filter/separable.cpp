@@ -33,6 +33,10 @@ TEST_ON_BOTH("with lists of any length too, the constant border included") {
   for (fw::shape2 const size : {fw::shape2{1, 1}, {21, 21}, {1100, 2}}) {
     check_separable<u8>(Ex{}, size, few_settings());
   }
+  // Tiles that start at each place in a vector, up to and past the widest that loads word by word.
+  for (int const length : {1, 3, 5, 7, 9, 30, 33, 34}) {
+    check_separable<float>(Ex{}, {2, length}, inner_settings());
+  }
   // On either side of the longest that one pass takes.
   for (fw::shape2 const size : {fw::shape2{96, 1}, {1, 96}, {97, 1}, {1, 97}}) {
     check_separable<float>(Ex{}, size, wide_settings());

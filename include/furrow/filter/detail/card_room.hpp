@@ -20,6 +20,11 @@ struct card_room {
     return greater(shared_bytes / 2 - reserved_bytes, least_block_bytes);
   }
 
+  // The least that a block takes for an SM to hold no more than so many.
+  [[nodiscard]] constexpr int bytes_for_at_most(int blocks) const {
+    return shared_bytes / (blocks + 1) - reserved_bytes + 1;
+  }
+
   // In the whole GPU, of a kernel whose registers allow an SM `most`.
   [[nodiscard]] constexpr index_t resident_blocks(int block_bytes, int most) const {
     return index_t{multiprocessors} *

@@ -136,6 +136,33 @@ struct channel_tile {
     return skew;
   }
 
+  // The same word by word, from any address. Declines unless `part` lies in the image, and a lane
+  // has Cols - 1 or Cols words of each row.
+  template <class T>
+  __device__ __forceinline__ bool start_words(bordered_image<T> const& image,
+                                              channel_rect const& part) const {
+    if (part.width < (Cols - 1) * warp_size || part.width > Cols * warp_size ||
+        !lies_within({part.row, part.channel, part.rows, part.width},
+                     {image.shape().rows, image.shape().cols * channel_count<T>})) {
+      return false;
+    }
+    Word const* from =
+        detail::channels_in(image.leaf(), part.row + warp_id()) + part.channel + lane_id();
+    Word* to = words + warp_id() * pitch + lane_id();
+    bool const has_last = (Cols - 1) * warp_size + lane_id() < part.width;
+#pragma unroll 1
+    for (int row = uniform_warp_id(); row < part.rows; row += warps_per_block) {
+      to = detail::settled_in_shared(to);
+#pragma unroll
+      for (int c = 0; c < Cols; ++c) {
+        if (c < Cols - 1 || has_last) async_copy_element(to + c * warp_size, from + c * warp_size);
+      }
+      from = detail::advance_bytes(from, warps_per_block * image.leaf().pitch);
+      to += warps_per_block * pitch;
+    }
+    return true;
+  }
+
  private:
   struct warp_rows {
     index_t offset;  // in the image, of the row that this lane has found
@@ -172,7 +199,8 @@ struct channel_tile {
     constexpr bool only_copies = std::is_same_v<Convert, to_real<Word>> && std::is_same_v<X, Word>;
     Word* const to = detail::settled_in_shared(words + warp_id() * pitch + col * Stride);
     from = detail::settled_in_global(from);
-    // A lane repeats its last row, and for a column that it lacks its first. Tests would cost more.
+    // A lane repeats its last row, and for a column that it lacks its first, so loads need no
+    // tests.
     int const last = has_last ? (Count - 1) * warp_size : 0;
     auto const column = [&](int c) { return c == Count - 1 ? last : c * warp_size; };
 

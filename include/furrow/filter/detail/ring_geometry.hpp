@@ -48,6 +48,8 @@ std::optional<ring_plan> plan_ring(shape3 shape, shape2 weights, int channels, c
   plan.shared_bytes =
       size_of<Real> * (ring::step_rows * plan.pitch + plan.ring_rows * ring::ring_pitch);
   if (plan.shared_bytes > card.roomy_block_bytes()) return std::nullopt;
+  // A further block, where ptxas has left it the registers, would take the rest of L1.
+  plan.shared_bytes = greater(plan.shared_bytes, card.bytes_for_at_most(tuning::ring_blocks));
 
   // A block's first steps only fill its ring. Long blocks make little of that, but the last of them
   // leave the GPU idle for longer, so the cheapest number of whole waves wins.

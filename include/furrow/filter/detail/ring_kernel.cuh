@@ -96,7 +96,7 @@ struct by_ring {
                                              tile_columns inside, int skipped) const {
     part.row += skipped;
     if constexpr (std::is_same_v<channel_t<T>, real>) {
-      if (tile().start_vectors(image, part, 0) == 0) return;
+      if (tile().start_vectors(image, part, 0) == 0 || tile().start_words(image, part)) return;
     }
     tile().start_load(image, part, inside, to_real<real>{});
   }
