@@ -76,6 +76,7 @@ TEST_ON_BOTH("erode and dilate by boxes") {
     auto const taps = offsets_of(box);
     check_dilate<u8>(Ex{}, box, taps, radius <= 2 ? usual_settings() : few_settings());
     check_dilate<uchar3>(Ex{}, box, taps, radius <= 3 ? wide_settings() : few_settings());
+    if (radius <= 3) check_dilate<uchar3>(Ex{}, box, taps, inner_settings());
     check_erode<u16>(Ex{}, box, taps);
     check_erode<float>(Ex{}, box, taps);
     check_erode<double, float>(Ex{}, fw::footprint::box(radius), taps);

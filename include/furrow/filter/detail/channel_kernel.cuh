@@ -97,8 +97,8 @@ struct by_channel_pairs {
     bordered_image<T> const image = batch.image.layer(corner.layer);
     shared_tile<T> const tile{dynamic_shared<T>(), (cols + 2 * margin) / length};
     index2 const origin{image.region.row + corner.row - R, image.region.col + corner.col - margin};
-    if (!tile.template load_inner<rows + 2 * R, cols + 2 * margin, cols + 2 * margin>(image,
-                                                                                      origin)) {
+    constexpr int wide = cols + 2 * margin;
+    if (!tile.template load_inner<rows + 2 * R, wide, wide, margin - R>(image, origin)) {
       tile.load(image, origin, rows + 2 * R, margin - R, margin + cols + R);
     }
 

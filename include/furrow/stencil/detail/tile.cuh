@@ -57,10 +57,12 @@ struct shared_tile {
   }
 
   // The same for Rows x Cols pixels by a whole block, with little arithmetic. Declines unless the
-  // tile lies inside the image, and is aligned there.
-  template <int Rows, int Cols, int Pitch>
+  // tile lies inside the image, and is aligned there. Nobody reads the Unread columns at either
+  // end.
+  template <int Rows, int Cols, int Pitch, int Unread = 0>
   __device__ __forceinline__ bool load_inner(bordered_image<T> const& image, index2 origin) const {
-    constexpr int across = Cols * size_of<T> / vector_bytes;
+    constexpr int skipped = Unread * size_of<T> / vector_bytes;
+    constexpr int across = Cols * size_of<T> / vector_bytes - 2 * skipped;
     constexpr int apart = Pitch * size_of<T> / vector_bytes;
     constexpr int down = block_size / across;
     static_assert(Cols * size_of<T> % vector_bytes == 0 && down > 0);
@@ -71,10 +73,11 @@ struct shared_tile {
       return false;
     }
     int const row = thread_id() / across;
-    auto* const to = reinterpret_cast<uint4*>(pixels) + thread_id() + row * (apart - across);
+    auto* const to =
+        reinterpret_cast<uint4*>(pixels) + skipped + thread_id() + row * (apart - across);
     auto const* from =
         detail::advance_bytes(reinterpret_cast<uint4 const*>(corner), row * image.leaf().pitch) +
-        thread_id() % across;
+        skipped + thread_id() % across;
     if (row < down) {
 #pragma unroll
       for (int r = 0; r < Rows; r += down) {
