@@ -1,5 +1,6 @@
 #include <cuda_fp16.h>
 
+#include <array>
 #include <cmath>
 #include <furrow/stencil.cuh>
 #include <limits>
@@ -65,7 +66,22 @@ struct by_quarters {
   }
 };
 
-// Whole weights make such sums exact.
+// Calls add(pixel, weight) for the four pixels around a position that counts quarters. Such weights
+// make the sums exact.
+template <class Image, class Add>
+void for_each_corner(Image const& image, fw::index2 at, fw::borders mode, Add add) {
+  auto const share = [](index_t place, int next) {
+    return next == 1 ? place & 3 : 4 - (place & 3);
+  };
+  for (int const down : {0, 1}) {
+    for (int const across : {0, 1}) {
+      add(read_bordered(image, (at.row >> 2) + down, (at.col >> 2) + across, mode,
+                        typename decltype(image.view)::value_type{}),
+          static_cast<float>(share(at.row, down) * share(at.col, across)) / 16);
+    }
+  }
+}
+
 template <class T, class Ex>
 void check_quarters(fw::border mode, index_t offset) {
   arena<Ex> memory(1 << 15);
@@ -75,22 +91,29 @@ void check_quarters(fw::border mode, index_t offset) {
   auto const src = fw::sampler(image.view, mode);
   fw::tabulate(Ex{}, out.view, by_quarters<decltype(src)>{src});
   for (index_t i = 0; i < out.view.size(); ++i) {
-    fw::index2 const at{i / 44, i % 44};
     out[i] = {};
-    for (int corner = 0; corner < 4; ++corner) {
-      T const pixel = read_bordered(image, at.row / 4 - 1 + corner / 2, at.col / 4 - 1 + corner % 2,
-                                    {.rows = mode, .cols = mode}, T{});
-      auto const share = [](index_t place, int next) {
-        return next == 1 ? place % 4 : 4 - place % 4;
-      };
-      auto const weight =
-          static_cast<float>(share(at.row, corner / 2) * share(at.col, corner % 2)) / 16;
-      out[i] = {out[i].x + weight * pixel.x, out[i].y + weight * pixel.y,
-                out[i].z + weight * pixel.z};
-    }
+    for_each_corner(image, {i / 44 - 4, i % 44 - 4}, {.rows = mode, .cols = mode},
+                    [&](T pixel, float weight) {
+                      out[i] = {out[i].x + weight * pixel.x, out[i].y + weight * pixel.y,
+                                out[i].z + weight * pixel.z};
+                    });
   }
   REQUIRE_MIRRORED(memory);
 }
+
+// Turns and shrinks, and so visits quarters of pixels, far outside too.
+template <class Sampler>
+struct turned {
+  Sampler src;
+
+  __host__ __device__ static fw::index2 quarters(index_t row, index_t col) {
+    return {3 * row + 2 * col - 900, 3 * col - 2 * row + 100};
+  }
+  __host__ __device__ float operator()(index_t row, index_t col) const {
+    fw::index2 const at = quarters(row, col);
+    return src.linear(static_cast<float>(at.row) / 4, static_cast<float>(at.col) / 4);
+  }
+};
 
 }  // namespace
 
@@ -138,6 +161,39 @@ TEST_ON_BOTH("linear of colours is the same inside the image and at its edges, a
   for (fw::border const mode : all_borders) {
     check_quarters<uchar3, Ex>(mode, static_cast<index_t>(mode));
     check_quarters<ushort3, Ex>(mode, 2 * static_cast<index_t>(mode));
+  }
+}
+
+TEST_ON_BOTH("a warp of a whole frame goes through each axis's own border") {
+  using turn = turned<fw::sampler<u8, typename Ex::space>>;
+  static_assert(fw::detail::may_hold_sampler<turn>);
+  static_assert(!fw::detail::may_hold_sampler<std::array<fw::view2d<float>, 8>>);
+  constexpr fw::shape2 shape{601, 907};
+  for (std::size_t b = 0; b < all_borders.size(); ++b) {
+    fw::borders const mode{.rows = all_borders[b],
+                           .cols = all_borders[(b + 1) % all_borders.size()]};
+    arena<Ex> memory(3 << 20);
+    auto const image = memory.template rows<u8>({300, 400}, 1, 3);
+    auto const out = memory.template rows<float>(shape, 4, 8);
+    memory.publish();
+    fw::tabulate(Ex{}, out.view, turn{fw::sampler(image.view, mode)});
+    for (index_t i = 0; i < out.view.size(); ++i) {
+      out[i] = 0;
+      for_each_corner(
+          image, turn::quarters(i / shape.cols, i % shape.cols), mode,
+          [&](u8 pixel, float weight) { out[i] += weight * static_cast<float>(pixel); });
+    }
+    REQUIRE_MIRRORED(memory);
+  }
+}
+
+TEST_ON_BOTH("linear of an empty image is the constant") {
+  for (fw::border const mode : all_borders) {
+    for (fw::shape2 const shape : {fw::shape2{0, 3}, {3, 0}}) {
+      auto const none = fw::make_array<u8>(Ex{}, shape);
+      CHECK(linear<float>(Ex{}, fw::sampler(none, mode, 7), {-1.5F, 0, 0.5F}, {0.5F, 0, 9}) ==
+            std::vector(3, 7.F));
+    }
   }
 }
 

@@ -104,6 +104,18 @@ constexpr tiling plan_tiles(shape2 shape, int length, int min_steps, int max_ste
   return {each, {ceil_div(shape.rows, each.rows()), ceil_div(packets, each.packets())}};
 }
 
+// The same with few lanes to a row, so that a warp and a block each cover a compact area.
+constexpr tiling plan_compact_tiles(shape2 shape, int length, int max_steps) {
+  index_t const packets = greater<index_t>(shape.cols / length, 1);
+  tile_shape each{ceil_log2(tuning::least_row_lanes), max_steps};
+  for (; each.steps > 1; each.steps /= 2) {
+    int const waves =
+        each.packets() * length > tuning::sampling_tile_cols ? tuning::sampling_waves : 1;
+    if (shape.rows * packets / each.steps >= waves * tuning::resident_threads) break;
+  }
+  return {each, {ceil_div(shape.rows, each.rows()), ceil_div(packets, each.packets())}};
+}
+
 // The blocks, a power of two, that share the live part of a counted input of so many tiles.
 constexpr index_t sharing_blocks(index_t tiles) {
   return index_t{1} << ceil_log2(greater(lesser(tiles, tuning::looping_blocks),

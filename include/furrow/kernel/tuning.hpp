@@ -48,6 +48,11 @@ inline constexpr int map_bytes_in_flight = 32;
 // generated words, or of anything else.
 inline constexpr int generated_steps = 16;
 inline constexpr int loadless_steps = 4;
+// A function that holds a sampler may read along slanted lines, which L1 serves best in compact
+// tiles. The image's border makes their cost uneven, so they grow beyond this width only while
+// there are so many waves of them.
+inline constexpr int sampling_tile_cols = 64;
+inline constexpr int sampling_waves = 3;
 // Shorter rows leave too many lanes idle. A copy or a fill gains from even one packet a row, but
 // any other function may be costly.
 inline constexpr int map_least_cols = 16;

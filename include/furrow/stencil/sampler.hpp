@@ -3,6 +3,7 @@
 #include <furrow/core/detail/channels.hpp>
 #include <furrow/core/detail/element.hpp>
 #include <furrow/core/detail/uninitialized_storage.hpp>
+#include <furrow/kernel/sampler_mark.hpp>
 #include <furrow/stencil/detail/batch.hpp>
 #include <furrow/stencil/detail/interpolation.hpp>
 #include <furrow/stencil/detail/sampled.hpp>
@@ -152,13 +153,19 @@ class sampler {
   }
 
   template <class Position>
-  FURROW_ACCESSOR value_type pixel(Position at) const {
+  FURROW_ACCESSOR void check_read(Position at) const {
     static_assert(std::is_same_v<Position, detail::position_t<dimensions>>,
                   "furrow::sampler: a position is (row, col) in a 2D image, and (layer, row, col) "
                   "in a 3D one");
     detail::touch<Space>();
     image_.limit.check(at.row);
-    return detail::pixel_at<Space>(image_, at);
+  }
+
+  template <class Position>
+  FURROW_ACCESSOR value_type pixel(Position at) const {
+    check_read(at);
+    return detail::mapped_pixel<Space>(image_,
+                                       detail::map_position(at, image_.shape(), image_.mode));
   }
 
   // These take a `layer` in a volume, and otherwise none.
@@ -177,21 +184,29 @@ class sampler {
         return inside(down, across, layer...);
       }
     }
-    detail::between<detail::real_t<value_type>> const down(y);
-    detail::between<detail::real_t<value_type>> const across(x);
-    auto const value = along_row(down.pixel, across, layer...);
-    if (down.fraction == 0) return value;
-    return detail::blend<value_type>(value, along_row(down.pixel + 1, across, layer...),
-                                     down.fraction);
+    using between = detail::between<detail::real_t<value_type>>;
+    return anywhere(between(y), between(x), layer...);
   }
 
+  // Each axis goes through its border once, and then the four pixels load together.
   template <class Real, class... Layer>
-  FURROW_ACCESSOR auto along_row(index_t row, detail::between<Real> const& across,
-                                 Layer... layer) const {
-    auto const value = detail::as_real((*this)(layer..., row, across.pixel));
-    if (across.fraction == 0) return value;
-    return detail::blend<value_type>(
-        value, detail::as_real((*this)(layer..., row, across.pixel + 1)), across.fraction);
+  FURROW_ACCESSOR auto anywhere(detail::between<Real> down, detail::between<Real> across,
+                                Layer... layer) const {
+    using position = detail::position_t<2 + sizeof...(Layer)>;
+    check_read(position{layer..., down.pixel, across.pixel});
+    check_read(position{layer..., down.next(), across.next()});
+    auto const shape = image_.shape();
+    auto const rows = detail::map_pair(down.pixel, down.next(), shape.rows, image_.mode.rows);
+    auto const cols = detail::map_pair(across.pixel, across.next(), shape.cols, image_.mode.cols);
+    ((layer = detail::map_index(layer, detail::layers_of(shape), image_.mode.layers)), ...);
+    auto const along = [&](index_t row) {
+      auto const read = [&](index_t col) {
+        return detail::as_real<value_type>(
+            detail::mapped_pixel<Space>(image_, position{layer..., row, col}));
+      };
+      return detail::blend<value_type>(read(cols.first), read(cols.second), across.fraction);
+    };
+    return detail::blend<value_type>(along(rows.first), along(rows.second), down.fraction);
   }
 
   // Where all four pixels lie in memory, they load at once, with no thought for the border.
@@ -211,7 +226,8 @@ class sampler {
         between_pair(upper), between_pair(detail::advance_bytes(upper, rows.pitch)), down.fraction);
   }
 
-  detail::sampled_image<T> image_;
+  alignas(detail::greater(detail::sampler_alignment,
+                          alignof(detail::sampled_image<T>))) detail::sampled_image<T> image_;
 };
 
 template <class Image, class... Outside>

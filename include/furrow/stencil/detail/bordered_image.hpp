@@ -32,6 +32,25 @@ FURROW_HOST_DEVICE inline index_t map_index(index_t i, index_t size, border mode
   return within(i, size) ? i : map_outside(i, size, mode);
 }
 
+struct index_pair {
+  index_t first;
+  index_t second;
+};
+
+// map_index of two, for reads that often lie outside: the usual borders take no call.
+FURROW_HOST_DEVICE inline index_pair map_pair(index_t first, index_t second, index_t size,
+                                              border mode) {
+  auto const both = [&](auto map) { return index_pair{map(first), map(second)}; };
+  if (mode == border::constant) {
+    return both([&](index_t i) { return within(i, size) ? i : no_pixel; });
+  }
+  // Along an empty axis that gives no_pixel too.
+  if (mode == border::clamp) {
+    return both([&](index_t i) { return lesser(greater<index_t>(i, 0), size - 1); });
+  }
+  return both([&](index_t i) { return map_index(i, size, mode); });
+}
+
 // map_index in four instructions, for an `i` less than `size` outside. There every border is
 // linear.
 class near_border {

@@ -30,6 +30,9 @@ struct between {
       pixel = detail::to_index(coordinate);
     }
   }
+
+  // The other pixel that counts, or else the same.
+  [[nodiscard]] FURROW_HOST_DEVICE index_t next() const { return pixel + (fraction == 0 ? 0 : 1); }
 };
 
 // The same for a float in a few instructions, none of them a conversion. Right only if holds_pair.

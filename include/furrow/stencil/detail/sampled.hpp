@@ -79,13 +79,12 @@ void take_in_halo(bordered<Source>& image) {
   image.limit = limit;
 }
 
-// The pixel at any position, from the code of either side.
+// The pixel at a position that has been through map_position, from the code of either side.
 template <class Space, class Source, class Position>
-FURROW_ACCESSOR auto pixel_at(bordered<Source> const& image, Position position) {
+FURROW_ACCESSOR auto mapped_pixel(bordered<Source> const& image, Position at) {
   static_assert(!Source::has_stencils && value_types<Source>::type::size == 1,
                 "furrow::sampler: that of a zip or a lazy stencil is read by stencils only; for "
                 "single pixels, sample each array, or fw::copy the lazy view to one");
-  auto const at = map_position(position, image.shape(), image.mode);
   if (!is_pixel(at)) return image.outside;
   auto const leaves = detail::leaf_values(image.pixels.leaves, stacked(at, image.shape()));
   if constexpr (is_plain<Source>) {
