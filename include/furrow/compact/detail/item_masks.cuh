@@ -4,17 +4,10 @@
 
 #include <cuda_runtime.h>
 
+#include <furrow/kernel/bits.cuh>
 #include <furrow/kernel/warp.cuh>
 
 namespace furrow::detail::inline FURROW_MODE {
-
-// if (passes) bits |= 1 << i, as one predicated add. The compiler would select and then OR, and for
-// bytes these instructions bound the kernel.
-__device__ __forceinline__ void add_bit_if(bool passes, unsigned& bits, int i) {
-  asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, %2; }"
-      : "+r"(bits)
-      : "r"(passes ? 1U : 0U), "r"(1U << i));
-}
 
 // A bit for each item of the Depth packets that a lane holds. In input order, packet j of every
 // lane comes before packet j + 1 of any.
