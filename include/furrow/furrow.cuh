@@ -6,6 +6,7 @@
 #include <furrow/compact.cuh>
 #include <furrow/core.hpp>
 #include <furrow/filter.cuh>
+#include <furrow/label.cuh>
 #include <furrow/launch.cuh>
 #include <furrow/reduce.cuh>
 #include <furrow/scan.cuh>

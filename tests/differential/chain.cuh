@@ -7,6 +7,7 @@
 #include <cmath>
 #include <functional>
 #include <furrow/compact.cuh>
+#include <furrow/label.cuh>
 #include <furrow/reduce.cuh>
 #include <furrow/scan.cuh>
 #include <numeric>
@@ -16,6 +17,7 @@
 
 #include "differential/functions.cuh"
 #include "filter/compiled.hpp"
+#include "label/reference.hpp"
 #include "stencil/reference.hpp"
 #include "support/functions.hpp"
 
@@ -40,7 +42,7 @@ class chain {
         &chain::swap,         &chain::scan};
     if constexpr (std::is_same_v<T, u8>) {
       calls.insert(calls.end(), {&chain::erode, &chain::box_mean, &chain::median, &chain::correlate,
-                                 &chain::histogram});
+                                 &chain::histogram, &chain::label});
     }
     if constexpr (std::is_same_v<T, u8> || std::is_same_v<T, u32>) {
       calls.insert(calls.end(), {&chain::reduce_lines, &chain::run_lengths, &chain::expand});
@@ -140,6 +142,24 @@ class chain {
     for (T const item : now_.items()) {
       if (item < counts.view.size()) ++counts[item];
     }
+  }
+
+  // In place, if the blobs are so few that a byte numbers them.
+  void label() {
+    note("label");
+    keeps const pred = draw_predicate();
+    auto const neighbours = draw(2) == 0 ? fw::connectivity::four : fw::connectivity::eight;
+    flooded const expected({1, shape().rows, shape().cols}, neighbours,
+                           [&](index_t, index_t r, index_t c) { return pred(now_(r, c)); });
+    fw::label_async(ex_, fw::lazy::transform<bool>(now_.view, pred), now_.view,
+                    expect_total(expected.blobs), neighbours);
+    if (expected.blobs.size() <= 255) {
+      predict(now_, [&](index_t r, index_t c) { return static_cast<T>(expected(0, r, c)); });
+    }
+    auto const blobs = place_list<fw::blob>(expected.blobs);
+    fw::measure_blobs(ex_, now_.view, blobs.line());
+    predict_list(blobs, measured({1, shape().rows, shape().cols}, blobs.view.size(),
+                                 [&](index_t, index_t r, index_t c) { return now_(r, c); }));
   }
 
   void scan() {

@@ -7,6 +7,7 @@ pages = [
   'docs/compaction.md',
   'docs/stencils.md',
   'docs/filters.md',
+  'docs/blobs.md',
   'docs/composition.md',
   'docs/volumes.md',
   'docs/bands.md',

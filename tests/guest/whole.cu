@@ -153,6 +153,16 @@ void wide_filters(Ex ex) {
   expect(greens() == 7 * 200 * 600, "gaussian");
 }
 
+template <class Ex>
+void blobs(Ex ex) {
+  auto image = fw::make_array<int>(ex, {200, 600}, 1);
+  fw::fill(ex, image.sub({0, 300, 200, 1}), 0);
+  auto found = fw::make_array<fw::blob>(ex, fw::label(ex, image, image, fw::connectivity::eight));
+  fw::measure_blobs(ex, image, found);
+  expect(fw::download(ex, found)[1].bounds == fw::rect{0, 301, 200, 299},
+         "label and measure_blobs");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -163,5 +173,6 @@ int main(int argc, char** argv) {
     volumes(ex);
     sums_and_lists(ex);
     wide_filters(ex);
+    blobs(ex);
   });
 }

@@ -116,6 +116,13 @@ constexpr tiling plan_compact_tiles(shape2 shape, int length, int max_steps) {
   return {each, {ceil_div(shape.rows, each.rows()), ceil_div(packets, each.packets())}};
 }
 
+// A tile of one step over a grid of `threads` that is not empty. It has the usual lanes, unless the
+// grid is too narrow or too low for that.
+constexpr tile_shape fitting_tile(shape2 threads, int usual_lane_bits) {
+  int const lane_bits = lesser(usual_lane_bits, ceil_log2(threads.cols));
+  return {greater(lane_bits, block_bits - ceil_log2(threads.rows)), 1};
+}
+
 // The blocks, a power of two, that share the live part of a counted input of so many tiles.
 constexpr index_t sharing_blocks(index_t tiles) {
   return index_t{1} << ceil_log2(greater(lesser(tiles, tuning::looping_blocks),

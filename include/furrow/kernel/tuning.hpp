@@ -328,6 +328,20 @@ inline constexpr int sliding_blocks = 4;
 // A window of so many tiles gains from a launch that totals them first.
 inline constexpr index_t least_totalled_tiles = 3;
 
+// ---- Blobs
+
+// A tile is 2^label_lane_bits words wide where the image allows: what it keeps of a row's words
+// then fills a sector.
+inline constexpr int label_lane_bits = 3;
+// Each waits for barriers and for pointers, so an SM gets all the blocks that it can have.
+inline constexpr int label_blocks = 8;
+// The blobs that a block adds up in shared memory, which is more than noise has in a tile, and the
+// places that one tries before it goes to global memory.
+inline constexpr int blob_slots = 1024;
+inline constexpr unsigned blob_probes = 4;
+// A tile's labels are consecutive in each row, so the next place is not the next slot.
+inline constexpr unsigned blob_probe_step = 389;
+
 // ---- Bands
 
 // Long enough to copy at the bus's full speed, and short enough to fill the pipeline quickly.

@@ -1,0 +1,213 @@
+// measure_blobs on the GPU. A thread holds a patch of 32 labels, and adds up each one that occurs
+// from a bit mask of its pixels. A block adds up its threads' sums in shared memory, so a blob
+// costs global atomics once for each tile, however large it is.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <furrow/kernel/bits.cuh>
+#include <furrow/kernel/enqueue.cuh>
+#include <furrow/kernel/fetch.cuh>
+#include <furrow/kernel/row_threads.cuh>
+#include <furrow/label/detail/blob_sums.hpp>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+inline constexpr int blob_patch_rows = 8;
+inline constexpr int blob_patch_cols = 4;
+inline constexpr int blob_patch_pixels = blob_patch_rows * blob_patch_cols;
+
+// Of the pixels of a patch whose bits are set, row by row, if its corner is at (`top`, `left`).
+__device__ inline blob_sums<unsigned> sums_of_patch(unsigned pixels, unsigned top, unsigned left) {
+  auto const count = [&](unsigned among) { return static_cast<unsigned>(__popc(pixels & among)); };
+  auto const first = [](unsigned bits) {
+    return static_cast<unsigned>(__ffs(static_cast<int>(bits)) - 1);
+  };
+  auto const last = [](unsigned bits) {
+    return static_cast<unsigned>(31 - __clz(static_cast<int>(bits)));
+  };
+  unsigned cols = pixels | pixels >> 16;
+  cols |= cols >> 8;
+  cols = (cols | cols >> 4) & 0xFU;
+  unsigned const area = count(all_lanes);
+  // A sum of coordinates is, for each of their bits, its weight times how many of them have it.
+  return {{area, area * top + count(0xF0F0F0F0) + 2 * count(0xFF00FF00) + 4 * count(0xFFFF0000),
+           area * left + count(0xAAAAAAAA) + 2 * count(0xCCCCCCCC),
+           top + last(pixels) / blob_patch_cols, left + last(cols),
+           ~(top + first(pixels) / blob_patch_cols), ~(left + first(cols))}};
+}
+
+template <class T>
+__device__ void add_field(int field, T& total, T value) {
+  is_sum(field) ? atomicAdd(&total, value) : atomicMax(&total, value);
+}
+
+// A hash table of a tile's blobs, with positions from the tile's `corner`.
+template <class Key>
+class tile_blobs {
+ public:
+  // Called by the whole block, which then needs a barrier.
+  __device__ tile_blobs(blob_total* totals, index2 corner) : totals_(totals), corner_(corner) {
+    for (int i = thread_id(); i < size_of<table> / vector_bytes; i += block_size) {
+      words_at<vector_bytes>(&shared())[i].bits = {};
+    }
+  }
+
+  __device__ void add(Key label, blob_sums<unsigned> const& sums) const {
+    int const slot = slot_for(label);
+    if (slot >= 0) {
+#pragma unroll
+      for (int field = 0; field < blob_fields; ++field) {
+        detail::add_field(field, shared().fields[field][slot], sums.at[field]);
+      }
+    } else {
+#pragma unroll
+      for (int field = 0; field < blob_fields; ++field) {
+        add_to_total(label, field, sums.at[field], sums.at[blob_area]);
+      }
+    }
+  }
+
+  // After a barrier. Neighbouring lanes take the fields of one blob, and so share their accesses.
+  __device__ void close() const {
+    constexpr int lanes = blob_fields + 1;
+    int const field = thread_id() % lanes;
+    if (field == blob_fields) return;
+    for (int i = thread_id() / lanes; i < shared().used; i += block_size / lanes) {
+      int const slot = shared().slots[i];
+      add_to_total(shared().labels[slot], field, shared().fields[field][slot],
+                   shared().fields[blob_area][slot]);
+    }
+  }
+
+ private:
+  struct alignas(vector_bytes) table {
+    Key labels[tuning::blob_slots];
+    unsigned fields[blob_fields][tuning::blob_slots + 1];  // a blob's lie in different banks
+    std::uint16_t slots[tuning::blob_slots];               // the `used` ones
+    int used;
+  };
+
+  __device__ static table& shared() {
+    __shared__ table storage;
+    return storage;
+  }
+
+  // Negative if there is no room.
+  __device__ static int slot_for(Key label) {
+#pragma unroll 1
+    for (unsigned probe = 0; probe < tuning::blob_probes; ++probe) {
+      auto const slot = static_cast<int>(
+          (static_cast<unsigned>(label) + probe * tuning::blob_probe_step) % tuning::blob_slots);
+      Key const owner = atomicCAS(&shared().labels[slot], Key{0}, label);
+      if (owner == 0)
+        shared().slots[atomicAdd(&shared().used, 1)] = static_cast<std::uint16_t>(slot);
+      if (owner == 0 || owner == label) return slot;
+    }
+    return -1;
+  }
+
+  __device__ void add_to_total(Key label, int field, unsigned value, unsigned area) const {
+    auto const origin = static_cast<unsigned long long>(field % 2 != 0 ? corner_.row : corner_.col);
+    detail::add_field<unsigned long long>(field, totals_[label - 1].at[field],
+                                          field == blob_area           ? value
+                                          : is_sum(field)              ? value + area * origin
+                                          : field < blob_not_first_row ? value + origin
+                                                                       : ~(~value + origin));
+  }
+
+  blob_total* totals_;
+  index2 corner_;
+};
+
+template <class Source, class Key>
+struct by_measuring {
+  static constexpr int blocks = 0;
+
+  Source from;
+  measure_job<Key> job;
+  tile_shape each;
+  long_divisor tiles_down;  // a layer
+
+  __device__ void run(tile_grid const& grid) const {
+    index2 const tile = grid.tile();
+    if (tile.row >= grid.tiles.rows || !detail::indices_fit(from)) return;
+    index2 const corner{tiles_down.remainder(tile.row) * each.rows() * blob_patch_rows,
+                        tile.col * each.lanes() * blob_patch_cols};
+    row_threads const self(each.lane_bits);
+    auto const top = static_cast<unsigned>(self.index * blob_patch_rows);
+    auto const left = static_cast<unsigned>(self.lane * blob_patch_cols);
+
+    Key labels[blob_patch_pixels];
+    load(tiles_down.quotient(tile.row), {corner.row + top, corner.col + left}, labels);
+    tile_blobs<Key> const blobs(job.totals, corner);
+    __syncthreads();
+    while (true) {
+      Key label = 0;
+#pragma unroll
+      for (Key const other : labels) label = greater(label, other);
+      if (label == 0) break;
+      unsigned const pixels = take(label, labels);
+      if (label <= job.last) blobs.add(label, sums_of_patch(pixels, top, left));
+    }
+    __syncthreads();
+    blobs.close();
+  }
+
+ private:
+  // Pixels past the layer's edges are background.
+  __device__ __forceinline__ void load(index_t layer, index2 at,
+                                       Key (&labels)[blob_patch_pixels]) const {
+    index_t const rows = job.layer_rows.value() - at.row;
+    index_t const cols = from.shape().cols - at.col;
+    auto const line = [&](int y) {
+      return detail::cursors(from.leaves, layer * job.layer_rows.value() + at.row + y, at.col);
+    };
+    if (rows >= blob_patch_rows && cols >= blob_patch_cols) {
+      decltype(detail::fetch_all<blob_patch_cols>(line(0), 0)) fetched[blob_patch_rows];
+#pragma unroll
+      for (int y = 0; y < blob_patch_rows; ++y) {
+        fetched[y] = detail::fetch_all<blob_patch_cols>(line(y), 0);
+      }
+#pragma unroll
+      for (int i = 0; i < blob_patch_pixels; ++i) {
+        labels[i] = detail::invoke_at<as_value<Key>>(from.project, fetched[i / blob_patch_cols],
+                                                     i % blob_patch_cols);
+      }
+    } else {
+#pragma unroll
+      for (int i = 0; i < blob_patch_pixels; ++i) {
+        int const y = i / blob_patch_cols;
+        int const x = i % blob_patch_cols;
+        labels[i] =
+            y < rows && x < cols ? detail::invoke_at<as_value<Key>>(from.project, line(y), x) : 0;
+      }
+    }
+  }
+
+  // Clears the pixels that have `label`, and returns their bits.
+  __device__ __forceinline__ static unsigned take(Key label, Key (&labels)[blob_patch_pixels]) {
+    unsigned pixels = 0;
+#pragma unroll
+    for (int i = 0; i < blob_patch_pixels; ++i) {
+      detail::add_bit_if(labels[i] == label, pixels, i);
+      if (labels[i] == label) labels[i] = 0;
+    }
+    return pixels;
+  }
+};
+
+// For a source that is not empty.
+template <class Call, class Source, class Key>
+void measure_source(Call const& call, gpu const& ex, Source const& labels,
+                    measure_job<Key> const& job) {
+  shape2 const patches{ceil_div(job.layer_rows.value(), blob_patch_rows),
+                       ceil_div(labels.shape().cols, blob_patch_cols)};
+  tile_shape const each = fitting_tile(patches, ceil_log2(warp_size));
+  index_t const down = ceil_div(patches.rows, each.rows());
+  detail::enqueue(call, ex, by_measuring<Source, Key>{labels, job, each, long_divisor(down)},
+                  {labels.over.layers * down, ceil_div(patches.cols, each.lanes())});
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

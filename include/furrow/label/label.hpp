@@ -1,0 +1,95 @@
+// label: numbers the blobs of a mask, which are its connected sets of pixels that are not zero.
+//
+// The background becomes 0, and the blobs 1, 2, … in the order of their first pixels, row by row.
+// In 3D each layer has blobs of its own, and the numbers run on through the layers. `labels` holds
+// integers and has the shape of `mask`. The two may be the same memory, but may not otherwise
+// overlap.
+#pragma once
+
+#include <furrow/core/detail/half.hpp>
+#include <furrow/core/detail/result.hpp>
+#include <furrow/label/detail/label_job.hpp>
+#include <furrow/view/detail/list_output.hpp>
+#include <utility>
+
+#ifdef __CUDACC__
+#include <furrow/label/detail/gpu.cuh>
+#endif
+
+namespace furrow {
+namespace detail::inline FURROW_MODE {
+
+FURROW_DEFINE_CALL(label);
+
+template <class Pixel>
+struct is_foreground {
+  static_assert(is_number<Pixel>,
+                "furrow::label: a mask's pixels must be numbers; make them by fw::lazy::transform");
+
+  FURROW_HOST_DEVICE bool operator()(Pixel pixel) const {
+    return static_cast<bool>(detail::as_builtin(pixel));
+  }
+};
+
+template <class Ex, class Source, class Labels>
+auto label_output(char const* function, Source const& from, Labels const& labels,
+                  connectivity neighbours) {
+  static_assert(rank<Source> != 1, "furrow::label: the mask must be 2D or 3D; use reshape()");
+  static_assert(plain_view<Labels> && integer<typename Labels::value_type>,
+                "furrow::label: the labels must be one view of integers");
+  if (neighbours != connectivity::four && neighbours != connectivity::eight) {
+    refuse(function, "the connectivity is ", static_cast<int>(neighbours),
+           ", but must be fw::connectivity::four or eight");
+  }
+  auto const to = detail::output_source<Ex>(labels);
+  detail::require_same_shape(function, "mask", from, "labels", to);
+  detail::require_apart(function, "mask", from, "labels", to, sharing::same_elements);
+  return to;
+}
+
+template <class Ex, class Source, class Leaf>
+void queue_label(label_call const& call, Ex const& ex, Source const& from, Leaf const& to,
+                 index_t* total, connectivity neighbours) {
+  is_foreground<typename value_types<Source>::element> const test;
+  detail::label_source(call, ex, detail::projected<Ex>(call.name, from, test),
+                       label_job<Leaf>{to, total, neighbours});
+}
+
+}  // namespace detail::inline FURROW_MODE
+
+inline namespace FURROW_MODE {
+
+/// Labels the blobs of `mask`, and returns how many there are. Waits. If the type of `labels`
+/// cannot number them all, it throws invalid_argument and has written nothing.
+template <executor Ex, class Mask, class Labels>
+index_t label(Ex ex, Mask const& mask, Labels&& labels, connectivity neighbours) {
+  detail::traced<detail::label_call> const call("label");
+  auto const from = detail::input_source<Ex>(mask);
+  auto const to = detail::label_output<Ex>(
+      call.name, from, detail::lasting_view_of(std::forward<Labels>(labels)), neighbours);
+  auto const count = detail::await_result<index_t>(call.name, ex, [&](index_t* total) {
+    detail::queue_label(call, ex, from, detail::item<0>(to.leaves), total, neighbours);
+  });
+  constexpr auto most = detail::highest<typename detail::view_t<Labels>::value_type>;
+  if (detail::integer_less(most, count)) {
+    detail::refuse(call.name, "'mask' has ", count,
+                   " blobs, but the type of 'labels' counts only to ", most, "; use a wider one");
+  }
+  return count;
+}
+
+/// `label` without the wait: stores the number of blobs in total[0]. If the type of `labels` cannot
+/// hold that number, they are left as they were.
+template <executor Ex, class Mask, class Labels, class Total>
+void label_async(Ex ex, Mask const& mask, Labels&& labels, Total&& total, connectivity neighbours) {
+  detail::traced<detail::label_call> const call("label_async");
+  auto const from = detail::input_source<Ex>(mask);
+  auto const to = detail::label_output<Ex>(
+      call.name, from, detail::lasting_view_of(std::forward<Labels>(labels)), neighbours);
+  auto* const count = detail::total_output<Ex>(call.name, std::forward<Total>(total),
+                                               std::pair{"mask", from}, std::pair{"labels", to});
+  detail::queue_label(call, ex, from, detail::item<0>(to.leaves), count, neighbours);
+}
+
+}  // namespace FURROW_MODE
+}  // namespace furrow
