@@ -1,7 +1,7 @@
 project(
   'furrow',
   'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>=1.5',
   default_options: [
@@ -111,6 +111,10 @@ if kernels
     add_project_arguments('-Werror=all-warnings', language: 'cuda')
   endif
 endif
+
+photograph_arg = '-DPHOTOGRAPH="@0@"'.format(
+  meson.project_source_root() / 'tests/examples/data/coins.png',
+)
 
 openmp_dep = dependency('openmp', language: 'cpp', required: false)
 

@@ -18,6 +18,7 @@ endif
 
 foreach name : [
   'bfs',
+  'blobs',
   'demo',
   'edges',
   'even_odd',
@@ -36,6 +37,7 @@ foreach name : [
     name: executable(
       name,
       name + '.cu',
+      cuda_args: photograph_arg,
       link_with: example_support,
       dependencies: example_deps,
       build_by_default: false,
