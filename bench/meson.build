@@ -57,6 +57,7 @@ workloads = files(
   'filter/rank.cu',
   'filter/wide.cu',
   'stencil/warp.cu',
+  'label/blobs.cu',
   'compose/maps.cu',
   'compose/sinks.cu',
   'volume/rows.cu',
@@ -102,7 +103,7 @@ measured = static_library(
   workloads,
   cuda_args: [
     gpu_arch == 'sm_90' ? ['-Xptxas=--warn-on-spills,--warning-as-error'] : [],
-    '-DPHOTOGRAPH="@0@"'.format(meson.project_source_root() / 'tests/examples/data/coins.png'),
+    photograph_arg,
   ],
   kwargs: settings,
 )

@@ -9,5 +9,6 @@ std::vector<contender> median(trial&, plane<u8>, plane<u8>, int) { return {}; }
 std::vector<contender> gaussian5(plane<u8>, plane<u8>) { return {}; }
 std::vector<contender> warp(plane<u8>, plane<u8>, f32 const*, f32 const*) { return {}; }
 std::vector<contender> warp(plane<u8x3>, plane<u8x3>, f32 const*, f32 const*) { return {}; }
+std::vector<contender> label(trial&, plane<u8>, bool) { return {}; }
 
 }  // namespace bench::npp

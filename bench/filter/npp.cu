@@ -4,6 +4,7 @@
 #include <nppi_geometry_transforms.h>
 #include <nppi_morphological_operations.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace bench::npp {
@@ -108,6 +109,25 @@ std::vector<contender> warp(plane<u8> in, plane<u8> out, f32 const* x, f32 const
 
 std::vector<contender> warp(plane<u8x3> in, plane<u8x3> out, f32 const* x, f32 const* y) {
   return {bilinear(nppiWarpAffineBack_8u_C3R_Ctx, in, out, x, y)};
+}
+
+std::vector<contender> label(trial& t, plane<u8> mask, bool eight_neighbours) {
+  auto const pixels = static_cast<int>(mask.size());
+  int label_bytes = 0;
+  int renumber_bytes = 0;
+  check_status(nppiLabelMarkersUFGetBufferSize_32u_C1R(size(mask), &label_bytes));
+  check_status(nppiCompressMarkerLabelsGetBufferSize_32u_C1R(pixels, &renumber_bytes));
+  u8* const scratch = t.allocate<u8>({1, std::max(label_bytes, renumber_bytes)}).data;
+  u32* const labels = t.allocate<u32>({1, pixels}).data;  // NPP takes no padding here
+  return {{"NPP", [=, shared = context()] {
+             auto const pitch = static_cast<int>(mask.cols * 4);
+             int count = 0;
+             check_status(nppiLabelMarkersUF_8u32u_C1R_Ctx(
+                 mask.data, step(mask), labels, pitch, size(mask),
+                 eight_neighbours ? nppiNormInf : nppiNormL1, scratch, shared));
+             check_status(nppiCompressMarkerLabelsUF_32u_C1IR_Ctx(labels, pitch, size(mask), pixels,
+                                                                  &count, scratch, shared));
+           }}};
 }
 
 }  // namespace bench::npp

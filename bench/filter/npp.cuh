@@ -1,5 +1,5 @@
-// NPP's filters on square windows, under a clamped border, and its warps. Each is empty unless NPP
-// is installed.
+// NPP's filters on square windows, under a clamped border, its warps and its labelling. Each is
+// empty unless NPP is installed.
 //
 // NPP has forms that read the pixels around their input instead of a border, and are sometimes
 // faster, so `in` has a margin that repeats its edges.
@@ -28,5 +28,7 @@ std::vector<contender> gaussian5(plane<u8> in, plane<u8> out);
 /// The output's (row, col) is the input at x[0] * col + x[1] * row + x[2], and y likewise.
 std::vector<contender> warp(plane<u8> in, plane<u8> out, f32 const* x, f32 const* y);
 std::vector<contender> warp(plane<u8x3> in, plane<u8x3> out, f32 const* x, f32 const* y);
+/// With its renumbering. It labels the parts of the background too, and numbers in its own order.
+std::vector<contender> label(trial& t, plane<u8> mask, bool eight_neighbours);
 
 }  // namespace bench::npp
