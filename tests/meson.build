@@ -54,6 +54,8 @@ busy_suites = [
   'compose/iterate.cu',
   'compose/maps.cu',
   'compose/counted.cu',
+  'label/label.cu',
+  'label/measure.cu',
   'scan/scan.cu',
   'scan/expand.cu',
   'compact/runs.cu',
@@ -82,7 +84,8 @@ busy_suites = [
   'map/elementwise.cu',
 ]
 large_suites = ['compact/scale.cu', 'volume/scale.cu']
-suites = ['public_names/v0_1.cu', 'interop/thrust.cu'] + large_suites + busy_suites + [
+released_suites = ['public_names/v0_2.cu', 'public_names/v0_1.cu']
+suites = released_suites + ['interop/thrust.cu'] + large_suites + busy_suites + [
   'runtime.cu',
   'map/results.cu',
   'map/indices.cu',
@@ -143,6 +146,7 @@ filters = [
 # Further names that select a test.
 aliases = {
   'public_names/v0_1.cu': 'public_names',
+  'public_names/v0_2.cu': 'public_names',
   'reduce/reduce.cu': 'reduce',
   'filter/morphology.cpp': 'filter-rank',
   'filter/median.cpp': 'filter-rank',
@@ -223,12 +227,14 @@ foreach name, args : {'stops': ['-diag-suppress=1444'], 'unchecked': ['-DNDEBUG'
   )
 endforeach
 scipy = shared_module('filters', 'scipy/filters.cpp', link_with: compiled_filters, kwargs: loaded)
+scipy_blobs = shared_module('blobs', 'scipy/blobs.cu', kwargs: loaded)
 
 # Each script, by its test's name, with its arguments and its further suites.
 scripts = {
   'structure': ['structure/test_structure.py', [], []],
   'stops': ['mistakes/test_stops.py', stops, 'gpu'],
   'scipy': ['scipy/test_scipy.py', scipy, 'gpu'],
+  'scipy-blobs': ['scipy/test_blobs.py', scipy_blobs, ['gpu', 'scipy']],
   'compile-errors': ['mistakes/test_compile_errors.py', nvcc.cmd_array(), 'thorough'],
 }
 if integration

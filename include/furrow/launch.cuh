@@ -2,6 +2,7 @@
 // grid_stride and launch, which need a CUDA compiler.
 #pragma once
 
+#include <furrow/array.cuh>
 #include <furrow/map/copy.hpp>
 #include <furrow/map/elementwise.hpp>
 #include <furrow/map/lazy.hpp>

@@ -145,7 +145,7 @@ TEST_ON_BOTH("transform has reduced members among its planes") {
     auto const results = memory.template items<u64>(2);
     memory.publish();
 
-    auto const sum = fw::reduced(results.line().sub(0, 1), u64{7}, add{});
+    auto const sum = fw::reduced(results.line().sub(0, 1), 7, add{});  // in the type of the result
     auto const most = fw::reduced(results.line().sub(1, 1), u64{0}, larger{});
     fw::transform(Ex{}, in.view, fw::zip(sum, narrow.view, most, wide.view), spread{});
     CHECK_REFUSED(
@@ -190,6 +190,8 @@ TEST_ON_BOTH("the calls with many results take a chain as they would its array")
 TEST_ON_BOTH("the result of reduced is one element, apart from the input") {
   auto in = fw::make_array<u64>(Ex{}, 2);
   CHECK_REFUSED("exactly one", fw::reduced(in, u64{0}, add{}));
+  auto narrow = fw::make_array<u8>(Ex{}, 1);
+  CHECK_REFUSED("'init'", fw::reduced(narrow, 256, add{}));
   CHECK_REFUSED("'out' overlaps 'in'",
                 fw::transform(Ex{}, in, fw::reduced(in.sub(0, 1), u64{0}, add{}), stirred<u64>{}));
 }

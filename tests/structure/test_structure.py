@@ -16,12 +16,15 @@ LAYERS = (
     ("map",),
     ("array",),
     ("reduce", "scan", "compact", "stencil"),
-    ("filter", "bands", "interop"),
+    ("filter", "label", "bands", "interop"),
 )
 DEPTH = {folder: depth for depth, line in enumerate(LAYERS) for folder in line}
 
 # Each release adds a file, and no file changes.
-RELEASED = {"v0_1.cu": "8fd7165720f091f7f02a08013e703d4b24a8b0a569a82b4137a15b227b02110a"}
+RELEASED = {
+    "v0_1.cu": "8fd7165720f091f7f02a08013e703d4b24a8b0a569a82b4137a15b227b02110a",
+    "v0_2.cu": "9971a50c17db6d19bdff85887242d9e58ff1a3acad1cdeb00d0d1584fa881a50",
+}
 
 
 def forbidden_includes(folder, text):

@@ -155,7 +155,8 @@ inline std::vector<fw::borders> mixed_borders() {
 /// Those, and each border along all axes.
 inline std::vector<fw::borders> every_border() {
   std::vector<fw::borders> all = mixed_borders();
-  for (fw::border const mode : all_borders) all.push_back({mode, mode, mode});
+  for (fw::border const mode : all_borders)
+    all.push_back({.layers = mode, .rows = mode, .cols = mode});
   return all;
 }
 

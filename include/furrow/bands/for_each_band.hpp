@@ -86,11 +86,13 @@ inline no_band_input band_input_of(char const* function, shape2 shape) {
 
 template <class T, class Space>
 band_input<T> band_input_of(char const* function, sampler<T, Space> const& src) {
-  static_assert(sampled_image<T>::dimensions == 2,
-                "furrow::for_each_band: 'in' is 2D; give it each layer() of a 3D view in turn");
-  static_assert(is_one_plane<typename sampler<T, Space>::source_type>,
-                "furrow::for_each_band: 'in' is one image in memory; make lazy views of each band");
-  static_assert(std::is_same_v<Space, host>, "furrow::for_each_band: 'in' is in host memory");
+  static_assert(
+      sampled_image<T>::dimensions == 2,
+      "furrow::for_each_band: 'in' must be 2D; give it each layer() of a 3D view in turn");
+  static_assert(
+      is_one_plane<sampled_source_t<T>>,
+      "furrow::for_each_band: 'in' must be one image in memory; make lazy views of each band");
+  static_assert(std::is_same_v<Space, host>, "furrow::for_each_band: 'in' must be in host memory");
   auto const& image = detail::image_of(src);
   if (src.shape() != image.shape()) {
     refuse(function, "'in' is a region of ", src.shape(), " pixels, but must be a whole image");
@@ -152,7 +154,7 @@ void for_each_band(Ex ex, In const& in, Out&& out, band_options const& options, 
   using out_view = detail::view_t<Out>;
   static_assert(detail::plain_view<out_view> && detail::rank<out_view> == 2 &&
                     std::is_same_v<typename out_view::space, host>,
-                "furrow::for_each_band: 'out' is a 2D view or array in host memory");
+                "furrow::for_each_band: 'out' must be a 2D view or array in host memory");
   auto const input = detail::band_input_of(function, in);
   auto const to = detail::writable_source(std::forward<Out>(out));
   if (to.shape().rows != input.shape.rows) {

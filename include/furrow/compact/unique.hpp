@@ -43,7 +43,7 @@ template <class Ex, class Source, class Values, class Lengths>
 auto run_lengths_sink(char const* function, Source const& from, Values const& values,
                       Lengths const& lengths) {
   static_assert(plain_view<Lengths> && rank<Lengths> == 1 && integer<typename Lengths::value_type>,
-                "furrow::run_lengths: 'lengths' is one 1D view of integers");
+                "furrow::run_lengths: 'lengths' must be one 1D view of integers");
   auto const firsts = detail::item_output<Ex>(function, from, "values", values);
   auto const counts = detail::output_source<Ex>(lengths);
   detail::require_counts_to<typename Lengths::value_type>(function, "lengths", from.size(),

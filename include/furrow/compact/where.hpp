@@ -25,7 +25,7 @@ auto domain_source(char const* function, In const& in) {
 
 template <class Ex, class Source, class Out>
 auto where_sink(char const* function, Source const& from, Out const& out) {
-  static_assert(plain_view<Out> && rank<Out> == 1, "furrow::where: the output is one 1D view");
+  static_assert(plain_view<Out> && rank<Out> == 1, "furrow::where: the output must be one 1D view");
   using index = typename Out::value_type;
   if constexpr (std::is_same_v<index, index2>) {
     static_assert(rank<Source> != 1,
@@ -37,7 +37,7 @@ auto where_sink(char const* function, Source const& from, Out const& out) {
   } else {
     static_assert(
         std::is_integral_v<index> && !std::is_same_v<index, bool>,
-        "furrow::where: the output holds integers or fw::index2, or for a 3D input fw::index3");
+        "furrow::where: the output must hold integers or fw::index2, or for a 3D input fw::index3");
     detail::require_counts_to<index>(function, "positions", from.size(), from.size() - 1);
   }
   detail::require_apart(function, "in", from, "out", detail::output_source<Ex>(out));

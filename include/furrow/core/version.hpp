@@ -1,5 +1,5 @@
 #pragma once
 
 #define FURROW_VERSION_MAJOR 0
-#define FURROW_VERSION_MINOR 1
+#define FURROW_VERSION_MINOR 2
 #define FURROW_VERSION_PATCH 0

@@ -79,10 +79,11 @@ inline namespace FURROW_MODE {
 template <executor Ex, class Src, class Out, class Weights>
 void correlate(Ex ex, Src const& src, Out&& out, Weights const& weights) {
   using weights_view = detail::view_t<Weights const>;
-  static_assert(detail::rank<weights_view> == 2,
-                "furrow::correlate: 'weights' is 2D; reshape() a 1D view, or use fw::separable");
+  static_assert(
+      detail::rank<weights_view> == 2,
+      "furrow::correlate: 'weights' must be 2D; reshape() a 1D view, or use fw::separable");
   static_assert(std::is_same_v<typename weights_view::space, host>,
-                "furrow::correlate: 'weights' is in host memory, on either executor");
+                "furrow::correlate: 'weights' must be in host memory, on either executor");
   detail::traced<detail::correlate_call> const call("correlate");
   detail::correlate_with(detail::check_filter(call, ex, src, std::forward<Out>(out)),
                          detail::view_of(weights));

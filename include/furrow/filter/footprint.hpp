@@ -77,7 +77,7 @@ class footprint {
   explicit footprint(Mask const& mask) {
     using view = detail::view_t<Mask const>;
     static_assert(detail::rank<view> == 2 && std::is_same_v<typename view::space, host>,
-                  "furrow::footprint: the mask is 2D and in host memory, on either executor");
+                  "furrow::footprint: the mask must be 2D and in host memory, on either executor");
     auto const marks = detail::view_of(mask);
     for (index_t row = 0; row < marks.rows(); ++row) {
       for (index_t col = 0; col < marks.cols(); ++col) {

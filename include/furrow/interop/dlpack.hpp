@@ -41,9 +41,9 @@ struct tensor_element {
 
   static constexpr DLDataType type() {
     constexpr int boolean = 6;  // kDLBool, which older headers lack
-    static_assert(
-        is_floating<scalar> || std::is_integral_v<scalar>,
-        "furrow: a tensor's elements are numbers, CUDA vector types or fw::index2 and fw::index3");
+    static_assert(is_floating<scalar> || std::is_integral_v<scalar>,
+                  "furrow: a tensor's elements must be numbers, CUDA vector types or fw::index2 "
+                  "and fw::index3");
     int code = std::is_signed_v<scalar> ? kDLInt : kDLUInt;
     if (is_floating<scalar>) code = kDLFloat;
     if (std::is_same_v<scalar, __nv_bfloat16>) code = kDLBfloat;

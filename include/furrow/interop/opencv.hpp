@@ -17,7 +17,7 @@ namespace detail {
 
 template <class T>
 constexpr int opencv_type() {
-  static_assert(has_channels<T>, "furrow: OpenCV's pixels are numbers or CUDA vector types");
+  static_assert(has_channels<T>, "furrow: OpenCV's pixels must be numbers or CUDA vector types");
   return CV_MAKETYPE(cv::traits::Depth<channel_t<T>>::value, channel_count<T>);
 }
 
@@ -71,7 +71,8 @@ template <class T, class Image>
 template <class X>
 [[nodiscard]] auto to_opencv(X&& x) {
   using view = detail::view_t<X>;
-  static_assert(detail::rank<view> == 2, "furrow::to_opencv: an image is 2D; reshape() a 1D view");
+  static_assert(detail::rank<view> == 2,
+                "furrow::to_opencv: the image must be 2D; reshape() a 1D view");
   using pixel = typename view::value_type;
   using image =
       std::conditional_t<std::is_same_v<typename view::space, host>, cv::Mat, cv::cuda::GpuMat>;

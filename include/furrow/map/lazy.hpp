@@ -18,7 +18,7 @@ template <class Space, int Rank, class Leaves, class Member>
 auto lazy_view_of(extent over, Leaves const& leaves, Member const& member) {
   using element = typename Member::value_type;
   static_assert(is_element<element> && !std::is_const_v<element>,
-                "furrow: a lazy view's type is trivially copyable, and not const");
+                "furrow: a lazy view's type must be trivially copyable, and not const");
   auto const values = detail::source_of_members<Rank>(over, leaves, detail::tuple_of(member));
   return lazy_view<Space, std::remove_const_t<decltype(values)>>{values};
 }

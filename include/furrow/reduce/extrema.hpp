@@ -29,9 +29,8 @@ using extremum_t =
 template <bool Greatest, class Call, class Ex, class Source, class T, class Index>
 void queue_extremum(Call const& call, Ex const& ex, Source const& from,
                     extremum<T, Index>* result) {
-  static_assert(
-      std::is_integral_v<T> || is_floating<T>,
-      "furrow: argmin and argmax take numbers; of a zip, make them by fw::lazy::transform");
+  static_assert(std::is_integral_v<T> || is_floating<T>,
+                "furrow: argmin and argmax take single numbers; make them by fw::lazy::transform");
   extremum_sink<T, Index, Greatest> sink{{result, nullptr, {}, {}},
                                          long_divisor(from.shape().cols),
                                          long_divisor(from.over.layer_rows)};

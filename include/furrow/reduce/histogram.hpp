@@ -24,7 +24,7 @@ auto histogram_output(Out const& out) {
   static_assert(
       plain_view<Out> && rank<Out> == 1 &&
           (integer<typename Out::value_type> || std::is_floating_point_v<typename Out::value_type>),
-      "furrow::histogram: the output is one 1D view of integers, floats or doubles");
+      "furrow::histogram: the output must be one 1D view of integers, floats or doubles");
   return detail::output_source<Ex>(out);
 }
 
@@ -33,7 +33,7 @@ template <class Item, class Weight, class Ex, class Source, class Sum>
 void queue_histogram(histogram_call const& call, Ex const& ex, Source const& from,
                      plain_source<1, Sum> const& to) {
   static_assert(std::is_integral_v<Item>,
-                "furrow::histogram: the items are integers; make them by fw::lazy::transform");
+                "furrow::histogram: the items must be integers; make them by fw::lazy::transform");
   using sink = histogram_sink<bin_t<Item>, Weight>;
   cast_vote<Item, Weight> const cast;
   auto const projected = detail::projected<Ex>(call.name, from, cast);
@@ -95,7 +95,7 @@ void histogram(Ex ex, In const& in, Weights const& weights, Sums&& sums) {
   using sum = typename detail::view_t<Sums>::value_type;
   static_assert(
       std::is_integral_v<weight> || (detail::is_floating<weight> && detail::is_floating<sum>),
-      "furrow::histogram: the weights are integers, or floats if the sums are");
+      "furrow::histogram: the weights must be integers, or floats if the sums are");
   detail::require_same_shape(call.name, "in", from, "weights", by);
   detail::require_apart(call.name, "in", from, "sums", to);
   detail::require_apart(call.name, "weights", by, "sums", to);

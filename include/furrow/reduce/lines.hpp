@@ -28,11 +28,11 @@ template <class Ex, class Source, class Out, class Init, class Op>
 auto line_output(char const* function, Source const& from, Out const& out, shape2 wanted,
                  char const* lines, Init const& init, Op const& op) {
   static_assert(plain_view<Out>,
-                "furrow: a reduction by rows, columns or layers has one view as its output");
+                "furrow: a reduction by rows, columns or layers must have one view as its output");
   using value = typename Out::value_type;
   static_assert(
       sizeof(value) <= tuning::max_exchanged_bytes,
-      "furrow: the values of a reduction by rows, columns or layers have at most 128 bytes");
+      "furrow: the values of a reduction by rows, columns or layers may have at most 128 bytes");
   detail::require_operation<Ex, value, Op>();
   auto const to = detail::output_source<Ex>(out);
   if (to.shape() != wanted) {
@@ -110,7 +110,8 @@ void reduce_layers(Ex ex, In const& in, Out&& out, Init const& init, Op op, F f 
   auto const from = detail::input_source<Ex>(in);
   static_assert(
       detail::rank<detail::view_t<In const>> == 3 && detail::rank<detail::view_t<Out>> == 1,
-      "furrow::reduce_layers: the input is 3D, and the output 1D");
+      "furrow::reduce_layers: gives one value for each layer, so the input must be 3D and the "
+      "output 1D");
   shape3 const shape = from.given_shape();
   auto const job =
       detail::line_output<Ex>(call.name, from, detail::lasting_view_of(std::forward<Out>(out)),

@@ -71,14 +71,18 @@ void reduce_async(Ex ex, In const& in, Result&& result, T init, Op op, F f = {})
 }
 
 /// An output of transform, tabulate or stencil, alone or in a zip, that is not stored: its values
-/// are combined with `init` as by reduce_async, and result[0] is set to that.
-template <class Result, class T, class Op>
-[[nodiscard]] auto reduced(Result&& result, T init, Op op) {
+/// are combined with `init` as by reduce_async, but in the type of `result`, and result[0] is set
+/// to that.
+template <class Result, class Op, class Init = typename detail::view_t<Result>::value_type>
+[[nodiscard]] auto reduced(Result&& result, Init const& init, Op op) {
+  using value = typename detail::view_t<Result>::value_type;
   using space = typename detail::view_t<Result>::space;
   using ex = std::conditional_t<std::is_same_v<space, host>, cpu, gpu>;
-  T* const to = detail::single_element<T, space>("reduced", "result", std::forward<Result>(result));
-  return detail::sink_view<space, detail::reduction_sink<T, Op>>{
-      detail::reduction_into<ex, T, Op, Op>(to, init, op)};
+  auto* const to =
+      detail::single_element<value, space>("reduced", "result", std::forward<Result>(result));
+  value const first = detail::initial<value>("reduced", init).value();
+  return detail::sink_view<space, detail::reduction_sink<value, Op>>{
+      detail::reduction_into<ex, value, Op, Op>(to, first, op)};
 }
 
 }  // namespace FURROW_MODE

@@ -14,7 +14,7 @@ FURROW_DEFINE_CALL(sum);
 template <class Item>
 struct sum_of {
   static_assert(std::is_integral_v<Item> || (is_floating<Item> && sizeof(Item) <= sizeof(double)),
-                "furrow::sum: the items are numbers; of a zip, make them by fw::lazy::transform");
+                "furrow::sum: the items must be single numbers; make them by fw::lazy::transform");
   using type = std::conditional_t<
       is_floating<Item>, double,
       std::conditional_t<integer<Item> && std::is_unsigned_v<Item>, std::uint64_t, std::int64_t>>;

@@ -21,10 +21,9 @@ template <class Ex, class Source, class Out, class F>
 void queue_expansion(expand_call const& call, Ex const& ex, Source const& from, Out const& out,
                      index_t* total, F const& f) {
   using count = typename value_types<Source>::element;
-  static_assert(
-      std::is_integral_v<count>,
-      "furrow::expand: the counts are integers; of a zip, make them by fw::lazy::transform");
-  static_assert(rank<Out> == 1, "furrow::expand: the output is 1D");
+  static_assert(std::is_integral_v<count>,
+                "furrow::expand: the counts must be integers; make them by fw::lazy::transform");
+  static_assert(rank<Out> == 1, "furrow::expand: the output must be 1D");
   detail::require_callable_on<Ex, F>();
   static_assert(detail::takes<F, index_t, index_t>(),
                 "furrow::expand: the function will be called as f(fw::index_t i, fw::index_t k), "

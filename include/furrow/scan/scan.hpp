@@ -28,9 +28,9 @@ FURROW_DEFINE_CALL(scan);
 // `out` in the shape of the input.
 template <class Ex, class Source, class Out>
 auto scan_output(char const* function, Source const& from, Out const& out) {
-  static_assert(plain_view<Out>, "furrow: a scan's output is one view");
+  static_assert(plain_view<Out>, "furrow: a scan's output must be one view");
   static_assert(sizeof(typename Out::value_type) <= tuning::max_exchanged_bytes,
-                "furrow: a scan's values have at most 128 bytes");
+                "furrow: a scan's values may have at most 128 bytes");
   if constexpr (rank<Out> == 1 && rank<Source> != 1) {
     if (out.size() != from.size()) {
       refuse(function, "'out' has ", out.size(), " elements but 'in' has ", from.size(),

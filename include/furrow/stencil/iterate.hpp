@@ -28,7 +28,7 @@ template <class Reach, class Ex, class Source, class F, int Rank, class... Ts>
 void iterate_into(iterate_call const& call, Ex const& ex, bordered<Source> const& image,
                   plain_source<Rank, Ts...> const& to, index_t steps, F const& f) {
   static_assert(std::is_same_v<typename value_types<Source>::type, tuple<element_t<Ts>...>>,
-                "furrow::iterate: 'out' has the element types of 'src'");
+                "furrow::iterate: 'out' must have the element types of 'src'");
   bool const shares =
       detail::require_apart(call.name, "src", image.pixels, "out", to,
                             image.is_whole() ? sharing::same_elements : sharing::none);

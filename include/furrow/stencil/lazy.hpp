@@ -15,7 +15,7 @@ template <class T, class Pixels, class Space, class Reach, class F>
 auto lazy_stencil_of(sampler<Pixels, Space> const& src, Reach const& reach, F const& f) {
   auto const& image = detail::image_of(src);
   image.limit.require("lazy::stencil", image.region, reach.bounds());
-  using leaf = lazy_stencil<T, typename sampler<Pixels, Space>::source_type, Reach, F>;
+  using leaf = lazy_stencil<T, sampled_source_t<Pixels>, Reach, F>;
   return detail::lazy_view_of<Space, rank<typename leaf::source_type>>(
       extent_of(src.shape()), detail::tuple_of(leaf{image, reach, f}), leaf_member<T>{});
 }

@@ -39,11 +39,11 @@ struct sample_at {
 
 template <class Pixel, class Out>
 constexpr auto require_sample_types() {
-  static_assert(!is_tuple<Pixel>, "furrow::sample: 'src' is one image, not a zip");
+  static_assert(!is_tuple<Pixel>, "furrow::sample: 'src' must be one image, not a zip");
   static_assert(
       is_tuple<Pixel> ||
           std::is_same_v<typename value_types<std::remove_const_t<Out>>::type, tuple<Pixel>>,
-      "furrow::sample: 'out' has the element type of 'src'");
+      "furrow::sample: 'out' must have the element type of 'src'");
 }
 
 inline namespace FURROW_MODE {
@@ -95,14 +95,14 @@ void sample(Ex ex, Src const& src, Points const& points, Out&& out, pattern cons
   detail::require_space<Ex, decltype(from)>();
   auto const at = detail::input_source<Ex>(points);
   using given_points = std::remove_const_t<decltype(at)>;
-  constexpr int dimensions = detail::rank<typename decltype(from)::source_type>;
+  constexpr int dimensions = detail::rank<typename detail::source_of_sampler<decltype(from)>::type>;
   static_assert(
       detail::rank<given_points> == 1 &&
           std::is_same_v<typename detail::value_types<given_points>::element,
                          detail::position_t<dimensions>>,
       "furrow::sample: 'points' is a 1D input of fw::index2, or for a 3D 'src' of fw::index3");
   static_assert(detail::rank<detail::view_t<Out>> == 2,
-                "furrow::sample: 'out' is 2D, with a row for each point; reshape() a 1D one");
+                "furrow::sample: 'out' must be 2D, with a row for each point; reshape() a 1D one");
   auto const to = detail::output_source<Ex>(std::forward<Out>(out));
   using pixel = detail::pixel_of<Src>;
   detail::require_sample_types<pixel, decltype(to)>();

@@ -18,7 +18,15 @@ class sampler;
 namespace detail {
 
 template <class T>
-using sampled_image = bordered<typename sampled_source<T>::type>;
+using sampled_source_t = typename sampled_source<T>::type;
+
+template <class T>
+using sampled_image = bordered<sampled_source_t<T>>;
+
+template <class Sampler>
+struct source_of_sampler;
+template <class T, class Space>
+struct source_of_sampler<sampler<T, Space>> : sampled_source<T> {};
 
 template <class T, class Space>
 sampled_image<T> const& image_of(sampler<T, Space> const& src) {
@@ -40,10 +48,10 @@ sampled_image<T>& image_of(sampler<T, Space>& src) {
 /// never read. An empty image is the constant everywhere.
 template <class T, class Space>
 class sampler {
+  using source_type = detail::sampled_source_t<T>;
   static constexpr int dimensions = detail::sampled_image<T>::dimensions;
 
  public:
-  using source_type = typename detail::sampled_source<T>::type;
   using value_type = typename detail::sampled_image<T>::pixel;
   using space = Space;
 
@@ -55,7 +63,7 @@ class sampler {
 
   template <class Image, class Value = value_type>
   sampler(Image&& image, border mode, Value const& outside)
-      : sampler(std::forward<Image>(image), borders{mode, mode, mode}, outside) {}
+      : sampler(std::forward<Image>(image), on_all_axes(mode), outside) {}
 
   /// Under border::constant, every byte outside is zero.
   template <class Image>
@@ -64,8 +72,7 @@ class sampler {
                 detail::bit_cast<value_type>(detail::uninitialized_storage<value_type>{})) {}
 
   template <class Image>
-  sampler(Image&& image, border mode)
-      : sampler(std::forward<Image>(image), borders{mode, mode, mode}) {}
+  sampler(Image&& image, border mode) : sampler(std::forward<Image>(image), on_all_axes(mode)) {}
 
   /// The shape that a stencil's output has: the region's, or else the image's.
   [[nodiscard]] FURROW_HOST_DEVICE detail::shape_t<dimensions> shape() const {
@@ -126,13 +133,16 @@ class sampler {
   friend detail::sampled_image<T> const& detail::image_of<>(sampler const& src);
   friend detail::sampled_image<T>& detail::image_of<>(sampler& src);
 
+  static borders on_all_axes(border mode) { return {.layers = mode, .rows = mode, .cols = mode}; }
+
   template <class View, class Value>
   static detail::sampled_image<T> describe(View const& image, borders mode, Value const& outside) {
     auto const pixels = detail::source_of_view<false>(image);
-    static_assert(detail::rank<View> >= 2 && std::is_same_v<decltype(pixels), source_type const> &&
-                      detail::serves<typename View::space, Space>,
-                  "furrow::sampler: the image is a 2D view or array, or a 3D one, of the sampler's "
-                  "type and space");
+    static_assert(
+        detail::rank<View> >= 2 && std::is_same_v<decltype(pixels), source_type const> &&
+            detail::serves<typename View::space, Space>,
+        "furrow::sampler: the image must be a 2D view or array, or a 3D one, of the sampler's "
+        "type and space");
     if (border const most = detail::greatest(mode.layers, mode.rows, mode.cols);
         most > border::mirror) {
       detail::refuse("sampler", "'mode' is ", static_cast<int>(most), ", which is no fw::border");
@@ -172,7 +182,7 @@ class sampler {
   template <class Y, class X, class... Layer>
   FURROW_ACCESSOR auto within_layer(Y y, X x, Layer... layer) const {
     static_assert(detail::has_channels<value_type>,
-                  "furrow::sampler::linear: pixels are numbers or CUDA vector types");
+                  "furrow::sampler::linear: the pixels must be numbers or CUDA vector types");
     if constexpr (detail::is_one_plane<source_type> && detail::fits_float<value_type> &&
                   std::is_same_v<Y, float> && std::is_same_v<X, float> &&
                   dimensions == 2 + sizeof...(Layer)) {

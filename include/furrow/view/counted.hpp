@@ -49,7 +49,7 @@ template <class Items, class Total>
 [[nodiscard]] auto counted(Items&& items, Total&& total) {
   using view = detail::view_t<Items>;
   static_assert(detail::rank<view> == 1 && !detail::is_counted<view>,
-                "furrow::counted: the items are a 1D view, array, container or zip");
+                "furrow::counted: the items must be a 1D view, array, container or zip");
   using space = typename detail::common_space<typename view::space,
                                               typename detail::view_t<Total>::space>::type;
   return detail::counted_view<view, space>{

@@ -10,11 +10,11 @@ namespace furrow::detail {
 // The 1D output `out`, for the items of `in`.
 template <class Ex, class In, class Out>
 auto item_output(char const* function, In const& /*in*/, char const* name, Out const& out) {
-  static_assert(rank<Out> == 1, "furrow: the output of a compaction is 1D");
+  static_assert(rank<Out> == 1, "furrow: the output of a compaction must be 1D");
   auto const to = detail::output_source<Ex>(out);
   static_assert(std::is_same_v<typename value_types<In>::type,
                                typename value_types<std::remove_const_t<decltype(to)>>::type>,
-                "furrow: a compaction's output has the element types of its input");
+                "furrow: a compaction's output must have the element types of its input");
   detail::require_distinct(function, name, to);
   return to;
 }

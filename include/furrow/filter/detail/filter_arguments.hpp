@@ -160,9 +160,9 @@ auto check_filter(traced<Call> const& call, Ex const& ex, Src const& src, Out&& 
   static_assert(plain_view<view_t<Out>>, "furrow: a filter has one output, not a zip");
   using out_type = typename view_t<Out>::value_type;
   static_assert(has_channels<pixel> && has_channels<out_type>,
-                "furrow: a filter's pixels are numbers or CUDA vector types");
+                "furrow: a filter's pixels must be numbers or CUDA vector types");
   static_assert(channel_count<pixel> == channel_count<out_type>,
-                "furrow: a filter's output has as many channels as its image");
+                "furrow: a filter's output must have as many channels as its image");
   auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out));
   scratch_planes<Ex> scratch(call.name, ex);
   auto const image = detail::in_one_plane(call, ex, detail::image_of(from), scratch);

@@ -4,18 +4,10 @@
 #include <cmath>
 #include <furrow/core/detail/long_divisor.hpp>
 #include <furrow/reduce/detail/sink.hpp>
+#include <furrow/reduce/extremum.hpp>
 #include <type_traits>
 
-namespace furrow {
-
-/// A value and its position, which is an index_t, an index2 or an index3.
-template <class T, class Index = index_t>
-struct extremum {
-  T value;
-  Index index;
-};
-
-namespace detail::inline FURROW_MODE {
+namespace furrow::detail::inline FURROW_MODE {
 
 template <class T>
 FURROW_HOST_DEVICE bool is_nan([[maybe_unused]] T value) {
@@ -110,5 +102,4 @@ struct extremum_sink {
   }
 };
 
-}  // namespace detail::inline FURROW_MODE
-}  // namespace furrow
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -19,9 +19,10 @@ sampler<T, Space> base_sampler(sampler<T, Space> const& src) {
 template <class Src>
 auto sampler_of(Src const& src) {
   constexpr bool is_sampler = requires { detail::base_sampler(src); };
-  static_assert(is_sampler,
-                "furrow: 'src' is a sampler, which says what lies beyond the image's edges; write "
-                "fw::sampler(image, fw::border::clamp)");
+  static_assert(
+      is_sampler,
+      "furrow: 'src' must be a sampler, which says what lies beyond the image's edges; write "
+      "fw::sampler(image, fw::border::clamp)");
   if constexpr (is_sampler) {
     return detail::base_sampler(src);
   } else {
@@ -40,8 +41,8 @@ using pixel_of = typename sampler_type<Src>::type::value_type;
 
 // Names the types of a sampler's members.
 template <class Src>
-using pixel_types =
-    std::type_identity<typename value_types<typename sampler_type<Src>::type::source_type>::type>;
+using pixel_types = std::type_identity<
+    typename value_types<typename source_of_sampler<typename sampler_type<Src>::type>::type>::type>;
 
 template <class F, int RowR, int ColR, class... Ts>
 constexpr auto require_takes_windows(std::type_identity<tuple<Ts...>> /*pixels*/) {
@@ -53,8 +54,9 @@ constexpr auto require_takes_windows(std::type_identity<tuple<Ts...>> /*pixels*/
 
 template <class Src, class F, int LayerR, int RowR, int ColR, class... Ts>
 constexpr auto require_takes_windows3(std::type_identity<tuple<Ts...>> /*pixels*/) {
-  static_assert(rank<typename sampler_type<Src>::type::source_type> == 3,
-                "furrow::stencil3: 'src' is a sampler of a 3D view; an image takes fw::stencil");
+  static_assert(
+      rank<typename source_of_sampler<typename sampler_type<Src>::type>::type> == 3,
+      "furrow::stencil3: 'src' must be a sampler of a 3D view; an image takes fw::stencil");
   static_assert(detail::takes<F, window3<Ts, LayerR, RowR, ColR>...>(),
                 "furrow::stencil3: the function will be called as f(fw::window3<T, LayerR, RowR, "
                 "ColR> w), with the sampler's T and the call's radii, but cannot take that; a zip "
@@ -74,8 +76,9 @@ auto region_output(char const* function, sampler<T, Space> const& src, Out&& out
                    index_t per_pixel = 1) {
   detail::require_space<Ex, sampler<T, Space>>();
   constexpr int dimensions = sampled_image<T>::dimensions;
-  static_assert(rank<view_t<Out>> != 1,
-                "furrow: the output of a stencil is 2D, or 3D for a 3D 'src'; reshape() a 1D one");
+  static_assert(
+      rank<view_t<Out>> != 1,
+      "furrow: the output of a stencil must be 2D, or 3D for a 3D 'src'; reshape() a 1D one");
   static_assert(rank<view_t<Out>> <= 1 || rank<view_t<Out>> == dimensions,
                 "furrow: one of 'src' and 'out' is 3D and the other 2D; take a layer() of it");
   detail::require_no_sinks<TakesSinks, view_t<Out>>();
