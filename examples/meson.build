@@ -37,7 +37,7 @@ foreach name : [
     name: executable(
       name,
       name + '.cu',
-      cuda_args: photograph_arg,
+      cuda_args: [photograph_arg, unrun_kernel_args],
       link_with: example_support,
       dependencies: example_deps,
       build_by_default: false,

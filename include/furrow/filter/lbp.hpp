@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <furrow/filter/detail/filter_arguments.hpp>
@@ -30,23 +29,14 @@ namespace detail::inline FURROW_MODE {
 FURROW_DEFINE_CALL(lbp);
 
 template <class Code>
-FURROW_HOST_DEVICE int set_bits(Code code) {
-#ifdef __CUDA_ARCH__
-  return sizeof(Code) <= 4 ? __popc(static_cast<unsigned>(code)) : __popcll(code);
-#else
-  return std::popcount(code);
-#endif
-}
-
-template <class Code>
 FURROW_HOST_DEVICE Code apply_method(Code code, int points, lbp_method method) {
   auto const rotated = [points](Code bits) { return bits >> 1U | (bits & 1U) << (points - 1); };
-  bool const one_arc = detail::set_bits(code ^ rotated(code)) <= 2;
-  int const ones = detail::set_bits(code);
+  bool const one_arc = detail::count_bits(code ^ rotated(code)) <= 2;
+  int const ones = detail::count_bits(code);
   if (method == lbp_method::uniform) return static_cast<Code>(one_arc ? ones : points + 1);
   if (method == lbp_method::uniform_oriented) {
     // Arcs are numbered by their length, and then by how far they are turned back from bit 0.
-    int const before_start = detail::set_bits((~code & rotated(code)) - 1);
+    int const before_start = detail::count_bits((~code & rotated(code)) - 1);
     int const arcs = points * (points - 1);
     int const of_arc = ones == 0 ? 0 : ones == points ? arcs + 1 : ones * points - before_start;
     return static_cast<Code>(one_arc ? of_arc : arcs + 2);

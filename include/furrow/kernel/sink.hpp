@@ -5,7 +5,7 @@
 //   stored_bytes              the sizes of what it stores for a value, by which packets are cut
 //   bytes_in_flight           what a thread of the walk loads ahead,
 //   elements_each             and how many single elements it takes
-//   is_exact                  whether the order of the values makes no difference
+//   is_exact                  on the CPU, whether the order of the values makes no difference
 //   layer(which)              in three dimensions, the sink for the positions within one layer
 //
 // On the CPU, each run of positions gets its own out = sink.start(), and hands its values to

@@ -1,6 +1,7 @@
 // Integer and address arithmetic for host and device code. The standard library's is host-only.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <furrow/core/index.hpp>
@@ -55,6 +56,16 @@ FURROW_HOST_DEVICE constexpr T round_up(T a, std::type_identity_t<T> multiple) {
 
 // The largest power of two that divides n, for n > 0.
 FURROW_HOST_DEVICE constexpr int lowest_bit(int n) { return n & -n; }
+
+// How many bits of an unsigned integer are set.
+template <class Bits>
+FURROW_HOST_DEVICE int count_bits(Bits bits) {
+#ifdef __CUDA_ARCH__
+  return sizeof(Bits) <= 4 ? __popc(static_cast<unsigned>(bits)) : __popcll(bits);
+#else
+  return std::popcount(bits);
+#endif
+}
 
 // The smallest k with 2^k >= n, for n <= 2^62.
 FURROW_HOST_DEVICE constexpr int ceil_log2(index_t n) {

@@ -2,6 +2,7 @@
 // which are numbered in the order of their first pixels.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <furrow/core/saturate.hpp>
 #include <furrow/label/detail/word_runs.hpp>

@@ -2,20 +2,11 @@
 // says which of them touch, for both executors.
 #pragma once
 
-#include <bit>
 #include <cstdint>
-#include <furrow/core/config.hpp>
+#include <furrow/core/detail/arithmetic.hpp>
 #include <furrow/label/connectivity.hpp>
 
 namespace furrow::detail {
-
-FURROW_HOST_DEVICE inline int count_bits(std::uint32_t bits) {
-#ifdef __CUDA_ARCH__
-  return __popc(bits);
-#else
-  return std::popcount(bits);
-#endif
-}
 
 // Column i is bit i, and the runs are numbered from the left.
 struct word_runs {
