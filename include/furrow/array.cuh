@@ -1,7 +1,4 @@
-// Owning arrays, upload and download.
+// Owning arrays, upload and download. They and the loops always come together.
 #pragma once
 
-#include <furrow/array/array.hpp>
-#include <furrow/array/make_array.hpp>
-#include <furrow/array/transfer.hpp>
 #include <furrow/launch.cuh>

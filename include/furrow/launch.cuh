@@ -1,8 +1,10 @@
 // Loops: for_each, tabulate, transform, fill, copy and the lazy maps; and for your own kernels,
-// grid_stride and launch, which need a CUDA compiler.
+// grid_stride and launch, which need a CUDA compiler. The arrays come with them.
 #pragma once
 
-#include <furrow/array.cuh>
+#include <furrow/array/array.hpp>
+#include <furrow/array/make_array.hpp>
+#include <furrow/array/transfer.hpp>
 #include <furrow/map/copy.hpp>
 #include <furrow/map/elementwise.hpp>
 #include <furrow/map/lazy.hpp>

@@ -25,18 +25,20 @@ from harness import (
 HEADERS = ROOT / "include/furrow"
 OPENCV = shlex.split(run("pkg-config", "--cflags-only-I", "opencv4").stdout)
 
-# What release 0.1 gave with each header, by a name or two of each family.
+# What the releases give with each header, by a name or two of each family.
 CORE = "cpu gpu saturate check"
 VIEW = f"{CORE} view1d view2d zip counted"
-LAUNCH = f"{VIEW} for_each tabulate transform fill copy copy_async"
-ARRAY = f"{LAUNCH} make_array make_pinned_array upload download"
+MAPS = f"{VIEW} for_each tabulate transform fill copy copy_async"
+ARRAY = f"{MAPS} make_array make_pinned_array upload download"
 STENCIL = f"{ARRAY} border sampler pattern window sample stencil"
 OFFERS = {
     "core.hpp": CORE,
     "view.hpp": VIEW,
-    "launch.cuh": LAUNCH,
+    "launch.cuh": ARRAY,
     "array.cuh": ARRAY,
-    "reduce.cuh": f"{VIEW} reduce reduce_async",
+    "reduce.cuh": f"{ARRAY} reduce reduce_async reduced sum argmax reduce_rows histogram",
+    "scan.cuh": f"{ARRAY} inclusive_scan exclusive_scan expand",
+    "label.cuh": f"{ARRAY} label label_async connectivity measure_blobs blob",
     "compact.cuh": f"{ARRAY} compact split partition where count is_even",
     "stencil.cuh": STENCIL,
     "filter.cuh": f"{STENCIL} correlate gaussian erode dilate median lbp",

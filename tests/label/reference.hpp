@@ -13,6 +13,7 @@ template <class Label>
 std::vector<fw::blob> measured(fw::shape3 shape, index_t count, Label const& label) {
   std::vector<fw::blob> blobs(as_size(count));
   for_each_voxel(shape, [&](index_t layer, index_t row, index_t col) {
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): a label may be negative
     auto const number = static_cast<index_t>(label(layer, row, col));
     if (number < 1 || number > count) return;
     fw::blob& blob = blobs[as_size(number - 1)];
