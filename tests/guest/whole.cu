@@ -161,6 +161,8 @@ void blobs(Ex ex) {
   fw::measure_blobs(ex, image, found);
   expect(fw::download(ex, found)[1].bounds == fw::rect{0, 301, 200, 299},
          "label and measure_blobs");
+  fw::measure_blobs(ex, fw::lazy::transform<bool>(image, fw::is_odd), found);
+  expect(fw::download(ex, found)[0].area == 200 * 300, "measure_blobs of a lazy view");
 }
 
 }  // namespace

@@ -47,10 +47,18 @@ __device__ void add_field(int field, T& total, T value) {
 template <class Key>
 class tile_blobs {
  public:
+  struct alignas(vector_bytes) table {
+    Key labels[tuning::blob_slots];
+    unsigned fields[blob_fields][tuning::blob_slots + 1];  // a blob's lie in different banks
+    std::uint16_t slots[tuning::blob_slots];               // the `used` ones
+    int used;
+  };
+
   // Called by the whole block, which then needs a barrier.
-  __device__ tile_blobs(blob_total* totals, index2 corner) : totals_(totals), corner_(corner) {
+  __device__ tile_blobs(table& shared, blob_total* totals, index2 corner)
+      : shared_(shared), totals_(totals), corner_(corner) {
     for (int i = thread_id(); i < size_of<table> / vector_bytes; i += block_size) {
-      words_at<vector_bytes>(&shared())[i].bits = {};
+      words_at<vector_bytes>(&shared_)[i].bits = {};
     }
   }
 
@@ -59,7 +67,7 @@ class tile_blobs {
     if (slot >= 0) {
 #pragma unroll
       for (int field = 0; field < blob_fields; ++field) {
-        detail::add_field(field, shared().fields[field][slot], sums.at[field]);
+        detail::add_field(field, shared_.fields[field][slot], sums.at[field]);
       }
     } else {
 #pragma unroll
@@ -74,35 +82,22 @@ class tile_blobs {
     constexpr int lanes = blob_fields + 1;
     int const field = thread_id() % lanes;
     if (field == blob_fields) return;
-    for (int i = thread_id() / lanes; i < shared().used; i += block_size / lanes) {
-      int const slot = shared().slots[i];
-      add_to_total(shared().labels[slot], field, shared().fields[field][slot],
-                   shared().fields[blob_area][slot]);
+    for (int i = thread_id() / lanes; i < shared_.used; i += block_size / lanes) {
+      int const slot = shared_.slots[i];
+      add_to_total(shared_.labels[slot], field, shared_.fields[field][slot],
+                   shared_.fields[blob_area][slot]);
     }
   }
 
  private:
-  struct alignas(vector_bytes) table {
-    Key labels[tuning::blob_slots];
-    unsigned fields[blob_fields][tuning::blob_slots + 1];  // a blob's lie in different banks
-    std::uint16_t slots[tuning::blob_slots];               // the `used` ones
-    int used;
-  };
-
-  __device__ static table& shared() {
-    __shared__ table storage;
-    return storage;
-  }
-
   // Negative if there is no room.
-  __device__ static int slot_for(Key label) {
+  [[nodiscard]] __device__ int slot_for(Key label) const {
 #pragma unroll 1
     for (unsigned probe = 0; probe < tuning::blob_probes; ++probe) {
       auto const slot = static_cast<int>(
           (static_cast<unsigned>(label) + probe * tuning::blob_probe_step) % tuning::blob_slots);
-      Key const owner = atomicCAS(&shared().labels[slot], Key{0}, label);
-      if (owner == 0)
-        shared().slots[atomicAdd(&shared().used, 1)] = static_cast<std::uint16_t>(slot);
+      Key const owner = atomicCAS(&shared_.labels[slot], Key{0}, label);
+      if (owner == 0) shared_.slots[atomicAdd(&shared_.used, 1)] = static_cast<std::uint16_t>(slot);
       if (owner == 0 || owner == label) return slot;
     }
     return -1;
@@ -117,6 +112,7 @@ class tile_blobs {
                                                                        : ~(~value + origin));
   }
 
+  table& shared_;
   blob_total* totals_;
   index2 corner_;
 };
@@ -131,6 +127,7 @@ struct by_measuring {
   long_divisor tiles_down;  // a layer
 
   __device__ void run(tile_grid const& grid) const {
+    __shared__ typename tile_blobs<Key>::table table;
     index2 const tile = grid.tile();
     if (tile.row >= grid.tiles.rows || !detail::indices_fit(from)) return;
     index2 const corner{tiles_down.remainder(tile.row) * each.rows() * blob_patch_rows,
@@ -141,7 +138,7 @@ struct by_measuring {
 
     Key labels[blob_patch_pixels];
     load(tiles_down.quotient(tile.row), {corner.row + top, corner.col + left}, labels);
-    tile_blobs<Key> const blobs(job.totals, corner);
+    tile_blobs<Key> const blobs(table, job.totals, corner);
     __syncthreads();
     while (true) {
       Key label = 0;

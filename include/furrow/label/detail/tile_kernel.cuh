@@ -9,19 +9,17 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+__device__ inline int own_slot(int run) { return slot_of(thread_id(), run); }
+
 // A union-find over a tile's slots, in which no parent is later than its child. Its steps lie
 // between barriers, and none mixes plain accesses with atomics, so racecheck has nothing to report.
 struct tile_forest {
-  __device__ static int own(int run) { return slot_of(thread_id(), run); }
-  __device__ static int& parent(int slot) {
-    __shared__ int parents[slots_per_tile];
-    return parents[slot];
-  }
+  int parents[slots_per_tile];
 
   // The root of `slot`, or else its first ancestor before `limit`.
-  __device__ static int climb(int slot, int limit = 0) {
-    for (slot = parent(slot); slot >= limit;) {
-      int const up = parent(slot);
+  [[nodiscard]] __device__ int climb(int slot, int limit = 0) const {
+    for (slot = parents[slot]; slot >= limit;) {
+      int const up = parents[slot];
       if (up == slot) break;
       slot = up;
     }
@@ -30,13 +28,14 @@ struct tile_forest {
 
   // Each warp cuts the paths through its own slots to one step, so that no path is longer than
   // there are warps. Called by the whole block, and a barrier.
-  __device__ static void shorten_paths(int own_runs) {
+  __device__ void shorten_paths(int own_runs) {
     __syncwarp();
 #pragma unroll 1
     for (int run = 0; __any_sync(all_lanes, static_cast<int>(run < own_runs)) != 0; ++run) {
-      int const ancestor = run < own_runs ? climb(own(run), slot_of(warp_id() * warp_size, 0)) : 0;
+      int const ancestor =
+          run < own_runs ? climb(own_slot(run), slot_of(warp_id() * warp_size, 0)) : 0;
       __syncwarp();
-      parent(own(run)) = ancestor;
+      parents[own_slot(run)] = ancestor;  // past own_runs, a slot that nothing reads
       __syncwarp();
     }
     __syncthreads();
@@ -50,10 +49,10 @@ struct tile_forest {
 
   // A step of Rem's union, which needs no roots: the later slot takes the earlier as its parent,
   // and the parent that it had is left to be united in its place.
-  __device__ static pair unite(pair slots) {
+  __device__ pair unite(pair slots) {
     int const later = greater(slots.a, slots.b);
     int const earlier = lesser(slots.a, slots.b);
-    int const had = atomicMin(&parent(later), earlier);
+    int const had = atomicMin(&parents[later], earlier);
     return {had == later ? earlier : had, earlier};
   }
 };
@@ -67,6 +66,7 @@ struct by_joining_tiles {
   connectivity neighbours;
 
   __device__ void run(tile_grid const& grid) const {
+    __shared__ tile_forest runs;
     __shared__ word_runs words[block_size];
     index2 const tile = grid.tile();
     if (tile.row >= grid.tiles.rows) return;
@@ -74,27 +74,27 @@ struct by_joining_tiles {
     word_runs const own = mask[word];
     words[thread_id()] = own;
 #pragma unroll 1
-    for (int run = 0; run < own.count(); ++run)
-      tile_forest::parent(tile_forest::own(run)) = tile_forest::own(run);
+    for (int run = 0; run < own.count(); ++run) runs.parents[own_slot(run)] = own_slot(run);
     __syncthreads();
 
     bool const has_above = thread_above() >= 0 && mask.has_above(word);
     word_runs const above = has_above ? words[thread_above()] : word_runs{};
-    unsigned const further = adopt_first_contacts(above, own);
-    tile_forest::shorten_paths(own.count());
+    unsigned const further = adopt_first_contacts(runs, above, own);
+    runs.shorten_paths(own.count());
 
-    unite_all(left_contact(words, has_above), further, above, own);
+    unite_all(runs, left_contact(words, has_above), further, above, own);
     __syncthreads();
 
-    tile_forest::shorten_paths(own.count());
-    if (mask.has(word)) publish(tile, word, own.count());
+    runs.shorten_paths(own.count());
+    if (mask.has(word)) publish(runs, tile, word, own.count());
   }
 
  private:
   [[nodiscard]] __device__ int thread_above() const { return thread_id() - mask.each.lanes(); }
 
   // A run's first contact needs no union: the run above becomes its parent. Returns the others.
-  [[nodiscard]] __device__ unsigned adopt_first_contacts(word_runs above, word_runs own) const {
+  [[nodiscard]] __device__ unsigned adopt_first_contacts(tile_forest& runs, word_runs above,
+                                                         word_runs own) const {
     unsigned further = 0;
     int last_run = -1;
     detail::for_each_bit(contacts(above, own, neighbours), [&](int col) {
@@ -102,7 +102,7 @@ struct by_joining_tiles {
         further |= 1U << col;
       } else {
         last_run = own.at(col);
-        tile_forest::parent(tile_forest::own(last_run)) = slot_of(thread_above(), above.at(col));
+        runs.parents[own_slot(last_run)] = slot_of(thread_above(), above.at(col));
       }
     });
     return further;
@@ -122,26 +122,26 @@ struct by_joining_tiles {
   }
 
   // One loop for the steps of all unions, so that no lane waits for another's longer one.
-  __device__ void unite_all(tile_forest::pair slots, unsigned further, word_runs above,
-                            word_runs own) const {
+  __device__ void unite_all(tile_forest& runs, tile_forest::pair slots, unsigned further,
+                            word_runs above, word_runs own) const {
     while (true) {
       if (slots.a == slots.b) {
         if (further == 0) return;
         int const col = __ffs(static_cast<int>(further)) - 1;
         further &= further - 1;
-        slots = {tile_forest::own(own.at(col)), slot_of(thread_above(), above.at(col))};
+        slots = {own_slot(own.at(col)), slot_of(thread_above(), above.at(col))};
       }
-      slots = tile_forest::unite(slots);
+      slots = runs.unite(slots);
     }
   }
 
-  __device__ void publish(index2 tile, index2 word, int own_runs) const {
+  __device__ void publish(tile_forest const& runs, index2 tile, index2 word, int own_runs) const {
     unsigned roots = 0;
 #pragma unroll 1
     for (int run = 0; run < own_runs; ++run) {
-      int const root = tile_forest::climb(tile_forest::own(run));
+      int const root = runs.climb(own_slot(run));
       __builtin_assume(root >= 0);
-      if (root == tile_forest::own(run)) roots |= 1U << run;
+      if (root == own_slot(run)) roots |= 1U << run;
       forest.parent(word, run) =
           forest.node(mask.word_of(tile, root / slots_per_word), root % slots_per_word);
     }
