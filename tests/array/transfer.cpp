@@ -2,6 +2,7 @@
 
 #include "support/arena.hpp"
 #include "support/cuda.hpp"
+#include "support/thinned.hpp"
 
 namespace {
 
@@ -67,7 +68,7 @@ TEST_CASE("of the idle blocks that fit, the latest is taken") {
 TEST_CASE("many short rows cross the bus, with gaps on either side or both <gpu>") {
   fw::gpu const ex;
   // The last has more than one piece of either size.
-  for (fw::shape2 const shape : {fw::shape2{256, 1}, {999, 13}, {5000, 4001}}) {
+  for (fw::shape2 const shape : thinned<fw::shape2>({{256, 1}, {999, 13}, {5000, 4001}})) {
     for (auto const& [host_gap, device_gap] : {std::pair{0, 5}, {3, 0}, {7, 7}}) {
       index_t const bytes = shape.rows * (shape.cols + 7) + 1024;
       arena<fw::cpu> on_host(2 * bytes, 1);

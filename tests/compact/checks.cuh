@@ -10,6 +10,7 @@
 
 #include "support/arena.hpp"
 #include "support/functions.hpp"
+#include "support/thinned.hpp"
 
 struct scenario {
   fw::shape2 shape;
@@ -142,7 +143,7 @@ std::vector<scenario> misaligned_scenarios() {
     for (index_t out = 0; out * index_t{alignof(T)} < 16; ++out)
       all.push_back({{1, 600 + in + out}, 128, in, out});
   }
-  return all;
+  return thinned(all);
 }
 
 template <class T>

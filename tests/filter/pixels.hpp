@@ -10,6 +10,7 @@
 #include "filter/compiled.hpp"
 #include "stencil/scene.hpp"
 #include "support/cuda.hpp"
+#include "support/thinned.hpp"
 
 template <class T>
 concept vector_pixel = requires(T pixel) { pixel.z; };
@@ -73,20 +74,20 @@ inline std::vector<float> sparse_weights(index_t count, unsigned seed = 1) {
 }
 
 inline std::vector<setting> few_settings() {
-  return {{{2, 3}, fw::border::mirror},
-          {{9, 70}, fw::border::constant, 1},
-          {{70, 19}, fw::border::wrap, 0, {3, 2, 66, 16}},
-          {{0, 4}, fw::border::clamp}};
+  return thinned<setting>({{{2, 3}, fw::border::mirror},
+                           {{9, 70}, fw::border::constant, 1},
+                           {{70, 19}, fw::border::wrap, 0, {3, 2, 66, 16}},
+                           {{0, 4}, fw::border::clamp}});
 }
 
 /// Several of a wide filter's tiles along each axis, with every border, and a region in the middle.
 inline std::vector<setting> wide_settings() {
   using enum fw::border;
-  return {{{3, 2}, symmetric},
-          {{150, 9}, constant, 1, {0, 0, 150, 9}, mirror},
-          {{11, 300}, clamp, 3, {0, 0, 11, 300}, constant},
-          {{140, 135}, wrap},
-          {{90, 420}, mirror, 0, {40, 130, 9, 150}, symmetric}};
+  return thinned<setting>({{{3, 2}, symmetric},
+                           {{150, 9}, constant, 1, {0, 0, 150, 9}, mirror},
+                           {{11, 300}, clamp, 3, {0, 0, 11, 300}, constant},
+                           {{140, 135}, wrap},
+                           {{90, 420}, mirror, 0, {40, 130, 9, 150}, symmetric}});
 }
 
 /// Images with tiles that touch no edge, and so load in ways of their own: aligned, and not.

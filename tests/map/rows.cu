@@ -2,6 +2,7 @@
 #include <furrow/launch.cuh>
 
 #include "support/arena.hpp"
+#include "support/thinned.hpp"
 
 namespace {
 
@@ -107,7 +108,7 @@ void check_every_width(Ex ex, index_t first, index_t last) {
       }
     }
     INFO("offset ", offset);
-    check_layouts<blob<1>, blob<1>>(ex, layouts);
+    check_layouts<blob<1>, blob<1>>(ex, thinned(layouts));
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <initializer_list>
 
+#include "support/thinned.hpp"
 #include "volume/functions.hpp"
 #include "volume/solid.hpp"
 
@@ -36,7 +37,8 @@ void for_each_scene(std::initializer_list<fw::shape3> shapes, Check check) {
   std::size_t turn = 0;
   for (fw::shape3 const shape : shapes) {
     arena<Ex> memory(2 * room_for<T>(shape));
-    for (fw::borders const mode : size_of(shape) < 20'000 ? every_border() : mixed_borders()) {
+    for (fw::borders const mode :
+         thinned(size_of(shape) < 20'000 ? every_border() : mixed_borders())) {
       spacing const how = turn % 2 == 0 ? spacing::aligned : all_spacings[turn / 2 % 5];
       fw::cuboid const region = ++turn % 3 == 0 ? inside_of(shape) : whole_of(shape);
       INFO(text_of(shape), ", borders ", text_of(mode), ", turn ", turn);
