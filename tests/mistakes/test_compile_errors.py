@@ -87,9 +87,12 @@ PLAIN_MISTAKES = [
         "[] __device__(fw::window<int, 2> w) { return w(0, 0); })",
         "f(fw::window<T, RowR, ColR> w)",
     ),
-    ("fw::stencil(gpu, d2, d2, {}, [] __device__(auto s) { return s[0]; })", "'src' is a sampler"),
+    (
+        "fw::stencil(gpu, d2, d2, {}, [] __device__(auto s) { return s[0]; })",
+        "'src' must be a sampler",
+    ),
     ("fw::for_each_band(cpu, {1, 1}, h.reshape({1, 1}), {}, [](auto) {})", "f(executor, fw::band"),
-    ("fw::gaussian(gpu, d2, d2, 1.0)", "'src' is a sampler"),
+    ("fw::gaussian(gpu, d2, d2, 1.0)", "'src' must be a sampler"),
     ("fw::launch(gpu, 1, takes_reference, 1)", "has a reference parameter"),
 ]
 
