@@ -1,6 +1,6 @@
 #include <cmath>
-#include <furrow/filter.cuh>
 
+#include "filter/compiled.cuh"
 #include "filter/image.cuh"
 
 namespace bench {
@@ -49,7 +49,7 @@ void correlate(trial& t) {
     job.time_furrow([&](auto ex, auto src, auto out) { fw::stencil<R>(ex, src, out, own); });
   } else {
     fw::view2d<f32 const, fw::host> const view{weights.at[0], {weights.side, weights.side}};
-    job.time_furrow([&](auto ex, auto src, auto out) { fw::correlate(ex, src, out, view); });
+    job.time_furrow([&](auto ex, auto src, auto out) { compiled::correlate(ex, src, out, view); });
   }
   job.time_by_hand(weights);
 
@@ -84,7 +84,8 @@ struct blur {
 
 void gaussian(trial& t) {
   filtering<u8> const job(t, blur{});
-  job.time_furrow([](auto ex, auto src, auto out) { fw::gaussian(ex, src, out, blur::sigma); });
+  job.time_furrow(
+      [](auto ex, auto src, auto out) { compiled::gaussian(ex, src, out, blur::sigma); });
   job.time_by_hand(blur{});
   for (auto const& [name, call] : npp::gaussian5(job.in, job.out)) t.time_unverified(name, call);
 }

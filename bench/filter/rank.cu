@@ -1,5 +1,6 @@
 #include <furrow/filter.cuh>
 
+#include "filter/compiled.cuh"
 #include "filter/image.cuh"
 
 namespace bench {
@@ -59,7 +60,7 @@ struct middle {
 template <int R>
 void median(trial& t) {
   filtering<u8> const job(t, middle<R>{});
-  job.time_furrow([](auto ex, auto src, auto out) { fw::median<R>(ex, src, out); });
+  job.time_furrow([](auto ex, auto src, auto out) { compiled::median(ex, src, out, R); });
   job.time_by_hand(middle<R>{});
   job.time(npp::median(t, job.in, job.out, 2 * R + 1));
 }
@@ -84,7 +85,7 @@ struct binary_pattern {
 
 void lbp(trial& t) {
   filtering<u8> const job(t, binary_pattern{});
-  job.time_furrow([](auto ex, auto src, auto out) { fw::lbp(ex, src, out, {.points = 8}); });
+  job.time_furrow([](auto ex, auto src, auto out) { compiled::lbp(ex, src, out); });
   job.time_by_hand(binary_pattern{});
 }
 

@@ -2,9 +2,31 @@
 // kernels.
 #include "filter/wide.cuh"
 
+#include "filter/compiled.cuh"
 #include "sweep/ladders.cuh"
 
 namespace bench {
+
+void compiled::correlate(fw::gpu ex, fw::sampler<u8> const& src, fw::view2d<u8> out, weights by) {
+  fw::correlate(ex, src, out, by);
+}
+
+void compiled::correlate(fw::gpu ex, fw::sampler<f32> const& src, fw::view2d<f32> out, weights by) {
+  fw::correlate(ex, src, out, by);
+}
+
+void compiled::gaussian(fw::gpu ex, fw::sampler<u8> const& src, fw::view2d<u8> out, double sigma) {
+  fw::gaussian(ex, src, out, sigma);
+}
+
+void compiled::median(fw::gpu ex, fw::sampler<u8> const& src, fw::view2d<u8> out, int radius) {
+  radius == 1 ? fw::median<1>(ex, src, out) : fw::median<2>(ex, src, out);
+}
+
+void compiled::lbp(fw::gpu ex, fw::sampler<u8> const& src, fw::view2d<u8> out) {
+  fw::lbp(ex, src, out);
+}
+
 namespace {
 
 constexpr extent large{8192, 8192};

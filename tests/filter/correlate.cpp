@@ -110,7 +110,7 @@ TEST_ON_BOTH("a weight of zero reads nothing") {
 TEST_ON_BOTH("the mean of a flat image is its level, however many weights there are") {
   Ex const ex;
   for (fw::shape2 const size :
-       {fw::shape2{16, 16}, {17, 17}, {31, 31}, {101, 101}, {1, 999}, {20'001, 1}}) {
+       thinned<fw::shape2>({{16, 16}, {17, 17}, {31, 31}, {101, 101}, {1, 999}, {20'001, 1}})) {
     index_t const count = size.rows * size.cols;
     std::vector const weights(as_size(count), 1 / static_cast<float>(count));
     auto const mean = [&]<class T>(T level) {
