@@ -3,7 +3,7 @@
 Usage: extract.py PAGE PROGRAM
 
 Includes, and blocks that begin with a definition, go first. The other blocks make up main(), in
-order, so each may use what those before it have declared. A page that names one header gets no other.
+order, so each may use what those before it have declared. A page that names its headers gets no other.
 """
 
 import re
@@ -22,7 +22,7 @@ for block in re.finditer(r"(?ms)^```cpp\n(.*?)^```$", text):
     (definitions if defines else statements).append(f'#line {line} "{page}"\n{code}')
 
 if statements:
-    named = re.search(r"(?m)^Header: `(<.*?>)`", text)
-    definitions.insert(0, f"#include {named[1] if named else '<furrow/furrow.cuh>'}")
+    named = re.findall(r"<furrow/.*?>", "".join(re.findall(r"(?m)^Headers?: .*", text)))
+    definitions[:0] = (f"#include {header}" for header in named or ["<furrow/furrow.cuh>"])
     definitions += ["int main() {", *statements, "fw::check(cudaDeviceSynchronize());", "}"]
 Path(sys.argv[2]).write_text("".join(f"{part}\n" for part in definitions))
