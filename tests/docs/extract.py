@@ -3,7 +3,8 @@
 Usage: extract.py PAGE PROGRAM
 
 Includes, and blocks that begin with a definition, go first. The other blocks make up main(), in
-order, so each may use what those before it have declared. A page that names its headers gets no other.
+order, so each may use what those before it have declared. A page that names its headers gets no
+other.
 """
 
 import re
