@@ -95,8 +95,7 @@ void sample(Ex ex, Src const& src, Points const& points, Out&& out, pattern cons
   detail::require_space<Ex, decltype(from)>();
   auto const at = detail::input_source<Ex>(points);
   using given_points = std::remove_const_t<decltype(at)>;
-  constexpr int dimensions =
-      detail::rank<typename detail::source_of_sampler<std::remove_cvref_t<decltype(from)>>::type>;
+  constexpr int dimensions = detail::rank<typename detail::sampler_type<Src>::source>;
   static_assert(
       detail::rank<given_points> == 1 &&
           std::is_same_v<typename detail::value_types<given_points>::element,

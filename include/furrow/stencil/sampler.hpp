@@ -23,11 +23,6 @@ using sampled_source_t = typename sampled_source<T>::type;
 template <class T>
 using sampled_image = bordered<sampled_source_t<T>>;
 
-template <class Sampler>
-struct source_of_sampler;
-template <class T, class Space>
-struct source_of_sampler<sampler<T, Space>> : sampled_source<T> {};
-
 template <class T, class Space>
 sampled_image<T> const& image_of(sampler<T, Space> const& src) {
   return src.image_;

@@ -34,6 +34,7 @@ auto sampler_of(Src const& src) {
 template <class Src>
 struct sampler_type {
   using type = decltype(detail::sampler_of(std::declval<Src const&>()));
+  using source = decltype(detail::image_of(std::declval<type const&>()).pixels);
 };
 
 template <class Src>
@@ -41,8 +42,8 @@ using pixel_of = typename sampler_type<Src>::type::value_type;
 
 // Names the types of a sampler's members.
 template <class Src>
-using pixel_types = std::type_identity<
-    typename value_types<typename source_of_sampler<typename sampler_type<Src>::type>::type>::type>;
+using pixel_types =
+    std::type_identity<typename value_types<typename sampler_type<Src>::source>::type>;
 
 template <class F, int RowR, int ColR, class... Ts>
 constexpr auto require_takes_windows(std::type_identity<tuple<Ts...>> /*pixels*/) {
@@ -55,7 +56,7 @@ constexpr auto require_takes_windows(std::type_identity<tuple<Ts...>> /*pixels*/
 template <class Src, class F, int LayerR, int RowR, int ColR, class... Ts>
 constexpr auto require_takes_windows3(std::type_identity<tuple<Ts...>> /*pixels*/) {
   static_assert(
-      rank<typename source_of_sampler<typename sampler_type<Src>::type>::type> == 3,
+      rank<typename sampler_type<Src>::source> == 3,
       "furrow::stencil3: 'src' must be a sampler of a 3D view; an image takes fw::stencil");
   static_assert(detail::takes<F, window3<Ts, LayerR, RowR, ColR>...>(),
                 "furrow::stencil3: the function will be called as f(fw::window3<T, LayerR, RowR, "
