@@ -35,10 +35,7 @@ void queue_measuring(measure_blobs_call const& call, Ex const& ex, Source const&
                            measure_job<key>{totals, static_cast<key>(count),
                                             long_divisor(face(from.given_shape()).rows)});
   }
-  detail::run_map(
-      call, ex,
-      detail::projected<Ex>(call.name, detail::index_source<1>(to.over), read_blob{totals, count}),
-      detail::sink_into(to.leaves));
+  detail::tabulate_list(call, ex, to, read_blob{totals, count});
 }
 
 }  // namespace detail::inline FURROW_MODE

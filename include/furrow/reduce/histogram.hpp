@@ -51,10 +51,7 @@ void queue_histogram(histogram_call const& call, Ex const& ex, Source const& fro
     votes.over = detail::merge_rows(votes.over, votes.leaves);
     detail::take_votes(call, ex, votes, sink{totals, last_bin});
   }
-  read_bin<Sum, typename sink::total> const read{totals, bins};
-  detail::run_map(call, ex,
-                  detail::projected<Ex>(call.name, detail::index_source<1>(to.over), read),
-                  detail::sink_into(to.leaves));
+  detail::tabulate_list(call, ex, to, read_bin<Sum, typename sink::total>{totals, bins});
 }
 
 }  // namespace detail::inline FURROW_MODE

@@ -24,6 +24,13 @@ void run_map(Call const& call, Ex const& ex, Source const& from, Sink const& sin
                         [&](auto const& values) { detail::walk_map(call, ex, values, sink); });
 }
 
+// Sets each element of a list to f(its index).
+template <class Call, class Ex, class T, class F>
+void tabulate_list(Call const& call, Ex const& ex, plain_source<1, T> const& to, F const& f) {
+  detail::run_map(call, ex, detail::projected<Ex>(call.name, detail::index_source<1>(to.over), f),
+                  detail::sink_into(to.leaves));
+}
+
 // The function whose result, for a zipped output, is its arguments.
 struct gather_members {
   template <class... Ts>
