@@ -44,10 +44,7 @@ __device__ __forceinline__ void list_round(WarpItems const& share,
     if constexpr (WarpItems::staged && WarpItems::length <= tuning::short_packet_length) {
       detail::for_each_place<WarpItems::length>(marked[j], append);
     } else {
-#pragma unroll 1
-      for (unsigned left = marked[j]; left != 0; left &= left - 1) {
-        append(__ffs(static_cast<int>(left)) - 1);
-      }
+      detail::for_each_bit(marked[j], append);
     }
   });
   __syncwarp();

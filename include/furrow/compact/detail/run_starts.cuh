@@ -65,16 +65,14 @@ template <class Slots, std::size_t... K>
 __device__ __forceinline__ unsigned changes_at(Slots const& share, int j, unsigned places) {
   index2 const start = share.slot_position(Slots::slot(j));
   unsigned changes = 0;
-#pragma unroll 1
-  for (; places != 0; places &= places - 1) {
-    int const i = __ffs(static_cast<int>(places)) - 1;
+  detail::for_each_bit(places, [&](int i) {
     index2 const before = position_before({start.row, start.col + i}, share.from().shape().cols);
     if (before.row < 0 || !(detail::equal_on_device(share.template cursor_at<K>(before)[0],
                                                     share.template slot_cursor<K>(j)[i]) &&
                             ...)) {
       changes |= 1U << i;
     }
-  }
+  });
   return changes;
 }
 

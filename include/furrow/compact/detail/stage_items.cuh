@@ -154,14 +154,12 @@ __device__ __forceinline__ auto compute_items(Slots const& share,
 #pragma unroll 1
   for (int j = 0; j < depth && !share.is_whole(); ++j) {
     index2 const at = share.slot_position(share.slot(j));
-    unsigned places = share.occupied(at);
+    unsigned const places = share.occupied(at);
     if (places == full) continue;
     present.flip(j, full ^ places);
-#pragma unroll 1
-    for (; places != 0; places &= places - 1) {
-      int const i = __ffs(static_cast<int>(places)) - 1;
+    detail::for_each_bit(places, [&](int i) {
       (detail::put(share.template slot_cursor<I>(j) + i, share.template cursor_at<I>(at)[i]), ...);
-    }
+    });
   }
   return present;
 }

@@ -105,11 +105,9 @@ class warp_items : public warp_slots<Source, ThreadBytes> {
   template <class Test, class Keys>
   __device__ static unsigned test_places(Test const& passes, Keys const& keys, unsigned places) {
     unsigned kept = 0;
-#pragma unroll 1
-    for (; places != 0; places &= places - 1) {
-      int const i = __ffs(static_cast<int>(places)) - 1;
+    detail::for_each_bit(places, [&](int i) {
       if (detail::invoke_at<as_verdict>(passes, keys, i)) kept |= 1U << i;
-    }
+    });
     return kept;
   }
 };
