@@ -36,10 +36,11 @@ struct by_painting {
 
     // A run that is no root holds the slot of its root, until that has a label.
     unsigned const children = ((1U << own.count()) - 1) & ~roots.of_tile();
+    Node const through = roots.of_tile() != 0 ? roots_through[forest.number_of(word)] : 0;
 #pragma unroll 4
     for (int run = 0; run < own.count(); ++run) {
       own_labels[run] = (children >> run & 1U) != 0 ? slot_in_tile(forest.parent(word, run))
-                                                    : label_of(word, run);
+                                                    : label_of(roots, through, run);
     }
     __syncthreads();
     label_joined_roots(tile, shared);
@@ -66,11 +67,9 @@ struct by_painting {
     return static_cast<Node>(slot_of(row << mask.each.lane_bits | col, forest.run_of(node)));
   }
 
-  // Of a blob's root.
-  [[nodiscard]] __device__ Node label_of(index2 word, int run) const {
-    Node const number = forest.number_of(word);
-    return roots_through[number] -
-           static_cast<Node>(__popc(forest.roots[number].of_blobs() >> run >> 1));
+  // Of a blob's root, which is one of a word's `roots`.
+  [[nodiscard]] __device__ static Node label_of(word_roots roots, Node through, int run) {
+    return through - static_cast<Node>(__popc(roots.of_blobs() >> run >> 1));
   }
 
   // These crowd in the top row, and each is a long wait, so a word's go to different threads.
@@ -85,7 +84,9 @@ struct by_painting {
     }
     detail::for_each_bit(word_roots{mine}.joined(), [&](int run) {
       Node const root = forest.root_of(forest.node(mask.word_of(tile, owner(run)), run));
-      shared.labels[slot_of(owner(run), run)] = label_of(forest.word_of(root), forest.run_of(root));
+      Node const number = forest.number_of(forest.word_of(root));
+      shared.labels[slot_of(owner(run), run)] =
+          label_of(forest.roots[number], roots_through[number], forest.run_of(root));
     });
   }
 
