@@ -11,9 +11,6 @@
 
 namespace furrow::detail {
 
-template <class T>
-concept integer = std::is_integral_v<T> && !std::is_same_v<T, bool>;
-
 // Such integers are often taken for each other on purpose, as by toupper(unsigned char).
 template <class A, class B>
 concept same_bits = integer<A> && integer<B> && sizeof(A) == sizeof(B);

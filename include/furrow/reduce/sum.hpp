@@ -24,16 +24,6 @@ struct sum_of {
   }
 };
 
-// An integer sum that leaves 64 bits wraps.
-struct add_sums {
-  FURROW_HOST_DEVICE double operator()(double a, double b) const { return a + b; }
-
-  template <integer T>
-  FURROW_HOST_DEVICE T operator()(T a, T b) const {
-    return static_cast<T>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
-  }
-};
-
 template <class Source>
 using sum_t = typename sum_of<typename value_types<Source>::element>::type;
 

@@ -9,6 +9,9 @@
 
 namespace furrow::detail {
 
+template <class T>
+concept integer = std::is_integral_v<T> && !std::is_same_v<T, bool>;
+
 // sizeof and alignof as signed values, like every other size here.
 template <class T>
 inline constexpr int size_of = static_cast<int>(sizeof(T));
@@ -42,6 +45,16 @@ FURROW_HOST_DEVICE constexpr T clamped(T x, std::type_identity_t<T> low,
                                        std::type_identity_t<T> high) {
   return lesser(greater(x, low), high);
 }
+
+// An integer sum that leaves its type wraps.
+struct add_sums {
+  FURROW_HOST_DEVICE double operator()(double a, double b) const { return a + b; }
+
+  template <integer T>
+  FURROW_HOST_DEVICE T operator()(T a, T b) const {
+    return static_cast<T>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+  }
+};
 
 // For a >= 0 and b > 0. Cannot overflow.
 template <class T>

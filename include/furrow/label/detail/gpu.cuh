@@ -16,13 +16,6 @@ struct count_roots {
   __device__ int operator()(word_roots roots) const { return __popc(roots.of_blobs()); }
 };
 
-struct add_roots {
-  template <class Node>
-  __device__ Node operator()(Node a, Node b) const {
-    return a + b;
-  }
-};
-
 template <class Node, class Call, class Leaf>
 void label_runs(Call const& call, gpu const& ex, tiled_mask const& mask,
                 label_job<Leaf> const& job) {
@@ -41,7 +34,7 @@ void label_runs(Call const& call, gpu const& ex, tiled_mask const& mask,
   }
   detail::scan_source(
       call, ex, detail::make_source<2>({list}, detail::tuple_of(as_input(roots)), count_roots{}),
-      scan_job<plane<Node>, add_roots>{roots_through, {}, {}});
+      scan_job<plane<Node>, add_sums>{roots_through, {}, {}});
   detail::enqueue(call, ex, by_painting<Node, Leaf>{mask, forest, roots_through.data, job},
                   mask.tiles());
 }
