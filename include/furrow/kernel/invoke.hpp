@@ -73,9 +73,11 @@ FURROW_ACCESSOR void check_arguments(std::index_sequence<K...> /*places*/, Args 
 
 // An object whose operator() is not const is called on a copy: threads share the original. One that
 // cannot be called at all has been refused already, in plain words.
+//
+// Without `inline`, GCC may leave a call for each pixel, and build the window for it in memory.
 template <class Form, class F, class... Args>
   requires(!is_composite<F>)
-typename Form::type invoke_on_host(F const& f, Args const&... args) {
+inline typename Form::type invoke_on_host(F const& f, Args const&... args) {
   using callee = std::conditional_t<detail::takes_as_const<F, Args...>(), F const&, F>;
   detail::check_arguments<F>(std::index_sequence_for<Args...>{}, args...);
   if constexpr (!detail::takes<F, Args...>()) {
@@ -91,7 +93,7 @@ typename Form::type invoke_on_host(F const& f, Args const&... args) {
 
 template <class Form, class F, class... Args>
   requires is_composite<F>
-typename Form::type invoke_on_host(F const& f, Args const&... args) {
+inline typename Form::type invoke_on_host(F const& f, Args const&... args) {
   return f.template on_host<Form>(args...);
 }
 
