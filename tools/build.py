@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -34,9 +35,10 @@ GPU_CASES = Folder(Path(f"{BUILD}-gpu"), "-Dgpu_cases_only=true -Doptimization=p
 OPTIMISED = Folder(Path(f"{BUILD}-optimised"), "-Dkernels=disabled -Dcpp_args=-O3")
 # Under sanitizers GCC warns falsely of uninitialised values.
 _SANITIZED = "-Db_sanitize=address,undefined -Db_lundef=false -Dwerror=false"
-# Collecting its garbage would take GCC a tenth of its time here.
-_ROOMY = "-Dcpp_args=--param=ggc-min-heapsize=1000000"
-ASAN = Folder(Path(f"{BUILD}-asan"), f"{_SANITIZED} -Dkernels=disabled {_ROOMY}")
+# GCC would spend a tenth of its time on collecting garbage, and another on code that goes on after
+# a finding. Only what ubsan.supp passes over needs that.
+_QUICK = "--param=ggc-min-heapsize=1000000 -fno-sanitize-recover=all -fsanitize-recover=null"
+ASAN = Folder(Path(f"{BUILD}-asan"), f"{_SANITIZED} -Dkernels=disabled '-Dcpp_args={_QUICK}'")
 # For the tests that need nvcc. Their kernels never run.
 ASAN_WITH_NVCC = Folder(
     Path(f"{BUILD}-asan-nvcc"),
@@ -81,7 +83,7 @@ def configure(folder: Folder, *parts: str, uses_gpu: bool = True) -> None:
             f"-D{part}={'enabled' if part in parts else 'disabled'}"
             for part in (*PARTS, "mpi", "integration")
         ]
-        options += os.environ.get("FURROW_MESON_OPTIONS", "").split() + folder.options.split()
+        options += os.environ.get("FURROW_MESON_OPTIONS", "").split() + shlex.split(folder.options)
         # Meson looks for nvcc only on PATH and in a machine file.
         machine_file = folder.path / "nvcc.ini"
         folder.path.mkdir(parents=True, exist_ok=True)
