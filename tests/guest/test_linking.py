@@ -5,6 +5,7 @@ Usage: test_linking.py NVCC
 
 import os
 import sys
+from functools import cache
 from pathlib import Path
 
 from harness import (
@@ -32,21 +33,35 @@ def nvcc(*arguments, arch="sm_75"):
     succeed(sys.argv[1], *flags, f"-arch={arch}", *NVCC_WARNINGS, *arguments)
 
 
-def link(copies, *, shared, flags=()):
-    """Unoptimised, so that the linker has every inline function to choose from."""
-    folder = scratch_folder()
-    parts = []
-    for name, (arch, checked) in zip(("first", "second"), copies, strict=True):
-        parts.append(folder / (f"lib{name}.so" if shared else f"{name}.o"))
-        kind = ("--shared", "-Xcompiler=-fPIC") if shared else ("-c",)
+@cache
+def copy_of_library(name, arch, checked, *flags):
+    """Starts to build it. Unoptimised, it offers the linker every inline function."""
+
+    def build(target):
         macros = (f"-DSTAMP_FUNCTION={name}_stamp", f"-DFURROW_CHECKED={checked}")
-        nvcc(*kind, *macros, *flags, HERE / "library.cu", "-o", parts[-1], arch=f"compute_{arch}")
+        options = ("-c", "-Xcompiler=-fPIC", *macros, *flags)
+        nvcc(*options, HERE / "library.cu", "-o", target, arch=f"compute_{arch}")
+        return target
+
+    return POOL.submit(build, scratch_folder() / f"{name}.o")
+
+
+def link(jobs, shared, flags):
+    folder = scratch_folder()
+    parts = [job.result() for job in jobs]
+    if shared:
+        libraries = [folder / f"lib{part.stem}.so" for part in parts]
+        for part, library in zip(parts, libraries, strict=True):
+            nvcc("--shared", part, "-o", library, arch="compute_75")
+        parts = libraries
     nvcc(*flags, HERE / "stamps.cpp", *parts, "-o", folder / "stamps", arch="compute_75")
     return folder / "stamps"
 
 
-def each_runs_its_own(name, copies, **options):
-    job = POOL.submit(link, copies, **options)
+def each_runs_its_own(name, copies, *, shared, flags=()):
+    first, second = copies
+    parts = [copy_of_library("first", *first, *flags), copy_of_library("second", *second, *flags)]
+    job = POOL.submit(link, parts, shared, flags)
 
     @on_both(name)
     def runs(executor):
