@@ -52,7 +52,8 @@ struct add_sums {
 
   template <integer T>
   FURROW_HOST_DEVICE T operator()(T a, T b) const {
-    return static_cast<T>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+    using bits = std::make_unsigned_t<T>;
+    return static_cast<T>(static_cast<bits>(a) + static_cast<bits>(b));
   }
 };
 
