@@ -1,6 +1,6 @@
 """Every header compiles alone and without a warning, and the public ones offer what they should.
 
-A .hpp and every public header also does so as plain C++20, and all of them together as C++23.
+A .hpp and every public header also does so as plain C++20, and the public ones as C++23.
 
 Usage: test_headers.py NVCC public|private
 """
@@ -56,15 +56,15 @@ def source_for(header, *more_names):
 
 
 def compile_alone(header, is_public):
-    # These take all the others through nvcc's host compiler and through C++23.
-    is_outermost = header.name == "furrow.cuh" or header.parent.name == "interop"
     if header.suffix == ".cuh" or "__CUDACC__" in (HEADERS / header).read_text():
+        # These take all the others through the host compiler too.
+        is_outermost = header.name == "furrow.cuh" or header.parent.name == "interop"
         source = source_for(header, "launch", "grid_stride")
         step = "-c" if is_outermost else "-ptx"
         succeed(sys.argv[1], *NVCC_FLAGS, *NVCC_WARNINGS, step, source, "-o", f"{source}.o")
     if header.suffix == ".hpp" or is_public:
         folders = [f"-isystem{flag[2:]}" for flag in OPENCV]
-        for standard in ("-std=c++20", "-std=c++23") if is_outermost else ("-std=c++20",):
+        for standard in ("-std=c++20", "-std=c++23") if is_public else ("-std=c++20",):
             flags = (standard, *folders, "-Wpedantic", "-fsyntax-only")
             succeed(*plain_compiler(), *flags, source_for(header))
 
