@@ -6,7 +6,7 @@ Usage: test_resources.py NVCC
 import re
 import sys
 
-from harness import NVCC_FLAGS, POOL, case, check, main, run, scratch_folder
+from harness import NVCC_FLAGS, POOL, case, check, check_equal, main, run, scratch_folder
 
 FLAGS = [flag for flag in NVCC_FLAGS if not flag.startswith("-arch")]
 
@@ -50,9 +50,12 @@ def build(statement, *options):
     return nvcc(statement, "-Xptxas=-v", *options).stderr
 
 
+def ptx(statement, *options):
+    return nvcc(statement, "-arch=sm_90", "-ptx", "-o", "-", *options).stdout
+
+
 def instructions(statement, *options):
-    """How many the PTX has."""
-    return nvcc(statement, "-arch=sm_90", "-ptx", "-o", "-", *options).stdout.count(";\n")
+    return ptx(statement, *options).count(";\n")
 
 
 def most(pattern, report):
@@ -90,6 +93,32 @@ STENCILS = """
 def relocatable(*jobs):
     whole, separate = (job.result() for job in jobs)
     check(0 < separate < 1.1 * whole, f"{separate} instructions, and {whole} without")
+
+
+# Each pair of calls has kernels that run the same code.
+PAIRS = """
+  auto const src = fw::sampler(image, fw::border::clamp);
+  fw::view2d<float3> const colours;
+  fw::transform(ex, image, colours, [] __device__(float x) { return float3{x, 0, 0}; });
+  fw::transform(ex, image, colours, [] __device__(float x) { return float3{0, x, 0}; });
+  fw::erode(ex, src, image, fw::footprint::box(50));
+  fw::dilate(ex, src, image, fw::footprint::box(50));
+  fw::gaussian(ex, src, image, 1.0);
+  fw::correlate(ex, src, image, fw::separable({1, 2, 1}, {1, 2, 1}));
+  fw::sample(ex, src, image, fw::pattern::box(1));
+  fw::sample(ex, fw::sampler(bytes, fw::border::clamp), bytes, fw::pattern::box(1))
+"""
+
+
+@case("no two kernels reach one large shared variable", POOL.submit(ptx, PAIRS, "-rdc=true"))
+def own_shared_memory(job):
+    """Under -G and -rdc=true it would take room in other kernels, which may have none to spare."""
+    kernels = job.result().split(".entry")[1:]
+    sizes = re.findall(r"\.shared .* (\w+)\[(\d+)\]", job.result())
+    large = [name for name, size in sizes if int(size) >= 1024]
+    check(large, "no large variable was found")
+    for name in large:
+        check_equal((name, sum(f"{name};" in kernel for kernel in kernels)), (name, 1))
 
 
 @case(

@@ -27,6 +27,12 @@ struct tile_grid {
   }
 };
 
+// The same, with a type for each kernel. A function that has a large `__shared__` variable is a
+// template on that type, its `Kernel`, so that no other kernel reaches the variable. Under -G or
+// -rdc=true, those that several kernels reach are overlaid, and each takes the room of the largest.
+template <class Call, class Body>
+struct kernel_grid : tile_grid {};
+
 // The launch's dynamic shared memory.
 template <class T>
 __device__ T* dynamic_shared() {

@@ -69,11 +69,11 @@ class joined_writer<std::index_sequence<I...>, Sinks...> {
     return detail::tuple_of(detail::item<I>(each_).place(at)...);
   }
 
-  template <int Length, class Place>
+  template <class Kernel, int Length, class Place>
   __device__ __forceinline__ void put_packet(row_threads const& self, Place const& first, int k,
                                              int count, values<Length> const& all) {
-    (detail::item<I>(each_).template put_packet<Length, I == lead>(self, detail::item<I>(first), k,
-                                                                   count, detail::item<I>(all)),
+    (detail::item<I>(each_).template put_packet<Kernel, Length, I == lead>(
+         self, detail::item<I>(first), k, count, detail::item<I>(all)),
      ...);
   }
 

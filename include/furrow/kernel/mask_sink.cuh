@@ -50,7 +50,7 @@ class writer<mask_sink> : public unstored_writer {
     detail::add_bit_if(passes, bits, i);
   }
 
-  template <int Length>
+  template <class Kernel, int Length>
   __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 first, int k,
                                              int count, std::uint32_t const& bits) const {
     if (k < count && bits != 0) set_bits({first.row, first.col + k * Length}, bits);

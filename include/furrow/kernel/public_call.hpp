@@ -18,14 +18,15 @@ struct public_call {
 
 // Defines transform_call, say: a public_call whose kernel<Body>() is transform_kernel<Body>.
 //
-// A body is a kernel's arguments and its code: it has run(tile_grid), and `blocks`, how many of
+// A body is a kernel's arguments and its code: it has run(kernel_grid), and `blocks`, how many of
 // them should share an SM, or 0.
 #ifdef __CUDACC__
 #define FURROW_DEFINE_CALL(function)                                               \
+  struct function##_call;                                                          \
   template <class Body>                                                            \
   __global__ void __launch_bounds__(block_size, resident_blocks(Body::blocks))     \
       function##_kernel(__grid_constant__ Body const body, tile_grid const grid) { \
-    body.run(grid);                                                                \
+    body.run(kernel_grid<function##_call, Body>{grid});                            \
   }                                                                                \
   struct function##_call : public_call {                                           \
     template <class Body>                                                          \

@@ -18,7 +18,7 @@ inline constexpr int transposed_bytes = [] {
 }();
 
 // This warp's room for a packet a lane.
-template <int BytesEach>
+template <class Kernel, int BytesEach>
 __device__ void* transpose_room() {
   __shared__ uint4 room[warps_per_block][warp_size * BytesEach / vector_bytes];
   return room[warp_id()];
@@ -28,7 +28,7 @@ __device__ void* transpose_room() {
 // row's threads call this, with consecutive k, even past the count.
 // RoomBytes is the largest transposed_bytes among the kernel's outputs. `Leads` says that
 // this output decided where the packets start.
-template <int RoomBytes, bool Leads, class T, int Length>
+template <class Kernel, int RoomBytes, bool Leads, class T, int Length>
 __device__ void store_packet(row_threads const& self, packet<T, Length> const& mine, T* first,
                              int k, int count) {
   using packet_type = packet<T, Length>;
@@ -37,7 +37,7 @@ __device__ void store_packet(row_threads const& self, packet<T, Length> const& m
       constexpr int words_each = packet_type::bytes / packet_type::width;
 
       int const lane = lane_id();
-      auto* const shared = words_at<packet_type::width>(transpose_room<RoomBytes>());
+      auto* const shared = words_at<packet_type::width>(transpose_room<Kernel, RoomBytes>());
       auto* const to = words_at<packet_type::width>(first + (k - lane) * Length);
       int const words = (count - (k - lane)) * words_each;
 

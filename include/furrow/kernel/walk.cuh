@@ -68,7 +68,8 @@ struct by_packets {
   tile_shape each;
   Source from;
 
-  __device__ void run(tile_grid const& grid) const {
+  template <class Kernel>
+  __device__ void run(Kernel const& grid) const {
     if constexpr (starts_early) await_kernel_before();
     index2 const tile = grid.tile();
     if (tile.row >= grid.tiles.rows || !detail::indices_fit(from)) return;
@@ -78,7 +79,7 @@ struct by_packets {
     if (row < from.over.rows()) {
       row_share<length> const share(live_tile(grid), tile.col, from.over.cols(),
                                     out.template head<length>(row));
-      walk_packets(self, {row, share.first_col}, share.packets, out);
+      walk_packets<Kernel>(self, {row, share.first_col}, share.packets, out);
       if constexpr (length > 1) walk_edges(self, row, share, out);
     }
     out.close(grid.tile_number());
@@ -99,6 +100,7 @@ struct by_packets {
     }
   }
 
+  template <class Kernel>
   __device__ __forceinline__ void walk_packets(row_threads const& self, index2 start, int count,
                                                writer<Sink>& out) const {
     auto const leaves = detail::loop_cursors(from.leaves, start);
@@ -118,7 +120,7 @@ struct by_packets {
         if constexpr (writer<Sink>::takes_packets) {
           typename writer<Sink>::template values<length> values;
           if (k < count) project_packet(fetched[b], values, out);
-          out.template put_packet<length>(self, place, k, count, values);
+          out.template put_packet<Kernel, length>(self, place, k, count, values);
         } else if (k < count) {
           detail::put_element(from, fetched[b], {start.row, start.col + k}, out);
         }

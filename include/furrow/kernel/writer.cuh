@@ -2,7 +2,7 @@
 //
 //   put(at, value)                     one value, in the sink's form
 //   collect<Length>(values, i, value)  value i of a packet, into its values<Length>; in order
-//   put_packet<Length>(…)              a packet of the walk, in a run that starts at place(at)
+//   put_packet<Kernel, Length>(…)      a packet of the walk, in a run that starts at place(at)
 //   put_patch<Length>(at, rows)        packets that lie below each other, in one layer
 //   close(tile number)                 called last, by the whole block
 //
@@ -115,10 +115,10 @@ class writer<plane_sink<Ts...>> {
 
   // Packet `k` of the `count` that start at `first`. It holds nothing if k >= count. `Leads` says
   // that this writer's head() decided where they start.
-  template <int Length, bool Leads = true>
+  template <class Kernel, int Length, bool Leads = true>
   __device__ __forceinline__ void put_packet(row_threads const& self, pointers const& first, int k,
                                              int count, values<Length> const& all) const {
-    store_packets<Length, Leads>(self, first, k, count, all, planes{});
+    store_packets<Kernel, Length, Leads>(self, first, k, count, all, planes{});
   }
 
   template <int Length, int Rows>
@@ -135,12 +135,12 @@ class writer<plane_sink<Ts...>> {
     (detail::item<I>(all).set(i, detail::item<I>(members)), ...);
   }
 
-  template <int Length, bool Leads, std::size_t... I>
+  template <class Kernel, int Length, bool Leads, std::size_t... I>
   __device__ __forceinline__ void store_packets(row_threads const& self, pointers const& first,
                                                 int k, int count, values<Length> const& all,
                                                 std::index_sequence<I...> /*planes*/) const {
-    (detail::store_packet<transposed<Length>, (Leads && I == 0)>(self, detail::item<I>(all),
-                                                                 detail::item<I>(first), k, count),
+    (detail::store_packet<Kernel, transposed<Length>, (Leads && I == 0)>(
+         self, detail::item<I>(all), detail::item<I>(first), k, count),
      ...);
   }
 

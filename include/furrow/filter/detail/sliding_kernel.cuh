@@ -33,7 +33,8 @@ struct by_sliding {
   stack<word> tile_totals{};  // a row for each tile down, if there are any
   bool only_totals = false;
 
-  __device__ __forceinline__ void run(tile_grid const& grid) const {
+  template <class Kernel>
+  __device__ __forceinline__ void run(Kernel const& grid) const {
     if (!tiles.has(grid.tile())) return;
     index3 const corner = tiles.corner(grid.tile());
     bordered_image<T> const image = batch.image.layer(corner.layer);
@@ -141,6 +142,7 @@ struct by_sliding {
   }
 
   // Joins the totals of this tile's segments [begin, end), given that of each warp. Is a barrier.
+  template <class Kernel>
   __device__ static word of_warps(word total, index_t begin, index_t end) {
     __shared__ word totals[warps_per_block][warp_size];
     totals[warp_id()][lane_id()] = total;
@@ -154,13 +156,15 @@ struct by_sliding {
     return joined;
   }
 
-  __device__ void store_total(word total, tile_grid const& grid, index3 corner) const {
-    word const all = of_warps(total, 0, warps_per_block);
+  template <class Kernel>
+  __device__ void store_total(word total, Kernel const& grid, index3 corner) const {
+    word const all = of_warps<Kernel>(total, 0, warps_per_block);
     if (warp_id() == 0) tile_total(grid, corner, 0) = all;
   }
 
   // The whole segments and the rest, which all windows of this warp's segment share.
-  __device__ __forceinline__ word between(column const& in, word own_total, tile_grid const& grid,
+  template <class Kernel>
+  __device__ __forceinline__ word between(column const& in, word own_total, Kernel const& grid,
                                           index3 corner) const {
     int const warp = uniform_warp_id();
     index_t const whole = length / segment;
@@ -174,7 +178,7 @@ struct by_sliding {
       }
       bool const reads = base != 0 && base + warp < needed;
       word const total = reads ? in.total((base + warp) * segment, segment) : own_total;
-      common = Op::join(common, of_warps(total, warp + 1 - base, warp + whole - base));
+      common = Op::join(common, of_warps<Kernel>(total, warp + 1 - base, warp + whole - base));
     }
     return common;
   }

@@ -63,7 +63,7 @@ class writer<extremum_sink<T, Index, Greatest>> : public unstored_writer {
     best.collect(i, value);
   }
 
-  template <int Length>
+  template <class Kernel, int Length>
   __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 first, int k,
                                              int count, values<Length> const& best) {
     if (k < count)

@@ -38,7 +38,7 @@ class writer<histogram_sink<Bin, Weight>> : public unstored_writer {
     all.at[i] = each;
   }
 
-  template <int Length>
+  template <class Kernel, int Length>
   __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 /*first*/, int k,
                                              int count, values<Length> const& all) const {
     if (k < count) add(all);

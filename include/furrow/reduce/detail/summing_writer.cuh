@@ -26,7 +26,7 @@ class summing_writer : public unstored_writer {
     sum = i == 0 ? value : combine_(sum, value);
   }
 
-  template <int Length, bool Leads = true>
+  template <class Kernel, int Length, bool Leads = true>
   __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 first, int k,
                                              int count, partial<T> const& sum) {
     if (k < count) put(first, sum);

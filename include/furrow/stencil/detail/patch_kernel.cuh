@@ -49,7 +49,8 @@ struct by_patches {
         {ceil_div(from.shape().rows, rows), ceil_div(from.shape().cols, cols())});
   }
 
-  __device__ __forceinline__ void run(tile_grid const& grid) const {
+  template <class Kernel>
+  __device__ __forceinline__ void run(Kernel const& grid) const {
     layer_place const place = tile_rows[grid.tile().row];
     index_t const wanted = (place.layer << threads.folds) + threads.index();
     index_t const layer = lesser(wanted, layers_of(from.shape()) - 1);
@@ -61,7 +62,7 @@ struct by_patches {
     auto const width = static_cast<int>(lesser<index_t>(from.shape().cols - corner.col, cols()));
 
     T const* const first =
-        load_tile(detail::in_layer<Rank>(from.image, layer), corner, height, width);
+        load_tile<Kernel>(detail::in_layer<Rank>(from.image, layer), corner, height, width);
     auto const& to = detail::in_layer<Rank>(sink, layer);
     layer_writer out(to);
     if (height != rows || width != cols()) put_leftovers(first, corner, height, width, out);
@@ -123,6 +124,7 @@ struct by_patches {
   [[nodiscard]] FURROW_HOST_DEVICE int cols() const { return most_cols >> threads.folds; }
 
   // Returns where the pixel of the value at `corner` lies in shared memory. Is a barrier.
+  template <class Kernel>
   [[nodiscard]] __device__ __forceinline__ T const* load_tile(bordered_image<T> const& image,
                                                               index2 corner, int height,
                                                               int width) const {

@@ -14,7 +14,8 @@ namespace furrow::detail::inline FURROW_MODE {
 
 // Where each tap lies from the corner of the pattern's bounds, in a tile of that pitch. In shared
 // memory, because lanes look up different taps. Usable after the next barrier.
-__device__ inline std::uint16_t const* tap_offsets(near_pattern const& near, int pitch) {
+template <class Kernel>
+__device__ std::uint16_t const* tap_offsets(near_pattern const& near, int pitch) {
   __shared__ std::uint16_t offsets[pattern::max_size];
   for (int k = thread_id(); k < near.size; k += block_size) {
     offsets[k] = static_cast<std::uint16_t>(near.taps[k].row * pitch + near.taps[k].col);
@@ -33,7 +34,8 @@ struct by_columns {
   near_pattern near;
   through_layers<Rank> tile_rows{tiles.plan.tiles.rows};
 
-  __device__ void run(tile_grid const& grid) const {
+  template <class Kernel>
+  __device__ void run(Kernel const& grid) const {
     index2 const tile = grid.tile();
     layer_place const place = tile_rows[tile.row];
     index_t const first_row = place.within * tiles.rows;
@@ -43,11 +45,12 @@ struct by_columns {
     int const rows = static_cast<int>(lesser<index_t>(image.region.rows - first_row, tiles.rows));
     row_share<length> const share(tiles.plan.each, tile.col, image.region.cols * near.size,
                                   elements_to_align(address_of(out.data), size_of<T>, length));
-    if (share.packets != 0) write_packets(image, out, share, first_row, rows);
+    if (share.packets != 0) write_packets<Kernel>(image, out, share, first_row, rows);
     write_edges(image, out, share, first_row, rows);
   }
 
  private:
+  template <class Kernel>
   __device__ void write_packets(bordered_image<T> const& image, plane<T> const& out,
                                 row_share<length> const& share, index_t first_row, int rows) const {
     index_t const first_pixel = share.first_col / near.size;
@@ -55,7 +58,7 @@ struct by_columns {
     int const pixels = ceil_div(first_tap + share.packets * length, near.size);
 
     shared_tile<T> const tile{dynamic_shared<T>(), tiles.row_packets};
-    std::uint16_t const* const taps = tap_offsets(near, tile.pitch());
+    std::uint16_t const* const taps = tap_offsets<Kernel>(near, tile.pitch());
     T const* const corner = detail::load_reach(
         tile, image, {image.region.row + first_row, image.region.col + first_pixel}, rows, pixels,
         near.bounds);
@@ -83,7 +86,7 @@ struct by_columns {
 #pragma unroll
         for (int i = 0; i < length; ++i) samples.set(i, corner[r * tile.pitch() + offsets[i]]);
       }
-      detail::store_packet<transposed_bytes<T, length>, false>(
+      detail::store_packet<Kernel, transposed_bytes<T, length>, false>(
           self, samples, out.address(first_row + r, share.first_col), self.lane, share.packets);
     }
   }
