@@ -4,7 +4,7 @@
 #include "support/views.cuh"
 #include "support/workload.cuh"
 
-namespace bench {
+namespace bench::array_transfer_workloads {
 namespace {
 
 /// Takes a contender's bytes, from any memory space, to the output that is verified.
@@ -98,4 +98,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::array_transfer_workloads

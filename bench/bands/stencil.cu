@@ -4,7 +4,7 @@
 #include "support/views.cuh"
 #include "support/workload.cuh"
 
-namespace bench {
+namespace bench::bands_stencil_workloads {
 namespace {
 
 struct box_sum {
@@ -67,4 +67,4 @@ void add_workloads() { add("bands/stencil/8Gi", banded_stencil); }
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::bands_stencil_workloads

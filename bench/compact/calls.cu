@@ -3,7 +3,7 @@
 #include "compact/cases.cuh"
 #include "support/views.cuh"
 
-namespace bench {
+namespace bench::compact_calls_workloads {
 namespace {
 
 // So few items that the cost of the call is most of what is measured.
@@ -43,4 +43,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::compact_calls_workloads

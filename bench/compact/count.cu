@@ -5,7 +5,7 @@
 #include "support/views.cuh"
 #include "support/workload.cuh"
 
-namespace bench {
+namespace bench::compact_count_workloads {
 namespace {
 
 template <class T>
@@ -32,4 +32,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::compact_count_workloads

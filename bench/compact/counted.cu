@@ -10,7 +10,7 @@
 #include "support/views.cuh"
 #include "support/workload.cuh"
 
-namespace bench {
+namespace bench::compact_counted_workloads {
 namespace {
 
 constexpr index_t capacity = 64 * mebibyte;
@@ -119,4 +119,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::compact_counted_workloads

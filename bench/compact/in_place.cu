@@ -3,7 +3,7 @@
 #include "compact/cases.cuh"
 #include "support/views.cuh"
 
-namespace bench {
+namespace bench::compact_in_place_workloads {
 namespace {
 
 template <class T>
@@ -27,4 +27,4 @@ void add_types() {
 registration const workloads{add_types<u8, u16, u32, f32, u64>};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::compact_in_place_workloads

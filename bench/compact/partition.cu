@@ -3,7 +3,7 @@
 #include "compact/cases.cuh"
 #include "support/views.cuh"
 
-namespace bench {
+namespace bench::compact_partition_workloads {
 namespace {
 
 template <class T>
@@ -32,4 +32,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::compact_partition_workloads

@@ -6,7 +6,7 @@
 #include "support/views.cuh"
 #include "support/workload.cuh"
 
-namespace bench {
+namespace bench::compact_runs_workloads {
 namespace {
 
 template <class T>
@@ -64,4 +64,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::compact_runs_workloads

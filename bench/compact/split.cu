@@ -3,7 +3,7 @@
 #include "compact/cases.cuh"
 #include "support/views.cuh"
 
-namespace bench {
+namespace bench::compact_split_workloads {
 namespace {
 
 /// Moves the items that CUB rejected from the end of `out`, where they lie in reverse, to `no`.
@@ -44,4 +44,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::compact_split_workloads

@@ -5,7 +5,7 @@
 #include "support/views.cuh"
 #include "support/workload.cuh"
 
-namespace bench {
+namespace bench::compact_where_workloads {
 namespace {
 
 /// The indices of the white pixels of a random image: one in 256.
@@ -38,4 +38,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::compact_where_workloads

@@ -3,7 +3,7 @@
 #include "compact/cases.cuh"
 #include "support/views.cuh"
 
-namespace bench {
+namespace bench::compact_zip_workloads {
 namespace {
 
 /// Four arrays of a quarter of a gibibyte each, filtered by the first.
@@ -37,4 +37,4 @@ void add_workloads() { add("compact/zip/4xf32", compact_zip); }
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::compact_zip_workloads

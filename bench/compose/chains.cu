@@ -4,7 +4,7 @@
 #include "compact/reference.cuh"
 #include "compose/steps.cuh"
 
-namespace bench {
+namespace bench::compose_chains_workloads {
 namespace {
 
 template <class T, class F>
@@ -76,4 +76,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::compose_chains_workloads

@@ -1,7 +1,7 @@
 // iterate, beside a call for each step.
 #include "compose/steps.cuh"
 
-namespace bench {
+namespace bench::compose_iterate_workloads {
 namespace {
 
 template <class T, class F, int Steps>
@@ -96,4 +96,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::compose_iterate_workloads

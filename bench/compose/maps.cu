@@ -6,7 +6,7 @@
 #include "compact/reference.cuh"
 #include "compose/steps.cuh"
 
-namespace bench {
+namespace bench::compose_maps_workloads {
 namespace {
 
 constexpr extent line{1, 8192 * 8192};
@@ -128,4 +128,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::compose_maps_workloads

@@ -5,7 +5,7 @@
 #include "compose/steps.cuh"
 #include "support/by_hand.cuh"
 
-namespace bench {
+namespace bench::compose_sinks_workloads {
 namespace {
 
 /// Few pixels are set, so that the sum is exact in any order.
@@ -104,4 +104,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::compose_sinks_workloads

@@ -3,7 +3,7 @@
 #include "filter/compiled.cuh"
 #include "filter/image.cuh"
 
-namespace bench {
+namespace bench::filter_correlate_workloads {
 namespace {
 
 template <class T>
@@ -110,4 +110,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::filter_correlate_workloads

@@ -3,7 +3,7 @@
 #include "filter/compiled.cuh"
 #include "filter/image.cuh"
 
-namespace bench {
+namespace bench::filter_rank_workloads {
 namespace {
 
 template <int R>
@@ -105,4 +105,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::filter_rank_workloads

@@ -27,6 +27,7 @@ void compiled::lbp(fw::gpu ex, fw::sampler<u8> const& src, fw::view2d<u8> out) {
   fw::lbp(ex, src, out);
 }
 
+namespace filter_wide_workloads {
 namespace {
 
 constexpr extent large{8192, 8192};
@@ -64,4 +65,5 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
+}  // namespace filter_wide_workloads
 }  // namespace bench

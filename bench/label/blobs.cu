@@ -7,7 +7,7 @@
 #include "support/views.cuh"
 #include "support/workload.cuh"
 
-namespace bench {
+namespace bench::label_blobs_workloads {
 namespace {
 
 enum class pattern { discs, noise, spiral };
@@ -144,4 +144,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::label_blobs_workloads

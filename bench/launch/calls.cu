@@ -5,7 +5,7 @@
 #include "support/views.cuh"
 #include "support/workload.cuh"
 
-namespace bench {
+namespace bench::launch_calls_workloads {
 namespace {
 
 // So little work that the host's part of a call is all that is measured.
@@ -53,4 +53,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::launch_calls_workloads

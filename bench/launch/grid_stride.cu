@@ -5,7 +5,7 @@
 #include "support/views.cuh"
 #include "support/workload.cuh"
 
-namespace bench {
+namespace bench::launch_grid_stride_workloads {
 namespace {
 
 __global__ void furrow_1d(fw::view1d<f32 const> in, fw::view1d<f32> out) {
@@ -69,4 +69,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::launch_grid_stride_workloads

@@ -4,7 +4,7 @@
 #include "support/reference.cuh"
 #include "support/views.cuh"
 
-namespace bench {
+namespace bench::map_copy_workloads {
 namespace {
 
 template <layout Layout, class T>
@@ -57,4 +57,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::map_copy_workloads

@@ -6,7 +6,7 @@
 #include "support/reference.cuh"
 #include "support/views.cuh"
 
-namespace bench {
+namespace bench::map_fill_workloads {
 namespace {
 
 void runtime_memset(plane<u8> out, u8 value) {
@@ -39,4 +39,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::map_fill_workloads

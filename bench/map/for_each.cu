@@ -5,7 +5,7 @@
 #include "support/views.cuh"
 #include "support/workload.cuh"
 
-namespace bench {
+namespace bench::map_for_each_workloads {
 namespace {
 
 template <class T>
@@ -28,4 +28,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::map_for_each_workloads

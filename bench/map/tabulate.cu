@@ -6,7 +6,7 @@
 #include "support/reference.cuh"
 #include "support/views.cuh"
 
-namespace bench {
+namespace bench::map_tabulate_workloads {
 namespace {
 
 template <class T, layout Layout>
@@ -66,4 +66,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::map_tabulate_workloads

@@ -7,7 +7,7 @@
 #include "support/reference.cuh"
 #include "support/views.cuh"
 
-namespace bench {
+namespace bench::map_transform_workloads {
 namespace {
 
 template <class In, class F, class Out, layout Layout>
@@ -55,4 +55,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::map_transform_workloads

@@ -10,7 +10,7 @@
 #include "support/views.cuh"
 #include "support/workload.cuh"
 
-namespace bench {
+namespace bench::reduce_histogram_workloads {
 namespace {
 
 plane<u8> noise(trial& t, extent shape) { return reference::random<u8>(t, shape); }
@@ -77,4 +77,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::reduce_histogram_workloads

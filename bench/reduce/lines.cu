@@ -7,7 +7,7 @@
 #include "support/views.cuh"
 #include "support/workload.cuh"
 
-namespace bench {
+namespace bench::reduce_lines_workloads {
 namespace {
 
 /// Rows without padding.
@@ -77,4 +77,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::reduce_lines_workloads

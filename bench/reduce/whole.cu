@@ -6,7 +6,7 @@
 #include "support/views.cuh"
 #include "support/workload.cuh"
 
-namespace bench {
+namespace bench::reduce_whole_workloads {
 namespace {
 
 template <layout Layout>
@@ -87,4 +87,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::reduce_whole_workloads

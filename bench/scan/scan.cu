@@ -7,7 +7,7 @@
 #include "support/views.cuh"
 #include "support/workload.cuh"
 
-namespace bench {
+namespace bench::scan_scan_workloads {
 namespace {
 
 /// An image has the same items in rows of `cols`, at a pitch of its own. CUB reads the list.
@@ -94,4 +94,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::scan_scan_workloads

@@ -5,7 +5,7 @@
 #include "support/views.cuh"
 #include "support/workload.cuh"
 
-namespace bench {
+namespace bench::stencil_sample_workloads {
 namespace {
 
 constexpr int side = 8192;
@@ -62,4 +62,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::stencil_sample_workloads

@@ -6,7 +6,7 @@
 #include "support/views.cuh"
 #include "support/workload.cuh"
 
-namespace bench {
+namespace bench::stencil_warp_workloads {
 namespace {
 
 /// Where an output pixel lies in the input.
@@ -83,4 +83,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::stencil_warp_workloads

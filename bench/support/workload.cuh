@@ -1,4 +1,5 @@
-// The list of workloads. A file adds its own like this:
+// The list of workloads. A file adds its own like this, in a namespace named after it, since a
+// unity build joins it with others:
 //
 //   void negate(trial& t) {
 //     auto const in = reference::random<f32>(t, gibibyte_of<f32>());

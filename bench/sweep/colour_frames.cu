@@ -1,6 +1,6 @@
 #include "sweep/ladders.cuh"
 
-namespace bench {
+namespace bench::sweep_colour_frames_workloads {
 namespace {
 
 void add_workloads() {
@@ -13,4 +13,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::sweep_colour_frames_workloads

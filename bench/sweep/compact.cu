@@ -4,7 +4,7 @@
 #include "compact/reference.cuh"
 #include "sweep/shapes.cuh"
 
-namespace bench {
+namespace bench::sweep_compact_workloads {
 namespace {
 
 template <class T>
@@ -67,4 +67,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::sweep_compact_workloads

@@ -6,7 +6,7 @@
 #include "reduce/peers.cuh"
 #include "sweep/shapes.cuh"
 
-namespace bench {
+namespace bench::sweep_elementwise_workloads {
 namespace {
 
 template <class T, class F>
@@ -67,4 +67,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::sweep_elementwise_workloads

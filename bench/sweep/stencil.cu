@@ -4,7 +4,7 @@
 #include "support/clamped_around.cuh"
 #include "sweep/shapes.cuh"
 
-namespace bench {
+namespace bench::sweep_stencil_workloads {
 namespace {
 
 /// Adds up the 3x3 window, and applies Finish.
@@ -113,4 +113,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::sweep_stencil_workloads

@@ -5,7 +5,7 @@
 #include "volume/stars.cuh"
 #include "volume/transform.cuh"
 
-namespace bench {
+namespace bench::sweep_volumes_workloads {
 namespace {
 
 template <class T>
@@ -51,4 +51,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::sweep_volumes_workloads

@@ -4,7 +4,7 @@
 #include "compose/steps.cuh"
 #include "support/volume.cuh"
 
-namespace bench {
+namespace bench::volume_batch_workloads {
 namespace {
 
 struct by_lbp {
@@ -57,4 +57,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::volume_batch_workloads

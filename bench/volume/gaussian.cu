@@ -4,7 +4,7 @@
 
 #include "support/volume.cuh"
 
-namespace bench {
+namespace bench::volume_gaussian_workloads {
 namespace {
 
 /// Along one axis, adding in the order in which furrow does.
@@ -55,4 +55,4 @@ void add_workloads() { add("volume/gaussian/f32", gaussian); }
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::volume_gaussian_workloads

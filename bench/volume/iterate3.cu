@@ -3,7 +3,7 @@
 
 #include "volume/stars.cuh"
 
-namespace bench {
+namespace bench::volume_iterate3_workloads {
 namespace {
 
 template <class T, class F, int Steps>
@@ -44,4 +44,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::volume_iterate3_workloads

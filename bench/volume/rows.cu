@@ -6,7 +6,7 @@
 #include "compact/reference.cuh"
 #include "volume/transform.cuh"
 
-namespace bench {
+namespace bench::volume_rows_workloads {
 namespace {
 
 /// A gibibyte, whose rows start at multiples of 16 bytes.
@@ -115,4 +115,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::volume_rows_workloads

@@ -1,6 +1,6 @@
 #include "volume/stars.cuh"
 
-namespace bench {
+namespace bench::volume_stencil3_workloads {
 namespace {
 
 template <class T, class F>
@@ -35,4 +35,4 @@ void add_workloads() {
 registration const workloads{add_workloads};
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::volume_stencil3_workloads

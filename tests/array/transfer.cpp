@@ -4,6 +4,7 @@
 #include "support/cuda.hpp"
 #include "support/thinned.hpp"
 
+namespace array_transfer_suite {
 namespace {
 
 constexpr std::size_t mebibyte = 1 << 20;
@@ -100,3 +101,5 @@ TEST_CASE("a graph copies such rows afresh at each replay <gpu>") {
   upload.replay();
   CHECK(to_vector(ex, there).back() == 4);
 }
+
+}  // namespace array_transfer_suite

@@ -7,6 +7,7 @@
 #include "stencil/scene.hpp"
 #include "support/cuda.hpp"
 
+namespace bands_bands_suite {
 namespace {
 
 struct corners {
@@ -301,3 +302,5 @@ TEST_CASE(
   }
 }
 #endif
+
+}  // namespace bands_bands_suite

@@ -3,6 +3,8 @@
 
 #include "support/testing.hpp"
 
+namespace bands_plan_suite {
+
 using fw::detail::band_layout;
 
 TEST_CASE("bands fit any budget that holds a row, and cover each row once") {
@@ -45,3 +47,5 @@ TEST_CASE("the height of a band does not grow with the image") {
   CHECK(height(65536) == 64);
   CHECK(height(index_t{1} << 40) == 64);
 }
+
+}  // namespace bands_plan_suite

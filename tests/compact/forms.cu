@@ -7,6 +7,7 @@
 #include "compact/checks.cuh"
 #include "support/cuda.hpp"
 
+namespace compact_forms_suite {
 namespace {
 
 struct second_is_odd {
@@ -256,3 +257,5 @@ TEST_ON_BOTH("overlaps and narrow indices are refused before anything is written
   REQUIRE_MIRRORED(memory);
   CHECK(fw::where(ex, 256, narrow, fw::is_odd).size() == 128);
 }
+
+}  // namespace compact_forms_suite

@@ -3,6 +3,8 @@
 
 #include "support/testing.hpp"
 
+namespace compact_layout_suite {
+
 namespace detail = fw::detail;
 
 TEST_CASE("advancing a slot equals dividing its number") {
@@ -51,3 +53,5 @@ TEST_CASE("a byte packing moves the kept bytes down, in order, and zeroes the re
     CHECK((packing >> 16U) == 8 * std::popcount(mask));
   }
 }
+
+}  // namespace compact_layout_suite

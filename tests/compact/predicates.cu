@@ -5,6 +5,7 @@
 
 #include "support/cuda.hpp"
 
+namespace compact_predicates_suite {
 namespace {
 
 template <class Result>
@@ -119,3 +120,5 @@ TEST_ON_BOTH("a single-pass form calls its predicate once for each item, and nev
     CHECK(std::ranges::count(found, 4) == in.size());
   }
 }
+
+}  // namespace compact_predicates_suite

@@ -7,6 +7,7 @@
 #include "support/cuda.hpp"
 #include "support/edges.hpp"
 
+namespace compact_runs_suite {
 namespace {
 
 // Too large to be staged. Its equality ignores all but one byte.
@@ -165,3 +166,5 @@ TEST_ON_BOTH("run_lengths refuses lengths that could overflow, or that overlap")
   CHECK_THROWS_WITH_AS(fw::run_lengths(ex, few, bytes.row(1), bytes.row(2).sub(0, 0)),
                        doctest::Contains("'lengths' has room for 0"), fw::output_too_small);
 }
+
+}  // namespace compact_runs_suite

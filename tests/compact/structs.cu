@@ -1,6 +1,7 @@
 // Items of odd sizes, and items too large for a tile.
 #include "compact/checks.cuh"
 
+namespace compact_structs_suite {
 namespace {
 
 template <class T, class Ex>
@@ -33,3 +34,5 @@ TEST_ON_BOTH("structs, in random shapes [large]") {
   check_scenarios<blob<12, 4>>(Ex{}, random_scenarios<blob<12, 4>>(100));
   check_scenarios<blob<4096>>(Ex{}, {{{1, 2100}}});
 }
+
+}  // namespace compact_structs_suite

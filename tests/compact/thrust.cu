@@ -8,6 +8,8 @@
 
 #include "support/cuda.hpp"
 
+namespace compact_thrust_suite {
+
 TEST_CASE("compact and partition equal Thrust's, on its own vectors <gpu> [large]") {
   fw::gpu const ex;
   std::vector<u32> values(10'000'019);
@@ -26,3 +28,5 @@ TEST_CASE("compact and partition equal Thrust's, on its own vectors <gpu> [large
   fw::partition(ex, in, ours, fw::is_even);
   CHECK(to_vector(ex, ours) == to_vector(ex, theirs));
 }
+
+}  // namespace compact_thrust_suite

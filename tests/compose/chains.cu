@@ -5,6 +5,7 @@
 #include "compose/witness.hpp"
 #include "support/cuda.hpp"
 
+namespace compose_chains_suite {
 namespace {
 
 template <class Ex, class In, class Mid, class Out, int R1, int C1, int R2, int C2>
@@ -233,3 +234,5 @@ TEST_CASE(
   }
 }
 #endif
+
+}  // namespace compose_chains_suite

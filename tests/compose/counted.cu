@@ -8,6 +8,7 @@
 #include "support/cuda.hpp"
 #include "support/functions.hpp"
 
+namespace compose_counted_suite {
 namespace {
 
 constexpr index_t capacity = 9'600'000;
@@ -79,3 +80,5 @@ TEST_ON_BOTH("a counted input gives what its live items alone do, and nothing pa
     check_list(expected);
   }
 }
+
+}  // namespace compose_counted_suite

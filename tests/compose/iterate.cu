@@ -4,6 +4,7 @@
 #include "compose/witness.hpp"
 #include "support/cuda.hpp"
 
+namespace compose_iterate_suite {
 namespace {
 
 template <class T, class F>
@@ -174,3 +175,5 @@ TEST_CASE("a graph of iterate has fewer kernels than steps, and goes on from whe
   REQUIRE_MIRRORED(s.memory);
 }
 #endif
+
+}  // namespace compose_iterate_suite

@@ -9,6 +9,7 @@
 #include "support/cuda.hpp"
 #include "support/functions.hpp"
 
+namespace compose_maps_suite {
 namespace {
 
 using large = blob<80>;
@@ -198,3 +199,5 @@ TEST_ON_BOTH("bad sizes, narrow indices and outputs that overlap a leaf are refu
   CHECK_REFUSED("overlaps", fw::copy(Ex{}, mapped, in.line().sub(1, 300)));
   REQUIRE_MIRRORED(s.memory);
 }
+
+}  // namespace compose_maps_suite

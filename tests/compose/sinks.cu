@@ -8,6 +8,7 @@
 #include "support/cuda.hpp"
 #include "support/functions.hpp"
 
+namespace compose_sinks_suite {
 namespace {
 
 template <class T>
@@ -227,3 +228,5 @@ TEST_CASE("where of a chain takes little over a bit of scratch for a pixel, and 
   }
 }
 #endif
+
+}  // namespace compose_sinks_suite

@@ -10,6 +10,7 @@
 
 #include "support/cuda.hpp"
 
+namespace core_saturate_suite {
 namespace {
 
 template <class T>
@@ -84,3 +85,5 @@ TEST_ON_BOTH("so do the operators of fw::channelwise") {
   float3 const found = to_vector(Ex{}, pixels)[0];
   CHECK(std::vector{found.x, found.y, found.z} == std::vector{-2.125F, 6.5F, 39.F});
 }
+
+}  // namespace core_saturate_suite

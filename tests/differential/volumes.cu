@@ -8,6 +8,7 @@
 #include "volume/functions.hpp"
 #include "volume/solid.hpp"
 
+namespace differential_volumes_suite {
 namespace {
 
 template <class Ex, class T>
@@ -182,3 +183,5 @@ class volume_chain {
 }  // namespace
 
 TEST_ON_BOTH("random chains on volumes of 4-byte voxels") { check_chains<volume_chain, Ex, u32>(); }
+
+}  // namespace differential_volumes_suite

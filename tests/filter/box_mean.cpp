@@ -1,5 +1,6 @@
 #include "filter/pixels.hpp"
 
+namespace filter_box_mean_suite {
 namespace {
 
 template <class T, class Ex, class Draw>
@@ -68,3 +69,5 @@ TEST_ON_BOTH("an empty or an oversized box is refused") {
   CHECK_REFUSED("'box' is 0x3", means<u8>(Ex{}, {1}, 1, {0, 3}));
   CHECK_REFUSED("must lie in 1..32768", means<u8>(Ex{}, {1}, 1, {1, 32'769}));
 }
+
+}  // namespace filter_box_mean_suite

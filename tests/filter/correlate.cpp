@@ -1,5 +1,6 @@
 #include "filter/pixels.hpp"
 
+namespace filter_correlate_suite {
 namespace {
 
 using host_weights = fw::view2d<float const, fw::host>;
@@ -171,3 +172,5 @@ TEST_CASE("graphs on two streams keep their own weights, which the caller may th
   }
 }
 #endif
+
+}  // namespace filter_correlate_suite

@@ -4,6 +4,7 @@
 
 #include "filter/pixels.hpp"
 
+namespace filter_frames_suite {
 namespace {
 
 template <class T, class Ex>
@@ -90,3 +91,5 @@ TEST_ON_BOTH("a half NaN of either sign loses a dilation, and is greatest in a m
     CHECK(channel(found[1], 0) == 3);
   }
 }
+
+}  // namespace filter_frames_suite

@@ -6,6 +6,7 @@
 
 #include "support/testing.hpp"
 
+namespace filter_geometry_suite {
 namespace {
 
 namespace detail = fw::detail;
@@ -113,3 +114,5 @@ TEST_CASE("a run is cut into parts that the kernels have, at the places that the
     CHECK(done == count);
   }
 }
+
+}  // namespace filter_geometry_suite

@@ -3,6 +3,7 @@
 
 #include "filter/pixels.hpp"
 
+namespace filter_lbp_suite {
 namespace {
 
 constexpr std::array all_methods{fw::lbp_method::basic, fw::lbp_method::rotation_invariant,
@@ -149,3 +150,5 @@ TEST_CASE("both executors give the same bits, even where samples are close to th
   }
 }
 #endif
+
+}  // namespace filter_lbp_suite

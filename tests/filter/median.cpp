@@ -3,6 +3,7 @@
 
 #include "filter/pixels.hpp"
 
+namespace filter_median_suite {
 namespace {
 
 template <class T, int R, class Ex>
@@ -55,3 +56,5 @@ TEST_ON_BOTH("a NaN of either sign is greater than any number") {
     CHECK(median(std::integral_constant<int, 4>{}, nan) == 42);
   }
 }
+
+}  // namespace filter_median_suite

@@ -2,6 +2,7 @@
 
 #include "filter/pixels.hpp"
 
+namespace filter_morphology_suite {
 namespace {
 
 offsets offsets_of(fw::pattern const& taps) { return {taps.begin(), taps.end()}; }
@@ -203,3 +204,5 @@ TEST_CASE("an empty shape and a bad radius are refused") {
   CHECK_REFUSED("'radius' is -1", fw::footprint::disk(-1));
   CHECK_REFUSED("'radius' is 2000000", fw::footprint::box(2'000'000));
 }
+
+}  // namespace filter_morphology_suite

@@ -1,5 +1,6 @@
 #include "filter/pixels.hpp"
 
+namespace filter_separable_suite {
 namespace {
 
 template <class T, class Out = T, class Ex>
@@ -170,3 +171,5 @@ TEST_ON_BOTH("weights may be listed in place; none, or a bad sigma, is refused")
                   run([&](auto src, auto out) { compiled::gaussian(ex, src, out, sigma); }));
   }
 }
+
+}  // namespace filter_separable_suite

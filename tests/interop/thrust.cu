@@ -19,6 +19,7 @@
 #include <cub/device/device_scan.cuh>
 #endif
 
+namespace interop_thrust_suite {
 namespace {
 
 constexpr fw::shape2 whole{40, 70};
@@ -146,3 +147,5 @@ TEST_ON_BOTH("Thrust counts through a sub-volume, and steps over all else") {
   thrust::sequence(fw::to_thrust(ex), first, last, 1);
   CHECK(to_vector(ex, voxels) == std::vector{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 0, 0, 0, 0, 3, 4});
 }
+
+}  // namespace interop_thrust_suite

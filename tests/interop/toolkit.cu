@@ -5,6 +5,7 @@
 
 #include "support/cuda.hpp"
 
+namespace interop_toolkit_suite {
 namespace {
 
 namespace cudastd = cuda::std;
@@ -155,3 +156,5 @@ TEST_CASE("so they are in three dimensions <gpu>") {
   fw::check(cudaFree(memory.ptr));
 }
 #endif
+
+}  // namespace interop_toolkit_suite

@@ -6,6 +6,8 @@
 
 #include "support/testing.hpp"
 
+namespace kernel_geometry_suite {
+
 namespace detail = fw::detail;
 
 TEST_CASE("a packet is whole words of the widest and of every odd operand") {
@@ -107,3 +109,5 @@ TEST_CASE("a long_divisor is exact beside every multiple, up to the last index")
     }
   }
 }
+
+}  // namespace kernel_geometry_suite

@@ -6,6 +6,7 @@
 #include "support/cuda.hpp"
 #include "support/functions.hpp"
 
+namespace kernel_look_back_suite {
 namespace {
 
 namespace detail = fw::detail;
@@ -83,3 +84,5 @@ TEST_CASE("a value may be no whole number of words, or larger than a sector <gpu
 TEST_CASE("a float sum has the bits of a serial loop <gpu>") {
   check_scan<add>([](auto& random) { return std::lognormal_distribution<float>{0, 3}(random); });
 }
+
+}  // namespace kernel_look_back_suite

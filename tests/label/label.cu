@@ -10,6 +10,7 @@
 #include "label/shapes.hpp"
 #include "support/cuda.hpp"
 
+namespace label_label_suite {
 namespace {
 
 constexpr auto four = fw::connectivity::four;
@@ -199,3 +200,5 @@ TEST_ON_BOTH("label refuses a wrong shape, an overlap and an unknown connectivit
   CHECK_REFUSED("'total' overlaps 'labels'",
                 fw::label_async(ex, left.sub({0, 0, 1, 3}), wide, total, four));
 }
+
+}  // namespace label_label_suite

@@ -4,6 +4,7 @@
 #include "label/shapes.hpp"
 #include "support/cuda.hpp"
 
+namespace label_measure_suite {
 namespace {
 
 // Measures label(layer, row, col) into `count` blobs. One layer is passed as an image.
@@ -105,3 +106,5 @@ TEST_CASE("blobs of over 2^32 pixels are labelled and measured [large] <gpu>") {
   CHECK(to_vector(ex, blobs) == std::vector{band(0), band(half + 1)});
 }
 #endif
+
+}  // namespace label_measure_suite

@@ -2,6 +2,8 @@
 
 #include "support/testing.hpp"
 
+namespace launch_geometry_suite {
+
 namespace detail = fw::detail;
 
 TEST_CASE("a grid has a thread for every position, wherever one can") {
@@ -24,3 +26,5 @@ TEST_CASE("beyond that it is as large as a grid can be") {
   CHECK(detail::cover_all({1, index_t{1} << 50}, 256).grid == fw::shape2{1, INT32_MAX});
   CHECK(detail::cover_all({1 << 30, 256}, 256).grid == fw::shape2{65'535, 1});
 }
+
+}  // namespace launch_geometry_suite

@@ -5,6 +5,7 @@
 
 #include "support/cuda.hpp"
 
+namespace launch_launch_suite {
 namespace {
 
 __global__ void visit_range(fw::view1d<int> visits, index_t first, index_t last) {
@@ -232,3 +233,5 @@ TEST_CASE("three numbers in braces are a grid, a block and shared memory <gpu>")
   fw::launch(ex, {3, 32, 64}, store_geometry, seen.data());
   CHECK(to_vector(ex, seen) == std::vector{332});
 }
+
+}  // namespace launch_launch_suite

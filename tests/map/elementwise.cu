@@ -7,6 +7,7 @@
 #include "support/arena.hpp"
 #include "support/cuda.hpp"
 
+namespace map_elementwise_suite {
 namespace {
 
 struct twice {
@@ -222,3 +223,5 @@ TEST_CASE("an exception from a function on the CPU reaches the caller") {
   };
   CHECK_THROWS_AS(fw::for_each(fw::cpu{}, 100'000, failing), std::domain_error);
 }
+
+}  // namespace map_elementwise_suite

@@ -3,6 +3,8 @@
 
 #include "support/cuda.hpp"
 
+namespace map_indices_suite {
+
 // The template is the better match. Not in the unnamed namespace, where nvcc would find the other
 // unused.
 struct with_fallback {
@@ -95,3 +97,5 @@ TEST_CASE("a __device__ lambda takes every index that its parameter holds <gpu> 
   CHECK(to_vector(ex, found)[0] == INT32_MAX);
 }
 #endif
+
+}  // namespace map_indices_suite

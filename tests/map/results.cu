@@ -12,6 +12,8 @@
 #include "support/cuda.hpp"
 #include "support/functions.hpp"
 
+namespace map_results_suite {
+
 // Not in the unnamed namespace, where nvcc would find one overload unused.
 struct brightness {
   __host__ __device__ int operator()(double grey) const { return static_cast<int>(grey); }
@@ -198,3 +200,5 @@ TEST_ON_BOTH("pairs of halves are elements like any other") {
   check_pairs<__half2>(Ex{});
   check_pairs<__nv_bfloat162>(Ex{});
 }
+
+}  // namespace map_results_suite

@@ -4,6 +4,7 @@
 #include "support/arena.hpp"
 #include "support/thinned.hpp"
 
+namespace map_rows_suite {
 namespace {
 
 // Each byte of the result depends on its place and on a byte of the argument.
@@ -154,3 +155,5 @@ TEST_ON_BOTH("enough data that a thread takes several packets [large]") {
   check_layouts<blob<1>, blob<3>>(ex, layouts);
   check_layouts<blob<1>, blob<4, 4>>(ex, layouts);
 }
+
+}  // namespace map_rows_suite

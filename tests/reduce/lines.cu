@@ -7,6 +7,7 @@
 #include "support/edges.hpp"
 #include "support/functions.hpp"
 
+namespace reduce_lines_suite {
 namespace {
 
 template <class T, class Ex>
@@ -137,3 +138,5 @@ TEST_ON_BOTH("an output of another size, or one that overlaps, is refused") {
   CHECK_REFUSED("'out' overlaps 'in'", fw::reduce_cols(ex, image, image.row(2), 0, add{}));
   CHECK(to_vector(ex, out) == std::vector<u32>(4, 9));
 }
+
+}  // namespace reduce_lines_suite

@@ -10,6 +10,7 @@
 #include "support/arena.hpp"
 #include "support/cuda.hpp"
 
+namespace reduce_numbers_suite {
 namespace {
 
 constexpr fw::shape2 shapes[] = {{1, 1},    {1, 15},    {1, 4097},     {3, 32'769},
@@ -137,3 +138,5 @@ TEST_ON_BOTH("a histogram counts a flat image, and refuses counts that could ove
   CHECK_REFUSED("'counts' overlaps 'in'",
                 fw::histogram(ex, image.sub({0, 0, 1, 127}), image.row(0)));
 }
+
+}  // namespace reduce_numbers_suite

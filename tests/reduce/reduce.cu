@@ -7,6 +7,7 @@
 #include "support/cuda.hpp"
 #include "support/functions.hpp"
 
+namespace reduce_reduce_suite {
 namespace {
 
 struct product {
@@ -121,3 +122,5 @@ TEST_ON_BOTH("a float sum is right to a part in a million, however many there ar
     }
   }
 }
+
+}  // namespace reduce_reduce_suite

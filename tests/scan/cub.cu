@@ -9,6 +9,7 @@
 #include "support/cuda.hpp"
 #include "support/functions.hpp"
 
+namespace scan_cub_suite {
 namespace {
 
 constexpr int size = 12'345'678;
@@ -69,3 +70,5 @@ TEST_CASE_FIXTURE(beside_cub, "histogram agrees with CUB's <gpu>") {
                                                 theirs.data(), 101, 0, 100, size, ex.stream()));
   CHECK((to_vector(ex, ours) == to_vector(ex, theirs)));
 }
+
+}  // namespace scan_cub_suite

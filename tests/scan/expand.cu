@@ -6,6 +6,7 @@
 #include "support/cuda.hpp"
 #include "support/edges.hpp"
 
+namespace scan_expand_suite {
 namespace {
 
 struct origin {
@@ -121,3 +122,5 @@ TEST_ON_BOTH("expand refuses an overlap, and more counts than its function can n
   CHECK_REFUSED("'out' overlaps 'counts'", fw::expand(ex, counts.sub(0, 4), same, sum_of_both{}));
   CHECK(to_vector(ex, out) == std::vector<int>(257, -1));
 }
+
+}  // namespace scan_expand_suite

@@ -8,6 +8,7 @@
 #include "support/edges.hpp"
 #include "support/functions.hpp"
 
+namespace scan_scan_suite {
 namespace {
 
 // Both scans of `in`, beside the standard library's.
@@ -178,3 +179,5 @@ TEST_ON_BOTH("a scan refuses a wrong size, a shifted overlap and an init that do
   CHECK(to_vector(ex, words) == std::vector<u32>(12, 1));
   CHECK(to_vector(ex, out) == std::vector<u32>(11, 9));
 }
+
+}  // namespace scan_scan_suite

@@ -11,6 +11,7 @@
 
 #include "stencil/reference.hpp"
 
+namespace stencil_geometry_suite {
 namespace {
 
 using taps = std::vector<fw::index2>;
@@ -238,3 +239,5 @@ TEST_CASE("the blocks of iterate3 fill whole waves, and are never too deep") {
     }
   }
 }
+
+}  // namespace stencil_geometry_suite

@@ -3,6 +3,7 @@
 #include "stencil/reference.hpp"
 #include "support/cuda.hpp"
 
+namespace stencil_sample_suite {
 namespace {
 
 // `skew` misaligns the image, the output and their pitches, in units of the pixel's alignment.
@@ -211,3 +212,5 @@ TEST_ON_BOTH("points may be lazy, and need an output of a row for each") {
   for (index_t i = 0; i < 4; ++i) out[i] = image(i, i);
   REQUIRE_MIRRORED(memory);
 }
+
+}  // namespace stencil_sample_suite

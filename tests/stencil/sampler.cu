@@ -8,6 +8,7 @@
 #include "stencil/reference.hpp"
 #include "support/cuda.hpp"
 
+namespace stencil_sampler_suite {
 namespace {
 
 template <class Sampler>
@@ -244,3 +245,5 @@ TEST_ON_BOTH("nearest takes ties up") {
                        {-0.6F, -0.5F, 0.49999997F, 0.5F, 2.4F, 1}) ==
         std::vector{-1, 10, 10, 20, 40, -1});
 }
+
+}  // namespace stencil_sampler_suite

@@ -4,6 +4,7 @@
 #include "stencil/scene.hpp"
 #include "support/cuda.hpp"
 
+namespace stencil_stencil_suite {
 namespace {
 
 // Depends on every byte of every pixel, and on their order.
@@ -212,3 +213,5 @@ TEST_ON_BOTH("images of many tiles, and more rows of tiles than a grid has [larg
 TEST_ON_BOTH("a tile whose halo leaves the image by one pixel takes the border") {
   check_window<u8, u8, 1>(Ex{}, {{{128, 800}, fw::border::wrap}, {{200, 512}, fw::border::wrap}});
 }
+
+}  // namespace stencil_stencil_suite

@@ -5,6 +5,7 @@
 
 #include "support/testing.hpp"
 
+namespace view_overlap_suite {
 namespace {
 
 struct block {
@@ -58,3 +59,5 @@ TEST_CASE("overlap is exact for every small pair of layered blocks") {
   }
   CHECK(misjudged_pairs(blocks) == 0);
 }
+
+}  // namespace view_overlap_suite

@@ -6,6 +6,7 @@
 
 #include "support/testing.hpp"
 
+namespace view_view_suite {
 namespace {
 
 template <class T>
@@ -124,3 +125,5 @@ TEST_CASE("counted takes a total of one element") {
   std::vector<index_t> totals(2);
   CHECK_REFUSED("'total' has 2 elements", fw::counted(items, totals));
 }
+
+}  // namespace view_view_suite

@@ -8,6 +8,7 @@
 #include "support/functions.hpp"
 #include "volume/scenes.hpp"
 
+namespace volume_batch_suite {
 namespace {
 
 // Widths for every number of folds, and layers that leave some of a tile's groups without one.
@@ -69,7 +70,7 @@ TEST_ON_BOTH("a pattern keeps to its layer, in stencil and in sample") {
       fw::sample(ex, s.sampler(), all, taps);
       solid<u16> const expected(all.shape(), [&](index_t l, index_t r, index_t c) {
         fw::index3 const at{s.region.layer + l, s.region.row + r, s.region.col + c / 3};
-        return tap(plain_window<u16>{s.voxels, at, s.mode, s.outside}, c % 3);
+        return tap(plain_window3<u16>{s.voxels, at, s.mode, s.outside}, c % 3);
       });
       CHECK(to_vector(ex, all) == expected.items);
     });
@@ -85,8 +86,8 @@ TEST_ON_BOTH("sample at points takes index3, inside the batch and beyond it") {
     auto found = fw::make_array<u16>(ex, {4, 3});
     fw::sample(ex, s.sampler(), where, found, taps);
     solid<u16> const expected({1, 4, 3}, [&](index_t /*layer*/, index_t i, index_t k) {
-      return plain_window<u16>{s.voxels, points[as_size(i)], s.mode, s.outside}(taps[k].row,
-                                                                                taps[k].col);
+      return plain_window3<u16>{s.voxels, points[as_size(i)], s.mode, s.outside}(taps[k].row,
+                                                                                 taps[k].col);
     });
     CHECK(to_vector(ex, found) == expected.items);
   });
@@ -138,3 +139,5 @@ TEST_ON_BOTH("iterate steps each layer alone") {
     s.expect(now);
   });
 }
+
+}  // namespace volume_batch_suite

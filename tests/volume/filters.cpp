@@ -7,6 +7,7 @@
 #include "support/cuda.hpp"
 #include "volume/scenes.hpp"
 
+namespace volume_filters_suite {
 namespace {
 
 /// filter(sampler, out) on a batch, and then on each layer. Floats are first made numbers.
@@ -34,7 +35,7 @@ void check_layers(Filter filter) {
 
 using list = std::vector<double>;
 
-double weighted(plain_window<double> const& w, list const& deep, list const& down,
+double weighted(plain_window3<double> const& w, list const& deep, list const& down,
                 list const& across) {
   fw::shape3 const size{deep.size(), down.size(), across.size()};
   double sum = 0;
@@ -144,3 +145,5 @@ TEST_CASE("an image takes sigmas and lists for its own two axes only") {
   fw::gaussian(ex, src, out, {.row = 1, .col = 0.5});
   CHECK(out(6, 5) == doctest::Approx(bell(1)[6] * bell(0.5)[3]));
 }
+
+}  // namespace volume_filters_suite

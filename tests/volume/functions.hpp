@@ -1,5 +1,5 @@
 // Functions of voxels in which every argument and its place matter. Each takes furrow's windows on
-// either executor, and a plain_window for the reference.
+// either executor, and a plain_window3 for the reference.
 #pragma once
 
 #include <type_traits>

@@ -5,6 +5,7 @@
 #include "support/cuda.hpp"
 #include "volume/scenes.hpp"
 
+namespace volume_iterate3_suite {
 namespace {
 
 // Of one tile and of several, in one slab of layers and in several.
@@ -96,8 +97,8 @@ TEST_ON_BOTH("iterate3 steps the fields of a zip together") {
     fw::iterate3<1>(ex, fw::sampler(both, s.mode, two_words{s.outside, 9}), both, 4, two_fields{});
     for (int step = 0; step < 4; ++step) {
       solid<two_words> const next(u.shape, [&](auto... at) {
-        return two_fields{}(plain_window<u32>{u, {at...}, s.mode, s.outside},
-                            plain_window<u32>{v, {at...}, s.mode, 9});
+        return two_fields{}(plain_window3<u32>{u, {at...}, s.mode, s.outside},
+                            plain_window3<u32>{v, {at...}, s.mode, 9});
       });
       u = {u.shape, [&](auto... at) { return next(at...).first; }};
       v = {u.shape, [&](auto... at) { return next(at...).second; }};
@@ -120,3 +121,5 @@ TEST_ON_BOTH("the function of iterate3 sees no filler") {
     CHECK(to_vector(ex, lies) == std::vector{0});
   });
 }
+
+}  // namespace volume_iterate3_suite

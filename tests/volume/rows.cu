@@ -9,6 +9,7 @@
 #include "volume/functions.hpp"
 #include "volume/solid.hpp"
 
+namespace volume_rows_suite {
 namespace {
 
 constexpr fw::shape3 shapes[] = {{0, 3, 4},    {3, 0, 4},      {3, 4, 0},     {1, 1, 1},
@@ -213,3 +214,5 @@ TEST_ON_BOTH("each index of a volume must fit its own parameter") {
   CHECK_REFUSED("go up to 299", fw::lazy::tabulate<int>({1, 1, 300}, from_bytes{}));
   CHECK_REFUSED("cannot be negative", fw::for_each(ex, {1, -1, 1}, on_diagonal{}));
 }
+
+}  // namespace volume_rows_suite

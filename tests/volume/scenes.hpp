@@ -8,7 +8,7 @@
 #include "volume/solid.hpp"
 
 template <class Ex, class T>
-struct scene {
+struct scene3 {
   placed3<T, typename Ex::space> in;
   placed3<T, typename Ex::space> out;  // of the region's shape
   solid<T> const& voxels;
@@ -30,7 +30,7 @@ struct scene {
   void expect(solid<T> const& whole) const { out.expect(whole.part(region)); }
 };
 
-/// Calls check(scene) under every border of small shapes, and some of large ones. Spacings and
+/// Calls check(scene3) under every border of small shapes, and some of large ones. Spacings and
 /// regions take turns.
 template <class Ex, class T, class Check>
 void for_each_scene(std::initializer_list<fw::shape3> shapes, Check check) {
@@ -47,7 +47,7 @@ void for_each_scene(std::initializer_list<fw::shape3> shapes, Check check) {
       auto const in = place<T>(memory, shape, how);
       auto const out = place<T>(memory, {region.layers, region.rows, region.cols},
                                 turn % 7 == 0 ? spacing::odd : how);
-      check(scene<Ex, T>{in, out, in.get(), mode, voxel_of<T>(77), region});
+      check(scene3<Ex, T>{in, out, in.get(), mode, voxel_of<T>(77), region});
       REQUIRE_MIRRORED(memory);
     }
   }

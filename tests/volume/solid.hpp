@@ -55,7 +55,7 @@ struct solid {
 
 /// What a stencil's function sees of a solid: as a window3, or as a window in one layer.
 template <class T>
-struct plain_window {
+struct plain_window3 {
   using value_type = T;
 
   solid<T> const& all;
@@ -73,7 +73,7 @@ struct plain_window {
 template <class T, class F>
 solid<T> applied(solid<T> const& in, fw::borders mode, T const& outside, F f) {
   return {in.shape, [&](index_t l, index_t r, index_t c) {
-            return f(plain_window<T>{in, {l, r, c}, mode, outside});
+            return f(plain_window3<T>{in, {l, r, c}, mode, outside});
           }};
 }
 

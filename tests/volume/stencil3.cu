@@ -8,6 +8,7 @@
 #include "support/functions.hpp"
 #include "volume/scenes.hpp"
 
+namespace volume_stencil3_suite {
 namespace {
 
 std::initializer_list<fw::shape3> const volumes{
@@ -119,7 +120,7 @@ TEST_ON_BOTH("stencil3 takes a zip with a lazy member, and gives a zip") {
 
     solid<u8> const second(shape, of_position<u8>{});
     auto const both = [&](auto const& w) {
-      return two_fields{}(w, plain_window<u8>{second, w.centre, s.mode, 9});
+      return two_fields{}(w, plain_window3<u8>{second, w.centre, s.mode, 9});
     };
     s.expect(s.after(s.voxels, [&](auto const& w) { return both(w).word; }));
     auto const wanted =
@@ -172,3 +173,5 @@ TEST_ON_BOTH("the sampler of a volume has a voxel everywhere, and interpolates b
         std::vector{42.75F, 60.0F, 113.0F});
   CHECK(between(fw::sampler(lazy, fw::border::wrap)) == std::vector{42.75F, 50.0F, 113.0F});
 }
+
+}  // namespace volume_stencil3_suite

@@ -7,6 +7,7 @@
 #include "volume/functions.hpp"
 #include "volume/solid.hpp"
 
+namespace volume_views_suite {
 namespace {
 
 using volume = fw::view3d<int, fw::host>;
@@ -125,3 +126,5 @@ TEST_CASE("sub-volumes may lie side by side, but may not overlap or differ in sh
   CHECK_REFUSED("from (layer 2, row 0, col 0) do not lie in an image of 3x3x3",
                 fw::sampler(at(0, 0, 0), fw::border::wrap).region({2, 0, 0, 2, 3, 3}));
 }
+
+}  // namespace volume_views_suite
