@@ -46,7 +46,8 @@ test_main = static_library(
   kwargs: suite_settings,
 )
 
-# One program for each file, so that the GPU suites run side by side. The slow ones come first.
+# Unless the build is a unity one, each file is a program, so that the GPU suites run side by
+# side. The slow ones come first.
 busy_suites = [
   'stencil/stencil.cu',
   'compose/chains.cu',
@@ -134,7 +135,7 @@ thorough_suites = [
   'scan/cub.cu',
 ]
 filters = [
-  'filter/compiled/frames.cu',
+  'filter/compiled/frames.cu', # first, so that its macros count in a unity build too
   'filter/compiled/median.cu',
   'filter/compiled/correlate.cu',
   'filter/compiled/volumes.cu',
@@ -196,20 +197,54 @@ compiled_filters = static_library(
   kwargs: get_option('gpu_cases_only') ? suite_settings : busy_settings,
 )
 
+# A unity build joins the suites that have the same settings and compiler. These need a process,
+# macros or headers of their own.
+lone_suites = released_suites + large_suites + foreign_suites + [
+  'runtime.cu',
+  'graphs.cu',
+  'first_capture.cu',
+  'other_machines.cu',
+  'compact/busy.cu',
+  'core/core.cpp',
+  'kernel/contexts.cu',
+  'kernel/names.cu',
+  'kernel/ranges.cpp',
+  'view/containers.cpp',
+]
+programs = {}
+joined = {}
 foreach path : suites
   name = path.split('.')[0].replace('/', '-')
-  settings = path in busy_suites ? busy_settings : suite_settings
+  if meson.is_unity() and path not in lone_suites
+    kind = (path in busy_suites ? 'busy-' : 'light-') + path.split('.')[1]
+    before = joined.get(kind, 0)
+    joined += {kind: before + 1}
+    name = '@0@-@1@'.format(kind, before / get_option('unity_size') + 1)
+  endif
+  programs += {name: programs.get(name, []) + [path]}
+endforeach
+
+foreach name, paths : programs
+  program_sources = []
+  tags = ['library']
+  is_thorough = true
+  foreach path : paths
+    program_sources += sources[path]
+    tags += aliases.get(path, [])
+    tags += path in cpu_only_suites or 'gpu' in tags ? [] : 'gpu'
+    is_thorough = is_thorough and path in thorough_suites
+  endforeach
+  first = paths[0]
+  tags += first in foreign_suites ? 'integration' : []
+  tags += is_thorough ? 'thorough' : []
+  settings = first in busy_suites ? busy_settings : suite_settings
   program = executable(
     name,
-    sources[path],
+    program_sources,
     link_with: [test_main, compiled_filters],
-    dependencies: [test_deps, foreign_deps.get(path, [])],
-    kwargs: path in large_suites ? large_settings : settings,
+    dependencies: [test_deps, foreign_deps.get(first, [])],
+    kwargs: first in large_suites ? large_settings : settings,
   )
-  tags = ['library', aliases.get(path, [])]
-  tags += path in cpu_only_suites ? [] : 'gpu'
-  tags += path in foreign_suites ? 'integration' : []
-  tags += path in thorough_suites ? 'thorough' : []
   test(name, program, protocol: 'tap', suite: tags, timeout: 600)
 endforeach
 
