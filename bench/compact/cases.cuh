@@ -33,10 +33,10 @@ void add_selections(std::string const& family, Run run) {
   auto const add_one = [&]<class T>(std::string const& name, batch<T> which) {
     add(family + "/" + name_of<T>() + "/" + name, [=](trial& t) { run(t, which); });
   };
-  auto const add_selectivities = [&]<class T>(batch<T> half) {
-    add_one("half", half);
-    add_one("1pct", batch<T>{half.count, 1});
-    add_one("99pct", batch<T>{half.count, 99});
+  auto const add_selectivities = [&]<class T>(batch<T> usual) {
+    add_one("half", usual);
+    add_one("1pct", batch<T>{usual.count, 1});
+    add_one("99pct", batch<T>{usual.count, 99});
   };
   auto const add_sizes = [&]<class T>(batch<T>) {
     for (index_t kibi = 64; kibi <= 64 * 1024; kibi *= 4) {
