@@ -74,14 +74,38 @@ TEST_ON_BOTH("labels that name no blob are ignored, and blobs without pixels are
   }
 }
 
+TEST_ON_BOTH("blobs in one part, in many and in none may be neighbours in the output") {
+  // Label 3k is one pixel, 3k + 1 a column of every tile that it crosses, and 3k + 2 is missing.
+  auto const label = [](index_t, index_t r, index_t c) { return r == c ? 3 * c : 3 * c + 1; };
+  for (index_t const count : {1, 31, 32, 33, 256, 257, 900}) {
+    check_measures<Ex>({1, 200, 200}, count, label);
+  }
+}
+
 TEST_ON_BOTH("measure_blobs refuses an output that overlaps the labels") {
   auto blobs = fw::make_array<fw::blob>(Ex{}, 2);
   fw::view2d<int, typename Ex::space> const labels{reinterpret_cast<int*>(blobs.data()), {2, 2}};
   CHECK_REFUSED("'blobs' overlaps 'labels'", fw::measure_blobs(Ex{}, labels, blobs));
 }
 
-// The CPU's indices have 64 bits at any size, and there this would take minutes.
 #ifndef WITHOUT_KERNELS
+TEST_CASE("each replay of a graph measures afresh, into pinned memory too <gpu>") {
+  owned_stream const stream;
+  fw::gpu const ex{stream.get()};
+  auto labels = fw::make_array<int>(ex, {200, 300});
+  auto pinned = fw::make_pinned_array<fw::blob>(2);
+  fw::view1d<fw::blob> const blobs{pinned.data(), 2};
+  captured_graph const graph(stream.get(), [&] { fw::measure_blobs(ex, labels, blobs); });
+  for (int const label : {1, 2, 2}) {
+    fw::fill(ex, labels, label);
+    graph.replay();
+    fw::check(cudaStreamSynchronize(stream.get()));
+    CHECK(std::vector(pinned.data(), pinned.data() + 2) ==
+          measured({1, 200, 300}, 2, [=](index_t, index_t, index_t) { return label; }));
+  }
+}
+
+// The CPU's indices have 64 bits at any size, and there this would take minutes.
 struct halves {
   index_t rows;
   FURROW_HOST_DEVICE u8 operator()(index_t row, index_t /*col*/) const {

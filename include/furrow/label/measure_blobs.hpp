@@ -1,8 +1,8 @@
 #pragma once
 
 #include <furrow/core/saturate.hpp>
-#include <furrow/label/detail/blob_sums.hpp>
-#include <furrow/map/detail/engine.hpp>
+#include <furrow/kernel/drain.hpp>
+#include <furrow/label/detail/measure_job.hpp>
 #include <furrow/view/detail/overlap.hpp>
 #include <furrow/view/detail/source_of.hpp>
 #include <type_traits>
@@ -25,17 +25,12 @@ void queue_measuring(measure_blobs_call const& call, Ex const& ex, Source const&
   auto const projected = detail::projected<Ex>(call.name, from, identity{});
   if (to.size() == 0) return;
 
-  // Atomics go to scratch, since the output may lie across the bus in pinned memory.
-  auto const count = static_cast<index_t>(
+  auto const last = static_cast<key>(
       lesser<std::uint64_t>(highest<Label>, static_cast<std::uint64_t>(to.size())));
   scratch_planes<Ex> scratch(call.name, ex);
-  auto* const totals = scratch.template make_zeroed<blob_total>(shape2{1, count}).data;
-  if (from.size() != 0) {
-    detail::measure_source(call, ex, detail::without_stencils(call, ex, projected, scratch),
-                           measure_job<key>{totals, static_cast<key>(count),
-                                            long_divisor(face(from.given_shape()).rows)});
-  }
-  detail::tabulate_list(call, ex, to, read_blob{totals, count});
+  detail::measure_source(call, ex, detail::without_stencils(call, ex, projected, scratch),
+                         measure_job<key>{detail::item<0>(to.leaves).data, to.size(), last,
+                                          long_divisor(face(from.given_shape()).rows)});
 }
 
 }  // namespace detail::inline FURROW_MODE

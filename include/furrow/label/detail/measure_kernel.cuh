@@ -5,12 +5,11 @@
 
 #include <cuda_runtime.h>
 
-#include <cstdint>
 #include <furrow/kernel/bits.cuh>
 #include <furrow/kernel/enqueue.cuh>
 #include <furrow/kernel/fetch.cuh>
 #include <furrow/kernel/row_threads.cuh>
-#include <furrow/label/detail/blob_sums.hpp>
+#include <furrow/label/detail/blob_parts.cuh>
 
 namespace furrow::detail::inline FURROW_MODE {
 
@@ -38,25 +37,18 @@ __device__ inline blob_sums<unsigned> sums_of_patch(unsigned pixels, unsigned to
            ~(top + first(pixels) / blob_patch_cols), ~(left + first(cols))}};
 }
 
-template <class T>
-__device__ void add_field(int field, T& total, T value) {
-  is_sum(field) ? atomicAdd(&total, value) : atomicMax(&total, value);
-}
-
 // A hash table of a tile's blobs, with positions from the tile's `corner`.
 template <class Key>
 class tile_blobs {
  public:
   struct alignas(vector_bytes) table {
     Key labels[tuning::blob_slots];
-    unsigned fields[blob_fields][tuning::blob_slots + 1];  // a blob's lie in different banks
-    std::uint16_t slots[tuning::blob_slots];               // the `used` ones
-    int used;
+    unsigned fields[blob_fields][tuning::blob_slots];
   };
 
   // Called by the whole block, which then needs a barrier.
-  __device__ tile_blobs(table& shared, blob_total* totals, index2 corner)
-      : shared_(shared), totals_(totals), corner_(corner) {
+  __device__ tile_blobs(table& shared, blob_parts const& parts, index2 corner)
+      : shared_(shared), parts_(parts), corner_(corner) {
     for (int i = thread_id(); i < size_of<table> / vector_bytes; i += block_size) {
       words_at<vector_bytes>(&shared_)[i].bits = {};
     }
@@ -64,56 +56,45 @@ class tile_blobs {
 
   __device__ void add(Key label, blob_sums<unsigned> const& sums) const {
     int const slot = slot_for(label);
-    if (slot >= 0) {
+    if (slot < 0) return hand_in(label, sums);
 #pragma unroll
-      for (int field = 0; field < blob_fields; ++field) {
-        detail::add_field(field, shared_.fields[field][slot], sums.at[field]);
-      }
-    } else {
-#pragma unroll
-      for (int field = 0; field < blob_fields; ++field) {
-        add_to_total(label, field, sums.at[field], sums.at[blob_area]);
-      }
+    for (int field = 0; field < blob_fields; ++field) {
+      detail::add_field(field, shared_.fields[field][slot], sums.at[field]);
     }
   }
 
-  // After a barrier. Neighbouring lanes take the fields of one blob, and so share their accesses.
+  // After a barrier.
   __device__ void close() const {
-    constexpr int lanes = blob_fields + 1;
-    int const field = thread_id() % lanes;
-    if (field == blob_fields) return;
-    for (int i = thread_id() / lanes; i < shared_.used; i += block_size / lanes) {
-      int const slot = shared_.slots[i];
-      add_to_total(shared_.labels[slot], field, shared_.fields[field][slot],
-                   shared_.fields[blob_area][slot]);
+    for (int slot = thread_id(); slot < tuning::blob_slots; slot += block_size) {
+      if (shared_.labels[slot] == 0) continue;
+      blob_sums<unsigned> sums;
+#pragma unroll
+      for (int field = 0; field < blob_fields; ++field) {
+        sums.at[field] = shared_.fields[field][slot];
+      }
+      hand_in(shared_.labels[slot], sums);
     }
   }
 
  private:
-  // Negative if there is no room.
+  // Negative if there is no room. As a loop, this would part a warp's lanes for their later labels.
   [[nodiscard]] __device__ int slot_for(Key label) const {
-#pragma unroll 1
+#pragma unroll
     for (unsigned probe = 0; probe < tuning::blob_probes; ++probe) {
       auto const slot = static_cast<int>(
           (static_cast<unsigned>(label) + probe * tuning::blob_probe_step) % tuning::blob_slots);
       Key const owner = atomicCAS(&shared_.labels[slot], Key{0}, label);
-      if (owner == 0) shared_.slots[atomicAdd(&shared_.used, 1)] = static_cast<std::uint16_t>(slot);
       if (owner == 0 || owner == label) return slot;
     }
     return -1;
   }
 
-  __device__ void add_to_total(Key label, int field, unsigned value, unsigned area) const {
-    auto const origin = static_cast<unsigned long long>(field % 2 != 0 ? corner_.row : corner_.col);
-    detail::add_field<unsigned long long>(field, totals_[label - 1].at[field],
-                                          field == blob_area           ? value
-                                          : is_sum(field)              ? value + area * origin
-                                          : field < blob_not_first_row ? value + origin
-                                                                       : ~(~value + origin));
+  __device__ void hand_in(Key label, blob_sums<unsigned> const& sums) const {
+    parts_.add(static_cast<index_t>(label - 1), total_of(sums, corner_));
   }
 
   table& shared_;
-  blob_total* totals_;
+  blob_parts const& parts_;
   index2 corner_;
 };
 
@@ -123,6 +104,7 @@ struct by_measuring {
 
   Source from;
   measure_job<Key> job;
+  blob_parts parts;
   tile_shape each;
   long_divisor tiles_down;  // a layer
 
@@ -138,7 +120,7 @@ struct by_measuring {
 
     Key labels[blob_patch_pixels];
     load(tiles_down.quotient(tile.row), {corner.row + top, corner.col + left}, labels);
-    tile_blobs<Key> const blobs(table, job.totals, corner);
+    tile_blobs<Key> const blobs(table, parts, corner);
     __syncthreads();
     while (true) {
       Key label = 0;
@@ -174,11 +156,13 @@ struct by_measuring {
       }
     } else {
 #pragma unroll
-      for (int i = 0; i < blob_patch_pixels; ++i) {
-        int const y = i / blob_patch_cols;
-        int const x = i % blob_patch_cols;
-        labels[i] =
-            y < rows && x < cols ? detail::invoke_at<as_value<Key>>(from.project, line(y), x) : 0;
+      for (int y = 0; y < blob_patch_rows; ++y) {
+        auto const row = line(y);
+#pragma unroll
+        for (int x = 0; x < blob_patch_cols; ++x) {
+          labels[y * blob_patch_cols + x] =
+              y < rows && x < cols ? detail::invoke_at<as_value<Key>>(from.project, row, x) : 0;
+        }
       }
     }
   }
@@ -195,16 +179,22 @@ struct by_measuring {
   }
 };
 
-// For a source that is not empty.
 template <class Call, class Source, class Key>
 void measure_source(Call const& call, gpu const& ex, Source const& labels,
                     measure_job<Key> const& job) {
-  shape2 const patches{ceil_div(job.layer_rows.value(), blob_patch_rows),
-                       ceil_div(labels.shape().cols, blob_patch_cols)};
-  tile_shape const each = fitting_tile(patches, ceil_log2(warp_size));
-  index_t const down = ceil_div(patches.rows, each.rows());
-  detail::enqueue(call, ex, by_measuring<Source, Key>{labels, job, each, long_divisor(down)},
-                  {labels.over.layers * down, ceil_div(patches.cols, each.lanes())});
+  scratch_planes<gpu> scratch(call.name, ex);
+  blob_parts const parts(job.blobs, static_cast<index_t>(job.last), scratch);
+  if (labels.size() != 0) {
+    shape2 const patches{ceil_div(job.layer_rows.value(), blob_patch_rows),
+                         ceil_div(labels.shape().cols, blob_patch_cols)};
+    tile_shape const each = fitting_tile(patches, ceil_log2(warp_size));
+    index_t const down = ceil_div(patches.rows, each.rows());
+    detail::enqueue(call, ex,
+                    by_measuring<Source, Key>{labels, job, parts, each, long_divisor(down)},
+                    {labels.over.layers * down, ceil_div(patches.cols, each.lanes())});
+  }
+  detail::enqueue(call, ex, by_completing_blobs{parts, job.count},
+                  {1, ceil_div(job.count, block_size)});
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,49 @@
+// What measure_blobs does with its labels, and its side on the CPU, which is one pass.
+#pragma once
+
+#include <algorithm>
+#include <furrow/kernel/public_call.hpp>
+#include <furrow/kernel/walk_cpu.hpp>
+#include <furrow/label/blob.hpp>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// Of two parts that have no pixel in common, of which `a` may be empty.
+FURROW_HOST_DEVICE inline blob joined(blob const& a, blob const& b) {
+  if (a.area == 0) return b;
+  index_t const top = lesser(a.bounds.row, b.bounds.row);
+  index_t const left = lesser(a.bounds.col, b.bounds.col);
+  index_t const bottom = greater(a.bounds.row + a.bounds.rows, b.bounds.row + b.bounds.rows);
+  index_t const right = greater(a.bounds.col + a.bounds.cols, b.bounds.col + b.bounds.cols);
+  return {a.area + b.area,
+          {top, left, bottom - top, right - left},
+          a.row_sum + b.row_sum,
+          a.col_sum + b.col_sum};
+}
+
+// The labels 1 to `last` name the first of `count` blobs. Key is unsigned, so a negative label is
+// higher than any that its type can name.
+template <class Key>
+struct measure_job {
+  using form = as_value<Key>;
+
+  blob* blobs;
+  index_t count;
+  Key last;
+  long_divisor layer_rows;
+
+  void put(index2 at, Key label) const {
+    if (label == 0 || label > last) return;
+    index_t const row = layer_rows.remainder(at.row);
+    blobs[label - 1] = joined(blobs[label - 1], {1, {row, at.col, 1, 1}, row, at.col});
+  }
+};
+
+template <class Source, class Key>
+void measure_source(public_call const& /*call*/, cpu /*ex*/, Source const& labels,
+                    measure_job<Key> const& job) {
+  std::fill_n(job.blobs, job.count, blob{});
+  detail::walk_in_order(labels, job);
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE
