@@ -8,6 +8,7 @@
 #include "support/cuda.hpp"
 #include "support/functions.hpp"
 #include "support/graphs.cuh"
+#include "support/pools.hpp"
 
 namespace {
 
@@ -58,29 +59,6 @@ struct work {
     }
   }
 };
-
-u64 bytes_lent() {
-  fw::detail::relaxed_capture_scope const relaxed;
-  u64 all = 0;
-  for (auto const use : {fw::detail::memory_use::array, fw::detail::memory_use::scratch}) {
-    u64 bytes = 0;
-    fw::check(cudaMemPoolGetAttribute(fw::detail::pool_for("test", 0, use),
-                                      cudaMemPoolAttrUsedMemCurrent, &bytes));
-    all += bytes;
-  }
-  return all;
-}
-
-// CUDA lets go of a graph's memory on a thread of its own.
-bool falls_to(u64 bytes) {
-  for (int tries = 0; tries < 500; ++tries) {
-    (void)fw::make_array<u8>(fw::gpu{}, 1);
-    fw::check(cudaDeviceSynchronize());
-    if (bytes_lent() <= bytes) return true;
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  }
-  return false;
-}
 
 }  // namespace
 

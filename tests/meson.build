@@ -83,11 +83,15 @@ busy_suites = [
   'volume/filters.cpp',
   'stencil/sample.cu',
   'map/elementwise.cu',
+  'reduce/totals.cu',
+  'filter/extremes.cpp',
 ]
 large_suites = ['compact/scale.cu', 'volume/scale.cu']
-released_suites = ['public_names/v0_2.cu', 'public_names/v0_1.cu']
-suites = released_suites + ['interop/thrust.cu'] + large_suites + busy_suites + [
+suites = ['public_names/names.cu', 'interop/thrust.cu'] + large_suites + busy_suites + [
   'runtime.cu',
+  'view/bools.cu',
+  'compact/room.cu',
+  'compose/pitfalls.cu',
   'map/results.cu',
   'map/indices.cu',
   'reduce/reduce.cu',
@@ -106,6 +110,7 @@ gpu_only_suites = [
   'compact/thrust.cu',
   'scan/cub.cu',
   'kernel/names.cu',
+  'streams.cu',
   'graphs.cu',
   'first_capture.cu',
   'other_machines.cu',
@@ -146,14 +151,8 @@ filters = [
 ]
 # Further names that select a test.
 aliases = {
-  'public_names/v0_1.cu': 'public_names',
-  'public_names/v0_2.cu': 'public_names',
+  'public_names/names.cu': 'public_names',
   'reduce/reduce.cu': 'reduce',
-  'filter/morphology.cpp': 'filter-rank',
-  'filter/median.cpp': 'filter-rank',
-  'map/rows.cu': 'launch-rows',
-  'map/elementwise.cu': 'launch-elementwise',
-  'kernel/geometry.cpp': 'launch-geometry',
 }
 
 foreign_suites = []
@@ -199,7 +198,9 @@ compiled_filters = static_library(
 
 # A unity build joins the suites that have the same settings and compiler. These need a process,
 # macros or headers of their own.
-lone_suites = released_suites + large_suites + foreign_suites + [
+lone_suites = large_suites + foreign_suites + [
+  'public_names/names.cu',
+  'streams.cu',
   'runtime.cu',
   'graphs.cu',
   'first_capture.cu',
@@ -254,7 +255,7 @@ endif
 
 loaded = suite_settings + {'dependencies': test_deps}
 stops = []
-foreach name, args : {'stops': ['-diag-suppress=1444'], 'unchecked': ['-DNDEBUG']}
+foreach name, args : {'stops': [], 'unchecked': ['-DNDEBUG']}
   stops += executable(
     name,
     'mistakes' / name + '.cu',

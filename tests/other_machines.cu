@@ -20,6 +20,7 @@ std::map<void const*, claim>& claims() {
 int major_version = 9;
 int runtime_copies = 0;
 int devices_set = 0;
+int current_device = 0;
 
 cudaError_t claimed_attribute(int* value, cudaDeviceAttr attribute, int device) {
   cudaError_t const status = cudaDeviceGetAttribute(value, attribute, device);
@@ -48,7 +49,8 @@ cudaError_t pointer_attributes(cudaPointerAttributes* attributes, void const* po
   ((void)(pool), (void)(properties), cudaErrorNotSupported)
 #define cudaFreeAsync(data, stream) ((void)(stream), std::abort(), cudaErrorNotSupported)
 #define cudaMemcpy2DAsync(...) (++runtime_copies, cudaMemcpy2DAsync(__VA_ARGS__))
-#define cudaSetDevice(device) (++devices_set, cudaSetDevice(device))
+#define cudaGetDevice(device) (*(device) = current_device, cudaSuccess)
+#define cudaSetDevice(device) (++devices_set, current_device = (device), cudaSetDevice(0))
 // NOLINTEND(readability-identifier-naming)
 
 #include <furrow/bands.cuh>
@@ -114,6 +116,17 @@ TEST_CASE("a copy from or to another GPU goes through the runtime <gpu>") {
     claims().clear();
     CHECK(to_vector(ex, to) == std::vector(120, 5));
   }
+}
+
+TEST_CASE("another GPU's array is refused, except by a copy <gpu>") {
+  auto items = fw::make_array<int>(fw::gpu{}, 2, 5);
+  current_device = 1;
+  fw::gpu const other;
+  current_device = 0;
+  char const* const text = "an array is on GPU 0, but the executor works on GPU 1";
+  CHECK_REFUSED(text, fw::fill(other, items, 0));
+  CHECK_REFUSED(text, fw::count(other, fw::zip(items), fw::is_odd));
+  CHECK(to_vector(other, items) == std::vector{5, 5});
 }
 
 TEST_CASE("a card below compute capability 7.5 is not available <gpu>") {

@@ -11,7 +11,9 @@ struct by_lbp {
   void operator()(fw::gpu ex, auto const& src, auto out) const { fw::lbp(ex, src, out); }
 };
 struct by_gaussian {
-  void operator()(fw::gpu ex, auto const& src, auto out) const { fw::gaussian(ex, src, out, 1); }
+  void operator()(fw::gpu ex, auto const& src, auto out) const {
+    fw::gaussian(ex, src, out, fw::sigmas{.row = 1, .col = 1});
+  }
 };
 struct by_lambda {
   void operator()(fw::gpu ex, auto const& src, auto out) const {

@@ -3,7 +3,6 @@
 #include <furrow/core.hpp>
 
 #include <iostream>
-#include <memory>
 #include <stdexcept>
 
 #include "options.hpp"
@@ -27,10 +26,7 @@ template <class Body>
 void with_executor(processor wanted, Body body) {
   if (wanted != processor::cpu && furrow::gpu::available()) {
     // A stream of its own, since the default stream cannot be captured in a graph.
-    cudaStream_t stream = nullptr;
-    furrow::check(cudaStreamCreate(&stream));
-    std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)> const owner{stream,
-                                                                           cudaStreamDestroy};
+    furrow::stream const stream;
     std::cout << "executor: gpu\n";
     body(furrow::gpu{stream});
     return;

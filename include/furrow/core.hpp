@@ -7,4 +7,5 @@
 #include <furrow/core/executor.hpp>
 #include <furrow/core/index.hpp>
 #include <furrow/core/saturate.hpp>
+#include <furrow/core/stream.hpp>
 #include <furrow/core/version.hpp>

@@ -243,7 +243,8 @@ TEST_CASE("pinned sub-views are copied directly, halo and all <gpu>") {
   auto in = fw::make_pinned_array<u8>({203, 100});
   auto out = fw::make_pinned_array<u32>({203, 100});
   auto expected = fw::make_array<u32>(fw::cpu{}, {203, 100});
-  fw::tabulate(fw::cpu{}, in, [](index_t row, index_t col) { return row * 7 + col * col; });
+  fw::tabulate(fw::cpu{}, in,
+               [](index_t row, index_t col) { return static_cast<u8>(row * 7 + col * col); });
   fw::rect const part{1, 3, 200, 91};
   for (fw::border const mode : all_borders) {
     auto const src = fw::sampler(in.sub(part), mode);

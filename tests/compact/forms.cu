@@ -210,7 +210,7 @@ TEST_ON_BOTH("each _async form takes a counted input and stores its total, 0 for
 
       keeps const pred{128};
       auto const total = [&](int i) { return totals.line().sub(i, 1); };
-      auto const some = fw::counted(in.line(), total(6));
+      auto const some = fw::counted(in.line(), total(6), fw::truncated);
       fw::compact_async(ex, some, out.line(), total(0), pred);
       fw::compact_by_async(ex, some, in.line(), by.line(), total(1), pred);
       fw::split_async(ex, some, yes.line(), no.line(), total(2), pred);
@@ -253,7 +253,8 @@ TEST_ON_BOTH("overlaps and narrow indices are refused before anything is written
   CHECK_REFUSED("counts only to 255", fw::where<u8>(ex, 257, fw::is_odd));
   CHECK_REFUSED("'total' has 300 elements", fw::count_async(ex, in, out, pred));
   CHECK_REFUSED("'total' overlaps", fw::compact_async(ex, in, out, out.sub(5, 1), pred));
-  CHECK_REFUSED("is counted by", fw::compact_async(ex, fw::counted(in, total), out, total, pred));
+  CHECK_REFUSED("is counted by",
+                fw::compact_async(ex, fw::counted(in, total, fw::truncated), out, total, pred));
   REQUIRE_MIRRORED(memory);
   CHECK(fw::where(ex, 256, narrow, fw::is_odd).size() == 128);
 }

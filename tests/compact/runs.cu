@@ -49,8 +49,9 @@ void check_runs(fw::shape2 shape, index_t repeats, index_t skew, bool in_place =
   auto firsts = items;
   firsts.erase(std::unique(firsts.begin(), firsts.end(), same<T>), firsts.end());
   index_t const room = std::max<index_t>(std::ssize(firsts) - lacking, 0);
-  auto const values = in_place ? in.sub({0, 0, 1, room}) : memory.template items<T>(room, 3 * unit);
-  auto const lengths = memory.template items<int>(std::max<index_t>(room - lacking, 0), 4);
+  auto const values = in_place ? in : memory.template items<T>(room, 3 * unit);
+  auto const lengths =
+      memory.template items<int>(in_place ? size : std::max<index_t>(room - lacking, 0), 4);
   auto const total = memory.template items<index_t>(1);
   fw::run_lengths_async(Ex{}, in.view, values.line(), lengths.line(), total.line());
 

@@ -56,7 +56,7 @@ TEST_ON_BOTH("sums, positions and lengths pass 32 bits [large]") {
   auto values = fw::make_array<u8>(ex, 4);
   CHECK(to_vector(ex, fw::run_lengths(ex, bytes, values, counts).second) ==
         std::vector<index_t>{beyond_32_bits - 2, 1, 1});
-  fw::inclusive_scan(ex, bytes, bytes, add{});
+  fw::inclusive_scan(ex, bytes, bytes, add_bytes{});
   CHECK(to_vector(ex, bytes.sub(beyond_32_bits - 4, 4)) == std::vector<u8>{2, 3, 6, 7});
 }
 

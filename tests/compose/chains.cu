@@ -223,7 +223,7 @@ TEST_CASE(
     });
     std::size_t nodes = 0;
     fw::check(cudaGraphGetNodes(graph.get(), nullptr, &nodes));
-    CHECK(nodes == (shape.rows == 3 ? 2 : 1));
+    CHECK(nodes == (shape.rows == 3 ? 2 + 2 : 1));  // scratch brings its guard
     REQUIRE_MIRRORED(s.memory);
 
     graph.replay();

@@ -38,7 +38,7 @@ TEST_ON_BOTH("a counted input gives what its live items alone do, and nothing pa
        {index_t{-1}, index_t{1}, index_t{9217}, on_gpu<Ex> ? capacity + 1 : 100'001}) {
     INFO(total, " live items");
     auto const count = fw::make_array<index_t>(ex, 1, total);
-    auto const live = fw::counted(items, count);
+    auto const live = fw::counted(items, count, fw::truncated);
     auto const given = to_vector(ex, items.sub(0, std::clamp<index_t>(total, 0, capacity)));
     auto out = fw::make_array<u32>(ex, capacity, 77U);
     auto const check_list = [&](std::vector<u32> expected) {

@@ -34,7 +34,7 @@ void check_steps() {
 
     woven<T, RowR, ColR> const f;
     fw::iterate<RowR, ColR>(Ex{}, fw::sampler(in.view, mode, T{5}).region(part), out.view, steps,
-                            f);
+                            fw::outside::stepped, f);
     predict(out, stepped(picture_of(in), mode, steps, f, part).pixels);
     INFO(steps, " steps, in place: ", in_place);
     REQUIRE_MIRRORED(s.memory);
@@ -50,6 +50,23 @@ struct two_fields {
   template <class U, class V>
   __host__ __device__ result operator()(U u, V v) const {
     return {woven<u16, 1>{}(u, v), woven<float, 1>{}(v, u)};
+  }
+};
+
+// Adds what a view holds for the pixel, and has none for those outside `part`.
+template <class Space>
+struct forced {
+  fw::view2d<u32 const, Space> force;
+  fw::rect part;
+
+  template <class Window>
+  __host__ __device__ u32 operator()(Window w) const {
+    return w(-1, 0) + w(0, 1) + force(w.index().row - part.row, w.index().col - part.col);
+  }
+
+  template <class Window>
+  __host__ __device__ uint2 operator()(Window now, Window before) const {
+    return {(*this)(now) + before(0, 0), now(0, 0)};
   }
 };
 
@@ -96,6 +113,34 @@ TEST_ON_BOTH("steps of a zip, from lazy views or in place") {
     INFO(steps, " steps");
     REQUIRE_MIRRORED(s.memory);
   });
+}
+
+TEST_ON_BOTH("a captured view is read only where a step is due") {
+  Ex const ex;
+  fw::shape2 const shape{301, 403};
+  auto const ones = fw::make_array<u32>(ex, shape, 1);
+  for (fw::rect const part : {fw::rect{0, 0, 301, 403}, fw::rect{70, 150, 200, 201}}) {
+    auto const threes = fw::make_array<u32>(ex, shape_of(part), 3);
+    auto now = fw::make_array<u32>(ex, shape_of(part));
+    auto before = fw::make_array<u32>(ex, shape_of(part));
+    forced<typename Ex::space> const f{threes.view(), part};
+    index_t const steps = shape_of(part) == shape ? 11 : 1;
+
+    u32 alone = 1;
+    uint2 pair{1, 1};
+    for (index_t step = 0; step < steps; ++step) {
+      alone = 2 * alone + 3;
+      pair = {2 * pair.x + 3 + pair.y, pair.x};
+    }
+    auto const count = static_cast<std::size_t>(now.size());
+    fw::iterate<1>(ex, fw::sampler(ones, fw::border::clamp).region(part), now, steps,
+                   fw::outside::stepped, f);
+    CHECK(to_vector(ex, now) == std::vector(count, alone));
+    fw::iterate<1>(ex, fw::sampler(fw::zip(ones, ones), fw::border::clamp).region(part),
+                   fw::zip(now, before), steps, fw::outside::stepped, f);
+    CHECK(to_vector(ex, now) == std::vector(count, pair.x));
+    CHECK(to_vector(ex, before) == std::vector(count, pair.y));
+  }
 }
 
 TEST_ON_BOTH("no step sees filler") {
@@ -148,6 +193,9 @@ TEST_ON_BOTH("iterate refuses negative steps, a wrong shape and a partial overla
   CHECK_REFUSED("'steps' is -1", fw::iterate<1>(Ex{}, src, top, -1, f));
   CHECK_REFUSED("but must be", fw::iterate<1>(Ex{}, src, image.view, 2, f));
   CHECK_REFUSED("overlaps", fw::iterate<1>(Ex{}, src, image.view.sub({1, 0, 30, 40}), 2, f));
+  auto const inner = src.region({1, 1, 28, 38});
+  CHECK_REFUSED("overlaps",
+                fw::iterate<1>(Ex{}, inner, top.sub({0, 1, 28, 38}), 2, fw::outside::held, f));
   REQUIRE_MIRRORED(s.memory);
 }
 
@@ -164,7 +212,7 @@ TEST_CASE("a graph of iterate has fewer kernels than steps, and goes on from whe
   });
   std::size_t nodes = 0;
   fw::check(cudaGraphGetNodes(graph.get(), nullptr, &nodes));
-  CHECK(nodes == 2);
+  CHECK(nodes == 2 + 2);  // the passes, and the guard of their scratch
 
   graph.replay();
   graph.replay();

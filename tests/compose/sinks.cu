@@ -176,14 +176,15 @@ TEST_ON_BOTH("the calls with many results take a chain as they would its array")
   fw::copy(ex, chain, stored);
 
   auto const results_of = [&](auto const& in) {
-    auto out = fw::make_array<u16>(ex, {6, in.size()});
+    auto out = fw::make_array<u32>(ex, {6, in.size()});
+    auto firsts = fw::make_array<u16>(ex, in.size());
     fw::inclusive_scan(ex, in, out.row(0), add{});
     fw::reduce_rows(ex, in, out.row(1).sub(0, 70), 0, add{});
     fw::reduce_cols(ex, in, out.row(2).sub(0, 301), 0, add{});
     fw::histogram(ex, in, out.row(3));
-    fw::unique(ex, in, out.row(4));
+    fw::unique(ex, in, firsts);
     CHECK_THROWS_AS(fw::expand(ex, in, out.row(5), add{}), fw::output_too_small);
-    return to_vector(ex, out);
+    return std::pair{to_vector(ex, out), to_vector(ex, firsts)};
   };
   CHECK((results_of(chain) == results_of(stored)));
 }

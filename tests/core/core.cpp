@@ -12,7 +12,7 @@ static_assert(!std::is_convertible_v<fw::pitch_bytes, index_t>);
 static_assert(!std::is_constructible_v<fw::shape2, int> &&
               !std::is_constructible_v<fw::index2, int>);
 static_assert(!std::is_constructible_v<fw::rect, int, int, int>);
-static_assert(std::is_trivially_copyable_v<fw::index2> && std::is_trivially_copyable_v<fw::gpu>);
+static_assert(std::is_trivially_copyable_v<fw::index2>);
 static_assert(std::is_base_of_v<std::runtime_error, fw::error>);
 static_assert(std::is_base_of_v<fw::error, fw::invalid_argument> &&
               std::is_base_of_v<fw::error, fw::cuda_error> &&

@@ -151,13 +151,13 @@ class chain {
     auto const neighbours = draw(2) == 0 ? fw::connectivity::four : fw::connectivity::eight;
     flooded const expected({1, shape().rows, shape().cols}, neighbours,
                            [&](index_t, index_t r, index_t c) { return pred(now_(r, c)); });
-    fw::label_async(ex_, fw::lazy::transform<bool>(now_.view, pred), now_.view,
-                    expect_total(expected.blobs), neighbours);
     if (expected.blobs.size() <= 255) {
+      fw::label_async(ex_, fw::lazy::transform<bool>(now_.view, pred), now_.view,
+                      expect_total(expected.blobs), neighbours);
       predict(now_, [&](index_t r, index_t c) { return static_cast<T>(expected(0, r, c)); });
     }
     auto const blobs = place_list<fw::blob>(expected.blobs);
-    fw::measure_blobs(ex_, now_.view, blobs.line());
+    fw::measure_blobs(ex_, now_.view, blobs.line(), fw::truncated);
     predict_list(blobs, measured({1, shape().rows, shape().cols}, blobs.view.size(),
                                  [&](index_t, index_t r, index_t c) { return now_(r, c); }));
   }
@@ -189,11 +189,12 @@ class chain {
       }
       ++sizes.back();
     }
-    block const out = shape().rows == 1 && draw(2) == 0 ? now_ : place_list<T>(firsts);
+    bool const in_place = shape().rows == 1 && shape().cols <= most_cols<int>(1) && draw(2) == 0;
+    block const out = in_place ? now_ : place_list<T>(firsts);
     if (draw(2) == 0) {
       fw::unique_async(ex_, now_.view, out.line(), expect_total(firsts));
     } else {
-      auto const lengths = place_list<int>(sizes);
+      auto const lengths = in_place ? place<int>(shape()) : place_list<int>(sizes);
       fw::run_lengths_async(ex_, now_.view, out.line(), lengths.line(), expect_total(firsts));
       predict_list(lengths, sizes);
     }
@@ -222,7 +223,7 @@ class chain {
     block const out = shape().rows == 1 && draw(2) == 0 ? now_ : place_list<T>(kept);
     auto const total = expect_total(kept);
     fw::compact_async(ex_, now_.view, out.line(), total, pred);
-    fw::transform(ex_, fw::counted(out.line(), total), out.line(), stir{});
+    fw::transform(ex_, fw::counted(out.line(), total, fw::truncated), out.line(), stir{});
     index_t const size = predict_list(out, kept);
     now_ = predict(out.sub({0, 0, 1, size}), [&](index_t, index_t i) { return stir{}(out[i]); });
   }
@@ -232,8 +233,9 @@ class chain {
     keeps const pred = draw_predicate();
     auto const kept = select(pred);
     auto const rest = select(std::not_fn(pred));
-    block const yes = place_list<T>(kept);
-    block const no = shape().rows == 1 && draw(2) == 0 ? now_ : place_list<T>(rest);
+    bool const in_place = shape().rows == 1 && draw(2) == 0;
+    block const yes = in_place ? place<T>(shape()) : place_list<T>(kept);
+    block const no = in_place ? now_ : place_list<T>(rest);
     fw::split_async(ex_, now_.view, yes.line(), no.line(), expect_total(kept), pred);
     predict_list(yes, kept);
     predict_list(no, rest);
@@ -317,7 +319,7 @@ class chain {
     source from = draw_source();
     index_t const steps = draw(draw(8) == 0 ? 20 : 4);
     block const out = from.shape() == shape() && draw(2) == 0 ? now_ : place<T>(from.shape());
-    fw::iterate<1>(ex_, from.sampler(), out.view, steps, mix_corners<1, 1>{});
+    fw::iterate<1>(ex_, from.sampler(), out.view, steps, fw::outside::stepped, mix_corners<1, 1>{});
 
     fw::rect const part = std::exchange(from.part, {0, 0, shape().rows, shape().cols});
     for (index_t step = 0; step < steps; ++step) {

@@ -93,15 +93,17 @@ class volume_chain {
   void iterate() {
     hash_layer<1> const f;
     index_t const steps = draw(6);
-    step("iterate", steps, f,
-         [&](auto const& src, auto out) { fw::iterate<1>(ex_, src, out, steps, f); });
+    step("iterate", steps, f, [&](auto const& src, auto out) {
+      fw::iterate<1>(ex_, src, out, steps, fw::outside::stepped, f);
+    });
   }
 
   void iterate3() {
     hash_volume<1> const f;
     index_t const steps = draw(6);
-    step("iterate3", steps, f,
-         [&](auto const& src, auto out) { fw::iterate3<1>(ex_, src, out, steps, f); });
+    step("iterate3", steps, f, [&](auto const& src, auto out) {
+      fw::iterate3<1>(ex_, src, out, steps, fw::outside::stepped, f);
+    });
   }
 
   // Two windows in each layer and one through them, of which only the last is stored.

@@ -9,10 +9,19 @@
 
 #if __has_include(<cuda/buffer>)
 #include <cuda/buffer>
+#include <cuda/mdspan>
 #include <cuda/memory_pool>
 
 static_assert(
     std::is_same_v<decltype(fw::zip(std::declval<cuda::host_buffer<int>&>()))::space, fw::host>);
+
+template <class Mdspan>
+using space_of = typename decltype(fw::from_mdspan(std::declval<Mdspan>()))::space;
+
+using two_axes = cuda::std::dextents<int, 2>;
+static_assert(std::is_same_v<space_of<cuda::host_mdspan<int, two_axes>>, fw::host>);
+static_assert(std::is_same_v<space_of<cuda::device_mdspan<int, two_axes>>, fw::device>);
+static_assert(std::is_same_v<space_of<cuda::managed_mdspan<int, two_axes>>, fw::device>);
 
 void use_buffer(fw::gpu ex) {
   cuda::device_buffer<int> items(cuda::stream_ref(ex.stream()),
@@ -20,6 +29,8 @@ void use_buffer(fw::gpu ex) {
                                  cuda::no_init);
   fw::fill(ex, items, 7);
   expect(fw::download(ex, items)[2] == 7, "a device_buffer");
+  cuda::device_mdspan<int, two_axes> const rows(items.data(), 1, 3);
+  expect(fw::download(ex, fw::from_mdspan(rows))(0, 2) == 7, "a device_mdspan");
 }
 #endif
 

@@ -17,6 +17,8 @@ namespace {
 struct add_nothing {
   __host__ __device__ int operator()(int x) const { return x; }
 };
+
+__global__ void keep(fw::view1d<int> /*stamps*/) {}
 }  // namespace
 
 template <class Ex>
@@ -25,6 +27,10 @@ static int stamp_on(Ex ex) {
   auto stamps = fw::make_array<int>(ex, none.size() + 1);
   fw::tabulate(ex, stamps, build_stamp{});
   fw::transform(ex, stamps, stamps, add_nothing{});
+  if constexpr (std::is_same_v<Ex, fw::gpu>) {
+    fw::launch(ex, 1, keep, stamps);
+    fw::launch(ex, fw::one_wave{1, 16}, keep, stamps);
+  }
   return fw::download(ex, stamps)[0];
 }
 

@@ -5,6 +5,7 @@ Usage: test_compilers.py NVCC
 The other compilers come from conda-forge, so their cases are skipped where micromamba is missing.
 """
 
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -17,6 +18,8 @@ from harness import (
     WARNINGS,
     SkipError,
     case,
+    check,
+    check_equal,
     main,
     runs_on_both,
     scratch_folder,
@@ -114,6 +117,19 @@ for release in ("12.4", "12.9"):
     older = from_conda("nvcc", f"cuda-version={release}", *parts)
     runs_on_both(f"nvcc {release}", by_nvcc, older, WHOLE)
     runs_on_both(f"nvcc {release}, the adaptors", by_nvcc, older, ADAPTORS)
+
+
+@case("what nvcc 12.9 builds needs nothing that the shared runtime of 12.4 lacks")
+def loads_with_older_runtime():
+    old, new = (require(from_conda("nvcc", f"cuda-version={each}")) for each in ("12.4", "12.9"))
+    built = scratch_folder() / "whole.o"
+    succeed(new, *FLAGS, "-arch=compute_75", "-c", WHOLE, "-o", built)
+    needed = set(re.findall(r" U (_*cuda\w+)", succeed("nm", built)))
+    offered = succeed("nm", "-D", old.parents[1] / "lib/libcudart.so.12")
+    check(needed, "no call of the runtime was found")
+    check_equal(needed - set(re.findall(r" T (\w+)", offered)), set())
+
+
 runs_on_both("clang 23, as C++23", by_clang, from_conda("clang++", "clangxx=23"))
 
 runs_on_both("nvcc with -G", by_nvcc, NVCC, WHOLE, "-G")

@@ -5,6 +5,7 @@ A .hpp and every public header also does so as plain C++20, and the public ones 
 Usage: test_headers.py NVCC public|private
 """
 
+import re
 import shlex
 import sys
 
@@ -26,8 +27,8 @@ HEADERS = ROOT / "include/furrow"
 OPENCV = shlex.split(run("pkg-config", "--cflags-only-I", "opencv4").stdout)
 
 # What the releases give with each header, by a name or two of each family.
-CORE = "cpu gpu saturate check"
-VIEW = f"{CORE} view1d view2d zip counted"
+CORE = "cpu gpu stream saturate check"
+VIEW = f"{CORE} view1d view2d zip counted truncated"
 MAPS = f"{VIEW} for_each tabulate transform fill copy copy_async"
 ARRAY = f"{MAPS} make_array make_pinned_array upload download"
 STENCIL = f"{ARRAY} border sampler pattern window sample stencil"
@@ -74,6 +75,23 @@ for path in sorted(HEADERS.rglob("*.*")):
     public = str(name.parent) in (".", "interop")
     if public == (sys.argv[-1] == "public"):
         case(str(name))(POOL.submit(compile_alone, name, public).result)
+
+
+def among_users_names():
+    """nvcc reads `at.row < n` as a template if it knows a function `row`. Macros have no scope."""
+    text = "".join(header.read_text() for header in HEADERS.rglob("*.*"))
+    members = sorted(set(re.findall(r"(?:\.|->)(\w+)\s+<\s", text)))
+    lines = [f"struct own_{name};\nint {name}(own_{name}*);" for name in members]
+    lines += ["#include <cub/block/block_reduce.cuh>"]  # whose names are not furrow's to choose
+    lines += ["#define near", "#define far", "#define small char", "#define interface struct"]
+    lines += ["#include <furrow/furrow.cuh>"]
+    source = scratch_folder() / "names.cu"
+    source.write_text("\n".join(lines))
+    succeed(sys.argv[1], *NVCC_FLAGS, "-ptx", source, "-o", f"{source}.ptx")
+
+
+if sys.argv[-1] == "public":
+    case("a user's functions and the macros of windows.h")(POOL.submit(among_users_names).result)
 
 
 @case("every header is part of a public one, and so is linted")

@@ -4,6 +4,7 @@ Usage: test_linking.py NVCC
 """
 
 import os
+import re
 import sys
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,7 @@ from harness import (
     POOL,
     UNRUN_KERNELS,
     case,
+    check,
     check_equal,
     lines_of,
     main,
@@ -86,6 +88,18 @@ def plain_program():
 )
 def runs_without_cuda(job):
     check_equal(lines_of(job.result(), "cpu"), ["furrow ran on the cpu"])
+
+
+@case("no shared library offers another its copy of launch, which knows only its own runtime")
+def hides_launch():
+    symbols = succeed("readelf", "-sWC", copy_of_library("first", 75, 1).result()).splitlines()
+    ours = [
+        line
+        for line in symbols
+        if re.search(r" FUNC .* (void|int) furrow::[\w:]*(launch\w*|threads_for)<", line)
+    ]
+    check(ours, "no copy of launch was found")
+    check_equal([line for line in ours if " HIDDEN " not in line and " LOCAL " not in line], [])
 
 
 @case("a .cpp file, which nvcc hands straight to the C++ compiler")

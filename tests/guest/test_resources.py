@@ -129,6 +129,26 @@ def tiles(job):
     check(16 << 10 < most(r"(\d+) bytes smem", job.result()) <= 32 << 10, job.result())
 
 
+BLUR = "fw::gaussian(ex, fw::sampler(image, fw::border::clamp), image, 6.0)"
+SAMPLE = "fw::sample(ex, fw::sampler(image, fw::border::clamp), image, fw::pattern::box(1))"
+
+
+@case(
+    "under -G, a filter does not get the static shared memory of sample",
+    POOL.submit(build, f"{BLUR}; {SAMPLE}", "-arch=sm_75", "-G", "-cubin"),
+)
+def own_dynamic_memory(job):
+    """Its tile may need all 64 KiB that a block can have."""
+    kernels = job.result().split("Compiling entry function")
+
+    def static_sizes(body):
+        (kernel, *others) = (text for text in kernels if body in text.partition("\n")[0])
+        return re.findall(r"([1-9]\d*) bytes smem", kernel + "".join(others))
+
+    check(static_sizes("by_columns"), "sample has none either")
+    check_equal(static_sizes("by_ring"), [])
+
+
 MEDIAN = "fw::median<2>(ex, fw::sampler(bytes, fw::border::wrap), bytes)"
 
 

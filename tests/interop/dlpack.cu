@@ -83,6 +83,15 @@ TEST_ON_BOTH("a view comes back from its tensor") {
   tensor->deleter(tensor);
 }
 
+TEST_ON_BOTH("an empty tensor has a null pointer") {
+  Ex const ex;
+  auto image = fw::make_array<float>(ex, {3, 4});
+  DLManagedTensor* const tensor = fw::to_dlpack(ex, image.sub({1, 1, 0, 2}));
+  CHECK(tensor->dl_tensor.data == nullptr);
+  CHECK(fw::from_dlpack<float, 2>(ex, tensor->dl_tensor).shape() == fw::shape2{0, 2});
+  tensor->deleter(tensor);
+}
+
 TEST_CASE("N x H x W and N x H x W x C are batches") {
   host_tensor grey{{2, 3, 4}};
   CHECK(&grey.as<float, 3>()(1, 2, 3) == grey.items + 23);
@@ -152,9 +161,4 @@ TEST_CASE("any minor version is taken, and another major one is refused before a
   CHECK_REFUSED("is of DLPack 2.x, but must be of 1.x",
                 fw::from_dlpack<float, 2>(fw::cpu{}, *tensor));
   tensor->deleter(tensor);
-}
-
-TEST_CASE("a braced list that would fit either kind is a DLTensor") {
-  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): it is on no device
-  CHECK_REFUSED("must hold float32", fw::from_dlpack<float, 1>(fw::cpu{}, {}));
 }

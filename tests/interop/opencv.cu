@@ -1,3 +1,5 @@
+#include <cuda_fp16.h>
+
 #include <furrow/interop/opencv.hpp>
 #include <vector>
 
@@ -23,6 +25,14 @@ TEST_CASE("OpenCV writes a pitched sub-view, and furrow sees it") {
   cv::transpose(from, fw::to_opencv(image.sub({1, 1, 2, 3})));
   CHECK(to_vector(fw::cpu{}, image.sub({1, 0, 2, 5})) ==
         std::vector<short>{0, 1, 3, 5, 0, 0, 2, 4, 6, 0});
+}
+
+TEST_CASE("half floats are CV_16F") {
+  cv::Mat halves;
+  cv::Mat(1, 2, CV_32FC2, cv::Scalar(1.5, -2)).convertTo(halves, CV_16F);
+  CHECK(__half2float(fw::from_opencv<__half2>(halves)(0, 1).y) == -2);
+  cv::Mat single = halves.reshape(1);
+  CHECK(fw::to_opencv(fw::from_opencv<__half>(single)).type() == CV_16FC1);
 }
 
 TEST_CASE("an image that does not fit is refused") {

@@ -25,6 +25,20 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, void con
   return cudaSuccess;
 }
 
+// There is no driver to ask.
+cudaError_t cudaGetDriverEntryPointByVersion(char const* /*name*/, void** /*function*/,
+                                             unsigned /*version*/, unsigned long long /*flags*/,
+                                             cudaDriverEntryPointQueryResult* /*status*/) {
+  return cudaErrorNotSupported;
+}
+#if CUDART_VERSION < 13000
+cudaError_t cudaGetDriverEntryPoint(char const* /*name*/, void** /*function*/,
+                                    unsigned long long /*flags*/,
+                                    cudaDriverEntryPointQueryResult* /*status*/) {
+  return cudaErrorNotSupported;
+}
+#endif
+
 cudaError_t cudaDeviceGetStreamPriorityRange(int* /*least*/, int* /*most*/) { return cudaSuccess; }
 cudaError_t cudaPeekAtLastError() { return cudaSuccess; }
 cudaError_t cudaGetLastError() { return cudaSuccess; }

@@ -26,6 +26,15 @@ auto strided(int* data, extents shape, int row_stride, int col_stride) {
 
 }  // namespace
 
+struct own_accessor : cuda::std::default_accessor<int> {};
+
+TEST_CASE("an mdspan may have any accessor whose handle is a pointer") {
+  int items[] = {1, 2, 3, 4, 5, 6};
+  using axes = cuda::std::dextents<int, 2>;
+  cuda::std::mdspan<int, axes, cuda::std::layout_right, own_accessor> const rows(items, 2, 3);
+  CHECK(fw::from_mdspan<fw::host>(rows)(1, 1) == 5);
+}
+
 TEST_ON_BOTH("a span and a 1D mdspan are the same elements") {
   using space = typename Ex::space;
   Ex const ex;

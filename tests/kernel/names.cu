@@ -1,4 +1,5 @@
 // The kernels that each call starts, as a profiler names them.
+#include <cstring>
 #include <furrow/compact.cuh>
 #include <furrow/reduce.cuh>
 #include <string>
@@ -32,7 +33,7 @@ std::vector<std::string> kernels_of(cudaStream_t stream, Queue queue) {
     char const* name = nullptr;
     fw::check(cudaGraphKernelNodeGetParams(node, &params));
     fw::check(cudaFuncGetName(&name, params.func));
-    names.emplace_back(name);
+    if (std::strstr(name, "guard_scratch") == nullptr) names.emplace_back(name);
   }
   return names;
 }

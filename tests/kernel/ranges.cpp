@@ -113,7 +113,7 @@ TEST_CASE("each call is one range of its own name, which an exception ends too")
   CHECK_RANGE(lbp, ex, src, out);
   CHECK_RANGE(label, ex, in, out, fw::connectivity::four);
   CHECK_RANGE(label_async, ex, in, out, total, fw::connectivity::four);
-  CHECK_RANGE(measure_blobs, ex, in, fw::view1d<fw::blob, fw::host>{});
+  CHECK_RANGE(measure_blobs, ex, in, fw::view1d<fw::blob, fw::host>{}, fw::truncated);
   CHECK_RANGE(for_each_band, ex, in, out, {}, one);
 
   ranges.clear();

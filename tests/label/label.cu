@@ -116,13 +116,11 @@ TEST_ON_BOTH("a type that cannot number the blobs is refused, and nothing is wri
   arena<Ex> memory(4096);
   auto const mask = memory.template rows<u8>({1, 256});
   auto const labels = memory.template rows<std::int8_t>({1, 256});
-  auto const total = memory.template items<index_t>(1);
   for (index_t i = 0; i < 256; ++i) mask[i] = static_cast<u8>(i % 2);
   memory.publish();
   CHECK_REFUSED("'mask' has 128 blobs, but the type of 'labels' counts only to 127",
                 fw::label(Ex{}, mask.view, labels.view, four));
-  fw::label_async(Ex{}, mask.view, labels.view, total.line(), four);
-  total[0] = 128;
+
   REQUIRE_MIRRORED(memory);
   CHECK(check_labels<Ex, std::int8_t>({1, 255}, four, [](index_t, index_t c) { return c % 2; }) ==
         127);

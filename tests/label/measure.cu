@@ -17,9 +17,9 @@ void check_measures(fw::shape3 shape, index_t count, F const& label, spacing how
   memory.publish();
 
   if (shape.layers == 1) {
-    fw::measure_blobs(Ex{}, labels.view.layer(0), blobs.line());
+    fw::measure_blobs(Ex{}, labels.view.layer(0), blobs.line(), fw::truncated);
   } else {
-    fw::measure_blobs(Ex{}, labels.view, blobs.line());
+    fw::measure_blobs(Ex{}, labels.view, blobs.line(), fw::truncated);
   }
   auto const expected = measured(shape, count, labels);
   for (index_t i = 0; i < count; ++i) blobs[i] = expected[as_size(i)];
@@ -80,6 +80,13 @@ TEST_ON_BOTH("blobs in one part, in many and in none may be neighbours in the ou
   for (index_t const count : {1, 31, 32, 33, 256, 257, 900}) {
     check_measures<Ex>({1, 200, 200}, count, label);
   }
+}
+
+TEST_ON_BOTH("a negative label is background, and needs no room") {
+  auto const labels = fw::upload(Ex{}, std::vector{-1, 1, 1, INT32_MIN});
+  auto blobs = fw::make_array<fw::blob>(Ex{}, 1);
+  fw::measure_blobs(Ex{}, labels.reshape({1, 4}), blobs);
+  CHECK(to_vector(Ex{}, blobs)[0] == fw::blob{2, {0, 1, 1, 2}, 0, 3});
 }
 
 TEST_ON_BOTH("measure_blobs refuses an output that overlaps the labels") {

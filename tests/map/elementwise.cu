@@ -141,7 +141,7 @@ TEST_ON_BOTH("elements need no default constructor, and functions no const") {
   CHECK(std::ranges::count(found, 7, &awkward::id) == 11);
 }
 
-TEST_ON_BOTH("a counted input ends at its total, which is clamped") {
+TEST_ON_BOTH("a truncated input ends at its total, or with its items") {
   Ex const ex;
   for (index_t const total : {-4, 0, 1, 777, 5000, 5001}) {
     arena<Ex> memory(1 << 16);
@@ -152,8 +152,9 @@ TEST_ON_BOTH("a counted input ends at its total, which is clamped") {
     count[0] = total;
     for (int i = 0; i < 5000; ++i) in[i] = i;
     memory.publish();
-    fw::transform(ex, fw::counted(in.line(), count.line()), out.line(), twice{});
-    fw::for_each(ex, fw::counted(in.line(), count.line()), visit<typename Ex::space>{visits.view});
+    fw::transform(ex, fw::counted(in.line(), count.line(), fw::truncated), out.line(), twice{});
+    fw::for_each(ex, fw::counted(in.line(), count.line(), fw::truncated),
+                 visit<typename Ex::space>{visits.view});
     for (int i = 0; i < std::min<index_t>(total, 5000); ++i) {
       out[i] = 2 * i;
       ++visits[i];

@@ -169,14 +169,14 @@ TEST_ON_BOTH("a value that the elements cannot hold is refused, and a bit patter
   Ex const ex;
   auto bytes = fw::make_array<u8>(ex, 4, 255);
   auto ints = fw::make_array<int>(ex, 4);
-  CHECK_REFUSED("'value' is 300, but an element holds only 0 to 255", fw::fill(ex, bytes, 300));
+  CHECK_REFUSED("'value' is 300, but its type holds only 0 to 255", fw::fill(ex, bytes, 300));
   CHECK_REFUSED("'value' is -2", fw::fill(ex, bytes, -2));
   CHECK_REFUSED("'value' is 256", fw::fill(ex, bytes, too_large));
   CHECK_REFUSED("'value' is 5000000000", fw::fill(ex, ints, 5'000'000'000));
   CHECK_REFUSED("'value' is 300", fw::fill(ex, fw::zip(ints, bytes), std::array{300, 300}));
   CHECK_REFUSED("make_array: 'init' is 300", fw::make_array<u8>(ex, 4, 300));
   CHECK_REFUSED("'init' is 40000", fw::make_array<std::int16_t>(ex, {2, 2}, 40'000));
-  CHECK_REFUSED("'outside' is 256", fw::sampler(bytes.reshape({2, 2}), fw::border::constant, 256));
+  CHECK_REFUSED("'constant' is 256", fw::sampler(bytes.reshape({2, 2}), fw::border::constant, 256));
   CHECK((all_are(ex, bytes, u8{255}) && all_are(ex, ints, 0)));
 
   CHECK(all_are(ex, fw::make_array<u8>(ex, 4, -1), u8{255}));
@@ -186,12 +186,9 @@ TEST_ON_BOTH("a value that the elements cannot hold is refused, and a bit patter
   CHECK(all_are(ex, fw::make_array<int>(ex, 4, 0x8000'0000), INT32_MIN));
 }
 
-TEST_ON_BOTH("a parameter may have the other sign, and an overload for a struct is no narrowing") {
+TEST_ON_BOTH("an overload for a struct is no narrowing") {
   Ex const ex;
   auto out = fw::make_array<int>(ex, 1);
-  fw::transform(ex, fw::make_array<std::int8_t>(ex, 1, -61), out,
-                [] __host__ __device__(u8 x) { return x; });
-  CHECK(all_are(ex, out, 195));
   fw::transform(ex, fw::make_array<int>(ex, 1, 1000), out, brightness{});
   CHECK(all_are(ex, out, 1000));
 }

@@ -1,11 +1,16 @@
 // Makes the mistake that its argument names. test_stops.py checks what the user then sees.
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"  // furrow warns of some
+#include <cuda_fp16.h>
 
 #include <cstdio>
+#include <cuda/std/functional>
 #include <furrow/array.cuh>
 #include <furrow/bands.cuh>
+#include <furrow/compact.cuh>
+#include <furrow/filter.cuh>
 #include <furrow/reduce.cuh>
+#include <furrow/scan.cuh>
 #include <string_view>
+#include <vector>
 
 namespace {
 
@@ -37,8 +42,20 @@ struct too_far {
   __host__ __device__ int operator()(fw::samples<int> s) const { return s[5]; }
 };
 
-struct takes_ints {
-  __host__ __device__ int operator()(int x) const { return x; }
+template <class Space>
+struct add_field {
+  fw::view2d<int, Space> field;
+  __host__ __device__ int operator()(fw::window<int, 1> w) const {
+    return w(0, 1) + field[w.index()];
+  }
+};
+
+struct twice {
+  __host__ __device__ int operator()(int x) const { return x + x; }
+  __host__ __device__ float operator()(float x) const { return x + x; }
+};
+
+struct larger {
   __host__ __device__ int operator()(int a, int b) const { return a < b ? b : a; }
 };
 
@@ -51,20 +68,53 @@ struct read_ahead {
   }
 };
 
-// `fits` makes each of these right.
+// With Wide outputs, none of these is a mistake.
+template <bool Wide, class Ex>
+void store_numbers(Ex ex, std::string_view mistake) {
+  auto const wants = [&](std::string_view name) { return Wide || mistake == name; };
+  auto const output = [&]<class Out>(Out /*type*/, fw::index_t size) {
+    using wide = std::conditional_t<std::is_integral_v<Out>, std::int64_t, float>;
+    return fw::make_array<std::conditional_t<Wide, wide, Out>>(ex, size);
+  };
+  cuda::std::plus<> const plus;
+  auto const bytes = fw::make_array<std::uint8_t>(ex, {4096, 4096}, 200);
+  auto const ints = fw::upload(ex, std::vector{300, 100, -1});
+  auto const large = fw::make_array<float>(ex, {1, 1}, 5e4F);
+  auto byte = output(std::uint8_t{}, 1);
+  auto bytes_out = output(std::uint8_t{}, 1000);
+  auto half = output(__half{}, 1);
+  auto shorts = output(std::uint16_t{}, 1);
+  auto word = output(0U, 1);
+  auto sums = output(0, 201);
+  auto scanned = output(0, bytes.size());
+  if (wants("byte")) fw::transform(ex, bytes.row(0).sub(0, 1), byte, twice{});
+  if (wants("negative")) fw::transform(ex, ints.sub(2, 1), word, twice{});
+  if (wants("half")) fw::transform(ex, large.row(0), half, twice{});
+  if (wants("filter")) {
+    fw::correlate(ex, fw::sampler(large, fw::border::clamp), half.reshape({1, 1}),
+                  fw::separable({1}, {2}));
+  }
+  if (wants("total"))
+    fw::reduce_async(ex, bytes, sums.sub(0, 1), typename decltype(sums)::value_type{0}, plus);
+  if (wants("rows")) fw::reduce_rows(ex, bytes.sub({0, 0, 1, 640}), shorts, 0, plus);
+  if (wants("maxima"))
+    fw::reduce_rows(ex, ints.reshape({1, 3}), byte, 0,
+                    std::conditional_t<Wide, cuda::std::plus<>, larger>{});
+  if (wants("bins")) fw::histogram(ex, bytes, bytes, sums);
+  if (wants("byte-scan")) fw::inclusive_scan(ex, fw::lazy::indices(1000), bytes_out, plus);
+  if (wants("scan")) fw::inclusive_scan(ex, bytes, scanned, plus);
+  if (wants("exclusive-scan")) fw::exclusive_scan(ex, bytes, scanned, 0, plus);
+  if (mistake == "long-bins") {
+    auto total = fw::make_array<std::int64_t>(ex, 1);
+    fw::histogram(ex, fw::make_array<int>(ex, 6),
+                  fw::make_array<std::int64_t>(ex, 6, 1'800'000'000'000'000'000), total);
+  }
+}
+
 template <class Ex>
 void narrow(Ex ex, std::string_view mistake) {
   bool const fits = mistake == "none";
-  auto out = fw::make_array<int>(ex, 1);
-  auto const wide = fw::make_array<std::int64_t>(ex, 1, fits ? 5 : 5'000'000'000);
-  auto const real = fw::make_array<float>(ex, 1, fits ? 2.0F : 2.5F);
-  if (fits || mistake == "init") (void)fw::reduce(ex, wide, 0, takes_ints{});
-  if (fits || mistake == "operation") (void)fw::reduce(ex, wide, std::int64_t{0}, takes_ints{});
-  if (fits || mistake == "parameter") fw::transform(ex, real, out, takes_ints{});
-  if constexpr (std::is_same_v<Ex, fw::gpu>) {
-    if (fits || mistake == "lambda")
-      fw::transform(ex, real, out, [] __device__(int x) { return x; });
-  }
+  fits ? store_numbers<true>(ex, mistake) : store_numbers<false>(ex, mistake);
   if (!fits && mistake != "halo") return;
   auto const in = fw::make_array<int>(fw::cpu{}, {100, 4});
   auto rows = fw::make_array<int>(fw::cpu{}, in.shape());
@@ -92,6 +142,12 @@ int make(Ex ex, std::string_view mistake) {
   auto out = fw::make_array<int>(ex, image.shape());
   if (mistake == "window") fw::stencil<1>(ex, src, out, too_far{});
   if (mistake == "tap") fw::stencil(ex, src, out, fw::pattern::cross(1), too_far{});
+  if (mistake == "captured") {
+    auto state = fw::make_array<int>(ex, {200, 300});
+    auto field = fw::make_array<int>(ex, {200, 299});
+    fw::iterate<1>(ex, fw::sampler(state, fw::border::clamp), state, 4,
+                   add_field<space>{field.view()});
+  }
   auto voxels = fw::make_array<int>(ex, {2, 1, 3});
   auto more = fw::make_array<int>(ex, voxels.shape());
   if (mistake == "layer-last") fw::for_each(ex, voxels.shape(), layer_last<space>{voxels.view()});

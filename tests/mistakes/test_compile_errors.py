@@ -3,14 +3,16 @@
 Usage: test_compile_errors.py NVCC
 """
 
+import re
 import sys
 import tempfile
 from pathlib import Path
 
-from harness import NVCC_FLAGS, POOL, case, check, check_equal, main, plain_compiler, run
+from harness import NVCC_FLAGS, POOL, ROOT, case, check, check_equal, main, plain_compiler, run
 
 PROGRAM = """
 #include <furrow/launch.cuh>
+#include <functional>
 #include <vector>
 
 __global__ void takes_view(fw::view1d<int> v) { v[0] = 1; }
@@ -56,19 +58,11 @@ CORRECT = """
   fw::transform(gpu, constant, df, halve{}); fw::launch(gpu, 1, takes_view, d);
   fw::for_each(cpu, 1, [h] __host__ __device__(fw::index_t i) { h[i] = 1; });
   (void)fw::count(cpu, on_cpu<rgb>{}, fw::equals(rgb{})); fw::fill(cpu, on_cpu<made>{}, 1);
-  fw::fill(cpu, fw::zip(h, h), tied{}); fw::fill(cpu, on_cpu<std::complex<float>>{}, 2.0f);
+  fw::fill(gpu, fw::zip(d, d), tied{}); fw::fill(cpu, on_cpu<std::complex<float>>{}, 2.0f);
   fw::transform(gpu, d, df, [] __device__(float x) { return x; });
   fw::transform(gpu, d, d, [] __device__(auto x) { return __popc(x) + threadIdx.x; });
   (void)fw::count(gpu, d, [] __device__(bool set) { return set; })
 """
-
-# These compile, with a warning.
-NARROWINGS = [
-    ("(void)fw::reduce(gpu, on_gpu<long>{}, 0, cuda::std::plus<>{})", "'init' cannot hold"),
-    ("(void)fw::reduce(cpu, on_cpu<double>{}, 0.0f, std::plus<>{})", "'init' cannot hold"),
-    ("fw::transform(gpu, df, d, [] __device__(int x) { return x; })", "parameter cannot hold"),
-    ("(void)fw::count(cpu, on_cpu<long>{}, on_host_only{})", "parameter cannot hold"),
-]
 
 # Each of these is the only error.
 PLAIN_MISTAKES = [
@@ -94,6 +88,25 @@ PLAIN_MISTAKES = [
     ("fw::for_each_band(cpu, {1, 1}, h.reshape({1, 1}), {}, [](auto) {})", "f(executor, fw::band"),
     ("fw::gaussian(gpu, d2, d2, 1.0)", "'src' must be a sampler"),
     ("fw::launch(gpu, 1, takes_reference, 1)", "has a reference parameter"),
+    (
+        "(void)fw::count(gpu, on_gpu<unsigned>{}, [] __device__(int x) { return x > 0; })",
+        "parameter cannot hold",
+    ),
+    ("fw::transform(gpu, df, df, [] __device__(__half x) { return x; })", "parameter cannot hold"),
+    ("on_host_only f; (void)fw::count(cpu, on_cpu<long>{}, std::ref(f))", "parameter cannot hold"),
+    (
+        "(void)fw::reduce(gpu, df, 0.0f, [] __device__(int a, int b) { return a + b; })",
+        "operation's parameters cannot hold",
+    ),
+    (
+        "(void)fw::reduce(gpu, d, 0, cuda::std::plus<>{}, [] __device__(long x) { return x; })",
+        "cannot hold what the __device__ lambda returns",
+    ),
+    ("(void)fw::lazy::stencil<1>(fw::sampler(d2, fw::border::wrap), 0)", "type of its elements"),
+    ("(void)fw::lazy::transform(d, halve{})", "type of its elements"),
+    ("(void)fw::lazy::indices({2, 2})(0, 0)", "has no elements to index"),
+    ("fw::label(gpu, d2, d2)", "which pixels are neighbours"),
+    ("using namespace fw::channelwise; (void)(uchar3{} - uchar3{})", "on integer channels"),
 ]
 
 MISTAKES = [
@@ -109,7 +122,10 @@ MISTAKES = [
     ("fw::inclusive_scan(gpu, df, d, [] __device__(int a, int) { return a; })", "would be cut off"),
     ("fw::compact_by(gpu, d, on_gpu<flag>{}, d)", "calling a __host__ function"),
     ("fw::fill(gpu, on_gpu<made>{}, 1)", "calling a __host__ function"),
-    ("fw::fill(gpu, fw::zip(d, d), tied{})", "calling a __host__ function"),
+    (
+        "fw::transform(gpu, d, fw::zip(d, d), [] __device__(int x) { return tied{x, x}; })",
+        "calling a __host__ function",
+    ),
     ("fw::fill(gpu, on_gpu<std::complex<float>>{}, 2.0f)", "calling a constexpr __host__ function"),
     ("device_uvector<int> rmm; fw::fill(cpu, rmm, 0)", "fw::cpu was given device memory"),
     ("fw::fill(gpu, v, 0)", "fw::gpu was given host memory"),
@@ -146,7 +162,19 @@ MISTAKES = [
     ("(void)fw::sampler(fw::view2d<tagged>{}, fw::border::wrap).linear(0, 0)", "CUDA vector types"),
     ("(void)fw::saturate<uchar3>(float4{})", "a CUDA vector type to one of"),
     ("(void)fw::footprint{d2}", "the mask must be 2D and in host memory"),
-    ("(void)fw::borders{fw::border::clamp, fw::border::wrap}", "name_the_axes"),
+    ("(void)fw::borders{fw::border::clamp, fw::border::wrap}", "give each axis by its name"),
+    (
+        "fw::gaussian(gpu, fw::sampler(d2, fw::border::wrap), d2, {0, 1})",
+        "give each axis by its name",
+    ),
+    (
+        "fw::gaussian(gpu, fw::sampler(d3, fw::border::wrap), d3, 1)",
+        "write fw::sigmas{",
+    ),
+    (
+        "struct few : on_cpu<int> { long size() const; }; fw::fill(cpu, few{}, 0)",
+        "size() of its own",
+    ),
     ("fw::label(cpu, h.reshape({1, 1}), fw::view2d<float, fw::host>{}, {})", "view of integers"),
     ("fw::fill(gpu, d, 0.5)", "fw::saturate"),
     ("fw::copy(gpu, df, d)", "the element types differ"),
@@ -190,19 +218,18 @@ def fails_plainly(job, reason):
     check(report.count(": error") == 1 and len(report) < 2500, report[:6000])
 
 
-def warns(job, reason):
-    result = job.result()
-    check(result.returncode == 0 and reason in result.stderr, result.stderr[:3000])
-
-
-for statement, reason in NARROWINGS:
-    case(statement, POOL.submit(compile_with, statement), reason)(warns)
-
 for statement, reason in PLAIN_MISTAKES:
     case(statement, POOL.submit(compile_with, statement), reason)(fails_plainly)
 
 for statement, reason in MISTAKES:
     case(statement, POOL.submit(compile_with, statement), reason)(fails)
+
+# The manual's compile lines make nvcc's warnings of host-only calls errors.
+FLAGS = re.findall(r"--diag-error=[\d,]+", (ROOT / "README.md").read_text())
+for call in ("std::min(x, 255)", "plain_function(x)"):
+    statement = f"fw::transform(gpu, d, d, [] __host__ __device__(int x) {{ return {call}; }})"
+    job = POOL.submit(compile_with, statement, (*sys.argv[1:], *NVCC_FLAGS, *FLAGS))
+    case(statement, job, "__host__ function")(fails)
 
 for statement in (
     "fw::fill(gpu, d, 0)",

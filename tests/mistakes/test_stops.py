@@ -16,10 +16,19 @@ PROGRAM, UNCHECKED = (Path(name).resolve() for name in sys.argv[1:])
 @on_both("an offset beyond a window3", "window3", "col 0) is beyond the radius (0, 1, 1)")
 @on_both("an index past the end", "one-past", "index 31 is outside a view of size 31")
 @on_both("an offset beyond the window", "window", "(row 0, col 2) is beyond the radius (1, 1)")
-@on_both("an item beyond the type of init", "init", "'init' cannot hold the item 5000000000")
-@on_both("an item beyond an operation's", "operation", "parameter cannot hold the item 5000000000")
-@on_both("a fraction given to an int", "parameter", "parameter cannot hold the item 2.5")
-@case("the same, in a __device__ lambda <gpu>", "gpu", "lambda", "cannot hold the item 2.5")
+@on_both("a captured view a column short", "captured", "col 299) is outside a view of 200x299")
+@on_both("200 + 200 into a byte", "byte", "cannot hold 400;")
+@on_both("a negative result into an unsigned word", "negative", "cannot hold -2;")
+@on_both("1e5 into a half", "half", "cannot hold 100000;")
+@on_both("the same from a filter", "filter", "cannot hold 100000;")
+@on_both("a total beyond an int", "total", "cannot hold 3355443200;")
+@on_both("a row's sum beyond 16 bits", "rows", "cannot hold 128000;")
+@on_both("a row's maximum beyond a byte", "maxima", "cannot hold 300;")
+@on_both("a bin beyond an int", "bins", "cannot hold 3355443200;")
+@on_both("a bin beyond 64 bits", "long-bins", "cannot hold 1.08e+19;")
+@on_both("a scan beyond a byte", "byte-scan", "the output's type cannot hold")
+@on_both("a scan beyond an int", "scan", "a running sum of the scan is beyond")
+@on_both("an exclusive one", "exclusive-scan", "a running sum of the scan is beyond")
 @on_both("a row beyond a band's halo", "halo", "is beyond the halo")
 @on_both("a tap past the end", "tap", "tap 5 is outside a pattern of size 5")
 @case(
@@ -51,15 +60,31 @@ def stops(where, mistake, message):
 @case("more counts than a byte numbers <gpu>", "expand-i", 299, 255)
 @case("more items of one count <gpu>", "expand-k", 256, 255)
 def stops_unchecked(mistake, index, most):
-    result = run(UNCHECKED, mistake)
+    result = run(UNCHECKED, "gpu", mistake)
     check(result.returncode != 0, "the program went on")
     message = f"go up to {index}, but the function's parameter holds only up to {most};"
     check_equal(result.stdout.count(message), 1)
 
 
+@on_both("a count beyond its room", "overflowed", "the total is 257, but there is room for only 2 ")
+@on_both("the same through a lazy map", "overflowed-lazy", "room for only 2 items")
+@on_both("the same for points", "overflowed-points", "room for only 2 items")
+@on_both("a count without any room", "no-room", "room for only 0 items")
+@on_both("more labels than blobs", "blobs", "but 'blobs' has room for only 10;")
+@on_both("512 blobs in bytes", "labels", "has 512 blobs, but the type of 'labels' counts only to")
+@on_both("a sum beyond 64 bits", "sum", "cannot hold 1.08e+19;")
+@on_both("a predicate that changes its mind", "partition", "held for 300 items and then for 0")
+@case("two executables at once <gpu>", "gpu", "executables", "two executables of one captured")
+def stops_in_any_build(where, mistake, message):
+    result = run(UNCHECKED, where, mistake)
+    check(result.returncode != 0, "the program went on")
+    check(message in result.stdout + result.stderr, result.stdout + result.stderr)
+
+
 @on_both("without a mistake, nothing stops")
 def runs(where):
-    check_equal(run(PROGRAM, where, "none").returncode, 0)
+    for program in (PROGRAM, UNCHECKED):
+        check_equal(run(program, where, "none").returncode, 0)
 
 
 main()

@@ -107,7 +107,7 @@ TEST_ON_BOTH("reduce_async stores the sum of a counted input") {
   auto result = fw::make_array<u64>(ex, 1);
   for (index_t const total : {0, 17, 300'001, 600'000}) {
     auto const count = fw::make_array<index_t>(ex, 1, total);
-    fw::reduce_async(ex, fw::counted(ones, count), result, u64{5}, add{});
+    fw::reduce_async(ex, fw::counted(ones, count, fw::truncated), result, u64{5}, add{});
     CHECK(to_vector(ex, result)[0] == 5 + std::min<index_t>(total, 500'000));
   }
 }

@@ -77,7 +77,8 @@ extern "C" void filter_volume(float const* voxels, float* out, std::int64_t cons
     auto const src =
         fw::sampler(in, fw::borders{.layers = mode(0), .rows = mode(1), .cols = mode(2)});
     if (sigmas != nullptr) {
-      compiled::gaussian(ex, src, made.view(), fw::sigmas{sigmas[0], sigmas[1], sigmas[2]});
+      compiled::gaussian(ex, src, made.view(),
+                         fw::sigmas{.layer = sigmas[0], .row = sigmas[1], .col = sigmas[2]});
     } else if (weights != nullptr) {
       compiled::correlate(ex, src, made.view(),
                           fw::separable(std::span{weights, 4}, std::span{weights + 4, 3},

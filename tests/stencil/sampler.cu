@@ -167,8 +167,6 @@ TEST_ON_BOTH("linear of colours is the same inside the image and at its edges, a
 
 TEST_ON_BOTH("a warp of a whole frame goes through each axis's own border") {
   using turn = turned<fw::sampler<u8, typename Ex::space>>;
-  static_assert(fw::detail::may_hold_sampler<turn>);
-  static_assert(!fw::detail::may_hold_sampler<std::array<fw::view2d<float>, 8>>);
   constexpr fw::shape2 shape{601, 907};
   for (std::size_t b = 0; b < all_borders.size(); ++b) {
     fw::borders const mode{.rows = all_borders[b],

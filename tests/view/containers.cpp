@@ -55,12 +55,6 @@ struct ring : data_and_size<int> {
   int& operator[](index_t i) const { return first[(i + 1) % count]; }
 };
 
-struct stack : fw::view1d<int, fw::host> {
-  index_t height;
-  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
-  [[nodiscard]] index_t size() const { return height; }
-};
-
 template <class Space>
 struct named_image : fw::view2d<int, Space> {
   char const* name;
@@ -121,7 +115,6 @@ TEST_CASE("a container whose elements lie apart is refused, and a dense one is n
   CHECK(to_vector(ex, subscripted{three, 1, 1}) == column);
   CHECK(to_vector(ex, iterated{three, 1}) == column);
   CHECK(to_vector(ex, ring{three}) == column);
-  CHECK(to_vector(ex, stack{{matrix.data(), 9}, 3}) == column);
 }
 
 #ifndef WITHOUT_KERNELS

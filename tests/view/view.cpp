@@ -23,6 +23,15 @@ static_assert(std::is_convertible_v<line<int>, line<int const>> &&
 
 }  // namespace
 
+TEST_CASE("a negative pitch is refused as such") {
+  int items[8] = {};
+  fw::pitch_bytes const back{-16};
+  CHECK_REFUSED("is -16 bytes, but cannot be negative",
+                fw::view2d<int, fw::host>(items + 4, {2, 4}, back));
+  CHECK_REFUSED("is -16 bytes, but cannot be negative",
+                fw::view3d<int, fw::host>(items + 4, {2, 1, 4}, fw::pitch_bytes{16}, back));
+}
+
 TEST_CASE("a 1D view indexes, iterates, narrows and reshapes") {
   std::array data{0, 1, 2, 3, 4, 5};
   line<int> const all{data.data(), data.size()};

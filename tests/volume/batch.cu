@@ -133,7 +133,7 @@ TEST_ON_BOTH("iterate steps each layer alone") {
   index_t turn = 0;
   for_each_scene<Ex, u32>(few_batches, [&](auto const& s) {
     index_t const steps = turn++ % 4 * 3;
-    fw::iterate<1>(Ex{}, s.sampler(), s.out.view, steps, hash_layer<1>{});
+    fw::iterate<1>(Ex{}, s.sampler(), s.out.view, steps, fw::outside::stepped, hash_layer<1>{});
     solid<u32> now = s.voxels;
     for (index_t step = 0; step < steps; ++step) now = s.after(now, hash_layer<1>{});
     s.expect(now);

@@ -104,10 +104,15 @@ TEST_ON_BOTH("the filters of a batch equal a loop over its layers") {
   }
 }
 
-TEST_ON_BOTH("so does a gaussian with one sigma, which leaves the layers alone") {
+TEST_ON_BOTH("so does a gaussian whose sigmas leave the layers alone") {
   for (double const sigma : {0.0, 1.0, 1.5, 13.0}) {
-    check_layers<Ex, float>(
-        [&](auto const& src, auto out) { compiled::gaussian(Ex{}, src, out, sigma); });
+    check_layers<Ex, float>([&]<class Out>(auto const& src, Out out) {
+      if constexpr (fw::detail::rank<Out> == 3) {
+        compiled::gaussian(Ex{}, src, out, fw::sigmas{.row = sigma, .col = sigma});
+      } else {
+        compiled::gaussian(Ex{}, src, out, sigma);
+      }
+    });
   }
 }
 
@@ -123,7 +128,8 @@ TEST_ON_BOTH("three lists weigh a volume, and the constant as well") {
 }
 
 TEST_ON_BOTH("a gaussian has a sigma for each axis") {
-  for (fw::sigmas const sigma : {fw::sigmas{1, 1, 1}, {.layer = 2}, {.row = 0.5, .col = 1.2}, {}}) {
+  for (fw::sigmas const sigma :
+       {fw::sigmas{.layer = 1, .row = 1, .col = 1}, {.layer = 2}, {.row = 0.5, .col = 1.2}, {}}) {
     auto const blur = [&](auto const& src, auto out) { compiled::gaussian(Ex{}, src, out, sigma); };
     check_sums<Ex, float>(bell(sigma.layer), bell(sigma.row), bell(sigma.col), 1e-3, blur);
     check_sums<Ex, u8>(bell(sigma.layer), bell(sigma.row), bell(sigma.col), 0.501, blur);

@@ -23,7 +23,7 @@ void check_steps() {
     solid<T> now = s.voxels;
     for (index_t step = 0; step < steps; ++step) now = s.after(now, f);
 
-    fw::iterate3<Radii...>(Ex{}, s.sampler(), s.out.view, steps, f);
+    fw::iterate3<Radii...>(Ex{}, s.sampler(), s.out.view, steps, fw::outside::stepped, f);
     s.expect(now);
     fw::iterate3<Radii...>(Ex{}, fw::sampler(s.in.view, s.mode, s.outside), s.in.view, steps, f);
     s.in.expect(now);
@@ -116,7 +116,7 @@ TEST_ON_BOTH("the function of iterate3 sees no filler") {
     fw::tabulate(ex, s.in.view, f);
     s.in.expect(f);
     fw::iterate3<1>(ex, fw::sampler(s.in.view, s.mode, witness::outside).region(s.region),
-                    s.out.view, 5, f);
+                    s.out.view, 5, fw::outside::stepped, f);
     s.expect({s.voxels.shape, [](auto... at) { return witness::stamp(at..., 5); }});
     CHECK(to_vector(ex, lies) == std::vector{0});
   });

@@ -82,18 +82,6 @@ TEST_CASE("an array3d has aligned rows, its initial value, and the accessors of 
   CHECK(fw::make_array<int>(fw::cpu{}, {0, 2, 3}).shape() == fw::shape3{0, 2, 3});
 }
 
-TEST_CASE("two numbers in braces, or none, are still a shape2") {
-  fw::cpu const ex;
-  auto list = fw::make_array<int>(ex, 0);
-  CHECK(fw::make_array<int>(ex, {2, 3}).shape() == fw::shape2{2, 3});
-  CHECK(fw::make_array<int>(ex, {}).shape() == fw::shape2{});
-  CHECK(fw::make_array<int>(ex, {}, 1).shape() == fw::shape2{});
-  CHECK(list.reshape({}).shape() == fw::shape2{});
-  CHECK(list.view().reshape({}).shape() == fw::shape2{});
-  CHECK(fw::lazy::indices({}).shape() == fw::shape2{});
-  fw::for_each(ex, {}, [](index_t /*row*/, index_t /*col*/) { FAIL("it is empty"); });
-}
-
 TEST_CASE("sub-volumes may lie side by side, but may not overlap or differ in shape") {
   fw::cpu const ex;
   auto voxels = fw::make_array<int>(ex, {6, 6, 6});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <furrow/core/detail/buffer.hpp>
+#include <furrow/view/detail/owners.hpp>
 #include <furrow/view/view1d.hpp>
 #include <furrow/view/view2d.hpp>
 #include <furrow/view/view3d.hpp>
@@ -53,14 +54,13 @@ class array_base {
   [[nodiscard]] bool empty() const { return view_.empty(); }
 
  private:
+  friend owners<1> arrays_behind(array_base const& array) { return {{array.memory_.block()}}; }
+
   buffer memory_;
   View<T, Space> view_;
 };
 
 }  // namespace detail::arrays
-
-// Accessors are always inlined for the reason given at FURROW_ACCESSOR.
-#define FURROW_ARRAY_ACCESSOR __attribute__((always_inline))
 
 /// Owns `size()` elements in `Space`, and has the accessors of view1d. Move-only; see make_array.
 template <class T, class Space = device>
@@ -68,8 +68,8 @@ class array1d : public detail::arrays::array_base<view1d, T, Space> {
  public:
   using detail::arrays::array_base<view1d, T, Space>::array_base;
 
-  FURROW_ARRAY_ACCESSOR T& operator[](detail::number auto i) { return this->view()[i]; }
-  FURROW_ARRAY_ACCESSOR T const& operator[](detail::number auto i) const { return this->view()[i]; }
+  FURROW_INLINED T& operator[](detail::number auto i) { return this->view()[i]; }
+  FURROW_INLINED T const& operator[](detail::number auto i) const { return this->view()[i]; }
 
   [[nodiscard]] T* begin() { return this->view().begin(); }
   [[nodiscard]] T const* begin() const { return this->view().begin(); }
@@ -90,16 +90,11 @@ class array1d : public detail::arrays::array_base<view1d, T, Space> {
   }
   void reshape(shape2 shape) const&& = delete;
 
-  template <detail::volume_shape Shape = shape3>
-  [[nodiscard]] view3d<T, Space> reshape(Shape shape) & {
+  [[nodiscard]] view3d<T, Space> reshape(shape3 shape) & { return this->view().reshape(shape); }
+  [[nodiscard]] view3d<T const, Space> reshape(shape3 shape) const& {
     return this->view().reshape(shape);
   }
-  template <detail::volume_shape Shape = shape3>
-  [[nodiscard]] view3d<T const, Space> reshape(Shape shape) const& {
-    return this->view().reshape(shape);
-  }
-  template <detail::volume_shape Shape = shape3>
-  void reshape(Shape shape) const&& = delete;
+  void reshape(shape3 shape) const&& = delete;
 };
 
 /// Owns pitched rows in `Space`, and has the accessors of view2d. Move-only; see make_array.
@@ -113,12 +108,12 @@ class array2d : public detail::arrays::array_base<view2d, T, Space> {
   [[nodiscard]] index_t cols() const { return shape().cols; }
   [[nodiscard]] pitch_bytes pitch() const { return this->view().pitch(); }
 
-  FURROW_ARRAY_ACCESSOR T& operator[](index2 at) { return this->view()[at]; }
-  FURROW_ARRAY_ACCESSOR T const& operator[](index2 at) const { return this->view()[at]; }
-  FURROW_ARRAY_ACCESSOR T& operator()(detail::number auto r, detail::number auto c) {
+  FURROW_INLINED T& operator[](index2 at) { return this->view()[at]; }
+  FURROW_INLINED T const& operator[](index2 at) const { return this->view()[at]; }
+  FURROW_INLINED T& operator()(detail::number auto r, detail::number auto c) {
     return this->view()(r, c);
   }
-  FURROW_ARRAY_ACCESSOR T const& operator()(detail::number auto r, detail::number auto c) const {
+  FURROW_INLINED T const& operator()(detail::number auto r, detail::number auto c) const {
     return this->view()(r, c);
   }
 
@@ -144,14 +139,14 @@ class array3d : public detail::arrays::array_base<view3d, T, Space> {
   [[nodiscard]] pitch_bytes pitch() const { return this->view().pitch(); }
   [[nodiscard]] pitch_bytes layer_pitch() const { return this->view().layer_pitch(); }
 
-  FURROW_ARRAY_ACCESSOR T& operator[](index3 at) { return this->view()[at]; }
-  FURROW_ARRAY_ACCESSOR T const& operator[](index3 at) const { return this->view()[at]; }
-  FURROW_ARRAY_ACCESSOR T& operator()(detail::number auto l, detail::number auto r,
-                                      detail::number auto c) {
+  FURROW_INLINED T& operator[](index3 at) { return this->view()[at]; }
+  FURROW_INLINED T const& operator[](index3 at) const { return this->view()[at]; }
+  FURROW_INLINED T& operator()(detail::number auto l, detail::number auto r,
+                               detail::number auto c) {
     return this->view()(l, r, c);
   }
-  FURROW_ARRAY_ACCESSOR T const& operator()(detail::number auto l, detail::number auto r,
-                                            detail::number auto c) const {
+  FURROW_INLINED T const& operator()(detail::number auto l, detail::number auto r,
+                                     detail::number auto c) const {
     return this->view()(l, r, c);
   }
 
@@ -163,7 +158,5 @@ class array3d : public detail::arrays::array_base<view3d, T, Space> {
   [[nodiscard]] view3d<T const, Space> sub(cuboid part) const& { return this->view().sub(part); }
   void sub(cuboid part) const&& = delete;
 };
-
-#undef FURROW_ARRAY_ACCESSOR
 
 }  // namespace furrow

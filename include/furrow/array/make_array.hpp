@@ -7,6 +7,7 @@
 #include <cstring>
 #include <furrow/array/array.hpp>
 #include <furrow/kernel/geometry.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <furrow/map/elementwise.hpp>
 #include <type_traits>
 #include <utility>
@@ -79,15 +80,15 @@ inline namespace FURROW_MODE {
 // `size` is an index_t, or a shape and a row_layout.
 template <class T, class Allocator, class Init, class... Size>
 auto new_array(char const* function, Allocator allocator, Init const& init, Size... size) {
-  traced<> const call(function);
-  detail::require_holds<T>(function, "init", init);
+  traced<> const call(function, allocator);
+  [[maybe_unused]] auto const value = detail::fill_value<T>(function, "init", init);
   auto made =
       detail::allocate_array<T>(function, allocator, size..., std::is_same_v<Init, zeroed_t>);
   if constexpr (!std::is_same_v<Init, zeroed_t> && !std::is_same_v<Init, uninitialized_t>) {
     if constexpr (std::is_same_v<Allocator, pinned>) {
-      furrow::fill(cpu{}, made, as_value<T>::on_host(init));
+      furrow::fill(cpu{}, made, as_value<T>::on_host(value));
     } else {
-      furrow::fill(allocator, made, as_value<T>::on_host(init));
+      furrow::fill(allocator, made, as_value<T>::on_host(value));
     }
   }
   return made;
@@ -117,8 +118,8 @@ template <class T, executor Ex, class Init = T>
 }
 
 /// The same in three. Rows lie as in two, through all the layers.
-template <class T, executor Ex, class Init = T, detail::volume_shape Shape = shape3>
-[[nodiscard]] array3d<T, typename Ex::space> make_array(Ex ex, Shape shape, Init const& init) {
+template <class T, executor Ex, class Init = T>
+[[nodiscard]] array3d<T, typename Ex::space> make_array(Ex ex, shape3 shape, Init const& init) {
   return detail::new_array<T>("make_array", ex, init, shape, detail::row_layout::aligned);
 }
 
@@ -133,8 +134,8 @@ template <class T, executor Ex>
   return furrow::make_array<T>(ex, shape, detail::zeroed_t{});
 }
 
-template <class T, executor Ex, detail::volume_shape Shape = shape3>
-[[nodiscard]] array3d<T, typename Ex::space> make_array(Ex ex, Shape shape) {
+template <class T, executor Ex>
+[[nodiscard]] array3d<T, typename Ex::space> make_array(Ex ex, shape3 shape) {
   return furrow::make_array<T>(ex, shape, detail::zeroed_t{});
 }
 
@@ -152,8 +153,8 @@ template <class T, class Init = T>
                               detail::row_layout::dense);
 }
 
-template <class T, class Init = T, detail::volume_shape Shape = shape3>
-[[nodiscard]] array3d<T, host> make_pinned_array(Shape shape, Init const& init) {
+template <class T, class Init = T>
+[[nodiscard]] array3d<T, host> make_pinned_array(shape3 shape, Init const& init) {
   return detail::new_array<T>("make_pinned_array", detail::pinned{}, init, shape,
                               detail::row_layout::dense);
 }
@@ -168,8 +169,8 @@ template <class T>
   return furrow::make_pinned_array<T>(shape, detail::zeroed_t{});
 }
 
-template <class T, detail::volume_shape Shape = shape3>
-[[nodiscard]] array3d<T, host> make_pinned_array(Shape shape) {
+template <class T>
+[[nodiscard]] array3d<T, host> make_pinned_array(shape3 shape) {
   return furrow::make_pinned_array<T>(shape, detail::zeroed_t{});
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <furrow/array/make_array.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <furrow/map/copy.hpp>
 #include <type_traits>
 
@@ -11,7 +12,7 @@ namespace detail::inline FURROW_MODE {
 // A copy of `x`, made by `ex`, in memory from `allocator`.
 template <class Ex, class Allocator, class X>
 auto duplicate(char const* function, Ex ex, Allocator allocator, X const& x, row_layout layout) {
-  traced<> const call(function);
+  traced<public_call, devices::any> const call(function, ex, x);
   auto const from = detail::view_of(x);
   using view = view_t<X const>;
   static_assert(single_view<view>,

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <furrow/bands/detail/cpu.hpp>
 #include <furrow/bands/detail/gpu.hpp>
-#include <furrow/kernel/public_call.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <furrow/view/detail/overlap.hpp>
 #include <type_traits>
 #include <utility>
@@ -149,7 +149,7 @@ inline namespace FURROW_MODE {
 /// An exception ends the job and reaches the caller, with `out` partly written.
 template <executor Ex, class In = shape2, class Out, class F>
 void for_each_band(Ex ex, In const& in, Out&& out, band_options const& options, F f) {
-  detail::traced<> const call("for_each_band");
+  detail::traced<> const call("for_each_band", ex, in, out, f);
   char const* const function = call.name;
   using out_view = detail::view_t<Out>;
   static_assert(detail::plain_view<out_view> && detail::rank<out_view> == 2 &&
@@ -174,7 +174,7 @@ void for_each_band(Ex ex, In const& in, Out&& out, band_options const& options, 
 /// to receive(view2d<Out const, host> rows, rect place), and is valid during that call.
 template <class Out, executor Ex, class In = shape2, class Receive, class F>
 void for_each_band(Ex ex, In const& in, Receive receive, band_options const& options, F f) {
-  detail::traced<> const call("for_each_band");
+  detail::traced<> const call("for_each_band", ex, in, receive, f);
   char const* const function = call.name;
   auto const input = detail::band_input_of(function, in);
   index_t const cols = input.shape.cols;

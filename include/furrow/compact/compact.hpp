@@ -9,6 +9,7 @@
 #include <furrow/compact/detail/arguments.hpp>
 #include <furrow/compact/detail/owned.hpp>
 #include <furrow/compact/predicates.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -67,6 +68,7 @@ template <class Call, class Ex, class Source, class Out, class Total, class Pred
 void compact_and_count(Call const& call, Ex ex, Source const& from, Out const& out, Total&& total,
                        Pred const& pred, Keys const&... keys) {
   auto const sink = detail::compact_sink<Ex>(call.name, from, out, keys...);
+  detail::require_room_in_place(call.name, sink, from.size());
   totals const counts{detail::total_output<Ex>(
       call.name, std::forward<Total>(total), std::pair{"in", from},
       std::pair{"out", detail::output_source<Ex>(out)}, std::pair{"keys", keys}...)};
@@ -81,10 +83,10 @@ inline namespace FURROW_MODE {
 /// Copies the items of `in` that satisfy `pred` to `out`, and returns the filled part of `out`.
 ///
 /// `out` may start where `in` does, but may not otherwise overlap it. Waits. Throws
-/// output_too_small if more items are kept than `out` holds.
+/// output_too_small if more items are kept than `out` holds, and then leaves `in` as it was.
 template <executor Ex, class In, class Out, class Pred>
 auto compact(Ex ex, In const& in, Out&& out, Pred pred) {
-  detail::traced<detail::compact_call> const call("compact");
+  detail::traced<detail::compact_call> const call("compact", ex, in, out, pred);
   auto const to = detail::lasting_view_of(std::forward<Out>(out));
   index_t const kept = detail::compact_into(call, ex, detail::input_source<Ex>(in), to, pred);
   return detail::filled_part(call.name, "out", to, kept);
@@ -94,15 +96,15 @@ auto compact(Ex ex, In const& in, Out&& out, Pred pred) {
 /// Counts first, and so calls `pred` twice for each item.
 template <executor Ex, class In, class Pred>
 [[nodiscard]] auto compact(Ex ex, In const& in, Pred pred) {
-  detail::traced<detail::compact_call> const call("compact");
+  detail::traced<detail::compact_call> const call("compact", ex, in, pred);
   return detail::compact_to_new(call, ex, detail::input_source<Ex>(in), pred);
 }
 
 /// `compact` without the wait: stores the number of kept items in total[0], even if `out` is too
-/// short for them.
+/// short for them. In place, `out` must have room for all of `in`.
 template <executor Ex, class In, class Out, class Total, class Pred>
 void compact_async(Ex ex, In const& in, Out&& out, Total&& total, Pred pred) {
-  detail::traced<detail::compact_call> const call("compact_async");
+  detail::traced<detail::compact_call> const call("compact_async", ex, in, out, total, pred);
   detail::compact_and_count(call, ex, detail::input_source<Ex>(in),
                             detail::lasting_view_of(std::forward<Out>(out)),
                             std::forward<Total>(total), pred);
@@ -112,7 +114,7 @@ void compact_async(Ex ex, In const& in, Out&& out, Total&& total, Pred pred) {
 /// is not zero.
 template <executor Ex, class In, class Keys, class Out, class Pred = detail::identity>
 auto compact_by(Ex ex, In const& in, Keys const& keys, Out&& out, Pred pred = {}) {
-  detail::traced<detail::compact_by_call> const call("compact_by");
+  detail::traced<detail::compact_by_call> const call("compact_by", ex, in, keys, out, pred);
   auto const to = detail::lasting_view_of(std::forward<Out>(out));
   index_t const kept = detail::compact_into(call, ex, detail::input_source<Ex>(in), to, pred,
                                             detail::key_source<Ex>(keys));
@@ -123,7 +125,8 @@ auto compact_by(Ex ex, In const& in, Keys const& keys, Out&& out, Pred pred = {}
 template <executor Ex, class In, class Keys, class Out, class Total, class Pred = detail::identity>
 void compact_by_async(Ex ex, In const& in, Keys const& keys, Out&& out, Total&& total,
                       Pred pred = {}) {
-  detail::traced<detail::compact_by_call> const call("compact_by_async");
+  detail::traced<detail::compact_by_call> const call("compact_by_async", ex, in, keys, out, total,
+                                                     pred);
   detail::compact_and_count(call, ex, detail::input_source<Ex>(in),
                             detail::lasting_view_of(std::forward<Out>(out)),
                             std::forward<Total>(total), pred, detail::key_source<Ex>(keys));

@@ -5,6 +5,7 @@
 #include <furrow/compact/count.hpp>
 #include <furrow/compact/detail/arguments.hpp>
 #include <furrow/compact/detail/owned.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <utility>
 
 namespace furrow {
@@ -45,7 +46,7 @@ void queue_partition(partition_call const& call, Ex ex, Source const& from, Out 
   scratch_planes<Ex> scratch(call.name, ex);
   auto const verdicts =
       detail::ready_to_compact(call, ex, detail::verdicts_of<Ex>(call.name, from, pred), scratch);
-  buffer const middle = buffer::allocate(call.name, ex, size_of<index_t>, memory_use::scratch);
+  scratch_buffer const middle(call.name, ex, size_of<index_t>);
   auto sink = detail::sink_for<rejects::after_kept>(false, to, to);
   sink.kept_count = middle.data<index_t>();
   detail::run_count(count_call{{call.name}}, ex, verdicts, middle.data<index_t>());
@@ -63,7 +64,7 @@ inline namespace FURROW_MODE {
 /// output that cannot hold its items.
 template <executor Ex, class In, class Yes, class No, class Pred>
 auto split(Ex ex, In const& in, Yes&& yes, No&& no, Pred pred) {
-  detail::traced<detail::split_call> const call("split");
+  detail::traced<detail::split_call> const call("split", ex, in, yes, no, pred);
   auto const kept = detail::lasting_view_of(std::forward<Yes>(yes));
   auto const rejected = detail::lasting_view_of(std::forward<No>(no));
   auto const counts =
@@ -75,7 +76,7 @@ auto split(Ex ex, In const& in, Yes&& yes, No&& no, Pred pred) {
 /// `split` into a std::pair of new arrays of just the right sizes; see the same form of compact.
 template <executor Ex, class In, class Pred>
 [[nodiscard]] auto split(Ex ex, In const& in, Pred pred) {
-  detail::traced<detail::split_call> const call("split");
+  detail::traced<detail::split_call> const call("split", ex, in, pred);
   detail::scratch_planes<Ex> scratch(call.name, ex);
   auto const from = detail::without_stencils(call, ex, detail::input_source<Ex>(in), scratch);
   // A pass that stores nothing gives both sizes, even of a counted input.
@@ -90,14 +91,16 @@ template <executor Ex, class In, class Pred>
   return owned;
 }
 
-/// `split` without the wait: stores the number of items that satisfy `pred` in total[0].
+/// `split` without the wait: stores the number of items that satisfy `pred` in total[0]. In place,
+/// both outputs must have room for all of `in`.
 template <executor Ex, class In, class Yes, class No, class Total, class Pred>
 void split_async(Ex ex, In const& in, Yes&& yes, No&& no, Total&& total, Pred pred) {
-  detail::traced<detail::split_call> const call("split_async");
+  detail::traced<detail::split_call> const call("split_async", ex, in, yes, no, total, pred);
   auto const from = detail::input_source<Ex>(in);
   auto const kept = detail::lasting_view_of(std::forward<Yes>(yes));
   auto const rejected = detail::lasting_view_of(std::forward<No>(no));
   auto const sink = detail::split_sink<Ex>(call.name, from, kept, rejected);
+  detail::require_room_in_place(call.name, sink, from.size());
   detail::totals const counts{
       detail::total_output<Ex>(call.name, std::forward<Total>(total), std::pair{"in", from},
                                std::pair{"yes", detail::output_source<Ex>(kept)},
@@ -112,7 +115,7 @@ void split_async(Ex ex, In const& in, Yes&& yes, No&& no, Total&& total, Pred pr
 /// if `out` cannot hold all the items, and fw::error if the two counts differ.
 template <executor Ex, class In, class Out, class Pred>
 auto partition(Ex ex, In const& in, Out&& out, Pred pred) {
-  detail::traced<detail::partition_call> const call("partition");
+  detail::traced<detail::partition_call> const call("partition", ex, in, out, pred);
   auto const from = detail::input_source<Ex>(in);
   auto const to = detail::lasting_view_of(std::forward<Out>(out));
   auto const counts =
@@ -126,10 +129,11 @@ auto partition(Ex ex, In const& in, Out&& out, Pred pred) {
                    detail::slice(all, counts.kept, counts.rejected)};
 }
 
-/// `partition` without the wait: stores the size of the front part in total[0].
+/// `partition` without the wait: stores the size of the front part in total[0]. It stops if the two
+/// counts differ.
 template <executor Ex, class In, class Out, class Total, class Pred>
 void partition_async(Ex ex, In const& in, Out&& out, Total&& total, Pred pred) {
-  detail::traced<detail::partition_call> const call("partition_async");
+  detail::traced<detail::partition_call> const call("partition_async", ex, in, out, total, pred);
   auto const from = detail::input_source<Ex>(in);
   auto const to = detail::lasting_view_of(std::forward<Out>(out));
   detail::totals const counts{

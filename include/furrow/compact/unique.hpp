@@ -8,6 +8,7 @@
 #include <furrow/compact/compact.hpp>
 #include <furrow/compact/detail/runs.hpp>
 #include <furrow/kernel/narrowing.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <utility>
 
 namespace furrow {
@@ -66,7 +67,7 @@ inline namespace FURROW_MODE {
 /// cannot hold them all.
 template <executor Ex, class In, class Out>
 auto unique(Ex ex, In const& in, Out&& out) {
-  detail::traced<detail::unique_call> const call("unique");
+  detail::traced<detail::unique_call> const call("unique", ex, in, out);
   auto const to = detail::lasting_view_of(std::forward<Out>(out));
   index_t const runs = detail::compact_into(
       call, ex, detail::run_source<Ex>(call.name, in, "out", to), to, detail::starts_run{});
@@ -76,14 +77,14 @@ auto unique(Ex ex, In const& in, Out&& out) {
 /// `unique` into a new array of just the right size; for a zip, a std::tuple of arrays.
 template <executor Ex, class In>
 [[nodiscard]] auto unique(Ex ex, In const& in) {
-  detail::traced<detail::unique_call> const call("unique");
+  detail::traced<detail::unique_call> const call("unique", ex, in);
   return detail::compact_to_new(call, ex, detail::input_source<Ex>(in), detail::starts_run{});
 }
 
 /// `unique` without the wait: stores the number of runs in total[0], even if `out` is too short.
 template <executor Ex, class In, class Out, class Total>
 void unique_async(Ex ex, In const& in, Out&& out, Total&& total) {
-  detail::traced<detail::unique_call> const call("unique_async");
+  detail::traced<detail::unique_call> const call("unique_async", ex, in, out, total);
   auto const to = detail::lasting_view_of(std::forward<Out>(out));
   detail::compact_and_count(call, ex, detail::run_source<Ex>(call.name, in, "out", to), to,
                             std::forward<Total>(total), detail::starts_run{});
@@ -96,7 +97,7 @@ void unique_async(Ex ex, In const& in, Out&& out, Total&& total) {
 /// for the first output that cannot hold every run.
 template <executor Ex, class In, class Values, class Lengths>
 auto run_lengths(Ex ex, In const& in, Values&& values, Lengths&& lengths) {
-  detail::traced<detail::run_lengths_call> const call("run_lengths");
+  detail::traced<detail::run_lengths_call> const call("run_lengths", ex, in, values, lengths);
   auto const firsts = detail::lasting_view_of(std::forward<Values>(values));
   auto const from = detail::run_source<Ex>(call.name, in, "values", firsts);
   auto const counts = detail::lasting_view_of(std::forward<Lengths>(lengths));
@@ -111,11 +112,13 @@ auto run_lengths(Ex ex, In const& in, Values&& values, Lengths&& lengths) {
 /// `run_lengths` without the wait: stores the number of runs in total[0].
 template <executor Ex, class In, class Values, class Lengths, class Total>
 void run_lengths_async(Ex ex, In const& in, Values&& values, Lengths&& lengths, Total&& total) {
-  detail::traced<detail::run_lengths_call> const call("run_lengths_async");
+  detail::traced<detail::run_lengths_call> const call("run_lengths_async", ex, in, values, lengths,
+                                                      total);
   auto const firsts = detail::lasting_view_of(std::forward<Values>(values));
   auto const from = detail::run_source<Ex>(call.name, in, "values", firsts);
   auto const counts = detail::lasting_view_of(std::forward<Lengths>(lengths));
   auto const sink = detail::run_lengths_sink<Ex>(call.name, from, firsts, counts);
+  detail::require_room_in_place(call.name, sink, from.size());
   detail::totals const runs{
       detail::total_output<Ex>(call.name, std::forward<Total>(total), std::pair{"in", from},
                                std::pair{"values", detail::output_source<Ex>(firsts)},

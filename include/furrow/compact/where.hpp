@@ -4,6 +4,7 @@
 #include <furrow/compact/count.hpp>
 #include <furrow/compact/detail/arguments.hpp>
 #include <furrow/compact/detail/owned.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -55,7 +56,7 @@ inline namespace FURROW_MODE {
 /// through) of a type that can number every item. Waits.
 template <executor Ex, class In = shape2, class Out, class Pred>
 auto where(Ex ex, In const& in, Out&& out, Pred pred) {
-  detail::traced<detail::where_call> const call("where");
+  detail::traced<detail::where_call> const call("where", ex, in, out, pred);
   auto const to = detail::lasting_view_of(std::forward<Out>(out));
   auto const from = detail::domain_source<Ex>(call.name, in);
   auto const sink = detail::where_sink<Ex>(call.name, from, to);
@@ -67,7 +68,7 @@ auto where(Ex ex, In const& in, Out&& out, Pred pred) {
 /// `where` into a new array of `Index`, of just the right size. Calls `pred` twice for each item.
 template <class Index = index_t, executor Ex, class In = shape2, class Pred>
 [[nodiscard]] array1d<Index, typename Ex::space> where(Ex ex, In const& in, Pred pred) {
-  detail::traced<detail::where_call> const call("where");
+  detail::traced<detail::where_call> const call("where", ex, in, pred);
   auto const from = detail::domain_source<Ex>(call.name, in);
   detail::where_sink<Ex>(call.name, from, view1d<Index, typename Ex::space>{});  // checks Index
   detail::scratch_planes<Ex> scratch(call.name, ex);
@@ -85,7 +86,7 @@ template <class Index = index_t, executor Ex, class In = shape2, class Pred>
 /// for them.
 template <executor Ex, class In = shape2, class Out, class Total, class Pred>
 void where_async(Ex ex, In const& in, Out&& out, Total&& total, Pred pred) {
-  detail::traced<detail::where_call> const call("where_async");
+  detail::traced<detail::where_call> const call("where_async", ex, in, out, total, pred);
   auto const from = detail::domain_source<Ex>(call.name, in);
   auto const to = detail::lasting_view_of(std::forward<Out>(out));
   auto const sink = detail::where_sink<Ex>(call.name, from, to);

@@ -16,6 +16,29 @@ template <class A, class B>
 concept vector_operands = (real_vector<A> && (std::is_same_v<A, B> || std::is_arithmetic_v<B>)) ||
                           (std::is_arithmetic_v<A> && real_vector<B>);
 
+// Any vector that is not real, for the operators that refuse it. They take it by a conversion, so
+// that a user's own are preferred.
+struct other_vector {
+  template <class T>
+    requires std::is_class_v<T> && has_channels<T> && std::is_integral_v<channel_t<T>>
+  FURROW_HOST_DEVICE other_vector(T const& /*pixel*/) {
+    static_assert(real_vector<T>,
+                  "furrow::channelwise: arithmetic on integer channels would overflow; convert the "
+                  "pixels first, as in fw::saturate<float3>(pixel)");
+  }
+};
+
+struct any_operand {
+  template <has_channels T>
+  FURROW_HOST_DEVICE any_operand(T const& /*value*/) {}
+};
+
+struct real_operand {
+  template <class T>
+    requires real_vector<T> || std::is_arithmetic_v<T>
+  FURROW_HOST_DEVICE real_operand(T const& /*value*/) {}
+};
+
 template <class A, class B, class Op>
 FURROW_HOST_DEVICE auto each_channel(A const& a, B const& b, Op op) {
   using vector = std::conditional_t<real_vector<A>, A, B>;
@@ -33,17 +56,21 @@ FURROW_HOST_DEVICE auto each_channel(A const& a, B const& b, Op op) {
 namespace channelwise {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators
-#define FURROW_CHANNELWISE(op, assign)                                        \
-  template <class A, class B>                                                 \
-    requires detail::vector_operands<A, B>                                    \
-  [[nodiscard]] FURROW_HOST_DEVICE auto operator op(A const& a, B const& b) { \
-    return detail::each_channel(a, b, [](auto x, auto y) { return x op y; }); \
-  }                                                                           \
-  template <detail::real_vector A, class B>                                   \
-    requires detail::vector_operands<A, B>                                    \
-  FURROW_HOST_DEVICE A& operator assign(A& a, B const& b) {                   \
-    return a = a op b;                                                        \
-  }
+#define FURROW_CHANNELWISE(op, assign)                                                 \
+  template <class A, class B>                                                          \
+    requires detail::vector_operands<A, B>                                             \
+  [[nodiscard]] FURROW_HOST_DEVICE auto operator op(A const& a, B const& b) {          \
+    return detail::each_channel(a, b, [](auto x, auto y) { return x op y; });          \
+  }                                                                                    \
+  template <detail::real_vector A, class B>                                            \
+    requires detail::vector_operands<A, B>                                             \
+  FURROW_HOST_DEVICE A& operator assign(A& a, B const& b) {                            \
+    return a = a op b;                                                                 \
+  }                                                                                    \
+  FURROW_HOST_DEVICE float operator op(detail::other_vector, detail::any_operand);     \
+  FURROW_HOST_DEVICE float operator op(detail::real_operand, detail::other_vector);    \
+  FURROW_HOST_DEVICE float operator assign(detail::other_vector, detail::any_operand); \
+  FURROW_HOST_DEVICE float operator assign(detail::real_operand, detail::other_vector);
 // NOLINTEND(bugprone-macro-parentheses)
 
 FURROW_CHANNELWISE(+, +=)

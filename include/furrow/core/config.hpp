@@ -9,7 +9,8 @@
 #error "furrow needs a GPU of compute capability 7.5 or later: pass -arch=sm_75, or a newer one"
 #endif
 
-/// 1 checks every index against its view's shape. On by default, unless NDEBUG is defined.
+/// 1 checks every index against its view's shape, and every stored number against its type. On by
+/// default, unless NDEBUG is defined.
 #ifndef FURROW_CHECKED
 #ifdef NDEBUG
 #define FURROW_CHECKED 0
@@ -47,12 +48,15 @@
 #define FURROW_COLD __attribute__((cold, noinline))
 
 // For a function that hands a kernel to the runtime. Each shared library may have a runtime of its
-// own, which knows only that library's kernels, and so must not call another's copy.
-#define FURROW_PER_LIBRARY __attribute__((noinline, visibility("hidden")))
+// own, which knows only that library's kernels, and so must not call another's copy. The same
+// goes for every function through which a user's kernel gets there.
+#define FURROW_HIDDEN __attribute__((visibility("hidden")))
+#define FURROW_PER_LIBRARY __attribute__((noinline)) FURROW_HIDDEN
 
 // Types are the same in every mode, so that they pass between translation units. Their accessors do
 // depend on FURROW_CHECKED; being always inlined, they leave the linker no symbol to choose.
-#define FURROW_ACCESSOR __attribute__((always_inline)) FURROW_HOST_DEVICE inline
+#define FURROW_INLINED __attribute__((always_inline))
+#define FURROW_ACCESSOR FURROW_INLINED FURROW_HOST_DEVICE inline
 
 // Algorithms and kernels live in the inline namespace FURROW_MODE, such as sm900_checked_openmp,
 // whose name spells out all that changes their code. Translation units built in different modes
@@ -83,18 +87,11 @@
 #define FURROW_MODE_RANGES
 #endif
 
-#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
-#define FURROW_MODE_STREAM _ptds
-#else
-#define FURROW_MODE_STREAM
-#endif
-
 #define FURROW_PASTE(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, ...) \
   a##b##c##d##e##f##g##h##i##j##k##l##m##n##o##p##q##r##s##t##u##v##w##x
 #define FURROW_JOIN(...) FURROW_PASTE(__VA_ARGS__, , , , , , , , , , , , , , , , , , , , , , , )
-#define FURROW_MODE                                                                             \
-  FURROW_JOIN(FURROW_MODE_TARGETS, FURROW_MODE_CHECKS, FURROW_MODE_THREADS, FURROW_MODE_RANGES, \
-              FURROW_MODE_STREAM)
+#define FURROW_MODE \
+  FURROW_JOIN(FURROW_MODE_TARGETS, FURROW_MODE_CHECKS, FURROW_MODE_THREADS, FURROW_MODE_RANGES)
 
 namespace furrow {}
 namespace fw = furrow;

@@ -42,7 +42,8 @@ class out_of_memory : public cuda_error {
       : cuda_error(message, cudaErrorMemoryAllocation) {}
 };
 
-/// A compaction kept more items than its output holds. The output holds the first of them.
+/// A compaction kept more items than its output holds. The input is as it was, and an output that
+/// lies apart from it holds the first of them.
 class output_too_small : public error {
  public:
   output_too_small(std::string const& message, index_t needed) : error(message), needed_(needed) {}
@@ -143,7 +144,7 @@ inline index_t require_shape(char const* function, shape2 shape) {
 }
 
 // Returns the number of elements. The rows of all layers are counted even if they are empty.
-index_t require_shape(char const* function, volume_shape auto shape) {
+inline index_t require_shape(char const* function, shape3 shape) {
   if (shape.layers < 0 || shape.rows < 0 || shape.cols < 0) {
     refuse(function, "the shape is ", shape, axes_of(shape), ", but cannot be negative");
   }

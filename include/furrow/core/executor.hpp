@@ -6,6 +6,8 @@
 #include <concepts>
 #include <cstddef>
 #include <furrow/core/error.hpp>
+#include <furrow/core/stream.hpp>
+#include <memory>
 
 namespace furrow {
 
@@ -40,6 +42,8 @@ namespace detail {
 
 inline int device_of(gpu const& ex) noexcept;
 inline memory_resource* resource_of(gpu const& ex) noexcept;
+inline bool is_borrowed(gpu const& ex) noexcept;
+inline gpu on_legacy_stream(gpu ex) noexcept;
 inline void wait(char const* function, gpu const& ex);
 inline void wait(char const* /*function*/, cpu /*ex*/) {}
 
@@ -69,21 +73,60 @@ class device_scope {
   int previous_ = -1;
 };
 
+// While any thread captures a graph in global mode, CUDA refuses every other thread's allocations
+// and waits, and ruins the capture. This scope exempts the calling thread, whose work on a stream
+// of its own is no part of that graph.
+class relaxed_capture_scope {
+ public:
+  relaxed_capture_scope() { dismiss(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+  relaxed_capture_scope(relaxed_capture_scope const&) = delete;
+  relaxed_capture_scope& operator=(relaxed_capture_scope const&) = delete;
+  ~relaxed_capture_scope() { dismiss(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
 }  // namespace detail
 
-/// Queues calls on a stream of the device that is current when it is made.
+/// Queues calls on a stream. Cheap to copy. Making one throws cuda_error where there is no GPU.
 ///
-/// Cheap to copy, and owns nothing. Making one throws cuda_error where there is no GPU.
+/// An array that was made on another stream may be given to its calls: each then follows the
+/// array's earlier work, and precedes its later work and its release. A view is the caller's to
+/// order.
 class gpu {
  public:
   using space = device;
 
-  gpu() : gpu(cudaStream_t{}) {}
-  explicit gpu(cudaStream_t stream) : stream_(stream) {
+  // These three are always inlined, since the default stream is that of the caller's file.
+
+  /// The default stream of the current device.
+  FURROW_INLINED gpu() : gpu(cudaStream_t{}) {}
+
+  /// Borrows a stream of the current device, which has to outlive the arrays that are made on it.
+  FURROW_INLINED explicit gpu(cudaStream_t borrowed) : stream_(borrowed) {
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+    if (borrowed == nullptr) stream_ = cudaStreamPerThread;
+#endif
     detail::check_call("gpu", cudaGetDevice(&device_));
   }
+
   /// Takes all arrays from `resource`, and all scratch memory except during a graph capture.
-  gpu(cudaStream_t stream, memory_resource& resource) : gpu(stream) { resource_ = &resource; }
+  FURROW_INLINED gpu(cudaStream_t borrowed, memory_resource& resource) : gpu(borrowed) {
+    resource_ = &resource;
+  }
+
+  /// Shares a stream, on that stream's device. The executor and its arrays keep it alive.
+  explicit gpu(furrow::stream const& shared)
+      : stream_(shared.get()), owner_(shared.handle_), device_(shared.device_) {}
+
+  gpu(furrow::stream const& shared, memory_resource& resource) : gpu(shared) {
+    resource_ = &resource;
+  }
+
+  // A move copies too, so that what is left still has its stream.
+  gpu(gpu const&) = default;
+  gpu& operator=(gpu const&) = default;
 
   /// Whether this process can use a GPU, and the current one has compute capability 7.5 or more.
   [[nodiscard]] static bool available() noexcept {
@@ -106,19 +149,47 @@ class gpu {
  private:
   friend int detail::device_of(gpu const& ex) noexcept;
   friend memory_resource* detail::resource_of(gpu const& ex) noexcept;
+  friend bool detail::is_borrowed(gpu const& ex) noexcept;
+  friend gpu detail::on_legacy_stream(gpu ex) noexcept;
 
   cudaStream_t stream_;
+  std::shared_ptr<CUstream_st> owner_;
   memory_resource* resource_ = nullptr;
   int device_ = 0;
 };
 
-inline int detail::device_of(gpu const& ex) noexcept { return ex.device_; }
-inline memory_resource* detail::resource_of(gpu const& ex) noexcept { return ex.resource_; }
+namespace detail {
 
-inline void detail::wait(char const* function, gpu const& ex) {
-  device_scope const scope(function, device_of(ex));
-  check_call(function, cudaStreamSynchronize(ex.stream()));
+inline int device_of(gpu const& ex) noexcept { return ex.device_; }
+inline memory_resource* resource_of(gpu const& ex) noexcept { return ex.resource_; }
+
+// The stream as furrow hands it to CUDA. It is never null, which would mean another stream in a
+// file that is compiled for per-thread default streams.
+inline cudaStream_t stream_of(gpu const& ex) noexcept {
+  return ex.stream() == nullptr ? cudaStreamLegacy : ex.stream();
 }
+
+inline bool same_stream(gpu const& a, gpu const& b) noexcept {
+  return stream_of(a) == stream_of(b) && device_of(a) == device_of(b);
+}
+
+// Whether the stream may be gone while a copy of the executor lives on.
+inline bool is_borrowed(gpu const& ex) noexcept {
+  return !ex.owner_ && stream_of(ex) != cudaStreamLegacy;
+}
+
+inline gpu on_legacy_stream(gpu ex) noexcept {
+  ex.stream_ = cudaStreamLegacy;
+  return ex;
+}
+
+inline void wait(char const* function, gpu const& ex) {
+  device_scope const scope(function, device_of(ex));
+  relaxed_capture_scope const relaxed;
+  check_call(function, cudaStreamSynchronize(stream_of(ex)));
+}
+
+}  // namespace detail
 
 template <class Ex>
 concept executor = std::same_as<Ex, cpu> || std::same_as<Ex, gpu>;

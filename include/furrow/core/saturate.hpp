@@ -12,7 +12,7 @@ namespace detail {
 template <class T>
 inline constexpr T lowest = std::numeric_limits<T>::lowest();
 template <class T>
-inline constexpr T highest = std::numeric_limits<T>::max();
+inline constexpr T highest = (std::numeric_limits<T>::max)();
 
 // a < b as numbers, whatever the signs of their types.
 template <class A, class B>
@@ -82,7 +82,7 @@ FURROW_HOST_DEVICE T saturate_number(X x) {
 /// A floating-point T, half floats included, is a plain conversion. CUDA vector types of as many
 /// channels go channel by channel: saturate<uchar3>(float3).
 ///
-/// Without it, an integer that a function returns wraps when it is stored, as in C++.
+/// Without it or a cast, a result that its output cannot hold stops a checked build.
 template <class T, class X>
 [[nodiscard]] FURROW_HOST_DEVICE T saturate(X x) {
   static_assert(detail::has_channels<T> && detail::has_channels<X> &&

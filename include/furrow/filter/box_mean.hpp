@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <furrow/filter/detail/running_sum.hpp>
 #include <furrow/filter/detail/sliding_window.hpp>
+#include <furrow/kernel/narrowing.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -20,13 +22,17 @@ struct box_sum {
   using word = Word;
   static constexpr word identity = 0;
 
+  // Floats are scaled down by a power of two, which is exact, so that their sum cannot overflow.
+  word scale;
+
   template <class Sum>
   FURROW_HOST_DEVICE static Sum join(Sum a, Sum b) {
     return a + b;
   }
   template <class X>
   [[nodiscard]] FURROW_HOST_DEVICE word of(X channel) const {
-    return static_cast<word>(detail::as_builtin(channel));
+    auto const value = static_cast<word>(detail::as_builtin(channel));
+    return std::is_integral_v<word> ? value : value * scale;
   }
   template <class Y>
   [[nodiscard]] FURROW_HOST_DEVICE Y result(word sum) const {
@@ -38,14 +44,15 @@ struct box_sum {
 template <class Word, class Real>
 struct box_quotient : box_sum<Word> {
   std::int32_t area;
+  Real scaled_area;
   Real reciprocal = 1 / static_cast<Real>(area);
 
   template <class Y>
   [[nodiscard]] FURROW_HOST_DEVICE Y result(Word sum) const {
     if constexpr (std::is_integral_v<Word> && std::is_integral_v<Y>) {
-      return furrow::saturate<Y>(nearest_quotient(sum));
+      return detail::saturate_checked<Y>(nearest_quotient(sum));
     } else {
-      return furrow::saturate<Y>(static_cast<Real>(sum) / static_cast<Real>(area));
+      return detail::saturate_checked<Y>(static_cast<Real>(sum) / scaled_area);
     }
   }
 
@@ -60,6 +67,20 @@ struct box_quotient : box_sum<Word> {
   }
 };
 
+// Every line of pixels reads its whole box, also the part beyond what would cover the image.
+template <class Shape>
+void require_cheap_surplus(char const* function, shape2 box, Shape region, shape2 image) {
+  constexpr index_t most_reads = index_t{1} << 30;
+  auto const is_cheap = [&](index_t side, index_t size, index_t lines) {
+    return side <= 2 * size + 1 || layers_of(region) * lines <= most_reads / (side - 2 * size - 1);
+  };
+  if (count_of(region) == 0) return;
+  if (is_cheap(box.rows, image.rows, region.cols) && is_cheap(box.cols, image.cols, region.rows))
+    return;
+  refuse(function, "'box' is ", box, ", far wider than an image of ", image,
+         ", and would take long ", "on so many pixels; give it sides of at most twice the image's");
+}
+
 template <class Call, class Ex, int Rank, class T, class Out>
 void mean_of_boxes(filter_arguments<Call, Ex, Rank, T, Out> const& args, shape2 box) {
   if (lesser(box.rows, box.cols) < 1 || greater(box.rows, box.cols) > max_box_side) {
@@ -69,9 +90,17 @@ void mean_of_boxes(filter_arguments<Call, Ex, Rank, T, Out> const& args, shape2 
   constexpr bool is_exact = std::is_integral_v<channel_t<T>> && sizeof(channel_t<T>) <= 4;
   using sum = std::conditional_t<is_exact, std::int64_t, real>;
   using line_sum = std::conditional_t<is_exact && fits_float<T>, std::int32_t, sum>;
+  require_cheap_surplus(args.call.name, box, size_of_part(args.image.region),
+                        face(args.image.shape()));
+  auto const scale_for = [](index_t side) {
+    return is_exact ? 1 : std::ldexp(real{1}, -ceil_log2(side));
+  };
+  auto const area = static_cast<std::int32_t>(box.rows * box.cols);
   detail::join_boxes<channels<line_sum, channel_count<T>>>(
-      args, anchored(box), box_sum<line_sum>{},
-      box_quotient<sum, real>{{}, static_cast<std::int32_t>(box.rows * box.cols)});
+      args, anchored(box), box_sum<line_sum>{static_cast<line_sum>(scale_for(box.rows))},
+      box_quotient<sum, real>{{static_cast<sum>(scale_for(box.cols))},
+                              area,
+                              static_cast<real>(area) * scale_for(box.rows) * scale_for(box.cols)});
 }
 
 }  // namespace detail::inline FURROW_MODE
@@ -80,12 +109,11 @@ inline namespace FURROW_MODE {
 
 /// Sets each pixel to the mean of a box of that shape, anchored at size / 2. Each side lies in
 /// 1..32768. Integers of up to 32 bits are summed exactly, and an integer result is rounded once.
-/// Floats are summed before they are divided, so a sum beyond their range gives infinity.
 ///
 /// Takes two passes and a scratch image of sums, whatever the box.
 template <executor Ex, class Src, class Out>
 void box_mean(Ex ex, Src const& src, Out&& out, shape2 box) {
-  detail::traced<detail::box_mean_call> const call("box_mean");
+  detail::traced<detail::box_mean_call> const call("box_mean", ex, src, out);
   detail::mean_of_boxes(detail::check_filter(call, ex, src, std::forward<Out>(out)), box);
 }
 

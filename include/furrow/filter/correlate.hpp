@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <furrow/filter/detail/folding.hpp>
 #include <furrow/filter/detail/weighted_sum.hpp>
+#include <furrow/kernel/narrowing.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -30,7 +33,7 @@ struct square_weights {
         detail::add_weighted<SkipsZeros>(sum, by_column[(R + col) * (2 * R + 1) + R + row],
                                          around(row, col));
     }
-    return furrow::saturate<Y>(sum);
+    return detail::saturate_checked<Y>(sum);
   }
 };
 
@@ -41,14 +44,21 @@ void correlate_with(filter_arguments<Call, Ex, Rank, T, Out> const& args, Weight
     refuse(args.call.name, "'weights' is ", weights.shape(), ", but cannot be empty");
   }
 
-  rect const bounds = anchored(weights.shape());
-  std::vector<real> by_column;
-  by_column.reserve(static_cast<std::size_t>(weights.size()));
-  for (index_t col = 0; col < bounds.cols; ++col) {
-    for (index_t row = 0; row < bounds.rows; ++row) {
-      by_column.push_back(static_cast<real>(detail::as_builtin(weights(row, col))));
+  rect const given = anchored(weights.shape());
+  if (!args.has_work(given)) return;
+  folded_axis const rows(given.row, given.rows, args.image.shape().rows, args.image.mode.rows);
+  folded_axis const cols(given.col, given.cols, args.image.shape().cols, args.image.mode.cols);
+  shape2 const size{rows.length(), cols.length()};
+  rect const bounds = anchored(size);
+  std::vector<double> sums(static_cast<std::size_t>(count_of(size)));
+  for (index_t row = 0; row < given.rows; ++row) {
+    for (index_t col = 0; col < given.cols; ++col) {
+      index_t const place = cols.place(given.col + col) * size.rows + rows.place(given.row + row);
+      sums[static_cast<std::size_t>(place)] +=
+          static_cast<double>(detail::as_builtin(weights(row, col)));
     }
   }
+  std::vector<real> const by_column(sums.begin(), sums.end());
 
   auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
     detail::with_zero_test<minds_zeros<T>>(detail::has_zeros(by_column), [&](auto skips) {
@@ -60,9 +70,9 @@ void correlate_with(filter_arguments<Call, Ex, Rank, T, Out> const& args, Weight
   if (detail::with_fixed_radius<tuning::max_unrolled_radius>(square_radius(bounds), unrolled))
     return;
   if (bounds.rows == 1) {
-    detail::run_weighted_sum<weights_shape::one_row>(args, weights.shape(), by_column);
+    detail::run_weighted_sum<weights_shape::one_row>(args, size, by_column);
   } else {
-    detail::run_weighted_sum<weights_shape::any>(args, weights.shape(), by_column);
+    detail::run_weighted_sum<weights_shape::any>(args, size, by_column);
   }
 }
 
@@ -84,7 +94,7 @@ void correlate(Ex ex, Src const& src, Out&& out, Weights const& weights) {
       "furrow::correlate: 'weights' must be 2D; reshape() a 1D view, or use fw::separable");
   static_assert(std::is_same_v<typename weights_view::space, host>,
                 "furrow::correlate: 'weights' must be in host memory, on either executor");
-  detail::traced<detail::correlate_call> const call("correlate");
+  detail::traced<detail::correlate_call> const call("correlate", ex, src, out);
   detail::correlate_with(detail::check_filter(call, ex, src, std::forward<Out>(out)),
                          detail::view_of(weights));
 }

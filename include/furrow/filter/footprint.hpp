@@ -27,12 +27,12 @@ using chords = std::vector<chord>;
 
 inline chords const& chords_of(footprint const& shape);
 
-// The offsets come in row order, and may come again.
-inline void add_offset(chords& all, index2 at) {
-  if (all.empty() || all.back().row != at.row || all.back().col + all.back().cols < at.col) {
-    all.push_back({at.row, at.col, 1});
+// Chords come in the order of their first offsets, and may overlap.
+inline void add_chord(chords& all, chord next) {
+  if (all.empty() || all.back().row != next.row || all.back().col + all.back().cols < next.col) {
+    all.push_back(next);
   } else {
-    all.back().cols = at.col - all.back().col + 1;
+    all.back().cols = greater(all.back().cols, next.col + next.cols - all.back().col);
   }
 }
 
@@ -41,7 +41,7 @@ inline chords chords_of(pattern const& taps) {
   std::sort(sorted.begin(), sorted.end(),
             [](tap a, tap b) { return std::tie(a.row, a.col) < std::tie(b.row, b.col); });
   chords all;
-  for (index2 const at : sorted) add_offset(all, at);
+  for (index2 const at : sorted) add_chord(all, {at.row, at.col, 1});
   return all;
 }
 
@@ -81,8 +81,8 @@ class footprint {
     auto const marks = detail::view_of(mask);
     for (index_t row = 0; row < marks.rows(); ++row) {
       for (index_t col = 0; col < marks.cols(); ++col) {
-        if (!static_cast<bool>(marks(row, col))) continue;
-        detail::add_offset(chords_, {row - marks.rows() / 2, col - marks.cols() / 2});
+        if (!static_cast<bool>(detail::read(marks(row, col)))) continue;
+        detail::add_chord(chords_, {row - marks.rows() / 2, col - marks.cols() / 2, 1});
       }
     }
   }

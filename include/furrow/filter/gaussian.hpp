@@ -2,6 +2,8 @@
 
 #include <cmath>
 #include <furrow/filter/separable.hpp>
+#include <furrow/kernel/narrowing.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <furrow/map/detail/engine.hpp>
 #include <utility>
 #include <vector>
@@ -11,6 +13,7 @@ namespace furrow {
 /// The standard deviation of a Gaussian along each axis, to be given by name. 0 leaves an axis
 /// alone.
 struct sigmas {
+  detail::by_name_only by_name_only_{};
   double layer = 0;
   double row = 0;
   double col = 0;
@@ -24,7 +27,7 @@ template <class Out>
 struct saturated_pixel {
   template <class T>
   FURROW_HOST_DEVICE Out operator()(T const& pixel) const {
-    return furrow::saturate<Out>(pixel);
+    return detail::saturate_checked<Out>(pixel);
   }
 };
 
@@ -59,10 +62,14 @@ inline std::vector<double> gaussian_weights(char const* name, double sigma) {
 inline namespace FURROW_MODE {
 
 /// A Gaussian blur that reaches int(4 * sigma + 0.5) pixels, as SciPy's does. Sigma 0 copies.
-/// Each layer of a 3D `src` is blurred alone.
+/// A 3D `src` takes `sigmas`, which say whether the blur goes through its layers.
 template <executor Ex, class Src, class Out>
 void gaussian(Ex ex, Src const& src, Out&& out, double sigma) {
-  detail::traced<detail::gaussian_call> const call("gaussian");
+  static_assert(
+      detail::rank<typename detail::sampler_type<Src>::source> != 3,
+      "furrow::gaussian: one sigma does not say whether a 3D 'src' is a volume or a batch; "
+      "write fw::sigmas{.layer = s, .row = s, .col = s}, or leave .layer out for a batch");
+  detail::traced<detail::gaussian_call> const call("gaussian", ex, src, out);
   auto const weights = detail::gaussian_weights("sigma", sigma);
   auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
   if (weights.size() == 1) return detail::copy_region(args);
@@ -72,7 +79,7 @@ void gaussian(Ex ex, Src const& src, Out&& out, double sigma) {
 /// The same with a sigma for each axis. Only a 3D `src` may have one for its layers.
 template <executor Ex, class Src, class Out>
 void gaussian(Ex ex, Src const& src, Out&& out, sigmas const& sigma) {
-  detail::traced<detail::gaussian_call> const call("gaussian");
+  detail::traced<detail::gaussian_call> const call("gaussian", ex, src, out);
   auto const deep = detail::gaussian_weights("sigmas::layer", sigma.layer);
   auto const down = detail::gaussian_weights("sigmas::row", sigma.row);
   auto const across = detail::gaussian_weights("sigmas::col", sigma.col);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <furrow/filter/detail/filter_arguments.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -245,7 +246,7 @@ inline namespace FURROW_MODE {
 /// Both executors give the same bits. An `out` too narrow for the codes is refused.
 template <executor Ex, class Src, class Out>
 void lbp(Ex ex, Src const& src, Out&& out, lbp_options const& options = {}) {
-  detail::traced<detail::lbp_call> const call("lbp");
+  detail::traced<detail::lbp_call> const call("lbp", ex, src, out);
   detail::local_binary_patterns(detail::check_filter(call, ex, src, std::forward<Out>(out)),
                                 options);
 }

@@ -3,6 +3,8 @@
 #include <furrow/filter/detail/filter_arguments.hpp>
 #include <furrow/filter/detail/network.hpp>
 #include <furrow/filter/detail/sort_key.hpp>
+#include <furrow/kernel/narrowing.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <utility>
 
 namespace furrow {
@@ -22,11 +24,11 @@ struct median_of_square {
   FURROW_ACCESSOR Y operator()(neighbours<X> const& around) const {
     auto const read = [&](int row, int col) { return key::of(around(row, col)); };
     if constexpr (R == 1) {
-      return furrow::saturate<Y>(key::value(of_nine(read)));
+      return detail::saturate_checked<Y>(key::value(of_nine(read)));
     } else if constexpr (by_network) {
-      return furrow::saturate<Y>(key::value(from_columns(read, around.phase() % 2 == 0)));
+      return detail::saturate_checked<Y>(key::value(from_columns(read, around.phase() % 2 == 0)));
     } else {
-      return furrow::saturate<Y>(key::value(bit_by_bit(read)));
+      return detail::saturate_checked<Y>(key::value(bit_by_bit(read)));
     }
   }
 
@@ -83,7 +85,7 @@ inline namespace FURROW_MODE {
 template <int R, executor Ex, class Src, class Out>
 void median(Ex ex, Src const& src, Out&& out) {
   static_assert(R >= 0, "furrow::median: the radius cannot be negative");
-  detail::traced<detail::median_call> const call("median");
+  detail::traced<detail::median_call> const call("median", ex, src, out);
   auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
   using function =
       detail::median_of_square<detail::channel_t<detail::pixel_of<Src>>,

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <furrow/filter/detail/extreme.hpp>
 #include <furrow/filter/footprint.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <utility>
 
 namespace furrow {
@@ -82,7 +83,7 @@ inline namespace FURROW_MODE {
 /// other shape costs in proportion to its rows, or beyond a width of 130 or so, to its area.
 template <executor Ex, class Src, class Out, detail::morphology_shape Shape = pattern>
 void erode(Ex ex, Src const& src, Out&& out, Shape const& shape) {
-  detail::traced<detail::erode_call> const call("erode");
+  detail::traced<detail::erode_call> const call("erode", ex, src, out);
   auto const offsets = detail::require_chords(call.name, shape);
   detail::extreme_under<detail::extreme_end::least>(
       detail::check_filter(call, ex, src, std::forward<Out>(out)), offsets);
@@ -91,7 +92,7 @@ void erode(Ex ex, Src const& src, Out&& out, Shape const& shape) {
 /// The same for the greatest. The shape is not mirrored.
 template <executor Ex, class Src, class Out, detail::morphology_shape Shape = pattern>
 void dilate(Ex ex, Src const& src, Out&& out, Shape const& shape) {
-  detail::traced<detail::dilate_call> const call("dilate");
+  detail::traced<detail::dilate_call> const call("dilate", ex, src, out);
   auto const offsets = detail::require_chords(call.name, shape);
   detail::extreme_under<detail::extreme_end::greatest>(
       detail::check_filter(call, ex, src, std::forward<Out>(out)), offsets);
@@ -101,7 +102,7 @@ void dilate(Ex ex, Src const& src, Out&& out, Shape const& shape) {
 /// `dilate` by the mirrored shape, each under the border. Takes a scratch image.
 template <executor Ex, class Src, class Out, detail::morphology_shape Shape = pattern>
 void opening(Ex ex, Src const& src, Out&& out, Shape const& shape) {
-  detail::traced<> const call("opening");
+  detail::traced<> const call("opening", ex, src, out);
   auto const offsets = detail::require_chords(call.name, shape);
   detail::in_turn<detail::extreme_end::least, detail::extreme_end::greatest>(
       detail::check_filter(call, ex, src, std::forward<Out>(out)), offsets);
@@ -110,7 +111,7 @@ void opening(Ex ex, Src const& src, Out&& out, Shape const& shape) {
 /// The same for what is darker: the same two steps in the other order.
 template <executor Ex, class Src, class Out, detail::morphology_shape Shape = pattern>
 void closing(Ex ex, Src const& src, Out&& out, Shape const& shape) {
-  detail::traced<> const call("closing");
+  detail::traced<> const call("closing", ex, src, out);
   auto const offsets = detail::require_chords(call.name, shape);
   detail::in_turn<detail::extreme_end::greatest, detail::extreme_end::least>(
       detail::check_filter(call, ex, src, std::forward<Out>(out)), offsets);

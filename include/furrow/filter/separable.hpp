@@ -1,7 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <furrow/filter/detail/folding.hpp>
 #include <furrow/filter/detail/weighted_sum.hpp>
+#include <furrow/kernel/narrowing.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <initializer_list>
 #include <type_traits>
 #include <utility>
@@ -59,11 +62,16 @@ struct detail::separable_lists {
 
   static bool is_deep(separable const& weights) { return !weights.deep_.empty(); }
 
-  template <class Real>
-  static lists<Real> as(separable const& weights) {
-    return {std::vector<Real>(weights.deep_.begin(), weights.deep_.end()),
-            std::vector<Real>(weights.down_.begin(), weights.down_.end()),
-            std::vector<Real>(weights.across_.begin(), weights.across_.end())};
+  static rect bounds(separable const& weights) {
+    return anchored({weights.down_.size(), weights.across_.size()});
+  }
+
+  // None is longer than covers the image.
+  template <class Real, class Image>
+  static lists<Real> as(separable const& weights, Image const& image) {
+    return {folded<Real>(weights.deep_, layers_of(image.shape()), image.mode.layers),
+            folded<Real>(weights.down_, image.shape().rows, image.mode.rows),
+            folded<Real>(weights.across_, image.shape().cols, image.mode.cols)};
   }
 };
 
@@ -94,7 +102,7 @@ struct separable_weights {
         detail::add_weighted<SkipsZeros>(line, across[R + col], around(row, col));
       detail::add_weighted<SkipsZeros>(sum, down[R + row], line);
     }
-    return furrow::saturate<Y>(sum);
+    return detail::saturate_checked<Y>(sum);
   }
 };
 
@@ -124,7 +132,8 @@ template <bool MayHaveZeros, class Call, class Ex, int Rank, class T, class Out>
 void correlate_separably(filter_arguments<Call, Ex, Rank, T, Out> const& args,
                          separable const& weights) {
   using real = weight_t<T, Out>;
-  auto const lists = separable_lists::as<real>(weights);
+  if (!args.has_work(separable_lists::bounds(weights))) return;
+  auto const lists = separable_lists::as<real>(weights, args.image);
   auto const& down = lists.down;
   auto const& across = lists.across;
   rect const bounds = anchored({down.size(), across.size()});
@@ -142,7 +151,7 @@ void correlate_separably(filter_arguments<Call, Ex, Rank, T, Out> const& args,
                                                                        unrolled))
     return;
 
-  if (!args.has_work(bounds) || detail::correlate_in_ring(args, down, across)) return;
+  if (detail::correlate_in_ring(args, down, across)) return;
   args.template in_two_passes<sum_pixel<T, Out>>(
       bounds,
       [&](auto const& pass) {
@@ -173,7 +182,7 @@ void correlate_in_depth(filter_arguments<Call, Ex, 3, T, Out> const& args,
                         separable const& weights) {
   using real = weight_t<T, Out>;
   using middle = sum_pixel<T, Out>;
-  auto const lists = separable_lists::as<real>(weights);
+  auto const lists = separable_lists::as<real>(weights, args.image);
   cuboid const region = args.image.region;
   if (count_of(size_of_part(region)) == 0) return;
 
@@ -230,7 +239,7 @@ inline namespace FURROW_MODE {
 /// Long lists take two passes and a scratch image of sums. `deep` takes one more of each.
 template <executor Ex, class Src, class Out>
 void correlate(Ex ex, Src const& src, Out&& out, separable const& weights) {
-  detail::traced<detail::correlate_call> const call("correlate");
+  detail::traced<detail::correlate_call> const call("correlate", ex, src, out);
   detail::correlate_along_axes<true>(detail::check_filter(call, ex, src, std::forward<Out>(out)),
                                      weights, "'deep'");
 }

@@ -6,6 +6,8 @@
 
 #if __has_include(<dlpack/dlpack.h>) || !__has_include(<ATen/dlpack.h>)
 #include <dlpack/dlpack.h>
+#include <furrow/core/detail/memory_block.hpp>
+#include <furrow/view/detail/owners.hpp>
 #else
 #include <ATen/dlpack.h>  // PyTorch's copy
 #endif
@@ -125,13 +127,14 @@ std::unique_ptr<exported_tensor<Managed, Owner>> describe_tensor(View view, DLDe
                        element::scalars, 1};
     }
   }
-  made->managed.dl_tensor = {.data = const_cast<typename View::value_type*>(view.data()),
-                             .device = where,
-                             .ndim = rank<View> + (element::scalars == 1 ? 0 : 1),
-                             .dtype = element::type(),
-                             .shape = made->shape.data(),
-                             .strides = made->strides.data(),
-                             .byte_offset = 0};
+  made->managed.dl_tensor = {
+      .data = view.empty() ? nullptr : const_cast<typename View::value_type*>(view.data()),
+      .device = where,
+      .ndim = rank<View> + (element::scalars == 1 ? 0 : 1),
+      .dtype = element::type(),
+      .shape = made->shape.data(),
+      .strides = made->strides.data(),
+      .byte_offset = 0};
   made->managed.manager_ctx = made.get();
   made->managed.deleter = [](Managed* self) {
     delete static_cast<exported_tensor<Managed, Owner>*>(self->manager_ctx);
@@ -144,6 +147,9 @@ Managed* export_tensor(Ex ex, X&& x) {
   static_assert(std::is_same_v<typename view_t<X>::space, typename Ex::space>,
                 "furrow::to_dlpack: the memory is not in the executor's space");
   DLDevice const where = detail::tensor_device(ex);
+  array_uses arrays;
+  if constexpr (std::is_same_v<Ex, gpu>)
+    arrays.add("to_dlpack", ex, detail::owners_of(x).blocks[0], devices::own);
   if constexpr (has_view<X> && !std::is_reference_v<X>) {
     auto made = detail::describe_tensor<Managed, X>(x.view(), where);
     made->owner = std::forward<X>(x);
@@ -220,9 +226,8 @@ template <executor Ex, class X>
 
 /// A view of a DLManagedTensorVersioned, as of a DLTensor. Also throws invalid_argument if its
 /// major version is not the header's, or if it is read-only and T is not const.
-// The tensor's type is deduced, so that a braced list can only mean a DLTensor.
-template <class T, int Rank, executor Ex, std::same_as<DLManagedTensorVersioned> Versioned>
-[[nodiscard]] auto from_dlpack(Ex ex, Versioned const& tensor) {
+template <class T, int Rank, executor Ex>
+[[nodiscard]] auto from_dlpack(Ex ex, DLManagedTensorVersioned const& tensor) {
   // In another major version, the other fields may lie anywhere.
   if (tensor.version.major != DLPACK_MAJOR_VERSION) {
     detail::refuse("from_dlpack", "the tensor is of DLPack ", tensor.version.major,

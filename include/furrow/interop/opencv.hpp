@@ -18,7 +18,11 @@ namespace detail {
 template <class T>
 constexpr int opencv_type() {
   static_assert(has_channels<T>, "furrow: OpenCV's pixels must be numbers or CUDA vector types");
-  return CV_MAKETYPE(cv::traits::Depth<channel_t<T>>::value, channel_count<T>);
+  if constexpr (std::is_same_v<channel_t<T>, __half>) {
+    return CV_MAKETYPE(CV_16F, channel_count<T>);
+  } else {
+    return CV_MAKETYPE(cv::traits::Depth<channel_t<T>>::value, channel_count<T>);
+  }
 }
 
 inline bool is_last_owner(cv::Mat const& image) {

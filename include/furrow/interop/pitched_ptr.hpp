@@ -20,8 +20,8 @@ template <class T, class Space = device>
 
 /// The same in three dimensions, where a layer has `ysize` rows. Throws invalid_argument if `shape`
 /// has more.
-template <class T, class Space = device, detail::volume_shape Shape = shape3>
-[[nodiscard]] view3d<T, Space> from_pitched_ptr(cudaPitchedPtr const& memory, Shape shape) {
+template <class T, class Space = device>
+[[nodiscard]] view3d<T, Space> from_pitched_ptr(cudaPitchedPtr const& memory, shape3 shape) {
   constexpr char const* function = "from_pitched_ptr";
   auto const rows = static_cast<index_t>(memory.ysize);
   if (shape.rows > rows) {

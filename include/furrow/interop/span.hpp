@@ -1,6 +1,6 @@
 // cuda::std::span and cuda::std::mdspan, both ways. Nothing is copied.
 //
-// Neither type says where its memory is, so the caller does. Wrapping checks what a view's
+// Unless an accessor says where the memory is, the caller does. Wrapping checks what a view's
 // constructor checks.
 #pragma once
 
@@ -13,6 +13,19 @@
 #include <utility>
 
 namespace furrow {
+namespace detail {
+
+struct space_by_accessor {};
+
+// CCCL's accessors are known by name, since they are missing before its release 3.0.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+template <class Accessor>
+concept host_accessor = requires { sizeof(int Accessor::__host_accessor::*); };
+template <class Accessor>
+concept device_accessor = requires { sizeof(int Accessor::__device_accessor::*); };
+// NOLINTEND(bugprone-reserved-identifier)
+
+}  // namespace detail
 
 template <class Space = device, class T, std::size_t Extent>
 [[nodiscard]] view1d<T, Space> from_span(cuda::std::span<T, Extent> items) {
@@ -31,8 +44,21 @@ template <class X>
 
 /// A view1d, view2d or view3d, by the mdspan's rank. Any strided layout will do, but throws
 /// invalid_argument unless the elements of a row follow each other.
-template <class Space = device, class T, class Extents, class Layout>
-[[nodiscard]] auto from_mdspan(cuda::std::mdspan<T, Extents, Layout> const& items) {
+///
+/// It is a host view for a cuda::host_mdspan, and otherwise a device view unless `Space` says so.
+template <class Space = detail::space_by_accessor, class T, class Extents, class Layout,
+          class Accessor>
+[[nodiscard]] auto from_mdspan(cuda::std::mdspan<T, Extents, Layout, Accessor> const& items) {
+  using space =
+      std::conditional_t<!std::is_same_v<Space, detail::space_by_accessor>, Space,
+                         std::conditional_t<detail::host_accessor<Accessor>, host, device>>;
+  static_assert(std::is_same_v<space, host> ? !detail::device_accessor<Accessor>
+                                            : !detail::host_accessor<Accessor>,
+                "furrow::from_mdspan: the accessor says that the memory is in the other space");
+  static_assert(
+      std::is_convertible_v<typename Accessor::data_handle_type, T*> &&
+          std::is_same_v<typename Accessor::reference, T&>,
+      "furrow::from_mdspan: the accessor must give the elements at a pointer as they are");
   static_assert(Extents::rank() >= 1 && Extents::rank() <= 3,
                 "furrow::from_mdspan: a view has one, two or three dimensions");
   auto const axis = [&](std::size_t r) {
@@ -40,7 +66,8 @@ template <class Space = device, class T, class Extents, class Layout>
                         static_cast<index_t>(items.stride(r)) * detail::size_of<T>};
   };
   return [&]<std::size_t... R>(std::index_sequence<R...> /*axes*/) {
-    return detail::strided_view<Space>("from_mdspan", items.data_handle(), axis(R)...);
+    return detail::strided_view<space>("from_mdspan", static_cast<T*>(items.data_handle()),
+                                       axis(R)...);
   }(std::make_index_sequence<Extents::rank()>{});
 }
 

@@ -112,7 +112,7 @@ template <class X>
 /// The execution policy that queues a Thrust algorithm on the executor's stream, and waits only for
 /// a result. Thrust uses the current device and its own allocator.
 [[nodiscard]] inline auto to_thrust(gpu const& ex) {
-  return thrust::cuda::par_nosync.on(ex.stream());
+  return thrust::cuda::par_nosync.on(detail::stream_of(ex));
 }
 
 [[nodiscard]] inline auto to_thrust(cpu /*ex*/) { return thrust::host; }

@@ -13,6 +13,10 @@ __device__ inline int warp_id() { return static_cast<int>(threadIdx.x / warp_siz
 // The same, which the compiler then knows to be one value for all lanes. They all call it.
 __device__ inline int uniform_warp_id() { return __shfl_sync(all_lanes, warp_id(), 0); }
 
+__device__ inline bool is_first_thread() {
+  return (blockIdx.x | blockIdx.y | blockIdx.z | threadIdx.x) == 0;
+}
+
 // The tiles of a kernel that has a block for each.
 struct tile_grid {
   index2 first;  // of this grid
@@ -33,11 +37,21 @@ struct tile_grid {
 template <class Call, class Body>
 struct kernel_grid : tile_grid {};
 
-// The launch's dynamic shared memory.
-template <class T>
+// The launch's dynamic shared memory. Under -G, all kernels that name one such array get the
+// largest of their static sizes, so each kind of kernel names its own by a tag.
+template <class Tag>
+extern __shared__ __align__(tuning::max_packet_bytes) unsigned char dynamic_shared_bytes[];
+
+template <class T, class Tag>
 __device__ T* dynamic_shared() {
-  extern __shared__ __align__(tuning::max_packet_bytes) unsigned char furrow_dynamic_shared[];
-  return reinterpret_cast<T*>(furrow_dynamic_shared);
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wundefined-var-template"  // a launch defines it
+#endif
+  return reinterpret_cast<T*>(dynamic_shared_bytes<Tag>);
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
 }
 
 // The second argument of __launch_bounds__, for a kernel tuned to `wanted` blocks on an SM of 2048

@@ -53,7 +53,7 @@ __device__ __forceinline__ decltype(auto) member_on_device(tuple<Members...> con
 template <class T, class F, class... Members>
 struct computed {
   using value_type = T;
-  using form = as_value<T>;
+  using form = as_element<T>;
   using arguments = std::index_sequence_for<Members...>;
   static constexpr std::size_t leaves = (Members::leaves + ...);
 

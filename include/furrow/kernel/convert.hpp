@@ -8,10 +8,12 @@
 #include <cstddef>
 #include <furrow/core/detail/channels.hpp>
 #include <furrow/core/detail/tuple.hpp>
+#include <furrow/kernel/narrowing.hpp>
+#include <furrow/kernel/rounded.hpp>
 #include <type_traits>
 #include <utility>
 
-namespace furrow::detail {
+namespace furrow::detail::inline FURROW_MODE {
 
 // For a function that is called for its effects, and may return anything or nothing.
 struct as_nothing {
@@ -33,6 +35,7 @@ struct as_verdict {
 #endif
 };
 
+// A checked build stops at a number that a T cannot hold.
 template <class T>
 struct as_value {
   using type = T;
@@ -40,13 +43,23 @@ struct as_value {
   template <class Result>
   static T on_host(Result const& result) {
     static_assert(converts<Result>::value);
-    return static_cast<T>(result);
+    if constexpr (is_number<Result> && is_number<T>) {
+      detail::check_holds<T>(result);
+      return detail::number_cast<T>(result);
+    } else {
+      return static_cast<T>(result);
+    }
   }
 #ifdef __CUDACC__
   template <class Result>
   __device__ __forceinline__ static T on_device(Result const& result) {
     static_assert(converts<Result>::value);
-    return static_cast<T>(result);
+    if constexpr (is_number<Result> && is_number<T>) {
+      detail::check_holds<T>(result);
+      return detail::number_cast<T>(result);
+    } else {
+      return static_cast<T>(result);
+    }
   }
 #endif
 
@@ -56,9 +69,27 @@ struct as_value {
     static_assert(!(is_floating<Result> && std::is_integral_v<T>),
                   "furrow: a floating-point value would be cut off to fit an integer output; round "
                   "it with fw::saturate<T>(x)");
-    static_assert(std::is_convertible_v<Result const&, T>,
+    static_assert(std::is_convertible_v<Result const&, T> || (is_number<Result> && is_number<T>),
                   "furrow: the value does not convert to the output's element type");
   };
+};
+
+// The element of a lazy view, which is a T just as if it had been stored.
+template <class T>
+struct as_element {
+  using type = T;
+
+  template <class Result>
+  static T on_host(Result const& result) {
+    return detail::rounded(as_value<T>::on_host(result));
+  }
+
+#ifdef __CUDACC__
+  template <class Result>
+  __device__ __forceinline__ static T on_device(Result const& result) {
+    return detail::rounded(as_value<T>::on_device(result));
+  }
+#endif
 };
 
 template <class Result>
@@ -160,4 +191,4 @@ struct as_each {
 template <class... Ts>
 using as_members = as_each<as_value<Ts>...>;
 
-}  // namespace furrow::detail
+}  // namespace furrow::detail::inline FURROW_MODE

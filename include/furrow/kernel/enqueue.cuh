@@ -10,13 +10,20 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+FURROW_PER_LIBRARY inline cudaFuncAttributes attributes_of(char const* function, gpu const& ex,
+                                                           void const* kernel) {
+  device_scope const scope(function, device_of(ex));
+  cudaFuncAttributes attributes{};
+  check_call(function, cudaFuncGetAttributes(&attributes, kernel));
+  return attributes;
+}
+
 // Lets a kernel have more than 48 KiB of shared memory, static and dynamic together, if it needs
 // to. The limit belongs to the kernel, so every thread raises it to the same value: the device's.
 FURROW_PER_LIBRARY inline void allow_shared_memory(char const* function, gpu const& ex,
                                                    void const* kernel, std::size_t dynamic_bytes) {
   device_scope const scope(function, device_of(ex));
-  cudaFuncAttributes attributes{};
-  check_call(function, cudaFuncGetAttributes(&attributes, kernel));
+  cudaFuncAttributes const attributes = attributes_of(function, ex, kernel);
   if (dynamic_bytes <= static_cast<std::size_t>(attributes.maxDynamicSharedSizeBytes)) return;
   int const most =
       device_attribute(function, device_of(ex), cudaDevAttrMaxSharedMemoryPerBlockOptin);
@@ -35,7 +42,7 @@ FURROW_PER_LIBRARY inline void enqueue_grids(char const* function, gpu const& ex
   for_each_grid(tiles, [&](index2 first, grid_size grid) {
     tile_grid place{first, tiles};
     void* arguments[] = {const_cast<void*>(body), &place};
-    launch_by_handle(function, kernel, {grid.x, grid.y, grid.z}, bytes, ex.stream(), arguments);
+    launch_by_handle(function, ex, kernel, {grid.x, grid.y, grid.z}, bytes, arguments);
   });
 }
 

@@ -56,15 +56,6 @@ constexpr auto require_callable_on() {
   }
 }
 
-template <class F, std::size_t... K, class... Args>
-FURROW_ACCESSOR void check_arguments(std::index_sequence<K...> /*places*/, Args const&... args) {
-  if constexpr (FURROW_CHECKED) {
-    (detail::check_holds<typename narrowest_parameter<F, K, Args...>::type>(
-         args, "furrow: the function's parameter cannot hold the item %.17g\n"),
-     ...);
-  }
-}
-
 // furrow checks these conversions itself, and knows which are safe.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wconversion"
@@ -79,7 +70,6 @@ template <class Form, class F, class... Args>
   requires(!is_composite<F>)
 inline typename Form::type invoke_on_host(F const& f, Args const&... args) {
   using callee = std::conditional_t<detail::takes_as_const<F, Args...>(), F const&, F>;
-  detail::check_arguments<F>(std::index_sequence_for<Args...>{}, args...);
   if constexpr (!detail::takes<F, Args...>()) {
     __builtin_unreachable();
   } else if constexpr (std::is_same_v<Form, as_nothing>) {
@@ -108,15 +98,14 @@ template <class Form, class F, class... Args>
   requires(!is_composite<F>)
 __device__ __forceinline__ typename Form::type invoke_on_device(F const& f, Args const&... args) {
   using callee = std::conditional_t<detail::takes_as_const<F, Args...>(), F const&, F>;
-  detail::check_arguments<F>(std::index_sequence_for<Args...>{}, args...);
   if constexpr (!detail::takes<F, Args...>()) {
     __builtin_unreachable();
   } else if constexpr (std::is_same_v<Form, as_nothing>) {
-    static_cast<void>(static_cast<callee>(f)(args...));
+    static_cast<void>(static_cast<callee>(f)(detail::read(args)...));
   } else if constexpr (has_two_sides<F, Args...>) {
-    return Form::on_device(f.on_device(args...));
+    return Form::on_device(f.on_device(detail::read(args)...));
   } else {
-    return Form::on_device(static_cast<callee>(f)(args...));
+    return Form::on_device(static_cast<callee>(f)(detail::read(args)...));
   }
 }
 #endif

@@ -30,7 +30,7 @@ FURROW_HOST_DEVICE constexpr bool takes() {
 
 template <class T, class Like>
 concept same_range = std::is_same_v<T, Like> ||
-                     (same_bits<T, Like> && std::is_signed_v<T> == std::is_signed_v<Like>);
+                     (integer<T> && integer<Like> && !narrows<T, Like> && !narrows<Like, T>);
 
 // Converts to no number but those of Like's range. It is passed in braces, from which a template
 // cannot deduce a type: so no generic function is ever instantiated for it.
@@ -84,7 +84,7 @@ FURROW_HOST_DEVICE constexpr bool has_exact_overload() {
 
 template <class Given, class F, class... Args, class Declared>
 FURROW_HOST_DEVICE constexpr auto if_narrower(std::type_identity<Declared> /*parameter*/) {
-  if constexpr (narrows<Given, Declared> && !same_bits<Given, Declared>) {
+  if constexpr (narrows<Given, Declared>) {
     return std::type_identity<
         std::conditional_t<detail::has_exact_overload<F, Args...>(), Given, Declared>>{};
   } else {
@@ -96,9 +96,10 @@ template <class Given, class F, std::size_t K, class... Args>
 FURROW_HOST_DEVICE constexpr auto find_parameter() {
   if constexpr ((integer<Given> || is_floating<Given>) && detail::takes<F, Args...>()) {
     // Overload resolution prefers the type itself, and then its promotion. The rest go from wide to
-    // narrow, since the braces also fit an overload for a struct of bytes, say.
+    // narrow, since the braces also fit an overload for a struct of bytes, say. But half floats
+    // come first, since the braces make one of any number.
     return detail::if_narrower<Given, F, Args...>(
-        detail::first_declared<F, K, tuple<Args...>, Given,
+        detail::first_declared<F, K, tuple<Args...>, __half, __nv_bfloat16, Given,
                                std::conditional_t<integer<Given>, int, double>, double, float,
                                std::int64_t, std::uint64_t, int, unsigned, std::int16_t,
                                std::uint16_t, std::int8_t, std::uint8_t>());
@@ -107,27 +108,31 @@ FURROW_HOST_DEVICE constexpr auto find_parameter() {
   }
 }
 
-// The type of F's parameter K, if that is a number which cannot hold every such argument, nor even
-// its bits. Otherwise the argument's own.
+// The type of F's parameter K, if that is a number which cannot hold every such argument. Otherwise
+// the argument's own. std::ref takes anything, and so is looked through.
 template <class F, std::size_t K, class... Args>
 struct narrowest_parameter
-    : decltype(detail::find_parameter<item_t<K, tuple<Args...>>, F, K, Args...>()) {};
+    : decltype(detail::find_parameter<item_t<K, tuple<Args...>>,
+                                      std::remove_cvref_t<std::unwrap_reference_t<F>>, K,
+                                      Args...>()) {};
 
-template <class Item, class Parameter>
-[[deprecated(
-    "furrow: the function's parameter cannot hold every item that it is given; widen it, or take "
-    "the item's own type and convert inside")]] FURROW_HOST_DEVICE void
-narrow_parameter() {}
-
-// nvcc itself warns only from a function that may run on the device.
-template <class Item, class Parameter>
-FURROW_HOST_DEVICE void warn_of_parameter() {
-  if constexpr (narrows<Item, Parameter>) detail::narrow_parameter<Item, Parameter>();
+template <class F, class... Args, std::size_t... K>
+FURROW_HOST_DEVICE constexpr bool holds_all(std::index_sequence<K...> /*places*/) {
+  return (!narrows<Args, typename narrowest_parameter<F, K, Args...>::type> && ...);
 }
 
-template <class F, class... Items, std::size_t... K>
-void warn_of_parameters(std::index_sequence<K...> /*items*/) {
-  (detail::warn_of_parameter<Items, typename narrowest_parameter<F, K, Items...>::type>(), ...);
+// Whether F takes the arguments, and its parameters hold them whatever their values.
+template <class F, class... Args>
+FURROW_HOST_DEVICE constexpr bool takes_unchanged() {
+  return detail::takes<F, Args...>() &&
+         detail::holds_all<F, Args...>(std::index_sequence_for<Args...>{});
+}
+
+template <class Item, class Parameter>
+FURROW_HOST_DEVICE constexpr auto require_parameter_holds() {
+  static_assert(!narrows<Item, Parameter>,
+                "furrow: the function's parameter cannot hold every item that it is given; give it "
+                "the item's own type, and convert inside");
 }
 
 }  // namespace furrow::detail

@@ -54,25 +54,29 @@ struct combine_partials {
     if (b.present == 0) return a;
     return partial<T>::of(detail::invoke_on_device<as_value<T>>(op, a.value(), b.value()));
   }
+
+  __device__ __forceinline__ T operator()(T const& a, T const& b) const {
+    return detail::invoke_on_device<as_value<T>>(op, a, b);
+  }
 #endif
 };
+
+// One of half floats may take floats. No other is tried on those, since that would compile its
+// body.
+template <class Op, class T>
+concept combines = detail::takes<Op, T, T>() || (is_half<T> && detail::takes<Op, float, float>());
 
 // Refuses an operation that cannot combine two Ts on the executor.
 template <class Ex, class T, class Op>
 auto require_operation() {
   detail::require_callable_on<Ex, Op>();
   static_assert(
-      detail::takes<Op, T, T>(),
+      combines<Op, T>,
       "furrow: the operation will be called as op(T const& a, T const& b), where T is the "
       "type of the result, but cannot take those");
-  detail::warn_of_parameters<Op, T, T>(std::index_sequence_for<T, T>{});
-}
-
-// The `init` of a call whose output holds Ts.
-template <class T, class Init>
-partial<T> initial(char const* function, Init const& init) {
-  detail::require_holds<T>(function, "init", init);
-  return partial<T>::of(as_value<T>::on_host(init));
+  static_assert(detail::holds_all<Op, T, T>(std::index_sequence_for<T, T>{}),
+                "furrow: the operation's parameters cannot hold every value that it combines; give "
+                "them the type of the result, which for reduce holds both 'init' and the items");
 }
 
 }  // namespace FURROW_MODE

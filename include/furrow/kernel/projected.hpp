@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <furrow/kernel/computed.hpp>
+#include <furrow/kernel/count_check.hpp>
 #include <furrow/view/detail/source.hpp>
 #include <type_traits>
 #include <utility>
@@ -100,12 +101,16 @@ FURROW_ACCESSOR bool indices_fit([[maybe_unused]] Source const& from, [[maybe_un
 }
 
 #ifdef __CUDACC__
-// The same check for what the host cannot see: a __device__ lambda, or a count. Every thread starts
-// with it and returns if it fails, and the first ends the kernel with a message.
+// The same check for what the host cannot see, which is a __device__ lambda or a count, and that of
+// the count itself. Every thread starts with it and returns if it fails, and the first ends the
+// kernel with a message.
 template <class Source>
 __device__ __forceinline__ bool indices_fit(Source const& from) {
+  if constexpr (Source::is_counted) {
+    if (!count_fits(from.over)) return false;
+  }
   return detail::indices_fit(from, [](index_t index, index_t most) {
-    if ((blockIdx.x | blockIdx.y | blockIdx.z | threadIdx.x) == 0) stop_for_index(index, most);
+    if (is_first_thread()) stop_for_index(index, most);
   });
 }
 #endif
@@ -138,7 +143,7 @@ auto require_takes_members(std::index_sequence<K...> /*members*/) {
                   "furrow: the function will be called with an element of each input, as "
                   "f(Elements const&...), but cannot take them");
     // An index is checked by its value instead.
-    (detail::warn_of_parameter<
+    (detail::require_parameter_holds<
          std::conditional_t<std::is_same_v<Members, leaf_member<col_index>>, bool,
                             typename Members::value_type>,
          typename narrowest_parameter<F, K, typename Members::value_type...>::type>(),

@@ -1,13 +1,10 @@
-// What a public function is called in its errors, in its NVTX range, and in its kernels' names.
+// What a public function is called in its errors and in its kernels' names.
 #pragma once
 
 #include <furrow/kernel/geometry.hpp>
 
 #ifdef __CUDACC__
 #include <furrow/kernel/block.cuh>
-#endif
-#ifdef FURROW_NVTX
-#include <nvtx3/nvToolsExt.h>
 #endif
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -38,39 +35,5 @@ struct public_call {
 #define FURROW_DEFINE_CALL(function) \
   struct function##_call : public_call {}
 #endif
-
-#ifdef FURROW_NVTX
-class nvtx_range {
- public:
-  explicit nvtx_range(char const* name) {
-    nvtxEventAttributes_t event{};
-    event.version = NVTX_VERSION;
-    event.size = sizeof event;
-    event.messageType = NVTX_MESSAGE_TYPE_ASCII;
-    event.message.ascii = name;
-    nvtxDomainRangePushEx(domain(), &event);
-  }
-  nvtx_range(nvtx_range const&) = delete;
-  nvtx_range& operator=(nvtx_range const&) = delete;
-  ~nvtx_range() { nvtxDomainRangePop(domain()); }
-
- private:
-  static nvtxDomainHandle_t domain() {
-    static auto* const handle = nvtxDomainCreateA("furrow");
-    return handle;
-  }
-};
-#else
-struct nvtx_range {
-  explicit nvtx_range(char const* /*name*/) {}
-};
-#endif
-
-// A call under way. Every public function that takes an executor starts by making one.
-template <class Call = public_call>
-class traced : public Call, nvtx_range {
- public:
-  explicit traced(char const* function) : Call{public_call{function}}, nvtx_range(function) {}
-};
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -1,25 +1,11 @@
 #pragma once
 
-#include <cuda_runtime_api.h>
-
-#include <cstring>
-#include <furrow/core/detail/buffer.hpp>
 #include <furrow/kernel/geometry.hpp>
+#include <furrow/kernel/scratch_buffer.hpp>
 #include <furrow/view/detail/source.hpp>
 #include <vector>
 
-namespace furrow::detail {
-
-inline void clear(char const* /*function*/, cpu /*ex*/, buffer const& memory) {
-  if (memory.bytes() != 0) std::memset(memory.data<char>(), 0, memory.bytes());
-}
-
-// On the stream, so that a captured graph clears it at every replay.
-inline void clear(char const* function, gpu const& ex, buffer const& memory) {
-  if (memory.bytes() == 0) return;
-  device_scope const scope(function, device_of(ex));
-  check_call(function, cudaMemsetAsync(memory.data<char>(), 0, memory.bytes(), ex.stream()));
-}
+namespace furrow::detail::inline FURROW_MODE {
 
 // The planes that a call keeps between its kernels. They are freed in the order of its stream.
 template <class Ex>
@@ -38,18 +24,18 @@ class scratch_planes {
   template <class T, class Shape = shape2>
   auto make_zeroed(Shape shape) {
     auto const made = make<T>(shape);
-    detail::clear(function_, ex_, held_.back());
+    held_.back().clear(function_, ex_);
     return made;
   }
 
  private:
   FURROW_OUTLINED buffer const& allocate(index_t bytes) {
-    return held_.emplace_back(buffer::allocate(function_, ex_, bytes, memory_use::scratch));
+    return held_.emplace_back(function_, ex_, bytes, scratch_size::per_element);
   }
 
   char const* function_;
   Ex ex_;
-  std::vector<buffer> held_;
+  std::vector<scratch_buffer> held_;
 };
 
-}  // namespace furrow::detail
+}  // namespace furrow::detail::inline FURROW_MODE

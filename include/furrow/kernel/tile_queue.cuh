@@ -60,9 +60,8 @@ template <bool Counted>
 class tile_scratch {
  public:
   FURROW_OUTLINED tile_scratch(char const* function, gpu const& ex, index_t bytes)
-      : memory_(buffer::allocate(function, ex, bytes == 0 ? 0 : queue_bytes + bytes,
-                                 memory_use::scratch)) {
-    detail::clear(function, ex, memory_);
+      : memory_(function, ex, bytes == 0 ? 0 : queue_bytes + bytes) {
+    memory_.clear(function, ex);
   }
 
   [[nodiscard]] tile_queue<Counted> queue() const {
@@ -75,7 +74,7 @@ class tile_scratch {
  private:
   static constexpr int queue_bytes = Counted ? tuning::status_alignment : 0;
 
-  buffer memory_;
+  scratch_buffer memory_;
 };
 
 }  // namespace furrow::detail::inline FURROW_MODE

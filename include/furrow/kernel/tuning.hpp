@@ -246,6 +246,10 @@ inline constexpr index_t small_batch_chain_pixels = 1 << 19;
 inline constexpr int step_blocks = 2;
 inline constexpr int step_registers = 64;
 inline constexpr int small_step_registers = 32;
+// What the large patch may spill and still be the faster one.
+inline constexpr int step_spill_bytes = 96;
+// A function that has captured a few views.
+inline constexpr int max_rehearsed_bytes = 256;
 // Fewer columns would make shuffles a third of the work.
 inline constexpr int least_step_cols = 4;
 // The rows that get their sides at once; registers bound it.

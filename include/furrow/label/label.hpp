@@ -8,6 +8,7 @@
 
 #include <furrow/core/detail/half.hpp>
 #include <furrow/core/detail/result.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <furrow/label/detail/label_job.hpp>
 #include <furrow/view/detail/list_output.hpp>
 #include <utility>
@@ -47,12 +48,21 @@ auto label_output(char const* function, Source const& from, Labels const& labels
   return to;
 }
 
+// For the overloads that catch a call without its last argument.
+template <class Ex>
+auto without_neighbours() {
+  static_assert(!executor<Ex>,
+                "furrow::label: the last argument says which pixels are neighbours, and has no "
+                "default; write fw::connectivity::four or eight");
+  return index_t{0};
+}
+
 template <class Ex, class Source, class Leaf>
 void queue_label(label_call const& call, Ex const& ex, Source const& from, Leaf const& to,
-                 index_t* total, connectivity neighbours) {
+                 index_t* total, connectivity neighbours, bool waits) {
   is_foreground<typename value_types<Source>::element> const test;
   detail::label_source(call, ex, detail::projected<Ex>(call.name, from, test),
-                       label_job<Leaf>{to, total, neighbours});
+                       label_job<Leaf>{to, total, neighbours, waits});
 }
 
 }  // namespace detail::inline FURROW_MODE
@@ -63,12 +73,12 @@ inline namespace FURROW_MODE {
 /// cannot number them all, it throws invalid_argument and has written nothing.
 template <executor Ex, class Mask, class Labels>
 index_t label(Ex ex, Mask const& mask, Labels&& labels, connectivity neighbours) {
-  detail::traced<detail::label_call> const call("label");
+  detail::traced<detail::label_call> const call("label", ex, mask, labels);
   auto const from = detail::input_source<Ex>(mask);
   auto const to = detail::label_output<Ex>(
       call.name, from, detail::lasting_view_of(std::forward<Labels>(labels)), neighbours);
   auto const count = detail::await_result<index_t>(call.name, ex, [&](index_t* total) {
-    detail::queue_label(call, ex, from, detail::item<0>(to.leaves), total, neighbours);
+    detail::queue_label(call, ex, from, detail::item<0>(to.leaves), total, neighbours, true);
   });
   constexpr auto most = detail::highest<typename detail::view_t<Labels>::value_type>;
   if (detail::integer_less(most, count)) {
@@ -78,17 +88,27 @@ index_t label(Ex ex, Mask const& mask, Labels&& labels, connectivity neighbours)
   return count;
 }
 
-/// `label` without the wait: stores the number of blobs in total[0]. If the type of `labels` cannot
-/// hold that number, they are left as they were.
+/// `label` without the wait: stores the number of blobs in total[0]. It stops if the type of
+/// `labels` cannot hold that number.
 template <executor Ex, class Mask, class Labels, class Total>
 void label_async(Ex ex, Mask const& mask, Labels&& labels, Total&& total, connectivity neighbours) {
-  detail::traced<detail::label_call> const call("label_async");
+  detail::traced<detail::label_call> const call("label_async", ex, mask, labels, total);
   auto const from = detail::input_source<Ex>(mask);
   auto const to = detail::label_output<Ex>(
       call.name, from, detail::lasting_view_of(std::forward<Labels>(labels)), neighbours);
   auto* const count = detail::total_output<Ex>(call.name, std::forward<Total>(total),
                                                std::pair{"mask", from}, std::pair{"labels", to});
-  detail::queue_label(call, ex, from, detail::item<0>(to.leaves), count, neighbours);
+  detail::queue_label(call, ex, from, detail::item<0>(to.leaves), count, neighbours, false);
+}
+
+template <executor Ex, class Mask, class Labels>
+auto label(Ex /*ex*/, Mask const& /*mask*/, Labels&& /*labels*/) {
+  return detail::without_neighbours<Ex>();
+}
+
+template <executor Ex, class Mask, class Labels, class Total>
+auto label_async(Ex /*ex*/, Mask const& /*mask*/, Labels&& /*labels*/, Total&& /*total*/) {
+  return detail::without_neighbours<Ex>();
 }
 
 }  // namespace FURROW_MODE

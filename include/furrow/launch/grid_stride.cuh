@@ -157,8 +157,7 @@ __device__ inline detail::stride_range2 grid_stride(shape2 shape) {
 }
 
 /// The same as index3. The rows of all layers are shared out as those of one shape2 would be.
-template <detail::volume_shape Shape = shape3>
-__device__ detail::stride_range3 grid_stride(Shape shape) {
+__device__ inline detail::stride_range3 grid_stride(shape3 shape) {
   return detail::stride_range3(shape);
 }
 

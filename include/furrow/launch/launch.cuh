@@ -3,10 +3,11 @@
 
 #include <cuda_runtime.h>
 
+#include <array>
 #include <cstddef>
 #include <furrow/core/detail/tuple.hpp>
 #include <furrow/kernel/enqueue.cuh>
-#include <furrow/kernel/public_call.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <furrow/launch/detail/arguments.hpp>
 #include <furrow/launch/detail/geometry.hpp>
 #include <type_traits>
@@ -61,7 +62,7 @@ inline launch_config config_of(launch_shape const& shape, std::size_t shared_byt
 
 // block_size, or less if the kernel's __launch_bounds__ say so.
 template <class... Params>
-int threads_for(gpu const& ex, void (*kernel)(Params...)) {
+FURROW_HIDDEN int threads_for(gpu const& ex, void (*kernel)(Params...)) {
   // The query costs a good part of a launch, and the answer is the kernel's own.
   thread_local void (*known)(Params...) = nullptr;
   thread_local int threads = 0;
@@ -91,7 +92,8 @@ FURROW_PER_LIBRARY inline launch_config config_of_wave(gpu const& ex, one_wave c
 
 // Runs no block if `config` has none.
 template <class Ex, class... Params, class... Args>
-void launch_checked(Ex ex, launch_config const& config, void (*kernel)(Params...), Args&&... args) {
+FURROW_HIDDEN void launch_checked(Ex ex, launch_config const& config, void (*kernel)(Params...),
+                                  Args&&... args) {
   constexpr bool by_value = !(std::is_reference_v<Params> || ...);
   static_assert(by_value,
                 "furrow::launch: the kernel has a reference parameter, which would refer to the "
@@ -99,7 +101,7 @@ void launch_checked(Ex ex, launch_config const& config, void (*kernel)(Params...
   static_assert(sizeof...(Params) == sizeof...(Args),
                 "furrow::launch: the kernel takes a different number of arguments");
   if constexpr (by_value && sizeof...(Params) == sizeof...(Args)) {
-    traced<> const call("launch");
+    traced<> const call("launch", ex, args...);
     device_scope const scope(call.name, device_of(ex));
     // Braces convert the arguments in order.
     [[maybe_unused]] std::size_t position = 0;
@@ -110,14 +112,15 @@ void launch_checked(Ex ex, launch_config const& config, void (*kernel)(Params...
       allow_shared_memory(call.name, ex, reinterpret_cast<void const*>(kernel),
                           config.shared_bytes);
     }
-    detail::unpack(all, [&](Params const&... params) {
-      void* pointers[] = {const_cast<void*>(static_cast<void const*>(&params))..., nullptr};
-      // The launch's own status: cudaGetLastError would blame it for an error that the user left
-      // pending, and swallow that error.
-      check_call(call.name,
-                 cudaLaunchKernel(reinterpret_cast<void const*>(kernel), config.grid, config.block,
-                                  pointers, config.shared_bytes, ex.stream()));
+    auto pointers = detail::unpack(all, [](Params const&... params) {
+      return std::array<void*, sizeof...(Params) + 1>{
+          const_cast<void*>(static_cast<void const*>(&params))...};
     });
+    // The launch's own status: cudaGetLastError would blame it for an error that the user left
+    // pending, and swallow that error.
+    check_call(call.name,
+               cudaLaunchKernel(reinterpret_cast<void const*>(kernel), config.grid, config.block,
+                                pointers.data(), config.shared_bytes, stream_of(ex)));
   }
 }
 
@@ -135,10 +138,11 @@ inline namespace FURROW_MODE {
 /// Queues kernel(args...) on the executor's stream. An empty grid runs nothing.
 ///
 /// Arrays and containers convert to their views, and a host view does not compile. A pointer that
-/// the GPU cannot reach, or an integer that its parameter cannot hold, throws invalid_argument. A
+/// the GPU cannot reach, or a number that its parameter cannot hold, throws invalid_argument. A
 /// launch that the runtime refuses throws cuda_error.
 template <executor Ex, class... Params, class... Args>
-void launch(Ex ex, launch_config const& config, void (*kernel)(Params...), Args&&... args) {
+FURROW_HIDDEN void launch(Ex ex, launch_config const& config, void (*kernel)(Params...),
+                          Args&&... args) {
   detail::require_gpu<Ex>();
   detail::launch_checked(ex, config, kernel, std::forward<Args>(args)...);
 }
@@ -147,7 +151,7 @@ void launch(Ex ex, launch_config const& config, void (*kernel)(Params...), Args&
 /// grid holds (65,535 blocks down) there are fewer, which a loop over grid_stride(shape) makes up
 /// for.
 template <executor Ex, class... Params, class... Args>
-void launch(Ex ex, shape2 shape, void (*kernel)(Params...), Args&&... args) {
+FURROW_HIDDEN void launch(Ex ex, shape2 shape, void (*kernel)(Params...), Args&&... args) {
   detail::require_gpu<Ex>();
   launch_config config{.grid = dim3{0}};
   if (detail::require_shape("launch", shape) != 0) {
@@ -158,21 +162,21 @@ void launch(Ex ex, shape2 shape, void (*kernel)(Params...), Args&&... args) {
 
 /// The same for the rows of all layers. Three numbers in bare braces are a launch_config.
 template <executor Ex, detail::volume_shape Shape, class... Params, class... Args>
-void launch(Ex ex, Shape shape, void (*kernel)(Params...), Args&&... args) {
+FURROW_HIDDEN void launch(Ex ex, Shape shape, void (*kernel)(Params...), Args&&... args) {
   detail::require_shape("launch", shape);
   furrow::launch(ex, detail::stacked(shape), kernel, std::forward<Args>(args)...);
 }
 
 /// The same for `size` threads along x, up to 2^31 - 1 blocks.
 template <executor Ex, detail::number Size, class... Params, class... Args>
-void launch(Ex ex, Size size, void (*kernel)(Params...), Args&&... args) {
+FURROW_HIDDEN void launch(Ex ex, Size size, void (*kernel)(Params...), Args&&... args) {
   detail::require_size("launch", detail::to_index(size));
   furrow::launch(ex, shape2{1, size}, kernel, std::forward<Args>(args)...);
 }
 
 /// A template, so that bare braces never mean a wave.
 template <executor Ex, std::same_as<one_wave> Wave, class... Params, class... Args>
-void launch(Ex ex, Wave const& wave, void (*kernel)(Params...), Args&&... args) {
+FURROW_HIDDEN void launch(Ex ex, Wave const& wave, void (*kernel)(Params...), Args&&... args) {
   detail::require_gpu<Ex>();
   launch_config config{.grid = dim3{0}};
   if (wave.shape().rows != 0 && wave.shape().cols != 0) {

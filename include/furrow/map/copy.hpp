@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <furrow/kernel/traced.hpp>
 #include <furrow/map/detail/copy_plane.hpp>
 #include <furrow/view/detail/overlap.hpp>
 #include <furrow/view/detail/source_of.hpp>
@@ -86,7 +87,7 @@ inline namespace FURROW_MODE {
 /// before anything is written.
 template <executor Ex, class From, class To>
 void copy(Ex ex, From const& from, To&& to) {
-  detail::traced<> const call("copy");
+  detail::traced<detail::public_call, detail::devices::any> const call("copy", ex, from, to);
   detail::copy_and_release_host(call.name, ex, from, std::forward<To>(to));
 }
 
@@ -94,7 +95,7 @@ void copy(Ex ex, From const& from, To&& to) {
 /// and only pinned memory lets the call return before the transfer is done.
 template <executor Ex, class From, class To>
 void copy_async(Ex ex, From const& from, To&& to) {
-  detail::traced<> const call("copy_async");
+  detail::traced<detail::public_call, detail::devices::any> const call("copy_async", ex, from, to);
   detail::queue_copy(call.name, ex, from, std::forward<To>(to));
 }
 

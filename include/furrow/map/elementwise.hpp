@@ -5,6 +5,7 @@
 // function's parameter cannot hold are refused too; where only the kernel can see that, it stops.
 #pragma once
 
+#include <furrow/kernel/traced.hpp>
 #include <furrow/map/detail/engine.hpp>
 #include <furrow/view/detail/overlap.hpp>
 #include <furrow/view/detail/source_of.hpp>
@@ -19,6 +20,9 @@ struct constant {
   FURROW_HOST_DEVICE T const& operator()() const { return value; }
 };
 
+template <class T>
+constant(T) -> constant<T>;
+
 inline namespace FURROW_MODE {
 
 FURROW_DEFINE_CALL(for_each);
@@ -26,19 +30,24 @@ FURROW_DEFINE_CALL(tabulate);
 FURROW_DEFINE_CALL(transform);
 FURROW_DEFINE_CALL(fill);
 
-template <class Ex, class Indices, class F>
-void for_each_index(Ex const& ex, Indices const& indices, F const& f) {
-  traced<for_each_call> const call("for_each");
+template <class Ex, class Indices, class F, class... Items>
+void for_each_index(Ex const& ex, Indices const& indices, F const& f, Items const&... items) {
+  traced<for_each_call> const call("for_each", ex, f, items...);
   detail::run_map(call, ex, detail::projected<Ex>(call.name, indices, f), discard_sink{});
 }
 
+// The value of `fill`, with its numbers checked.
 template <int Rank, class... Ts, class Value>
-void require_members_hold(char const* function, plain_source<Rank, Ts...> const& /*out*/,
-                          Value const& value) {
-  if constexpr ((integer<element_t<Ts>> || ...)) {
-    detail::with_members<sizeof...(Ts)>(value, [function](auto const&... members) {
-      (detail::require_holds<element_t<Ts>>(function, "value", members), ...);
-    });
+auto fill_members(char const* function, plain_source<Rank, Ts...> const& /*out*/,
+                  Value const& value) {
+  if constexpr (!(is_number<element_t<Ts>> || ...)) {
+    return constant<Value>{value};
+  } else if constexpr (sizeof...(Ts) == 1) {
+    return constant{detail::fill_value<element_t<Ts>...>(function, "value", value)};
+  } else {
+    return constant{detail::with_members<sizeof...(Ts)>(value, [function](auto const&... members) {
+      return detail::tuple_of(detail::fill_value<element_t<Ts>>(function, "value", members)...);
+    })};
   }
 }
 
@@ -60,8 +69,8 @@ void for_each(Ex ex, shape2 shape, F f) {
 }
 
 /// Calls f(layer, row, col) for each position in `shape`.
-template <executor Ex, class F, detail::volume_shape Shape = shape3>
-void for_each(Ex ex, Shape shape, F f) {
+template <executor Ex, class F>
+void for_each(Ex ex, shape3 shape, F f) {
   detail::for_each_index(ex, detail::index_source("for_each", shape), f);
 }
 
@@ -69,17 +78,19 @@ void for_each(Ex ex, Shape shape, F f) {
 template <executor Ex, class View, class Space, class F>
 void for_each(Ex ex, detail::counted_view<View, Space> const& items, F f) {
   detail::for_each_index(
-      ex, detail::index_source<detail::counted_rank>(detail::input_source<Ex>(items).over), f);
+      ex, detail::index_source<detail::counted_rank>(detail::input_source<Ex>(items).over), f,
+      items);
 }
 
 /// Sets out[i] = f(i), out(row, col) = f(row, col), or out(layer, row, col) = f(layer, row, col).
 template <executor Ex, class Out, class F>
 void tabulate(Ex ex, Out&& out, F f) {
-  detail::traced<detail::tabulate_call> const call("tabulate");
+  detail::traced<detail::tabulate_call> const call("tabulate", ex, out, f);
   static_assert(detail::rank<detail::view_t<Out>> != detail::any_rank,
                 "furrow::tabulate: fw::reduced has no shape; fw::reduce a fw::lazy::tabulate");
   auto const to = detail::output_source<Ex, true>(std::forward<Out>(out));
   detail::require_distinct(call.name, "out", to);
+  detail::require_unsampled(call.name, f, "out", to);
   auto const indices = detail::index_source<detail::rank<detail::view_t<Out>>>(to.over);
   detail::run_map(call, ex, detail::projected<Ex>(call.name, indices, f), detail::sink_of(to));
 }
@@ -90,29 +101,29 @@ void tabulate(Ex ex, Out&& out, F f) {
 /// may be the same memory, but may not otherwise overlap.
 template <executor Ex, class In, class Out, class F>
 void transform(Ex ex, In const& in, Out&& out, F f) {
-  detail::traced<detail::transform_call> const call("transform");
+  detail::traced<detail::transform_call> const call("transform", ex, in, out, f);
   auto const from = detail::input_source<Ex>(in);
   auto const to = detail::output_like<Ex, detail::rank<detail::view_t<In const>>>(
       std::forward<Out>(out), from.given_shape());
   detail::require_same_shape(call.name, "in", from, "out", to);
   detail::require_distinct(call.name, "out", to);
   detail::require_apart(call.name, "in", from, "out", to, detail::sharing::same_elements);
+  detail::require_unsampled(call.name, f, "out", to);
   detail::run_map(call, ex, detail::projected<Ex>(call.name, from, f), detail::sink_of(to));
 }
 
 /// Sets every element of `out` to `value`, which for a zip has a member for each view.
 ///
-/// An integer that the elements cannot hold is refused, unless it is -1 or has their width.
+/// A number that the elements cannot hold is refused, unless it is a bit pattern: all ones, or an
+/// integer of their width.
 template <executor Ex, class Out, class Value = typename detail::view_t<Out>::value_type>
 void fill(Ex ex, Out&& out, Value const& value) {
-  detail::traced<detail::fill_call> const call("fill");
+  detail::traced<detail::fill_call> const call("fill", ex, out, value);
   auto const to = detail::output_source<Ex>(std::forward<Out>(out));
   detail::require_distinct(call.name, "out", to);
-  detail::require_members_hold(call.name, to, value);
+  auto const f = detail::fill_members(call.name, to, value);
   detail::plain_source<2> const no_leaves{to.over, {}, {}};
-  detail::run_map(call, ex,
-                  detail::projected<Ex>(call.name, no_leaves, detail::constant<Value>{value}),
-                  detail::sink_of(to));
+  detail::run_map(call, ex, detail::projected<Ex>(call.name, no_leaves, f), detail::sink_of(to));
 }
 
 }  // namespace FURROW_MODE

@@ -37,6 +37,14 @@ auto lazy_table(char const* function, Indices const& indices, F const& f) {
   return made;
 }
 
+// For the overloads that catch a call without its T.
+template <class F>
+auto untyped_lazy_view() {
+  static_assert(!std::is_same_v<F, F>,
+                "furrow: a lazy view needs the type of its elements first, as in "
+                "fw::lazy::transform<float>(in, f) or fw::lazy::stencil<float, 1>(src, f)");
+}
+
 struct make_index {
   FURROW_HOST_DEVICE index2 operator()(index_t row, index_t col) const { return {row, col}; }
   FURROW_HOST_DEVICE index3 operator()(index_t layer, index_t row, index_t col) const {
@@ -52,11 +60,14 @@ namespace lazy::inline FURROW_MODE {
 template <class T, class In, class F>
 [[nodiscard]] auto transform(In&& in, F f) {
   using view = detail::view_t<In>;
+  [[maybe_unused]] auto const arrays = detail::owners_of(in);
   auto const from = detail::source_of_view<false>(detail::lasting_view_of(std::forward<In>(in)));
-  auto const made = detail::lazy_map<T, typename view::space>(from, f);
+  auto made = detail::lazy_map<T, typename view::space>(from, f);
   if constexpr (detail::is_counted<view>) {
-    return detail::counted_view<std::remove_const_t<decltype(made)>>{made, from.over.limit};
+    return detail::counted_view<decltype(made), typename view::space>{
+        made, from.over.limit, from.over.is_truncated, arrays};
   } else {
+    made.arrays = made.arrays.of(arrays);
     return made;
   }
 }
@@ -74,9 +85,19 @@ template <class T, class F>
 }
 
 /// f(layer, row, col) for each position in `shape`, as a T.
-template <class T, class F, detail::volume_shape Shape = shape3>
-[[nodiscard]] auto tabulate(Shape shape, F f) {
+template <class T, class F>
+[[nodiscard]] auto tabulate(shape3 shape, F f) {
   return detail::lazy_table<T>("lazy::tabulate", detail::index_source("lazy::tabulate", shape), f);
+}
+
+template <int = 0, class In, class F>
+auto transform(In&& /*in*/, F /*f*/) {
+  return detail::untyped_lazy_view<F>();
+}
+
+template <int = 0, class Size = shape2, class F>
+auto tabulate(Size /*size*/, F /*f*/) {
+  return detail::untyped_lazy_view<F>();
 }
 
 /// The index_t values 0, 1, ..., size - 1.
@@ -94,8 +115,7 @@ template <detail::number Size>
 }
 
 /// The index3 of each position in `shape`.
-template <detail::volume_shape Shape = shape3>
-[[nodiscard]] auto indices(Shape shape) {
+[[nodiscard]] inline auto indices(shape3 shape) {
   return detail::lazy_map<index3, detail::any_space>(detail::index_source("lazy::indices", shape),
                                                      detail::make_index{});
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <furrow/core/detail/result.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <furrow/reduce/detail/engine.hpp>
 #include <furrow/reduce/detail/extremum_sink.hpp>
 #include <type_traits>
@@ -54,14 +55,14 @@ inline namespace FURROW_MODE {
 /// The first of the least items of `in`. Waits.
 template <executor Ex, class In>
 [[nodiscard]] auto argmin(Ex ex, In const& in) {
-  detail::traced<detail::argmin_call> const call("argmin");
+  detail::traced<detail::argmin_call> const call("argmin", ex, in);
   return detail::find_extremum<false>(call, ex, detail::input_source<Ex>(in));
 }
 
 /// `argmin` without the wait: stores the extremum in result[0].
 template <executor Ex, class In, class Result>
 void argmin_async(Ex ex, In const& in, Result&& result) {
-  detail::traced<detail::argmin_call> const call("argmin_async");
+  detail::traced<detail::argmin_call> const call("argmin_async", ex, in, result);
   auto from = detail::input_source<Ex>(in);
   detail::queue_extremum<false>(call, ex, from,
                                 detail::result_output<Ex, detail::extremum_t<decltype(from)>>(
@@ -71,14 +72,14 @@ void argmin_async(Ex ex, In const& in, Result&& result) {
 /// The first of the greatest items of `in`. Waits.
 template <executor Ex, class In>
 [[nodiscard]] auto argmax(Ex ex, In const& in) {
-  detail::traced<detail::argmax_call> const call("argmax");
+  detail::traced<detail::argmax_call> const call("argmax", ex, in);
   return detail::find_extremum<true>(call, ex, detail::input_source<Ex>(in));
 }
 
 /// `argmax` without the wait: stores the extremum in result[0].
 template <executor Ex, class In, class Result>
 void argmax_async(Ex ex, In const& in, Result&& result) {
-  detail::traced<detail::argmax_call> const call("argmax_async");
+  detail::traced<detail::argmax_call> const call("argmax_async", ex, in, result);
   auto from = detail::input_source<Ex>(in);
   detail::queue_extremum<true>(call, ex, from,
                                detail::result_output<Ex, detail::extremum_t<decltype(from)>>(

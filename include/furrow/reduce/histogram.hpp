@@ -4,6 +4,7 @@
 // Both forms are queued on the executor's stream, and throw before anything is written.
 #pragma once
 
+#include <furrow/kernel/traced.hpp>
 #include <furrow/map/detail/engine.hpp>
 #include <furrow/reduce/detail/histogram_sink.hpp>
 #include <furrow/view/detail/list_output.hpp>
@@ -45,13 +46,15 @@ void queue_histogram(histogram_call const& call, Ex const& ex, Source const& fro
       lesser<std::uint64_t>(highest<Item>, static_cast<std::uint64_t>(to.size() - 1)));
   index_t const bins = static_cast<index_t>(last_bin) + 1;
   scratch_planes<Ex> scratch(call.name, ex);
-  auto* const totals = scratch.template make_zeroed<typename sink::total>(shape2{1, bins}).data;
+  auto const totals =
+      scratch.template make_zeroed<typename sink::total>(shape2{sink::notes_wraps ? 2 : 1, bins});
+  sink const counters{totals.data, sink::notes_wraps ? totals.address(1, 0) : nullptr, last_bin};
   if (from.size() != 0) {
     auto votes = detail::without_stencils(call, ex, projected, scratch);
     votes.over = detail::merge_rows(votes.over, votes.leaves);
-    detail::take_votes(call, ex, votes, sink{totals, last_bin});
+    detail::take_votes(call, ex, votes, counters);
   }
-  detail::tabulate_list(call, ex, to, read_bin<Sum, typename sink::total>{totals, bins});
+  detail::tabulate_list(call, ex, to, read_bin<Sum, bin_t<Item>, Weight>{counters});
 }
 
 }  // namespace detail::inline FURROW_MODE
@@ -62,7 +65,7 @@ inline namespace FURROW_MODE {
 /// be able to count all the items.
 template <executor Ex, class In, class Counts>
 void histogram(Ex ex, In const& in, Counts&& counts) {
-  detail::traced<detail::histogram_call> const call("histogram");
+  detail::traced<detail::histogram_call> const call("histogram", ex, in, counts);
   auto from = detail::input_source<Ex>(in);
   auto const to =
       detail::histogram_output<Ex>(detail::lasting_view_of(std::forward<Counts>(counts)));
@@ -77,11 +80,12 @@ void histogram(Ex ex, In const& in, Counts&& counts) {
 /// Sets sums[k] to the sum of the weights of the items that equal k. `weights` has the shape of
 /// `in`.
 ///
-/// An integer sum wraps. Floats add up as doubles, on the GPU in an order that may differ from run
+/// A checked build stops at an integer sum that `sums` cannot hold, except that an unsigned one of
+/// 32 bits or more wraps. Floats add up as doubles, on the GPU in an order that may differ from run
 /// to run, and so may the last bits.
 template <executor Ex, class In, class Weights, class Sums>
 void histogram(Ex ex, In const& in, Weights const& weights, Sums&& sums) {
-  detail::traced<detail::histogram_call> const call("histogram");
+  detail::traced<detail::histogram_call> const call("histogram", ex, in, weights, sums);
   static_assert(
       !detail::is_counted<detail::view_t<Weights const>>,
       "furrow::histogram: 'in' decides how many items there are; pass 'weights' uncounted");

@@ -1,11 +1,13 @@
 // reduce_rows, reduce_cols and reduce_layers: a reduction for each line of an image or a volume.
 //
-// Each item, or f(item) if there is an `f`, becomes a value of the type of `out`, of up to 128
-// bytes, and so does `init`. Otherwise they combine as by reduce. `out` does not overlap `in`. Each
-// is queued on the executor's stream, and throws before anything is written.
+// `init` and each item, or f(item) if there is an `f`, combine as by reduce: in the type of `out`,
+// of up to 128 bytes, or in 32 bits if that is narrower. A checked build stops at a total that
+// `out` cannot hold. `out` does not overlap `in`. Each is queued on the executor's stream, and
+// throws before anything is written.
 #pragma once
 
 #include <furrow/kernel/drain.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <furrow/reduce/detail/lines_cpu.hpp>
 #include <furrow/view/detail/overlap.hpp>
 #include <furrow/view/detail/source_of.hpp>
@@ -44,13 +46,14 @@ auto line_output(char const* function, Source const& from, Out const& out, shape
     }
   }
   detail::require_apart(function, "in", from, "out", to);
-  return line_job<plane<value>, held_function<Ex, Op>>{detail::item<0>(to.leaves),
-                                                       detail::initial<value>(function, init), op};
+  using way = accumulator<value, held_function<Ex, Op>>;
+  return line_job<plane<value>, typename way::sum, typename way::operation>{
+      detail::item<0>(to.leaves), way::initial(function, init), way::operation_of(op)};
 }
 
 // The same job, with the elements of its output as one column.
-template <class T, class Op>
-line_job<stack<T>, Op> as_column(line_job<plane<T>, Op> const& job, index_t cols) {
+template <class T, class Sum, class Op>
+line_job<stack<T>, Sum, Op> as_column(line_job<plane<T>, Sum, Op> const& job, index_t cols) {
   return {{job.to.data, size_of<T>, job.to.pitch, long_divisor(cols)}, job.init, job.op};
 }
 
@@ -71,7 +74,7 @@ inline namespace FURROW_MODE {
 template <executor Ex, class In, class Out, class Op, class F = detail::identity,
           class Init = typename detail::view_t<Out>::value_type>
 void reduce_rows(Ex ex, In const& in, Out&& out, Init const& init, Op op, F f = {}) {
-  detail::traced<detail::reduce_rows_call> const call("reduce_rows");
+  detail::traced<detail::reduce_rows_call> const call("reduce_rows", ex, in, out, f);
   auto const from = detail::input_source<Ex>(in);
   detail::require_line_ranks<In, Out>();
   shape3 const shape = detail::layers_shape(from);
@@ -89,7 +92,7 @@ void reduce_rows(Ex ex, In const& in, Out&& out, Init const& init, Op op, F f = 
 template <executor Ex, class In, class Out, class Op, class F = detail::identity,
           class Init = typename detail::view_t<Out>::value_type>
 void reduce_cols(Ex ex, In const& in, Out&& out, Init const& init, Op op, F f = {}) {
-  detail::traced<detail::reduce_cols_call> const call("reduce_cols");
+  detail::traced<detail::reduce_cols_call> const call("reduce_cols", ex, in, out, f);
   auto const from = detail::input_source<Ex>(in);
   detail::require_line_ranks<In, Out>();
   shape3 const shape = detail::layers_shape(from);
@@ -106,7 +109,7 @@ void reduce_cols(Ex ex, In const& in, Out&& out, Init const& init, Op op, F f = 
 template <executor Ex, class In, class Out, class Op, class F = detail::identity,
           class Init = typename detail::view_t<Out>::value_type>
 void reduce_layers(Ex ex, In const& in, Out&& out, Init const& init, Op op, F f = {}) {
-  detail::traced<detail::reduce_layers_call> const call("reduce_layers");
+  detail::traced<detail::reduce_layers_call> const call("reduce_layers", ex, in, out, f);
   auto const from = detail::input_source<Ex>(in);
   static_assert(
       detail::rank<detail::view_t<In const>> == 3 && detail::rank<detail::view_t<Out>> == 1,
@@ -124,7 +127,7 @@ void reduce_layers(Ex ex, In const& in, Out&& out, Init const& init, Op op, F f 
   auto const sums = scratch.template make<typename decltype(job)::value>(sums_shape);
   if (from.size() != 0) {
     detail::reduce_each_row(call, ex, detail::without_stencils(call, ex, values, scratch),
-                            detail::as_column(decltype(job){sums, {}, job.op}, shape.rows));
+                            detail::as_column(job.in_parts(sums), shape.rows));
   }
   detail::reduce_each_row(call, ex, detail::source_of_leaves(sums_shape, detail::as_input(sums)),
                           detail::as_column(job, shape.layers));

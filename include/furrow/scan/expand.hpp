@@ -3,6 +3,7 @@
 
 #include <furrow/core/detail/result.hpp>
 #include <furrow/kernel/drain.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <furrow/scan/detail/expand_job.hpp>
 #include <furrow/view/detail/list_output.hpp>
 #include <type_traits>
@@ -31,6 +32,7 @@ void queue_expansion(expand_call const& call, Ex const& ex, Source const& from, 
   auto const to = detail::output_source<Ex>(out);
   detail::require_distinct(call.name, "out", to);
   detail::require_apart(call.name, "counts", from, "out", to);
+  detail::require_unsampled(call.name, f, "out", to);
 
   using job = expand_job<decltype(detail::sink_into(to.leaves)), held_function<Ex, F>>;
   if (std::is_same_v<Ex, cpu> || !Source::is_counted) {
@@ -58,7 +60,7 @@ inline namespace FURROW_MODE {
 /// Throws output_too_small if `out` cannot hold every item, and has then written those that it can.
 template <executor Ex, class Counts, class Out, class F>
 auto expand(Ex ex, Counts const& counts, Out&& out, F f) {
-  detail::traced<detail::expand_call> const call("expand");
+  detail::traced<detail::expand_call> const call("expand", ex, counts, out, f);
   auto const to = detail::lasting_view_of(std::forward<Out>(out));
   auto const items = detail::await_result<index_t>(call.name, ex, [&](index_t* total) {
     detail::queue_expansion(call, ex, detail::input_source<Ex>(counts), to, total, f);
@@ -70,7 +72,7 @@ auto expand(Ex ex, Counts const& counts, Out&& out, F f) {
 /// for them.
 template <executor Ex, class Counts, class Out, class Total, class F>
 void expand_async(Ex ex, Counts const& counts, Out&& out, Total&& total, F f) {
-  detail::traced<detail::expand_call> const call("expand_async");
+  detail::traced<detail::expand_call> const call("expand_async", ex, counts, out, total, f);
   auto const from = detail::input_source<Ex>(counts);
   auto const to = detail::lasting_view_of(std::forward<Out>(out));
   auto* const items =

@@ -4,13 +4,15 @@
 // as many elements; of a `counted` input, only the first are written. The two may be the same
 // memory, but may not otherwise overlap.
 //
-// Each item, or f(item) if there is an `f`, becomes a value of the type of `out`, of up to 128
-// bytes, before `op` combines it. `op` is associative, and need not commute or have an identity.
+// Each item, or f(item) if there is an `f`, is combined in the type of `out`, of up to 128 bytes,
+// or in 32 bits if that is narrower. A checked build stops at a sum that `out` cannot hold. `op` is
+// associative, and need not commute or have an identity.
 // The order of the operations depends only on the executor and the types, so every run gives the
 // same bits. Both are queued on the executor's stream, and throw before anything is written.
 #pragma once
 
 #include <furrow/kernel/drain.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <furrow/scan/detail/scan_job.hpp>
 #include <furrow/view/detail/overlap.hpp>
 #include <furrow/view/detail/source_of.hpp>
@@ -44,20 +46,27 @@ auto scan_output(char const* function, Source const& from, Out const& out) {
   }
 }
 
-template <class Ex, class Source, class Out, class Op, class F>
+// With an `init`, the scan is exclusive.
+template <class Ex, class Source, class Out, class Op, class F, class... Init>
 void queue_scan(scan_call const& call, Ex const& ex, Source const& from, Out const& out,
-                partial<typename Out::value_type> const& init, Op const& op, F const& f) {
-  detail::require_operation<Ex, typename Out::value_type, Op>();
+                Op const& op, F const& f, Init const&... init) {
+  using value = typename Out::value_type;
+  using way = accumulator<value, held_function<Ex, Op>, false>;
+  detail::require_operation<Ex, value, Op>();
+  partial<typename way::sum> const first{way::initial(call.name, init)...};
   auto const to = detail::scan_output<Ex>(call.name, from, out);
   detail::require_apart(call.name, "in", from, "out", to, sharing::same_elements);
+  detail::require_unsampled(call.name, f, "out", to);
   auto const projected = detail::projected<Ex>(call.name, from, f);
   if (from.size() == 0) return;
 
   scratch_planes<Ex> scratch(call.name, ex);
   auto values = detail::without_stencils(call, ex, projected, scratch);
   values.over = detail::merge_rows(values.over, values.leaves, to.leaves);
-  using job = scan_job<item_t<0, decltype(to.leaves)>, held_function<Ex, Op>>;
-  detail::scan_source(call, ex, values, job{detail::item<0>(to.leaves), init, op});
+  using job = scan_job<item_t<0, decltype(to.leaves)>, typename way::sum, typename way::operation,
+                       checks_sums<value, Op>>;
+  detail::scan_source(call, ex, values,
+                      job{detail::item<0>(to.leaves), first, way::operation_of(op)});
 }
 
 }  // namespace detail::inline FURROW_MODE
@@ -67,20 +76,19 @@ inline namespace FURROW_MODE {
 /// Sets out[i] to the combination of the items 0 to i of `in`.
 template <executor Ex, class In, class Out, class Op, class F = detail::identity>
 void inclusive_scan(Ex ex, In const& in, Out&& out, Op op, F f = {}) {
-  detail::traced<detail::scan_call> const call("inclusive_scan");
+  detail::traced<detail::scan_call> const call("inclusive_scan", ex, in, out, f);
   detail::queue_scan(call, ex, detail::input_source<Ex>(in),
-                     detail::lasting_view_of(std::forward<Out>(out)), {}, op, f);
+                     detail::lasting_view_of(std::forward<Out>(out)), op, f);
 }
 
-/// Sets out[i] to the combination of `init` and the items before i. An integer `init` that `out`
-/// cannot hold is refused, as by fill.
+/// Sets out[i] to the combination of `init` and the items before i. An `init` that `out` cannot
+/// hold is refused.
 template <executor Ex, class In, class Out, class Op, class F = detail::identity,
           class Init = typename detail::view_t<Out>::value_type>
 void exclusive_scan(Ex ex, In const& in, Out&& out, Init const& init, Op op, F f = {}) {
-  detail::traced<detail::scan_call> const call("exclusive_scan");
-  detail::queue_scan(
-      call, ex, detail::input_source<Ex>(in), detail::lasting_view_of(std::forward<Out>(out)),
-      detail::initial<typename detail::view_t<Out>::value_type>(call.name, init), op, f);
+  detail::traced<detail::scan_call> const call("exclusive_scan", ex, in, out, f);
+  detail::queue_scan(call, ex, detail::input_source<Ex>(in),
+                     detail::lasting_view_of(std::forward<Out>(out)), op, f, init);
 }
 
 }  // namespace FURROW_MODE

@@ -5,8 +5,17 @@
 namespace furrow {
 namespace detail {
 
-// Leads an aggregate whose members may be given only by name. Its own is the compiler's message.
-struct name_the_axes_as_in_dot_rows_and_dot_cols {};
+// Leads an aggregate whose members may be given only by name.
+struct by_name_only {
+  by_name_only() = default;
+
+  template <class First>
+  constexpr by_name_only(First const& /*first*/) {
+    static_assert(sizeof(First) == 0,
+                  "furrow: give each axis by its name, as in fw::sigmas{.row = 1, .col = 2} or "
+                  "fw::borders{.rows = fw::border::wrap}");
+  }
+};
 
 }  // namespace detail
 
@@ -22,7 +31,7 @@ enum class border : std::uint8_t {
 /// A border for each axis, given by name: `layers` before and behind a volume, `rows` above
 /// and below an image, and `cols` to its left and right. A corner is the constant if any is.
 struct borders {
-  detail::name_the_axes_as_in_dot_rows_and_dot_cols by_name_only_{};
+  detail::by_name_only by_name_only_{};
   border layers = border::clamp;
   border rows = border::clamp;
   border cols = border::clamp;

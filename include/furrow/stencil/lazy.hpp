@@ -16,8 +16,10 @@ auto lazy_stencil_of(sampler<Pixels, Space> const& src, Reach const& reach, F co
   auto const& image = detail::image_of(src);
   image.limit.require("lazy::stencil", image.region, reach.bounds());
   using leaf = lazy_stencil<T, sampled_source_t<Pixels>, Reach, F>;
-  return detail::lazy_view_of<Space, rank<typename leaf::source_type>>(
+  auto made = detail::lazy_view_of<Space, rank<typename leaf::source_type>>(
       extent_of(src.shape()), detail::tuple_of(leaf{image, reach, f}), leaf_member<T>{});
+  made.arrays = detail::owners_of(src);
+  return made;
 }
 
 }  // namespace detail::inline FURROW_MODE
@@ -46,6 +48,16 @@ template <class T, int LayerR, int RowR = LayerR, int ColR = RowR, class Src, cl
   detail::require_takes_windows3<Src, F, LayerR, RowR, ColR>(detail::pixel_types<Src>{});
   return detail::lazy_stencil_of<T>(detail::sampler_of(src),
                                     detail::volume_reach<LayerR, RowR, ColR>{}, f);
+}
+
+template <int... Radii, class... Args>
+auto stencil(Args const&... /*args*/) {
+  return detail::untyped_lazy_view<detail::tuple<Args...>>();
+}
+
+template <int... Radii, class... Args>
+auto stencil3(Args const&... /*args*/) {
+  return detail::untyped_lazy_view<detail::tuple<Args...>>();
 }
 
 }  // namespace lazy::inline FURROW_MODE

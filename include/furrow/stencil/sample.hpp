@@ -1,5 +1,6 @@
 #pragma once
 
+#include <furrow/kernel/traced.hpp>
 #include <furrow/stencil/detail/arguments.hpp>
 #include <furrow/stencil/detail/chain.hpp>
 #include <furrow/stencil/detail/point_samples.hpp>
@@ -62,7 +63,7 @@ inline namespace FURROW_MODE {
 /// stream. Throws invalid_argument before anything is written.
 template <executor Ex, class Src, class Out>
 void sample(Ex ex, Src const& src, Out&& out, pattern const& taps) {
-  detail::traced<detail::sample_call> const call("sample");
+  detail::traced<detail::sample_call> const call("sample", ex, src, out);
   auto const from = detail::sampler_of(src);
   using pixel = detail::pixel_of<Src>;
   auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out), taps.size());
@@ -90,7 +91,7 @@ void sample(Ex ex, Src const& src, Out&& out, pattern const& taps) {
 /// `out` has a row for each, of which a `counted` input fills only the first. Otherwise as above.
 template <executor Ex, class Src, class Points, class Out>
 void sample(Ex ex, Src const& src, Points const& points, Out&& out, pattern const& taps) {
-  detail::traced<detail::sample_call> const call("sample");
+  detail::traced<detail::sample_call> const call("sample", ex, src, points, out);
   auto const from = detail::sampler_of(src);
   detail::require_space<Ex, decltype(from)>();
   auto const at = detail::input_source<Ex>(points);

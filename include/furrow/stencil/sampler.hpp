@@ -3,10 +3,11 @@
 #include <furrow/core/detail/channels.hpp>
 #include <furrow/core/detail/element.hpp>
 #include <furrow/core/detail/uninitialized_storage.hpp>
-#include <furrow/kernel/sampler_mark.hpp>
 #include <furrow/stencil/detail/batch.hpp>
 #include <furrow/stencil/detail/interpolation.hpp>
 #include <furrow/stencil/detail/sampled.hpp>
+#include <furrow/view/detail/overlap.hpp>
+#include <furrow/view/detail/sampler_mark.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -50,15 +51,16 @@ class sampler {
   using value_type = typename detail::sampled_image<T>::pixel;
   using space = Space;
 
-  /// `outside` is the value of border::constant, and for a zip has a member for each view. Throws
-  /// invalid_argument if `fill` would.
+  /// `constant` is the value of border::constant, and for a zip has a member for each view. Throws
+  /// invalid_argument if a pixel cannot hold it.
   template <class Image, class Value = value_type>
-  sampler(Image&& image, borders mode, Value const& outside)
-      : image_(describe(detail::lasting_view_of(std::forward<Image>(image)), mode, outside)) {}
+  sampler(Image&& image, borders mode, Value const& constant)
+      : arrays_(decltype(arrays_)::of(detail::owners_of(image))),
+        image_(describe(detail::lasting_view_of(std::forward<Image>(image)), mode, constant)) {}
 
   template <class Image, class Value = value_type>
-  sampler(Image&& image, border mode, Value const& outside)
-      : sampler(std::forward<Image>(image), on_all_axes(mode), outside) {}
+  sampler(Image&& image, border mode, Value const& constant)
+      : sampler(std::forward<Image>(image), on_all_axes(mode), constant) {}
 
   /// Under border::constant, every byte outside is zero.
   template <class Image>
@@ -121,6 +123,7 @@ class sampler {
     }
     sampler result = *this;
     result.image_.region = part;
+
     return result;
   }
 
@@ -131,7 +134,7 @@ class sampler {
   static borders on_all_axes(border mode) { return {.layers = mode, .rows = mode, .cols = mode}; }
 
   template <class View, class Value>
-  static detail::sampled_image<T> describe(View const& image, borders mode, Value const& outside) {
+  static detail::sampled_image<T> describe(View const& image, borders mode, Value const& constant) {
     auto const pixels = detail::source_of_view<false>(image);
     static_assert(
         detail::rank<View> >= 2 && std::is_same_v<decltype(pixels), source_type const> &&
@@ -145,7 +148,7 @@ class sampler {
     detail::sampled_image<T> made{
         pixels, detail::all_of(pixels.given_shape()), mode,
         detail::outside_pixel(std::type_identity<typename detail::value_types<source_type>::type>{},
-                              outside)};
+                              constant)};
     if constexpr (source_type::has_stencils && dimensions == 2) detail::take_in_halo(made);
     return made;
   }
@@ -163,7 +166,8 @@ class sampler {
                   "furrow::sampler: a position is (row, col) in a 2D image, and (layer, row, col) "
                   "in a 3D one");
     detail::touch<Space>();
-    image_.limit.check(at.row);
+    // The rows that the image holds are all within its limit.
+    if (!detail::within(at.row, image_.shape().rows)) image_.limit.check(at.row);
   }
 
   template <class Position>
@@ -219,8 +223,7 @@ class sampler {
   FURROW_ACCESSOR auto inside(detail::short_between down, detail::short_between across,
                               Layer... layer) const {
     detail::touch<Space>();
-    image_.limit.check(down.pixel);
-    image_.limit.check(down.pixel + (down.fraction == 0 ? 0 : 1));
+
     auto const rows = detail::in_layer<dimensions>(image_.leaf(), (layer + ... + 0));
     value_type const* const upper = rows.address(down.pixel, across.pixel);
     auto const between_pair = [&](value_type const* left) {
@@ -231,8 +234,30 @@ class sampler {
         between_pair(upper), between_pair(detail::advance_bytes(upper, rows.pitch)), down.fraction);
   }
 
-  alignas(detail::greater(detail::sampler_alignment,
-                          alignof(detail::sampled_image<T>))) detail::sampled_image<T> image_;
+  friend auto arrays_behind(sampler const& src) { return src.arrays_; }
+
+  // A mark is its sampler's first member.
+  static sampler const& marked(detail::sampler_mark const& mark) {
+    static_assert(sizeof(sampler) >= detail::least_sampler_bytes);
+    return reinterpret_cast<sampler const&>(mark);
+  }
+
+  static bool reads(detail::sampler_mark const& mark, detail::byte_block const& bytes) {
+    return detail::reads_any(marked(mark).image_.pixels, bytes);
+  }
+
+  static std::span<detail::memory_block* const> arrays(detail::sampler_mark const& mark) {
+    return marked(mark).arrays_.blocks;
+  }
+
+  static detail::sampler_mark make_mark() {
+    static constexpr detail::sampler_mark::questions ask{reads, arrays};
+    return {&ask};
+  }
+
+  detail::sampler_mark mark_ = make_mark();
+  detail::owners<source_type::planes_read> arrays_;
+  detail::sampled_image<T> image_;
 };
 
 template <class Image, class... Outside>

@@ -79,8 +79,7 @@ class view1d {
   }
 
   /// The same elements as a dense 3D view.
-  template <detail::volume_shape Shape = shape3>
-  [[nodiscard]] FURROW_ACCESSOR view3d<T, Space> reshape(Shape shape) const {
+  [[nodiscard]] FURROW_ACCESSOR view3d<T, Space> reshape(shape3 shape) const {
     detail::require(
         detail::product_within(shape.rows, shape.cols, INT64_MAX / detail::size_of<T>) &&
             detail::product_within(shape.layers, shape.rows, INT64_MAX) &&

@@ -117,6 +117,10 @@ class view3d {
     detail::require_shape("view3d", shape_);
     index_t const layer_bytes =
         detail::require_rows<T>("view3d", "row pitch", pitch_, detail::face(shape_));
+    if (layer_pitch_ < 0) {
+      detail::refuse("view3d", "the layer pitch is ", layer_pitch_,
+                     " bytes, but cannot be negative");
+    }
     if (layer_pitch_ < layer_bytes) {
       detail::refuse("view3d", "the layer pitch is ", layer_pitch_, " bytes, but a layer of ",
                      rows(), " rows, ", pitch_, " bytes apart, takes ", layer_bytes,

@@ -24,8 +24,9 @@ class zip_view {
   using space = typename common_space<typename Views::space...>::type;
 
   FURROW_EITHER_SIDE
-  FURROW_HOST_DEVICE explicit zip_view(unchecked_t /*tag*/, Views const&... views)
-      : views_(detail::tuple_of(views...)) {}
+  FURROW_HOST_DEVICE zip_view(owners<(owner_count<Views> + ...)> const& arrays,
+                              Views const&... views)
+      : views_(detail::tuple_of(views...)), arrays_(arrays) {}
 
   FURROW_EITHER_SIDE
   template <std::size_t I>
@@ -46,8 +47,14 @@ class zip_view {
     return detail::item<first_shaped<Views...>>(views_);
   }
 
+  friend auto arrays_behind(zip_view const& zipped) { return zipped.arrays_; }
+
   tuple<Views...> views_;
+  owners<(owner_count<Views> + ...)> arrays_;
 };
+
+template <class... Views>
+inline constexpr int owner_count<zip_view<Views...>> = (owner_count<Views> + ...);
 
 template <class... Views>
 inline constexpr int rank<zip_view<Views...>> = greatest(rank<Views>...);
@@ -61,14 +68,14 @@ template <class View>
 concept single_view =
     plain_view<View> || requires(View view) { view.values; } || requires(View view) { view.sink; };
 
-template <class... Views>
-zip_view<Views...> zip_views(Views const&... views) {
+template <class Owners, class... Views>
+zip_view<Views...> zip_views(Owners const& arrays, Views const&... views) {
   static_assert((single_view<Views> && ...),
                 "furrow::zip: zips and counted views do not nest; write "
                 "fw::counted(fw::zip(a, b, c), total)");
   static_assert((serves<typename Views::space, typename zip_view<Views...>::space> && ...),
                 "furrow::zip: the arguments are in different memory spaces");
-  zip_view<Views...> zipped{unchecked_t{}, views...};
+  zip_view<Views...> zipped{arrays, views...};
   auto const require_like_first = [&]<class View>(View const& view) {
     if constexpr (rank<View> != any_rank) {
       detail::require_same_shape("zip", "first", zipped.template get<first_shaped<Views...>>(),
@@ -99,7 +106,7 @@ View slice(View const& view, index_t first, index_t count) {
     return view.sub(first, count);
   } else {
     return detail::unpack(detail::members_of(view), [&](auto const&... members) {
-      return View{unchecked_t{}, members.sub(first, count)...};
+      return View{{}, members.sub(first, count)...};
     });
   }
 }
@@ -113,7 +120,10 @@ View slice(View const& view, index_t first, index_t count) {
 /// apart again. Throws invalid_argument if the shapes differ.
 template <class First, class... Rest>
 [[nodiscard]] auto zip(First&& first, Rest&&... rest) {
-  return detail::zip_views(detail::lasting_view_of(std::forward<First>(first)),
+  using arrays = detail::owners<(detail::owner_count<detail::view_t<First>> + ... +
+                                 detail::owner_count<detail::view_t<Rest>>)>;
+  auto const behind = arrays::of(detail::owners_of(first), detail::owners_of(rest)...);
+  return detail::zip_views(behind, detail::lasting_view_of(std::forward<First>(first)),
                            detail::lasting_view_of(std::forward<Rest>(rest))...);
 }
 

@@ -1,6 +1,5 @@
 #include "filter/compiled/define.hpp"
 
-COMPILE3(gaussian, float, double const&);
 COMPILE3(gaussian, float, fw::sigmas const&);
 COMPILE3(gaussian, u8, fw::sigmas const&);
 COMPILE3(correlate, float, fw::separable const&);

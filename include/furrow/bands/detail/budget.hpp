@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <furrow/bands/detail/stream.hpp>
 #include <furrow/core/detail/buffer.hpp>
 #include <memory>
 #include <mutex>
@@ -20,11 +19,10 @@ class budget_resource final : public memory_resource,
   // Works on the current device: as `outer` does if that is its own, or else on a new stream.
   budget_resource(char const* function, gpu const& outer, index_t budget)
       : function_(function),
-        own_stream_(device_of(gpu{}) == device_of(outer) ? nullptr : make_stream(function)),
-        upstream_(own_stream_ ? gpu(own_stream_.get()) : outer),
+        upstream_(device_of(gpu{}) == device_of(outer) ? outer : gpu{furrow::stream{}}),
         budget_(budget) {}
 
-  [[nodiscard]] cudaStream_t stream() const { return upstream_.stream(); }
+  [[nodiscard]] cudaStream_t stream() const { return stream_of(upstream_); }
 
   void* allocate(std::size_t bytes, cudaStream_t /*stream*/) override {
     std::scoped_lock const lock(mutex_);
@@ -48,7 +46,7 @@ class budget_resource final : public memory_resource,
 
  private:
   char const* function_;
-  unique_stream own_stream_;
+
   gpu upstream_;
   index_t budget_;
   std::mutex mutex_;

@@ -12,7 +12,8 @@
 namespace furrow::detail::inline FURROW_MODE {
 
 // The budget of each of `devices`: the least that any has. One that is named twice shares its own.
-inline index_t worker_budget(char const* function, std::vector<int> const& devices, index_t given) {
+inline index_t worker_budget(char const* function, gpu const& ex, std::vector<int> const& devices,
+                             index_t given) {
   int device_count = 0;
   check_call(function, cudaGetDeviceCount(&device_count));
   index_t least = INT64_MAX;
@@ -25,7 +26,8 @@ inline index_t worker_budget(char const* function, std::vector<int> const& devic
       device_scope const scope(function, id);
       std::size_t free_bytes = 0;
       std::size_t total_bytes = 0;
-      graph_block::free_retired(function);
+      graph_block::free_retired(function, ex);
+      relaxed_capture_scope const relaxed;
       check_call(function, cudaMemGetInfo(&free_bytes, &total_bytes));
       budget = static_cast<index_t>((free_bytes + idle_pool_bytes(function, id)) / 4 * 3);
     }
@@ -39,7 +41,7 @@ inline void run_bands(gpu const& ex, band_pipeline<gpu> const& pipeline,
   auto const devices = options.devices.empty() ? std::vector{device_of(ex)} : options.devices;
   auto const width = static_cast<index_t>(devices.size());
   ex.wait();  // for the input, and for memory that is still being freed
-  index_t const budget = worker_budget(pipeline.function, devices, options.budget);
+  index_t const budget = worker_budget(pipeline.function, ex, devices, options.budget);
   index_t const height =
       plan_band_height(pipeline.function, pipeline.layout, budget, band_worker::slot_count, width);
   index_t const count = ceil_div(pipeline.layout.rows, height);

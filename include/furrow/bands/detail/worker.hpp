@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <furrow/bands/detail/budget.hpp>
 #include <furrow/bands/detail/pipeline.hpp>
-#include <furrow/bands/detail/stream.hpp>
 #include <furrow/map/detail/copy_plane.hpp>
 #include <memory>
 
@@ -31,8 +30,8 @@ class band_worker {
 
   // After an exception, the streams may still be using the slots.
   ~band_worker() {
-    for (cudaStream_t stream : {uploads_.get(), ex_.stream(), downloads_.get()}) {
-      dismiss(cudaStreamSynchronize(stream));
+    for (gpu const* each : {&uploads_, &ex_, &downloads_}) {
+      ignoring_errors([&] { wait(pipeline_.function, *each); });
     }
   }
 
@@ -46,15 +45,14 @@ class band_worker {
 
     if (place.pinned_in.bytes() != 0) {
       pipeline_.gather(rows, bytes(place.pinned_in));
-      copy(uploads_.get(), {rows.held, width}, {bytes(place.pinned_in), width},
-           {bytes(place.in), width});
+      copy(uploads_, {rows.held, width}, {bytes(place.pinned_in), width}, {bytes(place.in), width});
     } else {
       pipeline_.layout.for_each_held_run(rows, [&](index_t at, index_t row, index_t count) {
-        copy(uploads_.get(), {count, width}, {pipeline_.in.address(row, 0), pipeline_.in.pitch},
+        copy(uploads_, {count, width}, {pipeline_.in.address(row, 0), pipeline_.in.pitch},
              {bytes(place.in) + at * width, width});
       });
     }
-    record(place, uploads_.get());
+    place.progress.record(pipeline_.function, uploads_);
   }
 
   // Also queues the download.
@@ -63,22 +61,22 @@ class band_worker {
     slot& place = slot_of(turn);
     index_t const width = pipeline_.layout.out_row_bytes;
     check_call(pipeline_.function,
-               cudaMemsetAsync(bytes(place.out), 0, place.out.bytes(), ex_.stream()));
-    await(place, ex_.stream());
+               cudaMemsetAsync(bytes(place.out), 0, place.out.bytes(), stream_of(ex_)));
+    place.progress.precede(pipeline_.function, ex_);
     pipeline_.compute(ex_, rows, bytes(place.in), bytes(place.out));
-    record(place, ex_.stream());
+    place.progress.record(pipeline_.function, ex_);
 
-    await(place, downloads_.get());
-    copy(downloads_.get(), {rows.count, width}, {bytes(place.out), width},
+    place.progress.precede(pipeline_.function, downloads_);
+    copy(downloads_, {rows.count, width}, {bytes(place.out), width},
          place.pinned_out.bytes() != 0
              ? plane<unsigned char>{bytes(place.pinned_out), width}
              : plane<unsigned char>{pipeline_.out.address(rows.first, 0), pipeline_.out.pitch});
-    record(place, downloads_.get());
+    place.progress.record(pipeline_.function, downloads_);
   }
 
   void finish(index_t turn, band_rows const& rows) {
     slot const& place = slot_of(turn);
-    check_call(pipeline_.function, cudaEventSynchronize(place.progress.get()));
+    place.progress.wait(pipeline_.function);
     if (place.pinned_out.bytes() != 0) pipeline_.deliver(rows, bytes(place.pinned_out));
   }
 
@@ -88,7 +86,7 @@ class band_worker {
     buffer out;
     buffer pinned_in;  // empty where the user's own memory is pinned
     buffer pinned_out;
-    unique_event progress;  // the end of the band's latest step
+    event progress;  // the end of the band's latest step
   };
 
   static unsigned char* bytes(buffer const& memory) { return memory.data<unsigned char>(); }
@@ -112,30 +110,22 @@ class band_worker {
       place.pinned_in = buffer::allocate_pinned(function, in_bytes);
     if (!is_pinned(pipeline_.out, layout.out_row_bytes))
       place.pinned_out = buffer::allocate_pinned(function, out_bytes);
-    place.progress = make_event(function);
-    record(place, ex_.stream());  // in whose order the memory was allocated
-    await(place, uploads_.get());
+
+    place.progress.record(pipeline_.function, ex_);  // in whose order the memory was allocated
+    place.progress.precede(pipeline_.function, uploads_);
   }
 
-  void record(slot const& place, cudaStream_t stream) const {
-    check_call(pipeline_.function, cudaEventRecord(place.progress.get(), stream));
-  }
-
-  void await(slot const& place, cudaStream_t stream) const {
-    check_call(pipeline_.function, cudaStreamWaitEvent(stream, place.progress.get()));
-  }
-
-  void copy(cudaStream_t stream, shape2 shape, plane<unsigned char const> from,
+  void copy(gpu const& on, shape2 shape, plane<unsigned char const> from,
             plane<unsigned char> to) const {
-    detail::copy_plane<false>(pipeline_.function, gpu(stream), shape, from, to);
+    detail::copy_plane<false>(pipeline_.function, on, shape, from, to);
   }
 
   band_pipeline<gpu> const& pipeline_;
   index_t height_;
-  unique_stream uploads_ = make_stream(pipeline_.function);
-  unique_stream downloads_ = make_stream(pipeline_.function);
+  gpu const uploads_{stream{}};
+  gpu const downloads_{stream{}};
   std::shared_ptr<budget_resource> memory_;
-  gpu ex_{memory_->stream(), *memory_};
+  gpu const ex_{memory_->stream(), *memory_};
   std::array<slot, slot_count> slots_;
 };
 

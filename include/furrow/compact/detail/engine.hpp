@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <furrow/compact/detail/in_place.hpp>
 #include <furrow/compact/detail/runs.hpp>
 #include <furrow/compact/detail/sinks.hpp>
 #include <furrow/compact/detail/verdicts.hpp>
@@ -136,11 +137,23 @@ struct side_counts {
   index_t rejected;
 };
 
+// Leaves the input as it was if an output is too short.
 template <class Call, class Ex, class Source, class Sink>
-side_counts compact_and_wait(Call const& call, Ex ex, Source const& verdicts, Sink const& sink) {
-  return detail::await_result<side_counts>(call.name, ex, [&](side_counts* counts) {
-    detail::run_compaction(call, ex, verdicts, sink, totals{&counts->kept, &counts->rejected});
-  });
+side_counts compact_and_wait(Call const& call, Ex const& ex, Source const& verdicts,
+                             Sink const& sink) {
+  auto const run = [&] {
+    return detail::await_result<side_counts>(call.name, ex, [&](side_counts* counts) {
+      detail::run_compaction(call, ex, verdicts, sink, totals{&counts->kept, &counts->rejected});
+    });
+  };
+  if constexpr (Sink::members == 0) {
+    return run();
+  } else {
+    saved_input<Ex> const before(call.name, ex, verdicts, sink);
+    side_counts const counts = run();
+    if (sink.in_place && !detail::has_room(sink, counts.kept, counts.rejected)) before.restore();
+    return counts;
+  }
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -33,9 +33,9 @@ __device__ inline unsigned nonzero_bytes(std::uint32_t word) {
   return ((((word & low_bits) + low_bits) | word) & ~low_bits) * 0x00204081 >> 28U;
 }
 
-// Bytes are compared a word at a time.
+// Bytes are compared a word at a time. Not bools, of which any two true ones are equal.
 template <int Length, class T>
-  requires(std::is_integral_v<T> && sizeof(T) == 1 && Length >= 4)
+  requires(integer<T> && sizeof(T) == 1 && Length >= 4)
 __device__ __forceinline__ unsigned changes_within(packet<T, Length> const& items) {
   unsigned changes = 0;
 #pragma unroll

@@ -10,6 +10,7 @@
 #include <furrow/compact/detail/sink_steps.cuh>
 #include <furrow/core/detail/buffer.hpp>
 #include <furrow/kernel/enqueue.cuh>
+#include <furrow/kernel/scratch_buffer.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {
 
@@ -85,8 +86,7 @@ void with_seams([[maybe_unused]] Call const& call, [[maybe_unused]] gpu const& e
                 [[maybe_unused]] Input const& input, Sink sink, Enqueue enqueue) {
   if constexpr (takes_lengths<Sink>) {
     index_t const warps = input.tiles * warps_per_block;
-    buffer const seams =
-        buffer::allocate(call.name, ex, warps * size_of<run_seam>, memory_use::scratch);
+    scratch_buffer const seams(call.name, ex, warps * size_of<run_seam>);
     sink.seams = seams.data<run_seam>();
     enqueue(sink);
     detail::enqueue(call, ex, close_seams<Input, Sink>{input, sink},

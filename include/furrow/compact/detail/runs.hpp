@@ -53,7 +53,7 @@ bool equal_on_host(T const& a, T const& b) {
 template <class T>
 __device__ __forceinline__ bool equal_on_device(T const& a, T const& b) {
   if constexpr (has_equality<T>) {
-    return static_cast<bool>(a == b);
+    return static_cast<bool>(detail::read(a) == detail::read(b));
   } else {
     return detail::same_channels(a, b);
   }

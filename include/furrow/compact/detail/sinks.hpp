@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <furrow/view/detail/checks.hpp>
 #include <furrow/view/detail/source.hpp>
 #include <type_traits>
 
@@ -20,6 +21,7 @@ template <rejects Rejects, class... Ts>
 struct item_sink {
   static constexpr int sides = Rejects == rejects::dropped ? 1 : 2;
   static constexpr std::size_t members = sizeof...(Ts);
+  static constexpr bool follows_count = Rejects == rejects::after_kept;
 
   struct side {
     tuple<Ts*...> data;
@@ -34,7 +36,7 @@ struct item_sink {
 
   // Where a side's first item goes.
   [[nodiscard]] FURROW_HOST_DEVICE index_t start(int which) const {
-    return Rejects == rejects::after_kept && which == rejected_side ? *kept_count : 0;
+    return follows_count && which == rejected_side ? *kept_count : 0;
   }
 };
 
@@ -66,15 +68,22 @@ struct index_sink {
 struct totals {
   index_t* kept;
   index_t* rejected = nullptr;
-  index_t* kept_earlier = nullptr;  // the sink's kept_count
+  index_t* kept_earlier = nullptr;  // the sink's kept_count, for a host that compares the two
 
   template <class Sink>
   FURROW_HOST_DEVICE void write([[maybe_unused]] Sink const& sink, index_t kept_count,
                                 index_t item_count) const {
     *kept = kept_count;
     if (rejected != nullptr) *rejected = item_count - kept_count;
-    if constexpr (Sink::sides == 2) {
-      if (kept_earlier != nullptr) *kept_earlier = *sink.kept_count;
+    if constexpr (requires { requires Sink::follows_count; }) {
+      if (kept_earlier != nullptr) {
+        *kept_earlier = *sink.kept_count;
+      } else if (*sink.kept_count != kept_count) {
+        detail::stop(
+            "furrow::partition_async: the predicate held for %lld items and then for %lld; it is "
+            "called twice, and has to give the same answers\n",
+            *sink.kept_count, kept_count);
+      }
     }
   }
 };

@@ -21,11 +21,26 @@ inline constexpr bool is_half_pair =
 template <class T>
 inline constexpr bool is_element = std::is_trivially_copyable_v<T> || is_half_pair<T>;
 
+// An element as it is read. Other libraries store a true bool as any byte but 0, Pillow as 255,
+// where C++ knows only 1.
+template <class T>
+FURROW_ACCESSOR decltype(auto) read(T const& element) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return *reinterpret_cast<unsigned char const*>(&element) != 0;
+  } else {
+    return element;
+  }
+}
+
 // std::bit_cast for any element, in device code too.
 template <class To, class From>
 FURROW_ACCESSOR To bit_cast(From const& from) {
   static_assert(sizeof(To) == sizeof(From));
-  if constexpr (is_half_pair<To> || is_half_pair<From>) {
+  if constexpr (std::is_same_v<To const, bool const>) {
+    return __builtin_bit_cast(unsigned char, from) != 0;
+  } else if constexpr (std::is_same_v<From, bool>) {
+    return __builtin_bit_cast(To, detail::read(from));
+  } else if constexpr (is_half_pair<To> || is_half_pair<From>) {
     To to;
     __builtin_memcpy(static_cast<void*>(&to), static_cast<void const*>(&from), sizeof(To));
     return to;

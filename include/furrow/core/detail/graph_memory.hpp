@@ -1,4 +1,5 @@
-// Memory that is allocated during a capture, and belongs to the graph.
+// Memory that a CUDA graph keeps alive: what is allocated during its capture, and older arrays that
+// are dropped then.
 //
 // An allocation node would keep the graph out of conditional nodes, child graphs and clones. So the
 // memory is allocated at once, and the graph holds it through a user object: CUDA says when the
@@ -10,6 +11,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <furrow/core/detail/event.hpp>
 #include <furrow/core/detail/pool.hpp>
 #include <map>
 #include <memory>
@@ -19,55 +21,100 @@
 namespace furrow::detail {
 
 struct capture {
+  // Also for a stream that takes no work now: its capture has failed, or it is the legacy stream
+  // and a blocking one is being captured.
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusInvalidated;
   unsigned long long id = 0;
   cudaGraph_t graph = nullptr;
+
+  // The executor's device is current.
+  explicit capture(gpu const& ex) {
+    cudaError_t const answer = cudaStreamGetCaptureInfo(stream_of(ex), &status, &id, &graph);
+    if (!succeeded(answer)) status = cudaStreamCaptureStatusInvalidated;
+  }
+
+  [[nodiscard]] bool is_none() const { return status == cudaStreamCaptureStatusNone; }
+  [[nodiscard]] bool is_active() const { return status == cudaStreamCaptureStatusActive; }
 };
 
-inline std::optional<capture> capture_on(char const* function, cudaStream_t stream) {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  capture found;
-  check_call(function, cudaStreamGetCaptureInfo(stream, &status, &found.id, &found.graph));
-  if (status == cudaStreamCaptureStatusInvalidated) {
-    check_call(function, cudaErrorStreamCaptureInvalidated);
-  }
-  return status == cudaStreamCaptureStatusActive ? std::optional(found) : std::nullopt;
-}
-
+// Counts its owners: one loan to an array or a call, and each graph that holds it. Where a function
+// takes an executor, its device is current.
 class graph_block {
  public:
-  // A block for the work that follows on the executor's stream. Its device is current.
-  static graph_block& borrow(char const* function, gpu const& ex, capture const& under_way,
-                             std::size_t bytes) {
-    graph_block* block = take_idle(under_way.id, ex.stream(), bytes);
-    if (block == nullptr) return create(function, ex, under_way, bytes);
-    // The stream's order implies this, unless the user has rewired the capture.
-    if (cudaError_t const status = cudaStreamWaitEvent(ex.stream(), block->last_use_);
-        status != cudaSuccess) {
-      let_go(block);
-      throw_call(function, status);
+  struct end_loan {
+    void operator()(graph_block* block) const { let_go(block); }
+  };
+  using loan = std::unique_ptr<graph_block, end_loan>;
+
+  // A block for the work that follows on the executor's stream, which is being captured.
+  static loan borrow(char const* function, gpu const& ex, capture const& under_way,
+                     std::size_t bytes, memory_use use) {
+    bool const is_flag = use == memory_use::graph_flag;
+    if (loan idle = take_idle(under_way.id, stream_of(ex), bytes, is_flag)) {
+      // The stream's order implies this, unless the user has rewired the capture.
+      idle->last_use_.precede(function, ex);
+      return idle;
     }
-    return *block;
+    loan made = adopt({}, ex, under_way.id);
+    made->bytes_ = bytes;
+    made->is_flag_ = is_flag;
+    relaxed_capture_scope const relaxed;
+    gpu const side{furrow::stream{}};
+    made->memory_ = gpu_memory::allocate(function, side, bytes, memory_use::array);
+    if (is_flag) check_call(function, cudaMemsetAsync(made->data(), 0, bytes, stream_of(side)));
+    wait(function, side);
+    made->retain_in(function, under_way);
+    return made;
   }
 
-  // Within its capture, later calls on the stream take the block in turn. An array may also outlive
-  // the capture, and is then let go in the stream's order.
-  void give_back() {
-    cudaStreamCaptureStatus status = cudaStreamCaptureStatusInvalidated;
-    unsigned long long id = 0;
-    dismiss(cudaStreamGetCaptureInfo(stream_, &status, &id));
-    if (status == cudaStreamCaptureStatusNone) {
-      if (succeeded(cudaLaunchHostFunc(stream_, let_go, this))) return;
-    } else if (status == cudaStreamCaptureStatusActive && id == entry_->first &&
-               succeeded(cudaEventRecord(last_use_, stream_))) {
+  // Takes over memory that was allocated on `home`.
+  static loan adopt(gpu_memory memory, gpu const& home, unsigned long long capture_id = 0) {
+    std::unique_ptr<graph_block> made(new graph_block(memory, home));
+    graph_block* const block = made.get();
+    std::scoped_lock const lock(all().mutex);
+    block->entry_ = all().live.emplace(capture_id, std::move(made));
+    return loan(block);
+  }
+
+  // Keeps the block for as long as the captured graph, its clones and their executables live.
+  void retain_in(char const* function, capture const& under_way) {
+    if (std::exchange(retained_in_, under_way.id) == under_way.id) return;
+    cudaUserObject_t handle = nullptr;
+    check_call(function,
+               cudaUserObjectCreate(&handle, this, let_go, 1, cudaUserObjectNoDestructorSync));
+    {
       std::scoped_lock const lock(all().mutex);
-      idle_ = true;
+      ++owners_;
     }
-    let_go(this);
+    cudaError_t const status = cudaGraphRetainUserObject(under_way.graph, handle);
+    dismiss(cudaUserObjectRelease(handle));
+    check_call(function, status);
+  }
+
+  // For a block that another branch of the capture uses too, and may still when it is given back.
+  void forbid_reuse() { bytes_ = 0; }
+
+  // Ends a loan, after the work that is queued on `home`, whose state is `now`. Within the capture
+  // that made the block, later calls on that stream take it in turn.
+  static void give_back(char const* function, loan block, gpu const& home, capture const& now) {
+    if (now.is_none()) {
+      check_call(function, cudaLaunchHostFunc(stream_of(home), let_go, block.get()));
+      static_cast<void>(block.release());  // NOLINT(bugprone-unused-return-value): the stream's now
+    } else if (now.is_active() && now.id == block->entry_->first) {
+      block->last_use_.record(function, home);
+      std::scoped_lock const lock(all().mutex);
+      block->is_idle_ = true;
+    } else {
+      block->home_ = stream_of(home) == cudaStreamPerThread ? on_legacy_stream(home) : home;
+      block->home_may_use_ = true;
+      if (now.is_active()) block->retain_in(function, now);
+    }
   }
 
   [[nodiscard]] void* data() const { return memory_.data; }
 
-  static void free_retired(char const* function) {
+  // `caller` is the executor of the allocation that is about to be made.
+  static void free_retired(char const* function, gpu const& caller) {
     if (!all().has_retired.load(std::memory_order_relaxed)) return;
     block_map retired;
     {
@@ -75,12 +122,10 @@ class graph_block {
       retired.swap(all().retired);
       all().has_retired = false;
     }
-    relaxed_capture_scope const relaxed;
-    for (auto const& [id, block] : retired) {
-      device_scope const scope(function, block->device_id_);
-      if (block->last_use_ != nullptr) dismiss(cudaEventDestroy(block->last_use_));
-      if (block->data() != nullptr) block->memory_.free(side_stream(function, block->device_id_));
-    }
+    std::erase_if(retired, [&](auto const& entry) { return entry.second->free(function, caller); });
+    std::scoped_lock const lock(all().mutex);
+    all().retired.merge(retired);
+    all().has_retired = !all().retired.empty();
   }
 
  private:
@@ -94,76 +139,29 @@ class graph_block {
     std::atomic<bool> has_retired = false;
   };
 
+  graph_block(gpu_memory memory, gpu const& home) : memory_(memory), home_(home) {}
+
   static registry& all() {
     static auto* const known = new registry;  // never destroyed: graphs may go late
     return *known;
   }
 
-  // For allocating and freeing, on the current device.
-  static cudaStream_t side_stream(char const* function, int device_id) {
-    static std::mutex mutex;
-    static auto* const streams = new std::map<int, cudaStream_t>;
-    std::scoped_lock const lock(mutex);
-    cudaStream_t& stream = (*streams)[device_id];
-    if (stream == nullptr) {
-      check_call(function, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    }
-    return stream;
-  }
-
   // The smallest that will do. One of another stream would make that stream's branch wait.
-  static graph_block* take_idle(unsigned long long id, cudaStream_t stream, std::size_t bytes) {
+  static loan take_idle(unsigned long long id, cudaStream_t stream, std::size_t bytes,
+                        bool is_flag) {
     std::scoped_lock const lock(all().mutex);
     graph_block* best = nullptr;
     for (auto [at, end] = all().live.equal_range(id); at != end; ++at) {
       graph_block& block = *at->second;
-      if (!block.idle_ || block.stream_ != stream || block.bytes_ < bytes) continue;
+      if (!block.is_idle_ || block.is_flag_ != is_flag) continue;
+      if (stream_of(block.home_) != stream || block.bytes_ < bytes) continue;
       if (best == nullptr || block.bytes_ < best->bytes_) best = &block;
     }
     if (best != nullptr) {
-      best->idle_ = false;
+      best->is_idle_ = false;
       ++best->owners_;
     }
-    return best;
-  }
-
-  static graph_block& create(char const* function, gpu const& ex, capture const& under_way,
-                             std::size_t bytes) {
-    auto made = std::make_unique<graph_block>();
-    graph_block& block = *made;
-    block.bytes_ = bytes;
-    block.device_id_ = device_of(ex);
-    block.stream_ = ex.stream();
-    {
-      std::scoped_lock const lock(all().mutex);
-      block.entry_ = all().live.emplace(under_way.id, std::move(made));
-    }
-    try {
-      block.allocate(function);
-      block.hand_to(function, under_way.graph);
-    } catch (...) {
-      let_go(&block);
-      throw;
-    }
-    return block;
-  }
-
-  void allocate(char const* function) {
-    relaxed_capture_scope const relaxed;
-    cudaStream_t side = side_stream(function, device_id_);
-    check_call(function, cudaEventCreateWithFlags(&last_use_, cudaEventDisableTiming));
-    memory_ = pool_memory::allocate(function, device_id_, side, bytes_, memory_use::array);
-    check_call(function, cudaStreamSynchronize(side));
-  }
-
-  void hand_to(char const* function, cudaGraph_t graph) {
-    cudaUserObject_t handle = nullptr;
-    check_call(function,
-               cudaUserObjectCreate(&handle, this, let_go, 1, cudaUserObjectNoDestructorSync));
-    ++owners_;  // nobody else can reach it yet
-    cudaError_t const status = cudaGraphRetainUserObject(graph, handle);
-    dismiss(cudaUserObjectRelease(handle));
-    check_call(function, status);
+    return loan(best);
   }
 
   static void let_go(void* owned) {
@@ -174,14 +172,28 @@ class graph_block {
     all().has_retired = true;
   }
 
-  pool_memory memory_;
-  std::size_t bytes_ = 0;
-  int device_id_ = 0;
-  cudaStream_t stream_ = nullptr;
-  cudaEvent_t last_use_ = nullptr;
+  // Returns false if that has to wait for the end of a capture. A borrowed stream may have been
+  // destroyed by now, and so is used only if the caller is on it.
+  [[nodiscard]] bool free(char const* function, gpu const& caller) const {
+    if (data() == nullptr) return true;
+    device_scope const scope(function, device_of(home_));
+    bool const in_order = home_may_use_ && (!is_borrowed(home_) || same_stream(home_, caller));
+    if (in_order && !capture(home_).is_none()) return false;
+    relaxed_capture_scope const relaxed;
+    memory_.free(in_order ? home_ : gpu{furrow::stream{}});
+    return true;
+  }
+
+  gpu_memory memory_;
+  gpu home_;
+  std::size_t bytes_ = 0;  // that a later call may take
+  event last_use_;
   block_map::iterator entry_;
-  int owners_ = 1;  // whoever has borrowed it, and the graphs together
-  bool idle_ = false;
+  unsigned long long retained_in_ = 0;  // the latest capture
+  int owners_ = 1;
+  bool is_idle_ = false;
+  bool is_flag_ = false;
+  bool home_may_use_ = false;  // in work that was queued before a capture began
 };
 
 }  // namespace furrow::detail

@@ -29,13 +29,13 @@ inline constexpr int digits_of<__nv_bfloat16> = 8;
 
 // A half float as a float, and any other number as it is.
 template <class T>
-FURROW_HOST_DEVICE auto as_builtin(T number) {
+FURROW_HOST_DEVICE auto as_builtin(T const& number) {
   if constexpr (std::is_same_v<T, __half>) {
     return __half2float(number);
   } else if constexpr (std::is_same_v<T, __nv_bfloat16>) {
     return __bfloat162float(number);
   } else {
-    return static_cast<std::conditional_t<std::is_arithmetic_v<T>, T, float>>(number);
+    return static_cast<std::conditional_t<std::is_arithmetic_v<T>, T, float>>(detail::read(number));
   }
 }
 

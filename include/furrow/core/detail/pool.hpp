@@ -12,22 +12,14 @@
 
 namespace furrow::detail {
 
-// Lets this thread make set-up calls that would otherwise ruin a graph capture under way.
-class relaxed_capture_scope {
- public:
-  relaxed_capture_scope() { dismiss(cudaThreadExchangeStreamCaptureMode(&mode_)); }
-  relaxed_capture_scope(relaxed_capture_scope const&) = delete;
-  relaxed_capture_scope& operator=(relaxed_capture_scope const&) = delete;
-  ~relaxed_capture_scope() { dismiss(cudaThreadExchangeStreamCaptureMode(&mode_)); }
-
- private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
-};
-
 // A pool that holds more than its threshold, live allocations included, gives its free memory back
 // at every wait, and mapping it again costs about 100 us. Scratch therefore has a pool of its own,
 // which large arrays cannot push over the threshold.
-enum class memory_use : std::uint8_t { array, scratch };
+enum class memory_use : std::uint8_t {
+  array,
+  scratch,
+  graph_flag,  // zero when a capture allocates it, and only ever reused as another flag
+};
 
 // Null on a device without pools, such as a virtual GPU.
 inline cudaMemPool_t create_pool(char const* function, int device_id) {
@@ -83,6 +75,7 @@ inline std::size_t idle_pool_bytes(char const* function, int device_id) {
 
 [[noreturn]] FURROW_COLD inline void throw_device_full(char const* function, std::size_t bytes) {
   dismiss(cudaErrorMemoryAllocation);
+  relaxed_capture_scope const relaxed;
   std::size_t free_bytes = 0;
   std::size_t total_bytes = 0;
   dismiss(cudaMemGetInfo(&free_bytes, &total_bytes));
@@ -90,31 +83,49 @@ inline std::size_t idle_pool_bytes(char const* function, int device_id) {
                               free_bytes, " free of ", total_bytes));
 }
 
-// Memory of the current device, in a stream's order. Without a pool, freeing waits for the device.
-struct pool_memory {
-  void* data = nullptr;
-  bool pooled = false;
+// Memory that a GPU reaches. Where a function takes an executor, its device is current.
+struct gpu_memory {
+  enum class origin : std::uint8_t { pool, device, pinned };
 
-  static pool_memory allocate(char const* function, int device_id, cudaStream_t stream,
-                              std::size_t bytes, memory_use use) {
-    cudaMemPool_t pool = pool_for(function, device_id, use);
+  void* data = nullptr;
+  origin from = origin::pool;
+
+  // In the stream's order.
+  static gpu_memory allocate(char const* function, gpu const& ex, std::size_t bytes,
+                             memory_use use) {
+    cudaMemPool_t pool = pool_for(function, device_of(ex), use);
+    relaxed_capture_scope const relaxed;
     void* data = nullptr;
-    cudaError_t status = cudaSuccess;
-    if (pool != nullptr) {
-      status = cudaMallocFromPoolAsync(&data, bytes, pool, stream);
-    } else {
-      relaxed_capture_scope const relaxed;
-      status = cudaMalloc(&data, bytes);
-    }
+    cudaError_t const status = pool == nullptr
+                                   ? cudaMalloc(&data, bytes)
+                                   : cudaMallocFromPoolAsync(&data, bytes, pool, stream_of(ex));
     if (status == cudaErrorMemoryAllocation) throw_device_full(function, bytes);
     check_call(function, status);
-    return {data, pool != nullptr};
+    return {data, pool == nullptr ? origin::device : origin::pool};
   }
 
-  void free(cudaStream_t stream) const {
-    if (pooled) return dismiss(cudaFreeAsync(data, stream));
+  static gpu_memory allocate_pinned(char const* function, std::size_t bytes) {
     relaxed_capture_scope const relaxed;
-    dismiss(cudaFree(data));
+    void* data = nullptr;
+    cudaError_t const status =
+        cudaHostAlloc(&data, bytes, cudaHostAllocPortable | cudaHostAllocMapped);
+    if (status != cudaSuccess) {
+      throw_status(status, message(function, "could not pin ", bytes, " bytes of host memory: "));
+    }
+    return {data, origin::pinned};
+  }
+
+  // After the work that is queued on the stream.
+  void free(gpu const& ex) const {
+    if (from != origin::pool) return free_now();
+    relaxed_capture_scope const relaxed;
+    dismiss(cudaFreeAsync(data, stream_of(ex)));
+  }
+
+  // For memory that is not a pool's. Waits for the device.
+  void free_now() const {
+    relaxed_capture_scope const relaxed;
+    dismiss(from == origin::pinned ? cudaFreeHost(data) : cudaFree(data));
   }
 };
 

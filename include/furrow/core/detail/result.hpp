@@ -8,8 +8,10 @@
 #include <cstdint>
 #include <cstring>
 #include <furrow/core/detail/buffer.hpp>
+#include <furrow/core/detail/driver.hpp>
 #include <furrow/core/detail/element.hpp>
 #include <furrow/core/detail/uninitialized_storage.hpp>
+#include <map>
 #include <mutex>
 #include <type_traits>
 #include <vector>
@@ -17,44 +19,54 @@
 namespace furrow::detail {
 
 // A loan of pinned memory for a kernel to write to, which spares the host a copy of about 4 us.
-// Freeing pinned memory stalls the whole device, so slots are reused and never freed.
+// Freeing pinned memory stalls the whole device, so slots are reused and never freed. They go with
+// the context that made them, as at cudaDeviceReset, and so each context has its own.
 class pinned_slot {
  public:
   static constexpr std::size_t bytes = 256;
 
   explicit pinned_slot(char const* function) {
-    std::scoped_lock const lock(idle().mutex);
-    if (idle().slots.empty()) {
-      relaxed_capture_scope const relaxed;
-      idle().slots.reserve(++idle().made);  // so that giving a slot back cannot throw
-      check_call(function,
-                 cudaHostAlloc(&data_, bytes, cudaHostAllocPortable | cudaHostAllocMapped));
+    // A thread has no context before its first call that needs one, such as this query.
+    if (current_context() == 0)
+      check_call(function, cudaDeviceGetStreamPriorityRange(nullptr, nullptr));
+    std::scoped_lock const lock(all().mutex);
+    home_ = &all().of_context[current_context()];
+    if (home_->slots.empty()) {
+      data_ = gpu_memory::allocate_pinned(function, bytes).data;
+      home_->slots.reserve(++home_->made);  // so that giving a slot back cannot throw
     } else {
-      data_ = idle().slots.back();
-      idle().slots.pop_back();
+      data_ = home_->slots.back();
+      home_->slots.pop_back();
     }
   }
+
   pinned_slot(pinned_slot const&) = delete;
   pinned_slot& operator=(pinned_slot const&) = delete;
+
   ~pinned_slot() {
-    std::scoped_lock const lock(idle().mutex);
-    idle().slots.push_back(data_);
+    std::scoped_lock const lock(all().mutex);
+    home_->slots.push_back(data_);
   }
 
   [[nodiscard]] void* data() const noexcept { return data_; }
 
  private:
   struct free_list {
-    std::mutex mutex;
     std::vector<void*> slots;
     std::size_t made = 0;
   };
 
-  static free_list& idle() {
-    static auto* const list = new free_list;  // never destroyed: static objects may call late
-    return *list;
+  struct registry {
+    std::mutex mutex;
+    std::map<unsigned long long, free_list> of_context;
+  };
+
+  static registry& all() {
+    static auto* const known = new registry;  // never destroyed: static objects may call late
+    return *known;
   }
 
+  free_list* home_ = nullptr;
   void* data_ = nullptr;
 };
 
@@ -69,18 +81,19 @@ T await_result(char const* /*function*/, cpu /*ex*/, Produce produce) {
 template <class T, class Produce>
 T await_result(char const* function, gpu const& ex, Produce produce) {
   device_scope const scope(function, device_of(ex));
+  relaxed_capture_scope const relaxed;
   uninitialized_storage<T> result{};
   if constexpr (sizeof(T) <= pinned_slot::bytes) {
     pinned_slot const slot(function);
     produce(static_cast<T*>(slot.data()));
-    check_call(function, cudaStreamSynchronize(ex.stream()));
+    check_call(function, cudaStreamSynchronize(stream_of(ex)));
     std::memcpy(&result, slot.data(), sizeof(T));
   } else {
     auto const scratch = buffer::allocate(function, ex, sizeof(T), memory_use::scratch);
     produce(scratch.data<T>());
     check_call(function, cudaMemcpyAsync(&result, scratch.data<T>(), sizeof(T), cudaMemcpyDefault,
-                                         ex.stream()));
-    check_call(function, cudaStreamSynchronize(ex.stream()));
+                                         stream_of(ex)));
+    check_call(function, cudaStreamSynchronize(stream_of(ex)));
   }
   return detail::bit_cast<T>(result);
 }

@@ -17,8 +17,7 @@ using position_t = std::conditional_t<Rank == 3, index3, index2>;
 template <class Shape>
 inline constexpr int shape_rank = std::is_same_v<Shape, shape3> ? 3 : 2;
 
-// For `template <volume_shape Shape = shape3>` beside an overload for a shape2. Three numbers in
-// braces then select it, and empty braces the other.
+// For an overload that three numbers in braces must not select.
 template <class Shape>
 concept volume_shape = std::same_as<Shape, shape3>;
 

@@ -12,6 +12,8 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+struct channel_memory;
+
 // F is a function of one channel's neighbours.
 template <class T, class Out, int R, class F>
 struct by_channels {
@@ -33,8 +35,8 @@ struct by_channels {
     bordered_image<T> const image = batch.image.layer(corner.layer);
     index2 const first{image.region.row + corner.row, image.region.col + corner.col / count};
     T const* const reached =
-        detail::load_reach(shared_tile<T>{dynamic_shared<T>(), row_packets}, image, first, rows,
-                           cols, fixed_reach<R>{}.bounds());
+        detail::load_reach(shared_tile<T>{dynamic_shared<T, channel_memory>(), row_packets}, image,
+                           first, rows, cols, fixed_reach<R>{}.bounds());
     auto const* const mine =
         reinterpret_cast<channel const*>(reached + R) + corner.col % count + thread_id();
 
@@ -95,7 +97,7 @@ struct by_channel_pairs {
     if (!tiles.has(grid.tile())) return;
     index3 const corner = tiles.corner(grid.tile());
     bordered_image<T> const image = batch.image.layer(corner.layer);
-    shared_tile<T> const tile{dynamic_shared<T>(), (cols + 2 * margin) / length};
+    shared_tile<T> const tile{dynamic_shared<T, channel_memory>(), (cols + 2 * margin) / length};
     index2 const origin{image.region.row + corner.row - R, image.region.col + corner.col - margin};
     constexpr int wide = cols + 2 * margin;
     if (!tile.template load_inner<rows + 2 * R, wide, wide, margin - R>(image, origin)) {
@@ -108,7 +110,7 @@ struct by_channel_pairs {
         static_cast<int>(lesser<index_t>(image.region.cols - corner.col, cols)) * count - first;
     if (left <= 0) return;
     auto const* const mine =
-        dynamic_shared<std::uint8_t>() + (R + top) * pitch + margin * count + first;
+        dynamic_shared<std::uint8_t, channel_memory>() + (R + top) * pitch + margin * count + first;
     packet<channel_t<Out>, side> values[side];
 #pragma unroll
     for (int y = 0; y < side; ++y) {

@@ -9,8 +9,11 @@
 #include <furrow/filter/detail/chord_plan.hpp>
 #include <furrow/filter/detail/launch_table.cuh>
 #include <furrow/filter/detail/sort_key.hpp>
+#include <furrow/kernel/narrowing.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {
+
+struct chord_memory;
 
 template <class T, class Out>
 struct by_chords {
@@ -70,7 +73,7 @@ struct by_chords {
   static constexpr int own_rows = rows / warps_per_block;
   static constexpr int own_cols = width / warp_size;
 
-  [[nodiscard]] __device__ static word* tile() { return dynamic_shared<word>(); }
+  [[nodiscard]] __device__ static word* tile() { return dynamic_shared<word, chord_memory>(); }
   [[nodiscard]] __device__ static int own_col(int c) { return c * warp_size + lane_id(); }
   [[nodiscard]] __device__ int stride() const { return count == 1 ? 1 : step; }
 
@@ -96,8 +99,8 @@ struct by_chords {
     bordered_image<T> const image = batch.image.layer(corner.layer);
 #pragma unroll 1
     for (int half = 0; half < halves; ++half) {
-      channel_tile<part, 3, own_cols + 1, halves> const parts{dynamic_shared<part>() + half,
-                                                              pitch * halves};
+      channel_tile<part, 3, own_cols + 1, halves> const parts{
+          dynamic_shared<part, chord_memory>() + half, pitch * halves};
       parts.start_load(
           image,
           {image.region.row + corner.row + half * rows + now.a,
@@ -137,7 +140,7 @@ struct by_chords {
             {corner.row + half * rows + warp_id() * own_rows, corner.col + own_col(c) * stride()},
             [&](int r) {
               word const found = halves == 2 ? least[r][c] >> 16 * half & 0xFFFFU : least[r][c];
-              return furrow::saturate<channel_t<Out>>(keys.value(found));
+              return detail::saturate_checked<channel_t<Out>>(keys.value(found));
             });
       }
     }

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <furrow/filter/detail/extreme_of_square.hpp>
+#include <furrow/filter/detail/folding.hpp>
 #include <furrow/filter/detail/sliding_window.hpp>
 #include <furrow/filter/detail/sort_key.hpp>
 #include <furrow/filter/footprint.hpp>
+#include <furrow/kernel/narrowing.hpp>
 #include <vector>
 
 #ifdef __CUDACC__
@@ -29,7 +31,7 @@ struct least_key {
   [[nodiscard]] FURROW_HOST_DEVICE word of(X channel) const { return keys(channel); }
   template <class Y>
   [[nodiscard]] FURROW_HOST_DEVICE Y result(word least) const {
-    return furrow::saturate<Y>(keys.value(least));
+    return detail::saturate_checked<Y>(keys.value(least));
   }
 };
 
@@ -63,7 +65,9 @@ void least_by_chords(public_call const& /*call*/, cpu /*ex*/, filter_batch<T, Ou
 }
 
 template <extreme_end End, class Call, class Ex, int Rank, class T, class Out>
-void extreme_under(filter_arguments<Call, Ex, Rank, T, Out> const& args, chords const& shape) {
+void extreme_under(filter_arguments<Call, Ex, Rank, T, Out> const& args, chords const& given) {
+  if (!args.has_work(bounds_of(given))) return;
+  chords const shape = folded(given, face(args.image.shape()), args.image.mode);
   rect const bounds = bounds_of(shape);
   bool const is_box =
       std::ssize(shape) == bounds.rows &&
@@ -82,7 +86,7 @@ void extreme_under(filter_arguments<Call, Ex, Rank, T, Out> const& args, chords 
     least_key<channel_t<T>> const op{extreme_key<channel_t<T>>(End)};
     return detail::join_boxes<T>(args, bounds, op, op);
   }
-  if (args.has_work(bounds)) detail::least_by_chords(args.call, args.ex, args.batch(), shape, End);
+  detail::least_by_chords(args.call, args.ex, args.batch(), shape, End);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

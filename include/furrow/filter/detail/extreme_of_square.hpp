@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <furrow/filter/detail/filter_arguments.hpp>
+#include <furrow/kernel/narrowing.hpp>
 #include <type_traits>
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -34,7 +35,7 @@ struct extreme_of_square {
   // Small integers are held as ints, and half floats as floats.
   template <class Wide>
   FURROW_HOST_DEVICE static Y result(Wide found) {
-    return furrow::saturate<Y>(static_cast<decltype(detail::as_builtin(X{}))>(found));
+    return detail::saturate_checked<Y>(static_cast<decltype(detail::as_builtin(X{}))>(found));
   }
 
   template <class Wide>

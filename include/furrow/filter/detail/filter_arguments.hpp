@@ -6,6 +6,7 @@
 #include <furrow/core/saturate.hpp>
 #include <furrow/filter/detail/filter_batch.hpp>
 #include <furrow/kernel/sink.hpp>
+#include <furrow/kernel/traced.hpp>
 #include <furrow/stencil/detail/arguments.hpp>
 #include <furrow/stencil/detail/chain.hpp>
 #include <type_traits>

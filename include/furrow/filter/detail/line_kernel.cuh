@@ -8,8 +8,11 @@
 #include <furrow/filter/detail/channel_store.cuh>
 #include <furrow/filter/detail/channel_tile.cuh>
 #include <furrow/filter/detail/thread_sums.cuh>
+#include <furrow/kernel/narrowing.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {
+
+struct line_memory;
 
 template <class T, class Out>
 struct by_lines {
@@ -29,8 +32,8 @@ struct by_lines {
     index2 const origin{image.region.row + corner.row,
                         image.region.col + anchored(weights.size).col + corner.col};
 
-    channel_tile<real, count == 1 ? 4 : 1, count == 1 ? 3 : 9> const tile{dynamic_shared<real>(),
-                                                                          pitch};
+    channel_tile<real, count == 1 ? 4 : 1, count == 1 ? 3 : 9> const tile{
+        dynamic_shared<real, line_memory>(), pitch};
     straight_line<real, count> const line{detail::settled_in_shared(
         tile.words + lines::pixel() * pitch + warp_id() * each * count + lines::channel())};
 
@@ -56,7 +59,7 @@ struct by_lines {
     });
     lines::store_as_rows(sums.at, tile.words, batch.out.layer(corner.layer), face(batch.shape()),
                          {corner.row, corner.col},
-                         [](real sum) { return furrow::saturate<channel_t<Out>>(sum); });
+                         [](real sum) { return detail::saturate_checked<channel_t<Out>>(sum); });
   }
 
  private:

@@ -9,8 +9,11 @@
 #include <furrow/filter/detail/channel_store.cuh>
 #include <furrow/filter/detail/channel_tile.cuh>
 #include <furrow/filter/detail/thread_sums.cuh>
+#include <furrow/kernel/narrowing.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {
+
+struct panel_memory;
 
 template <class T, class Out, weights_shape Shape>
 struct by_panels {
@@ -39,7 +42,7 @@ struct by_panels {
     int const col = thread_id() % width;
 
     real const* const column =
-        detail::settled_in_shared(dynamic_shared<real>() + top * pitch + col);
+        detail::settled_in_shared(dynamic_shared<real, panel_memory>() + top * pitch + col);
 
     auto* const to = detail::settled_in_global(
         detail::channels_in(batch.out.layer(corner.layer), corner.row + top) + corner.col + col);
@@ -52,7 +55,7 @@ struct by_panels {
     thread_sums<T, real, each, Shape> sums(totals);
     sums.compute(weights, [&] {
 #pragma unroll 1
-      for (index2 at{0, 0}; at.row < size.rows; at = next_panel(at)) {
+      for (index2 at{0, 0}; size.rows > at.row; at = next_panel(at)) {
         auto const high = static_cast<int>(lesser<index_t>(size.rows - at.row, run_length));
         auto const wide = static_cast<int>(lesser<index_t>(size.cols - at.col, panel_cols<T, Out>));
         __syncthreads();
@@ -62,8 +65,9 @@ struct by_panels {
                                  straight_line<real, pitch>{column + skipped});
       }
     });
-    detail::store_column<each>(to, batch.out.pitch, own_rows,
-                               [&](int i) { return furrow::saturate<channel_t<Out>>(sums.at[i]); });
+    detail::store_column<each>(to, batch.out.pitch, own_rows, [&](int i) {
+      return detail::saturate_checked<channel_t<Out>>(sums.at[i]);
+    });
   }
 
  private:
@@ -77,7 +81,8 @@ struct by_panels {
   // Returns how far from the start of the tile's rows `part` lies. Is a barrier.
   __device__ __forceinline__ static int load(bordered_image<T> const& image,
                                              channel_rect const& part) {
-    channel_tile<real, 3, width / warp_size + 1> const tile{dynamic_shared<real>(), pitch};
+    channel_tile<real, 3, width / warp_size + 1> const tile{dynamic_shared<real, panel_memory>(),
+                                                            pitch};
     int skipped = -1;
     if constexpr (std::is_same_v<channel_t<T>, real>)
       skipped = tile.start_vectors(image, part, spare);

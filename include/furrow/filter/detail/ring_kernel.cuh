@@ -10,9 +10,12 @@
 #include <furrow/filter/detail/channel_tile.cuh>
 #include <furrow/filter/detail/ring_geometry.hpp>
 #include <furrow/filter/detail/weight_run.cuh>
+#include <furrow/kernel/narrowing.hpp>
 #include <furrow/kernel/warp.cuh>
 
 namespace furrow::detail::inline FURROW_MODE {
+
+struct ring_memory;
 
 template <class T, class Out>
 struct by_ring {
@@ -61,7 +64,7 @@ struct by_ring {
                ring_line<real, ring::ring_pitch>{detail::settled_in_shared(ring_words() + own_col),
                                                  plan.ring_rows, wrapped(next + own_row)});
         detail::store_column<each>(to, batch.out.pitch, has_col ? rows - top : 0, [&](int i) {
-          return furrow::saturate<channel_t<Out>>(sums[i]);
+          return detail::saturate_checked<channel_t<Out>>(sums[i]);
         });
         to = detail::advance_bytes(to, ring::step_rows * batch.out.pitch);
       }
@@ -82,7 +85,7 @@ struct by_ring {
       channel_tile<real, ring::step_rows / warps_per_block, ring::width / warp_size + 1>;
 
   // Shared memory holds the ring, and then a step's pixels.
-  [[nodiscard]] __device__ static real* ring_words() { return dynamic_shared<real>(); }
+  [[nodiscard]] __device__ static real* ring_words() { return dynamic_shared<real, ring_memory>(); }
   [[nodiscard]] __device__ step_tile tile() const {
     return {ring_words() + plan.ring_rows * ring::ring_pitch, plan.pitch};
   }

@@ -3,6 +3,7 @@
 
 #include <furrow/filter/detail/filter_arguments.hpp>
 #include <furrow/filter/detail/running_sum.hpp>
+#include <furrow/kernel/narrowing.hpp>
 #include <type_traits>
 #include <vector>
 
@@ -45,7 +46,7 @@ struct weighted_sum {
         if (is_long && count.is_due(static_cast<int>(rows))) total = detail::carry(sum, total);
       }
     }
-    return furrow::saturate<Y>(is_long ? sum + total : sum);
+    return detail::saturate_checked<Y>(is_long ? sum + total : sum);
   }
 
  private:

@@ -34,7 +34,7 @@ void label_runs(Call const& call, gpu const& ex, tiled_mask const& mask,
   }
   detail::scan_source(
       call, ex, detail::make_source<2>({list}, detail::tuple_of(as_input(roots)), count_roots{}),
-      scan_job<plane<Node>, add_sums>{roots_through, {}, {}});
+      scan_job<plane<Node>, Node, add_sums>{roots_through, {}, {}});
   detail::enqueue(call, ex, by_painting<Node, Leaf>{mask, forest, roots_through.data, job},
                   mask.tiles());
 }
@@ -44,7 +44,7 @@ void label_source(Call const& call, gpu const& ex, Source const& verdicts,
                   label_job<Leaf> const& job) {
   device_scope const scope(call.name, device_of(ex));
   if (verdicts.size() == 0) {
-    return check_call(call.name, cudaMemsetAsync(job.total, 0, sizeof(index_t), ex.stream()));
+    return check_call(call.name, cudaMemsetAsync(job.total, 0, sizeof(index_t), stream_of(ex)));
   }
   scratch_planes<gpu> scratch(call.name, ex);
   auto* const bits =

@@ -18,9 +18,20 @@ struct label_job {
   Leaf to;
   index_t* total;
   connectivity neighbours;
+  bool host_checks;  // whether the caller waits for the total, and throws for it
 
   FURROW_HOST_DEVICE static bool holds(index_t count) {
     return !detail::integer_less(highest<label>, count);
+  }
+
+  // Called by one thread.
+  FURROW_HOST_DEVICE void report(index_t count) const {
+    *total = count;
+    if (holds(count) || host_checks) return;
+    detail::stop(
+        "furrow::label_async: 'mask' has %lld blobs, but the type of 'labels' counts only to %lld; "
+        "use a wider one\n",
+        count, highest<label>);
   }
 };
 
@@ -122,7 +133,7 @@ void label_source(public_call const& call, cpu ex, Source const& verdicts,
   detail::run_map(call, ex, verdicts, detail::sink_into(detail::tuple_of(mask)));
   serial_labelling runs({mask.data, mask.pitch}, verdicts.shape(), scratch);
   runs.join(face(verdicts.given_shape()).rows, job.neighbours);
-  *job.total = runs.number();
+  job.report(runs.number());
   if (job.holds(*job.total)) runs.paint(job.to);
 }
 

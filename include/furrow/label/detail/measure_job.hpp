@@ -21,6 +21,14 @@ FURROW_HOST_DEVICE inline blob joined(blob const& a, blob const& b) {
           a.col_sum + b.col_sum};
 }
 
+template <class Key>
+struct as_key {
+  template <class Label>
+  FURROW_HOST_DEVICE Key operator()(Label label) const {
+    return static_cast<Key>(label);
+  }
+};
+
 // The labels 1 to `last` name the first of `count` blobs. Key is unsigned, so a negative label is
 // higher than any that its type can name.
 template <class Key>
@@ -30,10 +38,21 @@ struct measure_job {
   blob* blobs;
   index_t count;
   Key last;
+  Key last_refused;  // the labels from there up to this one stop the call
   long_divisor layer_rows;
 
+  // Whether a label that is not 0 names a blob.
+  [[nodiscard]] FURROW_HOST_DEVICE bool takes(Key label) const {
+    if (label <= last) return true;
+    if (label > last_refused) return false;
+    detail::stop(
+        "furrow::measure_blobs: there is a label %lld, but 'blobs' has room for only %lld; make "
+        "more room, or pass fw::truncated last to measure only those\n",
+        label, count);
+  }
+
   void put(index2 at, Key label) const {
-    if (label == 0 || label > last) return;
+    if (label == 0 || !takes(label)) return;
     index_t const row = layer_rows.remainder(at.row);
     blobs[label - 1] = joined(blobs[label - 1], {1, {row, at.col, 1, 1}, row, at.col});
   }

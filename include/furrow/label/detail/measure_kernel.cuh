@@ -128,7 +128,7 @@ struct by_measuring {
       for (Key const other : labels) label = greater(label, other);
       if (label == 0) break;
       unsigned const pixels = take(label, labels);
-      if (label <= job.last) blobs.add(label, sums_of_patch(pixels, top, left));
+      if (job.takes(label)) blobs.add(label, sums_of_patch(pixels, top, left));
     }
     __syncthreads();
     blobs.close();
@@ -193,6 +193,7 @@ void measure_source(Call const& call, gpu const& ex, Source const& labels,
                     by_measuring<Source, Key>{labels, job, parts, each, long_divisor(down)},
                     {labels.over.layers * down, ceil_div(patches.cols, each.lanes())});
   }
+  if (job.count == 0) return;
   detail::enqueue(call, ex, by_completing_blobs{parts, job.count},
                   {1, ceil_div(job.count, block_size)});
 }

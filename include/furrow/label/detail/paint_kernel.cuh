@@ -25,7 +25,7 @@ struct by_painting {
     index2 const tile = grid.tile();
     if (tile.row >= grid.tiles.rows) return;
     auto const total = static_cast<index_t>(roots_through[forest.words - 1]);
-    if (tile == index2{} && thread_id() == 0) *job.total = total;
+    if (tile == index2{} && thread_id() == 0) job.report(total);
 
     index2 const word = mask.word_of(tile, thread_id());
     word_runs const own = mask[word];

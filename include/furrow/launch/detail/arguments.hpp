@@ -47,6 +47,8 @@ Param to_parameter([[maybe_unused]] std::size_t position, Arg&& arg) {
         refuse("launch", "kernel argument ", position, " (from 1) is ", arg,
                ", but its parameter holds only ", lowest<Param>, " to ", highest<Param>);
       }
+    } else if constexpr (is_floating<Param>) {
+      detail::require_holds<Param>("launch", "args", arg);
     }
     auto const param = static_cast<Param>(std::forward<Arg>(arg));
     if constexpr (std::is_pointer_v<Param> && !std::is_function_v<std::remove_pointer_t<Param>>) {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <furrow/kernel/joined_writer.cuh>
-#include <furrow/kernel/sampler_mark.hpp>
 #include <furrow/kernel/small_work.hpp>
 #include <furrow/kernel/walk.cuh>
+#include <furrow/view/detail/sampler_mark.hpp>
 #include <type_traits>
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -27,8 +27,8 @@ void walk_map(Call const& call, gpu const& ex, Source from, Sink const& sink) {
   if (is_small_work(from.shape()) || is_thin_work(from.shape(), shape2(1, least_cols))) {
     return detail::walk_elements(call, ex, from, sink);
   }
-  bool const samples = packets::generates && may_hold_sampler<decltype(from.project)> &&
-                       from.shape().rows >= block_size;
+  bool const samples =
+      packets::generates && detail::holds_sampler(from.project) && from.shape().rows >= block_size;
   detail::walk_packets(call, ex, from, sink,
                        samples ? plan_compact_tiles(from.shape(), packets::length, max_steps)
                                : plan_tiles(from.shape(), packets::length, 1, max_steps));

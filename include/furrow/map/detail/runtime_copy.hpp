@@ -45,17 +45,19 @@ inline bool runtime_takes_pitch(char const* function, gpu const& ex, index_t pit
 
 inline void copy_rows(char const* function, gpu const& ex, byte_copy<2> const& bytes) {
   device_scope const scope(function, device_of(ex));
+  relaxed_capture_scope const relaxed;  // a copy of pageable memory waits
   auto const size = [](index_t count) { return static_cast<std::size_t>(count); };
   if (bytes.shape.rows > 1 &&
       runtime_takes_pitch(function, ex, greater(bytes.from.pitch, bytes.to.pitch))) {
-    check_call(function, cudaMemcpy2DAsync(bytes.to.data, size(bytes.to.pitch), bytes.from.data,
-                                           size(bytes.from.pitch), size(bytes.shape.cols),
-                                           size(bytes.shape.rows), cudaMemcpyDefault, ex.stream()));
+    check_call(function,
+               cudaMemcpy2DAsync(bytes.to.data, size(bytes.to.pitch), bytes.from.data,
+                                 size(bytes.from.pitch), size(bytes.shape.cols),
+                                 size(bytes.shape.rows), cudaMemcpyDefault, stream_of(ex)));
     return;
   }
   for (index_t row = 0; row < bytes.shape.rows; ++row) {
     check_call(function, cudaMemcpyAsync(bytes.to.address(row, 0), bytes.from.address(row, 0),
-                                         size(bytes.shape.cols), cudaMemcpyDefault, ex.stream()));
+                                         size(bytes.shape.cols), cudaMemcpyDefault, stream_of(ex)));
   }
 }
 
@@ -111,7 +113,7 @@ inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy<2> co
     bool const uploads = from == cudaMemoryTypeUnregistered && to == cudaMemoryTypeDevice;
     bool const downloads = from == cudaMemoryTypeDevice && to == cudaMemoryTypeUnregistered;
     // A graph could not repeat the host's part.
-    if ((uploads || downloads) && !capture_on(function, ex.stream())) {
+    if ((uploads || downloads) && capture(ex).is_none()) {
       return copy_densely(function, ex, bytes, uploads);
     }
   }
@@ -134,7 +136,8 @@ inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy<3> co
     all.extent = {size(bytes.shape.cols), size(bytes.shape.rows), size(bytes.shape.layers)};
     all.kind = cudaMemcpyDefault;
     device_scope const scope(function, device_of(ex));
-    return check_call(function, cudaMemcpy3DAsync(&all, ex.stream()));
+    relaxed_capture_scope const relaxed;
+    return check_call(function, cudaMemcpy3DAsync(&all, stream_of(ex)));
   }
   for (index_t layer = 0; layer < bytes.shape.layers; ++layer) {
     copy_by_runtime(

@@ -10,17 +10,22 @@
 #include <furrow/kernel/walk.cuh>
 #include <furrow/reduce/detail/fold_threads.cuh>
 #include <furrow/reduce/detail/lines_cpu.hpp>
+#include <furrow/reduce/detail/short_sum.cuh>
+#include <type_traits>
 #include <utility>
 
 namespace furrow::detail::inline FURROW_MODE {
 
 // A tile's results go to the row of job.to that is its own among the tiles.
-template <class Source, class T, class Op, int Length>
+template <class Source, class Job, int Length>
 struct down_columns {
+  using value = typename Job::value;
+  using combine_type = combine_partials<value, typename Job::operation>;
+
   static constexpr int blocks = 0;
 
   Source from;
-  line_job<plane<T>, Op> job;
+  Job job;
   shape2 layer_shape;
   int lane_bits;
   long_divisor tiles_down;  // of a layer
@@ -29,13 +34,13 @@ struct down_columns {
     index2 const tile = grid.tile();
     if (tile.row >= grid.tiles.rows || !detail::indices_fit(from)) return;
     row_threads const self(lane_bits);
-    combine_partials<T, Op> const combine{job.op};
+    combine_type const combine{job.op};
 
     // The last packet moves left, over the one before it, rather than leave the row.
     index_t const col = (tile.col * self.lanes + self.lane) * Length;
     index_t const start = lesser(col, layer_shape.cols - Length);
     bool const has_columns = col < layer_shape.cols;
-    sums mine{};
+    sum_type mine[Length]{};
     if (has_columns) {
       index2 const top{
           tiles_down.remainder(tile.row) * (down() * tuning::serial_sum_elements) + self.index,
@@ -47,16 +52,21 @@ struct down_columns {
       }
     }
 
-    mine = detail::fold_threads<warp_size>(mine, lane_bits, block_bits, [&](sums a, sums const& b) {
+    totals all;
 #pragma unroll
-      for (int i = 0; i < Length; ++i) a.of[i] = combine(a.of[i], b.of[i]);
-      return a;
-    });
+    for (int i = 0; i < Length; ++i) all.of[i] = mine[i].total();
+    all =
+        detail::fold_threads<warp_size>(all, lane_bits, block_bits, [&](totals a, totals const& b) {
+#pragma unroll
+          for (int i = 0; i < Length; ++i) a.of[i] = combine(a.of[i], b.of[i]);
+          return a;
+        });
     if (self.index != 0 || !has_columns) return;
 #pragma unroll
     for (int i = 0; i < Length; ++i) {
-      if (start + i >= col)
-        detail::put(job.to.address(tile.row, start + i), combine(job.init, mine.of[i]).value());
+      if (start + i < col) continue;
+      job.store(tile.row, start + i,
+                combine(job.init, as_partial<value>::on_device(all.of[i])).value());
     }
   }
 
@@ -65,15 +75,17 @@ struct down_columns {
       clamped(tuning::reduce_bytes_in_flight / greater(Source::bytes_read * Length, 1), 1,
               Source::bytes_read == 0 ? 1 : tuning::column_batch);
 
-  struct sums {
-    partial<T> of[Length];
+  using sum_type = short_sum<value, typename Job::operation>;
+
+  struct totals {
+    std::remove_cvref_t<decltype(std::declval<sum_type>().total())> of[Length];
   };
 
   [[nodiscard]] __device__ int down() const { return block_size >> lane_bits; }
 
   template <class Leaves>
-  __device__ __forceinline__ void add_rows(sums& mine, Leaves const& leaves, index2 top) const {
-    combine_partials<T, Op> const combine{job.op};
+  __device__ __forceinline__ void add_rows(sum_type (&mine)[Length], Leaves const& leaves,
+                                           index2 top) const {
     auto const count = static_cast<int>(
         clamped((layer_shape.rows - top.row + down() - 1) >> (block_bits - lane_bits), 0,
                 tuning::serial_sum_elements));
@@ -91,9 +103,8 @@ struct down_columns {
         if (first + b >= count) break;
 #pragma unroll
         for (int i = 0; i < Length; ++i) {
-          mine.of[i] =
-              combine(partial<T>::of_if(b != 0 || first != 0, mine.of[i].value()),
-                      detail::invoke_at<as_partial<T, false>>(from.project, fetched[b], i));
+          mine[i].declare_empty(b == 0 && first == 0);
+          mine[i].add(job.op, detail::invoke_at<as_partial<value>>(from.project, fetched[b], i));
         }
       }
     }
@@ -108,26 +119,25 @@ constexpr int column_lane_bits(index_t rows, index_t packets) {
   return lesser(for_rows, ceil_log2(packets));
 }
 
-template <int Length, class Call, class Source, class T, class Op>
-void walk_columns(Call const& call, gpu const& ex, Source const& from,
-                  line_job<plane<T>, Op> const& job) {
+template <int Length, class Call, class Source, class Job>
+void walk_columns(Call const& call, gpu const& ex, Source const& from, Job const& job) {
   shape3 const shape = detail::layers_shape(from);
   index_t const packets = ceil_div(shape.cols, Length);
   int const lane_bits = column_lane_bits(shape.rows, packets);
   index_t const down = greater<index_t>(
       ceil_div(shape.rows, (block_size >> lane_bits) * tuning::serial_sum_elements), 1);
-  auto const walk_into = [&](line_job<plane<T>, Op> const& to) {
+  auto const walk_into = [&]<class To>(To const& to) {
     detail::enqueue(
         call, ex,
-        down_columns<Source, T, Op, Length>{from, to, face(shape), lane_bits, long_divisor(down)},
+        down_columns<Source, To, Length>{from, to, face(shape), lane_bits, long_divisor(down)},
         {shape.layers * down, ceil_div(packets, 1 << lane_bits)});
   };
   if (down == 1) return walk_into(job);
 
   scratch_planes<gpu> scratch(call.name, ex);
   shape3 const parts_shape{shape.layers, down, shape.cols};
-  stack<T> const parts = scratch.make<T>(parts_shape);
-  walk_into({{parts.data, parts.pitch}, {}, job.op});
+  auto const parts = scratch.make<typename Job::value>(parts_shape);
+  walk_into(job.in_parts(parts.layer(0)));
   detail::walk_columns<1>(call, ex, detail::source_of_leaves(parts_shape, detail::as_input(parts)),
                           job);
 }
@@ -136,13 +146,13 @@ template <class T, int... LeafBytes>
 constexpr int column_packet_length(std::integer_sequence<int, LeafBytes...> /*leaves*/) {
   constexpr int widest = greatest(1, LeafBytes...);
   return clamped(tuning::column_word_bytes / (1 << ceil_log2(widest)), 1,
-                 sizeof(T) <= 8 ? vector_bytes / 2 : 1);
+                 sizeof(T) <= 8 || std::is_same_v<T, wide_sum> ? vector_bytes / 2 : 1);
 }
 
-template <class Call, class Source, class T, class Op>
-void reduce_each_col(Call const& call, gpu const& ex, Source const& from,
-                     line_job<plane<T>, Op> const& job) {
-  constexpr int length = detail::column_packet_length<T>(typename Source::leaf_bytes{});
+template <class Call, class Source, class Job>
+void reduce_each_col(Call const& call, gpu const& ex, Source const& from, Job const& job) {
+  constexpr int length =
+      detail::column_packet_length<typename Job::value>(typename Source::leaf_bytes{});
   if (from.over.layers == 0 || from.shape().cols == 0) return;
   if (from.shape().cols < tuning::reduce_least_cols ||
       is_small_work(from.shape(), tuning::small_column_work))

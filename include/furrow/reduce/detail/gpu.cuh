@@ -9,6 +9,7 @@
 
 #include <cub/block/block_reduce.cuh>
 #include <furrow/core/detail/buffer.hpp>
+#include <furrow/kernel/scratch_buffer.hpp>
 #include <furrow/kernel/small_work.hpp>
 #include <furrow/kernel/walk.cuh>
 #include <furrow/reduce/detail/sink.hpp>
@@ -43,14 +44,14 @@ void reduce_packets(Call const& call, gpu const& ex, Source const& from, Sink co
   detail::walk_packets(call, ex, from, sink, plan_tiles(shape, length, min_steps, max_steps));
 }
 
-template <class T, class Op>
-class writer<reduction_sink<T, Op>> : public summing_writer<T, Op> {
+template <class T, class Op, class Result>
+class writer<reduction_sink<T, Op, Result>> : public summing_writer<T, Op> {
  public:
   template <class Call, class Enqueue>
-  static void around_kernel(Call const& call, gpu const& ex, reduction_sink<T, Op>& sink,
+  static void around_kernel(Call const& call, gpu const& ex, reduction_sink<T, Op, Result>& sink,
                             index_t tiles, Enqueue enqueue) {
     index_t const bytes = tiles == 1 ? 0 : tiles * size_of<partial<T>>;
-    buffer const scratch = buffer::allocate(call.name, ex, bytes, memory_use::scratch);
+    scratch_buffer const scratch(call.name, ex, bytes);
     sink.partials = scratch.data<partial<T>>();
     enqueue();
     if (tiles == 1) return;
@@ -58,7 +59,7 @@ class writer<reduction_sink<T, Op>> : public summing_writer<T, Op> {
     detail::reduce_packets(call, ex, detail::source_of_leaves({1, tiles}, sums), sink);
   }
 
-  __device__ explicit writer(reduction_sink<T, Op> const& sink)
+  __device__ explicit writer(reduction_sink<T, Op, Result> const& sink)
       : summing_writer<T, Op>(sink.op), sink_(sink) {
     if (sink.partials != nullptr) admit_next_kernel();
   }
@@ -71,12 +72,13 @@ class writer<reduction_sink<T, Op>> : public summing_writer<T, Op> {
     if (sink_.partials != nullptr) {
       sink_.partials[tile] = sum;
     } else {
-      detail::put(sink_.result, this->combine()(partial<T>::of(sink_.init), sum).value());
+      detail::put(sink_.result, detail::as_total<Result>(
+                                    this->combine()(partial<T>::of(sink_.init), sum).value()));
     }
   }
 
  private:
-  reduction_sink<T, Op> const& sink_;
+  reduction_sink<T, Op, Result> const& sink_;
 };
 
 // Whether a sink that stores nothing is better served by single elements than by packets.

@@ -12,6 +12,8 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+struct histogram_memory;
+
 template <class Bin, class Weight>
 class writer<histogram_sink<Bin, Weight>> : public unstored_writer {
   using sink_type = histogram_sink<Bin, Weight>;
@@ -49,14 +51,26 @@ class writer<histogram_sink<Bin, Weight>> : public unstored_writer {
     for (int bin = thread_id(); bin < sink_.own_bins; bin += block_size) {
       Weight sum = 0;
       // Each lane starts at a copy of its own, and so in another bank.
-      for (int c = 0; c < sink_.copies; ++c)
-        sum += counters()[bin * sink_.copies + ((bin + c) & (sink_.copies - 1))];
-      if (sum != 0) atomicAdd(sink_.totals + bin, sum);
+      for (int c = 0; c < sink_.copies; ++c) {
+        sum = sink_.add(static_cast<Bin>(bin), sum,
+                        counters()[bin * sink_.copies + ((bin + c) & (sink_.copies - 1))]);
+      }
+      if (sum != 0) add_atomically(static_cast<Bin>(bin), sink_.totals + bin, sum);
     }
   }
 
  private:
-  __device__ static Weight* counters() { return detail::dynamic_shared<Weight>(); }
+  __device__ static Weight* counters() {
+    return detail::dynamic_shared<Weight, histogram_memory>();
+  }
+
+  // The sum is made again from the counter's old value, only to see whether it wrapped.
+  template <class Counter>
+  __device__ __forceinline__ void add_atomically(Bin bin, Counter* counter, Weight weight) const {
+    using word = std::conditional_t<is_floating<Weight>, double, unsigned_counter<Counter>>;
+    word const before = atomicAdd(reinterpret_cast<word*>(counter), static_cast<word>(weight));
+    static_cast<void>(sink_.add(bin, before, weight));
+  }
 
   template <int Length>
   __device__ __forceinline__ void add(values<Length> const& all) const {
@@ -67,7 +81,8 @@ class writer<histogram_sink<Bin, Weight>> : public unstored_writer {
       auto const bin_bytes = static_cast<unsigned>(sink_.copies * size_of<Weight>);
 #pragma unroll
       for (vote_type const& each : all.at) {
-        atomicAdd(
+        add_atomically(
+            each.bin,
             detail::advance_bytes(mine, static_cast<unsigned>(lesser(each.bin, spare)) * bin_bytes),
             each.weight);
       }
@@ -76,9 +91,10 @@ class writer<histogram_sink<Bin, Weight>> : public unstored_writer {
       Weight sum = 0;
 #pragma unroll
       for (int i = 0; i < Length; ++i) {
-        sum += all.at[i].weight;
+        sum = sink_.add(all.at[i].bin, sum, all.at[i].weight);
         if (i + 1 < Length && all.at[lesser(i + 1, Length - 1)].bin == all.at[i].bin) continue;
-        if (all.at[i].bin <= sink_.last_bin) atomicAdd(sink_.totals + all.at[i].bin, sum);
+        if (all.at[i].bin <= sink_.last_bin)
+          add_atomically(all.at[i].bin, sink_.totals + all.at[i].bin, sum);
         sum = 0;
       }
     }

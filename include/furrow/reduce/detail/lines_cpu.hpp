@@ -13,17 +13,29 @@ namespace furrow::detail::inline FURROW_MODE {
 
 // A row's result goes to to(row, 0), and a column's to to(layer, col). Without an `init`, no line
 // is empty.
-template <class Leaf, class Op>
+template <class Leaf, class Sum, class Op>
 struct line_job {
-  using value = typename Leaf::value_type;
-  using sum_type = running_sum<value, Op, false>;
+  using value = Sum;
+  using operation = Op;
+  using sum_type = running_sum<value, Op>;
 
   Leaf to;
   partial<value> init;
   Op op;
 
   [[nodiscard]] sum_type start() const { return {std::addressof(op)}; }
-  static constexpr bool is_exact = std::is_integral_v<value>;
+  static constexpr bool is_exact = reduction_sink<Sum, Op>::is_exact;
+
+  // The job of an earlier pass, which leaves its sums as they are in `parts`.
+  template <class Parts>
+  [[nodiscard]] line_job<Parts, Sum, Op> in_parts(Parts const& parts) const {
+    return {parts, {}, op};
+  }
+
+  // Stores a line's sum, of which `init` is already part.
+  FURROW_ACCESSOR void store(index_t row, index_t col, Sum const& total) const {
+    detail::put(to.address(row, col), detail::as_total<typename Leaf::value_type>(total));
+  }
 
   void finish(index2 at, sum_type const& line) const {
     line.store_after(init, to.address(at.row, at.col));
@@ -36,9 +48,8 @@ shape3 layers_shape(Source const& from) {
                             : shape3{1, from.shape().rows, from.shape().cols};
 }
 
-template <class Source, class T, class Op>
-void reduce_each_row(public_call const& /*call*/, cpu /*ex*/, Source const& from,
-                     line_job<stack<T>, Op> const& job) {
+template <class Source, class Job>
+void reduce_each_row(public_call const& /*call*/, cpu /*ex*/, Source const& from, Job const& job) {
   index_t const rows = from.shape().rows;
   index_t const cols = from.shape().cols;
   index_t const rows_each = ceil_div(tuning::max_chunk_elements, greater<index_t>(cols, 1));
@@ -77,10 +88,9 @@ struct column_sums {
   }
 };
 
-template <class Source, class T, class Op>
-void reduce_each_col(public_call const& /*call*/, cpu /*ex*/, Source const& from,
-                     line_job<plane<T>, Op> const& job) {
-  using sums_type = column_sums<line_job<plane<T>, Op>>;
+template <class Source, class Job>
+void reduce_each_col(public_call const& /*call*/, cpu /*ex*/, Source const& from, Job const& job) {
+  using sums_type = column_sums<Job>;
   shape3 const shape = detail::layers_shape(from);
   index_t const strips = ceil_div(shape.cols, sums_type::count);
   sums_type none;

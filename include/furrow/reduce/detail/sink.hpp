@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <furrow/core/detail/element.hpp>
+#include <furrow/kernel/accumulate.hpp>
 #include <furrow/kernel/invoke.hpp>
 #include <furrow/kernel/partial.hpp>
 #include <furrow/kernel/tuning.hpp>
@@ -14,40 +15,30 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A value as a partial result of its own. A T that an `init` has chosen may be too narrow by
-// mistake.
-template <class T, bool OfInit = true>
+// A value as a partial result of its own.
+template <class T>
 struct as_partial {
   using type = partial<T>;
 
   template <class Value>
   static type on_host(Value const& value) {
-    check(value);
     return type::of(as_value<T>::on_host(value));
   }
+
 #ifdef __CUDACC__
   template <class Value>
   __device__ __forceinline__ static type on_device(Value const& value) {
-    check(value);
     return type::of(as_value<T>::on_device(value));
   }
+
   __device__ __forceinline__ static type on_device(type const& value) { return value; }
 #endif
-
- private:
-  template <class Value>
-  FURROW_ACCESSOR static void check([[maybe_unused]] Value const& value) {
-    if constexpr (OfInit) {
-      detail::check_holds<T>(value,
-                             "furrow::reduce: the type of 'init' cannot hold the item %.17g\n");
-    }
-  }
 };
 
 // A sum on the CPU. Not a partial, whose words would be stored one by one and loaded together.
-template <class T, class Op, bool OfInit = true>
+template <class T, class Op>
 struct running_sum {
-  using form = as_partial<T, OfInit>;
+  using form = as_partial<T>;
 
   std::remove_reference_t<Op> const* op;
   bool present = false;
@@ -66,24 +57,26 @@ struct running_sum {
   }
 
   // Stores `init`, if there is one, combined with this sum.
-  void store_after(partial<T> const& init, T* to) const {
+  template <class Result>
+  void store_after(partial<T> const& init, Result* to) const {
     running_sum whole{op};
     if (init.present != 0) whole.add(init.value());
     whole.merge(*this);
-    detail::put(to, whole.value());
+    detail::put(to, detail::as_total<Result>(whole.value()));
   }
 };
 
-template <class T, class Op>
+// Combines Ts, and stores their total as a Result.
+template <class T, class Op, class Result = T>
 struct reduction_sink {
   using form = as_partial<T>;
   using stored_bytes = std::integer_sequence<int>;
   static constexpr int bytes_in_flight = tuning::reduce_bytes_in_flight;
   static constexpr int elements_each = tuning::reduce_elements_each;
-  static constexpr bool is_exact = std::is_integral_v<T>;
+  static constexpr bool is_exact = std::is_integral_v<T> || std::is_same_v<T, wide_sum>;
   static constexpr int bytes = 0;  // as a leaf of an output
 
-  T* result;
+  Result* result;
   partial<T>* partials;  // on the GPU, one for each tile; null if there is only one
   T init;
   Op op;
@@ -98,13 +91,16 @@ struct reduction_sink {
   }
 };
 
-template <class Ex, class T, class Op, class Held = held_function<Ex, Op>>
-auto reduction_into(T* result, T const& init, Op const& op) {
+// The sink of a reduction to a T. `result` is one of those, or the sum that has yet to become one.
+template <class Ex, class T, class Op, class Held = held_function<Ex, Op>, class Result, class Init>
+auto reduction_into(char const* function, Result* result, Init const& init, Op const& op) {
   detail::require_operation<Ex, T, Op>();
-  return reduction_sink<T, Held>{result, nullptr, init, op};
+  using way = accumulator<T, Held>;
+  return reduction_sink<typename way::sum, typename way::operation, Result>{
+      result, nullptr, way::initial(function, init).value(), way::operation_of(op)};
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE
 
-template <class T, class Op>
-inline constexpr bool furrow::detail::is_sink<furrow::detail::reduction_sink<T, Op>> = true;
+template <class T, class Op, class Result>
+inline constexpr bool furrow::detail::is_sink<furrow::detail::reduction_sink<T, Op, Result>> = true;

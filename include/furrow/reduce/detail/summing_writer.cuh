@@ -4,8 +4,9 @@
 
 #include <cuda_runtime.h>
 
-#include <furrow/kernel/partial.hpp>
 #include <furrow/kernel/writer.cuh>
+#include <furrow/reduce/detail/short_sum.cuh>
+#include <furrow/reduce/detail/sink.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {
 
@@ -13,7 +14,7 @@ template <class T, class Op>
 class summing_writer : public unstored_writer {
  public:
   template <int Length>
-  using values = partial<T>;
+  using values = short_sum<T, Op>;
 
   __device__ explicit summing_writer(Op const& op) : combine_{op} {}
 
@@ -22,20 +23,22 @@ class summing_writer : public unstored_writer {
   }
 
   template <int Length>
-  __device__ __forceinline__ void collect(partial<T>& sum, int i, partial<T> const& value) const {
-    sum = i == 0 ? value : combine_(sum, value);
+  __device__ __forceinline__ void collect(values<Length>& sum, int i,
+                                          partial<T> const& value) const {
+    if (i == 0) sum = {};
+    sum.add(combine_.op, value);
   }
 
   template <class Kernel, int Length, bool Leads = true>
   __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 first, int k,
-                                             int count, partial<T> const& sum) {
-    if (k < count) put(first, sum);
+                                             int count, values<Length> const& sum) {
+    if (k < count) put(first, as_partial<T>::on_device(sum.total()));
   }
 
   template <int Length, int Rows>
-  __device__ __forceinline__ void put_patch(index2 at, partial<T> const (&rows)[Rows]) {
+  __device__ __forceinline__ void put_patch(index2 at, values<Length> const (&rows)[Rows]) {
 #pragma unroll
-    for (partial<T> const& sum : rows) put(at, sum);
+    for (auto const& sum : rows) put(at, as_partial<T>::on_device(sum.total()));
   }
 
  protected:

@@ -49,7 +49,7 @@ class expanding_tile {
   // Turns the counts into starts, as seen from the tile's item `first`. Is a barrier.
   __device__ __forceinline__ void find_starts(index_t first) const {
     index_t start = before_thread_ - first;
-    if (start >= 0 && total_ - first <= far) {
+    if (start >= 0 && total_ - first <= beyond_tile) {
       auto near_start = static_cast<int>(start);
       counts_.replace_own([&](bool /*is_first*/, Count count) {
         int const own = near_start;
@@ -61,11 +61,11 @@ class expanding_tile {
         index_t const own = start;
         start = add(start, count);
         if (own < 0 && start > 0) shared_.skipped = -own;
-        return static_cast<Count>(clamped(own, 0, far));
+        return static_cast<Count>(clamped(own, 0, beyond_tile));
       });
     }
     __syncthreads();
-    if (warp_id() == 0) shared_.starts.data()[size_ + lane_id()] = far;
+    if (warp_id() == 0) shared_.starts.data()[size_ + lane_id()] = beyond_tile;
     __syncthreads();
   }
 
@@ -94,7 +94,7 @@ class expanding_tile {
   }
 
  private:
-  static constexpr int far = INT32_MAX;
+  static constexpr int beyond_tile = INT32_MAX;
 
   // A thread's counts of 32 bits cannot overflow.
   __device__ static index_t add(index_t sum, Count count) {

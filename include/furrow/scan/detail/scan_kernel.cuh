@@ -12,9 +12,10 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-template <class Source, class Leaf, class Op>
+template <class Source, class Job>
 struct by_scanning {
-  using value = typename Leaf::value_type;
+  using value = typename Job::value;
+  using operation = typename Job::operation;
   using input_type = scanned_source<Source, value>;
   using queue_type = tile_queue<Source::is_counted>;
   // A larger value takes more registers at every step.
@@ -22,8 +23,8 @@ struct by_scanning {
       queue_type::blocks(greater(tuning::scan_blocks - (size_of<value> - 1) / 4, 1));
 
   input_type input;
-  scan_job<Leaf, Op> job;
-  grouped_look_back<value, Op> earlier;
+  Job job;
+  grouped_look_back<value, operation> earlier;
   queue_type queue;
 
   __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
@@ -34,7 +35,7 @@ struct by_scanning {
  private:
   __device__ __forceinline__ void take(index_t tile) const {
     __shared__ tile_storage<value, input_type::tile_values> shared;
-    combine_partials<value, Op> const combine{job.op};
+    combine_partials<value, operation> const combine{job.op};
     bool const is_exclusive = job.init.present != 0;
 
     warp_values<Source, value> const values(input, tile, shared.data());
@@ -63,13 +64,37 @@ struct by_scanning {
       return is_first && is_exclusive ? carry.value()
                                       : combine(carry, partial<value>::of(own)).value();
     });
+    if constexpr (Job::checks_steps) {
+      check_steps(values, tile, carry.present != 0 ? carry.value() : 0,
+                  lane_id() != 0 ? prefix.before_lane.value() : 0, sum.value());
+    }
+  }
+
+  // The lane's values are sums from its warp's start, which is at `carry`. They run from `first`,
+  // before its own items, to `last`, after them.
+  __device__ __forceinline__ void check_steps(warp_values<Source, value> const& values,
+                                              index_t tile, value carry, value first,
+                                              value last) const {
+    bool const is_exclusive = job.init.present != 0;
+    value before = job.op(carry, first);
+    bool overflows = false;
+    auto const step_to = [&](value own) {
+      value const after = job.op(carry, own);
+      overflows |= Job::overflows(before, after);
+      before = after;
+    };
+    values.for_each_own(
+        [&](bool is_first, value own) { step_to(is_first && is_exclusive ? first : own); });
+    // An exclusive scan's next output is that of the next lane, if there is one.
+    index_t const next = (tile * block_size + thread_id() + 1) * input_type::thread_values;
+    if (is_exclusive && next < input.size()) step_to(last);
+    if (overflows) Job::stop_for_overflow();
   }
 };
 
-template <class Call, class Source, class Leaf, class Op>
-void scan_source(Call const& call, gpu const& ex, Source const& from,
-                 scan_job<Leaf, Op> const& job) {
-  using body = by_scanning<Source, Leaf, Op>;
+template <class Call, class Source, class Job>
+void scan_source(Call const& call, gpu const& ex, Source const& from, Job const& job) {
+  using body = by_scanning<Source, Job>;
   typename body::input_type const input{from};
   index_t const tiles = input.most_tiles(call.name);
   tile_scratch<Source::is_counted> const scratch(call.name, ex,

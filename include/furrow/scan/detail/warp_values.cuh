@@ -7,6 +7,7 @@
 #include <cuda_runtime.h>
 
 #include <furrow/core/detail/long_divisor.hpp>
+#include <furrow/kernel/accumulate.hpp>
 #include <furrow/kernel/async_copy.cuh>
 #include <furrow/kernel/walk.cuh>
 #include <type_traits>
@@ -108,12 +109,15 @@ class warp_values {
   // A barrier lies between this and replace_own.
   template <class Leaf, class Finish>
   __device__ __forceinline__ void store(Leaf const& to, Finish finish) const {
-    T* const first = to.address(start_.row, start_.col);
-    if (!is_whole_ || !packet<T, length>::is_aligned(first, packet<T, length>::width)) {
+    using output = typename Leaf::value_type;
+    using stored = packet<output, length>;
+    output* const first = to.address(start_.row, start_.col);
+    if (!is_whole_ || !stored::is_aligned(first, stored::width)) {
 #pragma unroll 2
       for (int i = lane_id(); i < count_; i += warp_size) {
         index2 const at = position(i);
-        detail::put(to.address(at.row, at.col), finish(i == 0, values_[i]));
+        detail::put(to.address(at.row, at.col),
+                    detail::as_total<output>(finish(i == 0, values_[i])));
       }
       return;
     }
@@ -121,10 +125,12 @@ class warp_values {
     for (int k = 0; k < depth; ++k) {
       int const offset = (k * warp_size + lane_id()) * length;
       packet<T, length> held;
-      packet<T, length> finished;
+      stored finished;
       held.load_aligned(values_ + offset);
 #pragma unroll
-      for (int i = 0; i < length; ++i) finished.set(i, finish(i == 0 && offset == 0, held[i]));
+      for (int i = 0; i < length; ++i) {
+        finished.set(i, detail::as_total<output>(finish(i == 0 && offset == 0, held[i])));
+      }
       finished.store_words(first + offset);
     }
   }
@@ -156,7 +162,8 @@ class warp_values {
     Source const& from = input_.from;
     auto const leaves = detail::cursors(from.leaves, start_.row, start_.col);
     auto const offset = [](int k) { return (k * warp_size + lane_id()) * length; };
-    if constexpr (std::is_same_v<decltype(leaves), tuple<T const*> const> && is_plain<Source>) {
+    if constexpr (std::is_same_v<decltype(leaves), tuple<T const*> const> && is_plain<Source> &&
+                  !std::is_same_v<T, bool>) {
       if (T const* const first = detail::item<0>(leaves);
           packet<T, length>::is_aligned(first, packet<T, length>::width)) {
 #pragma unroll

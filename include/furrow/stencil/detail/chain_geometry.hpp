@@ -146,16 +146,17 @@ struct chain_grid {
 };
 
 // Whether the tiles that cover `region` hold at most `most` times its pixels, or so few,
-// up to `small`, that launches cost more than idle threads do.
+// up to `few_pixels`, that launches cost more than idle threads do.
 template <class Shape = shape2, class Part = rect>
 constexpr bool fills_tiles(chain_shape const& each, Shape image, Part region, double most,
-                           index_t small = tuning::small_chain_pixels) {
+                           index_t few_pixels = tuning::small_chain_pixels) {
   auto const wanted = size_of_part(region);
   if (count_of(wanted) == 0 || !each.fits(face(image))) return false;
   shape2 const tiles = chain_tiling(each, face(image), face(region)).tiles();
   index_t const held =
       layers_of(wanted) * tiles.rows * each.rows.size() * tiles.cols * each.cols.size();
-  return held <= small || static_cast<double>(held) <= most * static_cast<double>(count_of(wanted));
+  return held <= few_pixels ||
+         static_cast<double>(held) <= most * static_cast<double>(count_of(wanted));
 }
 
 }  // namespace furrow::detail

@@ -83,12 +83,12 @@ bool drain_chain(Call const& call, gpu const& ex, Chain const& chain, Input cons
     if constexpr (each.rows.owned() > 0 && each.cols.owned() > 0 &&
                   each.rows.size() * each.cols.size() <=
                       tuning::max_chain_overlap * each.rows.owned() * each.cols.owned()) {
-      constexpr index_t small =
+      constexpr index_t few_pixels =
           dimensions == 3 ? tuning::small_batch_chain_pixels : tuning::small_chain_pixels;
       double const most_overlap = paying_overlap(body::needs, count_of(size_of_part(region)),
-                                                 Sink::stored_bytes::size() != 0, small);
+                                                 Sink::stored_bytes::size() != 0, few_pixels);
       if (detail::has_no_regions(input) &&
-          fills_tiles(each, input.given_shape(), region, most_overlap, small)) {
+          fills_tiles(each, input.given_shape(), region, most_overlap, few_pixels)) {
         chain_grid<dimensions> const tiling(each, input.given_shape(), region);
         detail::drain(call, ex, body{sink, tiling, chain}, tiling.tiles(),
                       2 * body::plan.exchange_bytes);

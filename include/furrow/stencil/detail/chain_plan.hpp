@@ -129,13 +129,13 @@ constexpr chain_plan plan_steps(chain_needs const& needs, int registers) {
 // bytes are bound by their instructions even as separate calls, so two of them into memory gain
 // only the launch that they save.
 constexpr double paying_overlap(chain_needs const& needs, index_t pixels, bool stores,
-                                index_t small) {
+                                index_t few_pixels) {
   int const taps = (2 * needs.row_radius + 1) * (2 * needs.col_radius + 1);
   double const hidden = stores && needs.widest == 1 && needs.col_stages > 1
                             ? 1
                             : tuning::hidden_taps_per_byte * greater(needs.widest, 1) / taps;
   return lesser(tuning::max_chain_overlap, hidden) +
-         static_cast<double>(small) / static_cast<double>(greater<index_t>(pixels, 1));
+         static_cast<double>(few_pixels) / static_cast<double>(greater<index_t>(pixels, 1));
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -26,9 +26,9 @@ void run_stencil(Call const& call, gpu const& ex, stencil_source<Rank, T, Reach,
 
   constexpr patch_tiling plan = patch_plan<Rank, T, Reach, F, typename Sink::stored_bytes>;
   if constexpr (plan.patch_rows != 0) {
-    using near = by_pixels<Rank, T, Reach, F, Sink>;
-    if (detail::suits_pixels(from.shape(), plan) && near::applies(from.image)) {
-      detail::drain(call, ex, near{sink, from}, pixel_tiles);
+    using pixels = by_pixels<Rank, T, Reach, F, Sink>;
+    if (detail::suits_pixels(from.shape(), plan) && pixels::applies(from.image)) {
+      detail::drain(call, ex, pixels{sink, from}, pixel_tiles);
     } else {
       by_patches<Rank, T, Reach, F, Sink> const body{sink, from};
       detail::drain(call, ex, body, body.tiles());

@@ -24,6 +24,10 @@ struct between {
       Coordinate const below = std::floor(finite);
       pixel = static_cast<index_t>(below);
       fraction = static_cast<Real>(finite - below);
+      if (fraction == 1) {  // by rounding
+        ++pixel;
+        fraction = 0;
+      }
     } else if constexpr (is_floating<Coordinate>) {
       *this = between(static_cast<float>(coordinate));
     } else {

@@ -37,12 +37,13 @@ struct followed_by {
 
   template <class Form, class... Args>
   [[nodiscard]] typename Form::type on_host(Args const&... args) const {
-    return detail::invoke_on_host<Form>(next, detail::invoke_on_host<as_value<T>>(f, args...));
+    return detail::invoke_on_host<Form>(next, detail::invoke_on_host<as_element<T>>(f, args...));
   }
 #ifdef __CUDACC__
   template <class Form, class... Args>
   __device__ __forceinline__ typename Form::type on_device(Args const&... args) const {
-    return detail::invoke_on_device<Form>(next, detail::invoke_on_device<as_value<T>>(f, args...));
+    return detail::invoke_on_device<Form>(next,
+                                          detail::invoke_on_device<as_element<T>>(f, args...));
   }
 #endif
 };
@@ -55,6 +56,8 @@ inline constexpr bool is_stencil<lazy_stencil<T, Source, Reach, F>> = true;
 template <class T, class Source, class Reach, class F>
 inline constexpr bool is_layered<lazy_stencil<T, Source, Reach, F>> = Source::has_layers;
 
+template <class T, class Source, class Reach, class F>
+inline constexpr int planes_under<lazy_stencil<T, Source, Reach, F>> = Source::planes_read;
 template <class T, class F, class Next>
 inline constexpr bool is_composite<followed_by<T, F, Next>> = true;
 

@@ -17,6 +17,8 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+struct march_memory;
+
 template <class Members, class F, class... Ts>
 struct by_marching;
 
@@ -91,8 +93,8 @@ struct by_marching<std::index_sequence<K...>, F, Ts...> {
   template <std::size_t I>
   __device__ __forceinline__ auto share(place_type const& place) const {
     constexpr int before = ((K < I ? item_t<K, shared_members>::layer_bytes : 0) + ...);
-    return item_t<I, shared_members>(dynamic_shared<unsigned char>() + slots * before, slots, place,
-                                     volume.mode,
+    return item_t<I, shared_members>(dynamic_shared<unsigned char, march_memory>() + slots * before,
+                                     slots, place, volume.mode,
                                      detail::member_of<I, sizeof...(K)>(volume.outside));
   }
 

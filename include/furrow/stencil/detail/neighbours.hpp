@@ -68,7 +68,7 @@ class neighbours {
       index2 const at =
           map_position({index_.row + drow, index_.col + dcol}, *edges_.shape, *edges_.mode);
       if (!is_pixel(at)) return *edges_.outside;
-      return *detail::advance_bytes(pixels_, at.row * pitch_ + at.col * stride_);
+      return detail::read(*detail::advance_bytes(pixels_, at.row * pitch_ + at.col * stride_));
     }
     T const* const row = detail::advance_bytes(pixels_, drow * pitch_);
 #ifdef __CUDA_ARCH__
@@ -76,13 +76,14 @@ class neighbours {
       if (how_ != picking::none) return pick(row, phase_ + static_cast<int>(dcol));
     }
 #endif
-    if (stride_ != size_of<T>) return *detail::advance_bytes(row, (phase_ + dcol) * stride_);
-    return row[phase_ + dcol];
+    if (stride_ != size_of<T>)
+      return detail::read(*detail::advance_bytes(row, (phase_ + dcol) * stride_));
+    return detail::read(row[phase_ + dcol]);
   }
 
   // The pixel that lies `bytes` from the centre. Only for in_rows.
   [[nodiscard]] FURROW_HOST_DEVICE T at_offset(int bytes) const {
-    return *detail::advance_bytes(pixels_, bytes);
+    return detail::read(*detail::advance_bytes(pixels_, bytes));
   }
 
  private:
@@ -130,7 +131,7 @@ class neighbours {
       }
       parts.at[i] = static_cast<std::remove_reference_t<decltype(parts.at[i])>>(part);
     }
-    return __builtin_bit_cast(T, parts);
+    return detail::bit_cast<T>(parts);
   }
 #endif
 

@@ -84,8 +84,9 @@ __device__ __forceinline__ auto leaf_patch(Tile& tile, lazy_stencil<T, Source, R
                                            margins margin) {
   auto const values = patch_values(tile, of, margin);
   patch_pixels<T, fixed_reach<0>, Tile::patch_rows, Tile::patch_cols> patch{};
-  detail::for_each_needed(
-      tile, margin, [&](int y, int x) { patch.set(y, x, values.template at<as_value<T>>(y, x)); });
+  detail::for_each_needed(tile, margin, [&](int y, int x) {
+    patch.set(y, x, values.template at<as_element<T>>(y, x));
+  });
   return patch;
 }
 

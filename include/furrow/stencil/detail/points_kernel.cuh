@@ -4,6 +4,7 @@
 
 #include <cuda_runtime.h>
 
+#include <furrow/kernel/count_check.hpp>
 #include <furrow/kernel/enqueue.cuh>
 #include <furrow/kernel/row_threads.cuh>
 #include <furrow/kernel/warp.cuh>
@@ -21,6 +22,7 @@ struct by_points {
   tile_shape each;
 
   __device__ void run(tile_grid const& grid) const {
+    if (job.count.limit != nullptr && !count_fits(job.count)) return;
     row_threads const self(each.lane_bits);
     index_t const k = grid.tile().col * self.lanes + self.lane;
     if (k >= job.taps.size() || grid.tile().row >= grid.tiles.rows) return;

@@ -12,6 +12,8 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+struct exchange_memory;
+
 // Where a thread's patch lies in the image.
 template <int Rows, int Cols>
 struct patch_place {
@@ -86,7 +88,8 @@ class register_tile : public patch_place<Rows, Cols> {
   __device__ __forceinline__ void exchange_rows(Held& held) {
     using line = packet<T, Cols>;
     static_assert(2 * Radius * block_size * line::bytes <= ExchangeBytes);
-    unsigned char* const room = dynamic_shared<unsigned char>() + half_ * ExchangeBytes;
+    unsigned char* const room =
+        dynamic_shared<unsigned char, exchange_memory>() + half_ * ExchangeBytes;
     half_ ^= 1;
     // The top rows of a patch, then its bottom rows.
     auto const place = [&](int which, int warps_down) {

@@ -22,13 +22,13 @@ struct near_pattern {
   tap taps[pattern::max_size];
 
   static std::optional<near_pattern> of(pattern const& whole) {
-    near_pattern near{static_cast<int>(whole.size()), bounds_of(whole), {}};
-    if (greater(near.bounds.rows, near.bounds.cols) > max_side) return std::nullopt;
-    for (int k = 0; k < near.size; ++k) {
-      near.taps[k] = {static_cast<std::uint8_t>(whole[k].row - near.bounds.row),
-                      static_cast<std::uint8_t>(whole[k].col - near.bounds.col)};
+    near_pattern made{static_cast<int>(whole.size()), bounds_of(whole), {}};
+    if (greater(made.bounds.rows, made.bounds.cols) > max_side) return std::nullopt;
+    for (int k = 0; k < made.size; ++k) {
+      made.taps[k] = {static_cast<std::uint8_t>(whole[k].row - made.bounds.row),
+                      static_cast<std::uint8_t>(whole[k].col - made.bounds.col)};
     }
-    return near;
+    return made;
   }
 };
 

@@ -12,13 +12,15 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+struct sample_memory;
+
 // Where each tap lies from the corner of the pattern's bounds, in a tile of that pitch. In shared
 // memory, because lanes look up different taps. Usable after the next barrier.
 template <class Kernel>
-__device__ std::uint16_t const* tap_offsets(near_pattern const& near, int pitch) {
+__device__ std::uint16_t const* tap_offsets(near_pattern const& compact, int pitch) {
   __shared__ std::uint16_t offsets[pattern::max_size];
-  for (int k = thread_id(); k < near.size; k += block_size) {
-    offsets[k] = static_cast<std::uint16_t>(near.taps[k].row * pitch + near.taps[k].col);
+  for (int k = thread_id(); k < compact.size; k += block_size) {
+    offsets[k] = static_cast<std::uint16_t>(compact.taps[k].row * pitch + compact.taps[k].col);
   }
   return offsets;
 }
@@ -31,7 +33,7 @@ struct by_columns {
   stored_image<Rank, T> images;
   leaf_t<memory_name<Rank, T>> outputs;
   sample_tiling tiles;
-  near_pattern near;
+  near_pattern compact;
   through_layers<Rank> tile_rows{tiles.plan.tiles.rows};
 
   template <class Kernel>
@@ -43,7 +45,7 @@ struct by_columns {
     bordered_image<T> const& image = detail::in_layer<Rank>(images, place.layer);
     plane<T> const& out = detail::in_layer<Rank>(outputs, place.layer);
     int const rows = static_cast<int>(lesser<index_t>(image.region.rows - first_row, tiles.rows));
-    row_share<length> const share(tiles.plan.each, tile.col, image.region.cols * near.size,
+    row_share<length> const share(tiles.plan.each, tile.col, image.region.cols * compact.size,
                                   elements_to_align(address_of(out.data), size_of<T>, length));
     if (share.packets != 0) write_packets<Kernel>(image, out, share, first_row, rows);
     write_edges(image, out, share, first_row, rows);
@@ -53,25 +55,25 @@ struct by_columns {
   template <class Kernel>
   __device__ void write_packets(bordered_image<T> const& image, plane<T> const& out,
                                 row_share<length> const& share, index_t first_row, int rows) const {
-    index_t const first_pixel = share.first_col / near.size;
-    auto const first_tap = static_cast<int>(share.first_col - first_pixel * near.size);
-    int const pixels = ceil_div(first_tap + share.packets * length, near.size);
+    index_t const first_pixel = share.first_col / compact.size;
+    auto const first_tap = static_cast<int>(share.first_col - first_pixel * compact.size);
+    int const pixels = ceil_div(first_tap + share.packets * length, compact.size);
 
-    shared_tile<T> const tile{dynamic_shared<T>(), tiles.row_packets};
-    std::uint16_t const* const taps = tap_offsets<Kernel>(near, tile.pitch());
+    shared_tile<T> const tile{dynamic_shared<T, sample_memory>(), tiles.row_packets};
+    std::uint16_t const* const taps = tap_offsets<Kernel>(compact, tile.pitch());
     T const* const corner = detail::load_reach(
         tile, image, {image.region.row + first_row, image.region.col + first_pixel}, rows, pixels,
-        near.bounds);
+        compact.bounds);
 
     row_threads const self(tiles.plan.each.lane_bits);
     int offsets[length];
     int const sample = first_tap + self.lane * length;
-    int pixel = sample / near.size;
-    int tap = sample % near.size;
+    int pixel = sample / compact.size;
+    int tap = sample % compact.size;
 #pragma unroll
     for (int& offset : offsets) {
       offset = pixel + taps[tap];
-      if (++tap == near.size) {
+      if (++tap == compact.size) {
         tap = 0;
         ++pixel;
       }
@@ -97,10 +99,10 @@ struct by_columns {
 #pragma unroll 1
     for (int i = thread_id(); i < rows * share.edges; i += block_size) {
       index2 const at{first_row + i / share.edges, share.edge_col(i % share.edges)};
-      near_pattern::tap const tap = near.taps[at.col % near.size];
+      near_pattern::tap const tap = compact.taps[at.col % compact.size];
       detail::put(out.address(at.row, at.col),
-                  image(image.region.row + at.row + near.bounds.row + tap.row,
-                        image.region.col + at.col / near.size + near.bounds.col + tap.col));
+                  image(image.region.row + at.row + compact.bounds.row + tap.row,
+                        image.region.col + at.col / compact.size + compact.bounds.col + tap.col));
     }
   }
 };
@@ -112,12 +114,12 @@ bool sample_from_tiles(Call const& call, gpu const& ex, Image const& image, Out 
   using pixel = typename Image::pixel;
   if constexpr (size_of<pixel> <= tuning::max_packet_bytes) {
     index_t const layers = layers_of(size_of_part(image.region));
-    auto const near = near_pattern::of(taps);
-    if (!near) return false;
-    auto const tiles = plan_sample({image.region.rows, image.region.cols * near->size}, *near,
+    auto const compact = near_pattern::of(taps);
+    if (!compact) return false;
+    auto const tiles = plan_sample({image.region.rows, image.region.cols * compact->size}, *compact,
                                    size_of<pixel>, tile_packet_length<pixel>, layers);
     if (!tiles) return false;
-    by_columns<Image::dimensions, pixel> const body{image, out, *tiles, *near};
+    by_columns<Image::dimensions, pixel> const body{image, out, *tiles, *compact};
     detail::enqueue(call, ex, body, tiles_of_layers(layers, tiles->plan.tiles),
                     tiles->shared_bytes);
     return true;

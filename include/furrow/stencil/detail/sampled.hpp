@@ -26,11 +26,11 @@ struct sampled_source : std::type_identity<plain_source<2, T const>> {};
 template <int Rank, class F, class... Ts>
 struct sampled_source<source<Rank, F, Ts...>> : std::type_identity<source<Rank, F, Ts...>> {};
 
-// The user's constant as a pixel. Throws if `fill` would.
+// The user's constant as a pixel. Throws if that cannot hold it.
 template <class... Ts, class Value>
 auto outside_pixel(std::type_identity<tuple<Ts...>> /*members*/, Value const& given) {
   detail::with_members<sizeof...(Ts)>(given, [](auto const&... members) {
-    (detail::require_holds<Ts>("sampler", "outside", members), ...);
+    (detail::require_holds<Ts>("sampler", "constant", members), ...);
   });
   if constexpr (sizeof...(Ts) == 1) {
     return as_value<Ts...>::on_host(given);

@@ -55,6 +55,24 @@ class stepper {
     pass(out, image_.region, steps);
   }
 
+  // The same with what lies outside the region held as it is. Both scratch images have a copy of
+  // that, and the steps write only their regions.
+  void run_held(planes const& out, bool in_place, index_t steps) {
+    if (steps == 0) return copy_region(out);
+    index_t const spared = in_place && steps == 1 ? 1 : steps - 1;  // steps that cannot write `out`
+    for (index_t which = 0; which < lesser<index_t>(spared, 2); ++which) {
+      detail::store_members(call_, ex_, image_.pixels, spare(which));
+    }
+    for (index_t step = 0; step < spared; ++step) {
+      planes const& to = spare(step % 2);
+      pass(detail::map_items(to,
+                             [&](auto each) { return detail::leaf_of_part(each, image_.region); }),
+           image_.region, 1);
+      read_from(to);
+    }
+    spared == steps ? copy_region(out) : pass(out, image_.region, 1);
+  }
+
  private:
   [[nodiscard]] part_t<Rank> whole() const { return all_of(image_.shape()); }
 
@@ -66,7 +84,12 @@ class stepper {
     if (!kernels_.run(call_, ex_, from, f_, sink, static_cast<int>(steps))) {
       detail::run_unchained(as_stage(call_), ex_, from, Reach{}, f_, sink);
     }
-    image_.pixels.leaves = detail::map_items(to, [](auto each) { return detail::as_input(each); });
+    read_from(to);
+  }
+
+  void read_from(planes const& image) {
+    image_.pixels.leaves =
+        detail::map_items(image, [](auto each) { return detail::as_input(each); });
   }
 
   planes const& spare(index_t which) {

@@ -6,11 +6,13 @@
 
 #include <cuda_runtime.h>
 
+#include <cstddef>
 #include <furrow/kernel/small_work.hpp>
 #include <furrow/stencil/detail/chain_plan.hpp>
 #include <furrow/stencil/detail/patch_values.cuh>
 #include <furrow/stencil/detail/stepper.hpp>
 #include <type_traits>
+#include <utility>
 
 namespace furrow::detail::inline FURROW_MODE {
 
@@ -21,12 +23,18 @@ struct by_steps {
 
   static constexpr chain_plan plan = plan_steps(needs_of<stage>, Registers);
   static constexpr int blocks = tuning::step_blocks;
+  // A zip keeps its small patch for a lone step, which must not call f outside its region. A large
+  // function may hold a table, whose copy would lie in local memory.
+  static constexpr bool rehearses = FURROW_CHECKED && sizeof(F) <= tuning::max_rehearsed_bytes &&
+                                    (sizeof...(Ts) == 1 || Registers == tuning::step_registers);
 
   plane_sink<memory_name<Rank, Ts>...> sink;
   chain_grid<Rank> tiling;
   int steps;
   bordered<input> image;
   F f;
+  near_border map_row{image.shape().rows, image.mode.rows};
+  near_border map_col{image.shape().cols, image.mode.cols};
 
   FURROW_HOST_DEVICE static constexpr chain_shape shape(int count) {
     return shape_chain(plan.patch_rows, plan.patch_cols, count * Reach::row_radius,
@@ -36,13 +44,16 @@ struct by_steps {
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     if (grid.tile().row >= grid.tiles.rows) return;
     tile_type tile(shape(steps), tiling, grid.tile());
+    // A copy, of which the compiler knows that a barrier does not change it.
+    std::conditional_t<rehearses, F const, F const&> function = f;
+    if constexpr (rehearses) rehearse(tile, function, std::index_sequence_for<Ts...>{});
     state now;
     now.fill(tile, image.pixels, {});
 #pragma unroll 1
     for (int left = steps - 1; left >= 0; left -= 2) {
-      step<1>(tile, now, left);
+      step<1>(tile, function, now, left);
       if (left == 0) break;
-      step<-1>(tile, now, left - 1);
+      step<-1>(tile, function, now, left - 1);
     }
     detail::hand_over(tile, now, sink, image.region, grid.tile_number());
   }
@@ -62,6 +73,32 @@ struct by_steps {
     return below(last) & ~below(first);
   }
 
+  // Calls f as the first of several steps does, on every pixel of the patch, and drops the results.
+  // What remains of that are its checks. The compiler then knows that those of indices pass in
+  // every step, where a branch for each would make each pixel wait for its own loads.
+  template <std::size_t... K>
+  __device__ __forceinline__ void rehearse(tile_type const& tile, F const& function,
+                                           std::index_sequence<K...> /*members*/) const {
+    state real;
+#pragma unroll
+    for (int y = -Reach::row_radius; y < rows + Reach::row_radius; ++y) {
+#pragma unroll
+      for (int x = -Reach::col_radius; x < cols + Reach::col_radius; ++x) {
+        int const row = map_row(tile.rows.first + y);
+        int const col = map_col(tile.cols.first + x);
+        real.set(y, x,
+                 detail::tuple_of((row | col) < 0
+                                      ? state::template outside_of<K>(image)
+                                      : detail::in_layer<Rank>(detail::item<K>(image.pixels.leaves),
+                                                               tile.layer)(row, col)...));
+      }
+    }
+#pragma unroll
+    for (int i = 0; i < rows * cols; ++i) {
+      real.template apply<as_nothing>(function, tile.index(i / cols, i % cols), i / cols, i % cols);
+    }
+  }
+
   // One step, after which `left` remain.
   //
   // A pixel that is not needed takes the value of the corner of its window, of which it is the last
@@ -69,7 +106,8 @@ struct by_steps {
   // predicate. The patch thus moves through the registers, and the next Direction moves it back.
   // A zip has no registers to spare for moving sideways, and takes the pixel above or below.
   template <int Direction>
-  __device__ __forceinline__ void step(tile_type& tile, state& now, int left) const {
+  __device__ __forceinline__ void step(tile_type& tile, F const& function, state& now,
+                                       int left) const {
     constexpr int group = Registers == tuning::step_registers ? tuning::widened_rows : rows;
     constexpr int radius = Reach::row_radius;
     state before = now;
@@ -103,7 +141,7 @@ struct by_steps {
       now.copy(y, x, before, y - Direction * Reach::row_radius,
                x - (sizeof...(Ts) == 1 ? Direction * Reach::col_radius : 0));
       if ((needed[i / 32] >> i % 32 & 1U) == 0) continue;
-      now.set(y, x, before.template apply<as_members<Ts...>>(f, tile.index(y, x), y, x));
+      now.set(y, x, before.template apply<as_members<Ts...>>(function, tile.index(y, x), y, x));
     }
   }
 };
@@ -112,13 +150,15 @@ struct by_steps {
 template <int Rank, int RowR, int ColR, class F, class... Ts>
 class step_kernels<gpu, Rank, fixed_reach<RowR, ColR>, F, Ts...> {
  public:
-  step_kernels(public_call const& /*call*/, gpu const& /*ex*/, shape_t<Rank> image)
-      : is_small_(is_small_work(stacked(image))) {
+  template <class Call>
+  step_kernels(Call const& call, gpu const& ex, shape_t<Rank> image) {
     constexpr int radius = greatest(1, RowR, ColR);
-    with_body([&]<class Body>(std::type_identity<Body> /*body*/) {
-      most_ = is_small_ ? tuning::small_step_margin / radius
-              : pays    ? tuning::step_margin / radius
-                        : 1;
+    bool const is_small = is_small_work(stacked(image));
+    if constexpr (has_large_body) takes_large_ = !is_small && !large_body_spills(call, ex);
+    with_body(takes_large_, [&]<class Body>(std::type_identity<Body> /*body*/) {
+      most_ = is_small ? tuning::small_step_margin / radius
+              : pays   ? tuning::step_margin / radius
+                       : 1;
       // A pass that takes n steps spares the loads of n - 1.
       while (most_ > 0 && !fills_tiles(Body::shape(most_), image, all_of(image), 1 + most_ / 2.0)) {
         --most_;
@@ -134,29 +174,47 @@ class step_kernels<gpu, Rank, fixed_reach<RowR, ColR>, F, Ts...> {
   [[nodiscard]] bool run(Call const& call, gpu const& ex, Image const& image, F const& f,
                          Sink const& sink, int steps) const {
     if (most_ == 0 || (steps == 1 && sizeof...(Ts) == 1)) return false;
-    with_body([&]<class Body>(std::type_identity<Body> /*body*/) {
-      chain_grid<Rank> const tiling(Body::shape(steps), image.shape(), image.region);
-      detail::drain(call, ex, Body{sink, tiling, steps, image, f}, tiling.tiles(),
-                    2 * Body::plan.exchange_bytes);
-    });
+    bool const may_rehearse = steps > 1 || image.is_whole();
+    with_body(takes_large_ && (may_rehearse || !large_body::rehearses),
+              [&]<class Body>(std::type_identity<Body> /*body*/) {
+                chain_grid<Rank> const tiling(Body::shape(steps), image.shape(), image.region);
+                detail::drain(call, ex, Body{sink, tiling, steps, image, f}, tiling.tiles(),
+                              2 * Body::plan.exchange_bytes);
+              });
     return true;
   }
 
  private:
   static constexpr bool pays = (size_of<Ts> + ...) >= tuning::least_step_bytes;
 
-  using small = by_steps<tuning::small_step_registers, Rank, fixed_reach<RowR, ColR>, F, Ts...>;
-  using large = by_steps<tuning::step_registers, Rank, fixed_reach<RowR, ColR>, F, Ts...>;
+  using small_body =
+      by_steps<tuning::small_step_registers, Rank, fixed_reach<RowR, ColR>, F, Ts...>;
+  using large_body = by_steps<tuning::step_registers, Rank, fixed_reach<RowR, ColR>, F, Ts...>;
 
-  template <class Use>
-  void with_body([[maybe_unused]] Use use) const {
-    if constexpr (pays && large::plan.patch_rows > small::plan.patch_rows) {
-      if (!is_small_) return use(std::type_identity<large>{});
-    }
-    if constexpr (small::plan.patch_rows != 0) use(std::type_identity<small>{});
+  static constexpr bool has_large_body =
+      pays && large_body::plan.patch_rows > small_body::plan.patch_rows;
+
+  // Whether f needs so many registers of its own, as for the rows of captured views, that the small
+  // patch is faster. Local memory also has room for a patch, which only edges use.
+  template <class Call>
+  static bool large_body_spills(Call const& call, gpu const& ex) {
+    auto const beside_patch = [&]<class Body>(std::type_identity<Body> /*body*/) {
+      auto const bytes = attributes_of(call.name, ex, Call::template kernel<Body>()).localSizeBytes;
+      return static_cast<int>(bytes) - 4 * Body::plan.registers;
+    };
+    return beside_patch(std::type_identity<large_body>{}) >
+           beside_patch(std::type_identity<small_body>{}) + tuning::step_spill_bytes;
   }
 
-  bool is_small_;
+  template <class Use>
+  static void with_body([[maybe_unused]] bool large, [[maybe_unused]] Use use) {
+    if constexpr (has_large_body) {
+      if (large) return use(std::type_identity<large_body>{});
+    }
+    if constexpr (small_body::plan.patch_rows != 0) use(std::type_identity<small_body>{});
+  }
+
+  bool takes_large_ = false;
   int most_ = 0;
 };
 

@@ -11,6 +11,8 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+struct strip_memory;
+
 template <int Rank, class T, class Reach, class F, class Sink>
 struct by_strips {
   static constexpr int blocks = 0;
@@ -28,7 +30,7 @@ struct by_strips {
     auto const rows = static_cast<int>(lesser<index_t>(from.shape().rows - corner.row, plan.rows));
     auto const cols = static_cast<int>(lesser<index_t>(from.shape().cols - corner.col, self.lanes));
 
-    shared_tile<T> const tile{dynamic_shared<T>(), plan.row_packets};
+    shared_tile<T> const tile{dynamic_shared<T, strip_memory>(), plan.row_packets};
     T const* const reached =
         detail::load_reach(tile, detail::in_layer<Rank>(from.image, place.layer),
                            from.in_image(corner.row, corner.col), rows, cols, from.reach.bounds());

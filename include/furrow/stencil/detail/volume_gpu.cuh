@@ -46,8 +46,8 @@ void run_stencil3(Call const& call, gpu const& ex, volume_source<Source, Reach, 
   if constexpr (
       brick_plan<Reach, typename value_types<Source>::type, typename Sink::stored_bytes>.cols !=
       0) {
-    using near = by_bricks<Source, Reach, F, Sink>;
-    if (near::applies(from.volume)) return drain_by(near{sink, from});
+    using bricks = by_bricks<Source, Reach, F, Sink>;
+    if (bricks::applies(from.volume)) return drain_by(bricks{sink, from});
   }
   drain_by(by_far_voxels<volume_source<Source, Reach, F>, Sink>{sink, from});
 }

@@ -28,12 +28,12 @@ class volume_neighbours {
   [[nodiscard]] FURROW_HOST_DEVICE index3 index() const { return index_; }
 
   FURROW_ACCESSOR T operator[](index3 offset) const {
-    if (!has_border_) return voxel(offset);
+    if (!has_border_) return detail::read(voxel(offset));
     index3 const at = map_position(
         {index_.layer + offset.layer, index_.row + offset.row, index_.col + offset.col}, shape_,
         mode_);
     if (!is_pixel(at)) return *outside_;
-    return voxel(at);
+    return detail::read(voxel(at));
   }
 
  private:

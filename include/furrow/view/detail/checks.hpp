@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <furrow/core/detail/arithmetic.hpp>
+#include <furrow/core/detail/driver.hpp>
 #include <furrow/core/detail/element.hpp>
 #include <furrow/core/executor.hpp>
 #include <type_traits>
@@ -139,7 +140,8 @@ void require_memory(char const* function, T* data, index_t bytes) {
       refuse(function, "the GPU cannot reach this pointer; wrap host memory in a fw::host view, ",
              "and fw::upload it; for another GPU's memory, call cudaSetDevice first");
     }
-    if (!gpu_can_reach(function, detail::as_bytes(data) + (bytes - 1))) {
+    if (bytes > bytes_allocated_from(data) ||
+        !gpu_can_reach(function, detail::as_bytes(data) + (bytes - 1))) {
       refuse(function, "the GPU cannot reach the last of the view's ", bytes,
              " bytes; the view is larger than its allocation");
     }
@@ -163,6 +165,10 @@ index_t require_pitch(char const* function, char const* name, index_t pitch, ind
 template <class T>
 index_t require_rows(char const* function, char const* name, index_t pitch, shape2 shape) {
   index_t const row_bytes = require_bytes(function, shape.cols, sizeof(T));
+  if (pitch < 0) {
+    refuse(function, "the ", name, " is ", pitch, " bytes, but cannot be negative; wrap the rows ",
+           "from the lowest address on, which turns them upside down");
+  }
   if (pitch < row_bytes) {
     refuse(function, "the ", name, " is ", pitch, " bytes, but a row of ", shape.cols,
            " elements takes ", row_bytes, "; a pitch counts bytes, not elements");

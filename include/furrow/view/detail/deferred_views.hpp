@@ -1,6 +1,7 @@
 // The two views that stand for no memory: an input that is computed, and an output that is reduced.
 #pragma once
 
+#include <furrow/view/detail/owners.hpp>
 #include <furrow/view/detail/source.hpp>
 #include <type_traits>
 
@@ -26,6 +27,7 @@ struct lazy_view {
   using space = Space;
 
   Source values;
+  owners<Source::planes_read> arrays{};
 
   [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return values.size(); }
   [[nodiscard]] FURROW_HOST_DEVICE bool empty() const { return size() == 0; }
@@ -34,7 +36,31 @@ struct lazy_view {
   {
     return values.given_shape();
   }
+
+  template <class... Position>
+  FURROW_HOST_DEVICE value_type operator()(Position const&... /*at*/) const {
+    return no_element<Position...>();
+  }
+
+  template <class Position = index2>
+  FURROW_HOST_DEVICE value_type operator[](Position const& /*at*/) const {
+    return no_element<Position>();
+  }
+
+ private:
+  friend auto arrays_behind(lazy_view const& view) { return view.arrays; }
+
+  template <class... Position>
+  FURROW_HOST_DEVICE static value_type no_element() {
+    static_assert(sizeof(tuple<Position...>) == 0,
+                  "furrow: a lazy view has no elements to index; fw::copy it to an array, or for a "
+                  "lazy map, read it through a fw::sampler");
+    __builtin_unreachable();
+  }
 };
+
+template <class Space, class Source>
+inline constexpr int owner_count<lazy_view<Space, Source>> = Source::planes_read;
 
 template <class Space, class Source>
 inline constexpr int rank<lazy_view<Space, Source>> = rank<Source>;
@@ -45,6 +71,9 @@ struct sink_view {
   using space = Space;
 
   Sink sink;
+  owners<1> arrays;
+
+  friend auto arrays_behind(sink_view const& view) { return view.arrays; }
 };
 
 inline constexpr int any_rank = -1;

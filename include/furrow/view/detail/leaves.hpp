@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <furrow/core/detail/arithmetic.hpp>
+#include <furrow/core/detail/element.hpp>
 #include <furrow/core/detail/long_divisor.hpp>
 #include <furrow/core/detail/shapes.hpp>
 #include <type_traits>
@@ -12,6 +13,15 @@
 namespace furrow::detail {
 
 // ---- Leaves in memory
+
+template <class T>
+FURROW_ACCESSOR decltype(auto) element_at(T* address) {
+  if constexpr (std::is_const_v<T>) {
+    return detail::read(*address);
+  } else {
+    return *address;
+  }
+}
 
 template <class T>
 struct plane {
@@ -25,7 +35,9 @@ struct plane {
   [[nodiscard]] FURROW_HOST_DEVICE T* address(index_t row, index_t col) const {
     return detail::advance_bytes(data, offset(row)) + col;
   }
-  FURROW_HOST_DEVICE T& operator()(index_t row, index_t col) const { return *address(row, col); }
+  FURROW_HOST_DEVICE decltype(auto) operator()(index_t row, index_t col) const {
+    return detail::element_at(address(row, col));
+  }
 
   // The same layout at another address.
   template <class U>
@@ -56,7 +68,9 @@ struct stack {
   [[nodiscard]] FURROW_HOST_DEVICE T* address(index_t row, index_t col) const {
     return detail::advance_bytes(data, offset(row)) + col;
   }
-  FURROW_HOST_DEVICE T& operator()(index_t row, index_t col) const { return *address(row, col); }
+  FURROW_HOST_DEVICE decltype(auto) operator()(index_t row, index_t col) const {
+    return detail::element_at(address(row, col));
+  }
 
   [[nodiscard]] FURROW_HOST_DEVICE plane<T> layer(index_t which) const {
     return {detail::advance_bytes(data, which * layer_pitch), pitch};
@@ -152,6 +166,10 @@ concept index_leaf = std::is_base_of_v<position_leaf, T>;
 // kernel/drain.hpp.
 template <class Leaf>
 inline constexpr bool is_stencil = false;
+
+// How many planes or stacks a leaf reads.
+template <class Leaf>
+inline constexpr int planes_under = Leaf::bytes == 0 ? 0 : 1;
 
 // And a leaf of an output may be a sink, which writes only its `result`.
 template <class Leaf>

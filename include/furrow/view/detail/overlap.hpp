@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <furrow/view/detail/sampler_mark.hpp>
 #include <furrow/view/detail/source_of.hpp>
 #include <span>
 #include <utility>
@@ -19,6 +20,8 @@ struct byte_block {
   int element_bytes;
   index_t layers = 1;
   index_t layer_pitch = 0;
+
+  friend constexpr bool operator==(byte_block const&, byte_block const&) = default;
 
   [[nodiscard]] constexpr bool empty() const { return layers == 0 || rows == 0 || width == 0; }
   [[nodiscard]] constexpr index_t end() const {
@@ -87,7 +90,7 @@ constexpr bool overlap(byte_block a, byte_block b) {
   for (index_t k = 0; k < (in_step ? 1 : b.layers); ++k) {
     byte_block const one = b.layer(k);
     for (index_t j = a.outline().first_row_after(one.start);
-         j < a.layers && a.layer(j).start < one.end(); ++j) {
+         j < a.layers && one.end() > a.layer(j).start; ++j) {
       if (layers_overlap(a.layer(j), one)) return true;
     }
   }
@@ -142,6 +145,27 @@ FURROW_OUTLINED inline bool require_blocks_apart(char const* function, char cons
   return shared;
 }
 
+// Whether a source reads any of `bytes`.
+template <class Source>
+bool reads_any(Source const& from, byte_block const& bytes) {
+  for (byte_block const& read : detail::blocks_of(from)) {
+    if (overlap(read, bytes)) return true;
+  }
+  return false;
+}
+
+// Throws if a function, or one within a lazy source, holds a sampler of memory that `out` overlaps.
+template <class F, class Out>
+void require_unsampled(char const* function, F const& f, char const* out_name, Out const& out) {
+  detail::for_each_held_sampler(f, [&](sampler_mark const& mark) {
+    for (byte_block const& written : detail::blocks_of(out)) {
+      if (!mark.ask->reads(mark, written)) continue;
+      refuse(function, "'", out_name, "' overlaps the image of a sampler that the function holds; ",
+             "give it memory of its own");
+    }
+  });
+}
+
 // Throws if `out` overlaps a leaf of `in` other than as allowed, what a stencil among them reads,
 // or the total that `in` is counted by. Returns whether they share memory.
 template <class In, class Out>
@@ -152,6 +176,7 @@ bool require_apart(char const* function, char const* in_name, In const& in, char
       if constexpr (is_stencil<Leaf>) require_apart(function, in_name, leaf.input(), out_name, out);
     });
   }
+  detail::require_unsampled(function, in, out_name, out);
   return require_blocks_apart(function, in_name, detail::blocks_of(in), in.over.limit, out_name,
                               detail::blocks_of(out), allowed);
 }

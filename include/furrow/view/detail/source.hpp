@@ -23,11 +23,17 @@ struct extent {
   index_t const* limit = nullptr;  // a counted input's total, in the executor's space
   index_t layers = 1;              // these two are for 3D data only
   index_t layer_rows = 0;
+  bool is_truncated = false;  // whether the limit may pass the bound
 
   [[nodiscard]] FURROW_HOST_DEVICE index_t rows() const { return bound.rows; }
   // Reads the limit, so only the executor may call it.
   [[nodiscard]] FURROW_HOST_DEVICE index_t cols() const {
     return limit == nullptr ? bound.cols : clamped(*limit, 0, bound.cols);
+  }
+
+  // Whether a counted input has lost items that the caller has not given up. Reads the limit too.
+  [[nodiscard]] FURROW_HOST_DEVICE bool has_overflowed() const {
+    return *limit > bound.cols && !is_truncated;
   }
 };
 
@@ -68,6 +74,7 @@ struct source {
   using leaf_tuple = tuple<leaf_t<Ts>...>;
   using leaf_bytes = std::integer_sequence<int, leaf_t<Ts>::bytes...>;
   static constexpr int bytes_read = (leaf_t<Ts>::bytes + ... + 0);
+  static constexpr int planes_read = (planes_under<leaf_t<Ts>> + ... + 0);
   static constexpr bool has_stencils = (is_stencil<Ts> || ...);
   static constexpr bool has_layers = Rank == 3 || (is_layered<Ts> || ...);
   static constexpr bool is_counted = Rank == counted_rank;
@@ -177,7 +184,7 @@ inline auto index_source(char const* function, shape2 shape) {
   return index_source<2>({shape});
 }
 
-auto index_source(char const* function, volume_shape auto shape) {
+inline auto index_source(char const* function, shape3 shape) {
   require_shape(function, shape);
   return index_source<3>(extent_of(shape));
 }

@@ -42,7 +42,7 @@ auto source_of_view(View const& view) {
   static_assert(!Writable || !is_lazy<View>, "furrow: a lazy view is an input, never an output");
   if constexpr (is_counted<View>) {
     auto const all = detail::source_of_view<Writable>(view.bound);
-    return detail::make_source<counted_rank>({all.shape(), view.total}, all.leaves, all.project);
+    return detail::make_source<counted_rank>(view.positions(), all.leaves, all.project);
   } else if constexpr (is_lazy<View> && single_view<View>) {
     return view.values;
   } else {

@@ -45,17 +45,6 @@ view3d<T, Space> base_view(view3d<T, Space> const& derived) {
 template <class X>
 concept derived_view = requires(X& x) { detail::base_view(x); };
 
-template <class X, class Base>
-auto view_of_derived([[maybe_unused]] X& x, [[maybe_unused]] Base base) {
-  // It may have a size() of its own, as a stack does.
-  if constexpr (rank<Base> == 1 && raw_container<X>) {
-    return view1d<std::remove_pointer_t<decltype(x.data())>, typename Base::space>{
-        unchecked_t{}, x.data(), detail::to_index(x.size())};
-  } else {
-    return base;
-  }
-}
-
 // A container may lie on any GPU, since it is looked at while the caller's is current.
 template <class T>
 view1d<T, device> container_on_device(T* data, index_t size) {
@@ -78,7 +67,11 @@ auto view_of(X& x) {
   } else if constexpr (has_view<X>) {
     return x.view();
   } else if constexpr (derived_view<X>) {
-    return detail::view_of_derived(x, detail::base_view(x));
+    static_assert(
+        std::is_same_v<decltype(&X::size), decltype(&decltype(detail::base_view(x))::size)>,
+        "furrow: a class that is derived from a view has that view's size, but this one "
+        "has a size() of its own; pass x.sub(0, x.size())");
+    return detail::base_view(x);
   } else if constexpr (std::is_bounded_array_v<X>) {
     return view1d<std::remove_extent_t<X>, host>{x, std::extent_v<X>};
   } else if constexpr (thrust_container<X>) {
