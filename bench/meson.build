@@ -58,6 +58,7 @@ workloads = files(
   'filter/wide.cu',
   'stencil/warp.cu',
   'label/blobs.cu',
+  'checks/sums.cu',
   'compose/maps.cu',
   'compose/sinks.cu',
   'volume/rows.cu',
@@ -83,6 +84,7 @@ may_spill = files(
   'volume/gaussian.cu',
   'volume/stencil3.cu',
   'volume/iterate3.cu',
+  'checks/lambdas.cu',
 )
 
 settings = {
@@ -107,12 +109,22 @@ measured = static_library(
   ],
   kwargs: settings,
 )
+# Where host code is not optimised, nothing will be timed.
+untimed_args = get_option('optimization') == 'plain' ? unrun_kernel_args : []
+compared = static_library('peers', peers + harness, cuda_args: untimed_args, kwargs: settings)
 executable(
   'furrow-bench',
-  peers + harness + may_spill,
-  objects: measured.extract_objects(workloads),
-  # Where host code is not optimised, nothing will be timed, and these kernels may spill anyway.
-  cuda_args: get_option('optimization') == 'plain' ? unrun_kernel_args : [],
+  may_spill,
+  objects: [compared.extract_objects(peers + harness), measured.extract_objects(workloads)],
+  cuda_args: untimed_args,
+  kwargs: settings,
+)
+executable(
+  'furrow-bench-checked',
+  may_spill + workloads,
+  objects: compared.extract_objects(peers + harness),
+  cuda_args: ['-DFURROW_CHECKED=1', photograph_arg],
+  build_by_default: false,
   kwargs: settings,
 )
 

@@ -39,6 +39,15 @@ def report(text: str, *arguments: str) -> subprocess.CompletedProcess[str]:
 
 
 class ReportTest(unittest.TestCase):
+    def test_a_checked_build_is_compared_workload_by_workload(self) -> None:
+        with tempfile.NamedTemporaryFile("w", suffix=".json") as slower:
+            slower.write(json.dumps(RESULTS).replace("500.0", "600.0"))
+            slower.flush()
+            finished = report(json.dumps(RESULTS), "^compact", "--checked", slower.name)
+        _, _, row, summary = finished.stdout.splitlines()
+        self.assertEqual(row.split(), ["compact/u8/half", "0.500", "ms", "0.600", "ms", "1.20x"])
+        self.assertIn("1.20x at the median, and 1.20x at worst (compact/u8/half)", summary)
+
     def test_a_row_is_compared_with_the_copy_and_the_fastest_peer(self) -> None:
         finished = report(json.dumps(RESULTS), "^compact")
         title, _, row, losses = finished.stdout.splitlines()

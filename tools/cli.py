@@ -86,12 +86,14 @@ def _bench(options: argparse.Namespace) -> int:
     if not options.build_only:
         gpu.require("bench")
     build.configure(build.MAIN, "benchmarks", uses_gpu=not options.build_only)
-    build.make(build.MAIN, [binary])
+    checked = [BUILD / "bench/furrow-bench-checked"] if options.checked else []
+    build.make(build.MAIN, [binary, *checked])
     if options.build_only:
         return 0
     python = needs.python_with_matplotlib() if options.chart else sys.executable
     command: list[Word] = [python, ROOT / "bench/report.py", binary]
     command += [options.filter] if options.filter else []
+    command += ["--checked", *checked] if checked else []
     command += ["--json", options.json] if options.json else []
     command += ["--chart", options.chart] if options.chart else []
     return subprocess.call(command)
@@ -148,6 +150,9 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("filter", nargs="?", metavar="FILTER", help="a regular expression")
     command.add_argument("--json", metavar="FILE", help="also write the results as JSON")
     command.add_argument("--chart", metavar="FILE", help="also draw them")
+    command.add_argument(
+        "--checked", action="store_true", help="also build them checked, and compare the two builds"
+    )
     command.add_argument("--build-only", action="store_true", help="compile, which needs no GPU")
     command.set_defaults(run=_bench)
 

@@ -44,9 +44,29 @@ void host_time(trial& t) {
          [&] { raw_kernel<<<1, item_count, 0, stream()>>>(job.in.data, job.out.data); });
 }
 
+// On arrays of the executor's own stream, which need no ordering.
+void on_arrays(trial& t, bool makes_one) {
+  auto const job = make_mapping<f32>(t, {1, item_count}, affine{});
+  t.measure_calls();
+
+  fw::gpu const ex{stream()};
+  auto const in = fw::upload(ex, view_of(job.in));
+  auto out = fw::make_array<f32>(ex, item_count);
+  auto const call = [&] {
+    if (makes_one) out = fw::make_array<f32>(ex, item_count, fw::uninitialized);
+    fw::transform(ex, in, out, affine{});
+    return 0;
+  };
+  t.time("furrow", call, [&](int /*none*/) { fw::copy(ex, out, view_of(job.out)); });
+  t.time("raw launch",
+         [&] { raw_kernel<<<1, item_count, 0, stream()>>>(job.in.data, job.out.data); });
+}
+
 void add_workloads() {
   add("call/for_each", host_time<call_for_each>);
   add("call/transform", host_time<call_transform>);
+  add("call/transform/arrays", [](trial& t) { on_arrays(t, false); });
+  add("call/transform/new_array", [](trial& t) { on_arrays(t, true); });
   add("call/launch", host_time<call_launch>);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
 #include <exception>
 #include <stdexcept>
 #include <thread>
@@ -56,6 +57,11 @@ void trial::measure_calls() {
 
 void trial::before_each_call(action restore) { schedule_.prepare = std::move(restore); }
 
+bool trial::is_timed(std::string const& contender) const {
+  char const* const peers = std::getenv("FURROW_BENCH_PEERS");
+  return results_.empty() || contender == "furrow" || peers == nullptr || std::string(peers) != "0";
+}
+
 void* trial::allocate_bytes(std::size_t bytes) {
   void* memory = nullptr;
   check(cudaMalloc(&memory, bytes));
@@ -67,6 +73,7 @@ void* trial::allocate_bytes(std::size_t bytes) {
 
 void trial::time_and_verify(std::string const& contender, action const& call,
                             action const& deliver) {
+  if (!is_timed(contender)) return;
   auto plan = schedule_;
   if (plan.prepare) plan.calls_per_run = 1;
   try {

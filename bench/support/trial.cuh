@@ -88,7 +88,7 @@ class trial {
 
   /// For a peer that does the same work with constants of its own, and so gets another result.
   void time_unverified(std::string const& contender, action const& call) {
-    results_.push_back({contender, median_seconds(schedule_, call)});
+    if (is_timed(contender)) results_.push_back({contender, median_seconds(schedule_, call)});
   }
 
   std::size_t bytes() const { return bytes_; }
@@ -103,6 +103,9 @@ class trial {
   struct device_free {
     void operator()(void* memory) const { cudaFree(memory); }
   };
+
+  // FURROW_BENCH_PEERS=0 leaves out the peers that come after a first contender.
+  bool is_timed(std::string const& contender) const;
 
   void* allocate_bytes(std::size_t bytes);
   void time_and_verify(std::string const& contender, action const& call, action const& deliver);
