@@ -123,7 +123,6 @@ class sampler {
     }
     sampler result = *this;
     result.image_.region = part;
-
     return result;
   }
 
@@ -223,7 +222,6 @@ class sampler {
   FURROW_ACCESSOR auto inside(detail::short_between down, detail::short_between across,
                               Layer... layer) const {
     detail::touch<Space>();
-
     auto const rows = detail::in_layer<dimensions>(image_.leaf(), (layer + ... + 0));
     value_type const* const upper = rows.address(down.pixel, across.pixel);
     auto const between_pair = [&](value_type const* left) {
@@ -257,7 +255,8 @@ class sampler {
 
   detail::sampler_mark mark_ = make_mark();
   detail::owners<source_type::planes_read> arrays_;
-  detail::sampled_image<T> image_;
+  // Aligned, so that a kernel loads it in wide words.
+  alignas(detail::sampler_mark) alignas(detail::sampled_image<T>) detail::sampled_image<T> image_;
 };
 
 template <class Image, class... Outside>

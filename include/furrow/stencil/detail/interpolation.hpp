@@ -22,12 +22,9 @@ struct between {
       constexpr auto limit = static_cast<Coordinate>(index_t{1} << 62);
       Coordinate const finite = coordinate > -limit ? lesser(coordinate, limit) : -limit;
       Coordinate const below = std::floor(finite);
-      pixel = static_cast<index_t>(below);
-      fraction = static_cast<Real>(finite - below);
-      if (fraction == 1) {  // by rounding
-        ++pixel;
-        fraction = 0;
-      }
+      auto const rest = static_cast<Real>(finite - below);  // which may round up to 1
+      pixel = static_cast<index_t>(rest == 1 ? below + 1 : below);
+      fraction = rest == 1 ? 0 : rest;
     } else if constexpr (is_floating<Coordinate>) {
       *this = between(static_cast<float>(coordinate));
     } else {
