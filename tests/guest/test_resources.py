@@ -149,6 +149,31 @@ def own_dynamic_memory(job):
     check_equal(static_sizes("by_ring"), [])
 
 
+LOOPS = """
+#include <furrow/launch.cuh>
+
+__global__ void loops(fw::view1d<float> line, fw::view2d<float> image) {
+  for (int i = 0; i < line.size() + SURPLUS; ++i) line[i] *= 2;
+  for (fw::index_t const i : fw::grid_stride(line.size())) line[i] += 1;
+  for (fw::index2 const at : fw::grid_stride(image.shape())) image[at] += 1;
+  for (int row = 0; row < image.rows(); ++row) {
+    for (int col = 0; col < image.cols(); ++col) image(row, col) *= 2;
+  }
+}
+"""
+
+
+@case("a loop up to a view's size has no check left, and one that goes further has")
+def decided_checks():
+    folder = scratch_folder()
+    (folder / "loops.cu").write_text(LOOPS)
+    for surplus in (0, 1):
+        options = ("-arch=sm_90", f"-DSURPLUS={surplus}", "-ptx", "-o", "-")
+        result = run(sys.argv[1], *FLAGS, "loops.cu", *options, cwd=folder)
+        check(result.returncode == 0, result.stderr[-3000:])
+        check_equal("trap;" in result.stdout, surplus == 1)
+
+
 MEDIAN = "fw::median<2>(ex, fw::sampler(bytes, fw::border::wrap), bytes)"
 
 

@@ -94,6 +94,14 @@ void store_numbers(Ex ex, std::string_view mistake) {
     fw::correlate(ex, fw::sampler(large, fw::border::clamp), half.reshape({1, 1}),
                   fw::separable({1}, {2}));
   }
+  if (wants("frame")) {
+    fw::shape2 const frame{2160, 3840};
+    auto in = fw::make_array<float>(ex, frame);
+    fw::fill(ex, in.sub({1000, 1001, 1, 1}), 5e4F);
+    auto out = output(__half{}, in.size());
+    fw::correlate(ex, fw::sampler(in, fw::border::clamp), out.reshape(frame),
+                  fw::separable({1, 1, 1}, {1, 2, 1}));
+  }
   if (wants("total"))
     fw::reduce_async(ex, bytes, sums.sub(0, 1), typename decltype(sums)::value_type{0}, plus);
   if (wants("rows")) fw::reduce_rows(ex, bytes.sub({0, 0, 1, 640}), shorts, 0, plus);

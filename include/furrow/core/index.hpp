@@ -17,10 +17,19 @@ template <class T>
 concept number = std::convertible_to<T, index_t>;
 
 template <number T>
-FURROW_HOST_DEVICE constexpr index_t to_index(T value) {
+struct index_for {
   static_assert(!std::is_floating_point_v<T>,
                 "furrow: an index or a size must be an integer, not floating-point");
-  return static_cast<index_t>(value);
+  using type = index_t;
+};
+
+// index_t, for a cast from a T that may be one.
+template <class T>
+using index_from = typename index_for<T>::type;
+
+template <number T>
+FURROW_HOST_DEVICE constexpr index_t to_index(T value) {
+  return static_cast<index_from<T>>(value);
 }
 
 }  // namespace detail

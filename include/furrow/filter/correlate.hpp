@@ -33,7 +33,7 @@ struct square_weights {
         detail::add_weighted<SkipsZeros>(sum, by_column[(R + col) * (2 * R + 1) + R + row],
                                          around(row, col));
     }
-    return detail::saturate_checked<Y>(sum);
+    return around.template result<Y>(sum);
   }
 };
 

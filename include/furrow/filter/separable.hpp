@@ -102,7 +102,7 @@ struct separable_weights {
         detail::add_weighted<SkipsZeros>(line, across[R + col], around(row, col));
       detail::add_weighted<SkipsZeros>(sum, down[R + row], line);
     }
-    return detail::saturate_checked<Y>(sum);
+    return around.template result<Y>(sum);
   }
 };
 

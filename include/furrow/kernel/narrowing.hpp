@@ -115,6 +115,23 @@ FURROW_ACCESSOR To saturate_checked(From const& value) {
   return furrow::saturate<To>(value);
 }
 
+// check_holds for many results that become half floats, with one branch for all. A branch for each
+// would keep their arithmetic apart.
+struct largest_result {
+  float size = 0;
+  float limit = 1;
+
+  template <class Half>
+  FURROW_HOST_DEVICE void note(float value) {
+    size = std::fmax(size, std::fma(value, 0.0F, std::fabs(value)));  // passes over an infinity
+    limit = static_cast<float>(overflow_threshold<Half>);
+  }
+
+  FURROW_HOST_DEVICE void check() const {
+    if (size >= limit) detail::stop_for_value(size);
+  }
+};
+
 // Throws for a number that the caller gave, and that a T cannot hold.
 template <class T, class Value>
 void require_holds([[maybe_unused]] char const* function, [[maybe_unused]] char const* name,

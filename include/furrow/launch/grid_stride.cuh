@@ -12,6 +12,14 @@ namespace detail {
 
 struct range_end {};
 
+// Spares a view of that size its check of the index.
+__device__ __forceinline__ void assume_within([[maybe_unused]] index_t i,
+                                              [[maybe_unused]] index_t size) {
+#if FURROW_CHECKED
+  __builtin_assume(static_cast<std::uint64_t>(i) < static_cast<std::uint64_t>(size));
+#endif
+}
+
 // One of `count` threads.
 struct thread_rank {
   std::uint64_t rank;
@@ -52,12 +60,17 @@ class stride_range {
       : first_(static_cast<std::uint64_t>(first)),
         size_(last > first ? static_cast<std::uint64_t>(last) - first_ : 0),
         offset_(thread.rank),
-        step_(thread.count) {}
+        step_(thread.count),
+        last_(last) {}
 
   [[nodiscard]] __device__ stride_range begin() const { return *this; }
   [[nodiscard]] __device__ range_end end() const { return {}; }
 
-  __device__ index_t operator*() const { return static_cast<index_t>(first_ + offset_); }
+  __device__ __forceinline__ index_t operator*() const {
+    auto const i = static_cast<index_t>(first_ + offset_);
+    if (first_ == 0) assume_within(i, last_);
+    return i;
+  }
   __device__ bool operator!=(range_end /*end*/) const { return offset_ < size_; }
   __device__ stride_range& operator++() {
     offset_ += step_;
@@ -69,6 +82,7 @@ class stride_range {
   std::uint64_t size_;
   std::uint64_t offset_;
   std::uint64_t step_;
+  index_t last_;
 };
 
 // x strides over the columns, and y and z together over the rows.
@@ -91,7 +105,11 @@ class stride_range2 {
   [[nodiscard]] __device__ stride_range2 begin() const { return *this; }
   [[nodiscard]] __device__ range_end end() const { return {}; }
 
-  __device__ index2 operator*() const { return at_; }
+  __device__ __forceinline__ index2 operator*() const {
+    assume_within(at_.row, shape_.rows);
+    assume_within(at_.col, shape_.cols);
+    return at_;
+  }
   __device__ bool operator!=(range_end /*end*/) const { return at_.row < shape_.rows; }
   __device__ stride_range2& operator++() {
     at_.col += step_.col;
@@ -110,20 +128,24 @@ class stride_range2 {
 class stride_range3 {
  public:
   __device__ explicit stride_range3(shape3 shape)
-      : rows_(shape.rows),
+      : layers_(shape.layers),
+        rows_(shape.rows),
         all_(shape.layers > 0 && shape.rows > 0 ? stacked(shape) : shape2{}),
         layer_(find_layer()) {}
 
   [[nodiscard]] __device__ stride_range3 begin() const { return *this; }
   [[nodiscard]] __device__ range_end end() const { return {}; }
 
-  __device__ index3 operator*() const {
-    return {layer_, (*all_).row - layer_ * rows_, (*all_).col};
+  __device__ __forceinline__ index3 operator*() const {
+    index3 const at{layer_, (*all_).row - layer_ * rows_, (*all_).col};
+    assume_within(at.layer, layers_);
+    assume_within(at.row, rows_);
+    return at;
   }
   __device__ bool operator!=(range_end end) const { return all_ != end; }
   __device__ stride_range3& operator++() {
     ++all_;
-    if ((**this).row >= rows_) layer_ = find_layer();
+    if (all_ != range_end{} && (*all_).row - layer_ * rows_ >= rows_) layer_ = find_layer();
     return *this;
   }
 
@@ -132,6 +154,7 @@ class stride_range3 {
     return all_ != range_end{} ? (*all_).row / rows_ : 0;
   }
 
+  index_t layers_;
   index_t rows_;
   stride_range2 all_;
   index_t layer_;

@@ -165,8 +165,7 @@ class sampler {
                   "furrow::sampler: a position is (row, col) in a 2D image, and (layer, row, col) "
                   "in a 3D one");
     detail::touch<Space>();
-    // The rows that the image holds are all within its limit.
-    if (!detail::within(at.row, image_.shape().rows)) image_.limit.check(at.row);
+    image_.limit.check(at.row, image_.shape().rows);
   }
 
   template <class Position>

@@ -79,7 +79,7 @@ class samples {
   FURROW_HOST_DEVICE samples(detail::neighbours<T> const& around, int const* offsets, int size)
       : around_(around), offsets_(offsets), size_(size), by_offset_(true) {}
 
-  [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return size_; }
+  [[nodiscard]] FURROW_ACCESSOR index_t size() const { return detail::known_size(size_); }
 
   /// The pixel at tap `index`.
   FURROW_ACCESSOR T operator[](detail::number auto index) const {

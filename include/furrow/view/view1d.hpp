@@ -42,7 +42,7 @@ class view1d {
   FURROW_HOST_DEVICE view1d(view1d<U, Space> other) : data_(other.data()), size_(other.size()) {}
 
   [[nodiscard]] FURROW_HOST_DEVICE T* data() const { return data_; }
-  [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return size_; }
+  [[nodiscard]] FURROW_ACCESSOR index_t size() const { return detail::known_size(size_); }
   [[nodiscard]] FURROW_HOST_DEVICE bool empty() const { return size_ == 0; }
 
   FURROW_ACCESSOR T& operator[](detail::number auto index) const {

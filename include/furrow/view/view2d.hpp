@@ -50,23 +50,24 @@ class view2d {
 
   [[nodiscard]] FURROW_HOST_DEVICE T* data() const { return data_; }
   [[nodiscard]] FURROW_HOST_DEVICE shape2 shape() const { return shape_; }
-  [[nodiscard]] FURROW_HOST_DEVICE index_t rows() const { return shape_.rows; }
-  [[nodiscard]] FURROW_HOST_DEVICE index_t cols() const { return shape_.cols; }
+  [[nodiscard]] FURROW_ACCESSOR index_t rows() const { return detail::known_size(shape_.rows); }
+  [[nodiscard]] FURROW_ACCESSOR index_t cols() const { return detail::known_size(shape_.cols); }
   [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return shape_.rows * shape_.cols; }
   [[nodiscard]] FURROW_HOST_DEVICE bool empty() const { return rows() == 0 || cols() == 0; }
   [[nodiscard]] FURROW_HOST_DEVICE pitch_bytes pitch() const { return pitch_bytes{pitch_}; }
 
-  FURROW_ACCESSOR T& operator[](index2 at) const {
-    detail::touch<Space>();
-    detail::check_bounds(
-        detail::within(at.row, rows()) && detail::within(at.col, cols()),
-        "furrow::view2d: index (row %lld, col %lld) is outside a view of %lldx%lld (rows x cols)\n",
-        at.row, at.col, rows(), cols());
-    return *address(at.row, at.col);
-  }
+  FURROW_ACCESSOR T& operator[](index2 at) const { return (*this)(at.row, at.col); }
 
-  FURROW_ACCESSOR T& operator()(detail::number auto row, detail::number auto col) const {
-    return (*this)[index2{row, col}];
+  template <detail::number Row, detail::number Col>
+  FURROW_ACCESSOR T& operator()(Row at_row, Col at_col) const {
+    detail::touch<Space>();
+    auto const r = static_cast<detail::index_from<Row>>(at_row);
+    auto const c = static_cast<detail::index_from<Col>>(at_col);
+    char const* const format =
+        "furrow::view2d: index (row %lld, col %lld) is outside a view of %lldx%lld (rows x cols)\n";
+    detail::check_axis(r, shape_.rows, format, r, c, shape_.rows, shape_.cols);
+    detail::check_axis(c, shape_.cols, format, r, c, shape_.rows, shape_.cols);
+    return *address(r, c);
   }
 
   [[nodiscard]] FURROW_ACCESSOR view1d<T, Space> row(detail::number auto index) const {

@@ -54,9 +54,9 @@ class view3d {
 
   [[nodiscard]] FURROW_HOST_DEVICE T* data() const { return data_; }
   [[nodiscard]] FURROW_HOST_DEVICE shape3 shape() const { return shape_; }
-  [[nodiscard]] FURROW_HOST_DEVICE index_t layers() const { return shape_.layers; }
-  [[nodiscard]] FURROW_HOST_DEVICE index_t rows() const { return shape_.rows; }
-  [[nodiscard]] FURROW_HOST_DEVICE index_t cols() const { return shape_.cols; }
+  [[nodiscard]] FURROW_ACCESSOR index_t layers() const { return detail::known_size(shape_.layers); }
+  [[nodiscard]] FURROW_ACCESSOR index_t rows() const { return detail::known_size(shape_.rows); }
+  [[nodiscard]] FURROW_ACCESSOR index_t cols() const { return detail::known_size(shape_.cols); }
   [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return detail::count_of(shape_); }
   [[nodiscard]] FURROW_HOST_DEVICE bool empty() const { return size() == 0; }
   /// From one row to the next.
@@ -65,19 +65,21 @@ class view3d {
     return pitch_bytes{layer_pitch_};
   }
 
-  FURROW_ACCESSOR T& operator[](index3 at) const {
-    detail::touch<Space>();
-    detail::check_bounds(detail::within(at.layer, layers()) && detail::within(at.row, rows()) &&
-                             detail::within(at.col, cols()),
-                         "furrow::view3d: index (layer %lld, row %lld, col %lld) is outside a view "
-                         "of %lldx%lldx%lld (layers x rows x cols)\n",
-                         at.layer, at.row, at.col, layers(), rows(), cols());
-    return *address(at);
-  }
+  FURROW_ACCESSOR T& operator[](index3 at) const { return (*this)(at.layer, at.row, at.col); }
 
-  FURROW_ACCESSOR T& operator()(detail::number auto layer, detail::number auto row,
-                                detail::number auto col) const {
-    return (*this)[index3{layer, row, col}];
+  template <detail::number Layer, detail::number Row, detail::number Col>
+  FURROW_ACCESSOR T& operator()(Layer at_layer, Row at_row, Col at_col) const {
+    detail::touch<Space>();
+    auto const l = static_cast<detail::index_from<Layer>>(at_layer);
+    auto const r = static_cast<detail::index_from<Row>>(at_row);
+    auto const c = static_cast<detail::index_from<Col>>(at_col);
+    char const* const format =
+        "furrow::view3d: index (layer %lld, row %lld, col %lld) is outside a view "
+        "of %lldx%lldx%lld (layers x rows x cols)\n";
+    detail::check_axis(l, shape_.layers, format, l, r, c, shape_.layers, shape_.rows, shape_.cols);
+    detail::check_axis(r, shape_.rows, format, l, r, c, shape_.layers, shape_.rows, shape_.cols);
+    detail::check_axis(c, shape_.cols, format, l, r, c, shape_.layers, shape_.rows, shape_.cols);
+    return *address({l, r, c});
   }
 
   [[nodiscard]] FURROW_ACCESSOR view2d<T, Space> layer(detail::number auto index) const {

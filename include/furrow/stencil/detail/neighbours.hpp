@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <furrow/core/detail/channels.hpp>
+#include <furrow/kernel/narrowing.hpp>
 #include <furrow/kernel/word.hpp>
 #include <furrow/stencil/detail/bordered_image.hpp>
 
@@ -55,6 +56,25 @@ class neighbours {
   [[nodiscard]] FURROW_HOST_DEVICE auto channel(int which) const {
     return part<channel_t<T>>(
         [which](T const* pixel) { return reinterpret_cast<channel_t<T> const*>(pixel) + which; });
+  }
+
+  // The same pixels, for a kernel that checks the results of a whole patch at once.
+  [[nodiscard]] FURROW_HOST_DEVICE neighbours noting_in(largest_result& largest) const {
+    neighbours around = *this;
+    around.largest_ = &largest;
+    return around;
+  }
+
+  // saturate_checked, for a filter's result at the centre.
+  template <class Y, class Sum>
+  [[nodiscard]] FURROW_ACCESSOR Y result(Sum const& sum) const {
+    if constexpr (FURROW_CHECKED && is_half<Y> && std::is_same_v<Sum, float>) {
+      if (largest_ != nullptr) {
+        largest_->template note<Y>(sum);
+        return furrow::saturate<Y>(sum);
+      }
+    }
+    return detail::saturate_checked<Y>(sum);
   }
 
   // The centre's position in the image.
@@ -142,6 +162,7 @@ class neighbours {
   int stride_;  // from one pixel to the next
   picking how_;
   image_edges edges_;
+  largest_result* largest_ = nullptr;
 };
 
 }  // namespace furrow::detail

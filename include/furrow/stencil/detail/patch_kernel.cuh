@@ -163,6 +163,7 @@ struct by_patches {
     };
 
     [[maybe_unused]] held_pixels<T, Reach, patch_rows, patch_cols> held;
+    largest_result largest;
 #pragma unroll
     for (int y = 0; y < patch_rows; ++y) {
 #pragma unroll
@@ -170,13 +171,15 @@ struct by_patches {
         if constexpr (holds_pixels) {
           held.set_new(y, x, in_tile(0, 0));
           out.template collect<patch_cols>(
-              values[y], x, from.template compute<Sink>(held.around(index(y, x), y, x)));
+              values[y], x,
+              from.template compute<Sink>(held.around(index(y, x), y, x).noting_in(largest)));
         } else {
-          out.template collect<patch_cols>(values[y], x,
-                                           from.template compute<Sink>(in_tile(y, x)));
+          out.template collect<patch_cols>(
+              values[y], x, from.template compute<Sink>(in_tile(y, x).noting_in(largest)));
         }
       }
     }
+    if constexpr (FURROW_CHECKED) largest.check();
   }
 
   // The same, with the left and the right half of each row at once.

@@ -26,7 +26,7 @@ struct point_samples {
     position_t<Rank> wanted = points[i];
     wanted.row = sum(wanted.row, tap.row);
     wanted.col = sum(wanted.col, tap.col);
-    image.limit.check(wanted.row);
+    image.limit.check(wanted.row, image.shape().rows);
     position_t<Rank> const at = map_position(wanted, image.shape(), image.mode);
     return is_pixel(at) ? image.leaf().address(stacked(at, image.shape()).row, at.col) : nullptr;
   }

@@ -30,7 +30,10 @@ struct row_limit {
     if (needed > reach || leaves) refuse(function, needed, reach);
   }
 
-  FURROW_ACCESSOR void check(index_t row) const {
+  // The `rows` that the image holds are all within the limit, and the border tests for those
+  // anyway.
+  FURROW_ACCESSOR void check(index_t row, index_t rows) const {
+    if (detail::within(row, rows)) return;
     detail::check_bounds(row >= first && row <= last,
                          "furrow::sampler: row %lld is beyond the halo\n", row);
   }

@@ -84,10 +84,31 @@ FURROW_HOST_DEVICE constexpr bool within(index_t i, index_t size) {
   return static_cast<std::uint64_t>(i) < static_cast<std::uint64_t>(size);
 }
 
+// The check of an index costs nothing in a loop up to its size, if nvcc sees that the two compare
+// the same values. It does so only where the size comes from known_size, the index from a plain
+// cast, and each axis has a branch of its own, with the comparison written in it.
+FURROW_ACCESSOR index_t known_size(index_t size) {
+#if FURROW_CHECKED && defined(__CUDA_ARCH__)
+  __builtin_assume(size >= 0);
+#endif
+  return size;
+}
+
+template <class... Values>
+FURROW_ACCESSOR void check_axis([[maybe_unused]] index_t i, [[maybe_unused]] index_t size,
+                                [[maybe_unused]] char const* format,
+                                [[maybe_unused]] Values... values) {
+#if FURROW_CHECKED
+  if (static_cast<std::uint64_t>(i) >= static_cast<std::uint64_t>(size))
+    detail::stop(format, values...);
+#endif
+}
+
 // `index` as an index_t, checked against `size`. The format takes the two.
-FURROW_ACCESSOR index_t checked_index(number auto index, index_t size, char const* format) {
-  index_t const i = detail::to_index(index);
-  detail::check_bounds(within(i, size), format, i, size);
+template <number Index>
+FURROW_ACCESSOR index_t checked_index(Index index, index_t size, char const* format) {
+  auto const i = static_cast<index_from<Index>>(index);
+  detail::check_axis(i, size, format, i, size);
   return i;
 }
 
