@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <furrow/filter/detail/running_sum.hpp>
 #include <furrow/filter/detail/sliding_window.hpp>
@@ -22,17 +23,13 @@ struct box_sum {
   using word = Word;
   static constexpr word identity = 0;
 
-  // Floats are scaled down by a power of two, which is exact, so that their sum cannot overflow.
-  word scale;
-
   template <class Sum>
   FURROW_HOST_DEVICE static Sum join(Sum a, Sum b) {
     return a + b;
   }
   template <class X>
   [[nodiscard]] FURROW_HOST_DEVICE word of(X channel) const {
-    auto const value = static_cast<word>(detail::as_builtin(channel));
-    return std::is_integral_v<word> ? value : value * scale;
+    return static_cast<word>(detail::as_builtin(channel));
   }
   template <class Y>
   [[nodiscard]] FURROW_HOST_DEVICE Y result(word sum) const {
@@ -40,7 +37,19 @@ struct box_sum {
   }
 };
 
-// The same, divided by the box's area. A Real tells any two means apart that an output does.
+// The same of floats whose sum could overflow. They are scaled down by a power of two, which is
+// exact.
+template <class Word>
+struct scaled_box_sum : box_sum<Word> {
+  Word scale;
+
+  template <class X>
+  [[nodiscard]] FURROW_HOST_DEVICE Word of(X channel) const {
+    return box_sum<Word>::of(channel) * scale;
+  }
+};
+
+// A box_sum, divided by the box's area. A Real tells any two means apart that an output does.
 template <class Word, class Real>
 struct box_quotient : box_sum<Word> {
   std::int32_t area;
@@ -92,15 +101,18 @@ void mean_of_boxes(filter_arguments<Call, Ex, Rank, T, Out> const& args, shape2 
   using line_sum = std::conditional_t<is_exact && fits_float<T>, std::int32_t, sum>;
   require_cheap_surplus(args.call.name, box, size_of_part(args.image.region),
                         face(args.image.shape()));
-  auto const scale_for = [](index_t side) {
-    return is_exact ? 1 : std::ldexp(real{1}, -ceil_log2(side));
-  };
   auto const area = static_cast<std::int32_t>(box.rows * box.cols);
-  detail::join_boxes<channels<line_sum, channel_count<T>>>(
-      args, anchored(box), box_sum<line_sum>{static_cast<line_sum>(scale_for(box.rows))},
-      box_quotient<sum, real>{{static_cast<sum>(scale_for(box.cols))},
-                              area,
-                              static_cast<real>(area) * scale_for(box.rows) * scale_for(box.cols)});
+  auto const join = [&](auto const& down, real scale) {
+    detail::join_boxes<channels<line_sum, channel_count<T>>>(
+        args, anchored(box), down,
+        box_quotient<sum, real>{{}, area, static_cast<real>(area) * scale});
+  };
+  if constexpr (exponent_of<channel_t<T>> + 2 * ceil_log2(max_box_side) > exponent_of<real>) {
+    real const scale = std::ldexp(real{1}, -ceil_log2(area));
+    join(scaled_box_sum<line_sum>{{}, scale}, scale);
+  } else {
+    join(box_sum<line_sum>{}, 1);
+  }
 }
 
 }  // namespace detail::inline FURROW_MODE
