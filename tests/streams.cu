@@ -114,7 +114,7 @@ TEST_CASE("a temporary array outlasts a call on another stream <gpu>") {
   }
 }
 
-TEST_CASE("views, and different arrays of one stream, hold no stream up <gpu>") {
+TEST_CASE("views, and different arrays of one stream, hold no stream up <gpu> [concurrent]") {
   fw::gpu const home{fw::stream{}};
   fw::gpu const held{fw::stream{}};
   fw::gpu const free{fw::stream{}};

@@ -30,8 +30,9 @@ def run(tools: list[str], patterns: list[str]) -> int:
 
 def _check(tool: str, suites: list[build.Test]) -> Counter[str]:
     say(tool)
-    # racecheck watches only shared memory, and takes a millisecond over each launch.
-    left_out = "*[large]*,*[while node]*" + (",*[no shared memory]*" if tool == "racecheck" else "")
+    left_out = "*[large]*,*[while node]*,*[concurrent]*"  # the tools run one stream at a time
+    if tool == "racecheck":  # which watches only shared memory, and takes a millisecond a launch
+        left_out += ",*[no shared memory]*"
     with tempfile.TemporaryDirectory() as folder:
         # With several host threads, racecheck loses track of launches, and initcheck of what has
         # been written to a pool's memory: it then faults correct programs of plain CUDA too.
