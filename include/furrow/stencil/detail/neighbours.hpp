@@ -65,7 +65,7 @@ class neighbours {
     return around;
   }
 
-  // saturate_checked, for a filter's result at the centre.
+  // saturate_checked, for a function's result at the centre.
   template <class Y, class Sum>
   [[nodiscard]] FURROW_ACCESSOR Y result(Sum const& sum) const {
     if constexpr (FURROW_CHECKED && is_half<Y> && std::is_same_v<Sum, float>) {
