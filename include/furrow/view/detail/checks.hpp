@@ -34,12 +34,12 @@ FURROW_HOST_DEVICE auto printable(Value value) {
 template <class... Values>
 [[noreturn]] __attribute__((noinline)) FURROW_HOST_DEVICE void stop(char const* format,
                                                                     Values... values) {
+  // The last argument keeps a format without values from looking like a user's string.
 #ifdef __CUDA_ARCH__
-  std::printf(format, detail::printable(values)...);
+  std::printf(format, detail::printable(values)..., 0);
   __trap();
   __builtin_unreachable();
 #else
-  // The last argument keeps a format without values from looking like a user's string.
   std::fprintf(stderr, format, detail::printable(values)..., 0);
   std::abort();
 #endif
