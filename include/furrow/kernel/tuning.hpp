@@ -213,8 +213,9 @@ inline constexpr int sample_steps = 32;
 inline constexpr int least_sample_steps = 4;
 // A tile that holds more pixels than this for each sample is slower than reading the image.
 inline constexpr int max_pixels_per_sample = 16;
-// The samples at points that a thread loads before it stores the first.
-inline constexpr int point_batch = 8;
+// The samples at points that a thread loads before it stores the first. The addresses of eight take
+// so many registers that only two or three blocks fit.
+inline constexpr int point_batch = 4;
 
 // ---- Chains of stencils
 

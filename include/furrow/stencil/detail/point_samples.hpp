@@ -17,13 +17,13 @@ struct point_samples {
   plane<T> out;
   pattern taps;
 
-  // The pixel at `tap` from point `i`, or null where the constant stands for it.
-  [[nodiscard]] FURROW_HOST_DEVICE T const* find(index_t i, index2 tap) const {
+  // The pixel at `tap` from `point`, or null where the constant stands for it.
+  [[nodiscard]] FURROW_HOST_DEVICE T const* find(position_t<Rank> point, index2 tap) const {
     // Points are data, so the sums may overflow.
     auto const sum = [](index_t a, index_t b) {
       return static_cast<index_t>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
     };
-    position_t<Rank> wanted = points[i];
+    position_t<Rank> wanted = point;
     wanted.row = sum(wanted.row, tap.row);
     wanted.col = sum(wanted.col, tap.col);
     image.limit.check(wanted.row, image.shape().rows);
@@ -38,7 +38,7 @@ void sample_points(public_call const& /*call*/, cpu /*ex*/, point_samples<Rank, 
   detail::parallel_for(pieces.count(), [&](index_t chunk) {
     pieces.for_each_run(pieces[chunk], [&](index_t i, index_t first, index_t last) {
       for (index_t k = first; k < last; ++k) {
-        T const* const pixel = job.find(i, job.taps[k]);
+        T const* const pixel = job.find(job.points[i], job.taps[k]);
         detail::put(job.out.address(i, k), pixel == nullptr ? job.image.outside : *pixel);
       }
     });

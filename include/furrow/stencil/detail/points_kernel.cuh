@@ -31,20 +31,24 @@ struct by_points {
     // Counted points have fewer blocks than tiles.
     for (index_t first = grid.tile().row * tile_points + self.index; first < count;
          first += grid.tiles.rows * tile_points) {
-      take_tap(k, first, lesser(first + tile_points, count));
+      take_tap(k, first, static_cast<int>(lesser<index_t>(tile_points, count - first)));
     }
   }
 
  private:
-  __device__ __forceinline__ void take_tap(index_t k, index_t first, index_t last) const {
+  __device__ __forceinline__ void take_tap(index_t k, index_t first, int points) const {
     index2 const tap = job.taps.begin()[k];
 #pragma unroll 1
-    for (index_t i = first; i < last; i += batch * each.rows()) {
-      T const* found[batch];
+    for (int i = 0; i < points; i += batch * each.rows()) {
+      // No load moves above the branches of find(), so these come first.
+      position_t<Rank> centres[batch];
 #pragma unroll
       for (int b = 0; b < batch; ++b) {
-        found[b] = job.find(lesser(i + b * each.rows(), last - 1), tap);
+        centres[b] = job.points[first + lesser(i + b * each.rows(), points - 1)];
       }
+      T const* found[batch];
+#pragma unroll
+      for (int b = 0; b < batch; ++b) found[b] = job.find(centres[b], tap);
       uninitialized_storage<T> pixels[batch];
 #pragma unroll
       for (int b = 0; b < batch; ++b) {
@@ -53,8 +57,8 @@ struct by_points {
       }
 #pragma unroll
       for (int b = 0; b < batch; ++b) {
-        if (index_t const row = i + b * each.rows(); row < last) {
-          detail::put(job.out.address(row, k), *reinterpret_cast<T const*>(pixels + b));
+        if (int const row = i + b * each.rows(); row < points) {
+          detail::put(job.out.address(first + row, k), *reinterpret_cast<T const*>(pixels + b));
         }
       }
     }
