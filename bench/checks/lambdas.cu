@@ -9,36 +9,64 @@ namespace {
 
 constexpr extent frame{7001, 9000};
 
-void poisson(trial& t, int steps) {
-  auto const rhs = reference::tabulate<f32>(t, frame, [] __device__(index_t row, index_t col) {
-    return static_cast<f32>((row + col) % 4);
-  });
-  auto const in = reference::random<f32>(t, frame);
-  auto const spare = t.allocate<f32>(frame);
-  auto const expected = t.allocate<f32>(frame);
-  auto const step_by_hand = [=](plane<f32> from, plane<f32> to) {
-    assign_by_hand(to, [=] __device__(int row, int col) {
-      return jacobi{}(reference::around(from, row, col)) - rhs(row, col);
-    });
+// `steps` of `f`, beside as many of `by_hand`, which takes a plane and a position.
+template <class T, class F, class ByHand>
+void time_steps(trial& t, plane<T> in, int steps, F f, ByHand by_hand) {
+  auto const spare = t.allocate<T>(frame);
+  auto const expected = t.allocate<T>(frame);
+  auto const step_by_hand = [=](plane<T> from, plane<T> to) {
+    assign_by_hand(to, [=] __device__(int row, int col) { return by_hand(from, row, col); });
   };
-  auto const by_hand_into = [=](plane<f32> last) {
+  auto const by_hand_into = [=](plane<T> last) {
     for (int left = steps; left > 0; --left) {
       step_by_hand(left == steps ? in : left % 2 == 0 ? last : spare, left % 2 == 0 ? spare : last);
     }
   };
   by_hand_into(expected);
   auto const out = t.output(expected);
-  t.moves(static_cast<std::size_t>(steps) * 3 * in.bytes());
 
   fw::gpu const ex{stream()};
   auto const src = clamped(image_of(in));
   auto const to = image_of(out);
-  auto const held = image_of(rhs);
-  auto const relax = [=] __device__(fw::window<f32, 1> w) { return jacobi{}(w)-held[w.index()]; };
   t.time("furrow", [&] {
-    steps == 1 ? fw::stencil<1>(ex, src, to, relax) : fw::iterate<1>(ex, src, to, steps, relax);
+    steps == 1 ? fw::stencil<1>(ex, src, to, f) : fw::iterate<1>(ex, src, to, steps, f);
   });
   t.time("by hand", [&] { by_hand_into(out); });
+}
+
+void poisson(trial& t, int steps) {
+  auto const rhs = reference::tabulate<f32>(t, frame, [] __device__(index_t row, index_t col) {
+    return static_cast<f32>((row + col) % 4);
+  });
+  auto const in = reference::random<f32>(t, frame);
+  t.moves(static_cast<std::size_t>(steps) * 3 * in.bytes());
+
+  auto const held = image_of(rhs);
+  time_steps(
+      t, in, steps, [=] __device__(fw::window<f32, 1> w) { return jacobi{}(w)-held[w.index()]; },
+      [=] __device__(plane<f32> from, int row, int col) {
+        return jacobi{}(reference::around(from, row, col)) - rhs(row, col);
+      });
+}
+
+template <class Window>
+__device__ u32 neighbours_sum(Window const& w) {
+  return (w(-1, 0) + w(1, 0) + w(0, -1) + w(0, 1)) % 256;
+}
+
+// A cellular automaton whose rule is a table, so every step has indices that come from its data.
+void automaton(trial& t) {
+  constexpr int steps = 24;
+  auto const table = reference::random<u8>(t, {1, 256}, 1);
+  auto const in = reference::random<u32>(t, frame);
+  t.moves(std::size_t{steps} * 2 * in.bytes());
+
+  auto const rule = view_of(table);
+  time_steps(
+      t, in, steps, [=] __device__(fw::window<u32, 1> w) -> u32 { return rule[neighbours_sum(w)]; },
+      [=] __device__(plane<u32> from, int row, int col) -> u32 {
+        return table(0, neighbours_sum(reference::around(from, row, col)));
+      });
 }
 
 template <class Image>
@@ -122,6 +150,7 @@ void dim(trial& t, bool by_stencil) {
 
 void add_workloads() {
   add("checks/iterate/captured", [](trial& t) { poisson(t, 24); });
+  add("checks/iterate/table", automaton);
   add("checks/stencil/captured", [](trial& t) { poisson(t, 1); });
   add("checks/tabulate/views", [](trial& t) { through_views(t, false); });
   add("checks/launch/views", [](trial& t) { through_views(t, true); });
