@@ -35,7 +35,8 @@ struct extreme_of_square {
   // Small integers are held as ints, and half floats as floats.
   template <class Wide>
   FURROW_HOST_DEVICE static Y result(Wide found) {
-    return detail::saturate_checked<Y>(static_cast<decltype(detail::as_builtin(X{}))>(found));
+    auto const pixel = static_cast<decltype(detail::as_builtin(X{}))>(found);
+    return narrows<X, Y> ? detail::saturate_checked<Y>(pixel) : furrow::saturate<Y>(pixel);
   }
 
   template <class Wide>
