@@ -3,29 +3,14 @@
 #include <limits>
 
 #include "filter/compiled.hpp"
+#include "stencil/reference.hpp"
 #include "support/cuda.hpp"
 
 namespace filter_extremes_suite {
 
 using enum fw::border;
-constexpr fw::border every_border[] = {constant, clamp, wrap, symmetric, mirror};
 constexpr fw::shape2 tiny{5, 7};
 constexpr float around = 3;
-
-// The place in an axis that stands for `i`, a step at a time; -1 for the constant.
-index_t walked(index_t i, index_t size, fw::border mode) {
-  while (i < 0 || i >= size) {
-    if (mode == constant) return -1;
-    if (mode == clamp) return i < 0 ? 0 : size - 1;
-    index_t const repeats = mode == symmetric ? 1 : 0;
-    if (mode == wrap) {
-      i += i < 0 ? size : -size;
-    } else {
-      i = i < 0 ? -i - repeats : 2 * size - 2 - i + repeats;
-    }
-  }
-  return i;
-}
 
 template <class Ex>
 struct tiny_image {
@@ -43,8 +28,8 @@ struct tiny_image {
   [[nodiscard]] auto source() const { return fw::sampler(in.reshape(tiny), mode, around); }
 
   [[nodiscard]] float at(index_t row, index_t col) const {
-    index_t const r = walked(row, tiny.rows, mode);
-    index_t const c = walked(col, tiny.cols, mode);
+    index_t const r = fold(row, tiny.rows, mode);
+    index_t const c = fold(col, tiny.cols, mode);
     return r < 0 || c < 0 ? around : pixels[as_size(r * tiny.cols + c)];
   }
 
@@ -62,7 +47,7 @@ TEST_ON_BOTH("weights that are wider than the image fold onto it") {
   std::vector<float> list(300);
   for (std::size_t i = 0; i < list.size(); ++i)
     list[i] = static_cast<float>(i % 7 + (i < 100 ? 0 : 2));
-  for (fw::border const mode : every_border) {
+  for (fw::border const mode : all_borders) {
     tiny_image<Ex> image(mode);
     auto const weighed = [&](index_t down, index_t across) {
       return [&, down, across](index_t row, index_t col) {
@@ -83,7 +68,7 @@ TEST_ON_BOTH("weights that are wider than the image fold onto it") {
 
 TEST_ON_BOTH("so does a footprint") {
   fw::pattern const taps{{-301, 2}, {0, 300}, {0, 301}, {0, 302}, {0, 303}, {1, -1}, {997, -450}};
-  for (fw::border const mode : every_border) {
+  for (fw::border const mode : all_borders) {
     tiny_image<Ex> image(mode);
     compiled::erode(Ex{}, image.source(), image.out.view(), taps);
     image.check([&](index_t row, index_t col) {
