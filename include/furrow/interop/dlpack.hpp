@@ -6,8 +6,6 @@
 
 #if __has_include(<dlpack/dlpack.h>) || !__has_include(<ATen/dlpack.h>)
 #include <dlpack/dlpack.h>
-#include <furrow/core/detail/memory_block.hpp>
-#include <furrow/view/detail/owners.hpp>
 #else
 #include <ATen/dlpack.h>  // PyTorch's copy
 #endif
@@ -18,7 +16,9 @@
 #include <cstdint>
 #include <furrow/array/array.hpp>
 #include <furrow/core/detail/channels.hpp>
+#include <furrow/core/detail/memory_block.hpp>
 #include <furrow/interop/strided.hpp>
+#include <furrow/view/detail/owners.hpp>
 #include <memory>
 #include <string>
 #include <type_traits>
