@@ -59,7 +59,7 @@ struct box_quotient : box_sum<Word> {
   template <class Y>
   [[nodiscard]] FURROW_HOST_DEVICE Y result(Word sum) const {
     if constexpr (std::is_integral_v<Word> && std::is_integral_v<Y>) {
-      return detail::saturate_checked<Y>(nearest_quotient(sum));
+      return furrow::saturate<Y>(nearest_quotient(sum));
     } else {
       return detail::saturate_checked<Y>(static_cast<Real>(sum) / scaled_area);
     }
@@ -87,7 +87,7 @@ void require_cheap_surplus(char const* function, shape2 box, Shape region, shape
   if (is_cheap(box.rows, image.rows, region.cols) && is_cheap(box.cols, image.cols, region.rows))
     return;
   refuse(function, "'box' is ", box, ", far wider than an image of ", image,
-         ", and would take long ", "on so many pixels; give it sides of at most twice the image's");
+         ", and would take long on so many pixels; give it sides of at most twice the image's");
 }
 
 template <class Call, class Ex, int Rank, class T, class Out>

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <furrow/filter/detail/folding.hpp>
 #include <furrow/filter/detail/weighted_sum.hpp>
-#include <furrow/kernel/narrowing.hpp>
 #include <furrow/kernel/traced.hpp>
 #include <type_traits>
 #include <utility>

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <furrow/filter/detail/folding.hpp>
 #include <furrow/filter/detail/weighted_sum.hpp>
-#include <furrow/kernel/narrowing.hpp>
 #include <furrow/kernel/traced.hpp>
 #include <initializer_list>
 #include <type_traits>

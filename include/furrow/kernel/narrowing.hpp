@@ -89,8 +89,7 @@ template <class From>
 [[noreturn]] FURROW_OUTLINED FURROW_HOST_DEVICE void stop_for_value(From value) {
   detail::stop(
       "furrow: the output's type cannot hold %.17g; use a wider one, or ask for another number "
-      "with "
-      "fw::saturate<T>(x) or a cast\n",
+      "with fw::saturate<T>(x) or a cast\n",
       static_cast<double>(detail::as_builtin(value)));
 }
 
@@ -103,7 +102,7 @@ FURROW_ACCESSOR void check_holds([[maybe_unused]] From const& value) {
   }
 }
 
-// `saturate` for the results of a filter, which nobody has asked to become a half float's infinity.
+// `saturate` for a filter's results. A checked build stops at one that overflows a half float.
 template <class To, class From>
 FURROW_ACCESSOR To saturate_checked(From const& value) {
   if constexpr (is_half<channel_t<To>>) {
@@ -116,7 +115,7 @@ FURROW_ACCESSOR To saturate_checked(From const& value) {
 }
 
 // check_holds for many results that become half floats, with one branch for all. A branch for each
-// would keep their arithmetic apart.
+// would stop the compiler from interleaving their arithmetic.
 struct largest_result {
   float size = 0;
   float limit = 1;

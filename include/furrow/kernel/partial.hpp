@@ -61,8 +61,8 @@ struct combine_partials {
 #endif
 };
 
-// One of half floats may take floats. No other is tried on those, since that would compile its
-// body.
+// Whether Op takes two Ts, or for half floats two floats. No other operation is tried on floats,
+// since that would compile a generic one's body for them.
 template <class Op, class T>
 concept combines = detail::takes<Op, T, T>() || (is_half<T> && detail::takes<Op, float, float>());
 

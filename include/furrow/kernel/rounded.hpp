@@ -9,7 +9,7 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// Of a user's struct, only the alignment tells.
+// The members of a user's struct cannot be seen, so any that is aligned to more than a byte may.
 template <class T>
 inline constexpr bool may_hold_floats =
     has_channels<T> ? is_floating<channel_t<T>>

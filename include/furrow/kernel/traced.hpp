@@ -57,7 +57,7 @@ class traced : public Call, nvtx_range {
     auto const use = [&](std::span<memory_block* const> blocks) {
       for (memory_block* block : blocks) arrays_.add(this->name, ex, block, Allowed);
     };
-    if constexpr (requires { arrays_behind(x); }) use(arrays_behind(x).blocks);
+    use(detail::owners_of(x).blocks);
     detail::for_each_held_sampler(x,
                                   [&](sampler_mark const& mark) { use(mark.ask->arrays(mark)); });
   }

@@ -46,7 +46,6 @@ class budget_resource final : public memory_resource,
 
  private:
   char const* function_;
-
   gpu upstream_;
   index_t budget_;
   std::mutex mutex_;

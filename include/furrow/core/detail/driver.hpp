@@ -32,6 +32,12 @@ inline unsigned long long current_context() {
   return id_of != nullptr && id_of(nullptr, &id) == CUDA_SUCCESS ? id + 1 : 0;
 }
 
+// A thread has no context before its first call that needs one, such as this query. Unlike
+// cudaSetDevice, it leaves alone a context that the user has made.
+inline void ensure_context(char const* function) {
+  check_call(function, cudaDeviceGetStreamPriorityRange(nullptr, nullptr));
+}
+
 // The bytes from `pointer` to the end of its allocation, if that is cudaMalloc's, a pool's or
 // managed. Memory that is mapped or registered piece by piece has no end that the driver knows.
 inline index_t bytes_allocated_from(void const* pointer) {

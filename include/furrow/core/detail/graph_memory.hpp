@@ -99,7 +99,8 @@ class graph_block {
   static void give_back(char const* function, loan block, gpu const& home, capture const& now) {
     if (now.is_none()) {
       check_call(function, cudaLaunchHostFunc(stream_of(home), let_go, block.get()));
-      static_cast<void>(block.release());  // NOLINT(bugprone-unused-return-value): the stream's now
+      // NOLINTNEXTLINE(bugprone-unused-return-value): the callback ends the loan
+      static_cast<void>(block.release());
     } else if (now.is_active() && now.id == block->entry_->first) {
       block->last_use_.record(function, home);
       std::scoped_lock const lock(all().mutex);

@@ -59,8 +59,11 @@ class pageable_block final : public memory_block {
   }
 
   ~pageable_block() override {
-    if (!recycled_) memory_.free();
-    if (recycled_) ignoring_errors([&] { host_cache::of_process().give_back(memory_); });
+    if (recycled_) {
+      ignoring_errors([&] { host_cache::of_process().give_back(memory_); });
+    } else {
+      memory_.free();
+    }
   }
 
  private:

@@ -26,9 +26,7 @@ class pinned_slot {
   static constexpr std::size_t bytes = 256;
 
   explicit pinned_slot(char const* function) {
-    // A thread has no context before its first call that needs one, such as this query.
-    if (current_context() == 0)
-      check_call(function, cudaDeviceGetStreamPriorityRange(nullptr, nullptr));
+    if (current_context() == 0) ensure_context(function);
     std::scoped_lock const lock(all().mutex);
     home_ = &all().of_context[current_context()];
     if (home_->slots.empty()) {

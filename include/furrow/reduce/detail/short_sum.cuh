@@ -15,7 +15,7 @@ template <class T, class Op>
 struct short_sum {
   partial<T> sum;
 
-  // For a loop in which the compiler could not tell.
+  // Tells the compiler whether the sum is still empty, which it cannot work out across a loop.
   __device__ __forceinline__ void declare_empty(bool is_empty) {
     sum = partial<T>::of_if(!is_empty, sum.value());
   }
@@ -27,7 +27,8 @@ struct short_sum {
   [[nodiscard]] __device__ __forceinline__ partial<T> const& total() const { return sum; }
 };
 
-// The sums by which an overflow is found are cheaper in parts. An absent value is 0 to them.
+// The wide sums that detect an overflow are cheaper as two parts, whose carry waits until total().
+// They start at 0, and so need no flag for being empty.
 
 static_assert(tuning::serial_sum_elements <= 64 && vector_bytes <= 64);
 

@@ -26,8 +26,8 @@ struct scan_job {
   partial<Sum> init;
   Op op;
 
-  // Sums wrap, so each is right until the first that overflows. That one shows in the step to it
-  // from the output before, which then is not the item.
+  // Sums wrap, so the difference of two outputs in a row is always the item between them. The first
+  // sum that overflows is found by adding that item again.
   FURROW_ACCESSOR static bool overflows(Sum before, Sum after) {
     using bits = std::make_unsigned_t<Sum>;
     return detail::has_wrapped(

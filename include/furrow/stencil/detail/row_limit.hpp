@@ -30,8 +30,8 @@ struct row_limit {
     if (needed > reach || leaves) refuse(function, needed, reach);
   }
 
-  // The `rows` that the image holds are all within the limit, and the border tests for those
-  // anyway.
+  // Stops a checked build at a row beyond the limit. The image's own `rows` are all within it, and
+  // are tested first because the border mapping makes the same comparison.
   FURROW_ACCESSOR void check(index_t row, index_t rows) const {
     if (detail::within(row, rows)) return;
     detail::check_bounds(row >= first && row <= last,

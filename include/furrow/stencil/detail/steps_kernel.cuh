@@ -23,8 +23,9 @@ struct by_steps {
 
   static constexpr chain_plan plan = plan_steps(needs_of<stage>, Registers);
   static constexpr int blocks = tuning::step_blocks;
-  // A zip keeps its small patch for a lone step, which must not call f outside its region. A large
-  // function may hold a table, whose copy would lie in local memory.
+  // Whether run() starts with rehearse(), which calls f on the whole patch. A zip's small patch
+  // does not, since it serves a single step, which must not call f outside its region. Nor does a
+  // large f: it may hold a table, whose copy would lie in local memory.
   static constexpr bool rehearses = FURROW_CHECKED && sizeof(F) <= tuning::max_rehearsed_bytes &&
                                     (sizeof...(Ts) == 1 || Registers == tuning::step_registers);
 

@@ -139,9 +139,7 @@ inline bool gpu_can_reach(char const* function, void const* pointer) {
   check_call(function, cudaPointerGetAttributes(&attributes, pointer));
   if (attributes.type == cudaMemoryTypeUnregistered) return false;
   if (attributes.devicePointer == nullptr) {
-    // That is also the answer to a thread without a context. This query gives it one, and unlike
-    // cudaSetDevice leaves alone one that the user has made.
-    check_call(function, cudaDeviceGetStreamPriorityRange(nullptr, nullptr));
+    ensure_context(function);  // since that is also the answer to a thread without one
     check_call(function, cudaPointerGetAttributes(&attributes, pointer));
   }
   return attributes.devicePointer == pointer;
