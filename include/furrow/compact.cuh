@@ -2,11 +2,9 @@
 // its inverse, expand.
 #pragma once
 
+#include <furrow/algorithm/compact.hpp>
+#include <furrow/algorithm/expand.hpp>
+#include <furrow/algorithm/split.hpp>
+#include <furrow/algorithm/unique.hpp>
+#include <furrow/algorithm/where.hpp>
 #include <furrow/array.cuh>
-#include <furrow/compact/compact.hpp>
-#include <furrow/compact/count.hpp>
-#include <furrow/compact/predicates.hpp>
-#include <furrow/compact/split.hpp>
-#include <furrow/compact/unique.hpp>
-#include <furrow/compact/where.hpp>
-#include <furrow/scan/expand.hpp>

@@ -3,9 +3,7 @@
 
 #include <furrow/core/channelwise.hpp>
 #include <furrow/core/config.hpp>
-#include <furrow/core/error.hpp>
-#include <furrow/core/executor.hpp>
 #include <furrow/core/index.hpp>
-#include <furrow/core/saturate.hpp>
-#include <furrow/core/stream.hpp>
-#include <furrow/core/version.hpp>
+#include <furrow/core/numbers.hpp>
+#include <furrow/runtime/error.hpp>
+#include <furrow/runtime/executor.hpp>

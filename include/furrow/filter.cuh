@@ -7,12 +7,11 @@
 // and throws invalid_argument before anything is written.
 #pragma once
 
-#include <furrow/filter/box_mean.hpp>
-#include <furrow/filter/correlate.hpp>
-#include <furrow/filter/footprint.hpp>
-#include <furrow/filter/gaussian.hpp>
-#include <furrow/filter/lbp.hpp>
-#include <furrow/filter/median.hpp>
-#include <furrow/filter/morphology.hpp>
-#include <furrow/filter/separable.hpp>
+#include <furrow/algorithm/box_mean.hpp>
+#include <furrow/algorithm/correlate.hpp>
+#include <furrow/algorithm/lbp.hpp>
+#include <furrow/algorithm/median.hpp>
+#include <furrow/algorithm/morphology.hpp>
+#include <furrow/engine/filter/correlation.hpp>
+#include <furrow/engine/filter/footprint.hpp>
 #include <furrow/stencil.cuh>

@@ -1,7 +1,6 @@
 // The blobs of a mask: label and measure_blobs.
 #pragma once
 
+#include <furrow/algorithm/label.hpp>
+#include <furrow/algorithm/lazy.hpp>
 #include <furrow/array.cuh>
-#include <furrow/label/label.hpp>
-#include <furrow/label/measure_blobs.hpp>
-#include <furrow/map/lazy.hpp>

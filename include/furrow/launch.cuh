@@ -2,15 +2,14 @@
 // grid_stride and launch, which need a CUDA compiler. The arrays come with them.
 #pragma once
 
-#include <furrow/array/array.hpp>
-#include <furrow/array/make_array.hpp>
-#include <furrow/array/transfer.hpp>
-#include <furrow/map/copy.hpp>
-#include <furrow/map/elementwise.hpp>
-#include <furrow/map/lazy.hpp>
+#include <furrow/algorithm/copy.hpp>
+#include <furrow/algorithm/elementwise.hpp>
+#include <furrow/algorithm/lazy.hpp>
+#include <furrow/algorithm/make_array.hpp>
+#include <furrow/runtime/array.hpp>
 #include <furrow/view.hpp>
 
 #ifdef __CUDACC__
-#include <furrow/launch/grid_stride.cuh>
-#include <furrow/launch/launch.cuh>
+#include <furrow/algorithm/launch.cuh>
+#include <furrow/block/grid_stride.cuh>
 #endif

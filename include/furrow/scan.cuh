@@ -1,8 +1,8 @@
 // inclusive_scan, exclusive_scan and expand.
 #pragma once
 
+#include <furrow/algorithm/expand.hpp>
+#include <furrow/algorithm/lazy.hpp>
+#include <furrow/algorithm/scan.hpp>
 #include <furrow/array.cuh>
-#include <furrow/map/lazy.hpp>
-#include <furrow/scan/expand.hpp>
-#include <furrow/scan/scan.hpp>
 #include <furrow/view.hpp>

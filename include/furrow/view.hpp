@@ -2,8 +2,5 @@
 #pragma once
 
 #include <furrow/core.hpp>
-#include <furrow/view/counted.hpp>
-#include <furrow/view/view1d.hpp>
-#include <furrow/view/view2d.hpp>
-#include <furrow/view/view3d.hpp>
-#include <furrow/view/zip.hpp>
+#include <furrow/core/views.hpp>
+#include <furrow/expr/composite_views.hpp>

@@ -1,4 +1,4 @@
-#include <furrow/bands/detail/plan.hpp>
+#include <furrow/engine/bands/plan.hpp>
 #include <vector>
 
 #include "support/testing.hpp"

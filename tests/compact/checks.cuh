@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <functional>
 #include <furrow/compact.cuh>
-#include <furrow/compact/detail/warp_shape.hpp>
+#include <furrow/engine/compact/layout.hpp>
 #include <iterator>
 #include <vector>
 

@@ -1,5 +1,5 @@
 #include <bit>
-#include <furrow/compact/detail/layout.hpp>
+#include <furrow/engine/compact/layout.hpp>
 
 #include "support/testing.hpp"
 

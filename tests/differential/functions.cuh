@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstring>
-#include <furrow/stencil/window.hpp>
+#include <furrow/expr/window.hpp>
 
 #include "support/testing.hpp"
 

@@ -1,6 +1,5 @@
 // How the wide filters divide their work, also on cards that the tests do not run on.
-#include <furrow/filter/detail/chord_plan.hpp>
-#include <furrow/filter/detail/ring_geometry.hpp>
+#include <furrow/engine/filter/plans.hpp>
 #include <random>
 #include <set>
 

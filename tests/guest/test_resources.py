@@ -145,8 +145,8 @@ def own_dynamic_memory(job):
         (kernel, *others) = (text for text in kernels if body in text.partition("\n")[0])
         return re.findall(r"([1-9]\d*) bytes smem", kernel + "".join(others))
 
-    check(static_sizes("by_columns"), "sample has none either")
-    check_equal(static_sizes("by_ring"), [])
+    check(static_sizes("sample_tile_kernel"), "sample has none either")
+    check_equal(static_sizes("separable_kernel"), [])
 
 
 LOOPS = """

@@ -1,7 +1,6 @@
 #include <algorithm>
-#include <furrow/core/detail/long_divisor.hpp>
-#include <furrow/kernel/flat_order.hpp>
-#include <furrow/kernel/geometry.hpp>
+#include <furrow/block/geometry.hpp>
+#include <furrow/core/arithmetic.hpp>
 #include <vector>
 
 #include "support/testing.hpp"

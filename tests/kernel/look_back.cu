@@ -1,6 +1,6 @@
 // The look-back on types and operations beside the count that compactions use.
 #include <cstring>
-#include <furrow/kernel/look_back.cuh>
+#include <furrow/block/look_back.cuh>
 #include <random>
 
 #include "support/cuda.hpp"

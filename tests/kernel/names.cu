@@ -62,8 +62,8 @@ TEST_CASE("a kernel is named after its call and its way of working, and briefly 
     CHECK(last.size() < 256);
   };
   // This also shows that the second run of every case does reach the main kernels.
-  char const* const map = small_kernels ? "by_elements" : "by_packets";
-  char const* const window = small_kernels ? "by_pixels" : "by_patches";
+  char const* const map = small_kernels ? "element_kernel" : "packet_kernel";
+  char const* const window = small_kernels ? "by_pixels" : "patch_kernel";
 
   check("for_each", map, [&] { fw::for_each(ex, 100, seven{}); });
   check("tabulate", map, [&] { fw::tabulate(ex, out, seven{}); });
@@ -73,19 +73,20 @@ TEST_CASE("a kernel is named after its call and its way of working, and briefly 
   check("reduce", map,
         [&] { fw::reduce_async(ex, in.sub({0, 0, 30, 9}), total, index_t{0}, add{}); });
   check("count", "tally", [&] { fw::count_async(ex, in, total, seven{}); });
-  check("compact", "one_pass", [&] { fw::compact_async(ex, in, list, total, seven{}); });
-  check("compact_by", "one_pass", [&] { fw::compact_by_async(ex, in, in, list, total); });
-  check("split", "one_pass", [&] { fw::split_async(ex, in, yes, no, total, seven{}); });
-  check("partition", "one_pass", [&] { fw::partition_async(ex, in, list, total, seven{}); });
-  check("where", "one_pass", [&] { fw::where_async(ex, 100, list, total, seven{}); });
-  check("sample", "by_columns", [&] { fw::sample(ex, src, out, {{0, 1}}); });
+  check("compact", "compaction_kernel", [&] { fw::compact_async(ex, in, list, total, seven{}); });
+  check("compact_by", "compaction_kernel", [&] { fw::compact_by_async(ex, in, in, list, total); });
+  check("split", "compaction_kernel", [&] { fw::split_async(ex, in, yes, no, total, seven{}); });
+  check("partition", "compaction_kernel",
+        [&] { fw::partition_async(ex, in, list, total, seven{}); });
+  check("where", "compaction_kernel", [&] { fw::where_async(ex, 100, list, total, seven{}); });
+  check("sample", "sample_tile_kernel", [&] { fw::sample(ex, src, out, {{0, 1}}); });
   check("stencil", window, [&] { fw::stencil<1>(ex, src, out, seven{}); });
-  check("correlate", "by_ring",
+  check("correlate", "separable_kernel",
         [&] { compiled::correlate(ex, src, out.view(), fw::separable({1}, {1, 1})); });
   check("gaussian", window, [&] { compiled::gaussian(ex, src, out.view(), 1); });
   check("erode", window, [&] { compiled::erode(ex, src, out.view(), box); });
   check("dilate", window, [&] { compiled::dilate(ex, src, out.view(), box); });
-  check("box_mean", "by_sliding", [&] { compiled::box_mean(ex, src, out.view(), {2, 2}); });
+  check("box_mean", "sliding_kernel", [&] { compiled::box_mean(ex, src, out.view(), {2, 2}); });
   check("median", window, [&] { compiled::median<1>(ex, src, out.view()); });
   check("lbp", window, [&] { compiled::lbp(ex, src, out.view(), {}); });
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <furrow/label/blob.hpp>
-#include <furrow/label/connectivity.hpp>
+#include <furrow/engine/label/label.hpp>
+#include <furrow/engine/label/measure.hpp>
 #include <vector>
 
 #include "volume/solid.hpp"

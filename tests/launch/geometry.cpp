@@ -1,4 +1,4 @@
-#include <furrow/launch/detail/geometry.hpp>
+#include <furrow/runtime/grid.hpp>
 
 #include "support/testing.hpp"
 

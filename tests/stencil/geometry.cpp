@@ -1,11 +1,10 @@
 // Borders, patterns and tiles, without a GPU.
 #include <algorithm>
-#include <furrow/stencil/detail/bordered_image.hpp>
-#include <furrow/stencil/detail/brick_geometry.hpp>
-#include <furrow/stencil/detail/chain_geometry.hpp>
-#include <furrow/stencil/detail/stencil_geometry.hpp>
-#include <furrow/stencil/detail/tile_geometry.hpp>
-#include <furrow/stencil/pattern.hpp>
+#include <furrow/block/geometry.hpp>
+#include <furrow/engine/stencil/chain_plan.hpp>
+#include <furrow/engine/stencil/geometry.hpp>
+#include <furrow/expr/bordered.hpp>
+#include <furrow/expr/pattern.hpp>
 #include <string>
 #include <vector>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <array>
-#include <furrow/stencil/border.hpp>
+#include <furrow/core/border.hpp>
 
 #include "support/arena.hpp"
 

@@ -1,7 +1,7 @@
 // An image and a stencil's output in an arena, and the list of cases that every stencil must pass.
 #pragma once
 
-#include <furrow/stencil/sampler.hpp>
+#include <furrow/expr/sampler.hpp>
 
 #include "stencil/reference.hpp"
 

@@ -2,7 +2,7 @@
 // main kernels for small and thin data too, so that every edge of those is tested by a small input.
 #pragma once
 
-#include <furrow/kernel/small_work.hpp>
+#include <furrow/engine/tiling.hpp>
 
 inline bool small_kernels = true;
 

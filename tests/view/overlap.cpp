@@ -1,5 +1,5 @@
 #include <bitset>
-#include <furrow/view/detail/overlap.hpp>
+#include <furrow/expr/overlap.hpp>
 #include <utility>
 #include <vector>
 

@@ -1,7 +1,7 @@
 // Arithmetic on float3 and its kind, for which CUDA has no operators.
 #pragma once
 
-#include <furrow/core/detail/channels.hpp>
+#include <furrow/core/channels.hpp>
 #include <type_traits>
 
 namespace furrow {

@@ -95,3 +95,7 @@
 
 namespace furrow {}
 namespace fw = furrow;
+
+#define FURROW_VERSION_MAJOR 0
+#define FURROW_VERSION_MINOR 2
+#define FURROW_VERSION_PATCH 0

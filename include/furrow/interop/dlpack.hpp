@@ -14,11 +14,11 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <furrow/array/array.hpp>
-#include <furrow/core/detail/channels.hpp>
-#include <furrow/core/detail/memory_block.hpp>
+#include <furrow/core/channels.hpp>
 #include <furrow/interop/strided.hpp>
-#include <furrow/view/detail/owners.hpp>
+#include <furrow/runtime/array.hpp>
+#include <furrow/runtime/buffer.hpp>
+#include <furrow/runtime/owners.hpp>
 #include <memory>
 #include <string>
 #include <type_traits>

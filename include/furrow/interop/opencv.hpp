@@ -5,7 +5,7 @@
 
 #include <climits>
 #include <cstddef>
-#include <furrow/core/detail/channels.hpp>
+#include <furrow/core/channels.hpp>
 #include <furrow/interop/strided.hpp>
 #include <opencv2/core.hpp>
 #include <opencv2/core/cuda.hpp>

@@ -29,7 +29,7 @@ template <class T, class Space = device>
                    ", but a layer of the allocation has ", memory.ysize, " rows");
   }
   pitch_bytes const pitch{memory.pitch};
-  detail::require_size(function, detail::lesser(rows, pitch.count()));
+  detail::require_size(function, detail::min(rows, pitch.count()));
   return {static_cast<T*>(memory.ptr), shape, pitch,
           pitch_bytes{detail::require_bytes(function, rows, pitch.count())}};
 }

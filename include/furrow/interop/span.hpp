@@ -91,11 +91,11 @@ template <class X>
     };
     // Strides are positive, even where there is nothing to step over.
     index_t const pitch =
-        detail::greater(detail::pitch_in_units("to_mdspan", view, detail::size_of<element>), 1);
+        detail::max(detail::pitch_in_units("to_mdspan", view, detail::size_of<element>), 1);
     if constexpr (rank == 2) {
       return strided(extents(view.rows(), view.cols()), {pitch, 1});
     } else {
-      index_t const least = detail::greater(view.rows(), 1) * pitch;
+      index_t const least = detail::max(view.rows(), 1) * pitch;
       index_t const layer_pitch =
           view.empty() ? least
                        : detail::layer_pitch_in_units("to_mdspan", view, detail::size_of<element>);

@@ -1,7 +1,7 @@
 // What the adaptors share: views as others describe them, by strides, and the other way round.
 #pragma once
 
-#include <furrow/view/detail/view_of.hpp>
+#include <furrow/expr/view_of.hpp>
 #include <utility>
 
 namespace furrow::detail {

@@ -12,7 +12,7 @@
 #include <thrust/system/cuda/execution_policy.h>
 
 #include <cstdint>
-#include <furrow/view/detail/source_of.hpp>
+#include <furrow/expr/source_of.hpp>
 #include <type_traits>
 #include <utility>
 

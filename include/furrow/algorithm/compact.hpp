@@ -1,0 +1,238 @@
+// Ready-made predicates, for either executor.
+#pragma once
+
+#include <furrow/core/invoke.hpp>
+#include <furrow/engine/call_scope.hpp>
+#include <furrow/engine/compact/engine.hpp>
+#include <furrow/engine/compact/sinks.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace furrow {
+namespace detail {
+
+template <bool Odd>
+struct has_parity {
+  template <class T>
+  FURROW_HOST_DEVICE constexpr bool operator()(T value) const {
+    static_assert(std::is_integral_v<T>, "furrow: is_even and is_odd test integers");
+    return ((value & 1) != 0) == Odd;
+  }
+};
+
+template <class A, class B>
+concept both_numbers = std::is_arithmetic_v<A> && std::is_arithmetic_v<B>;
+
+template <class Value>
+struct equal_to {
+  Value value;
+
+  template <class T>
+  FURROW_HOST_DEVICE constexpr bool operator()(T const& item) const {
+    if constexpr (both_numbers<T, Value>) {
+      return detail::same_number(item, value);
+    } else {
+      return item == value;
+    }
+  }
+
+  template <class T>
+  [[nodiscard]] bool on_host(T const& item) const {
+    return item == value;
+  }
+
+#ifdef __CUDACC__
+  template <class T>
+  [[nodiscard]] __device__ bool on_device(T const& item) const {
+    return item == value;
+  }
+#endif
+};
+
+template <class Value, class T>
+inline constexpr bool has_two_sides<equal_to<Value>, T> = !both_numbers<T, Value>;
+
+}  // namespace detail
+
+// Device code may only name a namespace-scope object that has a copy on the device.
+#ifdef __CUDA_ARCH__
+#define FURROW_CONSTANT static constexpr __device__
+#else
+#define FURROW_CONSTANT inline constexpr
+#endif
+
+/// Whether an integer of any type and sign is even, or odd.
+FURROW_CONSTANT detail::has_parity<false> is_even{};
+FURROW_CONSTANT detail::has_parity<true> is_odd{};
+
+#undef FURROW_CONSTANT
+
+/// A predicate for `item == value`. Numbers compare exactly: no unsigned item equals -1, and no
+/// integer a float that it merely rounds to.
+template <class Value>
+[[nodiscard]] FURROW_HOST_DEVICE constexpr detail::equal_to<Value> equals(Value value) {
+  return {value};
+}
+
+namespace detail::inline FURROW_MODE {
+
+FURROW_DEFINE_CALL(count);
+
+// Also the first pass of other calls.
+template <class Ex, class Source>
+index_t count_and_wait(char const* function, Ex ex, Source const& verdicts) {
+  return detail::await_result<index_t>(function, ex, [&](index_t* total) {
+    detail::run_count(count_call{{function}}, ex, verdicts, total);
+  });
+}
+
+}  // namespace detail::inline FURROW_MODE
+
+inline namespace FURROW_MODE {
+
+/// How many items of `in` satisfy `pred`, which is called once for each. Waits.
+template <executor Ex, class In, class Pred>
+[[nodiscard]] index_t count(Ex ex, In const& in, Pred pred) {
+  detail::call_scope<> const call("count", ex, in, pred);
+  return detail::count_and_wait(
+      call.name, ex, detail::projected<Ex>(call.name, detail::input_source<Ex>(in), pred));
+}
+
+/// `count` without the wait: stores the number in total[0].
+template <executor Ex, class In, class Total, class Pred>
+void count_async(Ex ex, In const& in, Total&& total, Pred pred) {
+  detail::call_scope<detail::count_call> const call("count_async", ex, in, total, pred);
+  auto const from = detail::input_source<Ex>(in);
+  auto* const to =
+      detail::total_output<Ex>(call.name, std::forward<Total>(total), std::pair{"in", from});
+  detail::run_count(call, ex, detail::projected<Ex>(call.name, from, pred), to);
+}
+
+}  // namespace FURROW_MODE
+
+// compact and compact_by: the items that pass a test, in their order.
+//
+// An input is 1D, or else read row by row and layer by layer; an output is 1D, and may be shorter.
+// Nothing is ever written past its end, or past the last kept item. The predicate is called once
+// for each item. Bad arguments throw invalid_argument before anything is written.
+
+namespace detail::inline FURROW_MODE {
+
+FURROW_DEFINE_CALL(compact);
+FURROW_DEFINE_CALL(compact_by);
+
+// `keys` is one source, or none if the items are their own keys.
+template <class Ex, class Source, class Out, class... Keys>
+auto compact_sink(char const* function, Source const& from, Out const& out, Keys const&... keys) {
+  auto const to = detail::item_output<Ex>(function, from, "out", out);
+  (detail::require_same_shape(function, "in", from, "keys", keys), ...);
+  bool in_place = detail::require_apart(function, "in", from, "out", to, sharing::same_start);
+  ((in_place |= detail::require_apart(function, "keys", keys, "out", to, sharing::same_start)),
+   ...);
+  return detail::sink_for<rejects::dropped>(in_place, to);
+}
+
+template <class Ex, class Keys>
+auto key_source(Keys const& keys) {
+  static_assert(!is_counted<view_t<Keys const>>,
+                "furrow::compact_by: 'in' decides how many items there are; pass 'keys' uncounted");
+  return detail::input_source<Ex>(keys);
+}
+
+template <class Call, class Ex, class Source, class Out, class Pred, class... Keys>
+index_t compact_into(Call const& call, Ex ex, Source const& from, Out const& out, Pred const& pred,
+                     Keys const&... keys) {
+  auto const sink = detail::compact_sink<Ex>(call.name, from, out, keys...);
+  auto const verdicts = detail::verdicts_of<Ex>(call.name, from, pred, keys...);
+  return detail::compact_and_wait(call, ex, verdicts, sink).kept;
+}
+
+template <class Call, class Ex, class Source, class Pred>
+auto compact_to_new(Call const& call, Ex ex, Source const& in, Pred const& pred) {
+  scratch_arena<Ex> scratch(call.name, ex);
+  auto const from = detail::without_stencils(call, ex, in, scratch);
+  index_t const size = [&] {
+    // Runs are found among the items as the engine holds them; any other test needs no room for
+    // those.
+    if constexpr (std::is_same_v<Pred, starts_run>) {
+      return detail::count_and_wait(call.name, ex, detail::verdicts_of<Ex>(call.name, from, pred));
+    } else {
+      return detail::count_and_wait(call.name, ex, detail::projected<Ex>(call.name, from, pred));
+    }
+  }();
+  auto owned = detail::allocate_like(call.name, ex, from, size);
+  detail::require_same_count(
+      call.name, size, detail::compact_into(call, ex, from, detail::view_of_owned(owned), pred));
+  return owned;
+}
+
+template <class Call, class Ex, class Source, class Out, class Total, class Pred, class... Keys>
+void compact_and_count(Call const& call, Ex ex, Source const& from, Out const& out, Total&& total,
+                       Pred const& pred, Keys const&... keys) {
+  auto const sink = detail::compact_sink<Ex>(call.name, from, out, keys...);
+  detail::require_room_in_place(call.name, sink, from.size());
+  totals const counts{detail::total_output<Ex>(
+      call.name, std::forward<Total>(total), std::pair{"in", from},
+      std::pair{"out", detail::output_source<Ex>(out)}, std::pair{"keys", keys}...)};
+  detail::run_compaction(call, ex, detail::verdicts_of<Ex>(call.name, from, pred, keys...), sink,
+                         counts);
+}
+
+}  // namespace detail::inline FURROW_MODE
+
+inline namespace FURROW_MODE {
+
+/// Copies the items of `in` that satisfy `pred` to `out`, and returns the filled part of `out`.
+///
+/// `out` may start where `in` does, but may not otherwise overlap it. Waits. Throws
+/// output_too_small if more items are kept than `out` holds, and then leaves `in` as it was.
+template <executor Ex, class In, class Out, class Pred>
+auto compact(Ex ex, In const& in, Out&& out, Pred pred) {
+  detail::call_scope<detail::compact_call> const call("compact", ex, in, out, pred);
+  auto const to = detail::lasting_view_of(std::forward<Out>(out));
+  index_t const kept = detail::compact_into(call, ex, detail::input_source<Ex>(in), to, pred);
+  return detail::filled_part(call.name, "out", to, kept);
+}
+
+/// `compact` into a new array of just the right size; for a zip, a std::tuple of arrays.
+/// Counts first, and so calls `pred` twice for each item.
+template <executor Ex, class In, class Pred>
+[[nodiscard]] auto compact(Ex ex, In const& in, Pred pred) {
+  detail::call_scope<detail::compact_call> const call("compact", ex, in, pred);
+  return detail::compact_to_new(call, ex, detail::input_source<Ex>(in), pred);
+}
+
+/// `compact` without the wait: stores the number of kept items in total[0], even if `out` is too
+/// short for them. In place, `out` must have room for all of `in`.
+template <executor Ex, class In, class Out, class Total, class Pred>
+void compact_async(Ex ex, In const& in, Out&& out, Total&& total, Pred pred) {
+  detail::call_scope<detail::compact_call> const call("compact_async", ex, in, out, total, pred);
+  detail::compact_and_count(call, ex, detail::input_source<Ex>(in),
+                            detail::lasting_view_of(std::forward<Out>(out)),
+                            std::forward<Total>(total), pred);
+}
+
+/// `compact` of the items whose key, at the same place in `keys`, satisfies `pred`: by default,
+/// is not zero.
+template <executor Ex, class In, class Keys, class Out, class Pred = detail::identity>
+auto compact_by(Ex ex, In const& in, Keys const& keys, Out&& out, Pred pred = {}) {
+  detail::call_scope<detail::compact_by_call> const call("compact_by", ex, in, keys, out, pred);
+  auto const to = detail::lasting_view_of(std::forward<Out>(out));
+  index_t const kept = detail::compact_into(call, ex, detail::input_source<Ex>(in), to, pred,
+                                            detail::key_source<Ex>(keys));
+  return detail::filled_part(call.name, "out", to, kept);
+}
+
+/// `compact_by` without the wait; see compact_async.
+template <executor Ex, class In, class Keys, class Out, class Total, class Pred = detail::identity>
+void compact_by_async(Ex ex, In const& in, Keys const& keys, Out&& out, Total&& total,
+                      Pred pred = {}) {
+  detail::call_scope<detail::compact_by_call> const call("compact_by_async", ex, in, keys, out,
+                                                         total, pred);
+  detail::compact_and_count(call, ex, detail::input_source<Ex>(in),
+                            detail::lasting_view_of(std::forward<Out>(out)),
+                            std::forward<Total>(total), pred, detail::key_source<Ex>(keys));
+}
+
+}  // namespace FURROW_MODE
+}  // namespace furrow

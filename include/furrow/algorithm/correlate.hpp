@@ -1,0 +1,187 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <furrow/core/numbers.hpp>
+#include <furrow/engine/call_scope.hpp>
+#include <furrow/engine/filter/correlation.hpp>
+#include <furrow/engine/filter/footprint.hpp>
+#include <furrow/engine/map.hpp>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace furrow {
+namespace detail::inline FURROW_MODE {
+
+template <class X, class Y, int R, bool SkipsZeros>
+struct square_weights {
+  using real = weight_t<X, Y>;
+  static constexpr stencil_traits traits{
+      .cost = (2 * R + 1) * (2 * R + 1),
+      .reads = pixel_reads::constant_offsets,
+      .converts_to_float = true,
+      .extra_registers = SkipsZeros && R >= tuning::max_unrolled_radius - (is_half<X> ? 1 : 0)};
+
+  real by_column[(2 * R + 1) * (2 * R + 1)];
+
+  FURROW_HOST_DEVICE Y operator()(neighbours<X> const& around) const {
+    real sum = 0;
+    FURROW_UNROLL
+    for (int row = -R; row <= R; ++row) {
+      FURROW_UNROLL
+      for (int col = -R; col <= R; ++col)
+        detail::add_weighted<SkipsZeros>(sum, by_column[(R + col) * (2 * R + 1) + R + row],
+                                         around(row, col));
+    }
+    return around.template result<Y>(sum);
+  }
+};
+
+template <class Call, class Ex, int Rank, class T, class Out, class Weights>
+void correlate_with(filter_arguments<Call, Ex, Rank, T, Out> const& args, Weights const& weights) {
+  using real = weight_t<T, Out>;
+  if (weights.empty()) {
+    refuse(args.call.name, "'weights' is ", weights.shape(), ", but cannot be empty");
+  }
+
+  rect const given = anchored(weights.shape());
+  if (!args.has_work(given)) return;
+  folded_axis const rows(given.row, given.rows, args.image.shape().rows, args.image.mode.rows);
+  folded_axis const cols(given.col, given.cols, args.image.shape().cols, args.image.mode.cols);
+  shape2 const size{rows.length(), cols.length()};
+  rect const bounds = anchored(size);
+  std::vector<double> sums(static_cast<std::size_t>(count_of(size)));
+  for (index_t row = 0; row < given.rows; ++row) {
+    for (index_t col = 0; col < given.cols; ++col) {
+      index_t const place = cols.place(given.col + col) * size.rows + rows.place(given.row + row);
+      sums[static_cast<std::size_t>(place)] +=
+          static_cast<double>(detail::as_builtin(weights(row, col)));
+    }
+  }
+  std::vector<real> const by_column(sums.begin(), sums.end());
+
+  auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
+    detail::with_zero_test<minds_zeros<T>>(detail::has_zeros(by_column), [&](auto skips) {
+      square_weights<channel_t<T>, channel_t<Out>, R, decltype(skips)::value> f{};
+      std::copy(by_column.begin(), by_column.end(), f.by_column);
+      args.template run_unrolled<R>(f);
+    });
+  };
+  if (detail::with_fixed_radius<tuning::max_unrolled_radius>(square_radius(bounds), unrolled))
+    return;
+  if (bounds.rows == 1) {
+    detail::run_weighted_sum<weights_shape::one_row>(args, size, by_column);
+  } else {
+    detail::run_weighted_sum<weights_shape::any>(args, size, by_column);
+  }
+}
+
+}  // namespace detail::inline FURROW_MODE
+
+inline namespace FURROW_MODE {
+
+/// Sets out(row, col) to the sum of
+/// weights(i, j) * src(row + i - weights.rows() / 2, col + j - weights.cols() / 2).
+///
+/// `weights` is a 2D view or array of numbers in host memory, and is read before the call returns.
+/// Sums are float, or double where a channel is double or an integer of over 16 bits. A weight of
+/// zero reads nothing, so a NaN under it does no harm.
+template <executor Ex, class Src, class Out, class Weights>
+void correlate(Ex ex, Src const& src, Out&& out, Weights const& weights) {
+  using weights_view = detail::view_t<Weights const>;
+  static_assert(
+      detail::rank<weights_view> == 2,
+      "furrow::correlate: 'weights' must be 2D; reshape() a 1D view, or use fw::separable");
+  static_assert(std::is_same_v<typename weights_view::space, host>,
+                "furrow::correlate: 'weights' must be in host memory, on either executor");
+  detail::call_scope<detail::correlate_call> const call("correlate", ex, src, out);
+  detail::correlate_with(detail::check_filter(call, ex, src, std::forward<Out>(out)),
+                         detail::view_of(weights));
+}
+
+}  // namespace FURROW_MODE
+
+/// The standard deviation of a Gaussian along each axis, to be given by name. 0 leaves an axis
+/// alone.
+struct sigmas {
+  detail::by_name_only by_name_only_{};
+  double layer = 0;
+  double row = 0;
+  double col = 0;
+};
+
+namespace detail::inline FURROW_MODE {
+
+FURROW_DEFINE_CALL(gaussian);
+
+template <class Out>
+struct saturated_pixel {
+  template <class T>
+  FURROW_HOST_DEVICE Out operator()(T const& pixel) const {
+    return detail::saturate_checked<Out>(pixel);
+  }
+};
+
+// A sum of one pixel would lose the sign of a zero, and the low bits of a 64-bit integer.
+template <class Call, class Ex, int Rank, class T, class Out>
+void copy_region(filter_arguments<Call, Ex, Rank, T, Out> const& args) {
+  if (count_of(size_of_part(args.image.region)) == 0) return;
+  auto const pixels = detail::source_of_part(args.image.pixels, args.image.region);
+  saturated_pixel<Out> const f;
+  detail::run_map(args.call, args.ex, detail::projected<Ex>(args.call.name, pixels, f),
+                  detail::sink_into(detail::tuple_of(args.out)));
+}
+
+inline std::vector<double> gaussian_weights(char const* name, double sigma) {
+  constexpr int most_sigma = 100'000;
+  if (std::isnan(sigma) || sigma < 0 || sigma > most_sigma) {
+    refuse("gaussian", "'", name, "' is ", sigma, ", but must lie in 0..", most_sigma);
+  }
+  auto const radius = static_cast<int>(std::floor(4 * sigma + 0.5));
+  std::vector<double> weights;
+  double total = 0;
+  for (int i = -radius; i <= radius; ++i) {
+    weights.push_back(i == 0 ? 1 : std::exp(-0.5 * (i / sigma) * (i / sigma)));
+    total += weights.back();
+  }
+  for (double& weight : weights) weight /= total;
+  return weights;
+}
+
+}  // namespace detail::inline FURROW_MODE
+
+inline namespace FURROW_MODE {
+
+/// A Gaussian blur that reaches int(4 * sigma + 0.5) pixels, as SciPy's does. Sigma 0 copies.
+/// A 3D `src` takes `sigmas`, which say whether the blur goes through its layers.
+template <executor Ex, class Src, class Out>
+void gaussian(Ex ex, Src const& src, Out&& out, double sigma) {
+  static_assert(
+      detail::rank<typename detail::sampler_type<Src>::source> != 3,
+      "furrow::gaussian: one sigma does not say whether a 3D 'src' is a volume or a batch; "
+      "write fw::sigmas{.layer = s, .row = s, .col = s}, or leave .layer out for a batch");
+  detail::call_scope<detail::gaussian_call> const call("gaussian", ex, src, out);
+  auto const weights = detail::gaussian_weights("sigma", sigma);
+  auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
+  if (weights.size() == 1) return detail::copy_region(args);
+  detail::correlate_separably<false>(args, separable(weights, weights));
+}
+
+/// The same with a sigma for each axis. Only a 3D `src` may have one for its layers.
+template <executor Ex, class Src, class Out>
+void gaussian(Ex ex, Src const& src, Out&& out, sigmas const& sigma) {
+  detail::call_scope<detail::gaussian_call> const call("gaussian", ex, src, out);
+  auto const deep = detail::gaussian_weights("sigmas::layer", sigma.layer);
+  auto const down = detail::gaussian_weights("sigmas::row", sigma.row);
+  auto const across = detail::gaussian_weights("sigmas::col", sigma.col);
+  auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
+  if (deep.size() + down.size() + across.size() == 3) return detail::copy_region(args);
+  detail::correlate_along_axes<false>(
+      args, deep.size() == 1 ? separable(down, across) : separable(deep, down, across),
+      "'sigmas::layer'");
+}
+
+}  // namespace FURROW_MODE
+}  // namespace furrow

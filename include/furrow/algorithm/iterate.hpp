@@ -1,0 +1,137 @@
+#pragma once
+
+#include <furrow/core/border.hpp>
+#include <furrow/engine/call_scope.hpp>
+#include <furrow/engine/stencil/arguments.hpp>
+#include <furrow/engine/stencil/stepper.hpp>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#ifdef __CUDACC__
+#include <furrow/engine/stencil/march_kernel.cuh>
+#include <furrow/engine/stencil/steps_kernel.cuh>
+#endif
+
+namespace furrow {
+namespace detail::inline FURROW_MODE {
+
+// Throws if the steps together reach beyond the rows that the image holds of a larger one.
+template <class Image>
+void require_steps_within(char const* function, Image const& image, rect bounds, index_t steps) {
+  row_limit limit = image.limit;
+  if (!limit.applies() || bounds.rows == 1 || steps == 0) return;
+  for (index_t step = 1; step < steps && limit.spent <= limit.reach; ++step) {
+    limit = limit.after(function, bounds, image.shape().rows, image.mode.rows);
+  }
+  limit.require(function, image.region, bounds);
+}
+
+// Whether the steps leave what lies outside the region as it is. The rows of a halo are always
+// stepped.
+template <class Image>
+bool holds_outside(char const* function, Image const& image, std::optional<outside> rest) {
+  bool const has_halo = image.limit.applies();
+  if (!rest && (has_halo ? image.region.cols != image.shape().cols : !image.is_whole())) {
+    refuse(function, "'src' is a region, so say after 'steps' what becomes of the rest: ",
+           "fw::outside::held keeps it as a fixed boundary, and fw::outside::stepped steps it too");
+  }
+  if (rest && *rest > outside::stepped)
+    refuse(function, static_cast<int>(*rest), " is no fw::outside");
+  if (rest == outside::held && has_halo) {
+    refuse(function, "the rows of a halo are no boundary, and cannot be fw::outside::held");
+  }
+  return rest == outside::held && !image.is_whole();
+}
+
+// Returns whether `out` is the image's own region. It may not otherwise overlap the image.
+template <class Source, class Out>
+bool is_in_place(char const* function, bordered<Source> const& image, Out const& out) {
+  if (image.is_whole()) {
+    return detail::require_apart(function, "src", image.pixels, "out", out, sharing::same_elements);
+  }
+  if constexpr (is_plain<Source>) {
+    if (out.size() != 0 && detail::blocks_of(detail::source_of_part(image.pixels, image.region)) ==
+                               detail::blocks_of(out)) {
+      return true;
+    }
+  }
+  return detail::require_apart(function, "src", image.pixels, "out", out);
+}
+
+template <class Reach, class Ex, class Src, class Out, class F>
+void queue_steps(char const* function, Ex const& ex, Src const& src, Out&& out, index_t steps,
+                 std::optional<outside> rest, F const& f) {
+  call_scope<iterate_call> const call(function, ex, src, out, f);
+  auto const from = detail::sampler_of(src);
+  auto const to = detail::region_output<Ex, false>(function, from, std::forward<Out>(out));
+  auto const& image = detail::image_of(from);
+  using source_type = typename sampler_type<Src>::source;
+  using types = typename value_types<source_type>::type;
+  static_assert(
+      std::is_same_v<types, typename value_types<std::remove_const_t<decltype(to)>>::type>,
+      "furrow::iterate: 'out' must have the element types of 'src'");
+  detail::require_callable_on<Ex, F>();
+  detail::require_unsampled(function, f, "out", to);
+  bool const in_place = detail::is_in_place(function, image, to) && is_plain<source_type>;
+  bool const is_held = detail::holds_outside(function, image, rest);
+  if (steps < 0) refuse(function, "'steps' is ", steps, ", but cannot be negative");
+  detail::require_steps_within(function, image, Reach{}.bounds(), steps);
+  if (to.size() == 0) return;
+  scratch_arena<Ex> scratch(function, ex);
+  [&]<class... Ts>(std::type_identity<tuple<Ts...>> /*members*/) {
+    stepper<Ex, rank<source_type>, Reach, F, Ts...> passes(
+        call, ex, f, image.from(detail::stored(call, ex, image.pixels, scratch)), scratch);
+    is_held ? passes.run_held(to.leaves, in_place, steps) : passes.run(to.leaves, in_place, steps);
+  }(std::type_identity<types>{});
+}
+
+}  // namespace detail::inline FURROW_MODE
+
+inline namespace FURROW_MODE {
+
+/// Applies `stencil<RowR, ColR>` to the image `steps` times, under its border each time, and sets
+/// `out` to the result. On the GPU, one pass over memory takes several steps.
+///
+/// `out` has the element types of `src`, and so is a zip for a zip. It may be the sampler's image,
+/// but may not otherwise overlap it. `f` may be called more than once for a pixel and step. Queued
+/// on the executor's stream. Throws invalid_argument before anything is written.
+template <int RowR, int ColR = RowR, executor Ex, class Src, class Out, detail::number Steps,
+          class F>
+void iterate(Ex ex, Src const& src, Out&& out, Steps steps, F f) {
+  detail::require_takes_windows<F, RowR, ColR>(detail::pixel_types<Src>{});
+  detail::queue_steps<detail::fixed_reach<RowR, ColR>>("iterate", ex, src, std::forward<Out>(out),
+                                                       detail::to_index(steps), {}, f);
+}
+
+/// The same for a sampler's region, which `out` gets and may be. `rest` says what the steps do to
+/// the other pixels.
+template <int RowR, int ColR = RowR, executor Ex, class Src, class Out, detail::number Steps,
+          class F>
+void iterate(Ex ex, Src const& src, Out&& out, Steps steps, outside rest, F f) {
+  detail::require_takes_windows<F, RowR, ColR>(detail::pixel_types<Src>{});
+  detail::queue_steps<detail::fixed_reach<RowR, ColR>>("iterate", ex, src, std::forward<Out>(out),
+                                                       detail::to_index(steps), rest, f);
+}
+
+/// `iterate` for `stencil3<LayerR, RowR, ColR>`. On the GPU, a pass over a large volume may take
+/// two steps if all radii are 1.
+template <int LayerR, int RowR = LayerR, int ColR = RowR, executor Ex, class Src, class Out,
+          detail::number Steps, class F>
+void iterate3(Ex ex, Src const& src, Out&& out, Steps steps, F f) {
+  detail::require_takes_windows3<Src, F, LayerR, RowR, ColR>(detail::pixel_types<Src>{});
+  detail::queue_steps<detail::volume_reach<LayerR, RowR, ColR>>(
+      "iterate3", ex, src, std::forward<Out>(out), detail::to_index(steps), {}, f);
+}
+
+/// The same for a sampler's region.
+template <int LayerR, int RowR = LayerR, int ColR = RowR, executor Ex, class Src, class Out,
+          detail::number Steps, class F>
+void iterate3(Ex ex, Src const& src, Out&& out, Steps steps, outside rest, F f) {
+  detail::require_takes_windows3<Src, F, LayerR, RowR, ColR>(detail::pixel_types<Src>{});
+  detail::queue_steps<detail::volume_reach<LayerR, RowR, ColR>>(
+      "iterate3", ex, src, std::forward<Out>(out), detail::to_index(steps), rest, f);
+}
+
+}  // namespace FURROW_MODE
+}  // namespace furrow

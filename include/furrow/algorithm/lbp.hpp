@@ -1,0 +1,255 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <furrow/engine/call_scope.hpp>
+#include <furrow/engine/filter/arguments.hpp>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace furrow {
+
+/// What `lbp` makes of a pixel's bits. scikit-image calls these "default", "ror", "uniform" and
+/// "nri_uniform".
+enum class lbp_method : std::uint8_t {
+  basic,               ///< the bits as they are
+  rotation_invariant,  ///< the least of their rotations
+  uniform,             ///< how many are set if those form one arc, and otherwise points + 1
+  uniform_oriented,    ///< a code for each arc, and points * (points - 1) + 2 for all else
+};
+
+struct lbp_options {
+  index_t points = 8;  ///< 1 to 64
+  double radius = 1;
+  lbp_method method = lbp_method::basic;
+};
+
+namespace detail::inline FURROW_MODE {
+
+FURROW_DEFINE_CALL(lbp);
+
+template <class Code>
+FURROW_HOST_DEVICE Code apply_method(Code code, int points, lbp_method method) {
+  auto const rotated = [points](Code bits) { return bits >> 1U | (bits & 1U) << (points - 1); };
+  bool const one_arc = detail::count_bits(code ^ rotated(code)) <= 2;
+  int const ones = detail::count_bits(code);
+  if (method == lbp_method::uniform) return static_cast<Code>(one_arc ? ones : points + 1);
+  if (method == lbp_method::uniform_oriented) {
+    // Arcs are numbered by their length, and then by how far they are turned back from bit 0.
+    int const before_start = detail::count_bits((~code & rotated(code)) - 1);
+    int const arcs = points * (points - 1);
+    int const of_arc = ones == 0 ? 0 : ones == points ? arcs + 1 : ones * points - before_start;
+    return static_cast<Code>(one_arc ? of_arc : arcs + 2);
+  }
+  Code least = code;
+  if (method == lbp_method::rotation_invariant) {
+    for (int turn = 1; turn < points; ++turn) least = min(least, code = rotated(code));
+  }
+  return least;
+}
+
+// Samples are interpolated from differences to the centre, with whole weights that points which
+// mirror each other share. For pixels of up to 16 bits such sums are exact, in an int for bytes
+// and otherwise in a double, so a sample that equals the centre always counts as such.
+template <class T>
+struct lbp_arithmetic {
+  using sum = std::conditional_t<sizeof(channel_t<T>) == 1, int, double>;
+  static constexpr double one = sizeof(channel_t<T>) == 1 ? 1 << 22 : 1 << 28;
+
+  static sum weight(double fraction) { return static_cast<sum>(std::round(fraction * one)); }
+
+  FURROW_HOST_DEVICE static sum value(T const& pixel, int channel) {
+    return static_cast<sum>(detail::as_builtin(detail::split_channels(pixel).at[channel]));
+  }
+
+  // Shifts in a bit that is set unless `difference` is at least 0.
+  FURROW_HOST_DEVICE static std::uint32_t push_sign(std::uint32_t bits, sum difference) {
+#ifdef __CUDA_ARCH__
+    if constexpr (std::is_same_v<sum, int>) {
+      return __funnelshift_l(static_cast<unsigned>(difference), bits, 1);
+    } else
+#endif
+    {
+      return bits << 1U | (difference >= 0 ? 0U : 1U);
+    }
+  }
+
+  FURROW_HOST_DEVICE static sum add(sum total, sum weight, sum difference) {
+    if constexpr (std::is_same_v<sum, int>) {
+      return total + weight * difference;
+    } else {
+      return std::fma(weight, difference, total);
+    }
+  }
+};
+
+// A coordinate as the pixel nearer to the centre, the next one out, and the fraction between them.
+// It is rounded to five decimals, as scikit-image's are.
+struct lbp_coordinate {
+  index_t pixel[2];
+  double share[2];
+
+  explicit lbp_coordinate(double exact) {
+    double const distance = std::round(std::abs(exact) * 1e5) / 1e5;
+    double const whole = std::floor(distance);
+    index_t const sign = exact < 0 ? -1 : 1;
+    pixel[0] = sign * static_cast<index_t>(whole);
+    pixel[1] = pixel[0] + sign;
+    share[1] = distance - whole;
+    share[0] = 1 - share[1];
+  }
+};
+
+// Eight points at radius 1, of which only the diagonal ones lie between pixels.
+template <class X, class Y, lbp_method Method>
+struct lbp_of_window : lbp_arithmetic<X> {
+  using sum = typename lbp_arithmetic<X>::sum;
+  // At the cost of `basic`, patches of the other methods would be so high that they spill
+  // registers, and so would those of doubles.
+  static constexpr stencil_traits traits{.cost = std::is_same_v<sum, double>   ? 110
+                                                 : Method == lbp_method::basic ? 25
+                                                                               : 50,
+                                         .reads = pixel_reads::constant_offsets};
+
+  sum side_weight;
+  sum corner_weight;
+  sum centre_weight = -(2 * side_weight + corner_weight);
+
+  FURROW_ACCESSOR Y operator()(neighbours<X> const& around) const {
+    // From the last point to the first, a bit for each that lies below the centre.
+    std::uint32_t below = 0;
+    auto const point = [&](int row, int col) {
+      below = this->push_sign(below, above_centre(around, row, col));
+    };
+    point(1, 1), point(1, 0), point(1, -1), point(0, -1);
+    point(-1, -1), point(-1, 0), point(-1, 1), point(0, 1);
+    return furrow::saturate<Y>(
+        static_cast<std::uint8_t>(detail::apply_method(below ^ 0xFFU, 8, Method)));
+  }
+
+ private:
+  // Has the sign of the sample in that direction minus the centre.
+  FURROW_ACCESSOR sum above_centre(neighbours<X> const& around, int row, int col) const {
+    auto const at = [&](int r, int c) { return this->value(around(r, c), 0); };
+    sum const centre = at(0, 0);
+    if (row == 0 || col == 0) return at(row, col) - centre;
+    if constexpr (std::is_same_v<sum, int>) {
+      return side_weight * (at(row, 0) + at(0, col)) +
+             (corner_weight * at(row, col) + centre_weight * centre);
+    } else {
+      sum const sides = this->add(0, side_weight, (at(row, 0) - centre) + (at(0, col) - centre));
+      return this->add(sides, corner_weight, at(row, col) - centre);
+    }
+  }
+};
+
+// Tap 0 is the centre. Point j is interpolated from the taps up to ends[j].
+template <class T, class Out>
+struct lbp_of_samples : lbp_arithmetic<T> {
+  using sum = typename lbp_arithmetic<T>::sum;
+  static constexpr int most_points = 64;
+
+  int points;
+  lbp_method method;
+  std::int16_t ends[most_points];
+  sum weights[1 + 4 * most_points];
+
+  FURROW_HOST_DEVICE Out operator()(samples<T> s) const {
+    channels<std::uint64_t, channel_count<T>> codes{};
+    FURROW_UNROLL
+    for (int c = 0; c < channel_count<T>; ++c) {
+      sum const centre = this->value(s[0], c);
+      for (int j = 0, k = 1; j < points; ++j) {
+        sum total = 0;
+        for (; k < ends[j]; ++k) {
+          total = this->add(total, weights[k], this->value(s[k], c) - centre);
+        }
+        codes.at[c] |= std::uint64_t{total >= 0} << j;
+      }
+      codes.at[c] = detail::apply_method(codes.at[c], points, method);
+    }
+    return furrow::saturate<Out>(codes);
+  }
+};
+
+template <class Out>
+void require_lbp_options(lbp_options const& options, index_t most_points) {
+  constexpr int most_radius = 1 << 20;
+  if (options.points < 1 || options.points > most_points) {
+    refuse("lbp", "'points' is ", options.points, ", but must lie in 1..", most_points);
+  }
+  if (std::isnan(options.radius) || options.radius <= 0 || options.radius > most_radius) {
+    refuse("lbp", "'radius' is ", options.radius, ", but must be above 0 and at most ",
+           most_radius);
+  }
+  if (options.method > lbp_method::uniform_oriented) {
+    refuse("lbp", "'method' is ", static_cast<int>(options.method), ", which is no fw::lbp_method");
+  }
+  index_t const points = options.points;
+  index_t const needed = options.method == lbp_method::uniform ? ceil_log2(points + 2)
+                         : options.method == lbp_method::uniform_oriented
+                             ? ceil_log2(points * (points - 1) + 3)
+                             : points;
+  if (int const held = digits_of<channel_t<Out>>; needed > held) {
+    refuse("lbp", "the codes of ", options.points, " points need ", needed,
+           " bits, but 'out' holds ", held, "; use a wider type");
+  }
+}
+
+template <lbp_method Method, class Call, class Ex, int Rank, class T, class Out>
+void lbp_by_window(filter_arguments<Call, Ex, Rank, T, Out> const& args) {
+  using function = lbp_of_window<channel_t<T>, channel_t<Out>, Method>;
+  lbp_coordinate const at(std::sqrt(0.5));
+  args.template run_unrolled<1>(function{{},
+                                         function::weight(at.share[0] * at.share[1]),
+                                         function::weight(at.share[1] * at.share[1])});
+}
+
+template <class Call, class Ex, int Rank, class T, class Out>
+void local_binary_patterns(filter_arguments<Call, Ex, Rank, T, Out> const& args,
+                           lbp_options const& options) {
+  using function = lbp_of_samples<T, Out>;
+  detail::require_lbp_options<Out>(options, function::most_points);
+  if (options.points == 8 && options.radius == 1) {
+    using enum lbp_method;
+    if (options.method == basic) return detail::lbp_by_window<basic>(args);
+    if (options.method == uniform) return detail::lbp_by_window<uniform>(args);
+    if (options.method == uniform_oriented) return detail::lbp_by_window<uniform_oriented>(args);
+    return detail::lbp_by_window<rotation_invariant>(args);
+  }
+
+  function f{{}, static_cast<int>(options.points), options.method, {}, {}};
+  std::vector<index2> taps{{0, 0}};
+  for (int j = 0; j < f.points; ++j) {
+    ring_point const point = point_on_ring(options.radius, j, f.points);
+    lbp_coordinate const row(-point.row);  // counter-clockwise
+    lbp_coordinate const col(point.col);
+    for (int corner = 0; corner < 4; ++corner) {
+      auto const weight = function::weight(row.share[corner / 2] * col.share[corner % 2]);
+      if (weight == 0) continue;
+      f.weights[taps.size()] = weight;
+      taps.emplace_back(row.pixel[corner / 2], col.pixel[corner % 2]);
+    }
+    f.ends[j] = static_cast<std::int16_t>(taps.size());
+  }
+  args.run(pattern_reach<size_of<T>>(pattern{taps}), f);
+}
+
+}  // namespace detail::inline FURROW_MODE
+
+inline namespace FURROW_MODE {
+
+/// Local binary patterns. Bit j is set where the image, interpolated at point j of a circle, is at
+/// least the centre. Bit 0 is east, and bits run counter-clockwise.
+///
+/// Both executors give the same bits. An `out` too narrow for the codes is refused.
+template <executor Ex, class Src, class Out>
+void lbp(Ex ex, Src const& src, Out&& out, lbp_options const& options = {}) {
+  detail::call_scope<detail::lbp_call> const call("lbp", ex, src, out);
+  detail::local_binary_patterns(detail::check_filter(call, ex, src, std::forward<Out>(out)),
+                                options);
+}
+
+}  // namespace FURROW_MODE
+}  // namespace furrow

@@ -1,0 +1,134 @@
+// How rows are cut into packets, and packets into tiles. Pure functions, so tested without a GPU.
+#pragma once
+
+#include <cstdint>
+#include <furrow/core/arithmetic.hpp>
+#include <furrow/core/element.hpp>
+#include <furrow/core/index.hpp>
+#include <initializer_list>
+
+namespace furrow::detail::tuning {
+// A block has 2^block_bits threads: few enough to fill any SM evenly, enough to pay for its start.
+inline constexpr int block_bits = 8;
+// The most blocks that a kernel insists on where an SM has under 2048 threads. Each thread then has
+// 128 registers, with which none spills.
+inline constexpr int small_sm_blocks = 2;
+// The most that a thread holds of one leaf at a time. Larger elements stay in memory.
+inline constexpr int max_packet_bytes = 64;
+// The most blocks that start for work whose size only the device knows. An idle one costs 0.6 ns.
+inline constexpr index_t persistent_blocks = 1024;
+}  // namespace furrow::detail::tuning
+
+namespace furrow::detail {
+
+// The oldest architecture that this file is compiled for, such as 750, or 0 if that is unknown.
+inline namespace FURROW_MODE {
+#ifdef __CUDA_ARCH_LIST__
+inline constexpr int oldest_architecture = min(__CUDA_ARCH_LIST__);
+#else
+inline constexpr int oldest_architecture = 0;
+#endif
+}  // namespace FURROW_MODE
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned all_lanes = ~0U;
+
+inline constexpr int block_bits = tuning::block_bits;
+inline constexpr int block_size = 1 << block_bits;
+inline constexpr int warps_per_block = block_size / warp_size;
+
+inline constexpr int cache_line_bytes = 128;
+
+// Rows start on a cache line, unless that would double the array or more.
+constexpr index_t aligned_pitch(index_t row_bytes) {
+  constexpr index_t line = cache_line_bytes;
+  return row_bytes <= line / 2 || row_bytes > INT64_MAX - line ? row_bytes
+                                                               : round_up(row_bytes, line);
+}
+
+// A packet is the run of elements that one thread moves at once. Its length, a power of two, is the
+// least that makes the widest leaf, and each oddly sized one, a whole number of `word_bytes`.
+// Leaves of size 0 are not in memory.
+constexpr int packet_length(int word_bytes, std::initializer_list<int> element_sizes) {
+  int widest = 0;
+  for (int const size : element_sizes) widest = max(widest, size);
+  int length = 1;
+  for (int const size : element_sizes) {
+    if (size != 0 && (size == widest || size != lowest_bit(size))) {
+      length = max(length, word_bytes / lowest_bit(size));
+    }
+  }
+  while (length > 1 && length * widest > tuning::max_packet_bytes) length /= 2;
+  return length;
+}
+
+// The widest word that divides a packet of `bytes` bytes.
+FURROW_HOST_DEVICE constexpr int word_width(int bytes) {
+  return min(lowest_bit(bytes), vector_bytes);
+}
+
+// How many elements from `address` lies the first that starts a word of its packet. Where none
+// does, as for pairs of floats at an odd multiple of 4, any count below `length` serves.
+FURROW_HOST_DEVICE constexpr int elements_to_align(std::uintptr_t address, int size, int length) {
+  auto const width = static_cast<unsigned>(word_width(size * length));
+  auto const unit = static_cast<unsigned>(word_width(size));
+  // Solves count * odd = missing / unit modulo width / unit. Modulo 16, odd^4 is 1.
+  unsigned const odd = static_cast<unsigned>(size) / unit;
+  unsigned const missing = (0U - static_cast<unsigned>(address)) % width;
+  return static_cast<int>(missing / unit * (odd * odd * odd) % (width / unit));
+}
+
+// A row is `head` single elements, then `packets` whole packets, then `tail` single elements.
+struct row_parts {
+  int head;
+  index_t packets;
+  int tail;
+};
+
+FURROW_HOST_DEVICE constexpr row_parts split_row(index_t cols, int to_align, int length) {
+  auto const head = static_cast<int>(min<index_t>(to_align, cols));
+  auto const rest = static_cast<std::uint64_t>(cols - head);  // unsigned: a shift and a mask
+  auto const each = static_cast<std::uint64_t>(length);
+  return {head, static_cast<index_t>(rest / each), static_cast<int>(rest % each)};
+}
+
+// A block's tile. Each of its rows has lanes() threads, which take up to `steps` packets each,
+// lanes() apart.
+struct tile_shape {
+  int lane_bits;
+  int steps;
+
+  [[nodiscard]] FURROW_HOST_DEVICE constexpr int lanes() const { return 1 << lane_bits; }
+  [[nodiscard]] FURROW_HOST_DEVICE constexpr int rows() const { return block_size >> lane_bits; }
+  [[nodiscard]] FURROW_HOST_DEVICE constexpr int packets() const { return steps << lane_bits; }
+};
+
+// The geometry of an image tile in shared memory. Pure functions, so tested without a GPU.
+
+// Pixels in one of a tile's packets.
+template <class T>
+inline constexpr int tile_packet_length = packet_length(vector_bytes, {size_of<T>});
+
+// How the wanted columns [first, last) of a tile are loaded: packets [first_packet, last_packet)
+// lie in the image and come whole, while `left` columns from `first` and `right` columns up to
+// `last` come one by one, through the border.
+struct tile_cover {
+  int first_packet;
+  int last_packet;
+  int left;
+  int right;
+};
+
+// The tile's column 0 is the image's column `origin`.
+FURROW_HOST_DEVICE constexpr tile_cover cover_columns(index_t origin, int first, int last,
+                                                      index_t cols, int length) {
+  int const reach = round_up(last, length);
+  int const first_packet =
+      max(first / length, ceil_div(static_cast<int>(clamp(-origin, 0, reach)), length));
+  int const last_packet = static_cast<int>(clamp(cols - origin, 0, reach)) / length;
+  if (last_packet <= first_packet) return {0, 0, last - first, 0};
+  return {first_packet, last_packet, max(first_packet * length - first, 0),
+          max(last - last_packet * length, 0)};
+}
+
+}  // namespace furrow::detail

@@ -1,0 +1,154 @@
+// What a view checks: its pointer when it is wrapped, its space and its indices when it is touched.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <furrow/core/arithmetic.hpp>
+#include <furrow/core/element.hpp>
+#include <furrow/core/index.hpp>
+#include <type_traits>
+
+#ifdef __CUDACC__
+// Never defined: a kernel that touches a host view fails to build, with this name as the message.
+// A static_assert would also fire for host code, which the device pass instantiates as well.
+extern "C" __device__ void furrow_error_a_host_view_is_touched_in_device_code();
+#endif
+
+namespace furrow {
+
+/// Memory that the GPU can reach: device, managed or pinned.
+struct device {};
+/// Memory that the CPU can reach.
+struct host {};
+
+namespace detail {
+
+// Selects the constructor that trusts its arguments.
+struct unchecked_t {
+  explicit unchecked_t() = default;
+};
+
+// As %lld, or for a double as %g.
+template <class Value>
+FURROW_HOST_DEVICE auto printable(Value value) {
+  return static_cast<std::conditional_t<std::is_same_v<Value, double>, double, long long>>(value);
+}
+
+// Prints a line and ends the kernel or the process. Neither a kernel nor an OpenMP loop can throw.
+template <class... Values>
+[[noreturn]] __attribute__((noinline)) FURROW_HOST_DEVICE void stop(char const* format,
+                                                                    Values... values) {
+  // The last argument keeps a format without values from looking like a user's string.
+#ifdef __CUDA_ARCH__
+  std::printf(format, detail::printable(values)..., 0);
+  __trap();
+  __builtin_unreachable();
+#else
+  std::fprintf(stderr, format, detail::printable(values)..., 0);
+  std::abort();
+#endif
+}
+
+// The bounds check of every accessor: stops a checked build unless the index is `inside`.
+template <class... Values>
+FURROW_ACCESSOR void check_bounds([[maybe_unused]] bool inside, [[maybe_unused]] char const* format,
+                                  [[maybe_unused]] Values... values) {
+#if FURROW_CHECKED
+  if (!inside) detail::stop(format, values...);
+#endif
+}
+
+template <class... Values>
+[[noreturn]] void throw_formatted(char const* format, Values... values);  // in runtime/checks.hpp
+
+// Reports a bad argument: host code always throws, and device code stops in a checked build.
+template <class... Values>
+FURROW_ACCESSOR void require(bool holds, char const* format, Values... values) {
+#ifndef __CUDA_ARCH__
+  if (!holds) detail::throw_formatted(format, detail::printable(values)...);
+#else
+  detail::check_bounds(holds, format, values...);
+#endif
+}
+
+template <class Space>
+FURROW_ACCESSOR void touch() {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Space, host>) furrow_error_a_host_view_is_touched_in_device_code();
+#else
+  if constexpr (std::is_same_v<Space, device>) {
+    detail::stop("furrow: a device view is touched in host code; fw::download it first\n");
+  }
+#endif
+}
+
+FURROW_HOST_DEVICE constexpr bool within(index_t i, index_t size) {
+  return static_cast<std::uint64_t>(i) < static_cast<std::uint64_t>(size);
+}
+
+// The check of an index costs nothing in a loop up to its size, if nvcc sees that the two compare
+// the same values. It does so only where the size comes from known_size, the index from a plain
+// cast, and each axis has a branch of its own, with the comparison written in it.
+FURROW_ACCESSOR index_t known_size(index_t size) {
+#if FURROW_CHECKED && defined(__CUDA_ARCH__)
+  __builtin_assume(size >= 0);
+#endif
+  return size;
+}
+
+template <class... Values>
+FURROW_ACCESSOR void check_axis([[maybe_unused]] index_t i, [[maybe_unused]] index_t size,
+                                [[maybe_unused]] char const* format,
+                                [[maybe_unused]] Values... values) {
+#if FURROW_CHECKED
+  if (static_cast<std::uint64_t>(i) >= static_cast<std::uint64_t>(size))
+    detail::stop(format, values...);
+#endif
+}
+
+// `index` as an index_t, checked against `size`. The format takes the two.
+template <number Index>
+FURROW_ACCESSOR index_t checked_index(Index index, index_t size, char const* format) {
+  auto const i = static_cast<index_from<Index>>(index);
+  detail::check_axis(i, size, format, i, size);
+  return i;
+}
+
+FURROW_HOST_DEVICE constexpr bool range_within(index_t first, index_t count, index_t size) {
+  return first >= 0 && count >= 0 && count <= size - first;
+}
+
+FURROW_HOST_DEVICE constexpr bool lies_within(rect part, shape2 shape) {
+  return range_within(part.row, part.rows, shape.rows) &&
+         range_within(part.col, part.cols, shape.cols);
+}
+
+FURROW_HOST_DEVICE constexpr bool lies_within(cuboid part, shape3 shape) {
+  return range_within(part.layer, part.layers, shape.layers) &&
+         lies_within(face(part), face(shape));
+}
+
+// Whether two sizes are not negative, and their product is at most `most`.
+FURROW_HOST_DEVICE constexpr bool product_within(index_t a, index_t b, index_t most) {
+  return a >= 0 && b >= 0 && (b == 0 || a <= most / b);
+}
+
+// What host code checks when it wraps a pointer. These throw, so runtime/checks.hpp defines them.
+template <class T, class Space>
+void validate_view(T* data, index_t size);
+template <class T, class Space>
+void validate_view(T* data, shape2 shape, index_t pitch);
+template <class T, class Space>
+void validate_view(T* data, shape3 shape, index_t pitch, index_t layer_pitch);
+
+template <class T, class Space>
+FURROW_HOST_DEVICE constexpr void require_view_types() {
+  static_assert(is_element<T>, "furrow: elements must be trivially copyable");
+  static_assert(std::is_same_v<Space, device> || std::is_same_v<Space, host>,
+                "furrow: a memory space is fw::device or fw::host");
+}
+
+}  // namespace detail
+}  // namespace furrow

@@ -1,0 +1,229 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <furrow/core/channels.hpp>
+#include <furrow/core/checks.hpp>
+#include <limits>
+#include <type_traits>
+
+namespace furrow {
+namespace detail {
+
+template <class T>
+inline constexpr T lowest = std::numeric_limits<T>::lowest();
+template <class T>
+inline constexpr T highest = (std::numeric_limits<T>::max)();
+
+// a < b as numbers, whatever the signs of their types.
+template <class A, class B>
+FURROW_HOST_DEVICE constexpr bool integer_less(A a, B b) {
+  if constexpr (std::is_signed_v<A> == std::is_signed_v<B>) {
+    return +a < +b;
+  } else if constexpr (std::is_signed_v<A>) {
+    return a < 0 || static_cast<std::uint64_t>(a) < static_cast<std::uint64_t>(b);
+  } else {
+    return b > 0 && static_cast<std::uint64_t>(a) < static_cast<std::uint64_t>(b);
+  }
+}
+
+#ifdef __CUDACC__
+// round_and_clamp in one instruction, for the pixels of most images.
+template <class T>
+__device__ T convert_saturating(float x) {
+  int result = 0;
+  if constexpr (std::is_same_v<T, std::uint8_t>) {
+    asm("cvt.rni.sat.u8.f32 %0, %1;" : "=r"(result) : "f"(x));
+  } else {
+    asm("cvt.rni.sat.u16.f32 %0, %1;" : "=r"(result) : "f"(x));
+  }
+  return static_cast<T>(result);
+}
+#endif
+
+template <class T, class X>
+FURROW_HOST_DEVICE T round_and_clamp(X x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<X, float> &&
+                (std::is_same_v<T, std::uint8_t> || std::is_same_v<T, std::uint16_t>)) {
+    return detail::convert_saturating<T>(x);
+  } else
+#endif
+  {
+    X const rounded = std::rint(x);
+    // A limit that X cannot hold becomes the next power of two, so >= still catches all beyond it.
+    if (rounded >= static_cast<X>(highest<T>)) return highest<T>;
+    if (rounded <= static_cast<X>(lowest<T>)) return lowest<T>;
+    return std::isnan(rounded) ? T{0} : static_cast<T>(rounded);
+  }
+}
+
+template <class T, class X>
+FURROW_HOST_DEVICE T saturate_number(X x) {
+  if constexpr (std::is_same_v<T, X>) {
+    return x;
+  } else if constexpr (is_half<X>) {
+    return detail::saturate_number<T>(detail::as_builtin(x));
+  } else if constexpr (is_half<T>) {
+    return detail::as_half<T>(x);
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return static_cast<T>(x);
+  } else if constexpr (std::is_floating_point_v<X>) {
+    return detail::round_and_clamp<T>(x);
+  } else {
+    if (detail::integer_less(x, lowest<T>)) return lowest<T>;
+    if (detail::integer_less(highest<T>, x)) return highest<T>;
+    return static_cast<T>(x);
+  }
+}
+
+}  // namespace detail
+
+/// The T nearest to `x`: ties go to even, values out of range to T's limit, and NaN to 0.
+/// A floating-point T, half floats included, is a plain conversion. CUDA vector types of as many
+/// channels go channel by channel: saturate<uchar3>(float3).
+///
+/// Without it or a cast, a result that its output cannot hold stops a checked build.
+template <class T, class X>
+[[nodiscard]] FURROW_HOST_DEVICE T saturate(X x) {
+  static_assert(detail::has_channels<T> && detail::has_channels<X> &&
+                    detail::channel_count<T> == detail::channel_count<X>,
+                "furrow::saturate converts a number to a number, or a CUDA vector type to one of "
+                "as many channels");
+  if constexpr (detail::is_number<T> && detail::is_number<X>) {
+    return detail::saturate_number<std::remove_cv_t<T>>(x);
+  } else {
+    auto const given = detail::split_channels(x);
+    return detail::pixel_by_channel<T>(
+        [&](int c) { return detail::saturate_number<detail::channel_t<T>>(given.at[c]); });
+  }
+}
+
+}  // namespace furrow
+
+// Numbers that are given to a type which may not hold them. Rounding to the nearest floating-point
+// value does not count, and nor does a test for zero.
+
+namespace furrow::detail {
+
+// A T's finite values lie below 2 to this power. Those of an integer may round up to it.
+template <class T>
+inline constexpr int exponent_of = std::is_integral_v<T> ? std::numeric_limits<T>::digits + 1
+                                                         : std::numeric_limits<T>::max_exponent;
+template <>
+inline constexpr int exponent_of<__half> = 16;
+template <>
+inline constexpr int exponent_of<__nv_bfloat16> = 128;
+
+// Whether there is a From that a To cannot hold.
+template <class From, class To>
+inline constexpr bool narrows = [] {
+  if constexpr (integer<To> && integer<From>) {
+    return integer_less(lowest<From>, lowest<To>) || integer_less(highest<To>, highest<From>);
+  } else if constexpr (integer<To>) {
+    return is_floating<From>;
+  } else if constexpr (is_floating<To> && is_number<From>) {
+    return exponent_of<To> < exponent_of<From>;
+  } else {
+    return false;
+  }
+}();
+
+// a == b as numbers. The operator would first round an integer, or wrap a negative one.
+template <class A, class B>
+FURROW_HOST_DEVICE constexpr bool same_number(A a, B b) {
+  if constexpr (std::is_integral_v<A> && std::is_integral_v<B>) {
+    using common = decltype(a + b);
+    bool const same_sign =
+        std::is_signed_v<common> || detail::integer_less(a, 0) == detail::integer_less(b, 0);
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): they are numbers
+    return same_sign && static_cast<common>(a) == static_cast<common>(b);
+  } else if constexpr (std::is_integral_v<B>) {
+    return detail::same_number(b, a);
+  } else if constexpr (std::is_integral_v<A> &&
+                       std::numeric_limits<B>::digits < std::numeric_limits<A>::digits) {
+    // The highest A rounds up to a power of two, which no A equals.
+    return static_cast<B>(a) == b && b < static_cast<B>(highest<A>) && static_cast<A>(b) == a;
+  } else {
+    return static_cast<std::common_type_t<A, B>>(a) == static_cast<std::common_type_t<A, B>>(b);
+  }
+}
+
+// The least magnitude that rounds to a T's infinity.
+template <class T>
+inline constexpr double overflow_threshold = std::is_same_v<T, __half>          ? 0x1.FFEp15
+                                             : std::is_same_v<T, __nv_bfloat16> ? 0x1.FFp127
+                                             : std::is_same_v<T, float>         ? 0x1.FFFFFFp127
+                                                                                : highest<double>;
+
+// Whether a To holds `value`, which is an integer if To is.
+template <class To, class From>
+FURROW_HOST_DEVICE bool holds([[maybe_unused]] From value) {
+  if constexpr (std::is_integral_v<To> && std::is_integral_v<From>) {
+    return !detail::integer_less(value, lowest<To>) && !detail::integer_less(highest<To>, value);
+  } else if constexpr (narrows<From, To>) {
+    using real = std::common_type_t<decltype(detail::as_builtin(value)), float>;
+    real const size = std::fabs(static_cast<real>(detail::as_builtin(value)));
+    return size < static_cast<real>(overflow_threshold<To>) || !std::isfinite(size);
+  } else {
+    return true;
+  }
+}
+
+// A number as another type of number. PyTorch's build turns the half floats' conversions off.
+template <class To, class From>
+FURROW_HOST_DEVICE To number_cast(From value) {
+  if constexpr (std::is_convertible_v<From, To>) {
+    return static_cast<To>(value);
+  } else {
+    return furrow::saturate<To>(value);
+  }
+}
+
+template <class From>
+[[noreturn]] FURROW_OUTLINED FURROW_HOST_DEVICE void stop_for_value(From value) {
+  detail::stop(
+      "furrow: the output's type cannot hold %.17g; use a wider one, or ask for another number "
+      "with fw::saturate<T>(x) or a cast\n",
+      static_cast<double>(detail::as_builtin(value)));
+}
+
+// Stops a checked build unless an output of To holds `value`. One of floats may become infinite.
+template <class To, class From>
+FURROW_ACCESSOR void check_holds([[maybe_unused]] From const& value) {
+  if constexpr (FURROW_CHECKED && (integer<To> ? integer<From> : is_half<To>) &&
+                narrows<From, To>) {
+    if (!detail::holds<To>(value)) detail::stop_for_value(value);
+  }
+}
+
+// `saturate` for a filter's results. A checked build stops at one that overflows a half float.
+template <class To, class From>
+FURROW_ACCESSOR To saturate_checked(From const& value) {
+  if constexpr (is_half<channel_t<To>>) {
+    FURROW_UNROLL
+    for (int c = 0; c < channel_count<From>; ++c) {
+      detail::check_holds<channel_t<To>>(detail::channel_of(value, c));
+    }
+  }
+  return furrow::saturate<To>(value);
+}
+
+// check_holds for many results that become half floats, with one branch for all. A branch for each
+// would stop the compiler from interleaving their arithmetic.
+struct largest_result {
+  float size = 0;
+  float limit = 1;
+
+  template <class Half>
+  FURROW_HOST_DEVICE void note(float value) {
+    size = std::fmax(size, std::fma(value, 0.0F, std::fabs(value)));  // passes over an infinity
+    limit = static_cast<float>(overflow_threshold<Half>);
+  }
+
+  FURROW_HOST_DEVICE void check() const {
+    if (size >= limit) detail::stop_for_value(size);
+  }
+};
+
+}  // namespace furrow::detail

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <furrow/core/element.hpp>
+#include <furrow/core/invoke.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace furrow::detail::tuning {
+// What threads exchange of a result in shared memory bounds its size, by rows, columns or a scan.
+inline constexpr int max_exchanged_bytes = 128;
+// So many in a row still add up to a part in a million.
+inline constexpr int serial_sum_elements = 32;
+}  // namespace furrow::detail::tuning
+
+namespace furrow::detail {
+
+// The reduction of some elements, or of none: an operation need not have an identity.
+template <class T>
+struct partial {
+  // A bool would leave padding, which a thread carries through every step, a byte to a register.
+  using flag = std::conditional_t<alignof(T) >= 8, std::uint64_t,
+                                  std::conditional_t<alignof(T) == 4, std::uint32_t, std::uint8_t>>;
+
+  // No more aligned than a load needs, or the flag could double its size.
+  using storage = uninitialized_storage<T, min(align_of<T>, vector_bytes)>;
+
+  storage bytes;
+  flag present;
+
+  FURROW_HOST_DEVICE static partial none() { return {{}, 0}; }
+
+  FURROW_HOST_DEVICE static partial of(T const& value) {
+    return {detail::bit_cast<storage>(value), 1};
+  }
+
+  FURROW_HOST_DEVICE static partial of_if(bool is_present, T const& value) {
+    return {of(value).bytes, is_present};
+  }
+
+  [[nodiscard]] FURROW_HOST_DEVICE T value() const { return detail::bit_cast<T>(bytes); }
+};
+
+inline namespace FURROW_MODE {
+
+// An operation on Ts as one on their partials. Its sides stay apart, as the invoke functions do.
+template <class T, class Op>
+struct combine_partials {
+  Op const& op;
+
+  [[nodiscard]] partial<T> on_host(partial<T> const& a, partial<T> const& b) const {
+    if (a.present == 0) return b;
+    if (b.present == 0) return a;
+    return partial<T>::of(detail::invoke_on_host<as_value<T>>(op, a.value(), b.value()));
+  }
+#ifdef __CUDACC__
+  __device__ __forceinline__ partial<T> operator()(partial<T> const& a, partial<T> const& b) const {
+    if (a.present == 0) return b;
+    if (b.present == 0) return a;
+    return partial<T>::of(detail::invoke_on_device<as_value<T>>(op, a.value(), b.value()));
+  }
+
+  __device__ __forceinline__ T operator()(T const& a, T const& b) const {
+    return detail::invoke_on_device<as_value<T>>(op, a, b);
+  }
+#endif
+};
+
+// Whether Op takes two Ts, or for half floats two floats. No other operation is tried on floats,
+// since that would compile a generic one's body for them.
+template <class Op, class T>
+concept combines = detail::takes<Op, T, T>() || (is_half<T> && detail::takes<Op, float, float>());
+
+// Refuses an operation that cannot combine two Ts on the executor.
+template <class Ex, class T, class Op>
+auto require_operation() {
+  detail::require_callable_on<Ex, Op>();
+  static_assert(
+      combines<Op, T>,
+      "furrow: the operation will be called as op(T const& a, T const& b), where T is the "
+      "type of the result, but cannot take those");
+  static_assert(detail::holds_all<Op, T, T>(std::index_sequence_for<T, T>{}),
+                "furrow: the operation's parameters cannot hold every value that it combines; give "
+                "them the type of the result, which for reduce holds both 'init' and the items");
+}
+
+}  // namespace FURROW_MODE
+}  // namespace furrow::detail

@@ -1,5 +1,0 @@
-#pragma once
-
-#define FURROW_VERSION_MAJOR 0
-#define FURROW_VERSION_MINOR 2
-#define FURROW_VERSION_PATCH 0

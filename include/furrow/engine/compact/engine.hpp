@@ -1,0 +1,271 @@
+// A compaction in place finds that an output is too short only when it has overwritten its input. A
+// call that waits therefore saves what it may overwrite, and one that does not wait is refused.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <furrow/algorithm/make_array.hpp>
+#include <furrow/engine/compact/sinks.hpp>
+#include <furrow/engine/compact/verdicts.hpp>
+#include <furrow/engine/copy.hpp>
+#include <furrow/engine/map.hpp>
+#include <furrow/engine/scratch.hpp>
+#include <furrow/engine/walk_cpu.hpp>
+#include <furrow/expr/composite_views.hpp>
+#include <furrow/expr/overlap.hpp>
+#include <furrow/expr/projection.hpp>
+#include <furrow/runtime/enqueue.hpp>
+#include <furrow/runtime/result.hpp>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#ifdef __CUDACC__
+#include <furrow/engine/compact/kernel.cuh>
+#endif
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// Whether the outputs hold so many items of each side.
+template <class Sink>
+bool has_room(Sink const& sink, index_t kept, index_t rejected) {
+  bool fits = kept <= sink.to[kept_side].capacity;
+  if constexpr (Sink::sides == 2) fits &= rejected <= sink.to[rejected_side].capacity;
+  if constexpr (takes_lengths<Sink>) fits &= kept <= sink.lengths_capacity;
+  return fits;
+}
+
+template <class Sink>
+bool may_lose_items(Sink const& sink, index_t items) {
+  return sink.in_place && !detail::has_room(sink, items, items);
+}
+
+template <class Sink>
+void require_room_in_place(char const* function, Sink const& sink, index_t items) {
+  if (!detail::may_lose_items(sink, items)) return;
+  refuse(function,
+         "in place, an output that is too short would lose items; give every output room ",
+         "for all ", items, ", or use the form that waits");
+}
+
+// A copy of the outputs that lie over the input, as they were before the call.
+template <class Ex>
+class saved_input {
+ public:
+  template <class Source, class Sink>
+  saved_input(char const* function, Ex const& ex, Source const& from, Sink const& sink)
+      : function_(function), ex_(ex), scratch_(function, ex) {
+    if (!detail::may_lose_items(sink, from.size())) return;
+    for (auto const& side : sink.to) {
+      detail::for_each_item(side.data, [&]<class T>(T* data) {
+        index_t const count = min(side.capacity, from.size());
+        if (detail::reads_any(
+                from, detail::bytes_under(plane<T>{data, count * size_of<T>}, shape2{1, count}))) {
+          save(detail::as_bytes(data), count * size_of<T>);
+        }
+      });
+    }
+  }
+
+  FURROW_OUTLINED void restore() const {
+    for (part const& each : parts_) copy(each.saved, each.original, each.bytes);
+    detail::wait(function_, ex_);
+  }
+
+ private:
+  struct part {
+    unsigned char* original;
+    unsigned char* saved;
+    index_t bytes;
+  };
+
+  FURROW_OUTLINED void save(unsigned char* original, index_t bytes) {
+    parts_.push_back({original, scratch_.template make<unsigned char>({1, bytes}).data, bytes});
+    copy(original, parts_.back().saved, bytes);
+  }
+
+  void copy(unsigned char const* from, unsigned char* to, index_t bytes) const {
+    detail::copy_bytes<false>(function_, ex_, byte_copy<2>{{1, bytes}, {from, bytes}, {to, bytes}});
+  }
+
+  char const* function_;
+  Ex const& ex_;
+  scratch_arena<Ex> scratch_;
+  std::vector<part> parts_;
+};
+
+// The compaction engine, and its side on the CPU. That is one pass in order, which is what makes it
+// stable and safe in place; only counting is parallel.
+
+// The CPU has the GPU's limit, of about as many items as a grid has tiles for. More can only be
+// indices, and would take days.
+inline void require_countable(char const* function, shape2 shape) {
+  constexpr index_t most_items = index_t{1} << 44;
+  if (shape.rows * shape.cols > most_items) refuse_input_size(function, shape);
+}
+
+// Leaf K of the source's staged_tuple.
+template <std::size_t K, class Source>
+decltype(auto) staged_value(Source const& from, index2 at) {
+  if constexpr (is_staging<Source>) {
+    auto const leaves = detail::leaf_values(from.leaves, at);
+    auto value = detail::member_on_host<K>(from.project.each, leaves);
+    return value;
+  } else {
+    return detail::item<K>(from.leaves)(at.row, at.col);
+  }
+}
+
+template <class Source, std::size_t... K>
+bool passes(Source const& from, index_t row, index_t col, std::index_sequence<K...> /*tested*/) {
+  if constexpr (finds_runs<Source>) {
+    index2 const before = position_before({row, col}, from.shape().cols);
+    return before.row < 0 || !(detail::equal_on_host(detail::staged_value<K>(from, before),
+                                                     detail::staged_value<K>(from, {row, col})) &&
+                               ...);
+  } else {
+    return detail::invoke_on_host<as_bool>(detail::test_of(from),
+                                           detail::staged_value<K>(from, {row, col})...);
+  }
+}
+
+template <class Source, rejects Rejects, class... Ts>
+void emit(Source const& from, item_sink<Rejects, Ts...> const& sink, int side, index_t rank,
+          index2 position) {
+  constexpr std::size_t first = first_item<Source, item_sink<Rejects, Ts...>>;
+  index_t const at = sink.start(side) + rank;
+  if (at >= sink.to[side].capacity) return;
+  [&]<std::size_t... I>(std::index_sequence<I...>) {
+    // All members are read before any is written: an output may be another member's input.
+    auto const values = detail::tuple_of(detail::staged_value<first + I>(from, position)...);
+    (detail::put(detail::item<I>(sink.to[side].data) + at, detail::item<I>(values)), ...);
+  }(std::index_sequence_for<Ts...>{});
+}
+
+template <class Source, class Index>
+void emit(Source const& from, index_sink<Index> const& sink, int /*side*/, index_t rank,
+          index2 position) {
+  if (rank < sink.capacity) sink.write(rank, position.row * from.over.bound.cols + position.col);
+}
+
+template <class Source, class Sink>
+void compact_source(public_call const& call, cpu /*ex*/, Source from, Sink sink, totals counts) {
+  require_countable(call.name, from.shape());
+  from.over = detail::merge_rows(from.over, from.leaves);
+  index_t const cols = from.over.cols();
+  index_t const rows = cols == 0 ? 0 : from.over.rows();
+  index_t kept = 0;
+  for (index_t row = 0; row < rows; ++row) {
+    for (index_t col = 0; col < cols; ++col) {
+      if (detail::passes(from, row, col, std::make_index_sequence<tested_leaves<Source, Sink>>{})) {
+        detail::emit(from, sink, kept_side, kept++, {row, col});
+        if constexpr (takes_lengths<Sink>) sink.set_length(kept - 1, 1);
+      } else if constexpr (takes_lengths<Sink>) {
+        sink.add_to_length(kept - 1, 1);
+      } else if constexpr (Sink::sides == 2) {
+        detail::emit(from, sink, rejected_side, row * cols + col - kept, {row, col});
+      }
+    }
+  }
+  counts.write(sink, kept, rows * cols);
+}
+
+template <class Source>
+void count_source(public_call const& call, cpu /*ex*/, Source const& from, index_t* total) {
+  require_countable(call.name, from.shape());
+  chunks const pieces(detail::merge_rows(from.over, from.leaves));
+  std::atomic<index_t> all = 0;
+  detail::parallel_for(pieces.count(), [&](index_t chunk) {
+    index_t kept = 0;
+    pieces.for_each_run(pieces[chunk], [&](index_t row, index_t first, index_t last) {
+      for (index_t col = first; col < last; ++col) {
+        kept += detail::passes(from, row, col, typename staged_tuple<Source>::indices{});
+      }
+    });
+    all += kept;
+  });
+  *total = all;
+}
+
+template <class Call, class Source>
+auto ready_to_compact(Call const& call, cpu ex, Source const& verdicts,
+                      scratch_arena<cpu>& scratch) {
+  return detail::without_stencils(call, ex, verdicts, scratch);
+}
+
+// A call that takes two passes makes its verdicts ready_to_compact itself, and so only once.
+template <class Call, class Ex, class Source, class Sink>
+void run_compaction(Call const& call, Ex const& ex, Source const& verdicts, Sink const& sink,
+                    totals counts) {
+  scratch_arena<Ex> scratch(call.name, ex);
+  detail::compact_source(call, ex, detail::ready_to_compact(call, ex, verdicts, scratch), sink,
+                         counts);
+}
+
+template <class Call, class Ex, class Source>
+void run_count(Call const& call, Ex const& ex, Source const& verdicts, index_t* total) {
+  scratch_arena<Ex> scratch(call.name, ex);
+  detail::count_source(call, ex, detail::ready_to_compact(call, ex, verdicts, scratch), total);
+}
+
+struct side_counts {
+  index_t kept;
+  index_t rejected;
+};
+
+// Leaves the input as it was if an output is too short.
+template <class Call, class Ex, class Source, class Sink>
+side_counts compact_and_wait(Call const& call, Ex const& ex, Source const& verdicts,
+                             Sink const& sink) {
+  auto const run = [&] {
+    return detail::await_result<side_counts>(call.name, ex, [&](side_counts* counts) {
+      detail::run_compaction(call, ex, verdicts, sink, totals{&counts->kept, &counts->rejected});
+    });
+  };
+  if constexpr (Sink::members == 0) {
+    return run();
+  } else {
+    saved_input<Ex> const before(call.name, ex, verdicts, sink);
+    side_counts const counts = run();
+    if (sink.in_place && !detail::has_room(sink, counts.kept, counts.rejected)) before.restore();
+    return counts;
+  }
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE
+
+// New arrays for the forms of compaction that own their result.
+
+namespace furrow::detail {
+
+// An array of `size` items like those of `in`; for a zip, a std::tuple of arrays.
+template <class Ex, class Source>
+auto allocate_like(char const* function, Ex ex, Source const& /*in*/, index_t size) {
+  return [&]<class... Ts>(std::type_identity<tuple<Ts...>> /*members*/) {
+    if constexpr (sizeof...(Ts) == 1) {
+      return detail::allocate_array<Ts...>(function, ex, size);
+    } else {
+      return std::tuple{detail::allocate_array<Ts>(function, ex, size)...};
+    }
+  }(std::type_identity<typename value_types<Source>::type>{});
+}
+
+template <class T, class Space>
+view1d<T, Space> view_of_owned(array1d<T, Space>& owned) {
+  return owned.view();
+}
+
+template <class... Arrays>
+auto view_of_owned(std::tuple<Arrays...>& owned) {
+  return std::apply([](Arrays&... members) { return furrow::zip(members...); }, owned);
+}
+
+// Counting first and filling after rely on the predicate giving the same answers twice.
+inline void require_same_count(char const* function, index_t counted, index_t kept) {
+  if (counted == kept) return;
+  throw error(message(function, "the predicate held for ", counted, " items and then for ", kept,
+                      "; this form calls it twice, and compact or split with outputs only once"));
+}
+
+}  // namespace furrow::detail

@@ -1,0 +1,161 @@
+// A small window over pixels of several channels. A patch of those would need the registers of as
+// many patches, so here a thread takes one channel, down a strip of rows that share their work.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/engine/filter/channel_tile.cuh>
+#include <furrow/engine/stencil/geometry.hpp>
+#include <furrow/engine/stencil/registers.cuh>
+#include <furrow/engine/stencil/tile.cuh>
+#include <furrow/expr/stencil_source.hpp>
+
+namespace furrow::detail::tuning {
+// A tile of several channels takes about 16 KiB. The rows of a strip share their loads, but a
+// costly function would outgrow the instruction cache.
+inline constexpr int channel_tile_column_bytes = 64;
+inline constexpr int channel_strip_rows = 16;
+inline constexpr int costly_channel_strip_rows = 8;
+}  // namespace furrow::detail::tuning
+
+namespace furrow::detail::inline FURROW_MODE {
+
+struct channel_memory;
+
+// F is a function of one channel's neighbours.
+template <class T, class Out, int R, class F>
+struct channel_kernel {
+  using channel = channel_t<T>;
+  static constexpr int blocks_per_sm = traits_of<F>.cost > tuning::roomy_patch_cost ||
+                                               sizeof(channel) > 4
+                                           ? tuning::patch_blocks / 2
+                                           : tuning::patch_blocks -
+                                                 (R > tuning::roomy_patch_radius ? 1 : 0);
+
+  filter_batch<T, Out> batch;
+  F f;
+  layer_tiles tiles{{batch.shape().layers, batch.shape().rows, batch.width()}, {rows, block_size}};
+
+  static constexpr int shared_bytes() { return (rows + 2 * R) * pitch; }
+
+  __device__ __forceinline__ void run(tile_grid const& grid) const {
+    if (!tiles.has(grid.tile())) return;
+    index3 const corner = tiles.corner(grid.tile());
+    bordered_plane<T> const image = batch.image.layer(corner.layer);
+    index2 const first{image.region.row + corner.row, image.region.col + corner.col / count};
+    T const* const reached =
+        detail::load_reach(shared_tile<T>{dynamic_shared<T, channel_memory>(), row_packets}, image,
+                           first, rows, cols, fixed_reach<R>{}.bounds());
+    auto const* const mine =
+        reinterpret_cast<channel const*>(reached + R) + corner.col % count + thread_id();
+
+    if (corner.col + thread_id() >= batch.width()) return;
+    auto* to =
+        detail::channels_in(batch.out.layer(corner.layer), corner.row) + corner.col + thread_id();
+    auto const height = static_cast<int>(min<index_t>(image.region.rows - corner.row, rows));
+#pragma unroll 1
+    for (int top = 0; top < height; top += strip) {
+      channel_t<Out> values[strip];
+      compute_strip(detail::advance_bytes(mine, (R + top) * pitch), values);
+      detail::store_column<strip>(to, batch.out.pitch, height - top,
+                                  [&](int i) { return values[i]; });
+      to = detail::advance_bytes(to, strip * batch.out.pitch);
+    }
+  }
+
+ private:
+  static constexpr int count = channel_count<T>;
+  static constexpr int rows = tuning::channel_tile_column_bytes / size_of<channel>;
+  static constexpr int strip = min(rows, traits_of<F>.cost > tuning::roomy_word_patch_cost
+                                             ? tuning::costly_channel_strip_rows
+                                             : tuning::channel_strip_rows);
+  // A block's channels may start and end within a pixel.
+  static constexpr int cols = ceil_div(block_size + count - 1, count);
+  static constexpr int length = tile_packet_length<T>;
+  static constexpr int row_packets = ceil_div(cols + 2 * R + length - 1, length);
+  static constexpr int pitch = row_packets * length * size_of<T>;
+
+  __device__ __forceinline__ void compute_strip(channel const* first,
+                                                channel_t<Out> (&values)[strip]) const {
+    constexpr bool turned = traits_of<F>.shares_columns;
+    auto const in_tile = turned ? neighbours<channel>::in_slots({}, first, size_of<T>, pitch)
+                                : neighbours<channel>::in_slots({}, first, pitch, size_of<T>);
+    held_pixels<channel, fixed_reach<R>, turned ? 1 : strip, turned ? strip : 1> held;
+#pragma unroll
+    for (int i = 0; i < strip; ++i) {
+      int const y = turned ? 0 : i;
+      int const x = turned ? i : 0;
+      held.set_new(y, x, in_tile);
+      values[i] = f(held.around({}, y, x));
+    }
+  }
+};
+
+// The same for a function that takes byte_pairs. A thread then has eight channels of a row.
+template <class T, class Out, int R, class F>
+struct channel_pairs_kernel {
+  static constexpr int blocks_per_sm = tuning::patch_blocks - 1;
+
+  filter_batch<T, Out> batch;
+  F f;
+  layer_tiles tiles{batch.shape(), {rows, cols}};
+
+  static constexpr int shared_bytes() { return (rows + 2 * R) * pitch; }
+
+  __device__ __forceinline__ void run(tile_grid const& grid) const {
+    if (!tiles.has(grid.tile())) return;
+    index3 const corner = tiles.corner(grid.tile());
+    bordered_plane<T> const image = batch.image.layer(corner.layer);
+    shared_tile<T> const tile{dynamic_shared<T, channel_memory>(), (cols + 2 * margin) / length};
+    index2 const origin{image.region.row + corner.row - R, image.region.col + corner.col - margin};
+    constexpr int wide = cols + 2 * margin;
+    if (!tile.template load_inner<rows + 2 * R, wide, wide, margin - R>(image, origin)) {
+      tile.load(image, origin, rows + 2 * R, margin - R, margin + cols + R);
+    }
+
+    int const top = warp_id() * side;
+    int const first = lane_id() * side;
+    auto const left =
+        static_cast<int>(min<index_t>(image.region.cols - corner.col, cols)) * count - first;
+    if (left <= 0) return;
+    auto const* const mine =
+        dynamic_shared<std::uint8_t, channel_memory>() + (R + top) * pitch + margin * count + first;
+    packet<channel_t<Out>, side> values[side];
+#pragma unroll
+    for (int y = 0; y < side; ++y) {
+      detail::compute_pairs(f, mine + y * pitch, pitch, count,
+                            [&](int x, auto value) { values[y].set(x, value); });
+    }
+
+    plane<Out> const out = batch.out.layer(corner.layer);
+#pragma unroll
+    for (int y = 0; y < side; ++y) {
+      if (corner.row + top + y >= image.region.rows) break;
+      auto* const to = detail::channels_in(out, corner.row + top + y) + corner.col * count + first;
+      if (left >= side) {
+        values[y].store(to);
+        continue;
+      }
+#pragma unroll
+      for (int x = 0; x < side; ++x) {
+        if (x < left) to[x] = values[y][x];
+      }
+    }
+  }
+
+ private:
+  static constexpr int count = channel_count<T>;
+  static constexpr int side = byte_pairs::row_bytes;
+  static constexpr int length = tile_packet_length<T>;
+  static constexpr int rows = warps_per_block * side;
+  static constexpr int cols = warp_size * side / count / length * length;
+  static constexpr int margin = round_up(R, length);
+  static constexpr int pitch = (cols + 2 * margin) * count;
+};
+
+template <class T, class Out, int R, class F>
+using channel_body =
+    std::conditional_t<traits_of<F>.reads == pixel_reads::byte_pairs && sizeof(channel_t<Out>) == 1,
+                       channel_pairs_kernel<T, Out, R, F>, channel_kernel<T, Out, R, F>>;
+
+}  // namespace furrow::detail::inline FURROW_MODE

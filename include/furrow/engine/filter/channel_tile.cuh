@@ -1,0 +1,325 @@
+// Loads the tiles of wide filters to shared memory. They hold channels, already converted
+// to what the filter computes in. A lane takes one channel at a time, so alignment plays no part.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/block/async_copy.cuh>
+#include <furrow/block/threads.cuh>
+#include <furrow/engine/filter/batch.hpp>
+#include <type_traits>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// Some channels of an image, which may lie outside it: of each of `rows` rows, `width` channels
+// that lie `step` apart.
+struct channel_rect {
+  index_t row;
+  index_t channel;  // counted through a row
+  int rows;
+  int width;
+  int step = 1;
+};
+
+// The columns [first, last) of such a rectangle.
+struct tile_columns {
+  int first;
+  int last;
+};
+
+// Those that lie in the image.
+template <class T>
+__device__ tile_columns columns_inside(bordered_plane<T> const& image, channel_rect const& part) {
+  auto const columns_before = [&](index_t channel) {
+    auto const distance = clamp(channel - part.channel, 0, part.width * part.step);
+    return ceil_div(static_cast<int>(distance), part.step);
+  };
+  return {columns_before(0), columns_before(image.shape().cols * channel_count<T>)};
+}
+
+// The conversion for sums.
+template <class Real>
+struct to_real {
+  template <class X>
+  FURROW_HOST_DEVICE Real operator()(X channel) const {
+    return static_cast<Real>(detail::as_builtin(channel));
+  }
+};
+
+// Words that lie Stride apart, in 8 to 256 rows that lie `pitch` apart. The warps take the rows in
+// turn, and a lane has Rows x Cols loads under way.
+template <class Word, int Rows, int Cols, int Stride = 1>
+struct channel_tile {
+  Word* words;
+  int pitch;
+
+  // The tile is complete after wait_for_async_copies and a barrier.
+  template <class T, class Convert>
+  __device__ __forceinline__ void start_load(bordered_plane<T> const& image,
+                                             channel_rect const& part, Convert convert) const {
+    start_load(image, part, detail::columns_inside(image, part), convert);
+  }
+
+  template <class T, class Convert>
+  __device__ __forceinline__ void start_load(bordered_plane<T> const& image,
+                                             channel_rect const& part, tile_columns inside,
+                                             Convert convert) const {
+    // Lane j finds the warp's j-th row. One of the constant is first read as the image's first.
+    int const count = part.rows % warps_per_block == 0
+                          ? part.rows / warps_per_block
+                          : (part.rows - uniform_warp_id() + warps_per_block - 1) / warps_per_block;
+    index_t const row = map_index(part.row + tile_row(min(lane_id(), count - 1)),
+                                  image.shape().rows, image.mode.rows);
+    warp_rows const rows{image.leaf().offset(max<index_t>(row, 0)), count};
+    auto const* const first = detail::channels_in(image.leaf(), 0) + part.channel;
+
+    int col = inside.first;
+#pragma unroll 1
+    for (; inside.last - col >= (Cols - 1) * warp_size; col += Cols * warp_size) {
+      int const own = col + lane_id();
+      copy_columns<Cols>(rows, first + own * part.step, part.step, own,
+                         own + (Cols - 1) * warp_size < inside.last, convert);
+    }
+    // The others one by one, through the border.
+    int const batched = min(col, inside.last) - inside.first;
+#pragma unroll 1
+    for (int done = 0; done < part.width - batched; done += warp_size) {
+      int const i = done + lane_id();
+      int const own = i < inside.first ? i : i + batched;
+      index_t channel = part.channel + own * part.step;
+      if (own < part.width && (own < inside.first || own >= inside.last)) {
+        channel = map_channel(image, channel);
+        if (channel < 0) fill_column(image, part, own, count, all_lanes, convert);
+      }
+      copy_columns<1>(rows, first + (channel - part.channel), 0, own,
+                      own < part.width && channel >= 0, convert);
+    }
+
+    unsigned const constant_rows = __ballot_sync(all_lanes, row == no_pixel);
+    if (constant_rows == 0) return;
+    wait_for_async_copies();
+    __syncwarp();
+#pragma unroll 1
+    for (int own = lane_id(); own < part.width; own += warp_size) {
+      fill_column(image, part, own, count, constant_rows, convert);
+    }
+  }
+
+  // For channels that are Words already, and a pitch of whole vectors. Starts to copy the vectors
+  // that hold `part`, and returns the words before it in the first. Returns -1 instead unless those
+  // are at most `spare`, and the vectors lie in the image, one or two to a lane.
+  template <class T>
+  __device__ __forceinline__ int start_vectors(bordered_plane<T> const& image,
+                                               channel_rect const& part, int spare) const {
+    constexpr int length = vector_bytes / size_of<Word>;
+    Word const* const corner = detail::channels_in(image.leaf(), part.row) + part.channel;
+    int const skew = misalignment(corner, vector_bytes) / size_of<Word>;
+    int const width = round_up(skew + part.width, length);
+    constexpr int later = warp_size * length;
+    if (skew > spare || width > 2 * later || image.leaf().pitch % vector_bytes != 0 ||
+        !lies_within({part.row, part.channel - skew, part.rows, width},
+                     {image.shape().rows, image.shape().cols * channel_count<T>})) {
+      return -1;
+    }
+    int const col = lane_id() * length;
+    Word const* from = detail::advance_bytes(corner - skew + col, warp_id() * image.leaf().pitch);
+    Word* to = words + warp_id() * pitch + col;
+#pragma unroll 1
+    for (int row = uniform_warp_id(); row < part.rows; row += warps_per_block) {
+      to = detail::opaque_shared_pointer(to);
+      async_copy_word<vector_bytes>(to, from);
+      if (col + later < width) async_copy_word<vector_bytes>(to + later, from + later);
+      from = detail::advance_bytes(from, warps_per_block * image.leaf().pitch);
+      to += warps_per_block * pitch;
+    }
+    return skew;
+  }
+
+  // The same word by word, from any address. Declines unless `part` lies in the image, and a lane
+  // has Cols - 1 or Cols words of each row.
+  template <class T>
+  __device__ __forceinline__ bool start_words(bordered_plane<T> const& image,
+                                              channel_rect const& part) const {
+    if (part.width < (Cols - 1) * warp_size || part.width > Cols * warp_size ||
+        !lies_within({part.row, part.channel, part.rows, part.width},
+                     {image.shape().rows, image.shape().cols * channel_count<T>})) {
+      return false;
+    }
+    Word const* from =
+        detail::channels_in(image.leaf(), part.row + warp_id()) + part.channel + lane_id();
+    Word* to = words + warp_id() * pitch + lane_id();
+    bool const has_last = (Cols - 1) * warp_size + lane_id() < part.width;
+#pragma unroll 1
+    for (int row = uniform_warp_id(); row < part.rows; row += warps_per_block) {
+      to = detail::opaque_shared_pointer(to);
+#pragma unroll
+      for (int c = 0; c < Cols; ++c) {
+        if (c < Cols - 1 || has_last) async_copy_element(to + c * warp_size, from + c * warp_size);
+      }
+      from = detail::advance_bytes(from, warps_per_block * image.leaf().pitch);
+      to += warps_per_block * pitch;
+    }
+    return true;
+  }
+
+ private:
+  struct warp_rows {
+    index_t offset;  // in the image, of the row that this lane has found
+    int count;
+  };
+
+  struct channel_place {
+    index_t pixel;
+    int channel;
+  };
+
+  // Of any channel of a row, also before its first.
+  template <int Count>
+  __device__ static channel_place place_of(index_t channel) {
+    index_t const pixel = (channel < 0 ? channel - (Count - 1) : channel) / Count;
+    return {pixel, static_cast<int>(channel - pixel * Count)};
+  }
+
+  // The channel of a row that stands for any; negative if the constant does.
+  template <class T>
+  __device__ static index_t map_channel(bordered_plane<T> const& image, index_t channel) {
+    auto const place = place_of<channel_count<T>>(channel);
+    return map_index(place.pixel, image.shape().cols, image.mode.cols) * channel_count<T> +
+           place.channel;
+  }
+
+  __device__ static int tile_row(int j) { return j * warps_per_block + warp_id(); }
+
+  // Copies Count columns from `col`, a warp's width apart; the last only if this lane has it. The
+  // first starts at `from` in the image's first row.
+  template <int Count, class X, class Convert>
+  __device__ __forceinline__ void copy_columns(warp_rows const& rows, X const* from, int step,
+                                               int col, bool has_last, Convert convert) const {
+    constexpr bool only_copies = std::is_same_v<Convert, to_real<Word>> && std::is_same_v<X, Word>;
+    Word* const to = detail::opaque_shared_pointer(words + warp_id() * pitch + col * Stride);
+    from = detail::opaque_global_pointer(from);
+    // A lane repeats its last row, and for a column that it lacks its first, so loads need no
+    // tests.
+    int const last = has_last ? (Count - 1) * warp_size : 0;
+    auto const column = [&](int c) { return c == Count - 1 ? last : c * warp_size; };
+
+#pragma unroll 1
+    for (int top = 0; top < rows.count; top += Rows) {
+      X const* rows_from[Rows];
+      Word* rows_to[Rows];
+#pragma unroll
+      for (int r = 0; r < Rows; ++r) {
+        int const j = min(top + r, rows.count - 1);
+        rows_from[r] = detail::advance_bytes(from, __shfl_sync(all_lanes, rows.offset, j));
+        rows_to[r] = detail::opaque_shared_pointer(to + j * warps_per_block * pitch);
+      }
+      if (Count == 1 && !has_last) continue;
+
+      auto const each = [&](auto visit) {
+#pragma unroll
+        for (int i = 0; i < Rows * Count; ++i) {
+          int const c = column(i % Count);
+          visit(i, rows_from[i / Count] + c * step, rows_to[i / Count] + c * Stride);
+        }
+      };
+      if constexpr (only_copies) {
+        // Asynchronous copies to one word race, also those of one lane: skip the repeats.
+        each([&](int i, X const* source, Word* word) {
+          bool const is_new = top + i / Count < rows.count && (has_last || i % Count < Count - 1);
+          if (is_new) detail::async_copy_element(word, source);
+        });
+      } else {
+        X held[Rows * Count];
+        each([&](int i, X const* source, Word* /*word*/) { held[i] = *source; });
+        each([&](int i, X const* /*source*/, Word* word) { *word = convert(held[i]); });
+      }
+    }
+  }
+
+  // With the constant, in those of the warp's `count` rows whose bits are set.
+  template <class T, class Convert>
+  __device__ void fill_column(bordered_plane<T> const& image, channel_rect const& part, int col,
+                              int count, unsigned rows, Convert convert) const {
+    int const channel = place_of<channel_count<T>>(part.channel + col * part.step).channel;
+    Word const value = convert(detail::channel_of(image.outside, channel));
+#pragma unroll 1
+    for (int j = 0; j < count; ++j) {
+      if ((rows >> j & 1U) != 0) words[tile_row(j) * pitch + col * Stride] = value;
+    }
+  }
+};
+
+// Stores the results of a filter whose lanes take a channel each.
+
+// Stores value(i) down a column from `to`, for each i below both Count and `rows`.
+template <int Count, class Y, class Value>
+__device__ __forceinline__ void store_column(Y* to, index_t pitch, int rows, Value value) {
+  auto const store = [&](int most) {
+#pragma unroll
+    for (int i = 0; i < Count; ++i) {
+      to = detail::opaque_global_pointer(to);
+      Y const stored = value(i);
+      if (i < most) *to = stored;
+      to = detail::advance_bytes(to, pitch);
+    }
+  };
+  rows >= Count ? store(Count) : store(rows);
+}
+
+// The same from `at`, whose column counts channels, as far as it lies in `size`.
+template <int Count, class Out, class Value>
+__device__ __forceinline__ void store_column(plane<Out> const& out, shape2 size, index2 at,
+                                             Value value) {
+  if (at.col >= size.cols) return;
+  detail::store_column<Count>(detail::channels_in(out, at.row) + at.col, out.pitch,
+                              static_cast<int>(clamp(size.rows - at.row, 0, Count)), value);
+}
+
+// Lanes as lines along which a filter works: each is one channel of one row, or of one column. With
+// three channels, two lanes have none, and repeat the first two.
+template <int Channels>
+struct lane_lines {
+  static constexpr int pixels = warp_size / Channels;
+
+  [[nodiscard]] __device__ static bool has_line() { return lane_id() < pixels * Channels; }
+  [[nodiscard]] __device__ static int pixel() { return lane_id() / Channels % pixels; }
+  [[nodiscard]] __device__ static int channel() { return lane_id() % Channels; }
+
+  // For rows of so many pixels in shared memory, at which each line starts in a bank of its own.
+  FURROW_HOST_DEVICE static constexpr int pitch(int cols) {
+    return round_up(cols * Channels, warp_size) + Channels;
+  }
+
+  // Each warp has the next Count values of every line. Stores the lines as rows from `corner`, as
+  // far as they lie in `size`, by way of `room` for that many rows. Is a barrier.
+  template <class Word, int Count, class Out, class Convert>
+  __device__ __forceinline__ static void store_as_rows(Word const (&values)[Count], Word* room,
+                                                       plane<Out> const& out, shape2 size,
+                                                       index2 corner, Convert convert) {
+    constexpr int cols = warps_per_block * Count;
+    Word* const mine = room + pixel() * pitch(cols) + warp_id() * Count * Channels + channel();
+    if (has_line()) {
+#pragma unroll
+      for (int i = 0; i < Count; ++i) mine[i * Channels] = values[i];
+    }
+    __syncthreads();
+
+    auto const rows = static_cast<int>(min<index_t>(size.rows - corner.row, pixels));
+    auto const width = static_cast<int>(min<index_t>(size.cols - corner.col, cols)) * Channels;
+    // A warp takes a part of a row at a time, since the rows may be fewer than the warps.
+#pragma unroll 1
+    for (int part = warp_id(); part < rows * Channels; part += warps_per_block) {
+      int const row = part / Channels;
+      int const first = part % Channels * cols + lane_id();
+      Word const* const from = detail::opaque_shared_pointer(room + row * pitch(cols) + first);
+      auto* const to = detail::opaque_global_pointer(detail::channels_in(out, corner.row + row) +
+                                                     corner.col * Channels + first);
+#pragma unroll
+      for (int i = 0; i < cols; i += warp_size) {
+        if (first + i < width) to[i] = convert(from[i]);
+      }
+    }
+  }
+};
+
+}  // namespace furrow::detail::inline FURROW_MODE

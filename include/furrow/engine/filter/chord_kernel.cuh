@@ -1,0 +1,174 @@
+// The least key under any footprint, by the steps of chord_plan.hpp.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/core/numbers.hpp>
+#include <furrow/engine/filter/channel_tile.cuh>
+#include <furrow/engine/filter/launch_table.cuh>
+#include <furrow/engine/filter/plans.hpp>
+#include <furrow/engine/filter/sorting.hpp>
+
+namespace furrow::detail::tuning {
+// A thread keeps 32 words of keys.
+inline constexpr int chord_tile_rows = 64;
+inline constexpr int chord_blocks = 2;
+// The most words by which other channels widen a tile of keys; beyond, each has its own.
+inline constexpr index_t max_shared_margin = 48;
+}  // namespace furrow::detail::tuning
+
+namespace furrow::detail::inline FURROW_MODE {
+
+struct chord_memory;
+
+template <class T, class Out>
+struct chord_kernel {
+  using key = extreme_key<channel_t<T>>;
+  using word = typename key::type;
+  static constexpr int blocks_per_sm = tuning::chord_blocks;
+
+  // Small keys share a word with those of the tile below, and are compared two at a time.
+  static constexpr int halves = sizeof(channel_t<T>) <= 2 ? 2 : 1;
+  static constexpr int rows = tuning::chord_tile_rows;
+  static constexpr int width = tuning::wide_tile_row_bytes / size_of<word>;
+
+  filter_batch<T, Out> batch;
+  key keys;
+  // A tile holds one channel if this is their number, and all of them if it is 1.
+  int step;
+  int pitch;
+  index_t step_count;
+  launch_table<chord_step> steps{};
+  layer_tiles tiles{
+      {batch.shape().layers, batch.shape().rows, round_up(batch.width(), width* step)},
+      {halves * rows, width}};
+
+  __device__ __forceinline__ void run(tile_grid const& grid) const {
+    if (!tiles.has(grid.tile())) return;
+    index3 corner = tiles.corner(grid.tile());
+    // The blocks for the channels of the same pixels are neighbours, and so share their loads in
+    // L2.
+    index_t const channel = stride() == 1 ? 0 : grid.tile().col % count;
+    corner.col += channel - channel * width;
+
+    word least[own_rows][own_cols];
+    each_own([&](int r, int c) { least[r][c] = highest<word>; });
+    bool looked = false;
+#pragma unroll 1
+    for (index_t i = 0; i < step_count; ++i) {
+      chord_step const now = steps[i];
+      bool const looks = now.what == chord_step::action::look;
+      if (!looks || !looked) __syncthreads();
+      looked = looks;
+      if (looks) {
+        each_own([&](int r, int c) {
+          word const* const own = tile() + (warp_id() * own_rows + r) * pitch + own_col(c);
+          least[r][c] = least_of(least[r][c], least_of(own[now.a], own[now.b]));
+        });
+      } else if (now.what == chord_step::action::widen) {
+        widen(now);
+      } else {
+        load(now, corner);
+      }
+    }
+    store(least, corner);
+  }
+
+ private:
+  static constexpr int count = channel_count<T>;
+  static constexpr int own_rows = rows / warps_per_block;
+  static constexpr int own_cols = width / warp_size;
+
+  [[nodiscard]] __device__ static word* tile() { return dynamic_shared<word, chord_memory>(); }
+  [[nodiscard]] __device__ static int own_col(int c) { return c * warp_size + lane_id(); }
+  [[nodiscard]] __device__ int stride() const { return count == 1 ? 1 : step; }
+
+  template <class Visit>
+  __device__ __forceinline__ static void each_own(Visit visit) {
+#pragma unroll
+    for (int r = 0; r < own_rows; ++r) {
+#pragma unroll
+      for (int c = 0; c < own_cols; ++c) visit(r, c);
+    }
+  }
+
+  __device__ static word least_of(word a, word b) {
+    if constexpr (halves == 2) {
+      return __vminu2(a, b);
+    } else {
+      return min(a, b);
+    }
+  }
+
+  __device__ __forceinline__ void load(chord_step const& now, index3 corner) const {
+    using part = std::conditional_t<halves == 2, std::uint16_t, word>;
+    bordered_plane<T> const image = batch.image.layer(corner.layer);
+#pragma unroll 1
+    for (int half = 0; half < halves; ++half) {
+      channel_tile<part, 3, own_cols + 1, halves> const parts{
+          dynamic_shared<part, chord_memory>() + half, pitch * halves};
+      parts.start_load(
+          image,
+          {image.region.row + corner.row + half * rows + now.a,
+           (image.region.col + now.b) * count + corner.col, now.rows, now.width, stride()},
+          [&](channel_t<T> value) { return static_cast<part>(keys(value)); });
+    }
+  }
+
+  // A warp reads all of a row before it writes any.
+  __device__ __forceinline__ void widen(chord_step const& now) const {
+#pragma unroll 1
+    for (int r = warp_id(); r < now.rows; r += warps_per_block) {
+      word* const row = detail::opaque_shared_pointer(tile() + (now.a + r) * pitch + lane_id());
+      word const* const further = detail::opaque_shared_pointer(row + now.b);
+      word widened[2 * own_cols] = {};
+      auto const each = [&](auto visit) {
+#pragma unroll
+        for (int c = 0; c < 2 * own_cols; ++c) {
+          if (c < own_cols || own_col(c) < now.width) visit(widened[c], c * warp_size);
+        }
+      };
+      each([&](word& held, int at) { held = least_of(row[at], further[at]); });
+      __syncwarp();
+      each([&](word const& held, int at) { row[at] = held; });
+    }
+  }
+
+  __device__ __forceinline__ void store(word const (&least)[own_rows][own_cols],
+                                        index3 corner) const {
+    plane<Out> const out = batch.out.layer(corner.layer);
+#pragma unroll
+    for (int half = 0; half < halves; ++half) {
+#pragma unroll
+      for (int c = 0; c < own_cols; ++c) {
+        detail::store_column<own_rows>(
+            out, {batch.shape().rows, batch.width()},
+            {corner.row + half * rows + warp_id() * own_rows, corner.col + own_col(c) * stride()},
+            [&](int r) {
+              word const found = halves == 2 ? least[r][c] >> 16 * half & 0xFFFFU : least[r][c];
+              return detail::saturate_checked<channel_t<Out>>(keys.value(found));
+            });
+      }
+    }
+  }
+};
+
+template <class Call, class T, class Out>
+void least_by_chords(Call const& call, gpu const& ex, filter_batch<T, Out> const& batch,
+                     chords const& shape, extreme_end end) {
+  using body = chord_kernel<T, Out>;
+  constexpr int word_bytes = size_of<typename body::word>;
+  // All channels at once make for dense loads and stores, but multiply the tile's margin.
+  constexpr int count = channel_count<T>;
+  int const step =
+      (bounds_of(shape).cols - 1) * (count - 1) <= tuning::max_shared_margin ? 1 : count;
+  chord_plan const plan =
+      plan_chords(shape, {body::rows, body::width, count / step,
+                          room_of(call.name, ex).roomy_block_bytes() / word_bytes});
+  scratch_arena<gpu> scratch(call.name, ex);
+  body made{batch, typename body::key(end), step, plan.pitch, std::ssize(plan.steps)};
+  detail::fill_table(call, ex, made.steps, plan.steps, scratch);
+  detail::enqueue(call, ex, made, made.tiles.count(), plan.rows * plan.pitch * word_bytes);
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

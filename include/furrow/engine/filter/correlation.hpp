@@ -1,0 +1,334 @@
+// Correlation with weights of any size, and its side on the CPU.
+#pragma once
+
+#include <algorithm>
+#include <furrow/core/numbers.hpp>
+#include <furrow/engine/call_scope.hpp>
+#include <furrow/engine/filter/arguments.hpp>
+#include <furrow/engine/filter/footprint.hpp>
+#include <furrow/engine/filter/sum_order.hpp>
+#include <initializer_list>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#ifdef __CUDACC__
+#include <furrow/engine/filter/correlation_kernels.cuh>
+#endif
+
+namespace furrow::detail::tuning {
+// Each radius that is unrolled costs every user two kernels to compile.
+inline constexpr int max_unrolled_separable_radius = 4;  // a Gaussian of sigma 1
+}  // namespace furrow::detail::tuning
+
+namespace furrow::detail::inline FURROW_MODE {
+
+FURROW_DEFINE_CALL(correlate);
+
+// Calls body(whether to test each weight), which is a constant: the test slows the others down.
+template <bool Minds, class Body>
+void with_zero_test(bool zeros, Body body) {
+  if constexpr (Minds) {
+    if (zeros) return body(std::true_type{});
+  }
+  body(std::false_type{});
+}
+
+// `weights` lists those of `size` column by column.
+template <class X, class Y>
+struct weighted_sum {
+  using real = weight_t<X, Y>;
+
+  shape2 size;
+  bool is_long;
+  index_t panel_cols;
+  real const* weights;
+
+  FURROW_HOST_DEVICE Y operator()(neighbours<X> const& around) const {
+    real sum = 0;
+    real total = 0;
+    carry_count count;
+    for (index_t row = 0; row < size.rows; row += run_length) {
+      index_t const rows = min<index_t>(size.rows - row, run_length);
+      for (index_t col = 0; col < size.cols; col += panel_cols) {
+        add_panel(sum, around, {row, col, rows, min(size.cols - col, panel_cols)});
+        if (is_long && count.is_due(static_cast<int>(rows))) total = detail::carry(sum, total);
+      }
+    }
+    return detail::saturate_checked<Y>(is_long ? sum + total : sum);
+  }
+
+ private:
+  FURROW_HOST_DEVICE void add_panel(real& sum, neighbours<X> const& around, rect panel) const {
+    rect const bounds = anchored(size);
+    for (index_t first = panel.row, end = panel.row + panel.rows; first < end;) {
+      index_t const last = first + next_part(static_cast<int>(end - first));
+      for (index_t col = panel.col; col < panel.col + panel.cols; ++col) {
+        for (index_t row = first; row < last; ++row) {
+          detail::add_weighted<minds_zeros<X>>(sum, weights[col * size.rows + row],
+                                               around(bounds.row + row, bounds.col + col));
+        }
+      }
+      first = last;
+    }
+  }
+};
+
+template <weights_shape Shape, class Call, int Rank, class T, class Out>
+void run_weighted_sum(filter_arguments<Call, cpu, Rank, T, Out> const& args, shape2 size,
+                      std::vector<weight_t<T, Out>> const& weights) {
+  bool const is_long = is_long_sum<T, Out>(size);
+  args.run_by_channel(anchored(size),
+                      weighted_sum<channel_t<T>, channel_t<Out>>{
+                          size, is_long, is_long ? 1 : panel_cols<T, Out>, weights.data()});
+}
+
+#ifdef __CUDACC__
+template <weights_shape Shape, class Call, int Rank, class T, class Out>
+void run_weighted_sum(filter_arguments<Call, gpu, Rank, T, Out> const& args, shape2 size,
+                      std::vector<weight_t<T, Out>> const& weights) {
+  if (!args.has_work(anchored(size))) return;
+  scratch_arena<gpu> scratch(args.call.name, args.ex);
+  std::conditional_t<Shape == weights_shape::one_row, row_weights_kernel<T, Out>,
+                     panel_kernel<T, Out, Shape>> const body{
+      args.batch(), detail::weight_table_of(args.call, args.ex, size, is_long_sum<T, Out>(size),
+                                            weights, scratch)};
+  detail::enqueue(args.call, args.ex, body, body.tiles.count(), body.shared_bytes());
+}
+#endif
+
+}  // namespace furrow::detail::inline FURROW_MODE
+
+namespace furrow {
+namespace detail {
+struct separable_lists;
+}
+
+/// The weights down[i] * across[j], which cost a row and a column instead of their product.
+///
+/// Each argument is a list, a container or a 1D host view of numbers, which is copied. Throws
+/// invalid_argument if one is empty.
+class separable {
+ public:
+  template <class Down = std::initializer_list<double>,
+            class Across = std::initializer_list<double>>
+  explicit separable(Down const& down, Across const& across)
+      : down_(std::begin(down), std::end(down)), across_(std::begin(across), std::end(across)) {
+    if (down_.empty() || across_.empty()) {
+      detail::refuse("separable", "'down' has ", down_.size(), " weights and 'across' ",
+                     across_.size(), ", but neither can be empty");
+    }
+  }
+
+  /// For a volume: deep[k] * down[i] * across[j].
+  template <class Deep = std::initializer_list<double>, class Down = std::initializer_list<double>,
+            class Across = std::initializer_list<double>>
+  explicit separable(Deep const& deep, Down const& down, Across const& across)
+      : separable(down, across) {
+    deep_.assign(std::begin(deep), std::end(deep));
+    if (deep_.empty()) detail::refuse("separable", "'deep' has no weights, but cannot be empty");
+  }
+
+ private:
+  friend struct detail::separable_lists;
+
+  std::vector<double> deep_;  // empty if each layer is taken alone
+  std::vector<double> down_;
+  std::vector<double> across_;
+};
+
+struct detail::separable_lists {
+  template <class Real>
+  struct lists {
+    std::vector<Real> deep;
+    std::vector<Real> down;
+    std::vector<Real> across;
+  };
+
+  static bool is_deep(separable const& weights) { return !weights.deep_.empty(); }
+
+  static rect bounds(separable const& weights) {
+    return anchored({weights.down_.size(), weights.across_.size()});
+  }
+
+  // None is longer than covers the image.
+  template <class Real, class Image>
+  static lists<Real> as(separable const& weights, Image const& image) {
+    return {folded<Real>(weights.deep_, layers_of(image.shape()), image.mode.layers),
+            folded<Real>(weights.down_, image.shape().rows, image.mode.rows),
+            folded<Real>(weights.across_, image.shape().cols, image.mode.cols)};
+  }
+};
+
+namespace detail::inline FURROW_MODE {
+
+// A pixel between two passes.
+template <class T, class Out>
+using sum_pixel = std::conditional_t<channel_count<T> == 1, weight_t<T, Out>,
+                                     channels<weight_t<T, Out>, channel_count<T>>>;
+
+// The pixels of a patch share their row sums.
+template <class X, class Y, int R, bool SkipsZeros>
+struct separable_weights {
+  using real = weight_t<X, Y>;
+  static constexpr stencil_traits traits{
+      .cost = 3 * (2 * R + 1), .reads = pixel_reads::constant_offsets, .converts_to_float = true};
+
+  real down[2 * R + 1];
+  real across[2 * R + 1];
+
+  FURROW_HOST_DEVICE Y operator()(neighbours<X> const& around) const {
+    real sum = 0;
+    FURROW_UNROLL
+    for (int row = -R; row <= R; ++row) {
+      real line = 0;
+      FURROW_UNROLL
+      for (int col = -R; col <= R; ++col)
+        detail::add_weighted<SkipsZeros>(line, across[R + col], around(row, col));
+      detail::add_weighted<SkipsZeros>(sum, down[R + row], line);
+    }
+    return around.template result<Y>(sum);
+  }
+};
+
+// Queues one pass, unless the weights are too many for it, or the executor has none.
+template <class Call, class Ex, int Rank, class T, class Out, class Real>
+bool correlate_in_ring([[maybe_unused]] filter_arguments<Call, Ex, Rank, T, Out> const& args,
+                       [[maybe_unused]] std::vector<Real> const& down,
+                       [[maybe_unused]] std::vector<Real> const& across) {
+#ifdef __CUDACC__
+  if constexpr (std::is_same_v<Ex, gpu>) {
+    shape2 const size{down.size(), across.size()};
+    auto const batch = args.batch();
+    auto const plan = plan_ring<Real>({batch.shape().layers, batch.shape().rows, batch.width()},
+                                      size, channel_count<T>, room_of(args.call.name, args.ex));
+    if (!plan) return false;
+    separable_kernel<T, Out> body{batch, size, detail::has_zeros(down) || detail::has_zeros(across),
+                                  *plan};
+    std::ranges::copy(across, body.across);
+    std::ranges::copy(down, body.down);
+    detail::enqueue(args.call, args.ex, body, body.tiles.count(), plan->shared_bytes);
+    return true;
+  }
+#endif
+  return false;
+}
+
+template <bool MayHaveZeros, class Call, class Ex, int Rank, class T, class Out>
+void correlate_separably(filter_arguments<Call, Ex, Rank, T, Out> const& args,
+                         separable const& weights) {
+  using real = weight_t<T, Out>;
+  if (!args.has_work(separable_lists::bounds(weights))) return;
+  auto const lists = separable_lists::as<real>(weights, args.image);
+  auto const& down = lists.down;
+  auto const& across = lists.across;
+  rect const bounds = anchored({down.size(), across.size()});
+
+  auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
+    bool const zeros = detail::has_zeros(down) || detail::has_zeros(across);
+    detail::with_zero_test<(MayHaveZeros && minds_zeros<T>)>(zeros, [&](auto skips) {
+      separable_weights<channel_t<T>, channel_t<Out>, R, decltype(skips)::value> f{};
+      std::copy(down.begin(), down.end(), f.down);
+      std::copy(across.begin(), across.end(), f.across);
+      args.template run_unrolled<R>(f);
+    });
+  };
+  if (detail::with_fixed_radius<tuning::max_unrolled_separable_radius>(square_radius(bounds),
+                                                                       unrolled))
+    return;
+
+  if (detail::correlate_in_ring(args, down, across)) return;
+  args.template in_two_passes<sum_pixel<T, Out>>(
+      bounds,
+      [&](auto const& pass) {
+        detail::run_weighted_sum<weights_shape::one_row>(pass, {1, across.size()}, across);
+      },
+      [&](auto const& pass) {
+        detail::run_weighted_sum<weights_shape::one_column>(pass, {down.size(), 1}, down);
+      });
+}
+
+// The same voxels, with layers for rows and rows for layers.
+template <class T>
+stack<T> transposed(stack<T> const& voxels, index_t layers) {
+  return {voxels.data, voxels.layer_pitch, voxels.pitch, long_divisor(layers)};
+}
+
+// What a list of weights makes of a constant, with the rounding of a pass over it.
+template <class Real, class X>
+Real weighed(std::vector<Real> const& weights, X constant) {
+  Real sum = 0;
+  for (Real const weight : weights) detail::add_weighted<true>(sum, weight, constant);
+  return sum;
+}
+
+// First each layer alone. Then down the layers, which are the rows of a transposed batch.
+template <bool MayHaveZeros, class Call, class Ex, class T, class Out>
+void correlate_in_depth(filter_arguments<Call, Ex, 3, T, Out> const& args,
+                        separable const& weights) {
+  using real = weight_t<T, Out>;
+  using middle = sum_pixel<T, Out>;
+  auto const lists = separable_lists::as<real>(weights, args.image);
+  cuboid const region = args.image.region;
+  if (count_of(size_of_part(region)) == 0) return;
+
+  rect const bounds = anchored({lists.deep.size(), 1});
+  cuboid reached = region;
+  reached.layer += bounds.row;
+  reached.layers += bounds.rows - 1;
+  if (index_t const all = args.image.shape().layers;
+      !range_within(reached.layer, reached.layers, all)) {
+    reached.layer = 0;
+    reached.layers = all;
+  }
+  scratch_arena<Ex> scratch(args.call.name, args.ex);
+  auto const first = args.template into_scratch<middle>(reached, scratch);
+  detail::correlate_separably<MayHaveZeros>(first, weights);
+
+  channels<real, channel_count<T>> constant{};
+  for (int c = 0; c < channel_count<T>; ++c) {
+    real const across = detail::weighed(lists.across, detail::channel_of(args.image.outside, c));
+    constant.at[c] = detail::weighed(lists.down, across);
+  }
+  stored_image<3, middle> const layers_as_rows{
+      detail::source_of_leaves(shape3{region.rows, reached.layers, region.cols},
+                               detail::transposed(detail::as_input(first.out), reached.layers)),
+      {0, region.layer - reached.layer, 0, region.rows, region.layers, region.cols},
+      {.rows = args.image.mode.layers},
+      detail::join_channels<middle>(constant)};
+  detail::run_weighted_sum<weights_shape::one_column>(
+      filter_arguments<Call, Ex, 3, middle, Out>{args.call, args.ex, layers_as_rows,
+                                                 detail::transposed(args.out, region.layers)},
+      size_of_part(bounds), lists.deep);
+}
+
+// `name` is the argument that reaches through the layers.
+template <bool MayHaveZeros, class Call, class Ex, int Rank, class T, class Out>
+void correlate_along_axes(filter_arguments<Call, Ex, Rank, T, Out> const& args,
+                          separable const& weights, [[maybe_unused]] char const* name) {
+  if (!separable_lists::is_deep(weights))
+    return detail::correlate_separably<MayHaveZeros>(args, weights);
+  if constexpr (Rank == 3) {
+    detail::correlate_in_depth<MayHaveZeros>(args, weights);
+  } else {
+    refuse(args.call.name, "'src' is 2D, and has no layers for ", name);
+  }
+}
+
+}  // namespace detail::inline FURROW_MODE
+
+inline namespace FURROW_MODE {
+
+/// `correlate` with the product of two lists, or of three for a volume. Nothing is rounded between
+/// the directions.
+///
+/// Long lists take two passes and a scratch image of sums. `deep` takes one more of each.
+template <executor Ex, class Src, class Out>
+void correlate(Ex ex, Src const& src, Out&& out, separable const& weights) {
+  detail::call_scope<detail::correlate_call> const call("correlate", ex, src, out);
+  detail::correlate_along_axes<true>(detail::check_filter(call, ex, src, std::forward<Out>(out)),
+                                     weights, "'deep'");
+}
+
+}  // namespace FURROW_MODE
+}  // namespace furrow

@@ -1,0 +1,309 @@
+// The parts of blobs that blocks hand in. A blob's first part goes straight to the output, and most
+// small blobs have no other. The rest add up in scratch, since a rect does not suit atomics and the
+// output may lie across the bus. A last kernel joins the two.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/block/threads.cuh>
+#include <furrow/block/warp.cuh>
+#include <furrow/core/element.hpp>
+#include <furrow/engine/label/measure.hpp>
+#include <furrow/engine/scratch.hpp>
+#include <furrow/expr/fetch.cuh>
+#include <furrow/runtime/enqueue.hpp>
+
+namespace furrow::detail::tuning {
+// The blobs that a block adds up in shared memory, which is more than noise has in a tile, and the
+// places that one tries before it goes to global memory.
+inline constexpr int blob_slots = 1024;
+inline constexpr unsigned blob_probes = 4;
+// A tile's labels are consecutive in each row, so the next place is not the next slot.
+inline constexpr unsigned blob_probe_step = 389;
+}  // namespace furrow::detail::tuning
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// Three sums and four maxima. The first row and column are kept as complements, so that those are
+// maxima too, and every field starts at zero.
+enum blob_field : int {
+  blob_area,
+  blob_row_sum,
+  blob_col_sum,
+  blob_last_row,
+  blob_last_col,
+  blob_not_first_row,
+  blob_not_first_col,
+  blob_fields
+};
+
+template <class T>
+struct blob_sums {
+  T at[blob_fields];
+};
+
+using blob_total = blob_sums<unsigned long long>;
+
+template <class T>
+__device__ void add_field(int field, T& total, T value) {
+  field <= blob_col_sum ? atomicAdd(&total, value) : atomicMax(&total, value);
+}
+
+// Of sums whose positions count from `corner`.
+__device__ inline blob_total total_of(blob_sums<unsigned> const& sums, index2 corner) {
+  auto const top = static_cast<unsigned long long>(corner.row);
+  auto const left = static_cast<unsigned long long>(corner.col);
+  auto const& [area, row_sum, col_sum, last_row, last_col, not_first_row, not_first_col] = sums.at;
+  return {{area, row_sum + area * top, col_sum + area * left, last_row + top, last_col + left,
+           ~(~not_first_row + top), ~(~not_first_col + left)}};
+}
+
+// Of a total that is not empty.
+__device__ inline blob blob_of(blob_total const& total) {
+  auto const field = [&](int which) { return static_cast<index_t>(total.at[which]); };
+  index2 const first{~field(blob_not_first_row), ~field(blob_not_first_col)};
+  return {field(blob_area),
+          {first.row, first.col, field(blob_last_row) - first.row + 1,
+           field(blob_last_col) - first.col + 1},
+          field(blob_row_sum),
+          field(blob_col_sum)};
+}
+
+struct blob_parts {
+  blob* blobs;
+  index_t named;               // so many of them can have parts
+  unsigned long long* counts;  // of each one's parts
+  blob_total* totals;          // of those after its first
+
+  // The counts lie together, so the total of a blob in one part is only ever cleared.
+  blob_parts(blob* output, index_t size, scratch_arena<gpu>& scratch)
+      : blobs(output),
+        named(size),
+        counts(scratch.make_zeroed<unsigned long long>({1, size * (1 + blob_fields)}).data),
+        totals(reinterpret_cast<blob_total*>(counts + size)) {}
+
+  __device__ void add(index_t i, blob_total const& part) const {
+    if (atomicAdd(&counts[i], 1ULL) == 0) {
+      blobs[i] = blob_of(part);
+    } else {
+#pragma unroll
+      for (int field = 0; field < blob_fields; ++field) {
+        detail::add_field(field, totals[i].at[field], part.at[field]);
+      }
+    }
+  }
+};
+
+// A thread for each of `count` blobs, once all parts are in.
+struct by_completing_blobs {
+  static constexpr int blocks_per_sm = 0;
+
+  blob_parts parts;
+  index_t count;
+
+  __device__ void run(tile_grid const& grid) const {
+    index_t const i = grid.tile().col * block_size + thread_id();
+    unsigned long long const found = i < parts.named ? parts.counts[i] : 0;
+    if (found > 1) parts.blobs[i] = joined(parts.blobs[i], blob_of(parts.totals[i]));
+
+    // A warp clears its empty blobs together, so that its stores fill their sectors.
+    constexpr int each = size_of<blob> / size_of<index_t>;
+    unsigned const empty = __ballot_sync(all_lanes, i < count && found == 0);
+    if (empty == 0) return;
+    auto* const words = words_at<size_of<index_t>>(parts.blobs + (i - lane_id()));
+    for (int k = lane_id(); k < each * warp_size; k += warp_size) {
+      if ((empty >> k / each & 1U) != 0) words[k].bits = {};
+    }
+  }
+};
+
+// measure_blobs on the GPU. A thread holds a patch of 32 labels, and adds up each one that occurs
+// from a bit mask of its pixels. A block adds up its threads' sums in shared memory, so a blob
+// costs global atomics once for each tile, however large it is.
+
+inline constexpr int blob_patch_rows = 8;
+inline constexpr int blob_patch_cols = 4;
+inline constexpr int blob_patch_pixels = blob_patch_rows * blob_patch_cols;
+
+// Of the pixels of a patch whose bits are set, row by row, if its corner is at (`top`, `left`).
+__device__ inline blob_sums<unsigned> sums_of_patch(unsigned pixels, unsigned top, unsigned left) {
+  auto const count = [&](unsigned among) { return static_cast<unsigned>(__popc(pixels & among)); };
+  auto const first = [](unsigned bits) {
+    return static_cast<unsigned>(__ffs(static_cast<int>(bits)) - 1);
+  };
+  auto const last = [](unsigned bits) {
+    return static_cast<unsigned>(31 - __clz(static_cast<int>(bits)));
+  };
+  unsigned cols = pixels | pixels >> 16;
+  cols |= cols >> 8;
+  cols = (cols | cols >> 4) & 0xFU;
+  unsigned const area = count(all_lanes);
+  // A sum of coordinates is, for each of their bits, its weight times how many of them have it.
+  return {{area, area * top + count(0xF0F0F0F0) + 2 * count(0xFF00FF00) + 4 * count(0xFFFF0000),
+           area * left + count(0xAAAAAAAA) + 2 * count(0xCCCCCCCC),
+           top + last(pixels) / blob_patch_cols, left + last(cols),
+           ~(top + first(pixels) / blob_patch_cols), ~(left + first(cols))}};
+}
+
+// A hash table of a tile's blobs, with positions from the tile's `corner`.
+template <class Key>
+class tile_blobs {
+ public:
+  struct alignas(vector_bytes) table {
+    Key labels[tuning::blob_slots];
+    unsigned fields[blob_fields][tuning::blob_slots];
+  };
+
+  // Called by the whole block, which then needs a barrier.
+  __device__ tile_blobs(table& shared, blob_parts const& parts, index2 corner)
+      : shared_(shared), parts_(parts), corner_(corner) {
+    for (int i = thread_id(); i < size_of<table> / vector_bytes; i += block_size) {
+      words_at<vector_bytes>(&shared_)[i].bits = {};
+    }
+  }
+
+  __device__ void add(Key label, blob_sums<unsigned> const& sums) const {
+    int const slot = slot_for(label);
+    if (slot < 0) return hand_in(label, sums);
+#pragma unroll
+    for (int field = 0; field < blob_fields; ++field) {
+      detail::add_field(field, shared_.fields[field][slot], sums.at[field]);
+    }
+  }
+
+  // After a barrier.
+  __device__ void close() const {
+    for (int slot = thread_id(); slot < tuning::blob_slots; slot += block_size) {
+      if (shared_.labels[slot] == 0) continue;
+      blob_sums<unsigned> sums;
+#pragma unroll
+      for (int field = 0; field < blob_fields; ++field) {
+        sums.at[field] = shared_.fields[field][slot];
+      }
+      hand_in(shared_.labels[slot], sums);
+    }
+  }
+
+ private:
+  // Negative if there is no room. As a loop, this would part a warp's lanes for their later labels.
+  [[nodiscard]] __device__ int slot_for(Key label) const {
+#pragma unroll
+    for (unsigned probe = 0; probe < tuning::blob_probes; ++probe) {
+      auto const slot = static_cast<int>(
+          (static_cast<unsigned>(label) + probe * tuning::blob_probe_step) % tuning::blob_slots);
+      Key const owner = atomicCAS(&shared_.labels[slot], Key{0}, label);
+      if (owner == 0 || owner == label) return slot;
+    }
+    return -1;
+  }
+
+  __device__ void hand_in(Key label, blob_sums<unsigned> const& sums) const {
+    parts_.add(static_cast<index_t>(label - 1), total_of(sums, corner_));
+  }
+
+  table& shared_;
+  blob_parts const& parts_;
+  index2 corner_;
+};
+
+template <class Source, class Key>
+struct measure_kernel {
+  static constexpr int blocks_per_sm = 0;
+
+  Source from;
+  measure_job<Key> job;
+  blob_parts parts;
+  tile_shape each;
+  long_divisor tiles_down;  // a layer
+
+  __device__ void run(tile_grid const& grid) const {
+    __shared__ typename tile_blobs<Key>::table table;
+    index2 const tile = grid.tile();
+    if (tile.row >= grid.tiles.rows || !detail::indices_fit(from)) return;
+    index2 const corner{tiles_down.remainder(tile.row) * each.rows() * blob_patch_rows,
+                        tile.col * each.lanes() * blob_patch_cols};
+    row_threads const self(each.lane_bits);
+    auto const top = static_cast<unsigned>(self.index * blob_patch_rows);
+    auto const left = static_cast<unsigned>(self.lane * blob_patch_cols);
+
+    Key labels[blob_patch_pixels];
+    load(tiles_down.quotient(tile.row), {corner.row + top, corner.col + left}, labels);
+    tile_blobs<Key> const blobs(table, parts, corner);
+    __syncthreads();
+    while (true) {
+      Key label = 0;
+#pragma unroll
+      for (Key const other : labels) label = max(label, other);
+      if (label == 0) break;
+      unsigned const pixels = take(label, labels);
+      if (job.takes(label)) blobs.add(label, sums_of_patch(pixels, top, left));
+    }
+    __syncthreads();
+    blobs.close();
+  }
+
+ private:
+  // Pixels past the layer's edges are background.
+  __device__ __forceinline__ void load(index_t layer, index2 at,
+                                       Key (&labels)[blob_patch_pixels]) const {
+    index_t const rows = job.layer_rows.value() - at.row;
+    index_t const cols = from.shape().cols - at.col;
+    auto const line = [&](int y) {
+      return detail::cursors(from.leaves, layer * job.layer_rows.value() + at.row + y, at.col);
+    };
+    if (rows >= blob_patch_rows && cols >= blob_patch_cols) {
+      decltype(detail::fetch_all<blob_patch_cols>(line(0), 0)) fetched[blob_patch_rows];
+#pragma unroll
+      for (int y = 0; y < blob_patch_rows; ++y) {
+        fetched[y] = detail::fetch_all<blob_patch_cols>(line(y), 0);
+      }
+#pragma unroll
+      for (int i = 0; i < blob_patch_pixels; ++i) {
+        labels[i] = detail::invoke_at<as_value<Key>>(from.project, fetched[i / blob_patch_cols],
+                                                     i % blob_patch_cols);
+      }
+    } else {
+#pragma unroll
+      for (int y = 0; y < blob_patch_rows; ++y) {
+        auto const row = line(y);
+#pragma unroll
+        for (int x = 0; x < blob_patch_cols; ++x) {
+          labels[y * blob_patch_cols + x] =
+              y < rows && x < cols ? detail::invoke_at<as_value<Key>>(from.project, row, x) : 0;
+        }
+      }
+    }
+  }
+
+  // Clears the pixels that have `label`, and returns their bits.
+  __device__ __forceinline__ static unsigned take(Key label, Key (&labels)[blob_patch_pixels]) {
+    unsigned pixels = 0;
+#pragma unroll
+    for (int i = 0; i < blob_patch_pixels; ++i) {
+      detail::add_bit_if(labels[i] == label, pixels, i);
+      if (labels[i] == label) labels[i] = 0;
+    }
+    return pixels;
+  }
+};
+
+template <class Call, class Source, class Key>
+void measure_source(Call const& call, gpu const& ex, Source const& labels,
+                    measure_job<Key> const& job) {
+  scratch_arena<gpu> scratch(call.name, ex);
+  blob_parts const parts(job.blobs, static_cast<index_t>(job.last), scratch);
+  if (labels.size() != 0) {
+    shape2 const patches{ceil_div(job.layer_rows.value(), blob_patch_rows),
+                         ceil_div(labels.shape().cols, blob_patch_cols)};
+    tile_shape const each = fitting_tile(patches, ceil_log2(warp_size));
+    index_t const down = ceil_div(patches.rows, each.rows());
+    detail::enqueue(call, ex,
+                    measure_kernel<Source, Key>{labels, job, parts, each, long_divisor(down)},
+                    {labels.over.layers * down, ceil_div(patches.cols, each.lanes())});
+  }
+  if (job.count == 0) return;
+  detail::enqueue(call, ex, by_completing_blobs{parts, job.count},
+                  {1, ceil_div(job.count, block_size)});
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

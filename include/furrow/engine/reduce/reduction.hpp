@@ -1,0 +1,112 @@
+// The sink that combines all the values that it takes into one.
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <furrow/core/element.hpp>
+#include <furrow/core/index.hpp>
+#include <furrow/core/invoke.hpp>
+#include <furrow/core/partial.hpp>
+#include <furrow/expr/accumulate.hpp>
+#include <furrow/expr/sink.hpp>
+#include <furrow/expr/source.hpp>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+namespace furrow::detail::tuning {
+// The packets, or on short rows the elements, that make a block's reduction cheap beside its loads.
+inline constexpr int reduce_elements_each = 32;
+}  // namespace furrow::detail::tuning
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// A value as a partial result of its own.
+template <class T>
+struct as_partial {
+  using type = partial<T>;
+
+  template <class Value>
+  static type on_host(Value const& value) {
+    return type::of(as_value<T>::on_host(value));
+  }
+
+#ifdef __CUDACC__
+  template <class Value>
+  __device__ __forceinline__ static type on_device(Value const& value) {
+    return type::of(as_value<T>::on_device(value));
+  }
+
+  __device__ __forceinline__ static type on_device(type const& value) { return value; }
+#endif
+};
+
+// A sum on the CPU. Not a partial, whose words would be stored one by one and loaded together.
+template <class T, class Op>
+struct running_sum {
+  using form = as_partial<T>;
+
+  std::remove_reference_t<Op> const* op;
+  bool present = false;
+  alignas(T) std::array<unsigned char, sizeof(T)> bytes{};
+
+  [[nodiscard]] T value() const { return detail::bit_cast<T>(bytes); }
+
+  void add(T const& next) {
+    T const sum = present ? detail::invoke_on_host<as_value<T>>(*op, value(), next) : next;
+    std::memcpy(bytes.data(), static_cast<void const*>(&sum), sizeof(T));
+    present = true;
+  }
+  void put(index2 /*at*/, partial<T> const& given) { add(given.value()); }
+  void merge(running_sum const& later) {
+    if (later.present) add(later.value());
+  }
+
+  // Stores `init`, if there is one, combined with this sum.
+  template <class Result>
+  void store_after(partial<T> const& init, Result* to) const {
+    running_sum whole{op};
+    if (init.present != 0) whole.add(init.value());
+    whole.merge(*this);
+    detail::put(to, detail::as_total<Result>(whole.value()));
+  }
+};
+
+// Combines Ts, and stores their total as a Result.
+template <class T, class Op, class Result = T>
+struct reduction_sink {
+  using form = as_partial<T>;
+  using stored_bytes = std::integer_sequence<int>;
+  static constexpr int bytes_in_flight = tuning::reduce_bytes_in_flight;
+  static constexpr int elements_each = tuning::reduce_elements_each;
+  static constexpr bool is_exact = std::is_integral_v<T> || std::is_same_v<T, wide_sum>;
+  static constexpr int bytes = 0;  // as a leaf of an output
+
+  Result* result;
+  partial<T>* partials;  // on the GPU, one for each tile; null if there is only one
+  T init;
+  Op op;
+
+  [[nodiscard]] running_sum<T, Op> start() const { return {std::addressof(op)}; }
+
+  FURROW_EITHER_SIDE
+  [[nodiscard]] FURROW_HOST_DEVICE reduction_sink layer(index_t /*which*/) const { return *this; }
+
+  void finish(running_sum<T, Op> const& all) const {
+    all.store_after(partial<T>::of(init), result);
+  }
+};
+
+// The sink of a reduction to a T. `result` is one of those, or the sum that has yet to become one.
+template <class Ex, class T, class Op, class Held = held_function<Ex, Op>, class Result, class Init>
+auto reduction_into(char const* function, Result* result, Init const& init, Op const& op) {
+  detail::require_operation<Ex, T, Op>();
+  using way = accumulator<T, Held>;
+  return reduction_sink<typename way::sum, typename way::operation, Result>{
+      result, nullptr, way::initial(function, init).value(), way::operation_of(op)};
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE
+
+template <class T, class Op, class Result>
+inline constexpr bool furrow::detail::is_sink<furrow::detail::reduction_sink<T, Op, Result>> = true;

@@ -1,0 +1,107 @@
+// Checks that the stencil algorithms share.
+#pragma once
+
+#include <furrow/core/invoke.hpp>
+#include <furrow/expr/overlap.hpp>
+#include <furrow/expr/sampler.hpp>
+#include <furrow/expr/source_of.hpp>
+#include <furrow/expr/window.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace furrow::detail {
+
+template <class T, class Space>
+sampler<T, Space> base_sampler(sampler<T, Space> const& src) {
+  return src;
+}
+
+template <class Src>
+auto sampler_of(Src const& src) {
+  constexpr bool is_sampler = requires { detail::base_sampler(src); };
+  static_assert(
+      is_sampler,
+      "furrow: 'src' must be a sampler, which says what lies beyond the image's edges; write "
+      "fw::sampler(image, fw::border::clamp)");
+  if constexpr (is_sampler) {
+    return detail::base_sampler(src);
+  } else {
+    return sampler(src, border::clamp);  // so that no other error follows
+  }
+}
+
+// A class, for the same reason as view_type.
+template <class Src>
+struct sampler_type {
+  using type = decltype(detail::sampler_of(std::declval<Src const&>()));
+  using source = decltype(detail::image_of(std::declval<type const&>()).pixels);
+};
+
+template <class Src>
+using pixel_of = typename sampler_type<Src>::type::value_type;
+
+// Names the types of a sampler's members.
+template <class Src>
+using pixel_types =
+    std::type_identity<typename value_types<typename sampler_type<Src>::source>::type>;
+
+template <class F, int RowR, int ColR, class... Ts>
+constexpr auto require_takes_windows(std::type_identity<tuple<Ts...>> /*pixels*/) {
+  static_assert(detail::takes<F, window<Ts, RowR, ColR>...>(),
+                "furrow::stencil: the function will be called as f(fw::window<T, RowR, ColR> w), "
+                "with the sampler's T and the call's radii, but cannot take that; a zip gives a "
+                "window for each member");
+}
+
+template <class Src, class F, int LayerR, int RowR, int ColR, class... Ts>
+constexpr auto require_takes_windows3(std::type_identity<tuple<Ts...>> /*pixels*/) {
+  static_assert(
+      rank<typename sampler_type<Src>::source> == 3,
+      "furrow::stencil3: 'src' must be a sampler of a 3D view; an image takes fw::stencil");
+  static_assert(detail::takes<F, window3<Ts, LayerR, RowR, ColR>...>(),
+                "furrow::stencil3: the function will be called as f(fw::window3<T, LayerR, RowR, "
+                "ColR> w), with the sampler's T and the call's radii, but cannot take that; a zip "
+                "gives a window for each member");
+}
+
+template <class F, class... Ts>
+constexpr auto require_takes_samples(std::type_identity<tuple<Ts...>> /*pixels*/) {
+  static_assert(detail::takes<F, samples<Ts>...>(),
+                "furrow::stencil: the function will be called as f(fw::samples<T> s), with the "
+                "sampler's T, but cannot take that; a zip gives samples for each member");
+}
+
+// An output with `per_pixel` elements for each pixel of the region of `src`.
+template <class Ex, bool TakesSinks, class T, class Space, class Out>
+auto region_output(char const* function, sampler<T, Space> const& src, Out&& out,
+                   index_t per_pixel = 1) {
+  detail::require_space<Ex, sampler<T, Space>>();
+  constexpr int dimensions = sampled_image<T>::dimensions;
+  static_assert(
+      rank<view_t<Out>> != 1,
+      "furrow: the output of a stencil must be 2D, or 3D for a 3D 'src'; reshape() a 1D one");
+  static_assert(rank<view_t<Out>> <= 1 || rank<view_t<Out>> == dimensions,
+                "furrow: one of 'src' and 'out' is 3D and the other 2D; take a layer() of it");
+  detail::require_no_sinks<TakesSinks, view_t<Out>>();
+  auto wanted = src.shape();
+  wanted.cols = require_shape(function, {wanted.cols, per_pixel});
+  auto const to = detail::output_like<Ex, dimensions>(std::forward<Out>(out), wanted);
+  if (to.given_shape() != wanted) {
+    refuse(function, "'out' is ", to.given_shape(), " but must be ", wanted, axes_of(wanted),
+           ", for the ", src.shape(), " pixels of 'src'");
+  }
+  detail::require_distinct(function, "out", to);
+  return to;
+}
+
+// One that also lies apart from the image.
+template <class Ex, bool TakesSinks = false, class T, class Space, class Out>
+auto stencil_output(char const* function, sampler<T, Space> const& src, Out&& out,
+                    index_t per_pixel = 1) {
+  auto const to =
+      detail::region_output<Ex, TakesSinks>(function, src, std::forward<Out>(out), per_pixel);
+  detail::require_apart(function, "src", detail::image_of(src).pixels, "out", to);
+  return to;
+}
+
+}  // namespace furrow::detail

@@ -1,0 +1,218 @@
+// The stencil kernel for small windows. See patch_tiling.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/engine/stencil/geometry.hpp>
+#include <furrow/engine/stencil/registers.cuh>
+#include <furrow/engine/stencil/tile.cuh>
+#include <furrow/expr/stencil_source.hpp>
+#include <furrow/expr/writer.cuh>
+#include <type_traits>
+#include <utility>
+
+namespace furrow::detail::tuning {
+// The largest sum of radii at which bytes are picked by dot products, which are slow to compile.
+inline constexpr int max_product_radii = 4;
+}  // namespace furrow::detail::tuning
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <int Rank, class T, class Reach, class F, class StoredBytes>
+inline constexpr patch_tiling patch_plan{};
+
+template <int Rank, class T, int RowR, int ColR, class F, int... StoredBytes>
+inline constexpr patch_tiling
+    patch_plan<Rank, T, fixed_reach<RowR, ColR>, F, std::integer_sequence<int, StoredBytes...>> =
+        [] {
+          patch_tiling const plan =
+              plan_patches(RowR, ColR, traits_of<F>.cost, size_of<T>, {StoredBytes...});
+          return Rank == 3 ? with_folds(plan, RowR, size_of<T>) : plan;
+        }();
+
+struct no_loader {
+  template <class Image>
+  explicit no_loader(Image const& /*image*/) {}
+};
+
+template <int Rank, class T, class Reach, class F, class Sink>
+struct patch_kernel {
+  static constexpr patch_tiling plan = patch_plan<Rank, T, Reach, F, typename Sink::stored_bytes>;
+  static constexpr int blocks_per_sm =
+      traits_of<F>.extra_registers ? min(plan.blocks, tuning::patch_blocks - 1) : plan.blocks;
+
+  Sink sink;
+  stencil_source<Rank, T, Reach, F> from;
+  std::conditional_t<Rank == 3, lane_group, whole_block> threads = threads_for(from.shape());
+  through_layers<Rank> tile_rows{ceil_div(from.shape().rows, rows)};
+  std::conditional_t<Rank == 3, batch_loader<T, Reach>, no_loader> in_batch{from.image};
+
+  [[nodiscard]] shape2 tiles() const {
+    return tiles_of_layers(
+        ceil_div(layers_of(from.shape()), 1 << threads.folds),
+        {ceil_div(from.shape().rows, rows), ceil_div(from.shape().cols, cols())});
+  }
+
+  template <class Kernel>
+  __device__ __forceinline__ void run(Kernel const& grid) const {
+    layer_place const place = tile_rows[grid.tile().row];
+    index_t const wanted = (place.layer << threads.folds) + threads.index();
+    index_t const layer = min(wanted, layers_of(from.shape()) - 1);
+    index2 const corner{place.within * rows, grid.tile().col * cols()};
+    if (is_past(from.shape(), place.layer << threads.folds, corner.row)) return;
+    // A group past the last layer computes nothing.
+    auto const height =
+        static_cast<int>(min<index_t>(from.shape().rows - corner.row, layer == wanted ? rows : 0));
+    auto const width = static_cast<int>(min<index_t>(from.shape().cols - corner.col, cols()));
+
+    T const* const first =
+        load_tile<Kernel>(detail::in_layer<Rank>(from.image, layer), corner, height, width);
+    auto const& to = detail::in_layer<Rank>(sink, layer);
+    layer_writer out(to);
+    if (height != rows || width != cols()) put_leftovers(first, corner, height, width, out);
+    // Every layer of a batch may end in a narrow tile, whose rows then take fewer lanes.
+    int const lane_bits =
+        Rank == 3 ? 32 - __clz(max(width / patch_cols, 1) - 1) : ceil_log2(warp_size);
+    int const col = (threads.rank() & ((1 << lane_bits) - 1)) * patch_cols;
+#pragma unroll 1
+    for (int pass = 0; pass < passes; ++pass) {
+      int const row =
+          static_cast<int>(static_cast<unsigned>(pass * threads.size() + threads.rank()) >>
+                           lane_bits) *
+          patch_rows;
+      if (row + patch_rows <= height && col + patch_cols <= width) {
+        // Nothing is handed over before all is computed: a store might change what the function
+        // reads, and so would end the sharing.
+        index2 const at{corner.row + row, corner.col + col};
+        row_values values[patch_rows];
+        if constexpr (takes_pairs) {
+          compute_in_pairs(first + row * pitch + col, values, out);
+        } else {
+          compute_patch(first + row * pitch + col, at, values, out);
+        }
+        out.template put_patch<patch_cols>(at, values);
+      }
+    }
+    out.close(grid.tile_number());
+  }
+
+ private:
+  static constexpr int row_radius = Reach::row_radius;
+  static constexpr int col_radius = Reach::col_radius;
+  static constexpr int patch_rows = plan.patch_rows;
+  static constexpr int patch_cols = plan.patch_cols;
+  static constexpr int rows = plan.rows;
+  static constexpr int most_cols = plan.cols();
+  static constexpr int margin = plan.margin;
+  static constexpr int pitch = plan.pitch();
+  static constexpr int held_rows = rows + 2 * row_radius;
+  static constexpr int passes = rows / (warps_per_block * patch_rows);
+
+  // Holding reads each pixel once. Otherwise the compiler has to find that all reads of a pixel are
+  // the same, which takes most of its time.
+  static constexpr bool holds_pixels = traits_of<F>.has_constant_offsets();
+  static constexpr bool takes_pairs = traits_of<F>.reads == pixel_reads::byte_pairs &&
+                                      byte_pairs::pay && patch_cols == byte_pairs::row_bytes;
+  static constexpr picking how =
+      row_radius + col_radius <= tuning::max_product_radii && !traits_of<F>.converts_to_float
+          ? picking::by_product
+          : picking::by_permute;
+
+  using layer_writer = writer<layer_t<Rank, Sink>>;
+  using row_values = typename layer_writer::template values<patch_cols>;
+
+  static whole_block threads_for(shape2 /*shape*/) { return {}; }
+  static lane_group threads_for(shape3 shape) { return {folds_for(plan, shape.cols)}; }
+
+  // Of one layer's tile.
+  [[nodiscard]] FURROW_HOST_DEVICE int cols() const { return most_cols >> threads.folds; }
+
+  // Returns where the pixel of the value at `corner` lies in shared memory. Is a barrier.
+  template <class Kernel>
+  [[nodiscard]] __device__ __forceinline__ T const* load_tile(bordered_plane<T> const& image,
+                                                              index2 corner, int height,
+                                                              int width) const {
+    __shared__ alignas(
+        tuning::max_packet_bytes) unsigned char shared[held_rows * pitch * size_of<T>];
+    // Counted in packets, or the compiler would not know that a group's pixels are aligned.
+    constexpr int length = tile_packet_length<T>;
+    int const skipped = threads.index() * ((cols() + 2 * margin) / length);
+    shared_tile<T, decltype(threads)> const tile{reinterpret_cast<T*>(shared) + skipped * length,
+                                                 pitch / length, threads};
+    index2 const origin = from.in_image(corner.row - row_radius, corner.col - margin);
+    T* const first = tile.pixels + row_radius * pitch + margin;
+    if (threads.folds == 0 &&
+        tile.template load_inner<held_rows, most_cols + 2 * margin, pitch>(image, origin)) {
+      return first;
+    }
+    if constexpr (Rank == 3) {
+      if (in_batch.applies()) {
+        in_batch.template load<rows, most_cols, pitch>(
+            threads, image, from.in_image(corner.row, corner.col), height, width, first);
+        return first;
+      }
+    }
+    tile.load(image, origin, height + 2 * row_radius, margin - col_radius,
+              margin + width + col_radius);
+    return first;
+  }
+
+  // The values of the patch at `at`, whose pixels start at `first`.
+  __device__ __forceinline__ void compute_patch(T const* first, index2 at,
+                                                row_values (&values)[patch_rows],
+                                                layer_writer const& out) const {
+    auto const index = [&](int y, int x) { return from.in_image(at.row + y, at.col + x); };
+    auto const in_tile = [&](int y, int x) {
+      return neighbours<T>::in_words(index(y, x), first + y * pitch, pitch * size_of<T>, x, how);
+    };
+
+    [[maybe_unused]] held_pixels<T, Reach, patch_rows, patch_cols> held;
+    largest_result largest;
+#pragma unroll
+    for (int y = 0; y < patch_rows; ++y) {
+#pragma unroll
+      for (int x = 0; x < patch_cols; ++x) {
+        if constexpr (holds_pixels) {
+          held.set_new(y, x, in_tile(0, 0));
+          out.template collect<patch_cols>(
+              values[y], x,
+              from.template compute<Sink>(held.around(index(y, x), y, x).noting_in(largest)));
+        } else {
+          out.template collect<patch_cols>(
+              values[y], x, from.template compute<Sink>(in_tile(y, x).noting_in(largest)));
+        }
+      }
+    }
+    if constexpr (FURROW_CHECKED) largest.check();
+  }
+
+  // The same, with the left and the right half of each row at once.
+  __device__ __forceinline__ void compute_in_pairs(T const* first, row_values (&values)[patch_rows],
+                                                   layer_writer const& out) const {
+#pragma unroll
+    for (int y = 0; y < patch_rows; ++y) {
+      detail::compute_pairs(from.f, first + y * pitch, pitch, 1, [&](int x, auto const& value) {
+        out.template collect<patch_cols>(values[y], x, Sink::form::on_device(value));
+      });
+    }
+  }
+
+  // The pixels of a tile that make no whole patch, a thread for each: first those below the
+  // patches, then those beside them.
+  __device__ __forceinline__ void put_leftovers(T const* first, index2 corner, int height,
+                                                int width, layer_writer& out) const {
+    int const patched_rows = height / patch_rows * patch_rows;
+    int const beside = width % patch_cols;
+    int const below = (height - patched_rows) * width;
+#pragma unroll 1
+    for (int i = threads.rank(); i < below + patched_rows * beside; i += threads.size()) {
+      int const y = i < below ? patched_rows + i / width : (i - below) / beside;
+      int const x = i < below ? i % width : width - 1 - (i - below) % beside;
+      index2 const at{corner.row + y, corner.col + x};
+      out.put(at, from.template compute<Sink>(neighbours<T>::in_rows(
+                      from.in_image(at.row, at.col), first + y * pitch + x, pitch * size_of<T>)));
+    }
+  }
+};
+
+}  // namespace furrow::detail::inline FURROW_MODE

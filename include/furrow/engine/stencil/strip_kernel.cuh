@@ -1,0 +1,87 @@
+// The stencil kernel for patterns and large windows. See strip_tiling.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/block/threads.cuh>
+#include <furrow/engine/stencil/geometry.hpp>
+#include <furrow/engine/stencil/tile.cuh>
+#include <furrow/expr/stencil_source.hpp>
+#include <furrow/expr/writer.cuh>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+struct strip_memory;
+
+template <int Rank, class T, class Reach, class F, class Sink>
+struct strip_kernel {
+  static constexpr int blocks_per_sm = 0;
+
+  Sink sink;
+  strip_tiling plan;
+  stencil_source<Rank, T, Reach, F> from;
+  through_layers<Rank> tile_rows{plan.tiles.rows};
+
+  __device__ __forceinline__ void run(tile_grid const& grid) const {
+    row_threads const self(plan.lane_bits);
+    layer_place const place = tile_rows[grid.tile().row];
+    index2 const corner{place.within * plan.rows, grid.tile().col * self.lanes};
+    if (is_past(from.shape(), place.layer, corner.row)) return;
+    auto const rows = static_cast<int>(min<index_t>(from.shape().rows - corner.row, plan.rows));
+    auto const cols = static_cast<int>(min<index_t>(from.shape().cols - corner.col, self.lanes));
+
+    shared_tile<T> const tile{dynamic_shared<T, strip_memory>(), plan.row_packets};
+    T const* const reached =
+        detail::load_reach(tile, detail::in_layer<Rank>(from.image, place.layer),
+                           from.in_image(corner.row, corner.col), rows, cols, from.reach.bounds());
+    auto const& to = detail::in_layer<Rank>(sink, place.layer);
+    layer_writer out(to);
+    if (self.lane < cols) put_column(self, reached, tile.pitch(), corner, rows, out);
+    out.close(grid.tile_number());
+  }
+
+ private:
+  using layer_writer = writer<layer_t<Rank, Sink>>;
+
+  // This thread's rows of its lane's column. `reached` is the first pixel that the tile reaches.
+  __device__ __forceinline__ void put_column(row_threads const& self, T const* reached, int pitch,
+                                             index2 corner, int rows, layer_writer& out) const {
+    rect const bounds = from.reach.bounds();
+    index_t const col = corner.col + self.lane;
+    auto const around = [&](int row) {
+      int const offset =
+          (row - static_cast<int>(bounds.row)) * pitch + self.lane - static_cast<int>(bounds.col);
+      return neighbours<T>::in_rows(from.in_image(corner.row + row, col), reached + offset,
+                                    pitch * size_of<T>);
+    };
+
+    int const sharers = block_size >> plan.lane_bits;
+#pragma unroll 1
+    for (int row = self.index; row < rows; row += sharers) {
+      out.put({corner.row + row, col}, from.template compute<Sink>(around(row)));
+    }
+  }
+};
+
+// Queues the kernel, unless the reach or the pixels are too large for a tile.
+template <class Call, int Rank, class T, class Reach, class F, class Sink>
+bool drain_strips(Call const& call, gpu const& ex, stencil_source<Rank, T, Reach, F> const& from,
+                  Sink const& sink) {
+  if constexpr (size_of<T> <= tuning::max_packet_bytes) {
+    constexpr int length = tile_packet_length<T>;
+    index_t const layers = layers_of(from.shape());
+    auto const plan =
+        plan_strips(face(from.shape()), from.reach.bounds(), size_of<T>, length, layers);
+    if (!plan) return false;
+    int const pitch = plan->row_packets * length * size_of<T>;
+    using body = strip_kernel<Rank, T, decltype(from.reach.in_tile(pitch)), F, Sink>;
+    detail::enqueue_into_sink(call, ex,
+                              body{sink, *plan, {from.image, from.reach.in_tile(pitch), from.f}},
+                              tiles_of_layers(layers, plan->tiles), plan->shared_bytes);
+    return true;
+  } else {
+    return false;
+  }
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

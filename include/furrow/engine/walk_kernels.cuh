@@ -1,0 +1,268 @@
+// The walk on the GPU: hands each value of a source to a sink. Maps and reductions are this walk,
+// and differ in their sink and in how they cut tiles.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <furrow/block/threads.cuh>
+#include <furrow/core/arithmetic.hpp>
+#include <furrow/engine/tiling.hpp>
+#include <furrow/expr/fetch.cuh>
+#include <furrow/expr/writer.cuh>
+#include <furrow/runtime/owners.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace furrow::detail::tuning {
+// The most packets that a thread loads before it uses the first; registers bound it.
+inline constexpr int max_batch = 4;
+// A function of the position alone may be costly and uneven, as the Mandelbrot set is. Packets of
+// such short words keep a warp on neighbouring elements, and with no loads cost no bandwidth.
+inline constexpr int generated_word_bytes = 4;
+// With no loads to wait for, a thread takes this many packets to pay for finding its place: of
+// generated words, or of anything else.
+inline constexpr int generated_steps = 16;
+inline constexpr int loadless_steps = 4;
+// Shorter rows leave too many lanes idle. A copy or a fill gains from even one packet a row, but
+// any other function may be costly.
+inline constexpr int map_least_cols = 16;
+inline constexpr int costly_least_packets = 4;
+// A thread of a short row takes about so many elements; with more, L1 would be the limit.
+inline constexpr int short_row_elements = 8;
+}  // namespace furrow::detail::tuning
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// Whether a sink wants the walk by rows, but has rows too short for packets.
+template <class Sink>
+inline constexpr bool takes_single_elements = false;
+
+template <class Source, class Sink, class LeafBytes = typename Source::leaf_bytes,
+          class StoredBytes = typename Sink::stored_bytes>
+struct packet_shape;
+
+template <class Source, class Sink, int... LeafBytes, int... StoredBytes>
+struct packet_shape<Source, Sink, std::integer_sequence<int, LeafBytes...>,
+                    std::integer_sequence<int, StoredBytes...>> {
+  static constexpr bool loads = Source::bytes_read != 0;
+  // Whether the values are a function of the position alone.
+  static constexpr bool generates = !loads && sizeof...(LeafBytes) != 0;
+  static constexpr int length =
+      takes_single_elements<Sink>
+          ? 1
+          : packet_length(generates ? tuning::generated_word_bytes : vector_bytes,
+                          {LeafBytes..., StoredBytes...});
+
+  // How many packets, up to `most`, load no more than `bytes`. At least one.
+  __host__ __device__ static constexpr int packets_in(int bytes, int most) {
+    return loads ? clamp(bytes / (max(Source::bytes_read, 1) * length), 1, most) : 1;
+  }
+};
+
+// Packets loaded before the first is used.
+template <class Source, class Sink>
+inline constexpr int packet_batch = packet_shape<Source, Sink>::packets_in(
+    Sink::bytes_in_flight,
+    takes_single_elements<Sink> ? tuning::short_row_elements : tuning::max_batch);
+
+// Hands over the value at `at`, whose leaves are the first elements of `fetched`.
+template <class Source, class Fetched, class Sink>
+__device__ __forceinline__ void put_element(Source const& from, Fetched const& fetched,
+                                            [[maybe_unused]] index2 at,
+                                            [[maybe_unused]] writer<Sink>& out) {
+  if constexpr (std::is_same_v<Sink, discard_sink>) {
+    detail::invoke_at<as_nothing>(from.project, fetched, 0);
+  } else {
+    out.put(at, detail::invoke_at<typename Sink::form>(from.project, fetched, 0));
+  }
+}
+
+// A thread moves packets of one row; see `tile_shape`.
+template <class Source, class Sink>
+struct packet_kernel {
+  static constexpr int blocks_per_sm = 0;
+  static constexpr bool starts_early = may_start_early && is_read_early<Source>;
+
+  Sink sink;
+  tile_shape each;
+  Source from;
+
+  template <class Kernel>
+  __device__ void run(Kernel const& grid) const {
+    if constexpr (starts_early) wait_for_previous_kernel();
+    index2 const tile = grid.tile();
+    if (tile.row >= grid.tiles.rows || !detail::indices_fit(from)) return;
+    row_threads const self(each.lane_bits);
+    index_t const row = tile.row * each.rows() + self.index;
+    writer<Sink> out(sink);
+    if (row < from.over.rows()) {
+      row_share<length> const share(live_tile(grid), tile.col, from.over.cols(),
+                                    out.template head<length>(row));
+      walk_packets<Kernel>(self, {row, share.first_col}, share.packets, out);
+      if constexpr (length > 1) walk_edges(self, row, share, out);
+    }
+    out.close(grid.tile_number());
+  }
+
+ private:
+  using shape = packet_shape<Source, Sink>;
+  static constexpr int length = shape::length;
+  static constexpr int batch = packet_batch<Source, Sink>;
+
+  // The tiles of a counted input are just long enough to cover its live items.
+  [[nodiscard]] __device__ tile_shape live_tile([[maybe_unused]] tile_grid const& grid) const {
+    if constexpr (Source::is_counted) {
+      int const thread_bits = each.lane_bits + __ffsll(grid.tiles.cols) - 1;
+      return {each.lane_bits, static_cast<int>((from.over.cols() / length - 1) >> thread_bits) + 1};
+    } else {
+      return each;
+    }
+  }
+
+  template <class Kernel>
+  __device__ __forceinline__ void walk_packets(row_threads const& self, index2 start, int count,
+                                               writer<Sink>& out) const {
+    auto const leaves = detail::loop_cursors(from.leaves, start);
+    [[maybe_unused]] auto const place = out.place(start);
+    int const end = count + (writer<Sink>::template works_together<length> ? self.lane : 0);
+#pragma unroll 1
+    for (int first = self.lane; first < end; first += batch * self.lanes) {
+      decltype(detail::fetch_all<length>(leaves, 0)) fetched[batch];
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+        int const k = first + b * self.lanes;
+        if (!shape::loads || k < count) fetched[b] = detail::fetch_all<length>(leaves, k * length);
+      }
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+        int const k = first + b * self.lanes;
+        if constexpr (writer<Sink>::takes_packets) {
+          typename writer<Sink>::template values<length> values;
+          if (k < count) project_packet(fetched[b], values, out);
+          out.template put_packet<Kernel, length>(self, place, k, count, values);
+        } else if (k < count) {
+          detail::put_element(from, fetched[b], {start.row, start.col + k}, out);
+        }
+      }
+    }
+  }
+
+  template <class Fetched, class Values>
+  __device__ __forceinline__ void project_packet(Fetched const& fetched, Values& values,
+                                                 writer<Sink> const& out) const {
+#pragma unroll
+    for (int i = 0; i < length; ++i) {
+      out.template collect<length>(
+          values, i, detail::invoke_at<typename Sink::form>(from.project, fetched, i));
+    }
+  }
+
+  __device__ __forceinline__ void walk_edges(row_threads const& self, index_t row,
+                                             row_share<length> const& share,
+                                             writer<Sink>& out) const {
+#pragma unroll 1
+    for (int e = self.lane; e < share.edges; e += self.lanes) {
+      index_t const col = share.edge_col(e);
+      detail::put_element(from, detail::cursors(from.leaves, row, col), {row, col}, out);
+    }
+  }
+};
+
+// A thread takes single elements, a block apart in their flat_order. For small or thin work.
+template <class Source, class Sink>
+struct element_kernel {
+  static constexpr int blocks_per_sm = 0;
+  static constexpr int tile_size = Sink::elements_each * block_size;
+
+  Sink sink;
+  flat_order order;
+  Source from;
+
+  __device__ void run(tile_grid const& /*grid*/) const {
+    if (!detail::indices_fit(from)) return;
+    unsigned const first = blockIdx.x * tile_size + threadIdx.x;
+    unsigned const size =
+        Source::is_counted ? static_cast<unsigned>(from.over.cols()) : order.size();
+    writer<Sink> out(sink);
+    if constexpr (Sink::elements_each > 1) {
+      walk_batches(first, min(first + tile_size, size), out);
+    } else if (first < size) {
+      index2 const at = order[first];
+      detail::put_element(from, detail::cursors(from.leaves, at.row, at.col), at, out);
+    }
+    out.close(blockIdx.x);
+  }
+
+ private:
+  __device__ __forceinline__ void walk_batches(unsigned first, unsigned last,
+                                               writer<Sink>& out) const {
+    constexpr unsigned batch = 2 * packet_batch<Source, Sink>;
+#pragma unroll 1
+    for (unsigned i = first; i < last; i += batch * block_size) {
+      decltype(detail::fetch_all<1>(detail::cursors(from.leaves, 0, 0), 0)) fetched[batch];
+#pragma unroll
+      for (unsigned b = 0; b < batch; ++b) {
+        index2 const at = order[min(i + b * block_size, last - 1)];
+        fetched[b] = detail::fetch_all<1>(detail::cursors(from.leaves, at.row, at.col), 0);
+      }
+#pragma unroll
+      for (unsigned b = 0; b < batch; ++b) {
+        unsigned const k = i + b * block_size;
+        if (k < last) detail::put_element(from, fetched[b], order[k], out);
+      }
+    }
+  }
+};
+
+template <class Call, class Source, class Sink>
+void walk_packets(Call const& call, gpu const& ex, Source const& from, Sink const& sink,
+                  tiling plan, int shared_bytes = 0) {
+  if constexpr (Source::is_counted) plan.tiles.cols = sharing_blocks(plan.tiles.cols);
+  detail::enqueue_into_sink(call, ex, packet_kernel<Source, Sink>{sink, plan.each, from},
+                            plan.tiles, shared_bytes);
+}
+
+// For a source that is not empty, and whose elements a flat_order counts.
+template <class Call, class Source, class Sink>
+void walk_elements(Call const& call, gpu const& ex, Source const& from, Sink const& sink,
+                   int shared_bytes = 0) {
+  using body = element_kernel<Source, Sink>;
+  detail::enqueue_into_sink(call, ex, body{sink, flat_order(from.shape()), from},
+                            {1, ceil_div(from.size(), body::tile_size)}, shared_bytes);
+}
+
+// Calls f(i) on the GPU for each i in [0, count), with a thread for each; `count` lies in
+// 1..flat_order::max_size. The small steps before and after a main kernel are such functions.
+template <class Call, class F>
+void enqueue_for_each(Call const& call, gpu const& ex, index_t count, F const& f) {
+  detail::walk_elements(call, ex, source<2, F, col_index>{{{1, count}}, {}, f}, discard_sink{});
+}
+
+// How a map walks its source on the GPU.
+
+template <class Call, class Source, class Sink>
+void walk_map(Call const& call, gpu const& ex, Source from, Sink const& sink) {
+  using packets = packet_shape<Source, Sink>;
+  constexpr bool copies_or_fills =
+      std::is_same_v<decltype(from.project), identity> || Source::leaf_tuple::size == 0;
+  constexpr int least_cols =
+      max(packets::length * (copies_or_fills ? 1 : tuning::costly_least_packets),
+          tuning::map_least_cols);
+  constexpr int max_steps = packets::loads ? packet_batch<Source, Sink>
+                            : packets::generates && !std::is_same_v<Sink, discard_sink>
+                                ? tuning::generated_steps
+                                : tuning::loadless_steps;
+
+  if (from.size() == 0) return detail::finish_empty_sink(call, ex, sink);
+  from.over = detail::merge_rows(from.over, from.leaves, detail::planes_of(sink));
+  if (is_small_work(from.shape()) || is_thin_work(from.shape(), shape2(1, least_cols))) {
+    return detail::walk_elements(call, ex, from, sink);
+  }
+  bool const samples =
+      packets::generates && detail::holds_sampler(from.project) && from.shape().rows >= block_size;
+  detail::walk_packets(call, ex, from, sink,
+                       samples ? plan_compact_tiles(from.shape(), packets::length, max_steps)
+                               : plan_tiles(from.shape(), packets::length, 1, max_steps));
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,193 @@
+// The type in which a reduction or a scan combines its values, for an output of T.
+//
+// It has at least 32 bits, so that a partial result may leave the range of a byte or a half float.
+// A checked build also has to know whether a signed sum overflows, and so adds those exactly.
+#pragma once
+
+#include <cstdint>
+#include <furrow/core/partial.hpp>
+#include <furrow/runtime/checks.hpp>
+#include <type_traits>
+
+namespace furrow::detail {
+
+// A signed integer of 120 bits, which holds the sum of any 2^55 integers of 64. It is `low` plus
+// `high` times 2^56, where `low` has room for the carries of 64 additions.
+struct wide_sum {
+  static constexpr int low_bits = 56;
+  static constexpr std::int64_t low_mask = (std::int64_t{1} << low_bits) - 1;
+
+  std::int64_t low;
+  std::int64_t high;
+
+  wide_sum() = default;
+  FURROW_HOST_DEVICE wide_sum(std::int64_t low_part, std::int64_t high_part)
+      : low(low_part), high(high_part) {}
+
+  // A `high` that is 0 by the value's type costs the additions nothing.
+  template <std::integral T>
+  FURROW_HOST_DEVICE wide_sum(T value) : low(static_cast<std::int64_t>(value)), high(0) {
+    if constexpr (sizeof(T) == 8)
+      *this = {low & low_mask, static_cast<std::int64_t>(value >> low_bits)};
+  }
+
+  [[nodiscard]] FURROW_HOST_DEVICE wide_sum carried() const {
+    return {low & low_mask, high + (low >> low_bits)};
+  }
+
+  template <class T>
+  [[nodiscard]] FURROW_HOST_DEVICE T wrapped() const {
+    return static_cast<T>(add_sums{}(high << low_bits, low));
+  }
+
+  template <class T>
+  [[nodiscard]] FURROW_HOST_DEVICE bool fits() const {
+    wide_sum const kept = wide_sum(wrapped<T>()).carried();
+    return kept.low == carried().low && kept.high == carried().high;
+  }
+
+  [[nodiscard]] FURROW_HOST_DEVICE double rounded() const {
+    return fits<std::int64_t>() ? static_cast<double>(wrapped<std::int64_t>())
+                                : static_cast<double>(high) * 0x1p56 + static_cast<double>(low);
+  }
+};
+
+struct add_wide_sums {
+  FURROW_HOST_DEVICE wide_sum operator()(wide_sum a, wide_sum b) const {
+    return wide_sum(a.low + b.low, a.high + b.high).carried();
+  }
+};
+
+// Whether a + b wrapped around on its way to `sum`, with all three read as signed integers.
+template <integer T>
+FURROW_HOST_DEVICE bool has_wrapped(T a, T b, T sum) {
+  return static_cast<std::make_signed_t<T>>((a ^ sum) & (b ^ sum)) < 0;
+}
+
+namespace by_argument {
+// The `plus` of std or cuda::std, whose header is slow to compile. A class has its own name as a
+// member, and only those namespaces give an unqualified call a `forward`.
+template <class Op>
+concept standard_plus = requires(Op& op) {
+  sizeof(int Op::plus::*);
+  forward<Op>(op);
+};
+}  // namespace by_argument
+
+template <class T, class Op>
+inline constexpr bool adds_integers =
+    integer<T> && by_argument::standard_plus<std::remove_cvref_t<Op>>;
+
+template <class T>
+using at_least_32_bits =
+    std::conditional_t<is_half<T>, float, std::conditional_t<integer<T> && sizeof(T) < 4, int, T>>;
+
+inline namespace FURROW_MODE {
+
+// An operation on wider values than the Ts that it was written for. If its parameters cannot take
+// those, it gets Ts.
+template <class T, class Op>
+struct widened_operation {
+  using wide = at_least_32_bits<T>;
+
+  Op op;
+
+  template <class Ex>
+  static constexpr void require_callable_on() {}
+
+  template <class Form>
+  [[nodiscard]] typename Form::type on_host(wide a, wide b) const {
+    if constexpr (detail::takes_unchanged<std::remove_cvref_t<Op>, wide, wide>()) {
+      return detail::invoke_on_host<Form>(op, a, b);
+    } else {
+      return detail::invoke_on_host<Form>(op, as_value<T>::on_host(a), as_value<T>::on_host(b));
+    }
+  }
+
+#ifdef __CUDACC__
+  template <class Form>
+  __device__ __forceinline__ typename Form::type on_device(wide a, wide b) const {
+    if constexpr (detail::takes_unchanged<Op, wide, wide>()) {
+      return detail::invoke_on_device<Form>(op, a, b);
+    } else {
+      return detail::invoke_on_device<Form>(op, as_value<T>::on_device(a),
+                                            as_value<T>::on_device(b));
+    }
+  }
+#endif
+};
+
+// Whether the totals of Op have to fit a T. Unsigned sums of 32 bits or more wrap instead.
+template <class T, class Op>
+inline constexpr bool checks_sums =
+    FURROW_CHECKED && adds_integers<T, Op> && std::is_signed_v<at_least_32_bits<T>>;
+
+// The `sum` in which values are combined for an output of T, the `init` as one, and the `operation`
+// on those. Op is as the executor holds it. A scan outputs every running sum, and finds an overflow
+// there; a reduction outputs only the last, and needs Exact ones.
+template <class T, class Op, bool Exact = true>
+struct accumulator {
+  static constexpr bool is_exact = Exact && checks_sums<T, Op>;
+  static constexpr bool is_wider = !std::is_same_v<at_least_32_bits<T>, T>;
+
+  using sum = std::conditional_t<!is_exact, at_least_32_bits<T>,
+                                 std::conditional_t<sizeof(T) <= 4, std::int64_t, wide_sum>>;
+  using operation = std::conditional_t<
+      std::is_same_v<sum, wide_sum>, add_wide_sums,
+      std::conditional_t<checks_sums<T, Op> || (is_wider && adds_integers<T, Op>), add_sums,
+                         std::conditional_t<is_wider, widened_operation<T, Op>, Op>>>;
+
+  static operation operation_of([[maybe_unused]] std::remove_reference_t<Op> const& op) {
+    if constexpr (std::is_same_v<operation, Op>) {
+      return op;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller's own
+    } else if constexpr (std::is_same_v<operation, widened_operation<T, Op>>) {
+      return {op};
+    } else {
+      return {};
+    }
+  }
+
+  // Throws unless a T holds it.
+  template <class Init>
+  static partial<sum> initial(char const* function, Init const& init) {
+    detail::require_holds<T>(function, "init", init);
+    return partial<sum>::of(as_value<sum>::on_host(as_value<T>::on_host(init)));
+  }
+};
+
+// A finished sum as an output's T. Stops if that cannot hold it: for a wide_sum always, and
+// otherwise in a checked build.
+template <class T, class Sum>
+FURROW_ACCESSOR decltype(auto) as_total(Sum const& sum) {
+  if constexpr (std::is_same_v<Sum, T>) {
+    return sum;  // NOLINT(bugprone-return-const-ref-from-parameter): used at once
+  } else if constexpr (std::is_same_v<Sum, wide_sum>) {
+    if (!sum.template fits<T>()) detail::stop_for_value(sum.rounded());
+    return sum.template wrapped<T>();
+  } else {
+    detail::check_holds<T>(sum);
+    return detail::number_cast<T>(sum);
+  }
+}
+
+// The same for a call that has waited for the sum, and so can throw.
+template <class T, class Sum>
+T require_total([[maybe_unused]] char const* function, Sum const& sum,
+                [[maybe_unused]] char const* remedy) {
+  [[maybe_unused]] auto const refuse_total = [&](double total) {
+    refuse(function, "the total is ", total, ", which the result's type cannot hold; ", remedy);
+  };
+  if constexpr (std::is_same_v<Sum, wide_sum>) {
+    if (!sum.template fits<T>()) refuse_total(sum.rounded());
+  } else if constexpr (narrows<Sum, T>) {
+    if (!detail::holds<T>(sum)) refuse_total(static_cast<double>(sum));
+  }
+  return detail::as_total<T>(sum);
+}
+
+}  // namespace FURROW_MODE
+
+template <class T, class Op>
+inline constexpr bool is_composite<widened_operation<T, Op>> = true;
+
+}  // namespace furrow::detail

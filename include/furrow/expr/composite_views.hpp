@@ -1,0 +1,314 @@
+// The two views that stand for no memory: an input that is computed, and an output that is reduced.
+#pragma once
+
+#include <cstddef>
+#include <furrow/core/tuple.hpp>
+#include <furrow/expr/source.hpp>
+#include <furrow/expr/view_of.hpp>
+#include <furrow/runtime/owners.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace furrow::detail {
+
+// The space of a view that reads no memory, and so serves either executor.
+struct any_space {};
+
+// The first of some spaces that is a particular one.
+template <class Space, class... Others>
+struct common_space : std::type_identity<Space> {};
+
+template <class Next, class... Others>
+struct common_space<any_space, Next, Others...> : common_space<Next, Others...> {};
+
+template <class Space, class Wanted>
+concept serves = std::is_same_v<Space, Wanted> || std::is_same_v<Space, any_space>;
+
+// What the functions of fw::lazy return: a source of one member, and the space of its leaves.
+template <class Space, class Source>
+struct lazy_view {
+  using value_type = typename value_types<Source>::element;
+  using space = Space;
+
+  Source values;
+  owners<Source::planes_read> arrays{};
+
+  [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return values.size(); }
+  [[nodiscard]] FURROW_HOST_DEVICE bool empty() const { return size() == 0; }
+  [[nodiscard]] FURROW_HOST_DEVICE auto shape() const
+    requires(rank<Source> >= 2)
+  {
+    return values.given_shape();
+  }
+
+  template <class... Position>
+  FURROW_HOST_DEVICE value_type operator()(Position const&... /*at*/) const {
+    return no_element<Position...>();
+  }
+
+  template <class Position = index2>
+  FURROW_HOST_DEVICE value_type operator[](Position const& /*at*/) const {
+    return no_element<Position>();
+  }
+
+ private:
+  friend auto arrays_behind(lazy_view const& view) { return view.arrays; }
+
+  template <class... Position>
+  FURROW_HOST_DEVICE static value_type no_element() {
+    static_assert(sizeof(tuple<Position...>) == 0,
+                  "furrow: a lazy view has no elements to index; fw::copy it to an array, or for a "
+                  "lazy map, read it through a fw::sampler");
+    __builtin_unreachable();
+  }
+};
+
+template <class Space, class Source>
+inline constexpr int owner_count<lazy_view<Space, Source>> = Source::planes_read;
+
+template <class Space, class Source>
+inline constexpr int rank<lazy_view<Space, Source>> = rank<Source>;
+
+// What fw::reduced returns: a sink, which takes the values of an output of any shape.
+template <class Space, class Sink>
+struct sink_view {
+  using space = Space;
+
+  Sink sink;
+  owners<1> arrays;
+
+  friend auto arrays_behind(sink_view const& view) { return view.arrays; }
+};
+
+inline constexpr int any_rank = -1;
+
+template <class Space, class Sink>
+inline constexpr int rank<sink_view<Space, Sink>> = any_rank;
+
+// Whether a view is one of these, or has one among its members.
+template <class View>
+inline constexpr bool is_lazy = false;
+template <class Space, class Source>
+inline constexpr bool is_lazy<lazy_view<Space, Source>> = true;
+
+template <class View>
+inline constexpr bool has_sink = false;
+template <class Space, class Sink>
+inline constexpr bool has_sink<sink_view<Space, Sink>> = true;
+
+}  // namespace furrow::detail
+
+namespace furrow {
+namespace detail {
+
+// The place of the first view that has a shape, or else of the last.
+template <class First, class... Rest>
+inline constexpr std::size_t first_shaped = 0;
+template <class Space, class Sink, class Next, class... Rest>
+inline constexpr std::size_t first_shaped<sink_view<Space, Sink>, Next, Rest...> =
+    1 + first_shaped<Next, Rest...>;
+
+// Views of one shape and one space.
+template <class... Views>
+class zip_view {
+ public:
+  using space = typename common_space<typename Views::space...>::type;
+
+  FURROW_EITHER_SIDE
+  FURROW_HOST_DEVICE zip_view(owners<(owner_count<Views> + ...)> const& arrays,
+                              Views const&... views)
+      : views_(detail::tuple_of(views...)), arrays_(arrays) {}
+
+  FURROW_EITHER_SIDE
+  template <std::size_t I>
+  [[nodiscard]] FURROW_HOST_DEVICE auto get() const {
+    return detail::item<I>(views_);
+  }
+
+  [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return shaped().size(); }
+  [[nodiscard]] FURROW_HOST_DEVICE bool empty() const { return shaped().empty(); }
+  [[nodiscard]] FURROW_HOST_DEVICE auto shape() const
+    requires((rank<Views> >= 2) || ...)
+  {
+    return shaped().shape();
+  }
+
+ private:
+  [[nodiscard]] FURROW_HOST_DEVICE auto const& shaped() const {
+    return detail::item<first_shaped<Views...>>(views_);
+  }
+
+  friend auto arrays_behind(zip_view const& zipped) { return zipped.arrays_; }
+
+  tuple<Views...> views_;
+  owners<(owner_count<Views> + ...)> arrays_;
+};
+
+template <class... Views>
+inline constexpr int owner_count<zip_view<Views...>> = (owner_count<Views> + ...);
+
+template <class... Views>
+inline constexpr int rank<zip_view<Views...>> = max(rank<Views>...);
+template <class... Views>
+inline constexpr bool is_lazy<zip_view<Views...>> = (is_lazy<Views> || ...);
+template <class... Views>
+inline constexpr bool has_sink<zip_view<Views...>> = (has_sink<Views> || ...);
+
+// A view that is neither a zip nor counted.
+template <class View>
+concept single_view =
+    plain_view<View> || requires(View view) { view.values; } || requires(View view) { view.sink; };
+
+template <class Owners, class... Views>
+zip_view<Views...> zip_views(Owners const& arrays, Views const&... views) {
+  static_assert((single_view<Views> && ...),
+                "furrow::zip: zips and counted views do not nest; write "
+                "fw::counted(fw::zip(a, b, c), total)");
+  static_assert((serves<typename Views::space, typename zip_view<Views...>::space> && ...),
+                "furrow::zip: the arguments are in different memory spaces");
+  zip_view<Views...> zipped{arrays, views...};
+  auto const require_like_first = [&]<class View>(View const& view) {
+    if constexpr (rank<View> != any_rank) {
+      detail::require_same_shape("zip", "first", zipped.template get<first_shaped<Views...>>(),
+                                 "rest", view);
+    }
+  };
+  (require_like_first(views), ...);
+  return zipped;
+}
+
+// The single views that make up a view.
+template <single_view View>
+tuple<View> members_of(View const& view) {
+  return detail::tuple_of(view);
+}
+
+template <class... Views>
+tuple<Views...> members_of(zip_view<Views...> const& zipped) {
+  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return detail::tuple_of(zipped.template get<I>()...);
+  }(std::index_sequence_for<Views...>{});
+}
+
+// view.sub(first, count), for a zip as well.
+template <class View>
+View slice(View const& view, index_t first, index_t count) {
+  if constexpr (plain_view<View>) {
+    return view.sub(first, count);
+  } else {
+    return detail::unpack(detail::members_of(view), [&](auto const&... members) {
+      return View{{}, members.sub(first, count)...};
+    });
+  }
+}
+
+}  // namespace detail
+
+/// Several views, arrays, containers or lazy views of one shape, as one input or output.
+///
+/// A function takes a zipped input as separate arguments, and returns a zipped output (of up to
+/// eight members) as any aggregate with that many members. `auto [a, b] = zipped;` takes the views
+/// apart again. Throws invalid_argument if the shapes differ.
+template <class First, class... Rest>
+[[nodiscard]] auto zip(First&& first, Rest&&... rest) {
+  using arrays = detail::owners<(detail::owner_count<detail::view_t<First>> + ... +
+                                 detail::owner_count<detail::view_t<Rest>>)>;
+  auto const behind = arrays::of(detail::owners_of(first), detail::owners_of(rest)...);
+  return detail::zip_views(behind, detail::lasting_view_of(std::forward<First>(first)),
+                           detail::lasting_view_of(std::forward<Rest>(rest))...);
+}
+
+}  // namespace furrow
+
+template <class... Views>
+struct std::tuple_size<furrow::detail::zip_view<Views...>>
+    : std::integral_constant<std::size_t, sizeof...(Views)> {};
+
+template <std::size_t I, class... Views>
+struct std::tuple_element<I, furrow::detail::zip_view<Views...>> {
+  using type = furrow::detail::item_t<I, furrow::detail::tuple<Views...>>;
+};
+
+namespace furrow {
+namespace detail {
+
+template <class View, class Space = typename View::space>
+struct counted_view {
+  using space = Space;
+
+  View bound;
+  index_t const* total;
+  bool is_truncated;
+  owners<owner_count<View> + 1> arrays;
+
+  [[nodiscard]] extent positions() const {
+    return {.bound = {1, bound.size()}, .limit = total, .is_truncated = is_truncated};
+  }
+
+  friend auto arrays_behind(counted_view const& view) { return view.arrays; }
+};
+
+struct truncated_t {
+  explicit truncated_t() = default;
+};
+
+template <class View, class Space>
+inline constexpr int rank<counted_view<View, Space>> = 1;
+template <class View, class Space>
+inline constexpr bool is_lazy<counted_view<View, Space>> = is_lazy<View>;
+
+template <class X>
+inline constexpr bool is_counted = false;
+template <class View, class Space>
+inline constexpr bool is_counted<counted_view<View, Space>> = true;
+
+// The address of the only element of `x`, which is a T or, for a const T, may be a mutable one.
+template <class T, class Space, class X>
+T* single_element(char const* function, char const* name, X&& x) {
+  auto const view = detail::lasting_view_of(std::forward<X>(x));
+  static_assert(std::is_convertible_v<decltype(view), view1d<T, Space>>,
+                "furrow: a total is a view1d<fw::index_t>, and a result a view1d of the type that "
+                "the waiting call returns (for reduce, one that holds both 'init' and the items), "
+                "in the same memory space as the data");
+  if (view.size() != 1) {
+    refuse(function, "'", name, "' has ", view.size(), " elements, but must have exactly one");
+  }
+  return view.data();
+}
+
+}  // namespace detail
+
+/// As the last argument of `counted` or `measure_blobs`: takes only the items that there is room
+/// for, where more would otherwise stop the call.
+inline constexpr detail::truncated_t truncated{};
+
+/// The first total[0] of `items`, as an input.
+///
+/// `total` is read when the work runs, not when it is queued, so the result of one `_async` call
+/// feeds the next without a visit to the host. A negative total counts as 0, and one beyond
+/// items.size() stops the call that reads it.
+template <class Items, class Total>
+[[nodiscard]] auto counted(Items&& items, Total&& total) {
+  using view = detail::view_t<Items>;
+  static_assert(detail::rank<view> == 1 && !detail::is_counted<view>,
+                "furrow::counted: the items must be a 1D view, array, container or zip");
+  using space = typename detail::common_space<typename view::space,
+                                              typename detail::view_t<Total>::space>::type;
+  using result = detail::counted_view<view, space>;
+  auto const arrays =
+      decltype(result::arrays)::of(detail::owners_of(items), detail::owners_of(total));
+  return result{
+      detail::lasting_view_of(std::forward<Items>(items)),
+      detail::single_element<index_t const, space>("counted", "total", std::forward<Total>(total)),
+      false, arrays};
+}
+
+/// The same, but only the first items.size() of them if there are more.
+template <class Items, class Total>
+[[nodiscard]] auto counted(Items&& items, Total&& total, detail::truncated_t /*tag*/) {
+  auto made = furrow::counted(std::forward<Items>(items), std::forward<Total>(total));
+  made.is_truncated = true;
+  return made;
+}
+
+}  // namespace furrow

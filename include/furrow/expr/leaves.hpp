@@ -1,0 +1,207 @@
+// A leaf gives a value for each (row, col). In three dimensions the rows are counted through all
+// layers, so an engine that goes row by row need not know of those. One that works within a layer
+// asks each leaf for that layer().
+#pragma once
+
+#include <cstdint>
+#include <furrow/core/arithmetic.hpp>
+#include <furrow/core/element.hpp>
+#include <furrow/core/index.hpp>
+#include <type_traits>
+
+namespace furrow::detail {
+
+// ---- Leaves in memory
+
+template <class T>
+FURROW_ACCESSOR decltype(auto) element_at(T* address) {
+  if constexpr (std::is_const_v<T>) {
+    return detail::read(*address);
+  } else {
+    return *address;
+  }
+}
+
+template <class T>
+struct plane {
+  using value_type = std::remove_const_t<T>;
+  static constexpr int bytes = size_of<T>;
+
+  T* data;
+  index_t pitch;
+
+  [[nodiscard]] FURROW_HOST_DEVICE index_t offset(index_t row) const { return row * pitch; }
+  [[nodiscard]] FURROW_HOST_DEVICE T* address(index_t row, index_t col) const {
+    return detail::advance_bytes(data, offset(row)) + col;
+  }
+  FURROW_HOST_DEVICE decltype(auto) operator()(index_t row, index_t col) const {
+    return detail::element_at(address(row, col));
+  }
+
+  // The same layout at another address.
+  template <class U>
+  [[nodiscard]] plane<U> at(U* first) const {
+    return {first, pitch};
+  }
+};
+
+// Planes of so many `rows`, `layer_pitch` apart.
+template <class T>
+struct stack {
+  using value_type = std::remove_const_t<T>;
+  static constexpr int bytes = size_of<T>;
+
+  T* data;
+  index_t pitch;
+  index_t layer_pitch;
+  long_divisor rows;
+  // What a layer adds to the pitch of its last row, modulo 2^64.
+  std::uint64_t gap = static_cast<std::uint64_t>(layer_pitch) -
+                      static_cast<std::uint64_t>(rows.value()) * static_cast<std::uint64_t>(pitch);
+
+  [[nodiscard]] FURROW_HOST_DEVICE index_t offset(index_t row) const {
+    return static_cast<index_t>(static_cast<std::uint64_t>(row) *
+                                    static_cast<std::uint64_t>(pitch) +
+                                static_cast<std::uint64_t>(rows.quotient(row)) * gap);
+  }
+  [[nodiscard]] FURROW_HOST_DEVICE T* address(index_t row, index_t col) const {
+    return detail::advance_bytes(data, offset(row)) + col;
+  }
+  FURROW_HOST_DEVICE decltype(auto) operator()(index_t row, index_t col) const {
+    return detail::element_at(address(row, col));
+  }
+
+  [[nodiscard]] FURROW_HOST_DEVICE plane<T> layer(index_t which) const {
+    return {detail::advance_bytes(data, which * layer_pitch), pitch};
+  }
+
+  template <class U>
+  [[nodiscard]] stack<U> at(U* first) const {
+    return {first, pitch, layer_pitch, rows};
+  }
+};
+
+// Rows of a shape, `pitch` apart through all its layers.
+template <class T>
+plane<T> rows_at(T* data, shape2 /*shape*/, index_t pitch) {
+  return {data, pitch};
+}
+
+template <class T>
+stack<T> rows_at(T* data, shape3 shape, index_t pitch) {
+  return {data, pitch, shape.layers == 0 ? 0 : shape.rows * pitch, long_divisor(shape.rows)};
+}
+
+// The leaf of a part that is not empty.
+template <class T>
+plane<T> leaf_of_part(plane<T> const& whole, rect part) {
+  return whole.at(whole.address(part.row, part.col));
+}
+
+template <class T>
+stack<T> leaf_of_part(stack<T> const& whole, cuboid part) {
+  return {whole.layer(part.layer).address(part.row, part.col), whole.pitch, whole.layer_pitch,
+          long_divisor(part.rows)};
+}
+
+// Whether column `col` of every row lies at a multiple of `bytes`.
+template <class T>
+bool is_aligned(stack<T> const& rows, index_t col, int bytes) {
+  return misalignment(rows.data + col, bytes) == 0 && rows.pitch % bytes == 0 &&
+         rows.layer_pitch % bytes == 0;
+}
+
+template <class Leaf>
+auto as_input(Leaf const& written) {
+  return written.template at<typename Leaf::value_type const>(written.data);
+}
+
+// ---- Leaves that are the position itself, which makes f(i) and f(row, col) ordinary projections
+
+struct position_leaf {
+  using value_type = index_t;
+  static constexpr int bytes = 0;
+};
+
+struct row_index : position_leaf {
+  FURROW_HOST_DEVICE index_t operator()(index_t row, index_t /*col*/) const { return row; }
+};
+
+struct col_index : position_leaf {
+  FURROW_HOST_DEVICE index_t operator()(index_t /*row*/, index_t col) const { return col; }
+  [[nodiscard]] FURROW_HOST_DEVICE col_index layer(index_t /*which*/) const { return {}; }
+};
+
+struct fixed_index : position_leaf {
+  index_t value;
+
+  FURROW_HOST_DEVICE index_t operator()(index_t /*row*/, index_t /*col*/) const { return value; }
+};
+
+struct layer_index : position_leaf {
+  long_divisor rows;
+
+  FURROW_HOST_DEVICE index_t operator()(index_t row, index_t /*col*/) const {
+    return rows.quotient(row);
+  }
+  [[nodiscard]] FURROW_HOST_DEVICE fixed_index layer(index_t which) const { return {{}, which}; }
+};
+
+struct layer_row_index : position_leaf {
+  long_divisor rows;
+
+  FURROW_HOST_DEVICE index_t operator()(index_t row, index_t /*col*/) const {
+    return rows.remainder(row);
+  }
+  [[nodiscard]] FURROW_HOST_DEVICE row_index layer(index_t /*which*/) const { return {}; }
+};
+
+template <class T>
+concept index_leaf = std::is_base_of_v<position_leaf, T>;
+
+// ---- The others
+
+// A leaf may also be a stencil over another source, its `input()`. That cannot be fetched from; see
+// kernel/enqueue_into_sink.hpp.
+template <class Leaf>
+inline constexpr bool is_stencil = false;
+
+// How many planes or stacks a leaf reads.
+template <class Leaf>
+inline constexpr int planes_under = Leaf::bytes == 0 ? 0 : 1;
+
+// And a leaf of an output may be a sink, which writes only its `result`.
+template <class Leaf>
+inline constexpr bool is_sink = false;
+
+// Whether a leaf belongs to three dimensions.
+template <class Leaf>
+inline constexpr bool is_layered = std::is_same_v<Leaf, layer_index>;
+template <class T>
+inline constexpr bool is_layered<stack<T>> = true;
+
+// ---- Names
+
+// A source names a plane by its element type alone, since its own name is part of every kernel's.
+template <class T>
+using leaf_t =
+    std::conditional_t<index_leaf<T> || is_layered<T> || is_stencil<T> || is_sink<T>, T, plane<T>>;
+
+template <class Leaf>
+struct leaf_name : std::type_identity<Leaf> {};
+template <class T>
+struct leaf_name<plane<T>> : std::type_identity<T> {};
+
+// The name of memory that holds T in so many dimensions, and the other way round.
+template <int Rank, class T>
+using memory_name = std::conditional_t<Rank == 3, stack<T>, T>;
+
+template <class Name>
+struct named_element : std::remove_const<Name> {};
+template <class T>
+struct named_element<stack<T>> : std::remove_const<T> {};
+
+template <class Name>
+using element_t = typename named_element<Name>::type;
+
+}  // namespace furrow::detail

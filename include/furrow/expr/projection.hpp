@@ -1,0 +1,297 @@
+// A function of members, each a leaf or such a function in turn. That tree is all there is to a
+// lazy map: its value comes from the values of its leaves, wherever an engine has those.
+#pragma once
+
+#include <cstddef>
+#include <furrow/core/invoke.hpp>
+#include <furrow/expr/source.hpp>
+#include <type_traits>
+#include <utility>
+
+#ifdef __CUDACC__
+#include <furrow/block/threads.cuh>
+#endif
+
+namespace furrow::detail {
+inline namespace FURROW_MODE {
+
+// The first leaf of member K.
+template <std::size_t K, class... Members>
+inline constexpr std::size_t first_leaf_of = [] {
+  constexpr std::size_t counts[] = {Members::leaves...};
+  std::size_t before = 0;
+  for (std::size_t k = 0; k != K; ++k) before += counts[k];
+  return before;
+}();
+
+// The value of member K of `each`, whose leaves start at item First of `leaves`. Twice, for the
+// reason given in invoke.hpp.
+template <std::size_t K, std::size_t First = 0, class... Members, class Leaves>
+decltype(auto) member_on_host(tuple<Members...> const& each, Leaves const& leaves) {
+  using member = item_t<K, tuple<Members...>>;
+  constexpr std::size_t first = First + first_leaf_of<K, Members...>;
+  if constexpr (is_composite<member>) {
+    return detail::item<K>(each).template apply_on_host<typename member::form, first>(
+        leaves, typename member::arguments{});
+  } else {
+    return detail::item<first>(leaves);
+  }
+}
+
+#ifdef __CUDACC__
+template <std::size_t K, std::size_t First = 0, class... Members, class Leaves>
+__device__ __forceinline__ decltype(auto) member_on_device(tuple<Members...> const& each,
+                                                           Leaves const& leaves) {
+  using member = item_t<K, tuple<Members...>>;
+  constexpr std::size_t first = First + first_leaf_of<K, Members...>;
+  if constexpr (is_composite<member>) {
+    return detail::item<K>(each).template apply_on_device<typename member::form, first>(
+        leaves, typename member::arguments{});
+  } else {
+    return detail::item<first>(leaves);
+  }
+}
+#endif
+
+// f(members...) as a T. As a source's projection its T is void, and the sink gives the form.
+template <class T, class F, class... Members>
+struct computed {
+  using value_type = T;
+  using form = as_element<T>;
+  using arguments = std::index_sequence_for<Members...>;
+  static constexpr std::size_t leaves = (Members::leaves + ...);
+
+  F f;
+  tuple<Members...> of;
+
+  template <class Ex>
+  static constexpr void require_callable_on() {
+    detail::require_callable_on<Ex, std::remove_cvref_t<F>>();
+    (detail::require_callable_on<Ex, Members>(), ...);
+  }
+
+  template <class Form, class... Leaves>
+  [[nodiscard]] typename Form::type on_host(Leaves const&... values) const {
+    return apply_on_host<Form, 0>(tuple<Leaves const&...>{{{values}...}}, arguments{});
+  }
+
+  template <class Form, std::size_t First, class Leaves, std::size_t... K>
+  [[nodiscard]] typename Form::type apply_on_host(Leaves const& values,
+                                                  std::index_sequence<K...> /*members*/) const {
+    return detail::invoke_on_host<Form>(f, detail::member_on_host<K, First>(of, values)...);
+  }
+
+#ifdef __CUDACC__
+  template <class Form, class... Leaves>
+  __device__ __forceinline__ typename Form::type on_device(Leaves const&... values) const {
+    return apply_on_device<Form, 0>(tuple<Leaves const&...>{{{values}...}}, arguments{});
+  }
+
+  template <class Form, std::size_t First, class Leaves, std::size_t... K>
+  __device__ __forceinline__ typename Form::type apply_on_device(
+      Leaves const& values, std::index_sequence<K...> /*members*/) const {
+    return detail::invoke_on_device<Form>(f, detail::member_on_device<K, First>(of, values)...);
+  }
+#endif
+};
+
+}  // namespace FURROW_MODE
+
+template <class T, class F, class... Members>
+inline constexpr bool is_composite<computed<T, F, Members...>> = true;
+
+}  // namespace furrow::detail
+
+// Makes a user's function the projection of a source, once it is known to take that source's
+// values.
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// The highest index that F holds as argument K.
+template <class F, std::size_t K, class... Indices>
+inline constexpr index_t highest_index = static_cast<index_t>(min<std::uint64_t>(
+    highest<typename narrowest_parameter<std::remove_cvref_t<F>, K, Indices...>::type>, INT64_MAX));
+
+// Whether a projection has members of its own, rather than take the leaves as they are.
+template <class F>
+inline constexpr bool has_members = is_composite<F>;
+template <class... Members>
+inline constexpr bool has_members<members<Members...>> = true;
+
+// The highest value of the leaf Index that the functions of a member, or of a source, can be given.
+template <class Index, class Of>
+inline constexpr index_t index_limit = INT64_MAX;
+
+template <class Index, std::size_t K, class F, class... Members>
+constexpr index_t limit_of_argument() {
+  using member = item_t<K, tuple<Members...>>;
+  if constexpr (std::is_same_v<member, leaf_member<Index>>) {
+    return highest_index<F, K, typename Members::value_type...>;
+  } else {
+    return index_limit<Index, member>;
+  }
+}
+
+template <class Index, class F, class... Members, std::size_t... K>
+constexpr index_t limit_of_arguments(std::index_sequence<K...> /*members*/) {
+  return min(detail::limit_of_argument<Index, K, F, Members...>()...);
+}
+
+template <class Index, class T, class F, class... Members>
+inline constexpr index_t index_limit<Index, computed<T, F, Members...>> =
+    detail::limit_of_arguments<Index, F, Members...>(std::index_sequence_for<Members...>{});
+
+template <class Index, class... Members>
+inline constexpr index_t index_limit<Index, members<Members...>> =
+    min(index_limit<Index, Members>...);
+
+template <class Index, int Rank, class F, class... Ts>
+inline constexpr index_t index_limit<Index, source<Rank, F, Ts...>> = [] {
+  if constexpr (sizeof...(Ts) != 0 && (index_leaf<Ts> && ...) && !has_members<F>) {
+    return index_limit<Index, computed<void, F, leaf_member<Ts>...>>;
+  } else {
+    return index_limit<Index, F>;
+  }
+}();
+
+[[noreturn]] inline void refuse_index(char const* function, index_t index, index_t most) {
+  refuse(function, "the indices go up to ", index,
+         ", but the function's parameter holds only up to ", most, "; make it a fw::index_t");
+}
+
+[[noreturn]] FURROW_ACCESSOR void stop_for_index(index_t index, index_t most) {
+  detail::stop(
+      "furrow: the indices go up to %lld, but the function's parameter holds only up to %lld; "
+      "make it a fw::index_t\n",
+      index, most);
+}
+
+#define FURROW_COUNT_MESSAGE                                                                       \
+  "furrow::counted: the total is %lld, but there is room for only %lld items; make more room, or " \
+  "write fw::counted(items, total, fw::truncated) to take only those\n"
+
+// Calls fail(an index, the most that its parameter holds) if there is one that it does not.
+FURROW_EITHER_SIDE
+template <class Source, class Fail>
+FURROW_ACCESSOR bool indices_fit([[maybe_unused]] Source const& from, [[maybe_unused]] Fail fail) {
+  [[maybe_unused]] constexpr index_t most_row = index_limit<row_index, Source>;
+  constexpr index_t most_col = index_limit<col_index, Source>;
+  if constexpr (Source::has_layers) {
+    constexpr index3 most{index_limit<layer_index, Source>, index_limit<layer_row_index, Source>,
+                          most_col};
+    index3 const last{from.over.layers - 1, from.over.layer_rows - 1, from.shape().cols - 1};
+    if ((last.layer > most.layer || last.row > most.row || last.col > most.col) &&
+        from.size() != 0) {
+      last.layer > most.layer ? fail(last.layer, most.layer)
+      : last.row > most.row   ? fail(last.row, most.row)
+                              : fail(last.col, most.col);
+      return false;
+    }
+  } else if constexpr (most_row != INT64_MAX || most_col != INT64_MAX) {
+    // The bound settles the usual case, at less cost to a kernel than the count would.
+    if (from.shape().rows <= most_row && from.shape().cols <= most_col) [[likely]]
+      return true;
+    index2 const last{from.over.rows() - 1, from.over.cols() - 1};
+    if (last.row >= 0 && last.col >= 0 && (last.row > most_row || last.col > most_col)) {
+      last.row > most_row ? fail(last.row, most_row) : fail(last.col, most_col);
+      return false;
+    }
+  }
+  return true;
+}
+
+#ifdef __CUDACC__
+// Every thread of a kernel on a counted input starts with this, and returns if it fails.
+__device__ __forceinline__ bool count_fits(extent const& over) {
+  if (!over.has_overflowed()) return true;
+  if (is_first_thread()) detail::stop(FURROW_COUNT_MESSAGE, *over.limit, over.bound.cols);
+  return false;
+}
+
+// The same check for what the host cannot see, which is a __device__ lambda or a count, and that of
+// the count itself. Every thread starts with it and returns if it fails, and the first ends the
+// kernel with a message.
+template <class Source>
+__device__ __forceinline__ bool indices_fit(Source const& from) {
+  if constexpr (Source::is_counted) {
+    if (!count_fits(from.over)) return false;
+  }
+  return detail::indices_fit(from, [](index_t index, index_t most) {
+    if (is_first_thread()) stop_for_index(index, most);
+  });
+}
+#endif
+
+// Throws if a function of `from` cannot hold its indices, as far as the host can see.
+template <class Source>
+void require_indices_fit(char const* function, Source const& from) {
+  detail::indices_fit(
+      from, [function](index_t index, index_t most) { refuse_index(function, index, most); });
+}
+
+template <class F, class... Members, std::size_t... K>
+auto require_takes_members(std::index_sequence<K...> /*members*/) {
+  if constexpr (std::is_same_v<tuple<Members...>, tuple<leaf_member<col_index>>>) {
+    static_assert(detail::takes<F, index_t>(),
+                  "furrow: the function will be called as f(fw::index_t i), but cannot take that");
+  } else if constexpr (std::is_same_v<tuple<Members...>,
+                                      tuple<leaf_member<row_index>, leaf_member<col_index>>>) {
+    static_assert(detail::takes<F, index_t, index_t>(),
+                  "furrow: the function will be called as f(fw::index_t row, fw::index_t col), but "
+                  "cannot take those");
+  } else if constexpr (std::is_same_v<tuple<Members...>,
+                                      tuple<leaf_member<layer_index>, leaf_member<layer_row_index>,
+                                            leaf_member<col_index>>>) {
+    static_assert(detail::takes<F, index_t, index_t, index_t>(),
+                  "furrow: the function will be called as f(fw::index_t layer, fw::index_t row, "
+                  "fw::index_t col), but cannot take those");
+  } else {
+    static_assert(detail::takes<F, typename Members::value_type...>(),
+                  "furrow: the function will be called with an element of each input, as "
+                  "f(Elements const&...), but cannot take them");
+    // An index is checked by its value instead.
+    (detail::require_parameter_holds<
+         std::conditional_t<std::is_same_v<Members, leaf_member<col_index>>, bool,
+                            typename Members::value_type>,
+         typename narrowest_parameter<F, K, typename Members::value_type...>::type>(),
+     ...);
+  }
+}
+
+// f of `each`, held as a Held, once it is known to take them.
+template <class T, class Held, class F, class... Members>
+auto computed_of(F const& f, tuple<Members...> const& each) {
+  detail::require_takes_members<F, Members...>(std::index_sequence_for<Members...>{});
+  return computed<T, Held, Members...>{f, each};
+}
+
+template <class Ex, class Source>
+Source checked_indices(char const* function, Source const& made) {
+  if (std::is_same_v<Ex, cpu> || made.over.limit == nullptr) {
+    detail::require_indices_fit(function, made);
+  }
+  return made;
+}
+
+// The source whose values are f(those of `from`), as an engine takes it: in rows, whatever its
+// rank. Throws if f cannot hold its indices.
+template <class Ex, int Rank, class... Ts, class F>
+auto projected(char const* function, plain_source<Rank, Ts...> const& from, F const& f) {
+  detail::require_callable_on<Ex, F>();
+  detail::require_takes_members<F, leaf_member<element_t<Ts>>...>(std::index_sequence_for<Ts...>{});
+  return detail::checked_indices<Ex>(
+      function, source<plain_source<Rank, Ts...>::in_rows, held_function<Ex, F>, Ts...>{
+                    from.over, from.leaves, f});
+}
+
+template <class Ex, int Rank, class... Members, class... Ts, class F>
+auto projected(char const* function, source<Rank, members<Members...>, Ts...> const& from,
+               F const& f) {
+  detail::require_callable_on<Ex, computed<void, F, Members...>>();
+  auto const project = detail::computed_of<void, held_function<Ex, F>>(f, from.project.each);
+  return detail::checked_indices<Ex>(
+      function, detail::make_source<source<Rank, members<Members...>, Ts...>::in_rows>(
+                    from.over, from.leaves, project));
+}
+
+}  // namespace furrow::detail::inline FURROW_MODE

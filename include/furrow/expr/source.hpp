@@ -1,0 +1,224 @@
+// The one form in which the engines see their input: an extent, its leaves, and a projection from
+// the leaves to values. Engines fetch from the leaves, and overlap is checked on them.
+#pragma once
+
+#include <cstddef>
+#include <furrow/core/tuple.hpp>
+#include <furrow/expr/leaves.hpp>
+#include <furrow/expr/view_of.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace furrow::detail {
+
+template <std::size_t... I, class... Leaves>
+FURROW_HOST_DEVICE auto leaf_values(
+    indexed_tuple<std::index_sequence<I...>, Leaves...> const& leaves, index2 at) {
+  return detail::tuple_of(detail::item<I>(leaves)(at.row, at.col)...);
+}
+
+// The positions that a call visits. 1D data is one row, and 3D data the rows of all its layers.
+struct extent {
+  shape2 bound;
+  index_t const* limit = nullptr;  // a counted input's total, in the executor's space
+  index_t layers = 1;              // these two are for 3D data only
+  index_t layer_rows = 0;
+  bool is_truncated = false;  // whether the limit may pass the bound
+
+  [[nodiscard]] FURROW_HOST_DEVICE index_t rows() const { return bound.rows; }
+  // Reads the limit, so only the executor may call it.
+  [[nodiscard]] FURROW_HOST_DEVICE index_t cols() const {
+    return limit == nullptr ? bound.cols : clamp(*limit, 0, bound.cols);
+  }
+
+  // Whether a counted input has lost items that the caller has not given up. Reads the limit too.
+  [[nodiscard]] FURROW_HOST_DEVICE bool has_overflowed() const {
+    return *limit > bound.cols && !is_truncated;
+  }
+};
+
+inline extent extent_of(shape2 shape) { return {shape}; }
+inline extent extent_of(shape3 shape) {
+  return {stacked(shape), nullptr, shape.layers, shape.rows};
+}
+
+// The projection of a view. That of a zip leaves its members apart, as a function's arguments.
+struct identity {
+  template <class T>
+  FURROW_HOST_DEVICE T operator()(T const& value) const {
+    return value;
+  }
+};
+
+// A member is one argument of the function that takes a source. It uses the next so many leaves:
+// this kind is one leaf's value, and the other is `computed`, in kernel/computed.hpp.
+template <class T>
+struct leaf_member {
+  using value_type = std::conditional_t<index_leaf<T>, index_t, T>;
+  static constexpr std::size_t leaves = 1;
+};
+
+// The projection of a lazy view, or of a zip that has one.
+template <class... Members>
+struct members {
+  tuple<Members...> each;
+};
+
+// The Rank of a 1D source whose extent has a limit. Only the GPU knows how much of it there is, so
+// it gets kernels of its own, which start few blocks and share out the live items themselves.
+inline constexpr int counted_rank = 0;
+
+// The value at (row, col) is project(leaves(row, col)...).
+template <int Rank, class Projection, class... Ts>
+struct source {
+  using leaf_tuple = tuple<leaf_t<Ts>...>;
+  using leaf_bytes = std::integer_sequence<int, leaf_t<Ts>::bytes...>;
+  static constexpr int bytes_read = (leaf_t<Ts>::bytes + ... + 0);
+  static constexpr int planes_read = (planes_under<leaf_t<Ts>> + ... + 0);
+  static constexpr bool has_stencils = (is_stencil<Ts> || ...);
+  static constexpr bool has_layers = Rank == 3 || (is_layered<Ts> || ...);
+  static constexpr bool is_counted = Rank == counted_rank;
+  // The Rank of the same positions as an engine takes them.
+  static constexpr int in_rows = is_counted ? counted_rank : 2;
+
+  extent over;
+  leaf_tuple leaves;
+  Projection project;
+
+  [[nodiscard]] FURROW_HOST_DEVICE shape2 shape() const { return over.bound; }
+  [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return shape().rows * shape().cols; }
+
+  // That of the user's argument, until an engine merges its rows.
+  [[nodiscard]] FURROW_HOST_DEVICE auto given_shape() const {
+    if constexpr (has_layers) {
+      return shape3{over.layers, over.layer_rows, over.bound.cols};
+    } else {
+      return over.bound;
+    }
+  }
+};
+
+template <int Rank, class Projection, class... Ts>
+inline constexpr int rank<source<Rank, Projection, Ts...>> = Rank == counted_rank ? 1 : Rank;
+
+// An argument as it was given. An output is one too while it is checked, with Ts that are not
+// const.
+template <int Rank, class... Ts>
+using plain_source = source<Rank, identity, Ts...>;
+
+template <int Rank, class Projection, class... Leaves>
+source<Rank, Projection, typename leaf_name<Leaves>::type...> make_source(
+    extent over, tuple<Leaves...> const& leaves, Projection const& project) {
+  return {over, leaves, project};
+}
+
+// Planes of a shape2, or stacks of a shape3.
+template <class Shape = shape2, class... Leaves>
+auto source_of_leaves(Shape shape, Leaves const&... leaves) {
+  return detail::make_source<shape_rank<Shape>>(extent_of(shape), detail::tuple_of(leaves...),
+                                                identity{});
+}
+
+// A part of those, which is not empty.
+template <class Source, class Part>
+Source source_of_part(Source const& whole, Part part) {
+  return {extent_of(size_of_part(part)),
+          detail::map_items(whole.leaves,
+                            [&](auto const& each) { return detail::leaf_of_part(each, part); }),
+          {}};
+}
+
+template <int Rank, class... Ts>
+tuple<leaf_member<element_t<Ts>>...> members_of(plain_source<Rank, Ts...> const& /*from*/) {
+  return {};
+}
+
+template <int Rank, class... Members, class... Ts>
+tuple<Members...> const& members_of(source<Rank, members<Members...>, Ts...> const& from) {
+  return from.project.each;
+}
+
+template <int Rank, class Leaves, class... Members>
+auto source_of_members(extent over, Leaves const& leaves, tuple<Members...> const& each) {
+  return detail::make_source<Rank>(over, leaves, members<Members...>{each});
+}
+
+// The types of an argument's members: as a tuple, and as the one `element` that stands for them.
+template <class Source>
+struct value_types;
+
+template <int Rank, class... Members, class... Ts>
+struct value_types<source<Rank, members<Members...>, Ts...>> {
+  using type = tuple<typename Members::value_type...>;
+  using element = std::conditional_t<sizeof...(Members) == 1, item_t<0, type>, type>;
+};
+
+template <int Rank, class... Ts>
+struct value_types<plain_source<Rank, Ts...>>
+    : value_types<source<Rank, members<leaf_member<element_t<Ts>>...>>> {};
+
+template <class Source>
+inline constexpr bool is_plain = std::is_same_v<decltype(Source::project), identity>;
+
+template <class T>
+plain_source<1, T> source_at(T* element) {
+  return {{{1, 1}}, detail::tuple_of(plane<T>{element, size_of<T>}), {}};
+}
+
+template <int Rank>
+auto index_source(extent over) {
+  if constexpr (Rank == 1 || Rank == counted_rank) {
+    return plain_source<Rank, col_index>{over, {}, {}};
+  } else if constexpr (Rank == 2) {
+    return plain_source<2, row_index, col_index>{over, {}, {}};
+  } else {
+    long_divisor const rows(over.layer_rows);
+    return detail::make_source<3>(
+        over, detail::tuple_of(layer_index{{}, rows}, layer_row_index{{}, rows}, col_index{}),
+        identity{});
+  }
+}
+
+inline auto index_source(char const* function, shape2 shape) {
+  require_shape(function, shape);
+  return index_source<2>({shape});
+}
+
+inline auto index_source(char const* function, shape3 shape) {
+  require_shape(function, shape);
+  return index_source<3>(extent_of(shape));
+}
+
+auto index_source(char const* function, number auto size) {
+  require_size(function, detail::to_index(size));
+  return index_source<1>({shape2{1, size}});
+}
+
+[[noreturn]] inline void refuse_input_size(char const* function, shape2 shape) {
+  refuse(function, "an input of ", shape, " items is too large for one call");
+}
+
+// Whether the rows of a leaf follow each other, so that they can be taken as one long row.
+// An index never can: its value is the position.
+template <class Leaf>
+bool is_dense(Leaf const& leaf, shape2 shape) {
+  if constexpr (Leaf::bytes == 0) {
+    return false;
+  } else if constexpr (is_layered<Leaf>) {
+    return leaf.pitch == shape.cols * Leaf::bytes && leaf.gap == 0;
+  } else {
+    return leaf.pitch == shape.cols * Leaf::bytes;
+  }
+}
+
+// `over`, as one row if every leaf allows it. Long rows are what the engines are fastest at.
+template <class... Tuples>
+extent merge_rows(extent over, Tuples... leaves) {
+  bool dense = true;
+  auto const visit = [&](auto const& leaf) { dense &= detail::is_dense(leaf, over.bound); };
+  (detail::for_each_item(leaves, visit), ...);
+  if (dense) over.bound = {1, over.bound.rows * over.bound.cols};
+  return over;
+}
+
+}  // namespace furrow::detail

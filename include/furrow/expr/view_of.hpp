@@ -1,0 +1,227 @@
+// Other libraries' containers: where their elements are, and whether they follow each other.
+#pragma once
+
+#include <cstddef>
+#include <furrow/core/arithmetic.hpp>
+#include <furrow/core/checks.hpp>
+#include <furrow/core/views.hpp>
+#include <furrow/runtime/checks.hpp>
+#include <memory>
+#include <type_traits>
+
+namespace furrow::detail {
+
+template <class X>
+concept raw_container = requires(X& x) {
+  x.size();
+  requires std::is_pointer_v<decltype(x.data())>;
+};
+
+// Thrust's containers mark device memory with a pointer class.
+template <class X>
+concept thrust_container = requires(X& x) {
+  x.size();
+  requires std::is_pointer_v<decltype(x.data().get())>;
+};
+
+// Those of RMM and CCCL have raw pointers. Their headers may be missing, so they are known by name:
+// a class has its own as a member, which `int X::name::*` finds.
+template <class X>
+concept rmm_container =
+    requires { sizeof(int X::device_uvector::*); } || requires { sizeof(int X::device_scalar::*); };
+
+template <class Properties>
+inline constexpr bool on_device_only = false;
+
+template <template <class...> class List, class... Properties>
+inline constexpr bool on_device_only<List<Properties...>> =
+    (requires { sizeof(int Properties::device_accessible::*); } || ...) &&
+    !(requires { sizeof(int Properties::host_accessible::*); } || ...);
+
+template <class X>
+concept raw_device_container =
+    raw_container<X> && (rmm_container<X> || on_device_only<typename X::properties_list>);
+
+template <class X, class Reference>
+concept element_of = std::is_lvalue_reference_v<Reference> &&
+                     std::is_same_v<std::remove_cvref_t<Reference>,
+                                    std::remove_cvref_t<decltype(*std::declval<X&>().data())>>;
+
+// Whether the elements of `x` may be the first size() at data(), by whatever else it tells of them.
+// They may come in another order, as in a ring.
+template <class X>
+bool is_contiguous(X& x) {
+  auto const size = static_cast<index_t>(x.size());
+  if (size < 2) return true;
+  auto const place = [first = address_of(x.data())](auto const& element) {
+    return static_cast<index_t>(address_of(std::addressof(element)) - first) /
+           static_cast<index_t>(sizeof element);
+  };
+  if constexpr (requires { x.innerStride(), x.outerStride(), x.innerSize(); }) {  // Eigen's
+    return x.innerStride() == 1 && (x.innerSize() == size || x.outerStride() == x.innerSize());
+  } else if constexpr (requires(decltype(x.begin()) at) {
+                         ++at == x.end();
+                         requires element_of<X, decltype(*at)>;
+                       }) {
+    auto at = x.begin();
+    if (at == x.end()) return true;
+    if constexpr (requires(decltype(x.end()) end) { *--end; }) {
+      auto last = x.end();
+      if (!within(place(*--last), size)) return false;
+    }
+    index_t const first = place(*at);
+    ++at;
+    return at == x.end() || place(*at) - first <= 1;
+  } else if constexpr (requires { requires element_of<X, decltype(x[x.size()])>; }) {
+    // Not 0, since it may count from 1.
+    using index = std::remove_cvref_t<decltype(x.size())>;
+    index_t const second = place(x[index{1}]);
+    return (size == 2 ? second : place(x[index{2}]) - second) <= 1;
+  } else {
+    return true;
+  }
+}
+
+template <class X>
+void require_contiguous(X& x) {
+  if (detail::is_contiguous(x)) return;
+  refuse("view1d", "the container's elements do not follow each other in memory; make a dense ",
+         "copy, or describe its rows by a fw::view2d");
+}
+
+// Turns whatever a user passes (a view, an array, a contiguous container) into a view.
+
+// The number of dimensions of a view type, and 0 for any other type.
+template <class X>
+inline constexpr int rank = 0;
+template <class T, class Space>
+inline constexpr int rank<view1d<T, Space>> = 1;
+template <class T, class Space>
+inline constexpr int rank<view2d<T, Space>> = 2;
+template <class T, class Space>
+inline constexpr int rank<view3d<T, Space>> = 3;
+
+// Whether X is a view1d, a view2d or a view3d, rather than a zip or a counted view.
+template <class X>
+concept plain_view = rank<X> != 0 && requires { typename X::element_type; };
+
+template <class X>
+concept has_view = requires(X& x) { requires plain_view<decltype(x.view())>; };
+
+template <class T, class Space>
+view1d<T, Space> base_view(view1d<T, Space> const& derived) {
+  return derived;
+}
+
+template <class T, class Space>
+view2d<T, Space> base_view(view2d<T, Space> const& derived) {
+  return derived;
+}
+
+template <class T, class Space>
+view3d<T, Space> base_view(view3d<T, Space> const& derived) {
+  return derived;
+}
+
+template <class X>
+concept derived_view = requires(X& x) { detail::base_view(x); };
+
+// A container may lie on any GPU, since it is looked at while the caller's is current.
+template <class T>
+view1d<T, device> container_on_device(T* data, index_t size) {
+  cudaPointerAttributes attributes{};
+  if (size != 0) check_call("view1d", cudaPointerGetAttributes(&attributes, data));
+  if (attributes.type != cudaMemoryTypeDevice) return {data, size};
+  return {unchecked_t{}, data, size};
+}
+
+// Whether destroying an X leaves its elements alive. Spans are known by their `extent`.
+template <class X>
+concept borrowed = rank<std::remove_cvref_t<X>> != 0 || std::is_lvalue_reference_v<X> || requires {
+  std::remove_cvref_t<X>::extent;
+} || (derived_view<X> && std::is_trivially_destructible_v<X>);
+
+template <class X>
+auto view_of(X& x) {
+  if constexpr (rank<std::remove_const_t<X>> != 0) {
+    return x;
+  } else if constexpr (has_view<X>) {
+    return x.view();
+  } else if constexpr (derived_view<X>) {
+    static_assert(
+        std::is_same_v<decltype(&X::size), decltype(&decltype(detail::base_view(x))::size)>,
+        "furrow: a class that is derived from a view has that view's size, but this one "
+        "has a size() of its own; pass x.sub(0, x.size())");
+    return detail::base_view(x);
+  } else if constexpr (std::is_bounded_array_v<X>) {
+    return view1d<std::remove_extent_t<X>, host>{x, std::extent_v<X>};
+  } else if constexpr (thrust_container<X>) {
+    return detail::container_on_device(x.data().get(), detail::to_index(x.size()));
+  } else if constexpr (raw_device_container<X>) {
+    return detail::container_on_device(x.data(), detail::to_index(x.size()));
+  } else if constexpr (raw_container<X>) {
+    detail::require_contiguous(x);
+    return view1d<std::remove_pointer_t<decltype(x.data())>, host>{x.data(), x.size()};
+  } else {
+    static_assert(has_view<X>,
+                  "furrow: expected a view, an array, a contiguous container or a fw::zip of "
+                  "them; wrap a raw pointer in fw::view1d, fw::view2d or fw::view3d");
+  }
+}
+
+// A class, since nvcc 12.4 hands the host compiler wrong code for an alias of a decltype.
+template <class X>
+struct view_type {
+  using type = decltype(detail::view_of(std::declval<X&>()));
+};
+
+template <class X>
+using view_t = typename view_type<X>::type;
+
+// For a view that outlives the call which takes it.
+template <class X>
+auto lasting_view_of(X&& x) {
+  static_assert(borrowed<X>,
+                "furrow: this array or container is a temporary, and would be freed while still "
+                "in use; give it a name");
+  return detail::view_of(x);
+}
+
+// A 1D view is one row. Also of a source.
+template <class View>
+FURROW_HOST_DEVICE auto shape_of(View const& view) {
+  if constexpr (requires { view.given_shape(); }) {
+    return view.given_shape();
+  } else if constexpr (rank<View> == 1) {
+    return shape2{1, view.size()};
+  } else {
+    return view.shape();
+  }
+}
+
+// Throws unless two views, or anything else with a rank and a shape, have the same shape.
+template <class A, class B>
+void require_same_shape(char const* function, char const* a_name, A const& a, char const* b_name,
+                        B const& b) {
+  static_assert(
+      rank<A> == rank<B> || rank<A> == 3 || rank<B> == 3,
+      "furrow: one argument is 1D and the other 2D; use reshape() or row() to match them");
+  static_assert(
+      (rank<A> == 3) == (rank<B> == 3),
+      "furrow: one argument is 3D and the other is not; use reshape() or layer() to match "
+      "them");
+  if constexpr (rank<A> == rank<B>) {
+    auto const first = detail::shape_of(a);
+    auto const second = detail::shape_of(b);
+    if (first == second) return;
+    if constexpr (rank<A> == 1) {
+      refuse(function, "'", b_name, "' has ", second.cols, " elements but '", a_name, "' has ",
+             first.cols, "; use sub() to match them");
+    } else {
+      refuse(function, "'", b_name, "' is ", second, " but '", a_name, "' is ", first,
+             axes_of(first));
+    }
+  }
+}
+
+}  // namespace furrow::detail

@@ -1,0 +1,273 @@
+// The GPU's side of a sink. Each thread of a kernel makes a writer<Sink>, which has
+//
+//   put(at, value)                     one value, in the sink's form
+//   collect<Length>(values, i, value)  value i of a packet, into its values<Length>; in order
+//   put_packet<Kernel, Length>(…)      a packet of the walk, in a run that starts at place(at)
+//   put_patch<Length>(at, rows)        packets that lie below each other, in one layer
+//   close(tile number)                 called last, by the whole block
+//
+// The host starts such a kernel through `enqueue_into_sink`, which lets the sink queue work around
+// it.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <furrow/block/packet.cuh>
+#include <furrow/expr/fetch.cuh>
+#include <furrow/expr/sink.hpp>
+#include <furrow/runtime/enqueue.hpp>
+#include <utility>
+
+namespace furrow::detail::inline FURROW_MODE {
+
+template <class Sink>
+class writer;
+
+// Hands no values to a sink, which may still have a result to write.
+template <class Call, class Sink>
+void finish_empty_sink(Call const& call, gpu const& ex, Sink sink) {
+  writer<Sink>::around_kernel(call, ex, sink, 0, [] {});
+}
+
+// Runs a body, which has a `sink`, with a block for each of `tiles`.
+template <class Call, class Body>
+void enqueue_into_sink(Call const& call, gpu const& ex, Body body, shape2 tiles,
+                       int shared_bytes = 0) {
+  writer<decltype(body.sink)>::around_kernel(call, ex, body.sink, tiles.rows * tiles.cols, [&] {
+    detail::enqueue(call, ex, body, tiles, shared_bytes);
+  });
+}
+
+// What the writers share that store nothing at a value's position.
+struct unstored_writer {
+  static constexpr bool takes_packets = true;
+  template <int Length>
+  static constexpr bool works_together = false;
+
+  template <class Call, class Sink, class Enqueue>
+  static void around_kernel(Call const& /*call*/, gpu const& /*ex*/, Sink& /*sink*/,
+                            index_t /*tiles*/, Enqueue enqueue) {
+    enqueue();
+  }
+
+  // Packets start with the row, not at an aligned address, so that the order of the operations, and
+  // with it a float result, does not depend on where the data lies.
+  template <int Length>
+  [[nodiscard]] __device__ int head(index_t /*row*/) const {
+    return 0;
+  }
+
+  [[nodiscard]] __device__ index2 place(index2 at) const { return at; }
+};
+
+template <class... Ts>
+class writer<plane_sink<Ts...>> {
+  using planes = std::index_sequence_for<Ts...>;
+  using value_type = tuple<element_t<Ts>...>;
+  using pointers = tuple<element_t<Ts>*...>;
+
+  template <int Length>
+  static constexpr int transposed = max(0, transposed_bytes<element_t<Ts>, Length>...);
+
+ public:
+  template <int Length>
+  using values = tuple<packet<element_t<Ts>, Length>...>;
+
+  // Otherwise the walk's packets are single elements, and go to put().
+  static constexpr bool takes_packets =
+      sizeof...(Ts) != 0 && ((size_of<element_t<Ts>> <= tuning::max_packet_bytes) && ...);
+  // Whether all of a row's threads must call put_packet together, even past the last packet.
+  template <int Length>
+  static constexpr bool works_together = transposed<Length> != 0;
+
+  template <class Call, class Enqueue>
+  static void around_kernel(Call const& /*call*/, gpu const& /*ex*/, plane_sink<Ts...>& /*sink*/,
+                            index_t /*tiles*/, Enqueue enqueue) {
+    enqueue();
+  }
+
+  __device__ explicit writer(plane_sink<Ts...> const& sink) : sink_(sink) {}
+
+  // The elements of a row before its first packet. The first plane decides, so that its stores are
+  // aligned; every other plane and leaf takes whatever alignment results.
+  template <int Length>
+  [[nodiscard]] __device__ int head([[maybe_unused]] index_t row) const {
+    if constexpr (Length == 1) {
+      return 0;
+    } else {
+      auto const& lead = detail::item<0>(sink_.planes);
+      return elements_to_align(address_of(lead.address(row, 0)), lead.bytes, Length);
+    }
+  }
+
+  __device__ __forceinline__ void put(index2 at, value_type const& members) const {
+    sink_.put(at, members);
+  }
+
+  template <int Length>
+  __device__ __forceinline__ void collect(values<Length>& all, int i,
+                                          value_type const& members) const {
+    set_members(all, i, members, planes{});
+  }
+
+  [[nodiscard]] __device__ pointers place(index2 at) const {
+    return detail::cursors(sink_.planes, at.row, at.col);
+  }
+
+  // Packet `k` of the `count` that start at `first`. It holds nothing if k >= count. `Leads` says
+  // that this writer's head() decided where they start.
+  template <class Kernel, int Length, bool Leads = true>
+  __device__ __forceinline__ void put_packet(row_threads const& self, pointers const& first, int k,
+                                             int count, values<Length> const& all) const {
+    store_packets<Kernel, Length, Leads>(self, first, k, count, all, planes{});
+  }
+
+  template <int Length, int Rows>
+  __device__ __forceinline__ void put_patch(index2 at, values<Length> const (&rows)[Rows]) const {
+    store_patches<Length>(at, rows, planes{});
+  }
+
+  __device__ void close(index_t /*tile*/) const {}
+
+ private:
+  template <class Values, std::size_t... I>
+  __device__ __forceinline__ static void set_members(Values& all, int i, value_type const& members,
+                                                     std::index_sequence<I...> /*planes*/) {
+    (detail::item<I>(all).set(i, detail::item<I>(members)), ...);
+  }
+
+  template <class Kernel, int Length, bool Leads, std::size_t... I>
+  __device__ __forceinline__ void store_packets(row_threads const& self, pointers const& first,
+                                                int k, int count, values<Length> const& all,
+                                                std::index_sequence<I...> /*planes*/) const {
+    (detail::store_packet<Kernel, transposed<Length>, (Leads && I == 0)>(
+         self, detail::item<I>(all), detail::item<I>(first), k, count),
+     ...);
+  }
+
+  template <int Length, int Rows, std::size_t... I>
+  __device__ __forceinline__ void store_patches(index2 at, values<Length> const (&rows)[Rows],
+                                                std::index_sequence<I...> /*planes*/) const {
+    (store_patch<Length, I>(detail::item<I>(sink_.planes), at, rows), ...);
+  }
+
+  template <int Length, std::size_t I, class Leaf, int Rows>
+  __device__ __forceinline__ static void store_patch(Leaf const& out, index2 at,
+                                                     values<Length> const (&rows)[Rows]) {
+    constexpr int width = packet<typename Leaf::value_type, Length>::width;
+    auto* const to = out.address(at.row, at.col);
+    if (misalignment(to, width) == 0 && out.pitch % width == 0) {
+#pragma unroll
+      for (int y = 0; y < Rows; ++y) {
+        detail::item<I>(rows[y]).store_words(detail::advance_bytes(to, y * out.pitch));
+      }
+    } else {
+#pragma unroll
+      for (int y = 0; y < Rows; ++y) {
+        detail::item<I>(rows[y]).store(detail::advance_bytes(to, y * out.pitch));
+      }
+    }
+  }
+
+  plane_sink<Ts...> const& sink_;
+};
+
+// The GPU's side of a joined_sink: a writer for each member.
+
+template <class Indices, class... Sinks>
+class joined_writer;
+
+template <std::size_t... I, class... Sinks>
+class joined_writer<std::index_sequence<I...>, Sinks...> {
+  using sink_type = joined_sink<Sinks...>;
+  using value_type = typename sink_type::form::type;
+
+  template <class Sink>
+  static constexpr bool stores = Sink::stored_bytes::size() != 0;
+
+  // The first that stores decides where packets start.
+  static constexpr std::size_t lead = min(sizeof...(I) - 1, (stores<Sinks> ? I : sizeof...(I))...);
+
+ public:
+  template <int Length>
+  using values = tuple<typename writer<Sinks>::template values<Length>...>;
+
+  static constexpr bool takes_packets = (writer<Sinks>::takes_packets && ...);
+  template <int Length>
+  static constexpr bool works_together = (writer<Sinks>::template works_together<Length> || ...);
+
+  template <std::size_t K = 0, class Call, class Enqueue>
+  static void around_kernel(Call const& call, gpu const& ex, sink_type& sink, index_t tiles,
+                            Enqueue enqueue) {
+    if constexpr (K == sizeof...(I)) {
+      enqueue();
+    } else {
+      writer<item_t<K, tuple<Sinks...>>>::around_kernel(
+          call, ex, detail::item<K>(sink.each), tiles,
+          [&] { around_kernel<K + 1>(call, ex, sink, tiles, enqueue); });
+    }
+  }
+
+  __device__ explicit joined_writer(sink_type const& sink)
+      : each_{{{writer<Sinks>(detail::item<I>(sink.each))}...}} {}
+
+  template <int Length>
+  [[nodiscard]] __device__ int head(index_t row) const {
+    return detail::item<lead>(each_).template head<Length>(row);
+  }
+
+  __device__ __forceinline__ void put(index2 at, value_type const& value) {
+    (detail::item<I>(each_).put(at, detail::item<I>(value)), ...);
+  }
+
+  template <int Length>
+  __device__ __forceinline__ void collect(values<Length>& all, int i,
+                                          value_type const& value) const {
+    (detail::item<I>(each_).template collect<Length>(detail::item<I>(all), i,
+                                                     detail::item<I>(value)),
+     ...);
+  }
+
+  __device__ auto place(index2 at) const {
+    return detail::tuple_of(detail::item<I>(each_).place(at)...);
+  }
+
+  template <class Kernel, int Length, class Place>
+  __device__ __forceinline__ void put_packet(row_threads const& self, Place const& first, int k,
+                                             int count, values<Length> const& all) {
+    (detail::item<I>(each_).template put_packet<Kernel, Length, I == lead>(
+         self, detail::item<I>(first), k, count, detail::item<I>(all)),
+     ...);
+  }
+
+  template <int Length, int Rows>
+  __device__ __forceinline__ void put_patch(index2 at, values<Length> const (&rows)[Rows]) {
+    (put_member<Length, I>(at, rows), ...);
+  }
+
+  // With a barrier before each, since two writers of one type have the same shared memory.
+  __device__ __forceinline__ void close(index_t tile) const {
+    ((stores<Sinks> ? void() : __syncthreads(), detail::item<I>(each_).close(tile)), ...);
+  }
+
+ private:
+  template <int Length, std::size_t K, int Rows>
+  __device__ __forceinline__ void put_member(index2 at, values<Length> const (&rows)[Rows]) {
+    item_t<K, values<Length>> own[Rows];
+#pragma unroll
+    for (int y = 0; y < Rows; ++y) own[y] = detail::item<K>(rows[y]);
+    detail::item<K>(each_).template put_patch<Length>(at, own);
+  }
+
+  tuple<writer<Sinks>...> each_;
+};
+
+template <class... Sinks>
+class writer<joined_sink<Sinks...>>
+    : public joined_writer<std::index_sequence_for<Sinks...>, Sinks...> {
+ public:
+  using joined_writer<std::index_sequence_for<Sinks...>, Sinks...>::joined_writer;
+};
+
+}  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,161 @@
+// Owning arrays: a buffer, and the view of it.
+#pragma once
+
+#include <furrow/core/views.hpp>
+#include <furrow/runtime/buffer.hpp>
+#include <furrow/runtime/checks.hpp>
+#include <furrow/runtime/owners.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace furrow {
+// A namespace of its own, or a user's call with an array would find all of detail's functions.
+namespace detail::arrays {
+
+// What arrays of every rank share. A const array has const elements.
+template <template <class, class> class View, class T, class Space>
+class array_base {
+ public:
+  using value_type = T;
+  using space = Space;
+
+  array_base() = default;
+  array_base(unchecked_t /*tag*/, buffer memory, View<T, Space> elements)
+      : memory_(std::move(memory)), view_(elements) {
+    static_assert(!std::is_const_v<T>, "furrow: make the array const, not its elements");
+  }
+  array_base(array_base&& other) noexcept
+      : memory_(std::move(other.memory_)), view_(std::exchange(other.view_, {})) {}
+  array_base& operator=(array_base&& other) noexcept {
+    memory_ = std::move(other.memory_);
+    view_ = std::exchange(other.view_, {});
+    return *this;
+  }
+
+  /// What kernels and lambdas capture. Valid while the array, or one moved from it, lives.
+  [[nodiscard]] View<T, Space> view() & { return view_; }
+  [[nodiscard]] View<T const, Space> view() const& { return view_; }
+  template <class Unused = void>
+  [[nodiscard]] View<T, Space> view() const&& {
+    static_assert(!std::is_same_v<Unused, Unused>,
+                  "furrow: a view of a temporary array would outlive its memory; give the array a "
+                  "name");
+    return view_;
+  }
+
+  operator View<T, Space>() & { return view_; }
+  operator View<T const, Space>() const& { return view_; }
+  operator View<T const, Space>() const&& = delete;
+
+  [[nodiscard]] T* data() { return view_.data(); }
+  [[nodiscard]] T const* data() const { return view_.data(); }
+  [[nodiscard]] index_t size() const { return view_.size(); }
+  [[nodiscard]] bool empty() const { return view_.empty(); }
+
+ private:
+  friend owners<1> arrays_behind(array_base const& array) { return {{array.memory_.block()}}; }
+
+  buffer memory_;
+  View<T, Space> view_;
+};
+
+}  // namespace detail::arrays
+
+/// Owns `size()` elements in `Space`, and has the accessors of view1d. Move-only; see make_array.
+template <class T, class Space = device>
+class array1d : public detail::arrays::array_base<view1d, T, Space> {
+ public:
+  using detail::arrays::array_base<view1d, T, Space>::array_base;
+
+  FURROW_INLINED T& operator[](detail::number auto i) { return this->view()[i]; }
+  FURROW_INLINED T const& operator[](detail::number auto i) const { return this->view()[i]; }
+
+  [[nodiscard]] T* begin() { return this->view().begin(); }
+  [[nodiscard]] T const* begin() const { return this->view().begin(); }
+  [[nodiscard]] T* end() { return this->view().end(); }
+  [[nodiscard]] T const* end() const { return this->view().end(); }
+
+  [[nodiscard]] auto sub(detail::number auto first, detail::number auto count) & {
+    return this->view().sub(first, count);
+  }
+  [[nodiscard]] auto sub(detail::number auto first, detail::number auto count) const& {
+    return this->view().sub(first, count);
+  }
+  void sub(detail::number auto first, detail::number auto count) const&& = delete;
+
+  [[nodiscard]] view2d<T, Space> reshape(shape2 shape) & { return this->view().reshape(shape); }
+  [[nodiscard]] view2d<T const, Space> reshape(shape2 shape) const& {
+    return this->view().reshape(shape);
+  }
+  void reshape(shape2 shape) const&& = delete;
+
+  [[nodiscard]] view3d<T, Space> reshape(shape3 shape) & { return this->view().reshape(shape); }
+  [[nodiscard]] view3d<T const, Space> reshape(shape3 shape) const& {
+    return this->view().reshape(shape);
+  }
+  void reshape(shape3 shape) const&& = delete;
+};
+
+/// Owns pitched rows in `Space`, and has the accessors of view2d. Move-only; see make_array.
+template <class T, class Space = device>
+class array2d : public detail::arrays::array_base<view2d, T, Space> {
+ public:
+  using detail::arrays::array_base<view2d, T, Space>::array_base;
+
+  [[nodiscard]] shape2 shape() const { return this->view().shape(); }
+  [[nodiscard]] index_t rows() const { return shape().rows; }
+  [[nodiscard]] index_t cols() const { return shape().cols; }
+  [[nodiscard]] pitch_bytes pitch() const { return this->view().pitch(); }
+
+  FURROW_INLINED T& operator[](index2 at) { return this->view()[at]; }
+  FURROW_INLINED T const& operator[](index2 at) const { return this->view()[at]; }
+  FURROW_INLINED T& operator()(detail::number auto r, detail::number auto c) {
+    return this->view()(r, c);
+  }
+  FURROW_INLINED T const& operator()(detail::number auto r, detail::number auto c) const {
+    return this->view()(r, c);
+  }
+
+  [[nodiscard]] auto row(detail::number auto index) & { return this->view().row(index); }
+  [[nodiscard]] auto row(detail::number auto index) const& { return this->view().row(index); }
+  void row(detail::number auto index) const&& = delete;
+
+  [[nodiscard]] view2d<T, Space> sub(rect part) & { return this->view().sub(part); }
+  [[nodiscard]] view2d<T const, Space> sub(rect part) const& { return this->view().sub(part); }
+  void sub(rect part) const&& = delete;
+};
+
+/// Owns pitched layers in `Space`, and has the accessors of view3d. Move-only; see make_array.
+template <class T, class Space = device>
+class array3d : public detail::arrays::array_base<view3d, T, Space> {
+ public:
+  using detail::arrays::array_base<view3d, T, Space>::array_base;
+
+  [[nodiscard]] shape3 shape() const { return this->view().shape(); }
+  [[nodiscard]] index_t layers() const { return shape().layers; }
+  [[nodiscard]] index_t rows() const { return shape().rows; }
+  [[nodiscard]] index_t cols() const { return shape().cols; }
+  [[nodiscard]] pitch_bytes pitch() const { return this->view().pitch(); }
+  [[nodiscard]] pitch_bytes layer_pitch() const { return this->view().layer_pitch(); }
+
+  FURROW_INLINED T& operator[](index3 at) { return this->view()[at]; }
+  FURROW_INLINED T const& operator[](index3 at) const { return this->view()[at]; }
+  FURROW_INLINED T& operator()(detail::number auto l, detail::number auto r,
+                               detail::number auto c) {
+    return this->view()(l, r, c);
+  }
+  FURROW_INLINED T const& operator()(detail::number auto l, detail::number auto r,
+                                     detail::number auto c) const {
+    return this->view()(l, r, c);
+  }
+
+  [[nodiscard]] auto layer(detail::number auto index) & { return this->view().layer(index); }
+  [[nodiscard]] auto layer(detail::number auto index) const& { return this->view().layer(index); }
+  void layer(detail::number auto index) const&& = delete;
+
+  [[nodiscard]] view3d<T, Space> sub(cuboid part) & { return this->view().sub(part); }
+  [[nodiscard]] view3d<T const, Space> sub(cuboid part) const& { return this->view().sub(part); }
+  void sub(cuboid part) const&& = delete;
+};
+
+}  // namespace furrow

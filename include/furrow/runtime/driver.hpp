@@ -1,0 +1,63 @@
+// Functions of the CUDA driver. They are looked up through the runtime, so users link no libcuda.
+#pragma once
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <furrow/runtime/error.hpp>
+#include <iterator>
+
+namespace furrow::detail {
+
+// Null if the driver is older than a runtime of CUDA 12. Those runtimes get the lookup that all of
+// them export, since a program may load an older one than it was built with, as under PyTorch.
+template <class Function>
+Function* driver_function(char const* name) {
+  void* found = nullptr;
+#if CUDART_VERSION >= 13000
+  dismiss(cudaGetDriverEntryPointByVersion(name, &found, 12000, cudaEnableLegacyStream));
+#else
+  dismiss(cudaGetDriverEntryPoint(name, &found, cudaEnableLegacyStream));
+#endif
+  return reinterpret_cast<Function*>(found);
+}
+
+// Differs for every context of the process, even after cudaDeviceReset. It is 0 until the thread
+// has a context, and where the driver cannot be asked.
+inline unsigned long long current_context() {
+  static auto* const id_of = driver_function<decltype(cuCtxGetId)>("cuCtxGetId");
+  unsigned long long id = 0;
+  return id_of != nullptr && id_of(nullptr, &id) == CUDA_SUCCESS ? id + 1 : 0;
+}
+
+// A thread has no context before its first call that needs one, such as this query. Unlike
+// cudaSetDevice, it leaves alone a context that the user has made.
+inline void ensure_context(char const* function) {
+  check_call(function, cudaDeviceGetStreamPriorityRange(nullptr, nullptr));
+}
+
+// The bytes from `pointer` to the end of its allocation, if that is cudaMalloc's, a pool's or
+// managed. Memory that is mapped or registered piece by piece has no end that the driver knows.
+inline index_t bytes_allocated_from(void const* pointer) {
+  static auto* const ask =
+      driver_function<decltype(cuPointerGetAttributes)>("cuPointerGetAttributes");
+  CUdeviceptr start = 0;
+  std::size_t size = 0;
+  int is_plain = 0;
+  int is_managed = 0;
+  CUmemoryPool pool = nullptr;
+  CUpointer_attribute names[] = {
+      CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+      CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+      CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE};
+  void* answers[] = {&start, &size, &is_plain, &is_managed, static_cast<void*>(&pool)};
+  auto const address = reinterpret_cast<CUdeviceptr>(pointer);
+  if (ask == nullptr || ask(std::size(names), names, answers, address) != CUDA_SUCCESS)
+    return INT64_MAX;
+  bool const is_whole = size != 0 && (is_plain != 0 || is_managed != 0 || pool != nullptr);
+  return is_whole ? static_cast<index_t>(start + size - address) : INT64_MAX;
+}
+
+}  // namespace furrow::detail

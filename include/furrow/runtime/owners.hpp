@@ -1,0 +1,100 @@
+// Which arrays an argument reads or writes. A zip, a counted or lazy view and a sampler remember
+// the arrays that they were made of, so that a call can order its stream against theirs. A plain
+// view remembers none.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <furrow/core/arithmetic.hpp>
+#include <memory>
+#include <span>
+
+namespace furrow::detail {
+
+class memory_block;
+
+// Up to Count arrays. The places that are left are null.
+template <int Count>
+struct owners {
+  memory_block* blocks[max(Count, 1)] = {};
+
+  template <int... Counts>
+  static owners of(owners<Counts> const&... lists) {
+    owners all;
+    int used = 0;
+    auto const append = [&](auto const& list) {
+      for (memory_block* block : list.blocks) {
+        if (block != nullptr && used < Count) all.blocks[used++] = block;
+      }
+    };
+    (append(lists), ...);
+    return all;
+  }
+};
+
+// The most arrays that a view type stands for.
+template <class View>
+inline constexpr int owner_count = 1;
+
+// A type that has any gives them by a hidden friend.
+template <class X>
+auto owners_of([[maybe_unused]] X const& x) {
+  if constexpr (requires { arrays_behind(x); }) {
+    return arrays_behind(x);
+  } else {
+    return owners<0>{};
+  }
+}
+
+// Finds the samplers that a user's function holds by value.
+//
+// C++ cannot list a lambda's captures, but they lie within its bytes. So every sampler starts with
+// a mark that no other data has, and a search of those bytes finds it. The function's alignment and
+// size rule out most functions at compile time.
+
+struct byte_block;
+
+struct alignas(16) sampler_mark {
+  // What can be asked of the sampler that starts with a mark.
+  struct questions {
+    bool (*reads)(sampler_mark const& mark, byte_block const& bytes);
+    std::span<memory_block* const> (*arrays)(sampler_mark const& mark);
+  };
+
+  static constexpr std::uint64_t pattern = 0xF0'77'0A'D1'5A'3B'1E'C9;
+
+  questions const* ask;
+  std::uint64_t proof = pattern ^ address_of(ask);
+};
+
+// No sampler is smaller, and no kernel takes a function that is larger.
+inline constexpr std::size_t least_sampler_bytes = 160;
+inline constexpr std::size_t most_function_bytes = 32 << 10;
+
+// Calls visit(mark) for each sampler within `object`.
+template <class X, class Visit>
+void for_each_held_sampler([[maybe_unused]] X const& object, [[maybe_unused]] Visit visit) {
+  if constexpr (std::is_class_v<X>) {
+    if constexpr (alignof(X) >= alignof(sampler_mark) && sizeof(X) >= least_sampler_bytes &&
+                  sizeof(X) <= most_function_bytes) {
+      unsigned char const* const bytes = detail::as_bytes(std::addressof(object));
+      for (std::size_t at = 0; at + least_sampler_bytes <= sizeof(X); at += alignof(sampler_mark)) {
+        std::uint64_t words[2];
+        std::memcpy(words, bytes + at, sizeof words);
+        if ((words[0] ^ words[1]) == sampler_mark::pattern) {
+          visit(*reinterpret_cast<sampler_mark const*>(bytes + at));
+        }
+      }
+    }
+  }
+}
+
+template <class F>
+bool holds_sampler(F const& f) {
+  bool found = false;
+  detail::for_each_held_sampler(f, [&](sampler_mark const& /*mark*/) { found = true; });
+  return found;
+}
+
+}  // namespace furrow::detail
