@@ -6,6 +6,6 @@
 #include <furrow/algorithm/stencil.hpp>
 #include <furrow/array.cuh>
 #include <furrow/core/border.hpp>
+#include <furrow/core/window.hpp>
 #include <furrow/expr/pattern.hpp>
 #include <furrow/expr/sampler.hpp>
-#include <furrow/expr/window.hpp>

@@ -27,19 +27,9 @@ struct no_band_input {
   }
 };
 
-[[noreturn]] inline void refuse_reach(char const* function, index_t needed, index_t halo) {
-  if (needed <= halo) {
-    refuse(function, "the stencil reaches beyond the band's halo from this region; compute fewer ",
-           "rows, or raise band_options::halo");
-  }
-  refuse(function, "the stencil reaches ", needed, " rows, but the band's halo is ", halo,
-         "; raise band_options::halo");
-}
-
-// The rows that a band holds are true.
+// Every row that a band holds is valid.
 inline row_limit limit_of(band_rows const& rows, band_layout const& layout, border mode) {
-  return row_limit{.reach = layout.halo,
-                   .refuse = refuse_reach,
+  return row_limit{.halo = layout.halo,
                    .at_top = rows.first_held == 0,
                    .at_bottom = rows.first_held + rows.held == layout.rows,
                    .wraps = layout.wraps}

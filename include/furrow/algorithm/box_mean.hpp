@@ -90,24 +90,26 @@ void require_cheap_surplus(char const* function, shape2 box, Shape region, shape
          ", and would take long on so many pixels; give it sides of at most twice the image's");
 }
 
-template <class Call, class Ex, int Rank, class T, class Out>
-void mean_of_boxes(filter_arguments<Call, Ex, Rank, T, Out> const& args, shape2 box) {
+template <class Job>
+void mean_of_boxes(Job const& job, shape2 box) {
+  using pixel = typename Job::pixel;
+  using result = typename Job::result;
   if (min(box.rows, box.cols) < 1 || max(box.rows, box.cols) > max_box_side) {
-    refuse(args.call.name, "'box' is ", box, ", but each side must lie in 1..", max_box_side);
+    refuse(job.call.name, "'box' is ", box, ", but each side must lie in 1..", max_box_side);
   }
-  using real = weight_t<T, Out>;
-  constexpr bool is_exact = std::is_integral_v<channel_t<T>> && sizeof(channel_t<T>) <= 4;
+  using real = weight_t<pixel, result>;
+  constexpr bool is_exact = std::is_integral_v<channel_t<pixel>> && sizeof(channel_t<pixel>) <= 4;
   using sum = std::conditional_t<is_exact, std::int64_t, real>;
-  using line_sum = std::conditional_t<is_exact && fits_float<T>, std::int32_t, sum>;
-  require_cheap_surplus(args.call.name, box, size_of_part(args.image.region),
-                        face(args.image.shape()));
+  using line_sum = std::conditional_t<is_exact && fits_float<pixel>, std::int32_t, sum>;
+  require_cheap_surplus(job.call.name, box, size_of_part(job.image.region),
+                        face(job.image.shape()));
   auto const area = static_cast<std::int32_t>(box.rows * box.cols);
   auto const join = [&](auto const& down, real scale) {
-    detail::join_boxes<channels<line_sum, channel_count<T>>>(
-        args, anchored(box), down,
+    detail::join_boxes<channels<line_sum, channel_count<pixel>>>(
+        job, anchored(box), down,
         box_quotient<sum, real>{{}, area, static_cast<real>(area) * scale});
   };
-  if constexpr (exponent_of<channel_t<T>> + 2 * ceil_log2(max_box_side) > exponent_of<real>) {
+  if constexpr (exponent_of<channel_t<pixel>> + 2 * ceil_log2(max_box_side) > exponent_of<real>) {
     real const scale = std::ldexp(real{1}, -ceil_log2(area));
     join(scaled_box_sum<line_sum>{{}, scale}, scale);
   } else {
@@ -126,7 +128,8 @@ inline namespace FURROW_MODE {
 template <executor Ex, class Src, class Out>
 void box_mean(Ex ex, Src const& src, Out&& out, shape2 box) {
   detail::call_scope<detail::box_mean_call> const call("box_mean", ex, src, out);
-  detail::mean_of_boxes(detail::check_filter(call, ex, src, std::forward<Out>(out)), box);
+  detail::run_filter(call, ex, src, std::forward<Out>(out),
+                     [&](auto const& job) { detail::mean_of_boxes(job, box); });
 }
 
 }  // namespace FURROW_MODE

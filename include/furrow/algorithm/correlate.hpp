@@ -39,17 +39,19 @@ struct square_weights {
   }
 };
 
-template <class Call, class Ex, int Rank, class T, class Out, class Weights>
-void correlate_with(filter_arguments<Call, Ex, Rank, T, Out> const& args, Weights const& weights) {
-  using real = weight_t<T, Out>;
+template <class Job, class Weights>
+void correlate_with(Job const& job, Weights const& weights) {
+  using pixel = typename Job::pixel;
+  using result = typename Job::result;
+  using real = weight_t<pixel, result>;
   if (weights.empty()) {
-    refuse(args.call.name, "'weights' is ", weights.shape(), ", but cannot be empty");
+    refuse(job.call.name, "'weights' is ", weights.shape(), ", but cannot be empty");
   }
 
   rect const given = anchored(weights.shape());
-  if (!args.has_work(given)) return;
-  folded_axis const rows(given.row, given.rows, args.image.shape().rows, args.image.mode.rows);
-  folded_axis const cols(given.col, given.cols, args.image.shape().cols, args.image.mode.cols);
+  if (!job.has_work(given)) return;
+  folded_axis const rows(given.row, given.rows, job.image.shape().rows, job.image.mode.rows);
+  folded_axis const cols(given.col, given.cols, job.image.shape().cols, job.image.mode.cols);
   shape2 const size{rows.length(), cols.length()};
   rect const bounds = anchored(size);
   std::vector<double> sums(static_cast<std::size_t>(count_of(size)));
@@ -63,18 +65,18 @@ void correlate_with(filter_arguments<Call, Ex, Rank, T, Out> const& args, Weight
   std::vector<real> const by_column(sums.begin(), sums.end());
 
   auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
-    detail::with_zero_test<minds_zeros<T>>(detail::has_zeros(by_column), [&](auto skips) {
-      square_weights<channel_t<T>, channel_t<Out>, R, decltype(skips)::value> f{};
+    detail::with_zero_test<minds_zeros<pixel>>(detail::has_zeros(by_column), [&](auto skips) {
+      square_weights<channel_t<pixel>, channel_t<result>, R, decltype(skips)::value> f{};
       std::copy(by_column.begin(), by_column.end(), f.by_column);
-      args.template run_unrolled<R>(f);
+      job.template run_unrolled<R>(f);
     });
   };
   if (detail::with_fixed_radius<tuning::max_unrolled_radius>(square_radius(bounds), unrolled))
     return;
   if (bounds.rows == 1) {
-    detail::run_weighted_sum<weights_shape::one_row>(args, size, by_column);
+    detail::run_weighted_sum<weights_shape::one_row>(job, size, by_column);
   } else {
-    detail::run_weighted_sum<weights_shape::any>(args, size, by_column);
+    detail::run_weighted_sum<weights_shape::any>(job, size, by_column);
   }
 }
 
@@ -97,8 +99,21 @@ void correlate(Ex ex, Src const& src, Out&& out, Weights const& weights) {
   static_assert(std::is_same_v<typename weights_view::space, host>,
                 "furrow::correlate: 'weights' must be in host memory, on either executor");
   detail::call_scope<detail::correlate_call> const call("correlate", ex, src, out);
-  detail::correlate_with(detail::check_filter(call, ex, src, std::forward<Out>(out)),
-                         detail::view_of(weights));
+  detail::run_filter(call, ex, src, std::forward<Out>(out), [&](auto const& job) {
+    detail::correlate_with(job, detail::view_of(weights));
+  });
+}
+
+/// `correlate` with the product of two lists, or of three for a volume. Nothing is rounded between
+/// the directions.
+///
+/// Long lists take two passes and a scratch image of sums. `deep` takes one more of each.
+template <executor Ex, class Src, class Out>
+void correlate(Ex ex, Src const& src, Out&& out, separable const& weights) {
+  detail::call_scope<detail::correlate_call> const call("correlate", ex, src, out);
+  detail::run_filter(call, ex, src, std::forward<Out>(out), [&](auto const& job) {
+    detail::correlate_along_axes<true>(job, weights, "'deep'");
+  });
 }
 
 }  // namespace FURROW_MODE
@@ -114,8 +129,6 @@ struct sigmas {
 
 namespace detail::inline FURROW_MODE {
 
-FURROW_DEFINE_CALL(gaussian);
-
 template <class Out>
 struct saturated_pixel {
   template <class T>
@@ -125,13 +138,14 @@ struct saturated_pixel {
 };
 
 // A sum of one pixel would lose the sign of a zero, and the low bits of a 64-bit integer.
-template <class Call, class Ex, int Rank, class T, class Out>
-void copy_region(filter_arguments<Call, Ex, Rank, T, Out> const& args) {
-  if (count_of(size_of_part(args.image.region)) == 0) return;
-  auto const pixels = detail::source_of_part(args.image.pixels, args.image.region);
-  saturated_pixel<Out> const f;
-  detail::run_map(args.call, args.ex, detail::projected<Ex>(args.call.name, pixels, f),
-                  detail::sink_into(detail::tuple_of(args.out)));
+template <class Job>
+void copy_region(Job const& job) {
+  using result = typename Job::result;
+  if (count_of(size_of_part(job.image.region)) == 0) return;
+  auto const pixels = detail::source_of_part(job.image.pixels, job.image.region);
+  saturated_pixel<result> const f;
+  detail::run_map(job.call, job.ex, detail::projected<decltype(job.ex)>(job.call.name, pixels, f),
+                  job.sink);
 }
 
 inline std::vector<double> gaussian_weights(char const* name, double sigma) {
@@ -162,25 +176,27 @@ void gaussian(Ex ex, Src const& src, Out&& out, double sigma) {
       detail::rank<typename detail::sampler_type<Src>::source> != 3,
       "furrow::gaussian: one sigma does not say whether a 3D 'src' is a volume or a batch; "
       "write fw::sigmas{.layer = s, .row = s, .col = s}, or leave .layer out for a batch");
-  detail::call_scope<detail::gaussian_call> const call("gaussian", ex, src, out);
+  detail::call_scope<detail::correlate_call> const call("gaussian", ex, src, out);
   auto const weights = detail::gaussian_weights("sigma", sigma);
-  auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
-  if (weights.size() == 1) return detail::copy_region(args);
-  detail::correlate_separably<false>(args, separable(weights, weights));
+  detail::run_filter(call, ex, src, std::forward<Out>(out), [&](auto const& job) {
+    if (weights.size() == 1) return detail::copy_region(job);
+    detail::correlate_separably<false>(job, separable(weights, weights));
+  });
 }
 
 /// The same with a sigma for each axis. Only a 3D `src` may have one for its layers.
 template <executor Ex, class Src, class Out>
 void gaussian(Ex ex, Src const& src, Out&& out, sigmas const& sigma) {
-  detail::call_scope<detail::gaussian_call> const call("gaussian", ex, src, out);
+  detail::call_scope<detail::correlate_call> const call("gaussian", ex, src, out);
   auto const deep = detail::gaussian_weights("sigmas::layer", sigma.layer);
   auto const down = detail::gaussian_weights("sigmas::row", sigma.row);
   auto const across = detail::gaussian_weights("sigmas::col", sigma.col);
-  auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
-  if (deep.size() + down.size() + across.size() == 3) return detail::copy_region(args);
-  detail::correlate_along_axes<false>(
-      args, deep.size() == 1 ? separable(down, across) : separable(deep, down, across),
-      "'sigmas::layer'");
+  detail::run_filter(call, ex, src, std::forward<Out>(out), [&](auto const& job) {
+    if (deep.size() + down.size() + across.size() == 3) return detail::copy_region(job);
+    detail::correlate_along_axes<false>(
+        job, deep.size() == 1 ? separable(down, across) : separable(deep, down, across),
+        "'sigmas::layer'");
+  });
 }
 
 }  // namespace FURROW_MODE

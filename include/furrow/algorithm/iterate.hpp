@@ -21,7 +21,7 @@ template <class Image>
 void require_steps_within(char const* function, Image const& image, rect bounds, index_t steps) {
   row_limit limit = image.limit;
   if (!limit.applies() || bounds.rows == 1 || steps == 0) return;
-  for (index_t step = 1; step < steps && limit.spent <= limit.reach; ++step) {
+  for (index_t step = 1; step < steps && limit.spent <= limit.halo; ++step) {
     limit = limit.after(function, bounds, image.shape().rows, image.mode.rows);
   }
   limit.require(function, image.region, bounds);
@@ -120,7 +120,7 @@ template <int LayerR, int RowR = LayerR, int ColR = RowR, executor Ex, class Src
           detail::number Steps, class F>
 void iterate3(Ex ex, Src const& src, Out&& out, Steps steps, F f) {
   detail::require_takes_windows3<Src, F, LayerR, RowR, ColR>(detail::pixel_types<Src>{});
-  detail::queue_steps<detail::volume_reach<LayerR, RowR, ColR>>(
+  detail::queue_steps<detail::fixed_reach<LayerR, RowR, ColR>>(
       "iterate3", ex, src, std::forward<Out>(out), detail::to_index(steps), {}, f);
 }
 
@@ -129,7 +129,7 @@ template <int LayerR, int RowR = LayerR, int ColR = RowR, executor Ex, class Src
           detail::number Steps, class F>
 void iterate3(Ex ex, Src const& src, Out&& out, Steps steps, outside rest, F f) {
   detail::require_takes_windows3<Src, F, LayerR, RowR, ColR>(detail::pixel_types<Src>{});
-  detail::queue_steps<detail::volume_reach<LayerR, RowR, ColR>>(
+  detail::queue_steps<detail::fixed_reach<LayerR, RowR, ColR>>(
       "iterate3", ex, src, std::forward<Out>(out), detail::to_index(steps), rest, f);
 }
 

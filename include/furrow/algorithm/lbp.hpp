@@ -197,26 +197,29 @@ void require_lbp_options(lbp_options const& options, index_t most_points) {
   }
 }
 
-template <lbp_method Method, class Call, class Ex, int Rank, class T, class Out>
-void lbp_by_window(filter_arguments<Call, Ex, Rank, T, Out> const& args) {
-  using function = lbp_of_window<channel_t<T>, channel_t<Out>, Method>;
+template <lbp_method Method, class Job>
+void lbp_by_window(Job const& job) {
+  using pixel = typename Job::pixel;
+  using result = typename Job::result;
+  using function = lbp_of_window<channel_t<pixel>, channel_t<result>, Method>;
   lbp_coordinate const at(std::sqrt(0.5));
-  args.template run_unrolled<1>(function{{},
-                                         function::weight(at.share[0] * at.share[1]),
-                                         function::weight(at.share[1] * at.share[1])});
+  job.template run_unrolled<1>(function{{},
+                                        function::weight(at.share[0] * at.share[1]),
+                                        function::weight(at.share[1] * at.share[1])});
 }
 
-template <class Call, class Ex, int Rank, class T, class Out>
-void local_binary_patterns(filter_arguments<Call, Ex, Rank, T, Out> const& args,
-                           lbp_options const& options) {
-  using function = lbp_of_samples<T, Out>;
-  detail::require_lbp_options<Out>(options, function::most_points);
+template <class Job>
+void local_binary_patterns(Job const& job, lbp_options const& options) {
+  using pixel = typename Job::pixel;
+  using result = typename Job::result;
+  using function = lbp_of_samples<pixel, result>;
+  detail::require_lbp_options<result>(options, function::most_points);
   if (options.points == 8 && options.radius == 1) {
     using enum lbp_method;
-    if (options.method == basic) return detail::lbp_by_window<basic>(args);
-    if (options.method == uniform) return detail::lbp_by_window<uniform>(args);
-    if (options.method == uniform_oriented) return detail::lbp_by_window<uniform_oriented>(args);
-    return detail::lbp_by_window<rotation_invariant>(args);
+    if (options.method == basic) return detail::lbp_by_window<basic>(job);
+    if (options.method == uniform) return detail::lbp_by_window<uniform>(job);
+    if (options.method == uniform_oriented) return detail::lbp_by_window<uniform_oriented>(job);
+    return detail::lbp_by_window<rotation_invariant>(job);
   }
 
   function f{{}, static_cast<int>(options.points), options.method, {}, {}};
@@ -233,7 +236,7 @@ void local_binary_patterns(filter_arguments<Call, Ex, Rank, T, Out> const& args,
     }
     f.ends[j] = static_cast<std::int16_t>(taps.size());
   }
-  args.run(pattern_reach<size_of<T>>(pattern{taps}), f);
+  job.run(pattern_reach<size_of<pixel>>(pattern{taps}), f);
 }
 
 }  // namespace detail::inline FURROW_MODE
@@ -247,8 +250,8 @@ inline namespace FURROW_MODE {
 template <executor Ex, class Src, class Out>
 void lbp(Ex ex, Src const& src, Out&& out, lbp_options const& options = {}) {
   detail::call_scope<detail::lbp_call> const call("lbp", ex, src, out);
-  detail::local_binary_patterns(detail::check_filter(call, ex, src, std::forward<Out>(out)),
-                                options);
+  detail::run_filter(call, ex, src, std::forward<Out>(out),
+                     [&](auto const& job) { detail::local_binary_patterns(job, options); });
 }
 
 }  // namespace FURROW_MODE

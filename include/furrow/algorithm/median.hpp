@@ -85,15 +85,15 @@ template <int R, executor Ex, class Src, class Out>
 void median(Ex ex, Src const& src, Out&& out) {
   static_assert(R >= 0, "furrow::median: the radius cannot be negative");
   detail::call_scope<detail::median_call> const call("median", ex, src, out);
-  auto const args = detail::check_filter(call, ex, src, std::forward<Out>(out));
-  using function =
-      detail::median_of_square<detail::channel_t<detail::pixel_of<Src>>,
-                               detail::channel_t<typename decltype(args)::out_type>, R>;
-  if constexpr (function::by_network) {
-    args.template run_unrolled<R>(function{});
-  } else {
-    args.run_by_channel({-R, -R, function::side, function::side}, function{});
-  }
+  detail::run_filter(call, ex, src, std::forward<Out>(out), []<class Job>(Job const& job) {
+    using function = detail::median_of_square<detail::channel_t<typename Job::pixel>,
+                                              detail::channel_t<typename Job::result>, R>;
+    if constexpr (function::by_network) {
+      job.template run_unrolled<R>(function{});
+    } else {
+      job.run_by_channel({-R, -R, function::side, function::side}, function{});
+    }
+  });
 }
 
 }  // namespace FURROW_MODE

@@ -107,47 +107,49 @@ struct least_key {
   }
 };
 
-// Each chord slides along its row.
-template <class T, class Out>
-void least_by_chords(public_call const& /*call*/, cpu /*ex*/, filter_batch<T, Out> const& batch,
-                     chords const& shape, extreme_end end) {
-  using operation = least_key<channel_t<T>>;
+// On the CPU, each chord slides along its row.
+template <class Job>
+  requires(!Job::on_gpu)
+void least_by_chords(Job const& job, chords const& shape, extreme_end end) {
+  using channel = channel_t<typename Job::pixel>;
+  using result = typename Job::result;
+  using operation = least_key<channel>;
   using word = typename operation::word;
-  constexpr int count = channel_count<T>;
-  operation const op{extreme_key<channel_t<T>>(end)};
-  detail::for_each_line(batch, batch.shape().rows, [&](auto const& image, auto out, index_t row) {
-    rect const region = image.region;
-    std::vector<word> held(static_cast<std::size_t>(batch.width()), operation::identity);
-    word* const least = held.data();
-    for (chord const& each : shape) {
-      index2 const first{region.row + row + each.row, region.col + each.col};
-      for (int c = 0; c < count; ++c) {
-        detail::slide<operation>(
-            region.cols, each.cols,
-            [&](index_t i) {
-              return op.of(detail::channel_of(image(first.row, first.col + i), c));
-            },
-            [&](index_t i, word key) { least[i * count + c] = min(least[i * count + c], key); });
-      }
-    }
-    for (index_t i = 0; i < batch.width(); ++i) {
-      detail::channels_in(out, row)[i] = op.template result<channel_t<Out>>(least[i]);
-    }
-  });
+  operation const op{extreme_key<channel>(end)};
+  auto const batch = job.batch();
+  detail::take_channel_runs<result>(
+      job.sink, batch.size(), [&](index3 at, index_t count, int c, auto put) {
+        auto const image = batch.layer(at.layer);
+        std::vector<word> keys(static_cast<std::size_t>(count), operation::identity);
+        word* const least = keys.data();
+        for (chord const& each : shape) {
+          index2 const first{image.region.row + at.row + each.row,
+                             image.region.col + at.col + each.col};
+          detail::slide<operation>(
+              count, each.cols,
+              [&](index_t i) {
+                return op.of(detail::channel_of(image(first.row, first.col + i), c));
+              },
+              [&](index_t i, word key) { least[i] = min(least[i], key); });
+        }
+        for (index_t i = 0; i < count; ++i) put(i, op.template result<channel_t<result>>(least[i]));
+      });
 }
 
-template <extreme_end End, class Call, class Ex, int Rank, class T, class Out>
-void extreme_under(filter_arguments<Call, Ex, Rank, T, Out> const& args, chords const& given) {
-  if (!args.has_work(bounds_of(given))) return;
-  chords const shape = folded(given, face(args.image.shape()), args.image.mode);
+template <extreme_end End, class Job>
+void extreme_under(Job const& job, chords const& given) {
+  using pixel = typename Job::pixel;
+  using result = typename Job::result;
+  if (!job.has_work(bounds_of(given))) return;
+  chords const shape = folded(given, face(job.image.shape()), job.image.mode);
   rect const bounds = bounds_of(shape);
   bool const is_box =
       std::ssize(shape) == bounds.rows &&
       std::ranges::all_of(shape, [&](chord const& each) { return each.cols == bounds.cols; });
 
   auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
-    args.template run_unrolled<R>(
-        extreme_of_square<End == extreme_end::greatest, channel_t<T>, channel_t<Out>, R>{});
+    job.template run_unrolled<R>(
+        extreme_of_square<End == extreme_end::greatest, channel_t<pixel>, channel_t<result>, R>{});
   };
   if (is_box &&
       detail::with_fixed_radius<tuning::max_unrolled_radius>(square_radius(bounds), unrolled)) {
@@ -155,10 +157,10 @@ void extreme_under(filter_arguments<Call, Ex, Rank, T, Out> const& args, chords 
   }
   if (is_box &&
       (bounds.rows >= tuning::least_sliding_rows || bounds.cols > tuning::max_chord_cols)) {
-    least_key<channel_t<T>> const op{extreme_key<channel_t<T>>(End)};
-    return detail::join_boxes<T>(args, bounds, op, op);
+    least_key<channel_t<pixel>> const op{extreme_key<channel_t<pixel>>(End)};
+    return detail::join_boxes<pixel>(job, bounds, op, op);
   }
-  detail::least_by_chords(args.call, args.ex, args.batch(), shape, End);
+  detail::least_by_chords(job, shape, End);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE
@@ -168,67 +170,47 @@ void extreme_under(filter_arguments<Call, Ex, Rank, T, Out> const& args, chords 
 namespace furrow {
 namespace detail::inline FURROW_MODE {
 
-FURROW_DEFINE_CALL(erode);
-FURROW_DEFINE_CALL(dilate);
+// One name for all four functions, so that the kernels which they share are compiled once.
+FURROW_DEFINE_CALL(morphology);
 
 // Offsets in braces make a pattern.
 template <class Shape>
 concept morphology_shape = std::same_as<Shape, footprint> || std::convertible_to<Shape, pattern>;
 
-template <class Shape>
-chords require_chords(char const* function, Shape const& shape) {
-  chords all = detail::chords_of(shape);
-  if (all.empty()) refuse(function, "'shape' is empty, so there is no pixel to choose");
-  return all;
-}
-
-// The part of an axis that a second filter reads of the first one's result. Its border applies only
-// at the image's own edges, and may there reach any of it.
-inline void widen_to_reach(index_t& first, index_t& count, index_t offset, index_t reach,
-                           index_t size) {
-  index_t const low = first + min<index_t>(offset, 0);
-  index_t const high = first + count + max<index_t>(offset + reach - 1, 0);
-  bool const inside = low >= 0 && high <= size;
-  first = inside ? low : 0;
-  count = inside ? high - low : size;
-}
-
-// The same arguments for the kernels of `erode` or `dilate`, which then compile once for all four.
-template <extreme_end End, class Call, class Ex, int Rank, class T, class Out>
-void extreme_as_step(filter_arguments<Call, Ex, Rank, T, Out> const& args, chords const& shape) {
-  using call = std::conditional_t<End == extreme_end::least, erode_call, dilate_call>;
-  detail::extreme_under<End>(
-      filter_arguments<call, Ex, Rank, T, Out>{{args.call}, args.ex, args.image, args.out},
-      End == extreme_end::least ? shape : mirrored(shape));
-}
-
 // An erosion by `shape` and a dilation by its mirror image, in either order, each under the border.
-template <extreme_end First, extreme_end Second, class Ex, int Rank, class T, class Out>
-void in_turn(filter_arguments<public_call, Ex, Rank, T, Out> const& args, chords const& shape) {
-  rect const eroding = bounds_of(shape);
-  rect const dilating = bounds_of(mirrored(shape));
-  rect const bounds = Second == extreme_end::least ? eroding : dilating;
-  auto const& image = args.image;
-  image.limit
-      .after(args.call.name, First == extreme_end::least ? eroding : dilating, image.shape().rows,
-             image.mode.rows)
-      .require(args.call.name, image.region, bounds);
+template <extreme_end First, extreme_end Second, class Job>
+void extremes_in_turn(Job const& job, chords const& shape) {
+  chords const first = First == extreme_end::least ? shape : mirrored(shape);
+  chords const second = mirrored(first);
+  rect const offsets = bounds_of(second);
+  auto const& image = job.image;
+  image.limit.after(job.call.name, bounds_of(first), image.shape().rows, image.mode.rows)
+      .require(job.call.name, image.region, offsets);
   if (count_of(size_of_part(image.region)) == 0) return;
 
-  part_t<Rank> reached = image.region;
-  widen_to_reach(reached.row, reached.rows, bounds.row, bounds.rows, image.shape().rows);
-  widen_to_reach(reached.col, reached.cols, bounds.col, bounds.cols, image.shape().cols);
-  scratch_arena<Ex> scratch(args.call.name, args.ex);
-  auto const first = args.template into_scratch<T>(reached, scratch);
-  detail::extreme_as_step<First>(first, shape);
+  auto const part = with_spans(
+      image.region, needed(row_span(image.region), row_span(offsets), image.shape().rows),
+      needed(col_span(image.region), col_span(offsets), image.shape().cols));
+  scratch_arena<decltype(job.ex)> scratch(job.call.name, job.ex);
+  auto const run_first = [&](auto const& stage) { detail::extreme_under<First>(stage, first); };
+  detail::extreme_under<Second>(
+      job.after_stage(part, image.mode, image.outside, scratch, run_first), second);
+}
 
-  auto middle = first.written(image.mode, image.outside);
-  middle.region.row = image.region.row - reached.row;
-  middle.region.col = image.region.col - reached.col;
-  middle.region.rows = image.region.rows;
-  middle.region.cols = image.region.cols;
-  detail::extreme_as_step<Second>(
-      filter_arguments<public_call, Ex, Rank, T, Out>{args.call, args.ex, middle, args.out}, shape);
+// One step, or two in turn.
+template <extreme_end... Ends, class Ex, class Src, class Out, class Shape>
+void run_morphology(char const* function, Ex const& ex, Src const& src, Out&& out,
+                    Shape const& shape) {
+  call_scope<morphology_call> const call(function, ex, src, out);
+  chords const offsets = detail::chords_of(shape);
+  if (offsets.empty()) refuse(function, "'shape' is empty, so there is no pixel to choose");
+  detail::run_filter(call, ex, src, std::forward<Out>(out), [&](auto const& job) {
+    if constexpr (sizeof...(Ends) == 1) {
+      detail::extreme_under<Ends...>(job, offsets);
+    } else {
+      detail::extremes_in_turn<Ends...>(job, offsets);
+    }
+  });
 }
 
 }  // namespace detail::inline FURROW_MODE
@@ -241,38 +223,30 @@ inline namespace FURROW_MODE {
 /// other shape costs in proportion to its rows, or beyond a width of 130 or so, to its area.
 template <executor Ex, class Src, class Out, detail::morphology_shape Shape = pattern>
 void erode(Ex ex, Src const& src, Out&& out, Shape const& shape) {
-  detail::call_scope<detail::erode_call> const call("erode", ex, src, out);
-  auto const offsets = detail::require_chords(call.name, shape);
-  detail::extreme_under<detail::extreme_end::least>(
-      detail::check_filter(call, ex, src, std::forward<Out>(out)), offsets);
+  detail::run_morphology<detail::extreme_end::least>("erode", ex, src, std::forward<Out>(out),
+                                                     shape);
 }
 
 /// The same for the greatest. The shape is not mirrored.
 template <executor Ex, class Src, class Out, detail::morphology_shape Shape = pattern>
 void dilate(Ex ex, Src const& src, Out&& out, Shape const& shape) {
-  detail::call_scope<detail::dilate_call> const call("dilate", ex, src, out);
-  auto const offsets = detail::require_chords(call.name, shape);
-  detail::extreme_under<detail::extreme_end::greatest>(
-      detail::check_filter(call, ex, src, std::forward<Out>(out)), offsets);
+  detail::run_morphology<detail::extreme_end::greatest>("dilate", ex, src, std::forward<Out>(out),
+                                                        shape);
 }
 
 /// Removes what is brighter than its surroundings and too small to hold `shape`: `erode`, and then
 /// `dilate` by the mirrored shape, each under the border. Takes a scratch image.
 template <executor Ex, class Src, class Out, detail::morphology_shape Shape = pattern>
 void opening(Ex ex, Src const& src, Out&& out, Shape const& shape) {
-  detail::call_scope<> const call("opening", ex, src, out);
-  auto const offsets = detail::require_chords(call.name, shape);
-  detail::in_turn<detail::extreme_end::least, detail::extreme_end::greatest>(
-      detail::check_filter(call, ex, src, std::forward<Out>(out)), offsets);
+  detail::run_morphology<detail::extreme_end::least, detail::extreme_end::greatest>(
+      "opening", ex, src, std::forward<Out>(out), shape);
 }
 
 /// The same for what is darker: the same two steps in the other order.
 template <executor Ex, class Src, class Out, detail::morphology_shape Shape = pattern>
 void closing(Ex ex, Src const& src, Out&& out, Shape const& shape) {
-  detail::call_scope<> const call("closing", ex, src, out);
-  auto const offsets = detail::require_chords(call.name, shape);
-  detail::in_turn<detail::extreme_end::greatest, detail::extreme_end::least>(
-      detail::check_filter(call, ex, src, std::forward<Out>(out)), offsets);
+  detail::run_morphology<detail::extreme_end::greatest, detail::extreme_end::least>(
+      "closing", ex, src, std::forward<Out>(out), shape);
 }
 
 }  // namespace FURROW_MODE

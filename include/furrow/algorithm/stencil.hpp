@@ -48,8 +48,8 @@ void stencil3(Ex ex, Src const& src, Out&& out, F f) {
   auto const from = detail::sampler_of(src);
   auto const to = detail::stencil_output<Ex, true>(call.name, from, std::forward<Out>(out));
   detail::require_unsampled(call.name, f, "out", to);
-  detail::apply_stencil(call, ex, detail::image_of(from),
-                        detail::volume_reach<LayerR, RowR, ColR>{}, f, detail::sink_of(to));
+  detail::apply_stencil(call, ex, detail::image_of(from), detail::fixed_reach<LayerR, RowR, ColR>{},
+                        f, detail::sink_of(to));
 }
 
 }  // namespace furrow::inline FURROW_MODE
@@ -68,7 +68,7 @@ auto lazy_stencil_of(sampler<Pixels, Space> const& src, Reach const& reach, F co
   image.limit.require("lazy::stencil", image.region, reach.bounds());
   using leaf = lazy_stencil<T, sampled_source_t<Pixels>, Reach, F>;
   auto made = detail::lazy_view_of<Space, rank<typename leaf::source_type>>(
-      extent_of(src.shape()), detail::tuple_of(leaf{image, reach, f}), leaf_member<T>{});
+      extent_of(src.shape()), detail::tuple_of(leaf{{image, reach, f}}), leaf_member<T>{});
   made.arrays = detail::owners_of(src);
   return made;
 }
@@ -98,7 +98,7 @@ template <class T, int LayerR, int RowR = LayerR, int ColR = RowR, class Src, cl
 [[nodiscard]] auto stencil3(Src const& src, F f) {
   detail::require_takes_windows3<Src, F, LayerR, RowR, ColR>(detail::pixel_types<Src>{});
   return detail::lazy_stencil_of<T>(detail::sampler_of(src),
-                                    detail::volume_reach<LayerR, RowR, ColR>{}, f);
+                                    detail::fixed_reach<LayerR, RowR, ColR>{}, f);
 }
 
 template <int... Radii, class... Args>

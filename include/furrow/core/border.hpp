@@ -1,11 +1,12 @@
+// How an image continues past its edges, and the one mapping of an axis that says so in code.
 #pragma once
 
-#include <cstdint>
+#include <furrow/core/checks.hpp>
 
 namespace furrow {
 namespace detail {
 
-// Leads an aggregate whose members may be given only by name.
+// As the first member of an aggregate, it allows only designated initializers for the others.
 struct by_name_only {
   by_name_only() = default;
 
@@ -43,4 +44,108 @@ enum class outside : std::uint8_t {
   stepped,  ///< The steps cover the whole image, as they do ghost cells.
 };
 
+namespace detail {
+
+// What a position maps to where border::constant supplies the value.
+inline constexpr index_t no_pixel = -1;
+
+// The distance after which wrap, symmetric or mirror repeats, along an axis of two pixels or more.
+FURROW_HOST_DEVICE constexpr index_t border_period(index_t size, border mode) {
+  if (mode == border::wrap) return size;
+  return mode == border::symmetric ? 2 * size : 2 * size - 2;
+}
+
+// The index in [0, size) whose pixel appears at `i`, or no_pixel. This defines the borders: all
+// that follows is this function, arranged to suit a kernel.
+FURROW_ACCESSOR constexpr index_t map_border(index_t i, index_t size, border mode) {
+  if (mode == border::constant) return within(i, size) ? i : no_pixel;
+  if (mode == border::clamp || size <= 1) return min(max<index_t>(i, 0), size - 1);
+  index_t const period = border_period(size, mode);
+  index_t phase = i < -period || i >= period ? i % period : i;
+  if (phase < 0) phase += period;
+  if (phase < size) return phase;
+  return mode == border::symmetric ? period - 1 - phase : period - phase;
+}
+
+FURROW_OUTLINED FURROW_HOST_DEVICE inline index_t map_outside(index_t i, index_t size,
+                                                              border mode) {
+  return map_border(i, size, mode);
+}
+
+// map_border for an index that is usually inside. The rest is a call, because a 64-bit remainder
+// takes many instructions.
+FURROW_HOST_DEVICE inline index_t map_index(index_t i, index_t size, border mode) {
+  return within(i, size) ? i : map_outside(i, size, mode);
+}
+
+struct index_pair {
+  index_t first;
+  index_t second;
+};
+
+// map_border for two indices that are often outside. The two cheap borders are inlined.
+FURROW_HOST_DEVICE inline index_pair map_pair(index_t first, index_t second, index_t size,
+                                              border mode) {
+  auto const inlined = [&](border known) {
+    return index_pair{map_border(first, size, known), map_border(second, size, known)};
+  };
+  if (mode == border::constant) return inlined(border::constant);
+  if (mode == border::clamp) return inlined(border::clamp);
+  return {map_index(first, size, mode), map_index(second, size, mode)};
+}
+
+// map_border in four instructions, for an index less than `size` outside the axis. Every border is
+// linear there, so the host samples the two lines and a kernel evaluates them.
+class near_border {
+ public:
+  static constexpr index_t max_size = (1 << 30) - 1;
+
+  // Whether it is right for every index within `radius` of an axis of `size` pixels.
+  FURROW_HOST_DEVICE static constexpr bool serves(index_t size, int radius) {
+    return (radius <= 1 || radius < size) && size <= max_size;
+  }
+
+  // It may be constructed, but not used, for a size that it does not serve.
+  FURROW_HOST_DEVICE near_border(index_t size, border mode)
+      : size_(static_cast<int>(min(size, index_t{max_size}))),
+        slope_(sample(-1, mode) - sample(-2, mode)),
+        before_(sample(-1, mode) + slope_),
+        after_(sample(size_, mode) - slope_ * size_) {}
+
+  FURROW_HOST_DEVICE int operator()(int i) const {
+    if (static_cast<unsigned>(i) < static_cast<unsigned>(size_)) return i;
+    return slope_ * i + (i < 0 ? before_ : after_);
+  }
+
+ private:
+  [[nodiscard]] FURROW_HOST_DEVICE int sample(int i, border mode) const {
+    return static_cast<int>(map_outside(i, size_, mode));
+  }
+
+  int size_;
+  int slope_;
+  int before_;
+  int after_;
+};
+
+// map_index along each axis.
+FURROW_HOST_DEVICE inline index2 map_position(index2 at, shape2 shape, borders mode) {
+  return {map_index(at.row, shape.rows, mode.rows), map_index(at.col, shape.cols, mode.cols)};
+}
+
+FURROW_HOST_DEVICE inline index3 map_position(index3 at, shape3 shape, borders mode) {
+  return {map_index(at.layer, shape.layers, mode.layers), map_index(at.row, shape.rows, mode.rows),
+          map_index(at.col, shape.cols, mode.cols)};
+}
+
+// Whether a mapped position names a pixel, and not the constant.
+FURROW_HOST_DEVICE inline bool is_pixel(index2 mapped) {
+  return mapped.row != no_pixel && mapped.col != no_pixel;
+}
+
+FURROW_HOST_DEVICE inline bool is_pixel(index3 mapped) {
+  return mapped.layer != no_pixel && is_pixel(index2{mapped.row, mapped.col});
+}
+
+}  // namespace detail
 }  // namespace furrow

@@ -1,11 +1,4 @@
-// A source with a stencil among its leaves cannot be walked. It drains itself into a sink, by two
-// functions that the stencils' header defines and that are found through the source's type:
-//
-//   drain_stencils(call, ex, from, sink, walk)   does so; if not all in one kernel, it ends with
-//                                                walk(the same source without stencils)
-//   store_stencils(call, ex, from, scratch)      that source, with a plane for each stencil
-//
-// So an engine takes lazy stencils without knowing anything of them.
+// The map engine: the walk of any source into an output, or into nothing, on either executor.
 #pragma once
 
 #include <furrow/engine/scratch.hpp>
@@ -19,27 +12,33 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+// A lazy stencil cannot be read at a position, so a source that has one is not walked.
+// engine/stencil/stages.hpp defines this, and whoever can make a lazy stencil has included that.
+template <class Source>
+struct stencil_stages;
+
+// Calls walk(source) if `from` can be walked, and otherwise lets the stencils write to `sink`.
 template <class Call, class Ex, class Source, class Sink, class Walk>
 void drain_or_walk([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const& ex,
                    Source const& from, [[maybe_unused]] Sink const& sink, Walk walk) {
+  static_assert(source_like<Source> && sink_like<Sink>);
   if constexpr (Source::has_stencils) {
-    drain_stencils(call, ex, from, sink, walk);
+    stencil_stages<Source>::run(call, ex, from, sink, walk);
   } else {
     walk(from);
   }
 }
 
+// The same values from a source that can be walked: its lazy stencils are computed into `scratch`.
 template <class Call, class Ex, class Source>
 auto without_stencils([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const& ex,
                       Source const& from, [[maybe_unused]] scratch_arena<Ex>& scratch) {
   if constexpr (Source::has_stencils) {
-    return store_stencils(call, ex, from, scratch);
+    return stencil_stages<Source>::store(call, ex, from, scratch);
   } else {
     return from;
   }
 }
-
-// A map is the walk into an output, or into nothing.
 
 template <class Source, class Sink>
 void walk_map(public_call const& /*call*/, cpu /*ex*/, Source from, Sink const& sink) {

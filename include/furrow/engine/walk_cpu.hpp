@@ -114,6 +114,7 @@ void take_chunks(Sink const& sink, chunks const& pieces, Make make) {
 // by value, or every byte stored might change it, and no loop would keep it in registers.
 template <class Sink, class Make>
 void take_runs(Sink const& sink, extent over, Make make) {
+  static_assert(host_sink<Sink>);
   chunks const pieces(over);
   take_chunks(sink, pieces, [&](flat_run part, auto out) {
     pieces.for_each_run(

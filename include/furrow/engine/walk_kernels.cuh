@@ -169,10 +169,10 @@ struct packet_kernel {
 };
 
 // A thread takes single elements, a block apart in their flat_order. For small or thin work.
-template <class Source, class Sink>
+template <class Source, class Sink, int ElementsEach>
 struct element_kernel {
   static constexpr int blocks_per_sm = 0;
-  static constexpr int tile_size = Sink::elements_each * block_size;
+  static constexpr int tile_size = ElementsEach * block_size;
 
   Sink sink;
   flat_order order;
@@ -184,7 +184,7 @@ struct element_kernel {
     unsigned const size =
         Source::is_counted ? static_cast<unsigned>(from.over.cols()) : order.size();
     writer<Sink> out(sink);
-    if constexpr (Sink::elements_each > 1) {
+    if constexpr (ElementsEach > 1) {
       walk_batches(first, min(first + tile_size, size), out);
     } else if (first < size) {
       index2 const at = order[first];
@@ -222,11 +222,12 @@ void walk_packets(Call const& call, gpu const& ex, Source const& from, Sink cons
                             plan.tiles, shared_bytes);
 }
 
-// For a source that is not empty, and whose elements a flat_order counts.
-template <class Call, class Source, class Sink>
+// For a source that is not empty, and whose elements a flat_order counts. ElementsEach is
+// for each thread; 0 leaves it to the sink.
+template <int ElementsEach = 0, class Call, class Source, class Sink>
 void walk_elements(Call const& call, gpu const& ex, Source const& from, Sink const& sink,
                    int shared_bytes = 0) {
-  using body = element_kernel<Source, Sink>;
+  using body = element_kernel<Source, Sink, ElementsEach != 0 ? ElementsEach : Sink::elements_each>;
   detail::enqueue_into_sink(call, ex, body{sink, flat_order(from.shape()), from},
                             {1, ceil_div(from.size(), body::tile_size)}, shared_bytes);
 }

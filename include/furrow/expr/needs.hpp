@@ -1,46 +1,108 @@
-// For an image that is only some rows of a larger one: which of its rows are what they would be
-// there, and how far stencils may reach. Whoever sets that also knows how to tell the user.
+// Which part of its input a part of a stencil's result needs. Regions, bands, steps and the scratch
+// images between two passes all ask here; engine/stencil/chain_plan.hpp sums the same offsets at
+// compile time.
 #pragma once
 
 #include <cstdint>
 #include <furrow/core/border.hpp>
-#include <furrow/core/checks.hpp>
 #include <furrow/runtime/error.hpp>
 
 namespace furrow::detail {
 
+// Consecutive positions, or offsets, along one axis.
+struct axis_span {
+  index_t first;
+  index_t count;
+
+  [[nodiscard]] FURROW_HOST_DEVICE constexpr index_t last() const { return first + count - 1; }
+
+  [[nodiscard]] FURROW_HOST_DEVICE constexpr bool lies_within(index_t size) const {
+    return range_within(first, count, size);
+  }
+};
+
+// One axis of a rect or a cuboid.
+FURROW_HOST_DEVICE constexpr axis_span layer_span(cuboid part) { return {part.layer, part.layers}; }
+FURROW_HOST_DEVICE constexpr axis_span row_span(auto part) { return {part.row, part.rows}; }
+FURROW_HOST_DEVICE constexpr axis_span col_span(auto part) { return {part.col, part.cols}; }
+
+// The part with other rows and columns.
+template <class Part>
+constexpr Part with_spans(Part part, axis_span rows, axis_span cols) {
+  part.row = rows.first;
+  part.rows = rows.count;
+  part.col = cols.first;
+  part.cols = cols.count;
+  return part;
+}
+
+// The positions that a stencil with these offsets reads for `outputs`. They may lie outside.
+FURROW_HOST_DEVICE constexpr axis_span reached(axis_span outputs, axis_span offsets) {
+  return {outputs.first + offsets.first, outputs.count + offsets.count - 1};
+}
+
+// The inverse: the outputs that read only `inputs`. Their count is negative if the offsets are
+// wider.
+FURROW_HOST_DEVICE constexpr axis_span covered(axis_span inputs, axis_span offsets) {
+  return {inputs.first - offsets.first, inputs.count - offsets.count + 1};
+}
+
+// What an earlier stage has to compute of its `size` positions, so that a later one finds `outputs`
+// and all that they read. Past an edge the border may read any position, so then it is all of them.
+constexpr axis_span needed(axis_span outputs, axis_span offsets, index_t size) {
+  index_t const before = min<index_t>(offsets.first, 0);
+  axis_span const read = reached(outputs, {before, max<index_t>(offsets.last(), 0) - before + 1});
+  return read.lies_within(size) ? read : axis_span{0, size};
+}
+
+// The lines that an earlier stage computes, and the border under which a later one reads them.
+struct stage_lines {
+  axis_span span;
+  border mode;
+};
+
+// `needed`, where the earlier stage works on each line alone, as a separable filter's does. It can
+// then compute lines outside the image too, and does so if that makes fewer.
+constexpr stage_lines needed_lines(axis_span outputs, axis_span offsets, index_t size,
+                                   border mode) {
+  stage_lines const read{reached(outputs, offsets), border::clamp};
+  // All lines of the constant give one result, but that is not the constant. So one is computed at
+  // each end, and the later stage clamps to it.
+  stage_lines const all = mode == border::constant ? stage_lines{{-1, size + 2}, border::clamp}
+                                                   : stage_lines{{0, size}, mode};
+  return all.span.count < read.span.count ? all : read;
+}
+
+// An image may be a band: some rows of a larger image, with a halo. Its rows from `first` to `last`
+// are valid, which means that they read as they would in the larger image. Each stencil of a chain
+// leaves fewer of those, and uses up some of the halo.
 struct row_limit {
   index_t first = INT64_MIN;
   index_t last = INT64_MAX;
-  index_t reach = INT64_MAX;
-  index_t spent = 0;  // of that, by earlier stencils of a chain
-  void (*refuse)(char const* function, index_t needed, index_t reach) = nullptr;
-  bool at_top = true;  // whether the image's edge is the larger one's
+  index_t halo = INT64_MAX;  // its rows on each side, if the image is a band
+  index_t spent = 0;         // how many of them earlier stencils have used
+  bool at_top = true;        // whether this edge is also the larger image's
   bool at_bottom = true;
-  bool wraps = false;  // whether rows from the other edge stand in for those past one
+  bool wraps = false;  // whether the halo continues with rows from the opposite edge
 
-  [[nodiscard]] bool applies() const { return refuse != nullptr; }
+  [[nodiscard]] bool applies() const { return halo != INT64_MAX; }
 
-  // Throws if a stencil over `bounds` reads any other from the rows of `region`.
+  // Throws if a stencil with these offsets reads an invalid row for `region`.
   template <class Part>
-  void require(char const* function, Part region, rect bounds) const {
-    if (!applies()) return;
-    index_t const needed = spent + rows_reached(bounds);
-    bool const leaves = region.rows != 0 && (region.row + bounds.row < first ||
-                                             region.row + region.rows - 1 + below(bounds) > last);
-    if (needed > reach || leaves) refuse(function, needed, reach);
+  void require(char const* function, Part region, rect offsets) const {
+    if (applies()) require_rows(function, row_span(region), row_span(offsets));
   }
 
-  // Stops a checked build at a row beyond the limit. The image's own `rows` are all within it, and
-  // are tested first because the border mapping makes the same comparison.
+  // Stops a checked build at an invalid row. The image's own `rows` are all valid, and are tested
+  // first because the border mapping makes the same comparison.
   FURROW_ACCESSOR void check(index_t row, index_t rows) const {
     if (detail::within(row, rows)) return;
     detail::check_bounds(row >= first && row <= last,
                          "furrow::sampler: row %lld is beyond the halo\n", row);
   }
 
-  // For `rows` rows of which those from `top` to `bottom` are true. So is the border at an edge of
-  // the larger image, as far as it does not reflect others.
+  // The limit of an image of `rows` rows, of which those from `top` to `bottom` are valid. So is
+  // the border at an edge of the larger image, as far as it reflects valid rows.
   [[nodiscard]] row_limit over(index_t top, index_t bottom, index_t rows, border mode) const {
     row_limit made = *this;
     made.at_top &= top == 0;
@@ -53,21 +115,23 @@ struct row_limit {
     return made;
   }
 
-  // For the results of a stencil over `bounds` in all `rows` rows, which `mode` then continues.
-  [[nodiscard]] row_limit after(char const* function, rect bounds, index_t rows,
+  // The limit of a stencil's result on all `rows` rows, if that is then read under `mode`.
+  [[nodiscard]] row_limit after(char const* function, rect offsets, index_t rows,
                                 border mode) const {
     if (!applies()) return {};
     if ((mode == border::wrap) != wraps) {
-      detail::refuse(function, "where only a halo of rows is held, they wrap in every stencil of ",
-                     "a chain or in none");
+      refuse(function, "where only a halo of rows is held, they wrap in every stencil of ",
+             "a chain or in none");
     }
-    row_limit made = over(max(first, bounds.row) - bounds.row,
-                          min(last, rows - 1 + below(bounds)) - below(bounds), rows, mode);
-    made.spent += rows_reached(bounds);
+    axis_span const read = reached({0, rows}, row_span(offsets));
+    index_t const top = max(first, read.first);
+    axis_span const valid = covered({top, min(last, read.last()) - top + 1}, row_span(offsets));
+    row_limit made = over(valid.first, valid.last(), rows, mode);
+    made.spent += radius_of(row_span(offsets));
     return made;
   }
 
-  // For what reads both.
+  // The limit of a zip of two images.
   [[nodiscard]] row_limit with(row_limit const& other) const {
     row_limit made = *this;
     made.first = max(first, other.first);
@@ -79,8 +143,21 @@ struct row_limit {
   }
 
  private:
-  static index_t below(rect bounds) { return bounds.row + bounds.rows - 1; }
-  static index_t rows_reached(rect bounds) { return max(-bounds.row, below(bounds)); }
+  static index_t radius_of(axis_span offsets) { return max(-offsets.first, offsets.last()); }
+
+  FURROW_OUTLINED void require_rows(char const* function, axis_span outputs,
+                                    axis_span offsets) const {
+    if (index_t const total = spent + radius_of(offsets); total > halo) {
+      refuse(function, "the stencil reaches ", total, " rows, but the band's halo is ", halo,
+             "; raise band_options::halo");
+    }
+    axis_span const read = reached(outputs, offsets);
+    if (outputs.count != 0 && (read.first < first || read.last() > last)) {
+      refuse(function,
+             "the stencil reaches beyond the band's halo from this region; compute fewer ",
+             "rows, or raise band_options::halo");
+    }
+  }
 };
 
 }  // namespace furrow::detail

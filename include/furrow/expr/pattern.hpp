@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <furrow/core/arithmetic.hpp>
 #include <furrow/core/checks.hpp>
+#include <furrow/core/window.hpp>
 #include <furrow/runtime/error.hpp>
 #include <initializer_list>
 #include <numbers>
@@ -11,17 +12,6 @@
 
 namespace furrow {
 namespace detail {
-
-// Half the size of an index2, so that a kernel's arguments hold a pattern more than once.
-struct tap {
-  std::int32_t row;
-  std::int32_t col;
-
-  FURROW_HOST_DEVICE constexpr operator index2() const { return {row, col}; }
-  FURROW_HOST_DEVICE friend constexpr bool operator==(tap a, tap b) {
-    return a.row == b.row && a.col == b.col;
-  }
-};
 
 struct ring_point {
   double row;

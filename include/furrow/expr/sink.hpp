@@ -1,16 +1,5 @@
-// A sink takes (position, value). An engine loads, computes, and hands each value over, and so does
-// not know whether it is stored, summed up or dropped. Every sink has
-//
-//   form                      what it takes of a function's result; see convert.hpp
-//   stored_bytes              the sizes of what it stores for a value, by which packets are cut
-//   bytes_in_flight           what a thread of the walk loads ahead,
-//   elements_each             and how many single elements it takes
-//   is_exact                  on the CPU, whether the order of the values makes no difference
-//   layer(which)              in three dimensions, the sink for the positions within one layer
-//
-// On the CPU, each run of positions gets its own out = sink.start(), and hands its values to
-// out.put(). A sink that combines values also has out.merge(a later one) and sink.finish(out). On
-// the GPU a sink has a `writer`; see writer.cuh.
+// A sink takes a value for each position. An engine loads, computes and hands over, without knowing
+// whether the value is then stored, combined with others, or dropped.
 #pragma once
 
 #include <cstddef>
@@ -29,6 +18,31 @@ inline constexpr int reduce_bytes_in_flight = 64;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
+
+// What every sink has. On the GPU it also needs a `writer`; see writer.cuh. A stencil of a batch
+// calls layer(which) too, for the sink of the positions within one layer.
+template <class Sink>
+concept sink_like = requires {
+  typename Sink::form;          // converts a function's result to the value; see core/convert.hpp
+  typename Sink::stored_bytes;  // the bytes that it stores for a value, in each of its planes
+  Sink::bytes_in_flight;        // how many bytes a thread of the walk loads ahead
+  Sink::elements_each;          // how many elements a thread takes where packets do not fit
+};
+
+// The value that a sink takes.
+template <class Sink>
+using sink_value = std::conditional_t<std::is_void_v<typename Sink::form::type>, tuple<>,
+                                      typename Sink::form::type>;
+
+// A sink for the CPU's parallel loop. Each chunk of positions has an accumulator of its own.
+template <class Sink, class Accumulator = decltype(std::declval<Sink const&>().start())>
+concept host_sink = sink_like<Sink> && requires(Sink const& sink, Accumulator out, index2 at,
+                                                sink_value<Sink> const& value) {
+  out.put(at, value);
+  out.merge(out);    // takes in the accumulator of a later chunk
+  sink.finish(out);  // gets all of them merged
+  Sink::is_exact;    // whether the order of the values makes no difference to the result
+};
 
 template <std::size_t... I, class... Items>
 FURROW_HOST_DEVICE auto layer_of_each(

@@ -2,6 +2,7 @@
 // the leaves to values. Engines fetch from the leaves, and overlap is checked on them.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <furrow/core/tuple.hpp>
 #include <furrow/expr/leaves.hpp>
@@ -64,9 +65,10 @@ struct members {
   tuple<Members...> each;
 };
 
-// The Rank of a 1D source whose extent has a limit. Only the GPU knows how much of it there is, so
-// it gets kernels of its own, which start few blocks and share out the live items themselves.
-inline constexpr int counted_rank = 0;
+// The Rank parameter of a counted 1D source, which is no number of dimensions. Only the GPU knows
+// its length, so its kernels launch a fixed number of blocks, which share out the items among
+// themselves.
+inline constexpr int counted_rank = -2;
 
 // The value at (row, col) is project(leaves(row, col)...).
 template <int Rank, class Projection, class... Ts>
@@ -96,6 +98,21 @@ struct source {
       return over.bound;
     }
   }
+};
+
+// All that an engine may ask of its input. It reads the leaves by expr/fetch.cuh, and calls the
+// projection by invoke_on_host or invoke_on_device.
+template <class Source>
+concept source_like = requires(Source const& from) {
+  { from.over } -> std::convertible_to<extent>;  // the positions
+  { from.shape() } -> std::same_as<shape2>;      // their bound, with the layers of a volume stacked
+  { from.size() } -> std::same_as<index_t>;
+  requires is_tuple<decltype(from.leaves)>;
+  from.project;  // the function from the leaves' values at a position to the source's
+  typename Source::leaf_bytes;  // the bytes that each leaf loads for a position; 0 for an index
+  Source::bytes_read;           // their sum
+  Source::has_stencils;         // whether a leaf is a lazy stencil; see engine/map.hpp
+  Source::is_counted;           // whether only the executor knows how many positions there are
 };
 
 template <int Rank, class Projection, class... Ts>

@@ -6,10 +6,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <furrow/core/invoke.hpp>
+#include <furrow/core/window.hpp>
 #include <furrow/expr/bordered.hpp>
 #include <furrow/expr/pattern.hpp>
 #include <furrow/expr/projection.hpp>
-#include <furrow/expr/window.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -30,7 +30,7 @@ struct stencil_traits {
   // within reach.
   int cost = 0;
   pixel_reads reads = pixel_reads::anyhow;
-  // Whether every pixel that it reads becomes floating-point at once; see `picking`.
+  // Whether every pixel that it reads becomes floating-point at once; see `extraction`.
   bool converts_to_float = false;
   // Whether it needs a few more than its cost suggests, and so gets a block less on an SM.
   bool extra_registers = false;
@@ -56,36 +56,33 @@ inline constexpr stencil_traits traits_of<F> = F::traits;
 //   reach(around)   the function's argument
 //   in_tile(pitch)  the same reach for a tile of that pitch in bytes
 
-// A centred rectangle, known at compile time, as a window.
-template <int RowR, int ColR = RowR>
+// A centred rectangle or cuboid whose radii are known at compile time, as a window.
+template <int... Radii>
 struct fixed_reach {
-  static constexpr int row_radius = RowR;
-  static constexpr int col_radius = ColR;
+  static constexpr int dimensions = sizeof...(Radii);
+  static constexpr int radii[] = {0, Radii...};
+  static constexpr int layer_radius = radii[dimensions - 2];
+  static constexpr int row_radius = radii[dimensions - 1];
+  static constexpr int col_radius = radii[dimensions];
+  using in_a_layer = fixed_reach<row_radius, col_radius>;
 
   [[nodiscard]] FURROW_HOST_DEVICE constexpr rect bounds() const {
-    return {-RowR, -ColR, 2 * index_t{RowR} + 1, 2 * index_t{ColR} + 1};
+    return {-row_radius, -col_radius, 2 * index_t{row_radius} + 1, 2 * index_t{col_radius} + 1};
   }
+
   template <class T>
-  FURROW_HOST_DEVICE window<T, RowR, ColR> operator()(neighbours<T> const& around) const {
-    return window<T, RowR, ColR>(around);
+  FURROW_HOST_DEVICE auto operator()(neighbours<T, dimensions> const& around) const {
+    return windows::basic_window<T, Radii...>(around);
   }
+
   [[nodiscard]] fixed_reach in_tile(int /*pitch*/) const { return {}; }
 };
 
-// A centred cuboid, known at compile time, for the engine of volumes. Its bounds are those in a
-// layer.
-template <int LayerR, int RowR, int ColR>
-struct volume_reach {
-  static constexpr int layer_radius = LayerR;
-  using in_a_layer = fixed_reach<RowR, ColR>;
-
-  [[nodiscard]] FURROW_HOST_DEVICE constexpr rect bounds() const { return in_a_layer{}.bounds(); }
-  template <class T>
-  FURROW_HOST_DEVICE window3<T, LayerR, RowR, ColR> operator()(
-      volume_neighbours<T> const& around) const {
-    return window3<T, LayerR, RowR, ColR>(around);
-  }
-};
+// 3 for a reach through the layers. Any other takes each layer of a batch alone.
+template <class Reach>
+inline constexpr int reach_rank = 2;
+template <int... Radii>
+inline constexpr int reach_rank<fixed_reach<Radii...>> = sizeof...(Radii);
 
 // Any rectangle, as bare neighbours.
 struct rect_reach {
@@ -139,64 +136,91 @@ class pattern_reach {
   rect bounds_;
 };
 
-}  // namespace furrow::detail
+inline namespace FURROW_MODE {
 
-namespace furrow::detail::inline FURROW_MODE {
-
-// The values f(reach(pixel)) for the region of an image in memory, or of each in a batch;
-// run_stencil drains them.
-template <int Rank, class T, class Reach, class F>
+// The values f(reach(pixel)) for each pixel of an image's region.
+template <class Source, class Reach, class F>
 struct stencil_source {
-  stored_image<Rank, T> image;
+  using source_type = Source;
+  using pixel = typename bordered<Source>::pixel;
+  static constexpr int dimensions = rank<Source>;
+
+  bordered<Source> image;
   Reach reach;
   F f;
 
-  [[nodiscard]] FURROW_HOST_DEVICE shape_t<Rank> shape() const {
+  [[nodiscard]] FURROW_HOST_DEVICE shape_t<dimensions> shape() const {
     return size_of_part(image.region);
   }
-  // Where a value's pixel lies in its image.
+
+  // The position in the image of the value at (row, col) of a layer.
   [[nodiscard]] FURROW_HOST_DEVICE index2 in_image(index_t row, index_t col) const {
     return {image.region.row + row, image.region.col + col};
   }
 
-  // The value for a pixel, in a sink's form; two functions for the reason given in invoke.hpp. Of
-  // pixels that are tuples, the function takes an argument for each member.
-  template <class Sink>
-  [[nodiscard]] auto compute_on_host(neighbours<T> const& around) const {
-    if constexpr (is_tuple<T>) {
-      return members_on_host<typename Sink::form>(around, typename T::indices{});
+  // The image in which the windows of a layer of values lie, and the centre of one of them there:
+  // the whole volume for a reach through the layers, and otherwise that layer.
+  [[nodiscard]] FURROW_ACCESSOR decltype(auto) image_for(index_t layer) const {
+    return detail::in_layer<(reach_rank<Reach> == 3 ? 2 : dimensions)>(image, layer);
+  }
+
+  [[nodiscard]] FURROW_ACCESSOR position_t<reach_rank<Reach>> centre(index3 at) const {
+    if constexpr (reach_rank<Reach> == 3) {
+      return moved(corner_of(image.region), at);
     } else {
-      return detail::invoke_on_host<typename Sink::form>(f, argument(around));
+      return in_image(at.row, at.col);
     }
   }
-#ifdef __CUDACC__
-  template <class Sink>
-  __device__ __forceinline__ auto compute(neighbours<T> const& around) const {
-    if constexpr (is_tuple<T>) {
-      return members_on_device<typename Sink::form>(around, typename T::indices{});
+
+  // The centres in the row of `at` whose windows lie inside the image. The count may be negative.
+  [[nodiscard]] FURROW_ACCESSOR axis_span inside_cols(position_t<reach_rank<Reach>> at) const {
+    bool inside = reached({at.row, 1}, row_span(reach.bounds())).lies_within(image.shape().rows);
+    if constexpr (reach_rank<Reach> == 3) {
+      constexpr index_t deep = Reach::layer_radius;
+      inside &= reached({at.layer, 1}, {-deep, 2 * deep + 1}).lies_within(image.shape().layers);
+    }
+    return covered({0, inside ? image.shape().cols : 0}, col_span(reach.bounds()));
+  }
+
+  // f of a pixel's neighbours in each plane of the image, in a Form. A plane of tuples gives f an
+  // argument for each member. There are two functions for the reason given in core/invoke.hpp.
+  template <class Form, class... Ts, int Rank>
+  [[nodiscard]] typename Form::type on_host(neighbours<Ts, Rank> const&... around) const {
+    if constexpr ((is_tuple<Ts> && ...)) {
+      return [&]<std::size_t... I>(auto const& only, std::index_sequence<I...> /*members*/) {
+        return on_host<Form>(only.template member<I>()...);
+      }(around..., typename pixel::indices{});
     } else {
-      return detail::invoke_on_device<typename Sink::form>(f, argument(around));
+      return detail::invoke_on_host<Form>(f, argument(around)...);
+    }
+  }
+
+#ifdef __CUDACC__
+  template <class Form, class... Ts, int Rank>
+  __device__ __forceinline__
+      typename Form::type on_device(neighbours<Ts, Rank> const&... around) const {
+    if constexpr ((is_tuple<Ts> && ...)) {
+      return members_on_device<Form>(around..., typename pixel::indices{});
+    } else {
+      return detail::invoke_on_device<Form>(f, argument(around)...);
     }
   }
 #endif
 
  private:
-  template <class Form, std::size_t... I>
-  [[nodiscard]] auto members_on_host(neighbours<T> const& around,
-                                     std::index_sequence<I...> /*members*/) const {
-    return detail::invoke_on_host<Form>(f, reach(around.template member<I>())...);
-  }
 #ifdef __CUDACC__
   template <class Form, std::size_t... I>
-  __device__ __forceinline__ auto members_on_device(neighbours<T> const& around,
-                                                    std::index_sequence<I...> /*members*/) const {
-    return detail::invoke_on_device<Form>(f, reach(around.template member<I>())...);
+  __device__ __forceinline__
+      typename Form::type members_on_device(neighbours<pixel> const& around,
+                                            std::index_sequence<I...> /*members*/) const {
+    return on_device<Form>(around.template member<I>()...);
   }
 #endif
 
   static constexpr bool takes_neighbours = traits_of<F>.has_constant_offsets();
 
-  [[nodiscard]] FURROW_ACCESSOR auto argument(neighbours<T> const& around) const {
+  template <class Around>
+  [[nodiscard]] FURROW_ACCESSOR auto argument(Around const& around) const {
     if constexpr (takes_neighbours) {
       return around;
     } else {
@@ -205,94 +229,14 @@ struct stencil_source {
   }
 };
 
-// The values f(reach(voxel)) for the region of a volume, which has a stack in memory for each
-// member; run_stencil3 drains them.
-template <class Source, class Reach, class F>
-struct volume_source {
-  using voxel_types = typename value_types<Source>::type;
-
-  bordered<Source> volume;
-  F f;
-
-  [[nodiscard]] FURROW_HOST_DEVICE shape3 shape() const { return size_of_part(volume.region); }
-  // Where a value's voxel lies in the volume.
-  [[nodiscard]] FURROW_HOST_DEVICE index3 in_volume(index3 at) const {
-    return {volume.region.layer + at.layer, volume.region.row + at.row, volume.region.col + at.col};
-  }
-
-  // The value for a voxel of the volume, straight from memory, in a sink's form; two functions for
-  // the reason given in invoke.hpp.
-  template <class Sink>
-  [[nodiscard]] auto compute_on_host(index3 at) const {
-    return is_inner(at) ? on_host<typename Sink::form, true>(at, each_member{})
-                        : on_host<typename Sink::form, false>(at, each_member{});
-  }
-#ifdef __CUDACC__
-  template <class Sink>
-  __device__ __forceinline__ auto compute(index3 at) const {
-    return is_inner(at) ? on_device<typename Sink::form, true>(at, each_member{})
-                        : on_device<typename Sink::form, false>(at, each_member{});
-  }
-#endif
-
- private:
-  using each_member = typename voxel_types::indices;
-
-  // Whether nothing within reach lies outside.
-  [[nodiscard]] FURROW_ACCESSOR bool is_inner(index3 at) const {
-    constexpr index_t deep = Reach::layer_radius;
-    constexpr rect around = Reach{}.bounds();
-    return lies_within({at.layer - deep, at.row + around.row, at.col + around.col, 2 * deep + 1,
-                        around.rows, around.cols},
-                       volume.shape());
-  }
-
-  template <bool Inner, std::size_t I>
-  [[nodiscard]] FURROW_ACCESSOR auto window_of(index3 at) const {
-    using around = volume_neighbours<item_t<I, voxel_types>>;
-    auto const& voxels = detail::item<I>(volume.pixels.leaves);
-    index3 const strides{voxels.layer_pitch, voxels.pitch, voxels.bytes};
-    if constexpr (Inner) {
-      return Reach{}(around(at, voxels.layer(at.layer).address(at.row, at.col), strides));
-    } else {
-      return Reach{}(around(at, voxels.data, strides, volume.shape(), volume.mode,
-                            detail::member_of<I, voxel_types::size>(volume.outside)));
-    }
-  }
-
-  template <class Form, bool Inner, std::size_t... I>
-  [[nodiscard]] auto on_host(index3 at, std::index_sequence<I...> /*members*/) const {
-    return detail::invoke_on_host<Form>(f, window_of<Inner, I>(at)...);
-  }
-#ifdef __CUDACC__
-  template <class Form, bool Inner, std::size_t... I>
-  __device__ __forceinline__ auto on_device(index3 at,
-                                            std::index_sequence<I...> /*members*/) const {
-    return detail::invoke_on_device<Form>(f, window_of<Inner, I>(at)...);
-  }
-#endif
-};
-
-}  // namespace furrow::detail::inline FURROW_MODE
-
-// A stencil as a leaf of a source.
-
-namespace furrow::detail {
-inline namespace FURROW_MODE {
-
-// f(reach(pixel)) as a T, for the pixels of the image's region. The last stencil of a chain has a T
-// of void, and the sink gives the form.
+// A stencil as a leaf of a source, whose values are Ts. The last stencil of a chain has a T of
+// void, since the sink decides its type.
 template <class T, class Source, class Reach, class F>
-struct lazy_stencil {
+struct lazy_stencil : stencil_source<Source, Reach, F> {
   using value_type = T;
-  using source_type = Source;
   static constexpr int bytes = 0;
 
-  bordered<Source> image;
-  Reach reach;
-  F f;
-
-  [[nodiscard]] FURROW_HOST_DEVICE Source const& input() const { return image.pixels; }
+  [[nodiscard]] FURROW_HOST_DEVICE Source const& input() const { return this->image.pixels; }
 };
 
 // next(f(arguments) as a T): a stencil's function, and the projection of the source that it is in.

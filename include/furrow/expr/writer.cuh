@@ -1,13 +1,4 @@
-// The GPU's side of a sink. Each thread of a kernel makes a writer<Sink>, which has
-//
-//   put(at, value)                     one value, in the sink's form
-//   collect<Length>(values, i, value)  value i of a packet, into its values<Length>; in order
-//   put_packet<Kernel, Length>(…)      a packet of the walk, in a run that starts at place(at)
-//   put_patch<Length>(at, rows)        packets that lie below each other, in one layer
-//   close(tile number)                 called last, by the whole block
-//
-// The host starts such a kernel through `enqueue_into_sink`, which lets the sink queue work around
-// it.
+// The GPU's side of a sink. Each thread of a kernel constructs a writer<Sink>, and gives it values.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -21,8 +12,42 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+// Specialised for each sink. One that stores nothing at a value's position gets the operations that
+// are marked (*) from unstored_writer.
 template <class Sink>
 class writer;
+
+template <class Sink, class Writer = writer<Sink>>
+concept has_writer = requires(Sink& sink, Writer& out, index2 at, sink_value<Sink> const& value,
+                              typename Writer::template values<1>& values, row_threads const& self,
+                              public_call const& call, gpu const& ex, void (*enqueue)()) {
+  // (*) On the host: calls enqueue(), which launches the kernel with a block for each tile. Before
+  // that it may change the sink, to give it scratch memory, and afterwards it may launch more.
+  Writer::around_kernel(call, ex, sink, index_t{/*tiles*/}, enqueue);
+
+  Writer(sink);  // by the whole block
+  out.put(at, value);
+  out.close(index_t{/*tile*/});  // by the whole block, last
+
+  // The values<Length> of a packet are collected one by one, from index 0, and then put together.
+  // They are packet k of the `count` that the threads of a row have from place(at) on, and hold
+  // nothing if k >= count. The first template argument is the kernel's kernel_grid.
+  out.template collect<1>(values, int{/*index*/}, value);
+  out.template put_packet<tile_grid, 1>(self, out.place(at) /* (*) */, int{/*k*/}, int{/*count*/},
+                                        values);
+
+  out.template head<1>(at.row);        // (*) how many single elements come before a row's packets
+  Writer::takes_packets;               // (*) if false, every value goes to put()
+  Writer::template works_together<1>;  // (*) whether all threads of a row must call put_packet
+};
+
+// A stencil's kernels also put a patch: packets in consecutive rows of one layer.
+template <class Sink, class Writer = writer<Sink>>
+concept has_patch_writer =
+    has_writer<Sink> &&
+    requires(Writer& out, index2 at, typename Writer::template values<1> const (&rows)[2]) {
+      out.template put_patch<1>(at, rows);
+    };
 
 // Hands no values to a sink, which may still have a result to write.
 template <class Call, class Sink>
@@ -34,9 +59,16 @@ void finish_empty_sink(Call const& call, gpu const& ex, Sink sink) {
 template <class Call, class Body>
 void enqueue_into_sink(Call const& call, gpu const& ex, Body body, shape2 tiles,
                        int shared_bytes = 0) {
+  static_assert(sink_like<decltype(body.sink)> && has_writer<decltype(body.sink)>);
   writer<decltype(body.sink)>::around_kernel(call, ex, body.sink, tiles.rows * tiles.cols, [&] {
     detail::enqueue(call, ex, body, tiles, shared_bytes);
   });
+}
+
+// The same for a body that knows its tiles().
+template <class Call, class Body>
+void enqueue_into_sink(Call const& call, gpu const& ex, Body const& body, int shared_bytes = 0) {
+  detail::enqueue_into_sink(call, ex, body, body.tiles(), shared_bytes);
 }
 
 // What the writers share that store nothing at a value's position.

@@ -52,128 +52,122 @@ constexpr index_t square_radius(rect bounds) {
   return bounds == rect{-radius, -radius, 2 * radius + 1, 2 * radius + 1} ? radius : -1;
 }
 
-// The rows, or the columns, of an image that the first of two passes computes, and how they
-// continue.
-struct middle_lines {
-  index_t first;
-  index_t count;
-  border mode;
-};
-
-// For `count` lines from `first` of an image's `size`, and a second pass that reads `reach` lines
-// from `offset`: those that it reaches, or if that is fewer, each of the image's once.
-constexpr middle_lines plan_middle_lines(index_t first, index_t count, index_t offset,
-                                         index_t reach, index_t size, border mode) {
-  middle_lines const reached{first + offset, count + reach - 1, border::clamp};
-  // All lines of the constant give the same, but not the constant itself.
-  middle_lines const whole = mode == border::constant ? middle_lines{-1, size + 2, border::clamp}
-                                                      : middle_lines{0, size, mode};
-  return whole.count < reached.count ? whole : reached;
-}
-
-template <class Call, class Ex, int Rank, class T, class Out>
-struct filter_arguments {
-  using out_type = Out;
+// A filter's checked arguments: its image of Ts in memory, and the sink for its results, which are
+// pixels of Out. Only a sink of one plane can take pixels of several channels.
+template <class Call, class Ex, int Rank, class T, class Out,
+          class Sink = plane_sink<memory_name<Rank, Out>>>
+struct filter_job {
+  using pixel = T;
+  using result = Out;
+  static constexpr int dimensions = Rank;
+  static constexpr bool on_gpu = std::is_same_v<Ex, gpu>;
 
   Call call;
   Ex ex;
   stored_image<Rank, T> image;
-  leaf_t<memory_name<Rank, Out>> out;
+  Sink sink;
 
+  // Whether there is any pixel to compute. Throws if a band's halo is too small for `offsets`.
+  [[nodiscard]] bool has_work(rect offsets) const {
+    image.limit.require(call.name, image.region, offsets);
+    return count_of(size_of_part(image.region)) != 0;
+  }
+
+  // Runs a function of pixels on the stencil engine.
   template <class Reach, class F>
   void run(Reach const& reach, F const& f) const {
-    detail::apply_stencil(call, ex, image, reach, f, detail::sink_into(detail::tuple_of(out)));
+    detail::apply_stencil(call, ex, image, reach, f, sink);
   }
 
   // The same for a function of one channel's neighbours.
   template <class F>
-  void run_by_channel(rect bounds, F const& f) const {
-    run(rect_reach{bounds}, for_each_channel<Out, F>{f});
+  void run_by_channel(rect offsets, F const& f) const {
+    run(rect_reach{offsets}, for_each_channel<Out, F>{f});
   }
 
-  // For one that reads a square of radius R at constant offsets.
+  // The same for one that reads a square of radius R at constant offsets.
   template <int R, class F>
   void run_unrolled(F const& f) const {
-    constexpr rect bounds = fixed_reach<R>{}.bounds();
+    constexpr rect offsets = fixed_reach<R, R>{}.bounds();
     if constexpr (is_number<T> && is_number<Out>) {
-      run(fixed_reach<R>{}, f);
-    } else if constexpr (std::is_same_v<Ex, cpu>) {
-      run_by_channel(bounds, f);
-    } else if (has_work(bounds)) {
+      run(fixed_reach<R, R>{}, f);
+    } else if constexpr (!on_gpu) {
+      run_by_channel(offsets, f);
+    } else if (has_work(offsets)) {
 #ifdef __CUDACC__
-      channel_body<T, Out, R, F> const body{batch(), f};
-      detail::enqueue(call, ex, body, body.tiles.count(), body.shared_bytes());
+      enqueue(channel_body<T, Out, R, F>{batch_sink(), batch(), f});
 #endif
     }
   }
 
-  // Whether there is any pixel to compute. Throws if the image cannot be read as far as `bounds`.
-  [[nodiscard]] bool has_work(rect bounds) const {
-    image.limit.require(call.name, image.region, bounds);
-    return count_of(size_of_part(image.region)) != 0;
+  // The image and the sink for a wide filter's kernel. A plane becomes a stack of one layer, so
+  // that images and batches share their kernels.
+  [[nodiscard]] filter_batch<T> batch() const { return detail::as_batch(image); }
+
+  [[nodiscard]] auto batch_sink() const {
+    if constexpr (std::is_same_v<Sink, plane_sink<Out>>) {
+      return detail::sink_into(
+          detail::tuple_of(detail::as_stack(detail::item<0>(sink.planes), image.region.rows)));
+    } else {
+      return sink;
+    }
   }
 
-  [[nodiscard]] filter_batch<T, Out> batch() const { return detail::batch_of(image, out); }
-
-  // A filter over `bounds` as two: across(arguments) writes Middle pixels to scratch memory, and
-  // down(arguments) reads those.
-  template <class Middle, class Across, class Down>
-  void in_two_passes(rect bounds, Across across, Down down) const {
-    if (!has_work(bounds)) return;
-    middle_lines const rows = plan_middle_lines(image.region.row, image.region.rows, bounds.row,
-                                                bounds.rows, image.shape().rows, image.mode.rows);
-    part_t<Rank> computed = image.region;
-    computed.row = rows.first;
-    computed.rows = rows.count;
-    scratch_arena<Ex> scratch(call.name, ex);
-    auto const first = into_scratch<Middle>(computed, scratch);
-    across(first);
-
-    auto middle = first.written({.rows = rows.mode}, Middle{});
-    middle.region.row = image.region.row - rows.first;
-    middle.region.rows = image.region.rows;
-    down(filter_arguments<Call, Ex, Rank, Middle, Out>{call, ex, middle, out});
+#ifdef __CUDACC__
+  template <class Body>
+  void enqueue(Body const& body) const {
+    detail::enqueue_into_sink(call, ex, body, body.tiles.count(), body.shared_bytes());
   }
+#endif
 
-  // For a first pass, whose `region` may reach past the image.
-  template <class Middle>
-  filter_arguments<Call, Ex, Rank, T, Middle> into_scratch(part_t<Rank> region,
-                                                           scratch_arena<Ex>& scratch) const {
+  // Splits a filter in two. Calls first(a job that writes `part` of the image to scratch memory, as
+  // Middle pixels), and returns the job that reads those under the given border. `part` is what
+  // expr/needs.hpp says that the second stage needs.
+  template <class Middle, class First>
+  [[nodiscard]] filter_job<Call, Ex, Rank, Middle, Out, Sink> after_stage(
+      part_t<Rank> part, borders mode, Middle const& outside, scratch_arena<Ex>& scratch,
+      First first) const {
+    auto const middle = scratch.template make<Middle>(size_of_part(part));
+    first(filter_job<Call, Ex, Rank, T, Middle>{call,
+                                                ex,
+                                                {image.pixels, part, image.mode, image.outside},
+                                                detail::sink_into(detail::tuple_of(middle))});
+    part_t<Rank> region = image.region;
+    region.row -= part.row;
+    region.col -= part.col;
+    if constexpr (Rank == 3) region.layer -= part.layer;
     return {call,
             ex,
-            {image.pixels, region, image.mode, image.outside},
-            scratch.template make<Middle>(size_of_part(region))};
-  }
-
-  // The output, as the image of a further pass.
-  [[nodiscard]] stored_image<Rank, Out> written(borders mode, Out const& outside) const {
-    shape_t<Rank> const shape = size_of_part(image.region);
-    return {detail::source_of_leaves(shape, detail::as_input(out)), all_of(shape), mode, outside};
+            {detail::source_of_leaves(size_of_part(part), detail::as_input(middle)), region, mode,
+             outside},
+            sink};
   }
 };
 
-// With the scratch memory of a lazy image, which a filter reads from there.
-template <class Call, class Ex, int Rank, class T, class Out>
-struct held_filter_arguments : filter_arguments<Call, Ex, Rank, T, Out> {
-  scratch_arena<Ex> scratch;
-};
+// Calls run(the filter_job from any image to a sink). A lazy image goes through scratch memory.
+template <class Out, class Call, class Ex, class Source, class Sink, class Run>
+void with_filter_job(Call const& call, Ex const& ex, bordered<Source> const& image,
+                     Sink const& sink, Run run) {
+  scratch_arena<Ex> scratch(call.name, ex);
+  run(filter_job<Call, Ex, rank<Source>, typename bordered<Source>::pixel, Out, Sink>{
+      call, ex, detail::in_one_plane(call, ex, image, scratch), sink});
+}
 
-template <class Call, class Ex, class Src, class Out>
-auto check_filter(call_scope<Call> const& call, Ex const& ex, Src const& src, Out&& out) {
+// The same for the arguments of a public filter, which it checks.
+template <class Call, class Ex, class Src, class Out, class Run>
+void run_filter(call_scope<Call> const& call, Ex const& ex, Src const& src, Out&& out, Run run) {
   detail::require_kernels<Ex>();
   auto const from = detail::sampler_of(src);
   using pixel = pixel_of<Src>;
   static_assert(plain_view<view_t<Out>>, "furrow: a filter has one output, not a zip");
-  using out_type = typename view_t<Out>::value_type;
-  static_assert(has_channels<pixel> && has_channels<out_type>,
+  using result = typename view_t<Out>::value_type;
+  static_assert(has_channels<pixel> && has_channels<result>,
                 "furrow: a filter's pixels must be numbers or CUDA vector types");
-  static_assert(channel_count<pixel> == channel_count<out_type>,
+  static_assert(channel_count<pixel> == channel_count<result>,
                 "furrow: a filter's output must have as many channels as its image");
+
   auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out));
-  scratch_arena<Ex> scratch(call.name, ex);
-  auto const image = detail::in_one_plane(call, ex, detail::image_of(from), scratch);
-  return held_filter_arguments<Call, Ex, decltype(image)::dimensions, pixel, out_type>{
-      {call, ex, image, detail::item<0>(to.leaves)}, std::move(scratch)};
+  detail::with_filter_job<result, Call>(call, ex, detail::image_of(from), detail::sink_of(to), run);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -1,4 +1,4 @@
-// The image and the output of a wide filter. Such a filter sees a row as its channels, one after
+// The image of a wide filter, and its tiles. Such a filter sees a row as its channels, one after
 // the other, and an image as a batch of one, so neither costs it a further kernel.
 #pragma once
 
@@ -6,16 +6,6 @@
 #include <furrow/expr/bordered.hpp>
 
 namespace furrow::detail {
-
-template <class T>
-stack<T> as_stack(plane<T> const& rows, shape2 shape) {
-  return {rows.data, rows.pitch, 0, long_divisor(shape.rows)};
-}
-
-template <class T>
-stack<T> as_stack(stack<T> const& layers, shape2 /*shape*/) {
-  return layers;
-}
 
 // A row's channels.
 template <class T>
@@ -25,30 +15,36 @@ FURROW_HOST_DEVICE auto* channels_in(plane<T> const& rows, index_t row) {
   return reinterpret_cast<same_access*>(rows.address(row, 0));
 }
 
-template <class T, class Out>
-struct filter_batch {
-  stored_image<3, T> image;
-  stack<Out> out;
+// The input of a wide filter: a batch of one image or more.
+template <class T>
+struct filter_batch : stored_image<3, T> {
+  [[nodiscard]] FURROW_HOST_DEVICE shape3 size() const { return size_of_part(this->region); }
 
-  [[nodiscard]] FURROW_HOST_DEVICE shape3 shape() const { return size_of_part(image.region); }
-  // The channels in a row of the region.
-  [[nodiscard]] FURROW_HOST_DEVICE index_t width() const {
-    return image.region.cols * channel_count<T>;
+  // The same size, with the columns counted in channels.
+  [[nodiscard]] FURROW_HOST_DEVICE shape3 size_in_channels() const {
+    return {size().layers, size().rows, size().cols * channel_count<T>};
   }
 };
 
-template <class Image, class Leaf>
-auto batch_of(Image const& image, Leaf const& out) {
-  shape2 const shape = face(image.shape());
-  rect const region = face(image.region);
-  return filter_batch<typename Image::pixel, typename Leaf::value_type>{
-      {detail::source_of_leaves(shape3{layers_of(image.shape()), shape.rows, shape.cols},
-                                detail::as_stack(image.leaf(), shape)),
-       {first_layer(image.region), region.row, region.col, layers_of(size_of_part(image.region)),
-        region.rows, region.cols},
-       image.mode,
-       image.outside},
-      detail::as_stack(out, size_of_part(region))};
+template <class T>
+stack<T> as_stack(plane<T> const& rows, index_t height) {
+  return {rows.data, rows.pitch, 0, long_divisor(height)};
+}
+
+template <class T>
+filter_batch<T> as_batch(bordered<plain_source<3, stack<T const>>> const& images) {
+  return {images};
+}
+
+template <class T>
+filter_batch<T> as_batch(bordered_plane<T> const& image) {
+  shape2 const shape = image.shape();
+  rect const part = image.region;
+  return {{detail::source_of_leaves(shape3{1, shape.rows, shape.cols},
+                                    detail::as_stack(image.leaf(), shape.rows)),
+           {0, part.row, part.col, 1, part.rows, part.cols},
+           image.mode,
+           image.outside}};
 }
 
 // Equal tiles that cover every layer of a shape.

@@ -3,11 +3,12 @@
 #pragma once
 
 #include <cuda_runtime.h>
+#include <furrow/engine/filter/channel_writer.cuh>
 
+#include <furrow/block/halo_tile.cuh>
+#include <furrow/block/patch.cuh>
 #include <furrow/engine/filter/channel_tile.cuh>
 #include <furrow/engine/stencil/geometry.hpp>
-#include <furrow/engine/stencil/registers.cuh>
-#include <furrow/engine/stencil/tile.cuh>
 #include <furrow/expr/stencil_source.hpp>
 
 namespace furrow::detail::tuning {
@@ -32,34 +33,34 @@ struct channel_kernel {
                                            : tuning::patch_blocks -
                                                  (R > tuning::roomy_patch_radius ? 1 : 0);
 
-  filter_batch<T, Out> batch;
+  plane_sink<stack<Out>> sink;
+  filter_batch<T> batch;
   F f;
-  layer_tiles tiles{{batch.shape().layers, batch.shape().rows, batch.width()}, {rows, block_size}};
+  layer_tiles tiles{batch.size_in_channels(), {rows, block_size}};
 
   static constexpr int shared_bytes() { return (rows + 2 * R) * pitch; }
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     if (!tiles.has(grid.tile())) return;
     index3 const corner = tiles.corner(grid.tile());
-    bordered_plane<T> const image = batch.image.layer(corner.layer);
+    bordered_plane<T> const image = batch.layer(corner.layer);
     index2 const first{image.region.row + corner.row, image.region.col + corner.col / count};
     T const* const reached =
-        detail::load_reach(shared_tile<T>{dynamic_shared<T, channel_memory>(), row_packets}, image,
-                           first, rows, cols, fixed_reach<R>{}.bounds());
+        halo_tile<T>{dynamic_shared<T, channel_memory>(), row_packets}.load_around(
+            image, first, rows, cols, fixed_reach<R, R>{}.bounds());
     auto const* const mine =
         reinterpret_cast<channel const*>(reached + R) + corner.col % count + thread_id();
 
-    if (corner.col + thread_id() >= batch.width()) return;
-    auto* to =
-        detail::channels_in(batch.out.layer(corner.layer), corner.row) + corner.col + thread_id();
+    if (corner.col + thread_id() >= batch.size_in_channels().cols) return;
+    channel_writer out(sink, corner.layer, image.region.rows);
+    auto* to = out.place(corner.row, corner.col + thread_id());
     auto const height = static_cast<int>(min<index_t>(image.region.rows - corner.row, rows));
 #pragma unroll 1
     for (int top = 0; top < height; top += strip) {
       channel_t<Out> values[strip];
       compute_strip(detail::advance_bytes(mine, (R + top) * pitch), values);
-      detail::store_column<strip>(to, batch.out.pitch, height - top,
-                                  [&](int i) { return values[i]; });
-      to = detail::advance_bytes(to, strip * batch.out.pitch);
+      detail::put_column<strip>(out, to, height - top, [&](int i) { return values[i]; });
+      to = out.below(to, strip);
     }
   }
 
@@ -78,9 +79,9 @@ struct channel_kernel {
   __device__ __forceinline__ void compute_strip(channel const* first,
                                                 channel_t<Out> (&values)[strip]) const {
     constexpr bool turned = traits_of<F>.shares_columns;
-    auto const in_tile = turned ? neighbours<channel>::in_slots({}, first, size_of<T>, pitch)
-                                : neighbours<channel>::in_slots({}, first, pitch, size_of<T>);
-    held_pixels<channel, fixed_reach<R>, turned ? 1 : strip, turned ? strip : 1> held;
+    auto const in_tile = neighbours<channel>(
+        {}, first, turned ? index2{size_of<T>, pitch} : index2{pitch, size_of<T>});
+    held_pixels<channel, fixed_reach<R, R>, turned ? 1 : strip, turned ? strip : 1> held;
 #pragma unroll
     for (int i = 0; i < strip; ++i) {
       int const y = turned ? 0 : i;
@@ -96,17 +97,18 @@ template <class T, class Out, int R, class F>
 struct channel_pairs_kernel {
   static constexpr int blocks_per_sm = tuning::patch_blocks - 1;
 
-  filter_batch<T, Out> batch;
+  plane_sink<stack<Out>> sink;
+  filter_batch<T> batch;
   F f;
-  layer_tiles tiles{batch.shape(), {rows, cols}};
+  layer_tiles tiles{batch.size(), {rows, cols}};
 
   static constexpr int shared_bytes() { return (rows + 2 * R) * pitch; }
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     if (!tiles.has(grid.tile())) return;
     index3 const corner = tiles.corner(grid.tile());
-    bordered_plane<T> const image = batch.image.layer(corner.layer);
-    shared_tile<T> const tile{dynamic_shared<T, channel_memory>(), (cols + 2 * margin) / length};
+    bordered_plane<T> const image = batch.layer(corner.layer);
+    halo_tile<T> const tile{dynamic_shared<T, channel_memory>(), (cols + 2 * margin) / length};
     index2 const origin{image.region.row + corner.row - R, image.region.col + corner.col - margin};
     constexpr int wide = cols + 2 * margin;
     if (!tile.template load_inner<rows + 2 * R, wide, wide, margin - R>(image, origin)) {
@@ -127,11 +129,11 @@ struct channel_pairs_kernel {
                             [&](int x, auto value) { values[y].set(x, value); });
     }
 
-    plane<Out> const out = batch.out.layer(corner.layer);
+    channel_writer const out(sink, corner.layer, image.region.rows);
 #pragma unroll
     for (int y = 0; y < side; ++y) {
       if (corner.row + top + y >= image.region.rows) break;
-      auto* const to = detail::channels_in(out, corner.row + top + y) + corner.col * count + first;
+      auto* const to = out.place(corner.row + top + y, corner.col * count + first);
       if (left >= side) {
         values[y].store(to);
         continue;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuda_runtime.h>
+#include <furrow/engine/filter/channel_writer.cuh>
 
 #include <furrow/core/numbers.hpp>
 #include <furrow/engine/filter/channel_tile.cuh>
@@ -21,7 +22,7 @@ namespace furrow::detail::inline FURROW_MODE {
 
 struct chord_memory;
 
-template <class T, class Out>
+template <class T, class Out, class Sink>
 struct chord_kernel {
   using key = extreme_key<channel_t<T>>;
   using word = typename key::type;
@@ -32,16 +33,20 @@ struct chord_kernel {
   static constexpr int rows = tuning::chord_tile_rows;
   static constexpr int width = tuning::wide_tile_row_bytes / size_of<word>;
 
-  filter_batch<T, Out> batch;
+  Sink sink;
+  filter_batch<T> batch;
   key keys;
   // A tile holds one channel if this is their number, and all of them if it is 1.
   int step;
   int pitch;
+  int tile_rows;
   index_t step_count;
   launch_table<chord_step> steps{};
-  layer_tiles tiles{
-      {batch.shape().layers, batch.shape().rows, round_up(batch.width(), width* step)},
-      {halves * rows, width}};
+  layer_tiles tiles{{batch.size().layers, batch.size().rows,
+                     round_up(batch.size_in_channels().cols, width* step)},
+                    {halves * rows, width}};
+
+  [[nodiscard]] int shared_bytes() const { return tile_rows * pitch * size_of<word>; }
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     if (!tiles.has(grid.tile())) return;
@@ -71,7 +76,9 @@ struct chord_kernel {
         load(now, corner);
       }
     }
-    store(least, corner);
+    channel_writer out(sink, corner.layer, batch.size().rows);
+    put(least, corner, out);
+    out.close(grid.tile_number());
   }
 
  private:
@@ -102,7 +109,7 @@ struct chord_kernel {
 
   __device__ __forceinline__ void load(chord_step const& now, index3 corner) const {
     using part = std::conditional_t<halves == 2, std::uint16_t, word>;
-    bordered_plane<T> const image = batch.image.layer(corner.layer);
+    bordered_plane<T> const image = batch.layer(corner.layer);
 #pragma unroll 1
     for (int half = 0; half < halves; ++half) {
       channel_tile<part, 3, own_cols + 1, halves> const parts{
@@ -134,17 +141,19 @@ struct chord_kernel {
     }
   }
 
-  __device__ __forceinline__ void store(word const (&least)[own_rows][own_cols],
-                                        index3 corner) const {
-    plane<Out> const out = batch.out.layer(corner.layer);
+  __device__ __forceinline__ void put(word const (&least)[own_rows][own_cols], index3 corner,
+                                      channel_writer<Sink>& out) const {
+    shape3 const size = batch.size_in_channels();
 #pragma unroll
     for (int half = 0; half < halves; ++half) {
 #pragma unroll
       for (int c = 0; c < own_cols; ++c) {
-        detail::store_column<own_rows>(
-            out, {batch.shape().rows, batch.width()},
-            {corner.row + half * rows + warp_id() * own_rows, corner.col + own_col(c) * stride()},
-            [&](int r) {
+        index2 const at{corner.row + half * rows + warp_id() * own_rows,
+                        corner.col + own_col(c) * stride()};
+        if (at.col >= size.cols) continue;
+        detail::put_column<own_rows>(
+            out, out.place(at.row, at.col),
+            static_cast<int>(clamp(size.rows - at.row, 0, own_rows)), [&](int r) {
               word const found = halves == 2 ? least[r][c] >> 16 * half & 0xFFFFU : least[r][c];
               return detail::saturate_checked<channel_t<Out>>(keys.value(found));
             });
@@ -153,22 +162,22 @@ struct chord_kernel {
   }
 };
 
-template <class Call, class T, class Out>
-void least_by_chords(Call const& call, gpu const& ex, filter_batch<T, Out> const& batch,
-                     chords const& shape, extreme_end end) {
-  using body = chord_kernel<T, Out>;
-  constexpr int word_bytes = size_of<typename body::word>;
-  // All channels at once make for dense loads and stores, but multiply the tile's margin.
-  constexpr int count = channel_count<T>;
+template <class Job>
+  requires(Job::on_gpu)
+void least_by_chords(Job const& job, chords const& shape, extreme_end end) {
+  using body = chord_kernel<typename Job::pixel, typename Job::result, decltype(job.batch_sink())>;
+  // A tile of all channels has coalesced loads and stores, but its margin is as many times wider.
+  constexpr int count = channel_count<typename Job::pixel>;
   int const step =
       (bounds_of(shape).cols - 1) * (count - 1) <= tuning::max_shared_margin ? 1 : count;
-  chord_plan const plan =
-      plan_chords(shape, {body::rows, body::width, count / step,
-                          room_of(call.name, ex).roomy_block_bytes() / word_bytes});
-  scratch_arena<gpu> scratch(call.name, ex);
-  body made{batch, typename body::key(end), step, plan.pitch, std::ssize(plan.steps)};
-  detail::fill_table(call, ex, made.steps, plan.steps, scratch);
-  detail::enqueue(call, ex, made, made.tiles.count(), plan.rows * plan.pitch * word_bytes);
+  int const most_words =
+      room_of(job.call.name, job.ex).roomy_block_bytes() / size_of<typename body::word>;
+  chord_plan const plan = plan_chords(shape, {body::rows, body::width, count / step, most_words});
+  scratch_arena<gpu> scratch(job.call.name, job.ex);
+  body made{job.batch_sink(), job.batch(), typename body::key(end), step,
+            plan.pitch,       plan.rows,   std::ssize(plan.steps)};
+  detail::fill_table(job.call, job.ex, made.steps, plan.steps, scratch);
+  job.enqueue(made);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

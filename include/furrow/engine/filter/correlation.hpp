@@ -74,28 +74,27 @@ struct weighted_sum {
   }
 };
 
-template <weights_shape Shape, class Call, int Rank, class T, class Out>
-void run_weighted_sum(filter_arguments<Call, cpu, Rank, T, Out> const& args, shape2 size,
-                      std::vector<weight_t<T, Out>> const& weights) {
-  bool const is_long = is_long_sum<T, Out>(size);
-  args.run_by_channel(anchored(size),
-                      weighted_sum<channel_t<T>, channel_t<Out>>{
-                          size, is_long, is_long ? 1 : panel_cols<T, Out>, weights.data()});
-}
-
+template <weights_shape Shape, class Job, class Real>
+void run_weighted_sum(Job const& job, shape2 size, std::vector<Real> const& weights) {
+  using pixel = typename Job::pixel;
+  using result = typename Job::result;
+  bool const is_long = is_long_sum<pixel, result>(size);
+  if constexpr (!Job::on_gpu) {
+    job.run_by_channel(anchored(size),
+                       weighted_sum<channel_t<pixel>, channel_t<result>>{
+                           size, is_long, is_long ? 1 : panel_cols<pixel, result>, weights.data()});
+  } else if (job.has_work(anchored(size))) {
 #ifdef __CUDACC__
-template <weights_shape Shape, class Call, int Rank, class T, class Out>
-void run_weighted_sum(filter_arguments<Call, gpu, Rank, T, Out> const& args, shape2 size,
-                      std::vector<weight_t<T, Out>> const& weights) {
-  if (!args.has_work(anchored(size))) return;
-  scratch_arena<gpu> scratch(args.call.name, args.ex);
-  std::conditional_t<Shape == weights_shape::one_row, row_weights_kernel<T, Out>,
-                     panel_kernel<T, Out, Shape>> const body{
-      args.batch(), detail::weight_table_of(args.call, args.ex, size, is_long_sum<T, Out>(size),
-                                            weights, scratch)};
-  detail::enqueue(args.call, args.ex, body, body.tiles.count(), body.shared_bytes());
-}
+    using sink = decltype(job.batch_sink());
+    using body =
+        std::conditional_t<Shape == weights_shape::one_row, row_weights_kernel<pixel, result, sink>,
+                           panel_kernel<pixel, result, sink, Shape>>;
+    scratch_arena<gpu> scratch(job.call.name, job.ex);
+    job.enqueue(body{job.batch_sink(), job.batch(),
+                     detail::weight_table_of(job.call, job.ex, size, is_long, weights, scratch)});
 #endif
+  }
+}
 
 }  // namespace furrow::detail::inline FURROW_MODE
 
@@ -191,61 +190,65 @@ struct separable_weights {
   }
 };
 
-// Queues one pass, unless the weights are too many for it, or the executor has none.
-template <class Call, class Ex, int Rank, class T, class Out, class Real>
-bool correlate_in_ring([[maybe_unused]] filter_arguments<Call, Ex, Rank, T, Out> const& args,
-                       [[maybe_unused]] std::vector<Real> const& down,
-                       [[maybe_unused]] std::vector<Real> const& across) {
+// Queues the kernel that takes both directions in one pass, unless the weights are too many for it.
+template <class Job, class Real>
+bool try_one_pass([[maybe_unused]] Job const& job, [[maybe_unused]] std::vector<Real> const& down,
+                  [[maybe_unused]] std::vector<Real> const& across) {
 #ifdef __CUDACC__
-  if constexpr (std::is_same_v<Ex, gpu>) {
+  if constexpr (Job::on_gpu) {
     shape2 const size{down.size(), across.size()};
-    auto const batch = args.batch();
-    auto const plan = plan_ring<Real>({batch.shape().layers, batch.shape().rows, batch.width()},
-                                      size, channel_count<T>, room_of(args.call.name, args.ex));
+    auto const batch = job.batch();
+    auto const plan =
+        plan_ring<Real>(batch.size_in_channels(), size, channel_count<typename Job::pixel>,
+                        room_of(job.call.name, job.ex));
     if (!plan) return false;
-    separable_kernel<T, Out> body{batch, size, detail::has_zeros(down) || detail::has_zeros(across),
-                                  *plan};
+    separable_kernel<typename Job::pixel, typename Job::result, decltype(job.batch_sink())> body{
+        job.batch_sink(), batch, size, detail::has_zeros(down) || detail::has_zeros(across), *plan};
     std::ranges::copy(across, body.across);
     std::ranges::copy(down, body.down);
-    detail::enqueue(args.call, args.ex, body, body.tiles.count(), plan->shared_bytes);
+    job.enqueue(body);
     return true;
   }
 #endif
   return false;
 }
 
-template <bool MayHaveZeros, class Call, class Ex, int Rank, class T, class Out>
-void correlate_separably(filter_arguments<Call, Ex, Rank, T, Out> const& args,
-                         separable const& weights) {
-  using real = weight_t<T, Out>;
-  if (!args.has_work(separable_lists::bounds(weights))) return;
-  auto const lists = separable_lists::as<real>(weights, args.image);
+template <bool MayHaveZeros, class Job>
+void correlate_separably(Job const& job, separable const& weights) {
+  using pixel = typename Job::pixel;
+  using result = typename Job::result;
+  using real = weight_t<pixel, result>;
+  if (!job.has_work(separable_lists::bounds(weights))) return;
+  auto const lists = separable_lists::as<real>(weights, job.image);
   auto const& down = lists.down;
   auto const& across = lists.across;
   rect const bounds = anchored({down.size(), across.size()});
 
   auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
     bool const zeros = detail::has_zeros(down) || detail::has_zeros(across);
-    detail::with_zero_test<(MayHaveZeros && minds_zeros<T>)>(zeros, [&](auto skips) {
-      separable_weights<channel_t<T>, channel_t<Out>, R, decltype(skips)::value> f{};
+    detail::with_zero_test<(MayHaveZeros && minds_zeros<pixel>)>(zeros, [&](auto skips) {
+      separable_weights<channel_t<pixel>, channel_t<result>, R, decltype(skips)::value> f{};
       std::copy(down.begin(), down.end(), f.down);
       std::copy(across.begin(), across.end(), f.across);
-      args.template run_unrolled<R>(f);
+      job.template run_unrolled<R>(f);
     });
   };
   if (detail::with_fixed_radius<tuning::max_unrolled_separable_radius>(square_radius(bounds),
                                                                        unrolled))
     return;
 
-  if (detail::correlate_in_ring(args, down, across)) return;
-  args.template in_two_passes<sum_pixel<T, Out>>(
-      bounds,
-      [&](auto const& pass) {
-        detail::run_weighted_sum<weights_shape::one_row>(pass, {1, across.size()}, across);
-      },
-      [&](auto const& pass) {
-        detail::run_weighted_sum<weights_shape::one_column>(pass, {down.size(), 1}, down);
+  if (detail::try_one_pass(job, down, across)) return;
+
+  auto const region = job.image.region;
+  stage_lines const rows =
+      needed_lines(row_span(region), row_span(bounds), job.image.shape().rows, job.image.mode.rows);
+  scratch_arena<decltype(job.ex)> scratch(job.call.name, job.ex);
+  auto const second = job.after_stage(
+      with_spans(region, rows.span, col_span(region)), {.rows = rows.mode},
+      sum_pixel<pixel, result>{}, scratch, [&](auto const& first) {
+        detail::run_weighted_sum<weights_shape::one_row>(first, {1, across.size()}, across);
       });
+  detail::run_weighted_sum<weights_shape::one_column>(second, {down.size(), 1}, down);
 }
 
 // The same voxels, with layers for rows and rows for layers.
@@ -263,72 +266,52 @@ Real weighed(std::vector<Real> const& weights, X constant) {
 }
 
 // First each layer alone. Then down the layers, which are the rows of a transposed batch.
-template <bool MayHaveZeros, class Call, class Ex, class T, class Out>
-void correlate_in_depth(filter_arguments<Call, Ex, 3, T, Out> const& args,
-                        separable const& weights) {
-  using real = weight_t<T, Out>;
-  using middle = sum_pixel<T, Out>;
-  auto const lists = separable_lists::as<real>(weights, args.image);
-  cuboid const region = args.image.region;
+template <bool MayHaveZeros, class Job>
+void correlate_in_depth(Job const& job, separable const& weights) {
+  using pixel = typename Job::pixel;
+  using result = typename Job::result;
+  using real = weight_t<pixel, result>;
+  using middle = sum_pixel<pixel, result>;
+  auto const lists = separable_lists::as<real>(weights, job.image);
+  cuboid const region = job.image.region;
   if (count_of(size_of_part(region)) == 0) return;
 
   rect const bounds = anchored({lists.deep.size(), 1});
-  cuboid reached = region;
-  reached.layer += bounds.row;
-  reached.layers += bounds.rows - 1;
-  if (index_t const all = args.image.shape().layers;
-      !range_within(reached.layer, reached.layers, all)) {
-    reached.layer = 0;
-    reached.layers = all;
-  }
-  scratch_arena<Ex> scratch(args.call.name, args.ex);
-  auto const first = args.template into_scratch<middle>(reached, scratch);
-  detail::correlate_separably<MayHaveZeros>(first, weights);
-
-  channels<real, channel_count<T>> constant{};
-  for (int c = 0; c < channel_count<T>; ++c) {
-    real const across = detail::weighed(lists.across, detail::channel_of(args.image.outside, c));
+  axis_span const layers = needed(layer_span(region), row_span(bounds), job.image.shape().layers);
+  channels<real, channel_count<pixel>> constant{};
+  for (int c = 0; c < channel_count<pixel>; ++c) {
+    real const across = detail::weighed(lists.across, detail::channel_of(job.image.outside, c));
     constant.at[c] = detail::weighed(lists.down, across);
   }
-  stored_image<3, middle> const layers_as_rows{
-      detail::source_of_leaves(shape3{region.rows, reached.layers, region.cols},
-                               detail::transposed(detail::as_input(first.out), reached.layers)),
-      {0, region.layer - reached.layer, 0, region.rows, region.layers, region.cols},
-      {.rows = args.image.mode.layers},
-      detail::join_channels<middle>(constant)};
-  detail::run_weighted_sum<weights_shape::one_column>(
-      filter_arguments<Call, Ex, 3, middle, Out>{args.call, args.ex, layers_as_rows,
-                                                 detail::transposed(args.out, region.layers)},
-      size_of_part(bounds), lists.deep);
+
+  scratch_arena<decltype(job.ex)> scratch(job.call.name, job.ex);
+  auto second = job.after_stage(
+      {layers.first, region.row, region.col, layers.count, region.rows, region.cols},
+      {.rows = job.image.mode.layers}, detail::join_channels<middle>(constant), scratch,
+      [&](auto const& first) { detail::correlate_separably<MayHaveZeros>(first, weights); });
+  second.image.pixels =
+      detail::source_of_leaves(shape3{region.rows, layers.count, region.cols},
+                               detail::transposed(second.image.leaf(), layers.count));
+  second.image.region = {0,          region.layer - layers.first, 0, region.rows, region.layers,
+                         region.cols};
+  auto& out = detail::item<0>(second.sink.planes);
+  out = detail::transposed(out, region.layers);
+  detail::run_weighted_sum<weights_shape::one_column>(second, size_of_part(bounds), lists.deep);
 }
 
 // `name` is the argument that reaches through the layers.
-template <bool MayHaveZeros, class Call, class Ex, int Rank, class T, class Out>
-void correlate_along_axes(filter_arguments<Call, Ex, Rank, T, Out> const& args,
-                          separable const& weights, [[maybe_unused]] char const* name) {
+template <bool MayHaveZeros, class Job>
+void correlate_along_axes(Job const& job, separable const& weights,
+                          [[maybe_unused]] char const* name) {
   if (!separable_lists::is_deep(weights))
-    return detail::correlate_separably<MayHaveZeros>(args, weights);
-  if constexpr (Rank == 3) {
-    detail::correlate_in_depth<MayHaveZeros>(args, weights);
+    return detail::correlate_separably<MayHaveZeros>(job, weights);
+  if constexpr (Job::dimensions == 3) {
+    detail::correlate_in_depth<MayHaveZeros>(job, weights);
   } else {
-    refuse(args.call.name, "'src' is 2D, and has no layers for ", name);
+    refuse(job.call.name, "'src' is 2D, and has no layers for ", name);
   }
 }
 
 }  // namespace detail::inline FURROW_MODE
 
-inline namespace FURROW_MODE {
-
-/// `correlate` with the product of two lists, or of three for a volume. Nothing is rounded between
-/// the directions.
-///
-/// Long lists take two passes and a scratch image of sums. `deep` takes one more of each.
-template <executor Ex, class Src, class Out>
-void correlate(Ex ex, Src const& src, Out&& out, separable const& weights) {
-  detail::call_scope<detail::correlate_call> const call("correlate", ex, src, out);
-  detail::correlate_along_axes<true>(detail::check_filter(call, ex, src, std::forward<Out>(out)),
-                                     weights, "'deep'");
-}
-
-}  // namespace FURROW_MODE
 }  // namespace furrow

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cuda_runtime.h>
+#include <furrow/engine/filter/channel_writer.cuh>
 
 #include <furrow/block/warp.cuh>
 #include <furrow/core/numbers.hpp>
@@ -22,21 +23,22 @@ namespace furrow::detail::inline FURROW_MODE {
 
 struct line_memory;
 
-template <class T, class Out>
+template <class T, class Out, class Sink>
 struct row_weights_kernel {
   using real = weight_t<T, Out>;
   static constexpr int blocks_per_sm = tuning::panel_blocks;
 
-  filter_batch<T, Out> batch;
+  Sink sink;
+  filter_batch<T> batch;
   weight_table<real> weights;
-  layer_tiles tiles{batch.shape(), {lines::pixels, cols}};
+  layer_tiles tiles{batch.size(), {lines::pixels, cols}};
 
   [[nodiscard]] int shared_bytes() const { return lines::pixels * pitch * size_of<real>; }
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     if (!tiles.has(grid.tile())) return;
     index3 const corner = tiles.corner(grid.tile());
-    bordered_plane<T> const image = batch.image.layer(corner.layer);
+    bordered_plane<T> const image = batch.layer(corner.layer);
     index2 const origin{image.region.row + corner.row,
                         image.region.col + anchored(weights.size).col + corner.col};
 
@@ -64,9 +66,10 @@ struct row_weights_kernel {
         }
       }
     });
-    lines::store_as_rows(sums.at, tile.words, batch.out.layer(corner.layer), face(batch.shape()),
-                         {corner.row, corner.col},
-                         [](real sum) { return detail::saturate_checked<channel_t<Out>>(sum); });
+    channel_writer out(sink, corner.layer, image.region.rows);
+    lines::put_as_rows(sums.at, tile.words, out, face(batch.size()), {corner.row, corner.col},
+                       [](real sum) { return detail::saturate_checked<channel_t<Out>>(sum); });
+    out.close(grid.tile_number());
   }
 
  private:
@@ -84,14 +87,15 @@ struct row_weights_kernel {
 
 struct panel_memory;
 
-template <class T, class Out, weights_shape Shape>
+template <class T, class Out, class Sink, weights_shape Shape>
 struct panel_kernel {
   using real = weight_t<T, Out>;
   static constexpr int blocks_per_sm = tuning::panel_blocks;
 
-  filter_batch<T, Out> batch;
+  Sink sink;
+  filter_batch<T> batch;
   weight_table<real> weights;
-  layer_tiles tiles{{batch.shape().layers, batch.shape().rows, batch.width()}, {rows, width}};
+  layer_tiles tiles{batch.size_in_channels(), {rows, width}};
 
   [[nodiscard]] int shared_bytes() const {
     return (rows + static_cast<int>(min<index_t>(weights.size.rows, run_length)) - 1) * pitch *
@@ -101,7 +105,7 @@ struct panel_kernel {
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     if (!tiles.has(grid.tile())) return;
     index3 const corner = tiles.corner(grid.tile());
-    bordered_plane<T> const image = batch.image.layer(corner.layer);
+    bordered_plane<T> const image = batch.layer(corner.layer);
     shape2 const size = weights.size;
     rect const bounds = anchored(size);
     index2 const origin{image.region.row + bounds.row + corner.row,
@@ -113,10 +117,10 @@ struct panel_kernel {
     real const* const column =
         detail::opaque_shared_pointer(dynamic_shared<real, panel_memory>() + top * pitch + col);
 
-    auto* const to = detail::opaque_global_pointer(
-        detail::channels_in(batch.out.layer(corner.layer), corner.row + top) + corner.col + col);
+    channel_writer out(sink, corner.layer, image.region.rows);
+    auto const to = out.opaque(out.place(corner.row + top, corner.col + col));
     int const own_rows =
-        corner.col + col < batch.width()
+        corner.col + col < batch.size_in_channels().cols
             ? static_cast<int>(clamp(image.region.rows - corner.row - top, 0, each))
             : 0;
 
@@ -134,9 +138,10 @@ struct panel_kernel {
                                  straight_line<real, pitch>{column + skipped});
       }
     });
-    detail::store_column<each>(to, batch.out.pitch, own_rows, [&](int i) {
+    detail::put_column<each>(out, to, own_rows, [&](int i) {
       return detail::saturate_checked<channel_t<Out>>(sums.at[i]);
     });
+    out.close(grid.tile_number());
   }
 
  private:
@@ -174,25 +179,27 @@ struct panel_kernel {
 
 struct ring_memory;
 
-template <class T, class Out>
+template <class T, class Out, class Sink>
 struct separable_kernel {
   using real = weight_t<T, Out>;
   using ring = ring_shape<real>;
   static constexpr int blocks_per_sm = tuning::ring_blocks;
 
-  filter_batch<T, Out> batch;
+  Sink sink;
+  filter_batch<T> batch;
   shape2 size;
   bool has_zeros;
   ring_plan plan;
   alignas(vector_bytes) real across[tuning::max_ring_weights] = {};
   alignas(vector_bytes) real down[tuning::max_ring_weights] = {};
-  layer_tiles tiles{{batch.shape().layers, batch.shape().rows, batch.width()},
-                    {plan.rows, ring::width}};
+  layer_tiles tiles{batch.size_in_channels(), {plan.rows, ring::width}};
+
+  [[nodiscard]] int shared_bytes() const { return plan.shared_bytes; }
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     if (!tiles.has(grid.tile())) return;
     index3 const corner = tiles.corner(grid.tile());
-    bordered_plane<T> const image = batch.image.layer(corner.layer);
+    bordered_plane<T> const image = batch.layer(corner.layer);
     // Through a shuffle, it is computed once rather than at every step.
     int const rows =
         detail::from_lane(static_cast<int>(min(image.region.rows - corner.row, plan.rows)), 0);
@@ -204,11 +211,11 @@ struct separable_kernel {
     tile_columns const inside = detail::columns_inside(image, strip);
     int const own_row = uniform_warp_id() / (ring::width / warp_size) * each;
     int const own_col = thread_id() % ring::width;
-    bool const has_col = corner.col + own_col < batch.width();
+    bool const has_col = corner.col + own_col < batch.size_in_channels().cols;
     // The first row of the output that falls to this thread.
     int const first = (own_row - plan.lag) & (ring::step_rows - 1);
-    auto* to = detail::channels_in(batch.out.layer(corner.layer), corner.row + first) + corner.col +
-               own_col;
+    channel_writer out(sink, corner.layer, image.region.rows);
+    auto to = out.place(corner.row + first, corner.col + own_col);
 
     // So many rows have been summed across, and the next belongs in that row of the ring.
 #pragma unroll 1
@@ -221,12 +228,12 @@ struct separable_kernel {
             sums, down, size.rows,
             ring_line<real, ring::ring_pitch>{detail::opaque_shared_pointer(ring_words() + own_col),
                                               plan.ring_rows, wrapped(next + own_row)});
-        detail::store_column<each>(to, batch.out.pitch, has_col ? rows - top : 0, [&](int i) {
+        detail::put_column<each>(out, to, has_col ? rows - top : 0, [&](int i) {
           return detail::saturate_checked<channel_t<Out>>(sums[i]);
         });
-        to = detail::advance_bytes(to, ring::step_rows * batch.out.pitch);
+        to = out.below(to, ring::step_rows);
       }
-      if (!goes_on) return;
+      if (!goes_on) return out.close(grid.tile_number());
 
       wait_for_async_copies();
       __syncthreads();

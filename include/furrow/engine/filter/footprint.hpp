@@ -144,10 +144,7 @@ class folded_axis {
       : first_(first), length_(length) {
     if (size == 0 || length < least_window || length <= 2 * size + 1) return;
     is_periodic_ = mode != border::constant && mode != border::clamp;
-    length_ = !is_periodic_               ? 2 * size + 1
-              : mode == border::wrap      ? size
-              : mode == border::symmetric ? 2 * size
-                                          : max<index_t>(2 * size - 2, 1);
+    length_ = is_periodic_ ? max<index_t>(border_period(size, mode), 1) : 2 * size + 1;
     first_ = -(length_ / 2);
   }
 

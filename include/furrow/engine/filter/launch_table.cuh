@@ -27,15 +27,10 @@ struct launch_table {
 // Copies a short list to memory.
 template <class Entry>
 struct table_part {
-  static constexpr int blocks_per_sm = 0;
-
   launch_table<Entry> from;
   Entry* to;
-  int count;
 
-  __device__ void run(tile_grid const& /*grid*/) const {
-    for (int i = thread_id(); i < count; i += block_size) to[i] = from.held[i];
-  }
+  __device__ void operator()(index_t i) const { to[i] = from.held[i]; }
 };
 
 // Kernels carry a long list to `scratch`, since a graph would keep only the address of a copy's
@@ -51,9 +46,10 @@ void fill_table(Call const& call, gpu const& ex, launch_table<Entry, HeldBytes>&
   Entry* const stored = scratch.make<Entry>({1, count}).data;
   constexpr index_t most = launch_table<Entry>::capacity;
   for (index_t first = 0; first < count; first += most) {
-    table_part<Entry> part{{}, stored + first, static_cast<int>(min(count - first, most))};
-    std::copy_n(entries.begin() + first, part.count, part.from.held);
-    detail::enqueue(call, ex, part, {1, 1});
+    table_part<Entry> part{{}, stored + first};
+    index_t const size = min(count - first, most);
+    std::copy_n(entries.begin() + first, size, part.from.held);
+    detail::enqueue_for_each(call, ex, size, part);
   }
   table.stored = stored;
 }

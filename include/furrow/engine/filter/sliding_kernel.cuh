@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cuda_runtime.h>
+#include <furrow/engine/filter/channel_writer.cuh>
 
 #include <furrow/block/warp.cuh>
 #include <furrow/engine/filter/channel_tile.cuh>
@@ -25,7 +26,7 @@ inline constexpr index_t least_totalled_tiles = 3;
 
 namespace furrow::detail::inline FURROW_MODE {
 
-template <class T, class Out, class Op>
+template <class T, class Out, class Sink, class Op>
 struct sliding_kernel {
   using word = typename Op::word;
   using lines = lane_lines<channel_count<T>>;
@@ -33,11 +34,12 @@ struct sliding_kernel {
   static constexpr int segment = tuning::sliding_segment_rows;
   static constexpr int rows = warps_per_block * segment;
 
-  filter_batch<T, Out> batch;  // `out` is transposed
+  Sink sink;  // transposed
+  filter_batch<T> batch;
   Op op;
   index_t first;  // the offset of a window's first row
   index_t length;
-  layer_tiles tiles{batch.shape(), {rows, lines::pixels}};
+  layer_tiles tiles{batch.size(), {rows, lines::pixels}};
   stack<word> tile_totals{};  // a row for each tile down, if there are any
   bool only_totals = false;
 
@@ -45,7 +47,7 @@ struct sliding_kernel {
   __device__ __forceinline__ void run(Kernel const& grid) const {
     if (!tiles.has(grid.tile())) return;
     index3 const corner = tiles.corner(grid.tile());
-    bordered_plane<T> const image = batch.image.layer(corner.layer);
+    bordered_plane<T> const image = batch.layer(corner.layer);
     column const in{
         image, op,
         map_index(image.region.col + min(corner.col + lines::pixel(), image.region.cols - 1),
@@ -75,9 +77,11 @@ struct sliding_kernel {
     }
 
     __shared__ word room[lines::pixels * lines::pitch(rows)];
-    lines::store_as_rows(own, room, batch.out.layer(corner.layer),
-                         {image.region.cols, image.region.rows}, {corner.col, corner.row},
-                         [&](word joined) { return op.template result<channel_t<Out>>(joined); });
+    channel_writer out(sink, corner.layer, image.region.cols);
+    lines::put_as_rows(own, room, out, {image.region.cols, image.region.rows},
+                       {corner.col, corner.row},
+                       [&](word joined) { return op.template result<channel_t<Out>>(joined); });
+    out.close(grid.tile_number());
   }
 
  private:
@@ -192,19 +196,20 @@ struct sliding_kernel {
   }
 };
 
-template <class Call, class T, class Out, class Op>
-void slide_down(Call const& call, gpu const& ex, filter_batch<T, Out> const& batch, Op const& op,
-                index_t first, index_t length) {
-  using body = sliding_kernel<T, Out, Op>;
-  body windows{batch, op, first, length};
+template <class Out, class Call, class T, class Sink, class Op>
+void slide_down(Call const& call, gpu const& ex, filter_batch<T> const& batch, Sink const& sink,
+                Op const& op, index_t first, index_t length) {
+  using body = sliding_kernel<T, Out, Sink, Op>;
+  body windows{sink, batch, op, first, length};
   scratch_arena<gpu> scratch(call.name, ex);
   if (length >= tuning::least_totalled_tiles * body::rows) {
-    shape3 reached = batch.shape();
+    shape3 reached = batch.size();
     reached.rows += length;
     windows.tile_totals =
         scratch.make<typename Op::word>(shape3{reached.layers, ceil_div(reached.rows, body::rows),
                                                windows.tiles.count().cols * warp_size});
-    body const totals{batch,
+    body const totals{sink,
+                      batch,
                       op,
                       first,
                       body::segment,
@@ -213,7 +218,7 @@ void slide_down(Call const& call, gpu const& ex, filter_batch<T, Out> const& bat
                       true};
     detail::enqueue(call, ex, totals, totals.tiles.count());
   }
-  detail::enqueue(call, ex, windows, windows.tiles.count());
+  detail::enqueue_into_sink(call, ex, windows, windows.tiles.count());
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -44,62 +44,67 @@ void slide(index_t count, index_t length, Read read, Put put) {
   }
 }
 
-// Calls visit(the layer's image, the layer's output, line) for `lines` lines of every layer.
-template <class T, class Out, class Visit>
-void for_each_line(filter_batch<T, Out> const& batch, index_t lines, Visit visit) {
-  detail::parallel_for(batch.shape().layers * lines, [&](index_t i) {
-    visit(batch.image.layer(i / lines), batch.out.layer(i / lines), i % lines);
+// The CPU's loop for a filter that computes a run of one channel at a time. For each channel c of
+// each run of a row, calls compute(the run's first position, its length, c, put), which calls
+// put(i, channel c of the run's pixel i).
+template <class Out, class Sink, class Compute>
+void take_channel_runs(Sink const& sink, shape3 shape, Compute compute) {
+  detail::take_runs(
+      sink, extent_of(shape), [&](auto out, index_t row, index_t first, index_t last) {
+        std::vector<channels<channel_t<Out>, channel_count<Out>>> run(
+            static_cast<std::size_t>(last - first));
+        for (int c = 0; c < channel_count<Out>; ++c) {
+          compute(index3{row / shape.rows, row % shape.rows, first}, last - first, c,
+                  [&](index_t i, channel_t<Out> value) { run.data()[i].at[c] = value; });
+        }
+        for (auto const& pixel : run)
+          out.put({row, first++}, Sink::form::on_host(detail::join_channels<Out>(pixel)));
+        return out;
+      });
+}
+
+// One pass: row i of the sink gets the windows down column i of the region. Each has `length` rows,
+// and starts `first` rows from its pixel.
+template <class Out, class T, class Sink, class Op>
+void slide_down(public_call const& /*call*/, cpu /*ex*/, filter_batch<T> const& batch,
+                Sink const& sink, Op const& op, index_t first, index_t length) {
+  shape3 const transposed{batch.size().layers, batch.size().cols, batch.size().rows};
+  detail::take_channel_runs<Out>(sink, transposed, [&](index3 at, index_t count, int c, auto put) {
+    auto const image = batch.layer(at.layer);
+    index2 const start{image.region.row + first + at.col, image.region.col + at.row};
+    detail::slide<Op>(
+        count, length,
+        [&](index_t i) { return op.of(detail::channel_of(image(start.row + i, start.col), c)); },
+        [&](index_t i, typename Op::word joined) {
+          put(i, op.template result<channel_t<Out>>(joined));
+        });
   });
 }
 
-// Row i of the output gets the windows down column i, which start `first` rows from their pixels.
-template <class T, class Out, class Op>
-void slide_down(public_call const& /*call*/, cpu /*ex*/, filter_batch<T, Out> const& batch,
-                Op const& op, index_t first, index_t length) {
-  constexpr int count = channel_count<T>;
-  detail::for_each_line(batch, batch.shape().cols, [&](auto const& image, auto out, index_t col) {
-    rect const region = image.region;
-    for (int c = 0; c < count; ++c) {
-      detail::slide<Op>(
-          region.rows, length,
-          [&](index_t i) {
-            return op.of(detail::channel_of(image(region.row + first + i, region.col + col), c));
-          },
-          [&](index_t i, typename Op::word joined) {
-            detail::channels_in(out, col)[i * count + c] =
-                op.template result<channel_t<Out>>(joined);
-          });
-    }
-  });
-}
-
-// Joins the pixels at `bounds` by `down` into Middle pixels in scratch memory, and those by
+// Joins the pixels at `offsets` by `down` into Middle pixels in scratch memory, and those by
 // `across`.
-template <class Middle, class Call, class Ex, int Rank, class T, class Out, class Down,
-          class Across>
-void join_boxes(filter_arguments<Call, Ex, Rank, T, Out> const& args, rect bounds, Down const& down,
-                Across const& across) {
-  if (!args.has_work(bounds)) return;
-  auto first = args.batch().image;
+template <class Middle, class Job, class Down, class Across>
+void join_boxes(Job const& job, rect offsets, Down const& down, Across const& across) {
+  if (!job.has_work(offsets)) return;
+  auto first = job.batch();
   cuboid const region = first.region;
-  middle_lines const cols = plan_middle_lines(region.col, region.cols, bounds.col, bounds.cols,
-                                              first.shape().cols, first.mode.cols);
-  first.region.col = cols.first;
-  first.region.cols = cols.count;
+  stage_lines const cols =
+      needed_lines(col_span(region), col_span(offsets), first.shape().cols, first.mode.cols);
+  first.region = with_spans(region, row_span(region), cols.span);
 
-  scratch_arena<Ex> scratch(args.call.name, args.ex);
-  shape3 const transposed{region.layers, cols.count, region.rows};
+  scratch_arena<decltype(job.ex)> scratch(job.call.name, job.ex);
+  shape3 const transposed{region.layers, cols.span.count, region.rows};
   stack<Middle> const middle = scratch.template make<Middle>(transposed);
-  detail::slide_down(args.call, args.ex, filter_batch<T, Middle>{first, middle}, down, bounds.row,
-                     bounds.rows);
+  detail::slide_down<Middle>(job.call, job.ex, first, detail::sink_into(detail::tuple_of(middle)),
+                             down, offsets.row, offsets.rows);
 
-  stored_image<3, Middle> const second{
-      detail::source_of_leaves(transposed, detail::as_input(middle)),
-      {0, region.col - cols.first, 0, region.layers, region.cols, region.rows},
-      {.rows = cols.mode},
-      {}};
-  detail::slide_down(args.call, args.ex, filter_batch<Middle, Out>{second, args.batch().out},
-                     across, bounds.col, bounds.cols);
+  filter_batch<Middle> const second{
+      {detail::source_of_leaves(transposed, detail::as_input(middle)),
+       {0, region.col - cols.span.first, 0, region.layers, region.cols, region.rows},
+       {.rows = cols.mode},
+       {}}};
+  detail::slide_down<typename Job::result>(job.call, job.ex, second, job.batch_sink(), across,
+                                           offsets.col, offsets.cols);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <furrow/core/invoke.hpp>
+#include <furrow/core/window.hpp>
 #include <furrow/expr/overlap.hpp>
 #include <furrow/expr/sampler.hpp>
 #include <furrow/expr/source_of.hpp>
-#include <furrow/expr/window.hpp>
 #include <type_traits>
 #include <utility>
 

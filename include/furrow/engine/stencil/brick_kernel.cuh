@@ -66,15 +66,17 @@ struct brick_kernel {
   static constexpr int patch_cols = plan.cols;
 
   Sink sink;
-  volume_source<Source, Reach, F> from;
+  stencil_source<Source, Reach, F> from;
   brick_tiling tiling{plan, from.shape()};
-  near_border map_layer{from.volume.shape().layers, from.volume.mode.layers};
-  near_border map_row{from.volume.shape().rows, from.volume.mode.rows};
-  near_border map_col{from.volume.shape().cols, from.volume.mode.cols};
-  bool has_packets = detail::unpack(from.volume.pixels.leaves, [this](auto const&... each) {
-    return (detail::is_aligned(each, from.volume.region.col, word_width(patch_cols * each.bytes)) &&
+  near_border map_layer{from.image.shape().layers, from.image.mode.layers};
+  near_border map_row{from.image.shape().rows, from.image.mode.rows};
+  near_border map_col{from.image.shape().cols, from.image.mode.cols};
+  bool has_packets = detail::unpack(from.image.pixels.leaves, [this](auto const&... each) {
+    return (detail::is_aligned(each, from.image.region.col, word_width(patch_cols * each.bytes)) &&
             ...);
   });
+
+  [[nodiscard]] shape2 tiles() const { return tiling.tiles(); }
 
   static bool applies(bordered<Source> const& volume) {
     shape3 const shape = volume.shape();
@@ -88,15 +90,15 @@ struct brick_kernel {
     if (grid.tile().row >= grid.tiles.rows) return;
     index3 const corner =
         tiling.corner(patch_layers, patch_rows, patch_cols, grid.tile(), thread_id());
-    index3 const first = from.in_volume(corner);
+    index3 const first = from.centre(corner);
     brick_place const place{
         corner,
         static_cast<int>(min<index_t>(from.shape().layers - corner.layer, patch_layers)),
         static_cast<int>(min<index_t>(from.shape().rows - corner.row, patch_rows)),
         static_cast<int>(min<index_t>(from.shape().cols - corner.col, patch_cols)),
-        {map_layer, first.layer, from.volume.shape().layers},
-        {map_row, first.row, from.volume.shape().rows},
-        {map_col, first.col, from.volume.shape().cols}};
+        {map_layer, first.layer, from.image.shape().layers},
+        {map_row, first.row, from.image.shape().rows},
+        {map_col, first.col, from.image.shape().cols}};
     bool const is_empty = place.depth <= 0 || place.width <= 0;
     bool const is_whole = has_packets && place.depth == patch_layers &&
                           place.height == patch_rows && place.width == patch_cols &&
@@ -147,7 +149,7 @@ struct brick_kernel {
         for (int x = 0; x < patch_cols; ++x) {
           if (!Whole && (z >= place.depth || y >= place.height || x >= place.width)) break;
           auto const value = held.template apply<typename Sink::form>(
-              from.f, from.in_volume(place(z, y, x)), deep + z, y, x);
+              from.f, from.centre(place(z, y, x)), deep + z, y, x);
           if constexpr (Whole) {
             out.template collect<patch_cols>(values[z][y], x, value);
           } else {
@@ -171,8 +173,8 @@ struct brick_kernel {
 #pragma unroll
     for (int z = -deep; z < patch_layers + deep; ++z) {
       (load_row<Whole>(detail::item<K>(held.at[deep + z].each), place, z, y,
-                       detail::item<K>(from.volume.pixels.leaves).layer(place.layers[z]),
-                       detail::member_of<K, sizeof...(K)>(from.volume.outside)),
+                       detail::item<K>(from.image.pixels.leaves).layer(place.layers[z]),
+                       detail::member_of<K, sizeof...(K)>(from.image.outside)),
        ...);
     }
   }

@@ -93,7 +93,7 @@ template <class Tile, class T, class Source, class Reach, class F>
 __device__ __forceinline__ auto leaf_patch(Tile& tile, lazy_stencil<T, Source, Reach, F> const& of,
                                            margins margin) {
   auto const values = patch_values(tile, of, margin);
-  patch_pixels<T, fixed_reach<0>, Tile::patch_rows, Tile::patch_cols> patch{};
+  patch_pixels<T, fixed_reach<0, 0>, Tile::patch_rows, Tile::patch_cols> patch{};
   detail::for_each_needed(tile, margin, [&](int y, int x) {
     patch.set(y, x, values.template at<as_element<T>>(y, x));
   });
@@ -381,8 +381,8 @@ bool has_no_regions([[maybe_unused]] Of const& of) {
 // Queues the kernel for `region` of `input`, which is the chain or what its last stencil reads,
 // unless the chain does not fit or the image would leave its tiles mostly empty.
 template <class Call, class Chain, class Input, class Part, class Sink>
-bool drain_chain(Call const& call, gpu const& ex, Chain const& chain, Input const& input,
-                 Part region, Sink const& sink) {
+bool try_chain(Call const& call, gpu const& ex, Chain const& chain, Input const& input, Part region,
+               Sink const& sink) {
   constexpr int dimensions = Input::has_layers ? 3 : 2;
   using body = chain_kernel<dimensions, Chain, Sink>;
   if constexpr (body::plan.patch_rows != 0) {

@@ -119,9 +119,9 @@ class shared_layers {
                                       border mode)
         : own(first), before(max(first - 1, 0)), after(min(first + size, end - 1)) {
       if (mode == border::wrap) return;
-      int const inwards = mode == border::mirror ? 1 : 0;
-      if (run.starts_image) before = mode == border::constant ? end : first + inwards;
-      if (run.ends_image) after = mode == border::constant ? end : first + size - 1 - inwards;
+      auto const inwards = static_cast<int>(map_border(-1, size, mode));
+      if (run.starts_image) before = inwards == no_pixel ? end : first + inwards;
+      if (run.ends_image) after = inwards == no_pixel ? end : first + size - 1 - inwards;
     }
   };
 
@@ -208,7 +208,7 @@ struct march_kernel<std::index_sequence<K...>, F, Ts...> {
  private:
   using place_type = patch_place<patch_rows, patch_cols>;
   using shared_members = tuple<shared_layers<Ts, patch_rows, patch_cols>...>;
-  using patch = held_image<place_type, fixed_reach<0>, input>;
+  using patch = held_image<place_type, fixed_reach<0, 0>, input>;
 
   struct window_slots {
     int front;
@@ -282,7 +282,7 @@ struct march_kernel<std::index_sequence<K...>, F, Ts...> {
   // The patch of a layer after a step, as far as it lies within `margin` of the tile's own part.
   __device__ __forceinline__ patch step(shared_members const& shared, place_type const& place,
                                         int layer, window_slots from, margins margin) const {
-    held_layers<place_type, volume_reach<1, 1, 1>, input, 3> held;
+    held_layers<place_type, fixed_reach<1, 1, 1>, input, 3> held;
     (detail::item<K>(shared).read(from.front, detail::item<K>(held.at[0].each)), ...);
     (detail::item<K>(shared).read(from.middle, detail::item<K>(held.at[1].each)), ...);
     (detail::item<K>(shared).read(from.back, detail::item<K>(held.at[2].each)), ...);
@@ -314,7 +314,7 @@ struct march_kernel<std::index_sequence<K...>, F, Ts...> {
 
 // The kernel for a volume's steps, where it is faster than the engine for one.
 template <class F, class... Ts>
-class step_kernels<gpu, 3, volume_reach<1, 1, 1>, F, Ts...> {
+class step_kernels<gpu, 3, fixed_reach<1, 1, 1>, F, Ts...> {
  public:
   step_kernels(public_call const& call, gpu const& ex, shape3 volume) {
     double const most_overlap = volume.cols % body::patch_cols == 0

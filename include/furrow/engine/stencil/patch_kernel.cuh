@@ -3,9 +3,9 @@
 
 #include <cuda_runtime.h>
 
+#include <furrow/block/halo_tile.cuh>
+#include <furrow/block/patch.cuh>
 #include <furrow/engine/stencil/geometry.hpp>
-#include <furrow/engine/stencil/registers.cuh>
-#include <furrow/engine/stencil/tile.cuh>
 #include <furrow/expr/stencil_source.hpp>
 #include <furrow/expr/writer.cuh>
 #include <type_traits>
@@ -30,11 +30,6 @@ inline constexpr patch_tiling
           return Rank == 3 ? with_folds(plan, RowR, size_of<T>) : plan;
         }();
 
-struct no_loader {
-  template <class Image>
-  explicit no_loader(Image const& /*image*/) {}
-};
-
 template <int Rank, class T, class Reach, class F, class Sink>
 struct patch_kernel {
   static constexpr patch_tiling plan = patch_plan<Rank, T, Reach, F, typename Sink::stored_bytes>;
@@ -42,10 +37,9 @@ struct patch_kernel {
       traits_of<F>.extra_registers ? min(plan.blocks, tuning::patch_blocks - 1) : plan.blocks;
 
   Sink sink;
-  stencil_source<Rank, T, Reach, F> from;
-  std::conditional_t<Rank == 3, lane_group, whole_block> threads = threads_for(from.shape());
+  stencil_source<stored_source<Rank, T>, Reach, F> from;
+  std::conditional_t<Rank == 3, lane_group, whole_block<>> threads = threads_for(from.shape());
   through_layers<Rank> tile_rows{ceil_div(from.shape().rows, rows)};
-  std::conditional_t<Rank == 3, batch_loader<T, Reach>, no_loader> in_batch{from.image};
 
   [[nodiscard]] shape2 tiles() const {
     return tiles_of_layers(
@@ -113,18 +107,21 @@ struct patch_kernel {
   static constexpr bool holds_pixels = traits_of<F>.has_constant_offsets();
   static constexpr bool takes_pairs = traits_of<F>.reads == pixel_reads::byte_pairs &&
                                       byte_pairs::pay && patch_cols == byte_pairs::row_bytes;
-  static constexpr picking how =
+  static constexpr extraction how =
       row_radius + col_radius <= tuning::max_product_radii && !traits_of<F>.converts_to_float
-          ? picking::by_product
-          : picking::by_permute;
+          ? extraction::by_product
+          : extraction::by_permute;
 
+  using form = typename Sink::form;
   using layer_writer = writer<layer_t<Rank, Sink>>;
   using row_values = typename layer_writer::template values<patch_cols>;
 
-  static whole_block threads_for(shape2 /*shape*/) { return {}; }
+  static whole_block<> threads_for(shape2 /*shape*/) { return {}; }
   static lane_group threads_for(shape3 shape) { return {folds_for(plan, shape.cols)}; }
 
-  // Of one layer's tile.
+  __device__ static index2 strides() { return {pitch * size_of<T>, size_of<T>}; }
+
+  // The width of one layer's tile.
   [[nodiscard]] FURROW_HOST_DEVICE int cols() const { return most_cols >> threads.folds; }
 
   // Returns where the pixel of the value at `corner` lies in shared memory. Is a barrier.
@@ -137,20 +134,13 @@ struct patch_kernel {
     // Counted in packets, or the compiler would not know that a group's pixels are aligned.
     constexpr int length = tile_packet_length<T>;
     int const skipped = threads.index() * ((cols() + 2 * margin) / length);
-    shared_tile<T, decltype(threads)> const tile{reinterpret_cast<T*>(shared) + skipped * length,
-                                                 pitch / length, threads};
+    halo_tile<T, decltype(threads)> const tile{reinterpret_cast<T*>(shared) + skipped * length,
+                                               pitch / length, threads};
     index2 const origin = from.in_image(corner.row - row_radius, corner.col - margin);
     T* const first = tile.pixels + row_radius * pitch + margin;
     if (threads.folds == 0 &&
         tile.template load_inner<held_rows, most_cols + 2 * margin, pitch>(image, origin)) {
       return first;
-    }
-    if constexpr (Rank == 3) {
-      if (in_batch.applies()) {
-        in_batch.template load<rows, most_cols, pitch>(
-            threads, image, from.in_image(corner.row, corner.col), height, width, first);
-        return first;
-      }
     }
     tile.load(image, origin, height + 2 * row_radius, margin - col_radius,
               margin + width + col_radius);
@@ -163,7 +153,7 @@ struct patch_kernel {
                                                 layer_writer const& out) const {
     auto const index = [&](int y, int x) { return from.in_image(at.row + y, at.col + x); };
     auto const in_tile = [&](int y, int x) {
-      return neighbours<T>::in_words(index(y, x), first + y * pitch, pitch * size_of<T>, x, how);
+      return neighbours<T>(index(y, x), first + y * pitch, strides(), x, how);
     };
 
     [[maybe_unused]] held_pixels<T, Reach, patch_rows, patch_cols> held;
@@ -176,10 +166,10 @@ struct patch_kernel {
           held.set_new(y, x, in_tile(0, 0));
           out.template collect<patch_cols>(
               values[y], x,
-              from.template compute<Sink>(held.around(index(y, x), y, x).noting_in(largest)));
+              from.template on_device<form>(held.around(index(y, x), y, x).noting_in(largest)));
         } else {
           out.template collect<patch_cols>(
-              values[y], x, from.template compute<Sink>(in_tile(y, x).noting_in(largest)));
+              values[y], x, from.template on_device<form>(in_tile(y, x).noting_in(largest)));
         }
       }
     }
@@ -209,8 +199,8 @@ struct patch_kernel {
       int const y = i < below ? patched_rows + i / width : (i - below) / beside;
       int const x = i < below ? i % width : width - 1 - (i - below) % beside;
       index2 const at{corner.row + y, corner.col + x};
-      out.put(at, from.template compute<Sink>(neighbours<T>::in_rows(
-                      from.in_image(at.row, at.col), first + y * pitch + x, pitch * size_of<T>)));
+      out.put(at, from.template on_device<form>(neighbours<T>(from.in_image(at.row, at.col),
+                                                              first + y * pitch + x, strides())));
     }
   }
 };

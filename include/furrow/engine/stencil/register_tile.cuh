@@ -4,11 +4,11 @@
 
 #include <cuda_runtime.h>
 
+#include <furrow/block/halo_tile.cuh>
 #include <furrow/block/packet.cuh>
+#include <furrow/block/patch.cuh>
 #include <furrow/block/warp.cuh>
 #include <furrow/engine/stencil/chain_plan.hpp>
-#include <furrow/engine/stencil/registers.cuh>
-#include <furrow/engine/stencil/tile.cuh>
 
 namespace furrow::detail::inline FURROW_MODE {
 
@@ -144,9 +144,13 @@ class register_tile : public patch_place<Rows, Cols> {
 #pragma unroll
         for (int k = 0; k < Across; ++k) {
           Slot pixel = at(edge + outwards * j, k);
-          if (is_here) pixel = at(edge, k);
-          if (is_here && mode == border::symmetric) pixel = at(edge - outwards * (j - 1), k);
-          if (is_here && mode == border::mirror) pixel = at(edge - outwards * j, k);
+          // A register's index must be a constant, so each border is mapped at compile time.
+          auto const under = [&](border known) -> Slot const& {
+            return at(edge - outwards * static_cast<int>(map_border(-j, Size, known)), k);
+          };
+          if (is_here) pixel = under(border::clamp);
+          if (is_here && mode == border::symmetric) pixel = under(border::symmetric);
+          if (is_here && mode == border::mirror) pixel = under(border::mirror);
           if (is_here && mode == border::constant) pixel = constant;
           at(edge + outwards * j, k) = pixel;
         }

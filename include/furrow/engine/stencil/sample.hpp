@@ -9,12 +9,13 @@
 
 #ifdef __CUDACC__
 #include <cuda_runtime.h>
+#include <furrow/block/halo_tile.cuh>
 #include <furrow/block/packet.cuh>
 #include <furrow/block/threads.cuh>
 #include <furrow/block/warp.cuh>
 #include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/stencil/geometry.hpp>
-#include <furrow/engine/stencil/tile.cuh>
+#include <furrow/engine/walk_kernels.cuh>
 #endif
 
 namespace furrow::detail::tuning {
@@ -113,11 +114,11 @@ struct sample_tile_kernel {
     auto const first_tap = static_cast<int>(share.first_col - first_pixel * compact.size);
     int const pixels = ceil_div(first_tap + share.packets * length, compact.size);
 
-    shared_tile<T> const tile{dynamic_shared<T, sample_memory>(), tiles.row_packets};
+    halo_tile<T> const tile{dynamic_shared<T, sample_memory>(), tiles.row_packets};
     std::uint16_t const* const taps = tap_offsets<Kernel>(compact, tile.pitch());
-    T const* const corner = detail::load_reach(
-        tile, image, {image.region.row + first_row, image.region.col + first_pixel}, rows, pixels,
-        compact.bounds);
+    T const* const corner =
+        tile.load_around(image, {image.region.row + first_row, image.region.col + first_pixel},
+                         rows, pixels, compact.bounds);
 
     row_threads const self(tiles.plan.each.lane_bits);
     int offsets[length];
@@ -182,28 +183,28 @@ bool sample_from_tiles(Call const& call, gpu const& ex, Image const& image, Out 
   }
 }
 
-// `sample` at points, on the GPU. A thread keeps to one tap and takes it from many points, so a
-// warp's stores are consecutive and its loads lie as close together as the taps do.
-
+// `sample` at points on the GPU, as a function of a thread's number. A thread takes one tap of many
+// points, so a warp's stores are coalesced, and its loads lie as close together as the taps do.
 template <int Rank, class T>
-struct sample_points_kernel {
-  static constexpr int blocks_per_sm = 0;
+struct sample_points_by_tap {
   static constexpr int batch =
       clamp(tuning::map_bytes_in_flight / size_of<T>, 1, tuning::point_batch);
 
   point_samples<Rank, T> job;
-  tile_shape each;
+  tile_shape each;  // its lanes are taps, and its rows points
+  flat_order blocks;
+  index_t points_apart;  // between the tiles of one block, since counted points have fewer blocks
 
-  __device__ void run(tile_grid const& grid) const {
+  __device__ void operator()(index_t thread) const {
     if (job.count.limit != nullptr && !count_fits(job.count)) return;
+    index2 const tile = blocks[static_cast<unsigned>(thread) / block_size];
     row_threads const self(each.lane_bits);
-    index_t const k = grid.tile().col * self.lanes + self.lane;
-    if (k >= job.taps.size() || grid.tile().row >= grid.tiles.rows) return;
+    index_t const k = tile.col * self.lanes + self.lane;
+    if (k >= job.taps.size()) return;
     index_t const count = job.count.cols();
     int const tile_points = each.rows() * each.steps;
-    // Counted points have fewer blocks than tiles.
-    for (index_t first = grid.tile().row * tile_points + self.index; first < count;
-         first += grid.tiles.rows * tile_points) {
+    for (index_t first = tile.row * tile_points + self.index; first < count;
+         first += points_apart) {
       take_tap(k, first, static_cast<int>(min<index_t>(tile_points, count - first)));
     }
   }
@@ -246,12 +247,16 @@ void sample_points(Call const& call, gpu const& ex, point_samples<Rank, T> const
     return shape2{ceil_div(points, each.rows() * each.steps),
                   ceil_div(job.taps.size(), each.lanes())};
   };
-  while (each.steps > sample_points_kernel<Rank, T>::batch &&
+  while (each.steps > sample_points_by_tap<Rank, T>::batch &&
          tiles().rows * tiles().cols < tuning::least_sample_blocks)
     each.steps /= 2;
   shape2 blocks = tiles();
-  if (job.count.limit != nullptr) blocks.rows = min(blocks.rows, tuning::persistent_blocks);
-  detail::enqueue(call, ex, sample_points_kernel<Rank, T>{job, each}, blocks);
+  blocks.rows = min(blocks.rows, job.count.limit != nullptr
+                                     ? tuning::persistent_blocks
+                                     : flat_order::max_size / block_size / blocks.cols);
+  detail::enqueue_for_each(call, ex, count_of(blocks) * block_size,
+                           sample_points_by_tap<Rank, T>{job, each, flat_order(blocks),
+                                                         blocks.rows * each.rows() * each.steps});
 }
 
 #endif

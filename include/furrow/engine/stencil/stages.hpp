@@ -1,4 +1,6 @@
-// The engine for a stencil of an image in memory, and its side on the CPU.
+// Runs stencils of any image, and sources with lazy stencils among their leaves. Each takes the
+// first way that serves: the kernels for one image in memory, the chain's kernel, or scratch memory
+// between the stages. The CPU's loop is here too.
 #pragma once
 
 #include <furrow/engine/map.hpp>
@@ -14,70 +16,60 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-template <int Rank, class T, class Reach, class F, class Sink>
+template <class Source, class Reach, class F, class Sink>
 void run_stencil(public_call const& /*call*/, cpu /*ex*/,
-                 stencil_source<Rank, T, Reach, F> const& from, Sink const& sink) {
-  through_layers<Rank> const rows(from.shape().rows);
-  rect const bounds = from.reach.bounds();
+                 stencil_source<Source, Reach, F> const& from, Sink const& sink) {
+  using form = typename Sink::form;
+  through_layers<rank<Source>> const rows(from.shape().rows);
+  auto const row_part = [&]<std::size_t... I>(auto out, index_t row, index_t first, index_t last,
+                                              std::index_sequence<I...> /*planes*/) {
+    layer_place const place = rows[row];
+    auto const& image = from.image_for(place.layer);
+    auto const start = from.centre({place.layer, place.within, 0});
+    auto const centre = [start](index_t col) {
+      auto at = start;
+      at.col += col;
+      return at;
+    };
+    auto const through_border = [&, whole = image.shape()](auto to, index_t begin, index_t end) {
+      for (index_t col = begin; col < end; ++col) {
+        to.put({row, col},
+               from.template on_host<form>(image.template around<I>(centre(col), whole)...));
+      }
+      return to;
+    };
+
+    axis_span const inside = from.inside_cols(start);
+    index_t const begin = clamp(inside.first - start.col, first, last);
+    index_t const end = clamp(inside.last() + 1 - start.col, begin, last);
+    out = through_border(out, first, begin);
+    auto const planes = image.pixels.leaves;  // a copy, which no store can alias
+    for (index_t col = begin; col < end; ++col) {
+      out.put({row, col}, from.template on_host<form>(
+                              detail::around_inside(detail::item<I>(planes), centre(col))...));
+    }
+    return through_border(out, end, last);
+  };
   detail::take_runs(
       sink, extent_of(from.shape()), [&](auto out, index_t row, index_t first, index_t last) {
-        layer_place const place = rows[row];
-        bordered_plane<T> const& image = detail::in_layer<Rank>(from.image, place.layer);
-        auto const through_border = [&](auto to, index_t begin, index_t end) {
-          for (index_t col = begin; col < end; ++col) {
-            to.put({row, col}, from.template compute_on_host<Sink>(neighbours<T>::in_image(
-                                   from.in_image(place.within, col), image)));
-          }
-          return to;
-        };
-
-        // The columns [inner, outer) read nothing outside the image.
-        index2 const start = from.in_image(place.within, 0);
-        bool const rows_inside =
-            range_within(start.row + bounds.row, bounds.rows, image.shape().rows);
-        index_t const left = start.col + bounds.col;
-        index_t const inner = rows_inside ? clamp(-left, first, last) : last;
-        index_t const outer = clamp(image.shape().cols - bounds.cols + 1 - left, inner, last);
-
-        out = through_border(out, first, inner);
-        plane<T const> const pixels = image.leaf();
-        for (index_t col = inner; col < outer; ++col) {
-          index2 const at{start.row, start.col + col};
-          out.put({row, col}, from.template compute_on_host<Sink>(neighbours<T>::in_rows(
-                                  at, pixels.address(at.row, at.col), pixels.pitch)));
-        }
-        return through_border(out, outer, last);
+        return row_part(out, row, first, last, typename Source::leaf_tuple::indices{});
       });
 }
 
-// The engine for a stencil that reaches through the layers of a volume, and its side on the CPU.
-
-template <class From, class Sink>
-void run_stencil3(public_call const& /*call*/, cpu /*ex*/, From const& from, Sink const& sink) {
-  index_t const rows = from.shape().rows;
-  detail::take_runs(sink, extent_of(from.shape()),
-                    [&](auto out, index_t row, index_t first, index_t last) {
-                      index3 at = from.in_volume({row / rows, row % rows, first});
-                      for (index_t col = first; col < last; ++col, ++at.col) {
-                        out.put({row, col}, from.template compute_on_host<Sink>(at));
-                      }
-                      return out;
-                    });
-}
-
-// Stencils of any image, and sources that have stencils among their leaves. Each takes the first
-// way that serves: the engine for one image in memory, the chain's kernel, or scratch memory.
-
-// The stages of a chain are all kernels of this call, whichever takes the chain: each then compiles
-// once, and has a tile of shared memory that is its own even under -G.
 FURROW_DEFINE_CALL(stencil);
 FURROW_DEFINE_CALL(stencil3);
 
-inline stencil_call as_stage(public_call const& call) { return {call}; }
+// The kernels of a stage are named after `stencil` or `stencil3`, whichever function runs the chain
+// or the steps. Each is then compiled once, and has its shared memory to itself even under -G.
+template <class Reach = fixed_reach<0, 0>>
+std::conditional_t<reach_rank<Reach> == 3, stencil3_call, stencil_call> as_stage(
+    public_call const& call) {
+  return {call};
+}
 
 template <class Call, class Chain, class Input, class Part, class Sink>
-bool drain_chain(Call const& /*call*/, cpu /*ex*/, Chain const& /*chain*/, Input const& /*input*/,
-                 Part /*region*/, Sink const& /*sink*/) {
+bool try_chain(Call const& /*call*/, cpu /*ex*/, Chain const& /*chain*/, Input const& /*input*/,
+               Part /*region*/, Sink const& /*sink*/) {
   return false;
 }
 
@@ -110,25 +102,20 @@ auto in_one_plane([[maybe_unused]] public_call const& call, [[maybe_unused]] Ex 
   }
 }
 
+// Runs one stencil as a kernel of its own, once its image is in memory. A 3D window reads each
+// member of a zip where it is, and any other reach needs them in one plane.
 template <class Call, class Ex, class Source, class Reach, class F, class Sink>
 void run_unchained(Call const& call, Ex const& ex, bordered<Source> const& image,
                    Reach const& reach, F const& f, Sink const& sink) {
   scratch_arena<Ex> scratch(call.name, ex);
-  detail::run_stencil(call, ex,
-                      stencil_source<rank<Source>, typename bordered<Source>::pixel, Reach, F>{
-                          detail::in_one_plane(call, ex, image, scratch), reach, f},
-                      sink);
-}
-
-// A reach through the layers has an engine of its own, which reads each member of a zip where it
-// is.
-template <class Call, class Ex, class Source, int... Radii, class F, class Sink>
-void run_unchained(Call const& call, Ex const& ex, bordered<Source> const& image,
-                   volume_reach<Radii...> /*reach*/, F const& f, Sink const& sink) {
-  scratch_arena<Ex> scratch(call.name, ex);
-  auto const voxels = image.from(detail::stored(call, ex, image.pixels, scratch));
-  detail::run_stencil3(
-      call, ex, volume_source<decltype(voxels.pixels), volume_reach<Radii...>, F>{voxels, f}, sink);
+  auto const run = [&]<class Stored>(bordered<Stored> const& in_memory) {
+    detail::run_stencil(call, ex, stencil_source<Stored, Reach, F>{in_memory, reach, f}, sink);
+  };
+  if constexpr (reach_rank<Reach> == 3) {
+    run(image.from(detail::stored(call, ex, image.pixels, scratch)));
+  } else {
+    run(detail::in_one_plane(call, ex, image, scratch));
+  }
 }
 
 // Hands f(reach(pixel)) to `sink` for each pixel of the image's region.
@@ -138,46 +125,50 @@ void apply_stencil(Call const& call, Ex const& ex, bordered<Source> const& image
   detail::require_callable_on<Ex, F>();
   image.limit.require(call.name, image.region, reach.bounds());
   if constexpr (!is_one_plane<Source>) {
-    lazy_stencil<void, Source, Reach, F> const last{image, reach, f};
-    if (detail::drain_chain(call, ex, last, image.pixels, image.region, sink)) return;
+    lazy_stencil<void, Source, Reach, F> const last{{image, reach, f}};
+    if (detail::try_chain(call, ex, last, image.pixels, image.region, sink)) return;
   }
   detail::run_unchained(call, ex, image, reach, f, sink);
 }
 
-// The two functions that kernel/enqueue_into_sink.hpp asks for.
-
-template <class Ex, class Source>
-auto store_stencils(public_call const& call, Ex const& ex, Source const& from,
+// What engine/map.hpp declares: how a source with lazy stencils among its leaves is evaluated.
+template <class Source>
+struct stencil_stages {
+  // The same source, with each stencil computed into a plane of scratch memory.
+  template <class Ex>
+  static auto store(public_call const& call, Ex const& ex, Source const& from,
                     scratch_arena<Ex>& scratch) {
-  auto const in_memory = [&]<class Leaf>(Leaf const& leaf) {
-    if constexpr (is_stencil<Leaf>) {
-      auto const values = scratch.template make<typename Leaf::value_type>(from.given_shape());
-      detail::apply_stencil(as_stage(call), ex, leaf.image, leaf.reach, leaf.f,
-                            detail::sink_into(detail::tuple_of(values)));
-      return detail::as_input(values);
-    } else {
-      return leaf;
+    auto const in_memory = [&]<class Leaf>(Leaf const& leaf) {
+      if constexpr (is_stencil<Leaf>) {
+        auto const values = scratch.template make<typename Leaf::value_type>(from.given_shape());
+        detail::apply_stencil(as_stage<decltype(leaf.reach)>(call), ex, leaf.image, leaf.reach,
+                              leaf.f, detail::sink_into(detail::tuple_of(values)));
+        return detail::as_input(values);
+      } else {
+        return leaf;
+      }
+    };
+    return detail::make_source<rank<Source>>(from.over, detail::map_items(from.leaves, in_memory),
+                                             from.project);
+  }
+
+  // Hands the source's values to `sink`: by a stencil's own kernel, by the chain's, or else by
+  // walk(the source after `store`).
+  template <class Ex, class Sink, class Walk>
+  static void run(public_call const& call, Ex const& ex, Source const& from, Sink const& sink,
+                  [[maybe_unused]] Walk walk) {
+    if constexpr (rank<Source> == 2 && Source::leaf_tuple::size == 1) {
+      auto const& only = detail::item<0>(from.leaves);
+      using value = typename item_t<0, typename Source::leaf_tuple>::value_type;
+      followed_by<value, decltype(only.f), decltype(from.project)> const f{only.f, from.project};
+      detail::apply_stencil(as_stage<decltype(only.reach)>(call), ex, only.image, only.reach, f,
+                            sink);
+    } else if (!detail::try_chain(as_stage(call), ex, from, from, all_of(from.given_shape()),
+                                  sink)) {
+      scratch_arena<Ex> scratch(call.name, ex);
+      walk(store(call, ex, from, scratch));
     }
-  };
-  return detail::make_source<rank<Source>>(from.over, detail::map_items(from.leaves, in_memory),
-                                           from.project);
-}
-
-template <class Ex, class Next, class T, class Source, class Reach, class F, class Sink, class Walk>
-void drain_stencils(public_call const& call, Ex const& ex,
-                    source<2, Next, lazy_stencil<T, Source, Reach, F>> const& from,
-                    Sink const& sink, Walk /*walk*/) {
-  auto const& only = detail::item<0>(from.leaves);
-  detail::apply_stencil(as_stage(call), ex, only.image, only.reach,
-                        followed_by<T, F, Next>{only.f, from.project}, sink);
-}
-
-template <class Ex, class Source, class Sink, class Walk>
-void drain_stencils(public_call const& call, Ex const& ex, Source const& from, Sink const& sink,
-                    Walk walk) {
-  if (detail::drain_chain(as_stage(call), ex, from, from, all_of(from.given_shape()), sink)) return;
-  scratch_arena<Ex> scratch(call.name, ex);
-  walk(detail::store_stencils(call, ex, from, scratch));
-}
+  }
+};
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -87,7 +87,7 @@ class stepper {
     from.region = region;
     auto const sink = detail::sink_into(to);
     if (!kernels_.run(call_, ex_, from, f_, sink, static_cast<int>(steps))) {
-      detail::run_unchained(as_stage(call_), ex_, from, Reach{}, f_, sink);
+      detail::run_unchained(as_stage<Reach>(call_), ex_, from, Reach{}, f_, sink);
     }
     read_from(to);
   }

@@ -3,9 +3,9 @@
 
 #include <cuda_runtime.h>
 
+#include <furrow/block/halo_tile.cuh>
 #include <furrow/block/threads.cuh>
 #include <furrow/engine/stencil/geometry.hpp>
-#include <furrow/engine/stencil/tile.cuh>
 #include <furrow/expr/stencil_source.hpp>
 #include <furrow/expr/writer.cuh>
 
@@ -19,7 +19,7 @@ struct strip_kernel {
 
   Sink sink;
   strip_tiling plan;
-  stencil_source<Rank, T, Reach, F> from;
+  stencil_source<stored_source<Rank, T>, Reach, F> from;
   through_layers<Rank> tile_rows{plan.tiles.rows};
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
@@ -30,10 +30,10 @@ struct strip_kernel {
     auto const rows = static_cast<int>(min<index_t>(from.shape().rows - corner.row, plan.rows));
     auto const cols = static_cast<int>(min<index_t>(from.shape().cols - corner.col, self.lanes));
 
-    shared_tile<T> const tile{dynamic_shared<T, strip_memory>(), plan.row_packets};
+    halo_tile<T> const tile{dynamic_shared<T, strip_memory>(), plan.row_packets};
     T const* const reached =
-        detail::load_reach(tile, detail::in_layer<Rank>(from.image, place.layer),
-                           from.in_image(corner.row, corner.col), rows, cols, from.reach.bounds());
+        tile.load_around(detail::in_layer<Rank>(from.image, place.layer),
+                         from.in_image(corner.row, corner.col), rows, cols, from.reach.bounds());
     auto const& to = detail::in_layer<Rank>(sink, place.layer);
     layer_writer out(to);
     if (self.lane < cols) put_column(self, reached, tile.pitch(), corner, rows, out);
@@ -51,30 +51,31 @@ struct strip_kernel {
     auto const around = [&](int row) {
       int const offset =
           (row - static_cast<int>(bounds.row)) * pitch + self.lane - static_cast<int>(bounds.col);
-      return neighbours<T>::in_rows(from.in_image(corner.row + row, col), reached + offset,
-                                    pitch * size_of<T>);
+      return neighbours<T>(from.in_image(corner.row + row, col), reached + offset,
+                           {pitch * size_of<T>, size_of<T>});
     };
 
     int const sharers = block_size >> plan.lane_bits;
 #pragma unroll 1
     for (int row = self.index; row < rows; row += sharers) {
-      out.put({corner.row + row, col}, from.template compute<Sink>(around(row)));
+      out.put({corner.row + row, col}, from.template on_device<typename Sink::form>(around(row)));
     }
   }
 };
 
 // Queues the kernel, unless the reach or the pixels are too large for a tile.
-template <class Call, int Rank, class T, class Reach, class F, class Sink>
-bool drain_strips(Call const& call, gpu const& ex, stencil_source<Rank, T, Reach, F> const& from,
-                  Sink const& sink) {
-  if constexpr (size_of<T> <= tuning::max_packet_bytes) {
-    constexpr int length = tile_packet_length<T>;
+template <class Call, class Source, class Reach, class F, class Sink>
+bool try_strips(Call const& call, gpu const& ex, stencil_source<Source, Reach, F> const& from,
+                Sink const& sink) {
+  using pixel = typename bordered<Source>::pixel;
+  if constexpr (size_of<pixel> <= tuning::max_packet_bytes) {
+    constexpr int length = tile_packet_length<pixel>;
     index_t const layers = layers_of(from.shape());
     auto const plan =
-        plan_strips(face(from.shape()), from.reach.bounds(), size_of<T>, length, layers);
+        plan_strips(face(from.shape()), from.reach.bounds(), size_of<pixel>, length, layers);
     if (!plan) return false;
-    int const pitch = plan->row_packets * length * size_of<T>;
-    using body = strip_kernel<Rank, T, decltype(from.reach.in_tile(pitch)), F, Sink>;
+    int const pitch = plan->row_packets * length * size_of<pixel>;
+    using body = strip_kernel<rank<Source>, pixel, decltype(from.reach.in_tile(pitch)), F, Sink>;
     detail::enqueue_into_sink(call, ex,
                               body{sink, *plan, {from.image, from.reach.in_tile(pitch), from.f}},
                               tiles_of_layers(layers, plan->tiles), plan->shared_bytes);

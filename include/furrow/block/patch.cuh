@@ -1,14 +1,10 @@
-// The ways in which a thread keeps pixels in its registers.
+// Patches: the few pixels that one thread computes, held in its registers with their surroundings.
+// Every offset is a constant once loops are unrolled, so pixels that go unused are never loaded.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstdint>
 #include <furrow/block/packet.cuh>
 #include <furrow/block/warp.cuh>
-#include <furrow/core/element.hpp>
-#include <furrow/expr/window.hpp>
-#include <type_traits>
+#include <furrow/core/window.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {
 
@@ -38,8 +34,10 @@ class held_pixels {
 
   [[nodiscard]] __device__ __forceinline__ neighbours<T> around(index2 index, int y = 0,
                                                                 int x = 0) const {
-    return neighbours<T>::in_rows(index, reinterpret_cast<T const*>(bytes_) + place(y, 0),
-                                  pitch * size_of<T>, x);
+    return {index,
+            reinterpret_cast<T const*>(bytes_) + place(y, 0),
+            {pitch * size_of<T>, size_of<T>},
+            x};
   }
 
  private:
@@ -51,6 +49,22 @@ class held_pixels {
 
   alignas(T) unsigned char bytes_[sizeof(T) * (Rows + 2 * Reach::row_radius) * pitch];
 };
+
+// Whether near_border and near_address serve every pixel within Reach of an image or a layer.
+template <class Reach>
+constexpr bool is_near(shape2 shape, index_t pitch) {
+  return near_border::serves(shape.rows, Reach::row_radius) &&
+         near_border::serves(shape.cols, Reach::col_radius) &&
+         shape.rows * pitch <= highest<unsigned>;
+}
+
+// rows.address(row, col) in 32-bit arithmetic.
+template <class Plane>
+__device__ __forceinline__ auto near_address(Plane const& rows, int row, int col) {
+  return detail::advance_bytes(rows.data,
+                               static_cast<unsigned>(row) * static_cast<unsigned>(rows.pitch) +
+                                   static_cast<unsigned>(col * Plane::bytes));
+}
 
 // The neighbours of two bytes of a row, two apart, as the high bytes of a word's halves. Whatever
 // the low bytes are, the greater half then has the greater byte.
@@ -164,14 +178,12 @@ class patch_pixels {
   __device__ __forceinline__ void set(int y, int x, T const& pixel) { at(y, x) = slot::of(pixel); }
 
   [[nodiscard]] __device__ __forceinline__ neighbours<T> around(index2 index, int y, int x) const {
-    return neighbours<T>::in_slots(index, reinterpret_cast<T const*>(&at(y, x)), sizeof slots_[0],
-                                   size_of<slot>);
+    return {index, reinterpret_cast<T const*>(&at(y, x)), {sizeof slots_[0], sizeof(slot)}};
   }
 
   // In a volume, whose patches lie `layer_bytes` apart.
-  [[nodiscard]] __device__ __forceinline__ volume_neighbours<T> around(index3 index,
-                                                                       int layer_bytes, int y,
-                                                                       int x) const {
+  [[nodiscard]] __device__ __forceinline__ neighbours<T, 3> around(index3 index, int layer_bytes,
+                                                                   int y, int x) const {
     return {index,
             reinterpret_cast<T const*>(&at(y, x)),
             {layer_bytes, sizeof slots_[0], sizeof(slot)}};

@@ -1,0 +1,267 @@
+// What a stencil's function sees: a window of an image or a volume, or the samples of a pattern.
+#pragma once
+
+#include <furrow/core/border.hpp>
+#include <furrow/core/numbers.hpp>
+#include <furrow/core/tuple.hpp>
+
+namespace furrow {
+namespace detail {
+
+// An offset of a pattern. It has half the bytes of an index2, so that several patterns fit in a
+// kernel's arguments.
+struct tap {
+  std::int32_t row;
+  std::int32_t col;
+
+  FURROW_HOST_DEVICE constexpr operator index2() const { return {row, col}; }
+  FURROW_HOST_DEVICE friend constexpr bool operator==(tap a, tap b) {
+    return a.row == b.row && a.col == b.col;
+  }
+};
+
+// How a pixel of under 4 bytes is extracted from its 32-bit word. A byte permute runs on the
+// integer unit, and is free before a conversion to float. A dot product runs on the multiplier,
+// which leaves the integer unit to comparisons and sums; but its compile time grows with the square
+// of the number of pixels read.
+enum class extraction : std::uint8_t { none, by_permute, by_product };
+
+FURROW_HOST_DEVICE constexpr index2 moved(index2 at, index2 by) {
+  return {at.row + by.row, at.col + by.col};
+}
+
+FURROW_HOST_DEVICE constexpr index3 moved(index3 at, index3 by) {
+  return {at.layer + by.layer, at.row + by.row, at.col + by.col};
+}
+
+// The bytes to the start of a position's row.
+FURROW_HOST_DEVICE constexpr index_t row_offset(index2 at, index2 strides) {
+  return at.row * strides.row;
+}
+
+FURROW_HOST_DEVICE constexpr index_t row_offset(index3 at, index3 strides) {
+  return at.layer * strides.layer + at.row * strides.row;
+}
+
+// The pixels around one position, wherever a kernel has them: in registers, in shared memory or in
+// the image. A kernel constructs only one kind, so no branch between the kinds survives inlining.
+template <class T, int Rank = 2>
+class neighbours {
+  using position = position_t<Rank>;
+
+ public:
+  // Every pixel within reach lies in memory around first[phase], `strides` bytes apart along each
+  // axis. `index` is the centre's position in the image.
+  //
+  // With an `extraction`, `first` and the row stride are multiples of 4 bytes. Small pixels are
+  // then read as whole words, which the compiler loads once for all of a thread's positions.
+  FURROW_HOST_DEVICE neighbours(position index, T const* first, position strides, int phase = 0,
+                                extraction how = extraction::none)
+      : index_(index), pixels_(first), strides_(strides), phase_(phase), how_(how) {}
+
+  // Reads an image that starts at `first` through its border, at any distance. It keeps pointers to
+  // the last three arguments.
+  FURROW_HOST_DEVICE neighbours(position index, T const* first, position strides,
+                                shape_t<Rank> const& shape, borders const& mode, T const& outside)
+      : neighbours(index, first, strides) {
+    edges_ = {true, &shape, &mode, &outside};
+  }
+
+  // Member I of pixels that are tuples.
+  template <std::size_t I>
+  [[nodiscard]] FURROW_HOST_DEVICE auto member() const {
+    return part<item_t<I, T>>([](T const* pixel) { return &detail::item<I>(*pixel); });
+  }
+
+  // One channel of each pixel.
+  [[nodiscard]] FURROW_HOST_DEVICE auto channel(int which) const {
+    return part<channel_t<T>>(
+        [which](T const* pixel) { return reinterpret_cast<channel_t<T> const*>(pixel) + which; });
+  }
+
+  // The same pixels, for a kernel that checks the results of a whole patch with one branch.
+  [[nodiscard]] FURROW_HOST_DEVICE neighbours noting_in(largest_result& largest) const {
+    neighbours around = *this;
+    around.largest_ = &largest;
+    return around;
+  }
+
+  // saturate_checked, for a filter's result at the centre.
+  template <class Y, class Sum>
+  [[nodiscard]] FURROW_ACCESSOR Y result(Sum const& sum) const {
+    if constexpr (FURROW_CHECKED && is_half<Y> && std::is_same_v<Sum, float>) {
+      if (largest_ != nullptr) {
+        largest_->template note<Y>(sum);
+        return furrow::saturate<Y>(sum);
+      }
+    }
+    return detail::saturate_checked<Y>(sum);
+  }
+
+  [[nodiscard]] FURROW_HOST_DEVICE position index() const { return index_; }
+
+  // The centre's column within its thread's patch, or 0 if there is no patch.
+  [[nodiscard]] FURROW_HOST_DEVICE int phase() const { return phase_; }
+
+  FURROW_ACCESSOR T operator()(index_t drow, index_t dcol) const { return (*this)[{drow, dcol}]; }
+
+  FURROW_ACCESSOR T operator[](position offset) const {
+    if (edges_.apply) {
+      position const at = map_position(moved(index_, offset), *edges_.shape, *edges_.mode);
+      if (!is_pixel(at)) return *edges_.outside;
+      return at_offset(row_offset(at, strides_) + at.col * strides_.col);
+    }
+    T const* const row = detail::advance_bytes(pixels_, row_offset(offset, strides_));
+#ifdef __CUDA_ARCH__
+    if constexpr (align_of<T> < 4) {
+      if (how_ != extraction::none) return extract(row, phase_ + static_cast<int>(offset.col));
+    }
+#endif
+    if (strides_.col == size_of<T>) return detail::read(row[phase_ + offset.col]);
+    return detail::read(*detail::advance_bytes(row, (phase_ + offset.col) * strides_.col));
+  }
+
+  // The pixel that lies `bytes` from `first`.
+  [[nodiscard]] FURROW_ACCESSOR T at_offset(index_t bytes) const {
+    return detail::read(*detail::advance_bytes(pixels_, bytes));
+  }
+
+ private:
+  template <class, int>
+  friend class neighbours;
+
+  // For reads through the border. The first constructor must not take these as a
+  // defaulted argument: with -rdc=true nvcc loads a constant `{}` from memory, and the border's
+  // code then stays in every read.
+  struct image_edges {
+    bool apply = false;
+    shape_t<Rank> const* shape = nullptr;
+    borders const* mode = nullptr;
+    T const* outside = nullptr;
+  };
+
+  // `of` takes a pixel's address to that of its Part.
+  template <class Part, class Of>
+  FURROW_HOST_DEVICE neighbours<Part, Rank> part(Of of) const {
+    neighbours<Part, Rank> around{index_, of(pixels_), strides_, phase_};
+    around.edges_ = {edges_.apply, edges_.shape, edges_.mode,
+                     edges_.apply ? of(edges_.outside) : nullptr};
+    return around;
+  }
+
+#ifdef __CUDACC__
+  __device__ __forceinline__ T extract(T const* row, int col) const {
+    constexpr int unit = align_of<T>;
+    struct {
+      std::conditional_t<unit == 1, std::uint8_t, std::uint16_t> at[size_of<T> / unit];
+    } parts;
+#pragma unroll
+    for (int i = 0; i < size_of<T> / unit; ++i) {
+      int const byte = col * size_of<T> + i * unit;
+      std::uint32_t const word = words_at<4>(row)[byte >> 2].bits;
+      auto const skew = static_cast<unsigned>(byte & 3);
+      std::uint32_t part = 0;
+      if (unit == 1 && how_ == extraction::by_product) {
+        // __dp4a is volatile, so the compiler would not merge repeated reads of a pixel.
+        asm("dp4a.u32.u32 %0, %1, %2, 0;" : "=r"(part) : "r"(word), "r"(1U << 8 * skew));
+        __builtin_assume(part < 256);
+      } else {
+        part = __byte_perm(word, 0, unit == 1 ? 0x4440 + skew : 0x4410 + 0x11 * skew);
+      }
+      parts.at[i] = static_cast<std::remove_reference_t<decltype(parts.at[i])>>(part);
+    }
+    return detail::bit_cast<T>(parts);
+  }
+#endif
+
+  position index_;
+  T const* pixels_;
+  position strides_;
+  int phase_;
+  extraction how_;
+  image_edges edges_;
+  largest_result* largest_ = nullptr;
+};
+
+// fw::window and fw::window3, with a radius for each axis. It has a namespace of its own, so that
+// argument-dependent lookup in a user's function does not find the rest of `detail`.
+namespace windows {
+
+template <class T, int... Radii>
+class basic_window {
+  static_assert(((Radii >= 0) && ...), "furrow: the radius of a window cannot be negative");
+  static constexpr int dimensions = sizeof...(Radii);
+
+ public:
+  using value_type = T;
+
+  FURROW_HOST_DEVICE explicit basic_window(neighbours<T, dimensions> const& around)
+      : around_(around) {}
+
+  /// The pixel at an offset from the centre: `w(drow, dcol)` is `drow` rows below and `dcol`
+  /// columns to the right, and in a volume `w(dlayer, drow, dcol)` is `dlayer` layers behind that.
+  template <number... Offsets>
+    requires(sizeof...(Offsets) == sizeof...(Radii))
+  FURROW_ACCESSOR T operator()(Offsets... offsets) const {
+    detail::check_bounds(
+        ((detail::to_index(offsets) >= -Radii && detail::to_index(offsets) <= Radii) && ...),
+        dimensions == 2
+            ? "furrow::window: the offset (row %lld, col %lld) is beyond the radius (%lld, %lld)\n"
+            : "furrow::window3: the offset (layer %lld, row %lld, col %lld) is beyond the radius "
+              "(%lld, %lld, %lld)\n",
+        detail::to_index(offsets)..., Radii...);
+    return around_[{offsets...}];
+  }
+
+  /// The centre's position in the sampler's whole image or volume.
+  [[nodiscard]] FURROW_HOST_DEVICE position_t<dimensions> index() const { return around_.index(); }
+
+ private:
+  neighbours<T, dimensions> around_;
+};
+
+}  // namespace windows
+}  // namespace detail
+
+/// The pixels up to RowR rows and ColR columns from one position. Valid during the call that
+/// receives it.
+template <class T, int RowR, int ColR = RowR>
+using window = detail::windows::basic_window<T, RowR, ColR>;
+
+/// The voxels up to LayerR layers, RowR rows and ColR columns from one position. Valid during the
+/// call that receives it.
+template <class T, int LayerR, int RowR = LayerR, int ColR = RowR>
+using window3 = detail::windows::basic_window<T, LayerR, RowR, ColR>;
+
+/// The pixels at a pattern's taps from one position. Valid during the call that receives it.
+template <class T>
+class samples {
+ public:
+  using value_type = T;
+
+  FURROW_HOST_DEVICE samples(detail::neighbours<T> const& around, detail::tap const* taps, int size)
+      : around_(around), taps_(taps), size_(size) {}
+  FURROW_HOST_DEVICE samples(detail::neighbours<T> const& around, int const* offsets, int size)
+      : around_(around), offsets_(offsets), size_(size), by_offset_(true) {}
+
+  [[nodiscard]] FURROW_ACCESSOR index_t size() const { return detail::known_size(size_); }
+
+  /// The pixel at tap `index`.
+  FURROW_ACCESSOR T operator[](detail::number auto index) const {
+    index_t const k = detail::checked_index(
+        index, size_, "furrow::samples: tap %lld is outside a pattern of size %lld\n");
+    return by_offset_ ? around_.at_offset(offsets_[k]) : around_(taps_[k].row, taps_[k].col);
+  }
+
+  /// The centre's position in the sampler's whole image.
+  [[nodiscard]] FURROW_HOST_DEVICE index2 index() const { return around_.index(); }
+
+ private:
+  detail::neighbours<T> around_;
+  detail::tap const* taps_ = nullptr;
+  int const* offsets_ = nullptr;  // in bytes, in a tile
+  int size_;
+  bool by_offset_ = false;
+};
+
+}  // namespace furrow
