@@ -1,4 +1,4 @@
-// Copies within and between memory spaces.
+// copy and copy_async, within and between memory spaces.
 #pragma once
 
 #include <cstddef>
@@ -12,6 +12,7 @@
 namespace furrow {
 namespace detail::inline FURROW_MODE {
 
+// Copies each member of a zip in turn, or the one plane of a plain view.
 template <bool OnDevice, class Ex, class From, class To, std::size_t... I>
 void copy_planes(char const* function, Ex ex, From const& from, To const& to,
                  std::index_sequence<I...> /*members*/) {
@@ -19,6 +20,9 @@ void copy_planes(char const* function, Ex ex, From const& from, To const& to,
                                 detail::item<I>(to.leaves)),
    ...);
 }
+
+// A copy accepts arrays on any GPU.
+using copy_scope = call_scope<public_call, devices::any>;
 
 template <class X>
 inline constexpr bool in_device_memory = std::is_same_v<typename view_t<X>::space, device>;
@@ -47,7 +51,7 @@ void queue_copy(char const* function, Ex ex, From const& from, To&& to) {
                 "furrow::copy: the element types differ; convert them with fw::transform");
   detail::require_same_shape(function, "from", origin, "to", target);
   detail::require_distinct(function, "to", target);
-  // Members are copied in turn, so only a lone one may be its own target.
+  // The members of a zip are copied one after another, so only a single view may be its own target.
   detail::require_apart(function, "from", origin, "to", target,
                         values::size == 1 ? sharing::same_elements : sharing::none);
   if (origin.size() == 0) return;
@@ -69,8 +73,9 @@ void queue_copy(char const* function, Ex ex, From const& from, To&& to) {
   }
 }
 
+// Waits if either side is host memory, so that the caller may use or free it at once.
 template <class Ex, class From, class To>
-void copy_and_release_host(char const* function, Ex ex, From const& from, To&& to) {
+void copy_and_wait_for_host(char const* function, Ex ex, From const& from, To&& to) {
   detail::queue_copy(function, ex, from, std::forward<To>(to));
   if constexpr (!starts_on_device<Ex, From const> || !in_device_memory<To>)
     detail::wait(function, ex);
@@ -87,16 +92,15 @@ inline namespace FURROW_MODE {
 /// before anything is written.
 template <executor Ex, class From, class To>
 void copy(Ex ex, From const& from, To&& to) {
-  detail::call_scope<detail::public_call, detail::devices::any> const call("copy", ex, from, to);
-  detail::copy_and_release_host(call.name, ex, from, std::forward<To>(to));
+  detail::copy_scope const call("copy", ex, from, to);
+  detail::copy_and_wait_for_host(call.name, ex, from, std::forward<To>(to));
 }
 
 /// `copy` without the wait. Host memory must stay alive and untouched until the stream gets there,
 /// and only pinned memory lets the call return before the transfer is done.
 template <executor Ex, class From, class To>
 void copy_async(Ex ex, From const& from, To&& to) {
-  detail::call_scope<detail::public_call, detail::devices::any> const call("copy_async", ex, from,
-                                                                           to);
+  detail::copy_scope const call("copy_async", ex, from, to);
   detail::queue_copy(call.name, ex, from, std::forward<To>(to));
 }
 

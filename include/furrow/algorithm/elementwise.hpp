@@ -1,8 +1,9 @@
 // for_each, tabulate, transform and fill.
 //
-// Each is queued on the executor's stream, calls its function once for each element and in no
-// particular order, and throws invalid_argument before anything is written. Indices that the
-// function's parameter cannot hold are refused too; where only the kernel can see that, it stops.
+// Each is queued on the executor's stream, and calls its function once for each element, in no
+// particular order. For a bad argument it throws invalid_argument before anything is written.
+// Indices that the function's parameter cannot hold are refused too; where only the kernel can
+// detect that, the kernel stops.
 #pragma once
 
 #include <furrow/engine/call_scope.hpp>
@@ -30,13 +31,14 @@ FURROW_DEFINE_CALL(tabulate);
 FURROW_DEFINE_CALL(transform);
 FURROW_DEFINE_CALL(fill);
 
+// `items` is the counted view that the indices come from, if there is one.
 template <class Ex, class Indices, class F, class... Items>
 void for_each_index(Ex const& ex, Indices const& indices, F const& f, Items const&... items) {
   call_scope<for_each_call> const call("for_each", ex, f, items...);
   detail::run_map(call, ex, detail::projected<Ex>(call.name, indices, f), discard_sink{});
 }
 
-// The value of `fill`, with its numbers checked.
+// A function that returns the value of `fill`, after checking that the elements can hold it.
 template <int Rank, class... Ts, class Value>
 auto fill_members(char const* function, plain_source<Rank, Ts...> const& /*out*/,
                   Value const& value) {

@@ -1,9 +1,10 @@
-// Turns the arguments of a launch into its kernel's parameters, and checks them.
+// launch: runs a user's own __global__ function, with its arguments converted and checked.
 #pragma once
 
 #include <cuda_runtime.h>
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <furrow/core/channels.hpp>
 #include <furrow/core/numbers.hpp>
@@ -15,7 +16,45 @@
 #include <type_traits>
 #include <utility>
 
-namespace furrow::detail {
+namespace furrow {
+
+/// A launch geometry of the caller's choice. Shared memory beyond 48 KiB needs no opt-in.
+struct launch_config {
+  dim3 grid{};
+  dim3 block{};
+  std::size_t shared_bytes = 0;
+};
+
+/// In place of a size or a shape, asks `launch` for only as many blocks as the GPU runs at once.
+/// That suits a kernel with set-up work for each block. The kernel has to loop over grid_stride.
+class one_wave {
+ public:
+  /// Throws invalid_argument for a negative or overflowing size.
+  explicit one_wave(shape2 shape, std::size_t shared_bytes = 0)
+      : shape_(shape), shared_bytes_(shared_bytes) {
+    detail::require_shape("one_wave", shape);
+  }
+  template <detail::volume_shape Shape>
+  explicit one_wave(Shape shape, std::size_t shared_bytes = 0) : shared_bytes_(shared_bytes) {
+    detail::require_shape("one_wave", shape);
+    shape_ = detail::stacked(shape);
+  }
+  explicit one_wave(detail::number auto size, std::size_t shared_bytes = 0)
+      : shape_(1, size), shared_bytes_(shared_bytes) {
+    detail::require_size("one_wave", shape_.cols);
+  }
+
+  /// The shape to cover. For a shape3, the rows of all its layers.
+  [[nodiscard]] shape2 shape() const { return shape_; }
+  /// The dynamic shared memory of each block.
+  [[nodiscard]] std::size_t shared_bytes() const { return shared_bytes_; }
+
+ private:
+  shape2 shape_;
+  std::size_t shared_bytes_;
+};
+
+namespace detail::inline FURROW_MODE {
 
 template <class X>
 constexpr void require_no_host_view() {
@@ -28,12 +67,13 @@ constexpr void require_no_host_view() {
 
 inline void require_reachable(std::size_t position, void const volatile* pointer) {
   auto const* const byte = const_cast<char const*>(static_cast<char const volatile*>(pointer));
-  // The end of a range is as good as its start.
+  // A pointer one past the end of an allocation is valid too.
   if (byte == nullptr || gpu_can_reach("launch", byte) || gpu_can_reach("launch", byte - 1)) return;
   refuse("launch", "kernel argument ", position,
          " (from 1) is a pointer that the GPU cannot reach; fw::upload the data first");
 }
 
+// Converts the kernel's argument at `position`, counted from 1, to its parameter's type.
 template <class Param, class Arg>
 Param to_parameter([[maybe_unused]] std::size_t position, Arg&& arg) {
   using given = std::remove_cvref_t<Arg>;
@@ -65,50 +105,6 @@ Param to_parameter([[maybe_unused]] std::size_t position, Arg&& arg) {
   }
 }
 
-}  // namespace furrow::detail
-
-// Checked launches of users' own kernels.
-
-namespace furrow {
-
-/// A launch geometry of the caller's choice. Shared memory beyond 48 KiB needs no further step.
-struct launch_config {
-  dim3 grid{};
-  dim3 block{};
-  std::size_t shared_bytes = 0;
-};
-
-/// In place of a size or a shape, asks `launch` for only as many blocks as the GPU runs at once.
-/// That suits a kernel with set-up for each block, which has to loop over grid_stride.
-class one_wave {
- public:
-  /// Throws invalid_argument for a negative or overflowing size.
-  explicit one_wave(shape2 shape, std::size_t shared_bytes = 0)
-      : shape_(shape), shared_bytes_(shared_bytes) {
-    detail::require_shape("one_wave", shape);
-  }
-  template <detail::volume_shape Shape>
-  explicit one_wave(Shape shape, std::size_t shared_bytes = 0) : shared_bytes_(shared_bytes) {
-    detail::require_shape("one_wave", shape);
-    shape_ = detail::stacked(shape);
-  }
-  explicit one_wave(detail::number auto size, std::size_t shared_bytes = 0)
-      : shape_(1, size), shared_bytes_(shared_bytes) {
-    detail::require_size("one_wave", shape_.cols);
-  }
-
-  /// Of a shape3, the rows of all its layers.
-  [[nodiscard]] shape2 shape() const { return shape_; }
-  /// The dynamic shared memory of each block.
-  [[nodiscard]] std::size_t shared_bytes() const { return shared_bytes_; }
-
- private:
-  shape2 shape_;
-  std::size_t shared_bytes_;
-};
-
-namespace detail::inline FURROW_MODE {
-
 inline launch_config config_of(launch_shape const& shape, std::size_t shared_bytes = 0) {
   auto const dim = [](shape2 size) {
     return dim3{static_cast<unsigned>(size.cols), static_cast<unsigned>(size.rows)};
@@ -116,16 +112,14 @@ inline launch_config config_of(launch_shape const& shape, std::size_t shared_byt
   return {dim(shape.grid), dim(shape.block), shared_bytes};
 }
 
-// block_size, or less if the kernel's __launch_bounds__ say so.
+// Threads per block: block_size, or fewer if the kernel's __launch_bounds__ say so.
 template <class... Params>
 FURROW_HIDDEN int threads_for(gpu const& ex, void (*kernel)(Params...)) {
-  // The query costs a good part of a launch, and the answer is the kernel's own.
+  // Cached, since the query costs a good part of a launch and depends only on the kernel.
   thread_local void (*known)(Params...) = nullptr;
   thread_local int threads = 0;
   if (kernel != known) {
-    device_scope const scope("launch", device_of(ex));
-    cudaFuncAttributes attributes{};
-    check_call("launch", cudaFuncGetAttributes(&attributes, reinterpret_cast<void const*>(kernel)));
+    auto const attributes = attributes_of("launch", ex, reinterpret_cast<void const*>(kernel));
     threads = min(attributes.maxThreadsPerBlock, block_size);
     known = kernel;
   }
@@ -136,30 +130,51 @@ FURROW_PER_LIBRARY inline launch_config config_of_wave(gpu const& ex, one_wave c
                                                        void const* kernel, int threads) {
   device_scope const scope("launch", device_of(ex));
   if (wave.shared_bytes() != 0) allow_shared_memory("launch", ex, kernel, wave.shared_bytes());
-  int const processors = device_attribute("launch", device_of(ex), cudaDevAttrMultiProcessorCount);
-  int blocks_each = 0;
-  check_call("launch", cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_each, kernel, threads,
-                                                                     wave.shared_bytes()));
-  // If none fits, the launch says why.
-  index_t const blocks = index_t{processors} * max(blocks_each, 1);
+  int const sm_count = device_attribute("launch", device_of(ex), cudaDevAttrMultiProcessorCount);
+  int blocks_per_sm = 0;
+  check_call("launch", cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_per_sm, kernel,
+                                                                     threads, wave.shared_bytes()));
+  // If not even one block fits an SM, the launch itself reports why.
+  index_t const blocks = index_t{sm_count} * max(blocks_per_sm, 1);
   return config_of(cover(wave.shape(), block_for(wave.shape(), threads), blocks),
                    wave.shared_bytes());
 }
 
-// Runs no block if `config` has none.
-template <class Ex, class... Params, class... Args>
-FURROW_HIDDEN void launch_checked(Ex ex, launch_config const& config, void (*kernel)(Params...),
+// The launch_config for `geometry`: a launch_config, a shape2 or a one_wave.
+template <class Geometry, class Kernel>
+FURROW_HIDDEN launch_config config_for([[maybe_unused]] gpu const& ex, Geometry const& geometry,
+                                       [[maybe_unused]] Kernel kernel) {
+  if constexpr (std::is_same_v<Geometry, launch_config>) {
+    return geometry;
+  } else if constexpr (std::is_same_v<Geometry, shape2>) {
+    if (require_shape("launch", geometry) == 0) return {.grid = dim3{0}};
+    return config_of(cover_all(geometry, detail::threads_for(ex, kernel)));
+  } else {
+    if (count_of(geometry.shape()) == 0) return {.grid = dim3{0}};
+    return config_of_wave(ex, geometry, reinterpret_cast<void const*>(kernel),
+                          detail::threads_for(ex, kernel));
+  }
+}
+
+// Checks the arguments even if the grid is empty, and then launches nothing.
+template <class Ex, class Geometry, class... Params, class... Args>
+FURROW_HIDDEN void launch_checked(Ex const& ex, Geometry const& geometry, void (*kernel)(Params...),
                                   Args&&... args) {
+  constexpr bool on_gpu = std::is_same_v<Ex, gpu>;
+  static_assert(on_gpu,
+                "furrow::launch: a __global__ function runs on fw::gpu only; fw::for_each runs on "
+                "both executors");
   constexpr bool by_value = !(std::is_reference_v<Params> || ...);
   static_assert(by_value,
                 "furrow::launch: the kernel has a reference parameter, which would refer to the "
                 "host's memory; take it by value");
   static_assert(sizeof...(Params) == sizeof...(Args),
                 "furrow::launch: the kernel takes a different number of arguments");
-  if constexpr (by_value && sizeof...(Params) == sizeof...(Args)) {
+  if constexpr (on_gpu && by_value && sizeof...(Params) == sizeof...(Args)) {
+    launch_config const config = detail::config_for(ex, geometry, kernel);
     call_scope<> const call("launch", ex, args...);
     device_scope const scope(call.name, device_of(ex));
-    // Braces convert the arguments in order.
+    // Braces evaluate the conversions in order.
     [[maybe_unused]] std::size_t position = 0;
     tuple<Params...> const all{
         {{detail::to_parameter<Params>(++position, std::forward<Args>(args))}...}};
@@ -172,19 +187,12 @@ FURROW_HIDDEN void launch_checked(Ex ex, launch_config const& config, void (*ker
       return std::array<void*, sizeof...(Params) + 1>{
           const_cast<void*>(static_cast<void const*>(&params))...};
     });
-    // The launch's own status: cudaGetLastError would blame it for an error that the user left
-    // pending, and swallow that error.
+    // Checks the launch's own status. cudaGetLastError would blame it for an error that the user
+    // left pending, and swallow that error.
     check_call(call.name,
                cudaLaunchKernel(reinterpret_cast<void const*>(kernel), config.grid, config.block,
                                 pointers.data(), config.shared_bytes, stream_of(ex)));
   }
-}
-
-template <class Ex>
-constexpr void require_gpu() {
-  static_assert(std::is_same_v<Ex, gpu>,
-                "furrow::launch: a __global__ function runs on fw::gpu only; fw::for_each runs on "
-                "both executors");
 }
 
 }  // namespace detail::inline FURROW_MODE
@@ -199,47 +207,35 @@ inline namespace FURROW_MODE {
 template <executor Ex, class... Params, class... Args>
 FURROW_HIDDEN void launch(Ex ex, launch_config const& config, void (*kernel)(Params...),
                           Args&&... args) {
-  detail::require_gpu<Ex>();
   detail::launch_checked(ex, config, kernel, std::forward<Args>(args)...);
 }
 
-/// Starts a thread for each position, with x along the rows, and some spare ones. Beyond what a
-/// grid holds (65,535 blocks down) there are fewer, which a loop over grid_stride(shape) makes up
+/// Starts a thread for each position, with x along a row, and some spare threads. A shape beyond
+/// the grid limit of 65,535 blocks in y gets fewer, which a loop over grid_stride(shape) makes up
 /// for.
 template <executor Ex, class... Params, class... Args>
 FURROW_HIDDEN void launch(Ex ex, shape2 shape, void (*kernel)(Params...), Args&&... args) {
-  detail::require_gpu<Ex>();
-  launch_config config{.grid = dim3{0}};
-  if (detail::require_shape("launch", shape) != 0) {
-    config = detail::config_of(detail::cover_all(shape, detail::threads_for(ex, kernel)));
-  }
-  detail::launch_checked(ex, config, kernel, std::forward<Args>(args)...);
+  detail::launch_checked(ex, shape, kernel, std::forward<Args>(args)...);
 }
 
 /// The same for the rows of all layers. Three numbers in bare braces are a launch_config.
 template <executor Ex, detail::volume_shape Shape, class... Params, class... Args>
 FURROW_HIDDEN void launch(Ex ex, Shape shape, void (*kernel)(Params...), Args&&... args) {
   detail::require_shape("launch", shape);
-  furrow::launch(ex, detail::stacked(shape), kernel, std::forward<Args>(args)...);
+  detail::launch_checked(ex, detail::stacked(shape), kernel, std::forward<Args>(args)...);
 }
 
 /// The same for `size` threads along x, up to 2^31 - 1 blocks.
 template <executor Ex, detail::number Size, class... Params, class... Args>
 FURROW_HIDDEN void launch(Ex ex, Size size, void (*kernel)(Params...), Args&&... args) {
   detail::require_size("launch", detail::to_index(size));
-  furrow::launch(ex, shape2{1, size}, kernel, std::forward<Args>(args)...);
+  detail::launch_checked(ex, shape2{1, size}, kernel, std::forward<Args>(args)...);
 }
 
-/// A template, so that bare braces never mean a wave.
+/// Starts one wave of blocks. A template, so that bare braces never mean a one_wave.
 template <executor Ex, std::same_as<one_wave> Wave, class... Params, class... Args>
 FURROW_HIDDEN void launch(Ex ex, Wave const& wave, void (*kernel)(Params...), Args&&... args) {
-  detail::require_gpu<Ex>();
-  launch_config config{.grid = dim3{0}};
-  if (wave.shape().rows != 0 && wave.shape().cols != 0) {
-    config = detail::config_of_wave(ex, wave, reinterpret_cast<void const*>(kernel),
-                                    detail::threads_for(ex, kernel));
-  }
-  detail::launch_checked(ex, config, kernel, std::forward<Args>(args)...);
+  detail::launch_checked(ex, wave, kernel, std::forward<Args>(args)...);
 }
 
 }  // namespace FURROW_MODE

@@ -1,9 +1,8 @@
 // lazy::transform, lazy::tabulate and lazy::indices.
 //
-// A lazy view stands for the array that the eager call would fill, and is an input wherever an
-// array is one. It is a small value that owns nothing, so what it reads must outlive it. Its
-// function may be called more than once for an element, or not at all, and so should have no
-// effects.
+// A lazy view stands for the array that the eager call would fill, and can be an input wherever an
+// array can. It is a small value that owns nothing, so what it reads must outlive it. Its function
+// may be called more than once for an element, or not at all, and so should have no side effects.
 #pragma once
 
 #include <furrow/expr/projection.hpp>
@@ -30,14 +29,16 @@ auto lazy_map(Source const& from, F const& f) {
       detail::computed_of<T, F>(f, detail::members_of(from)));
 }
 
-template <class T, class Indices, class F>
-auto lazy_table(char const* function, Indices const& indices, F const& f) {
-  auto const made = detail::lazy_map<T, any_space>(indices, f);
+// `size` is a number, a shape2 or a shape3.
+template <class T, class Size, class F>
+auto lazy_table(Size size, F const& f) {
+  constexpr char const* function = "lazy::tabulate";
+  auto const made = detail::lazy_map<T, any_space>(detail::index_source(function, size), f);
   detail::require_indices_fit(function, made.values);
   return made;
 }
 
-// For the overloads that catch a call without its T.
+// The error for a call that omits the element type T.
 template <class F>
 auto untyped_lazy_view() {
   static_assert(!std::is_same_v<F, F>,
@@ -75,21 +76,22 @@ template <class T, class In, class F>
 /// f(i) for each i in [0, size), as a T. It reads no memory, and so serves either executor.
 template <class T, detail::number Size, class F>
 [[nodiscard]] auto tabulate(Size size, F f) {
-  return detail::lazy_table<T>("lazy::tabulate", detail::index_source("lazy::tabulate", size), f);
+  return detail::lazy_table<T>(size, f);
 }
 
 /// f(row, col) for each position in `shape`, as a T.
 template <class T, class F>
 [[nodiscard]] auto tabulate(shape2 shape, F f) {
-  return detail::lazy_table<T>("lazy::tabulate", detail::index_source("lazy::tabulate", shape), f);
+  return detail::lazy_table<T>(shape, f);
 }
 
 /// f(layer, row, col) for each position in `shape`, as a T.
 template <class T, class F>
 [[nodiscard]] auto tabulate(shape3 shape, F f) {
-  return detail::lazy_table<T>("lazy::tabulate", detail::index_source("lazy::tabulate", shape), f);
+  return detail::lazy_table<T>(shape, f);
 }
 
+// These two overloads catch a call that omits T, to give a readable error.
 template <int = 0, class In, class F>
 auto transform(In&& /*in*/, F /*f*/) {
   return detail::untyped_lazy_view<F>();

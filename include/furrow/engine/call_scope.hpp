@@ -1,5 +1,4 @@
-// A counted input whose total is beyond its room has lost items. Unless it is truncated, the call
-// that takes it is refused.
+// call_scope: what every public function does before and after its work.
 #pragma once
 
 #include <furrow/expr/composite_views.hpp>
@@ -7,19 +6,25 @@
 #include <furrow/runtime/buffer.hpp>
 #include <furrow/runtime/enqueue.hpp>
 #include <furrow/runtime/owners.hpp>
+#include <span>
+#include <type_traits>
 
 #ifdef __CUDACC__
 #include <furrow/engine/walk_kernels.cuh>
 #endif
+#ifdef FURROW_NVTX
+#include <nvtx3/nvToolsExt.h>
+#endif
 
 namespace furrow::detail::inline FURROW_MODE {
 
+// A counted input whose count exceeds its capacity has lost items, so the call is refused, unless
+// the input is marked as truncated.
 inline void require_count_fits(char const* /*function*/, cpu /*ex*/, extent const& over) {
   detail::require(!over.has_overflowed(), FURROW_COUNT_MESSAGE, *over.limit, over.bound.cols);
 }
 
 #ifdef __CUDACC__
-
 FURROW_DEFINE_CALL(check_count);
 
 struct check_count {
@@ -28,35 +33,20 @@ struct check_count {
   __device__ void operator()(index_t /*thread*/) const { count_fits(over); }
 };
 
-// With no room for any item, the call may launch no kernel of its own that would check the count.
+// On a GPU the call's own kernels check the count. With a capacity of 0 it may launch none, so this
+// launches one. A template, so that only files which need that kernel get it.
 template <class Check = check_count>
 void require_count_fits(char const* function, gpu const& ex, extent const& over) {
   if (over.bound.cols == 0)
     detail::enqueue_for_each(check_count_call{{function}}, ex, 1, Check{over});
 }
 #else
-
 inline void require_count_fits(char const* /*function*/, gpu const& /*ex*/,
                                extent const& /*over*/) {}
-
-#endif
-
-}  // namespace furrow::detail::inline FURROW_MODE
-
-// What every public function does around its work: an NVTX range, and the order of its arrays.
-
-#ifdef __CUDACC__
-#include <furrow/engine/walk_kernels.cuh>
 #endif
 
 #ifdef FURROW_NVTX
-#include <nvtx3/nvToolsExt.h>
-#endif
-
-namespace furrow::detail::inline FURROW_MODE {
-
-#ifdef FURROW_NVTX
-class nvtx_range {
+class nvtx_range : immovable {
  public:
   explicit nvtx_range(char const* name) {
     nvtxEventAttributes_t event{};
@@ -66,8 +56,6 @@ class nvtx_range {
     event.message.ascii = name;
     nvtxDomainRangePushEx(domain(), &event);
   }
-  nvtx_range(nvtx_range const&) = delete;
-  nvtx_range& operator=(nvtx_range const&) = delete;
   ~nvtx_range() { nvtxDomainRangePop(domain()); }
 
  private:
@@ -82,8 +70,22 @@ struct nvtx_range {
 };
 #endif
 
-// A call under way. Every public function that takes an executor starts by making one, of all its
-// arguments that may be or hold arrays. On a GPU, its work is then ordered against their streams.
+// Every public function that takes an executor starts by making a call_scope, and keeps it until
+// all its work is queued:
+//
+//   call_scope<transform_call> const call("transform", ex, in, out, f);
+//
+// Pass it every argument that may be or hold an array, the user's functions included, since they
+// may have captured samplers. The scope
+//
+//   - opens an NVTX range of that name, if FURROW_NVTX is defined;
+//   - on a GPU, orders the call after the earlier work on each array that belongs to another
+//     stream, and at its end orders that array's later work and its release after the call;
+//   - throws for an array on another GPU, unless `Allowed` is devices::any;
+//   - checks the count of each counted argument, by require_count_fits.
+//
+// It derives from `Call`, a type from FURROW_DEFINE_CALL, so it is the `call` to hand to engines
+// and to enqueue. A function that launches no kernels under its own name uses call_scope<>.
 template <class Call = public_call, devices Allowed = devices::own>
 class call_scope : public Call, nvtx_range {
  public:

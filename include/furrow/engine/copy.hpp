@@ -1,4 +1,5 @@
-// The copies that no kernel of furrow's makes: by memcpy, and by the runtime.
+// Copies one plane or stack of planes: by a kernel within one GPU's memory, by memcpy on the CPU,
+// and otherwise by the cudaMemcpy functions.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -10,20 +11,28 @@
 #include <furrow/engine/walk_cpu.hpp>
 #include <furrow/expr/source.hpp>
 #include <furrow/runtime/buffer.hpp>
+#include <furrow/runtime/checks.hpp>
+#include <furrow/runtime/enqueue.hpp>
 #include <type_traits>
 
-namespace furrow::detail::tuning {
-// So many rows of pageable memory, of at most so many bytes, cross the bus faster without gaps.
+namespace furrow::detail {
+namespace tuning {
+// copy_densely beats cudaMemcpy2D for pageable memory with at least least_dense_rows rows of at
+// most max_short_row_bytes bytes each.
 inline constexpr index_t least_dense_rows = 256;
 inline constexpr index_t max_short_row_bytes = 4096;
-// A piece of them pays for its calls. One that the host packs stays in its cache.
+// The bytes that it transfers at a time: enough to amortize the CUDA calls of a piece.
 inline constexpr index_t dense_piece_bytes = 16 << 20;
+// The same if the host packs or unpacks the rows: few enough to stay in the CPU's cache.
 inline constexpr index_t packed_piece_bytes = 2 << 20;
-}  // namespace furrow::detail::tuning
+}  // namespace tuning
 
-namespace furrow::detail::inline FURROW_MODE {
+inline namespace FURROW_MODE {
 
-// Elements are copied as bytes, so one kernel serves every type.
+FURROW_DEFINE_CALL(copy);
+
+// A copy, with `shape.cols` in bytes. Elements are copied as bytes, so one kernel serves every
+// type.
 template <int Rank>
 struct byte_copy {
   shape_t<Rank> shape;
@@ -31,51 +40,45 @@ struct byte_copy {
   leaf_t<memory_name<Rank, unsigned char>> to;
 };
 
-template <int Rank>
-void copy_on_host(byte_copy<Rank> const& bytes) {
-  for (index_t row = 0; row < stacked(bytes.shape).rows; ++row) {
-    std::memcpy(bytes.to.address(row, 0), bytes.from.address(row, 0),
-                static_cast<std::size_t>(bytes.shape.cols));
-  }
-}
+constexpr std::size_t to_size(index_t count) { return static_cast<std::size_t>(count); }
 
-// For staging, since one core copies slower than the bus.
+// A multithreaded memcpy for staging buffers, since one core copies more slowly than the bus.
 inline void copy_in_parallel(byte_copy<2> const& bytes) {
   chunks const pieces({bytes.shape});
   detail::parallel_for(pieces.count(), [&](index_t chunk) {
     pieces.for_each_run(pieces[chunk], [&](index_t row, index_t first, index_t last) {
       std::memcpy(bytes.to.address(row, first), bytes.from.address(row, first),
-                  static_cast<std::size_t>(last - first));
+                  to_size(last - first));
     });
   });
 }
 
-// Whether the runtime promises to copy rows that lie so far apart.
-inline bool runtime_takes_pitch(char const* function, gpu const& ex, index_t pitch) {
+// Whether cudaMemcpy2D and cudaMemcpy3D are documented to accept this pitch.
+inline bool is_valid_memcpy_pitch(char const* function, gpu const& ex, index_t pitch) {
   return pitch <= device_attribute(function, device_of(ex), cudaDevAttrMaxPitch);
 }
 
 inline void copy_rows(char const* function, gpu const& ex, byte_copy<2> const& bytes) {
   device_scope const scope(function, device_of(ex));
-  relaxed_capture_scope const relaxed;  // a copy of pageable memory waits
-  auto const size = [](index_t count) { return static_cast<std::size_t>(count); };
+  relaxed_capture_scope const relaxed;  // a copy of pageable memory synchronizes
   if (bytes.shape.rows > 1 &&
-      runtime_takes_pitch(function, ex, max(bytes.from.pitch, bytes.to.pitch))) {
+      is_valid_memcpy_pitch(function, ex, max(bytes.from.pitch, bytes.to.pitch))) {
     check_call(function,
-               cudaMemcpy2DAsync(bytes.to.data, size(bytes.to.pitch), bytes.from.data,
-                                 size(bytes.from.pitch), size(bytes.shape.cols),
-                                 size(bytes.shape.rows), cudaMemcpyDefault, stream_of(ex)));
+               cudaMemcpy2DAsync(bytes.to.data, to_size(bytes.to.pitch), bytes.from.data,
+                                 to_size(bytes.from.pitch), to_size(bytes.shape.cols),
+                                 to_size(bytes.shape.rows), cudaMemcpyDefault, stream_of(ex)));
     return;
   }
   for (index_t row = 0; row < bytes.shape.rows; ++row) {
-    check_call(function, cudaMemcpyAsync(bytes.to.address(row, 0), bytes.from.address(row, 0),
-                                         size(bytes.shape.cols), cudaMemcpyDefault, stream_of(ex)));
+    check_call(function,
+               cudaMemcpyAsync(bytes.to.address(row, 0), bytes.from.address(row, 0),
+                               to_size(bytes.shape.cols), cudaMemcpyDefault, stream_of(ex)));
   }
 }
 
-// Between pageable memory and the device, the runtime pays for each row. Short ones therefore cross
-// the bus without their gaps, a piece at a time, and are spread out on either side. Waits if the
-// host's rows have gaps.
+// Between pageable memory and the device, cudaMemcpy2D has a cost per row. So short rows are packed
+// on the source's side, transferred as one dense piece at a time, and unpacked on the other side.
+// Synchronizes if the host's rows are padded.
 inline void copy_densely(char const* function, gpu const& ex, byte_copy<2> const& bytes,
                          bool uploads) {
   index_t const width = bytes.shape.cols;
@@ -88,7 +91,7 @@ inline void copy_densely(char const* function, gpu const& ex, byte_copy<2> const
   };
   buffer const before = uploads ? staging(cpu{}, bytes.from.pitch) : staging(ex, bytes.from.pitch);
   buffer const after = uploads ? staging(ex, bytes.to.pitch) : staging(cpu{}, bytes.to.pitch);
-  auto const spread = [&](bool on_host, byte_copy<2> const& piece) {
+  auto const repitch = [&](bool on_host, byte_copy<2> const& piece) {
     if (!on_host) return copy_rows(function, ex, piece);
     wait(function, ex);
     copy_in_parallel(piece);
@@ -100,13 +103,13 @@ inline void copy_densely(char const* function, gpu const& ex, byte_copy<2> const
     auto const to = bytes.to.at(bytes.to.address(row, 0));
     if (before.bytes() != 0) {
       plane<unsigned char> const packed{before.data<unsigned char>(), width};
-      spread(uploads, {piece, from, packed});
+      repitch(uploads, {piece, from, packed});
       from = detail::as_input(packed);
     }
     auto const arrived =
         after.bytes() == 0 ? to : plane<unsigned char>{after.data<unsigned char>(), width};
     copy_rows(function, ex, {{1, piece.rows * width}, from, arrived});
-    if (after.bytes() != 0) spread(!uploads, {piece, detail::as_input(arrived), to});
+    if (after.bytes() != 0) repitch(!uploads, {piece, detail::as_input(arrived), to});
   }
   if (uploads && has_gaps) wait(function, ex);
 }
@@ -115,16 +118,11 @@ inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy<2> co
   if (bytes.shape.rows >= tuning::least_dense_rows &&
       bytes.shape.cols <= tuning::max_short_row_bytes) {
     device_scope const scope(function, device_of(ex));
-    auto const kind = [&](void const* data) {
-      cudaPointerAttributes attributes{};
-      check_call(function, cudaPointerGetAttributes(&attributes, data));
-      return attributes.type;
-    };
-    cudaMemoryType const from = kind(bytes.from.data);
-    cudaMemoryType const to = kind(bytes.to.data);
+    cudaMemoryType const from = query_pointer(function, bytes.from.data).type;
+    cudaMemoryType const to = query_pointer(function, bytes.to.data).type;
     bool const uploads = from == cudaMemoryTypeUnregistered && to == cudaMemoryTypeDevice;
     bool const downloads = from == cudaMemoryTypeDevice && to == cudaMemoryTypeUnregistered;
-    // A graph could not repeat the host's part.
+    // A captured graph could not replay the packing on the host.
     if ((uploads || downloads) && capture(ex).is_none()) {
       return copy_densely(function, ex, bytes, uploads);
     }
@@ -133,19 +131,19 @@ inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy<2> co
 }
 
 inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy<3> const& bytes) {
-  auto const size = [](index_t count) { return static_cast<std::size_t>(count); };
   auto const has_whole_rows = [&](auto const& side) {
-    return side.layer_pitch % side.pitch == 0 && runtime_takes_pitch(function, ex, side.pitch);
+    return side.layer_pitch % side.pitch == 0 && is_valid_memcpy_pitch(function, ex, side.pitch);
   };
   auto const pitched = [&](auto const& side) {
-    return cudaPitchedPtr{const_cast<unsigned char*>(side.data), size(side.pitch),
-                          size(bytes.shape.cols), size(side.layer_pitch / side.pitch)};
+    return cudaPitchedPtr{const_cast<unsigned char*>(side.data), to_size(side.pitch),
+                          to_size(bytes.shape.cols), to_size(side.layer_pitch / side.pitch)};
   };
   if (has_whole_rows(bytes.from) && has_whole_rows(bytes.to)) {
     cudaMemcpy3DParms all{};
     all.srcPtr = pitched(bytes.from);
     all.dstPtr = pitched(bytes.to);
-    all.extent = {size(bytes.shape.cols), size(bytes.shape.rows), size(bytes.shape.layers)};
+    all.extent = {to_size(bytes.shape.cols), to_size(bytes.shape.rows),
+                  to_size(bytes.shape.layers)};
     all.kind = cudaMemcpyDefault;
     device_scope const scope(function, device_of(ex));
     relaxed_capture_scope const relaxed;
@@ -158,29 +156,15 @@ inline void copy_by_runtime(char const* function, gpu const& ex, byte_copy<3> co
   }
 }
 
-// Copies one plane or stack: by a kernel within one GPU's memory, and otherwise by the runtime or
-// by memcpy.
-
-FURROW_DEFINE_CALL(copy);
-
-template <bool OnDevice, int Rank>
-void copy_bytes(char const* /*function*/, cpu /*ex*/, byte_copy<Rank> const& bytes) {
-  detail::copy_on_host(bytes);
-}
-
-// A kernel cannot reach another GPU's arrays: peer access does not extend to a pool.
+// A kernel cannot access another GPU's arrays, since peer access does not extend to memory pools.
 inline bool is_on_another_gpu(char const* function, gpu const& ex, void const* data) {
-  static int const devices = [function] {
-    int count = 0;
-    check_call(function, cudaGetDeviceCount(&count));
-    return count;
-  }();
-  if (devices == 1) return false;
+  static int const gpus = device_count(function);
+  if (gpus == 1) return false;
   device_scope const scope(function, device_of(ex));
   return !gpu_can_reach(function, data);
 }
 
-// Whether the executor's own code reaches an output that lies in its space.
+// Whether the executor can store directly to an output in its space, which may be on another GPU.
 template <class Ex, class Target>
 bool can_write([[maybe_unused]] char const* function, [[maybe_unused]] Ex const& ex,
                [[maybe_unused]] Target const& target) {
@@ -193,6 +177,14 @@ bool can_write([[maybe_unused]] char const* function, [[maybe_unused]] Ex const&
   }
 }
 
+template <bool OnDevice, int Rank>
+void copy_bytes(char const* /*function*/, cpu /*ex*/, byte_copy<Rank> const& bytes) {
+  for (index_t row = 0; row < stacked(bytes.shape).rows; ++row) {
+    std::memcpy(bytes.to.address(row, 0), bytes.from.address(row, 0), to_size(bytes.shape.cols));
+  }
+}
+
+// `OnDevice` says that both sides are device memory, so that a kernel may do the copy.
 template <bool OnDevice, std::same_as<gpu> Ex, int Rank>
 void copy_bytes(char const* function, Ex const& ex, byte_copy<Rank> const& bytes) {
   if constexpr (OnDevice) {
@@ -219,7 +211,7 @@ void copy_plane(char const* function, Ex ex, shape2 shape, plane<From> from, pla
 template <bool OnDevice, class Ex, class From, class To>
 void copy_plane(char const* function, Ex ex, shape3 shape, stack<From> from, stack<To> to) {
   if (address_of(from.data) == address_of(to.data)) return;
-  // Two dimensions serve if the rows lie evenly through all layers, or if each layer is one run.
+  // A 2D copy will do if the row pitch continues across layers, or if each layer is contiguous.
   if (from.gap == 0 && to.gap == 0) {
     return detail::copy_plane<OnDevice>(function, ex, stacked(shape), from.layer(0), to.layer(0));
   }
@@ -235,4 +227,5 @@ void copy_plane(char const* function, Ex ex, shape3 shape, stack<From> from, sta
                                             to.at(detail::as_bytes(to.data))});
 }
 
-}  // namespace furrow::detail::inline FURROW_MODE
+}  // namespace FURROW_MODE
+}  // namespace furrow::detail

@@ -1,13 +1,17 @@
-// Memory that one call uses between its kernels, and frees in the order of its stream.
+// Scratch: temporary memory for one call, in the executor's space.
 //
-// In a captured graph, every executable of the graph has the same scratch. A call therefore sets a
-// flag while it uses it, and stops if it finds the flag set. That adds two small nodes to the
-// graph, about 2 us, which an unchecked build spares the calls that take only a few microseconds
-// themselves.
+//   scratch_buffer   raw bytes
+//   scratch_arena    any number of pitched 2D or 3D intermediate results
+//   tile_scratch     zeroed memory through which the blocks of one kernel communicate
+//
+// Make them local variables. On a GPU they are allocated and freed in stream order, so one may go
+// out of scope as soon as the kernels that use it are queued. During a capture, the graph keeps the
+// memory alive instead; see runtime/graph_memory.hpp.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
+#include <cstdint>
 #include <cstring>
 #include <furrow/block/geometry.hpp>
 #include <furrow/core/checks.hpp>
@@ -15,6 +19,7 @@
 #include <furrow/runtime/buffer.hpp>
 #include <furrow/runtime/enqueue.hpp>
 #include <memory>
+#include <type_traits>
 #include <vector>
 
 #ifdef __CUDACC__
@@ -24,7 +29,8 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// Whether scratch is a few bytes for each tile, or about as large as the data.
+// Whether scratch is a few bytes per tile, or about as large as the data. An unchecked build omits
+// the scratch_guard for the former, since such a call may take only a few microseconds itself.
 enum class scratch_size : std::uint8_t { per_tile, per_element };
 
 #ifdef __CUDACC__
@@ -43,11 +49,15 @@ struct set_scratch_flag {
   }
 };
 
-// Holds the flag from the first scratch buffer of a captured call to its last. A template, so that
-// a file which takes no scratch gets no kernel.
+// All executables of one captured graph share its scratch, so they must not run at once. To catch
+// that, a captured call sets a flag on the device for as long as it has any scratch buffer, and
+// stops if the flag was already set. This adds two small nodes to the graph, about 2 us.
+//
+// A template, so that a file which uses no scratch gets no kernel.
 template <class SetFlag = set_scratch_flag>
-class scratch_guard {
+class scratch_guard : immovable {
  public:
+  // All the scratch buffers that are alive on this thread share one guard.
   static std::shared_ptr<scratch_guard> of_this_call(char const* function, gpu const& ex) {
     thread_local std::weak_ptr<scratch_guard> current;
     auto guard = current.lock();
@@ -61,9 +71,6 @@ class scratch_guard {
         flag_(buffer::allocate(function, ex, size_of<unsigned>, memory_use::graph_flag)) {
     set(1);
   }
-
-  scratch_guard(scratch_guard const&) = delete;
-  scratch_guard& operator=(scratch_guard const&) = delete;
 
   ~scratch_guard() {
     ignoring_errors([&] { set(0); });
@@ -82,6 +89,7 @@ class scratch_guard {
 
 #endif
 
+// `bytes` bytes of scratch, aligned to 256 bytes and uninitialized until clear() zeroes them.
 class scratch_buffer : public buffer {
  public:
   template <class Ex>
@@ -103,7 +111,7 @@ class scratch_buffer : public buffer {
     if (bytes() != 0) std::memset(data<char>(), 0, bytes());
   }
 
-  // On the stream, so that a captured graph clears it at every replay.
+  // Queued on the stream, so that a captured graph clears the memory at every replay.
   void clear(char const* function, gpu const& ex) const {
     if (bytes() == 0) return;
     device_scope const scope(function, device_of(ex));
@@ -114,13 +122,14 @@ class scratch_buffer : public buffer {
   std::shared_ptr<void> guard_;
 };
 
-// The planes that a call keeps between its kernels. They are freed in the order of its stream.
+// Allocates a call's intermediate images and volumes, and frees them all when it is destroyed.
 template <class Ex>
 class scratch_arena {
  public:
   scratch_arena(char const* function, Ex const& ex) : function_(function), ex_(ex) {}
 
-  // A plane for a shape2, and a stack for a shape3.
+  // Returns uninitialized rows, pitched as an array's: a plane<T> for a shape2, and a stack<T> for
+  // a shape3.
   template <class T, class Shape = shape2>
   auto make(Shape shape) {
     index_t const pitch = aligned_pitch(require_bytes(function_, shape.cols, sizeof(T)));
@@ -146,8 +155,9 @@ class scratch_arena {
 };
 
 #ifdef __CUDACC__
-// So many bytes for what a kernel's tiles tell each other, and their queue, in one allocation. It
-// starts at zero. A lone tile may ask for none.
+// One zeroed allocation for a single-pass kernel: the counter of its tile_queue, if the input is
+// counted, and then `bytes` bytes at data() for its tiles' look-back. A kernel of one tile needs
+// neither, and may pass 0.
 template <bool Counted>
 class tile_scratch {
  public:

@@ -11,7 +11,6 @@
 #endif
 
 #include <array>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <furrow/core/channels.hpp>
@@ -27,19 +26,14 @@
 namespace furrow {
 namespace detail {
 
-template <class T>
-struct tensor_scalar : std::type_identity<channel_t<T>> {};
-
-template <>
-struct tensor_scalar<index2> : std::type_identity<index_t> {};
-template <>
-struct tensor_scalar<index3> : std::type_identity<index_t> {};
-
-// How elements of T appear in a tensor.
+// How elements of T appear in a tensor: as `scalars` numbers, along a last axis if there are
+// several.
 template <class T>
 struct tensor_element {
-  using scalar = typename tensor_scalar<T>::type;
+  static constexpr bool is_index = std::is_same_v<T, index2> || std::is_same_v<T, index3>;
+  using scalar = std::conditional_t<is_index, index_t, channel_t<T>>;
   static constexpr int scalars = size_of<T> / size_of<scalar>;
+  static constexpr int channel_axes = scalars == 1 ? 0 : 1;
 
   static constexpr DLDataType type() {
     constexpr int boolean = 6;  // kDLBool, which older headers lack
@@ -99,7 +93,8 @@ std::array<axis, Count> tensor_axes(DLTensor const& tensor, index_t scalar_bytes
   return axes;
 }
 
-// What a managed tensor of either kind points to. `owner` is an array, or nothing.
+// The allocation behind a DLManagedTensor or a DLManagedTensorVersioned, which its deleter frees.
+// `owner` is the array that was moved in, or nullptr.
 template <class Managed, class Owner>
 struct exported_tensor {
   Managed managed{};  // NOLINT(bugprone-invalid-enum-default-initialization): set later
@@ -130,7 +125,7 @@ std::unique_ptr<exported_tensor<Managed, Owner>> describe_tensor(View view, DLDe
   made->managed.dl_tensor = {
       .data = view.empty() ? nullptr : const_cast<typename View::value_type*>(view.data()),
       .device = where,
-      .ndim = rank<View> + (element::scalars == 1 ? 0 : 1),
+      .ndim = rank<View> + element::channel_axes,
       .dtype = element::type(),
       .shape = made->shape.data(),
       .strides = made->strides.data(),
@@ -160,24 +155,13 @@ Managed* export_tensor(Ex ex, X&& x) {
   }
 }
 
-// A device view asks the current GPU about its pointer, so that has to be the executor's.
-template <class Ex, class T, class... Axes>
-auto tensor_view([[maybe_unused]] Ex ex, T* data, Axes... axes) {
-  if constexpr (std::is_same_v<Ex, gpu>) {
-    device_scope const scope("from_dlpack", detail::device_of(ex));
-    return detail::strided_view<device>("from_dlpack", data, axes...);
-  } else {
-    return detail::strided_view<host>("from_dlpack", data, axes...);
-  }
-}
-
 }  // namespace detail
 
 /// A view1d, view2d or view3d of `tensor`, in the executor's space. It does not keep the tensor
 /// alive.
 ///
-/// Throws invalid_argument unless the tensor holds T, is where the executor can reach it, and has
-/// `Rank` dimensions (one more for channels) with the elements of a row following each other.
+/// Throws invalid_argument unless the tensor holds T, is in memory that the executor can access,
+/// and has `Rank` dimensions (one more for channels) with the elements of each row contiguous.
 template <class T, int Rank, executor Ex>
 [[nodiscard]] auto from_dlpack(Ex ex, DLTensor const& tensor) {
   static_assert(Rank >= 1 && Rank <= 3,
@@ -192,8 +176,7 @@ template <class T, int Rank, executor Ex>
                    ", but must hold ", detail::type_name(type));
   }
   detail::require_device(tensor.device, detail::tensor_device(ex));
-  auto const axes =
-      detail::tensor_axes<Rank + (element::scalars == 1 ? 0 : 1)>(tensor, scalar_bytes);
+  auto const axes = detail::tensor_axes<Rank + element::channel_axes>(tensor, scalar_bytes);
   if constexpr (element::scalars != 1) {
     if (axes[Rank].size != element::scalars) {
       detail::refuse(function, "the tensor's last dimension has size ", axes[Rank].size,
@@ -205,13 +188,21 @@ template <class T, int Rank, executor Ex>
 
   auto* const data =
       detail::advance_bytes(static_cast<T*>(tensor.data), static_cast<index_t>(tensor.byte_offset));
-  return [&]<std::size_t... R>(std::index_sequence<R...> /*axes*/) {
-    return detail::tensor_view(ex, data, axes[R]...);
-  }(std::make_index_sequence<Rank>{});
+  auto const wrap = [&] {
+    return detail::view_from_axes<typename Ex::space, Rank>(function, data,
+                                                            [&](std::size_t d) { return axes[d]; });
+  };
+  if constexpr (std::is_same_v<Ex, gpu>) {
+    // A device view checks its pointer against the current GPU, so that must be the executor's.
+    detail::device_scope const scope(function, detail::device_of(ex));
+    return wrap();
+  } else {
+    return wrap();
+  }
 }
 
-/// A tensor of the elements of `x`, which is in the executor's space. Its receiver calls its
-/// deleter, once.
+/// A tensor of the elements of `x`, which is in the executor's space. Whoever receives it must call
+/// its deleter, once.
 ///
 /// An array that is moved in belongs to the tensor. Anything else has to outlive it.
 template <executor Ex, class X>

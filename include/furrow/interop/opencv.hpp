@@ -37,8 +37,8 @@ inline bool is_last_owner(cv::cuda::GpuMat const& image) {
 
 /// A host view2d of a cv::Mat, or a device view2d of a cv::cuda::GpuMat.
 ///
-/// Throws invalid_argument if its type is not T's, if it is not 2D, or if it is a temporary that
-/// would take the pixels with it. A temporary header such as image(roi) is fine.
+/// Throws invalid_argument if its type is not T's, if it is not 2D, or if it is a temporary that is
+/// the last owner of its pixels. A temporary header such as image(roi) is fine.
 template <class T, class Image>
 [[nodiscard]] auto from_opencv(Image&& image) {
   constexpr char const* function = "from_opencv";
@@ -70,8 +70,8 @@ template <class T, class Image>
 
 /// A cv::Mat of a 2D host view or array, or a cv::cuda::GpuMat of a device one.
 ///
-/// OpenCV has no read-only image, so const pixels are the caller's to leave alone. Throws
-/// invalid_argument for more rows or columns than an int counts.
+/// OpenCV has no read-only image, so the caller must not write to const pixels. Throws
+/// invalid_argument if the number of rows or columns does not fit an int.
 template <class X>
 [[nodiscard]] auto to_opencv(X&& x) {
   using view = detail::view_t<X>;

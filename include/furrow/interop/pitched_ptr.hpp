@@ -11,8 +11,8 @@ namespace furrow {
 
 /// The first `shape` elements of an allocation. Checks what a view's constructor checks.
 ///
-/// The shape is the caller's to give, since `xsize` counts bytes in what cudaMalloc3D returns and
-/// elements by its documentation. The layers of a 3D allocation follow each other as more rows.
+/// The caller gives the shape, since `xsize` is ambiguous: cudaMalloc3D returns it in bytes, but it
+/// is documented as elements. The layers of a 3D allocation appear as further rows.
 template <class T, class Space = device>
 [[nodiscard]] view2d<T, Space> from_pitched_ptr(cudaPitchedPtr const& memory, shape2 shape) {
   return {static_cast<T*>(memory.ptr), shape, pitch_bytes{memory.pitch}};
@@ -35,7 +35,7 @@ template <class T, class Space = device>
 }
 
 /// A 2D or 3D view or array as cudaMemcpy3D takes it. `xsize` counts bytes, as from cudaMalloc3D.
-/// Throws invalid_argument if its layers do not lie a whole number of rows apart.
+/// Throws invalid_argument if the layer pitch is not a multiple of the row pitch.
 template <class X>
 [[nodiscard]] cudaPitchedPtr to_pitched_ptr(X&& x) {
   auto const view = detail::exported_view(std::forward<X>(x));

@@ -1,7 +1,7 @@
 // cuda::std::span and cuda::std::mdspan, both ways. Nothing is copied.
 //
-// Unless an accessor says where the memory is, the caller does. Wrapping checks what a view's
-// constructor checks.
+// The caller names the memory space, unless an mdspan's accessor does. Wrapping makes the same
+// checks as a view's constructor.
 #pragma once
 
 #include <cstddef>
@@ -17,8 +17,8 @@ namespace detail {
 
 struct space_by_accessor {};
 
-// CCCL's accessors are known by name, since they are missing before its release 3.0.
-// NOLINTBEGIN(bugprone-reserved-identifier)
+// CCCL's accessors are detected by their injected class names, since they do not exist before its
+// release 3.0.
 template <class Accessor>
 concept host_accessor = requires { sizeof(int Accessor::__host_accessor::*); };
 template <class Accessor>
@@ -27,6 +27,7 @@ concept device_accessor = requires { sizeof(int Accessor::__device_accessor::*);
 
 }  // namespace detail
 
+/// A view of a span, whose elements are in `Space`.
 template <class Space = device, class T, std::size_t Extent>
 [[nodiscard]] view1d<T, Space> from_span(cuda::std::span<T, Extent> items) {
   return {items.data(), items.size()};
@@ -42,8 +43,8 @@ template <class X>
   return cuda::std::span<element>(view.data(), static_cast<std::size_t>(view.size()));
 }
 
-/// A view1d, view2d or view3d, by the mdspan's rank. Any strided layout will do, but throws
-/// invalid_argument unless the elements of a row follow each other.
+/// A view1d, view2d or view3d, by the mdspan's rank. Any strided layout will do, but this throws
+/// invalid_argument unless the elements of a row are contiguous.
 ///
 /// It is a host view for a cuda::host_mdspan, and otherwise a device view unless `Space` says so.
 template <class Space = detail::space_by_accessor, class T, class Extents, class Layout,
@@ -61,14 +62,11 @@ template <class Space = detail::space_by_accessor, class T, class Extents, class
       "furrow::from_mdspan: the accessor must give the elements at a pointer as they are");
   static_assert(Extents::rank() >= 1 && Extents::rank() <= 3,
                 "furrow::from_mdspan: a view has one, two or three dimensions");
-  auto const axis = [&](std::size_t r) {
-    return detail::axis{static_cast<index_t>(items.extent(r)),
-                        static_cast<index_t>(items.stride(r)) * detail::size_of<T>};
-  };
-  return [&]<std::size_t... R>(std::index_sequence<R...> /*axes*/) {
-    return detail::strided_view<space>("from_mdspan", static_cast<T*>(items.data_handle()),
-                                       axis(R)...);
-  }(std::make_index_sequence<Extents::rank()>{});
+  return detail::view_from_axes<space, Extents::rank()>(
+      "from_mdspan", static_cast<T*>(items.data_handle()), [&](std::size_t d) {
+        return detail::axis{static_cast<index_t>(items.extent(d)),
+                            static_cast<index_t>(items.stride(d)) * detail::size_of<T>};
+      });
 }
 
 /// An mdspan with dynamic extents of index_t; in two or three dimensions its layout is
@@ -79,17 +77,17 @@ template <class X>
   namespace cudastd = cuda::std;
   auto const view = detail::exported_view(std::forward<X>(x));
   using element = typename detail::view_t<X>::element_type;
-  if constexpr (detail::rank<detail::view_t<X>> == 1) {
-    return cudastd::mdspan<element, cudastd::dextents<index_t, 1>>(view.data(), view.size());
+  constexpr int rank = detail::rank<detail::view_t<X>>;
+  using extents = cudastd::dextents<index_t, rank>;
+  if constexpr (rank == 1) {
+    return cudastd::mdspan<element, extents>(view.data(), view.size());
   } else {
-    constexpr int rank = detail::rank<detail::view_t<X>>;
-    using extents = cudastd::dextents<index_t, rank>;
     using strides = cudastd::array<index_t, rank>;
     auto const strided = [&](extents const& sizes, strides const& steps) {
       return cudastd::mdspan<element, extents, cudastd::layout_stride>(
           view.data(), cudastd::layout_stride::mapping<extents>(sizes, steps));
     };
-    // Strides are positive, even where there is nothing to step over.
+    // layout_stride requires positive strides, even for an empty view.
     index_t const pitch =
         detail::max(detail::pitch_in_units("to_mdspan", view, detail::size_of<element>), 1);
     if constexpr (rank == 2) {

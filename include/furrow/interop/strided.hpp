@@ -1,12 +1,14 @@
-// What the adaptors share: views as others describe them, by strides, and the other way round.
+// What the adaptors share: conversions between views and other libraries' sizes and strides.
 #pragma once
 
+#include <cstddef>
 #include <furrow/expr/view_of.hpp>
 #include <utility>
 
 namespace furrow::detail {
 
-// One dimension of a foreign array. The stride is in bytes, and counts only if it is ever used.
+// One dimension of another library's array. The stride is in bytes, and ignored if the size is 0 or
+// 1.
 struct axis {
   index_t size;
   index_t stride;
@@ -17,6 +19,15 @@ inline void require_consecutive(char const* function, axis items, index_t item_b
     refuse(function, "neighbours in the last dimension lie ", items.stride,
            " bytes apart, but must lie ", item_bytes, " apart; make a row-major copy first");
   }
+}
+
+// Checks the stride of `parts`, "rows" or "layers", whose `size` elements span `bytes` bytes.
+template <class Size>
+void require_stride(char const* function, char const* parts, Size size, index_t bytes,
+                    index_t stride) {
+  if (stride >= bytes) return;
+  refuse(function, parts, " of ", size, " elements lie ", stride,
+         " bytes apart, so they overlap or run backwards; make a row-major copy first");
 }
 
 template <class Space, class T>
@@ -31,10 +42,8 @@ view2d<T, Space> strided_view(char const* function, T* data, axis rows, axis col
   if (require_shape(function, shape) == 0) return {data, shape};
   require_consecutive(function, cols, size_of<T>);
   if (rows.size == 1) return {data, shape};
-  if (rows.stride < require_bytes(function, cols.size, size_of<T>)) {
-    refuse(function, "rows of ", cols.size, " elements lie ", rows.stride,
-           " bytes apart, so they overlap or run backwards; make a row-major copy first");
-  }
+  require_stride(function, "rows", cols.size, require_bytes(function, cols.size, size_of<T>),
+                 rows.stride);
   return {data, shape, pitch_bytes{rows.stride}};
 }
 
@@ -44,11 +53,17 @@ view3d<T, Space> strided_view(char const* function, T* data, axis layers, axis r
   if (require_shape(function, shape) == 0) return {data, shape};
   pitch_bytes const pitch = detail::strided_view<Space>(function, data, rows, cols).pitch();
   if (layers.size == 1) return {data, shape, pitch, pitch_bytes{rows.size * pitch.count()}};
-  if (layers.stride < (rows.size - 1) * pitch.count() + cols.size * size_of<T>) {
-    refuse(function, "layers of ", face(shape), " elements lie ", layers.stride,
-           " bytes apart, so they overlap or run backwards; make a row-major copy first");
-  }
+  index_t const layer_bytes = (rows.size - 1) * pitch.count() + cols.size * size_of<T>;
+  require_stride(function, "layers", face(shape), layer_bytes, layers.stride);
   return {data, shape, pitch, pitch_bytes{layers.stride}};
+}
+
+// The view whose dimensions are axis_at(0) to axis_at(Rank - 1), outermost first.
+template <class Space, std::size_t Rank, class T, class AxisAt>
+auto view_from_axes(char const* function, T* data, AxisAt axis_at) {
+  return [&]<std::size_t... D>(std::index_sequence<D...> /*dimensions*/) {
+    return detail::strided_view<Space>(function, data, axis_at(D)...);
+  }(std::make_index_sequence<Rank>{});
 }
 
 inline index_t in_units(char const* function, char const* name, index_t bytes, index_t unit) {
@@ -72,7 +87,7 @@ index_t layer_pitch_in_units(char const* function, View const& view, index_t uni
   return in_units(function, "layer pitch", view.layer_pitch().count(), unit);
 }
 
-// The view that an adaptor hands on.
+// The view of `x` that an adaptor passes to another library.
 template <class X>
 auto exported_view(X&& x) {
   static_assert(plain_view<view_t<X>>,

@@ -11,7 +11,6 @@
 #include <thrust/iterator/zip_iterator.h>
 #include <thrust/system/cuda/execution_policy.h>
 
-#include <cstdint>
 #include <furrow/expr/source_of.hpp>
 #include <type_traits>
 #include <utility>
@@ -40,7 +39,7 @@ using pitched_iterator_base =
                              typename thrust_types<T, Space>::system, thrust::use_default,
                              typename thrust_types<T, Space>::reference, index_t>;
 
-// Counts the elements of a 2D or 3D view row by row, and so steps over the padding.
+// Iterates over a 2D or 3D view row by row, skipping the padding.
 template <int Rank, class T, class Space>
 class pitched_iterator : public pitched_iterator_base<pitched_iterator<Rank, T, Space>, T, Space> {
  public:
@@ -89,7 +88,7 @@ template <class T>
   return {first.get(), size};
 }
 
-/// The view that a Thrust vector stands for, to capture in a lambda or to reshape().
+/// A view of a Thrust vector, to capture in a lambda or to reshape().
 template <class Vector>
 [[nodiscard]] auto from_thrust(Vector&& vector) {
   return detail::lasting_view_of(std::forward<Vector>(vector));

@@ -1,4 +1,7 @@
-// Owning arrays: a buffer, and the view of it.
+// Owning arrays: a buffer, and a view of its elements.
+//
+// An accessor that returns a view has three overloads: for a mutable array, for a const one, whose
+// elements are const too, and a deleted one for a temporary, which the view would outlive.
 #pragma once
 
 #include <furrow/core/views.hpp>
@@ -9,10 +12,11 @@
 #include <utility>
 
 namespace furrow {
-// A namespace of its own, or a user's call with an array would find all of detail's functions.
+// In a namespace of their own, so that argument-dependent lookup on an array does not find all of
+// detail's functions.
 namespace detail::arrays {
 
-// What arrays of every rank share. A const array has const elements.
+// The storage and the accessors that arrays of every rank share.
 template <template <class, class> class View, class T, class Space>
 class array_base {
  public:
@@ -32,7 +36,7 @@ class array_base {
     return *this;
   }
 
-  /// What kernels and lambdas capture. Valid while the array, or one moved from it, lives.
+  /// The view that kernels and lambdas capture. Valid while the array, or one moved from it, lives.
   [[nodiscard]] View<T, Space> view() & { return view_; }
   [[nodiscard]] View<T const, Space> view() const& { return view_; }
   template <class Unused = void>
@@ -59,6 +63,36 @@ class array_base {
   View<T, Space> view_;
 };
 
+// The accessors that array2d and array3d share.
+template <template <class, class> class View, int Rank, class T, class Space>
+class pitched_array : public array_base<View, T, Space> {
+ public:
+  using array_base<View, T, Space>::array_base;
+
+  [[nodiscard]] shape_t<Rank> shape() const { return this->view().shape(); }
+  [[nodiscard]] index_t rows() const { return shape().rows; }
+  [[nodiscard]] index_t cols() const { return shape().cols; }
+  [[nodiscard]] pitch_bytes pitch() const { return this->view().pitch(); }
+
+  FURROW_INLINED T& operator[](position_t<Rank> at) { return this->view()[at]; }
+  FURROW_INLINED T const& operator[](position_t<Rank> at) const { return this->view()[at]; }
+
+  template <number... Index>
+    requires(sizeof...(Index) == Rank)
+  FURROW_INLINED T& operator()(Index... at) {
+    return this->view()(at...);
+  }
+  template <number... Index>
+    requires(sizeof...(Index) == Rank)
+  FURROW_INLINED T const& operator()(Index... at) const {
+    return this->view()(at...);
+  }
+
+  [[nodiscard]] auto sub(part_t<Rank> part) & { return this->view().sub(part); }
+  [[nodiscard]] auto sub(part_t<Rank> part) const& { return this->view().sub(part); }
+  void sub(part_t<Rank> part) const&& = delete;
+};
+
 }  // namespace detail::arrays
 
 /// Owns `size()` elements in `Space`, and has the accessors of view1d. Move-only; see make_array.
@@ -83,79 +117,38 @@ class array1d : public detail::arrays::array_base<view1d, T, Space> {
   }
   void sub(detail::number auto first, detail::number auto count) const&& = delete;
 
-  [[nodiscard]] view2d<T, Space> reshape(shape2 shape) & { return this->view().reshape(shape); }
-  [[nodiscard]] view2d<T const, Space> reshape(shape2 shape) const& {
-    return this->view().reshape(shape);
-  }
+  [[nodiscard]] auto reshape(shape2 shape) & { return this->view().reshape(shape); }
+  [[nodiscard]] auto reshape(shape2 shape) const& { return this->view().reshape(shape); }
   void reshape(shape2 shape) const&& = delete;
 
-  [[nodiscard]] view3d<T, Space> reshape(shape3 shape) & { return this->view().reshape(shape); }
-  [[nodiscard]] view3d<T const, Space> reshape(shape3 shape) const& {
-    return this->view().reshape(shape);
-  }
+  [[nodiscard]] auto reshape(shape3 shape) & { return this->view().reshape(shape); }
+  [[nodiscard]] auto reshape(shape3 shape) const& { return this->view().reshape(shape); }
   void reshape(shape3 shape) const&& = delete;
 };
 
 /// Owns pitched rows in `Space`, and has the accessors of view2d. Move-only; see make_array.
 template <class T, class Space = device>
-class array2d : public detail::arrays::array_base<view2d, T, Space> {
+class array2d : public detail::arrays::pitched_array<view2d, 2, T, Space> {
  public:
-  using detail::arrays::array_base<view2d, T, Space>::array_base;
-
-  [[nodiscard]] shape2 shape() const { return this->view().shape(); }
-  [[nodiscard]] index_t rows() const { return shape().rows; }
-  [[nodiscard]] index_t cols() const { return shape().cols; }
-  [[nodiscard]] pitch_bytes pitch() const { return this->view().pitch(); }
-
-  FURROW_INLINED T& operator[](index2 at) { return this->view()[at]; }
-  FURROW_INLINED T const& operator[](index2 at) const { return this->view()[at]; }
-  FURROW_INLINED T& operator()(detail::number auto r, detail::number auto c) {
-    return this->view()(r, c);
-  }
-  FURROW_INLINED T const& operator()(detail::number auto r, detail::number auto c) const {
-    return this->view()(r, c);
-  }
+  using detail::arrays::pitched_array<view2d, 2, T, Space>::pitched_array;
 
   [[nodiscard]] auto row(detail::number auto index) & { return this->view().row(index); }
   [[nodiscard]] auto row(detail::number auto index) const& { return this->view().row(index); }
   void row(detail::number auto index) const&& = delete;
-
-  [[nodiscard]] view2d<T, Space> sub(rect part) & { return this->view().sub(part); }
-  [[nodiscard]] view2d<T const, Space> sub(rect part) const& { return this->view().sub(part); }
-  void sub(rect part) const&& = delete;
 };
 
 /// Owns pitched layers in `Space`, and has the accessors of view3d. Move-only; see make_array.
 template <class T, class Space = device>
-class array3d : public detail::arrays::array_base<view3d, T, Space> {
+class array3d : public detail::arrays::pitched_array<view3d, 3, T, Space> {
  public:
-  using detail::arrays::array_base<view3d, T, Space>::array_base;
+  using detail::arrays::pitched_array<view3d, 3, T, Space>::pitched_array;
 
-  [[nodiscard]] shape3 shape() const { return this->view().shape(); }
-  [[nodiscard]] index_t layers() const { return shape().layers; }
-  [[nodiscard]] index_t rows() const { return shape().rows; }
-  [[nodiscard]] index_t cols() const { return shape().cols; }
-  [[nodiscard]] pitch_bytes pitch() const { return this->view().pitch(); }
+  [[nodiscard]] index_t layers() const { return this->shape().layers; }
   [[nodiscard]] pitch_bytes layer_pitch() const { return this->view().layer_pitch(); }
-
-  FURROW_INLINED T& operator[](index3 at) { return this->view()[at]; }
-  FURROW_INLINED T const& operator[](index3 at) const { return this->view()[at]; }
-  FURROW_INLINED T& operator()(detail::number auto l, detail::number auto r,
-                               detail::number auto c) {
-    return this->view()(l, r, c);
-  }
-  FURROW_INLINED T const& operator()(detail::number auto l, detail::number auto r,
-                                     detail::number auto c) const {
-    return this->view()(l, r, c);
-  }
 
   [[nodiscard]] auto layer(detail::number auto index) & { return this->view().layer(index); }
   [[nodiscard]] auto layer(detail::number auto index) const& { return this->view().layer(index); }
   void layer(detail::number auto index) const&& = delete;
-
-  [[nodiscard]] view3d<T, Space> sub(cuboid part) & { return this->view().sub(part); }
-  [[nodiscard]] view3d<T const, Space> sub(cuboid part) const& { return this->view().sub(part); }
-  void sub(cuboid part) const&& = delete;
 };
 
 }  // namespace furrow

@@ -1,33 +1,33 @@
-// The kinds of memory that a buffer owns. Each knows how it is freed, and how a call on a GPU is
-// ordered against its other uses. Their functions are virtual, so that a program which only makes
-// host arrays needs no CUDA library to link.
+// buffer, and the three kinds of memory_block that it can own. Each kind knows how it is freed, and
+// how a call on a GPU is ordered against its other uses. Their functions are virtual, so that a
+// program which only makes host arrays links without the CUDA runtime.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <furrow/runtime/executor.hpp>
 #include <furrow/runtime/graph_memory.hpp>
 #include <furrow/runtime/pools.hpp>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace furrow::detail {
 
-// Whether a call reaches only the memory of its executor's GPU, or copies between any.
+// Whether a call may only use memory on its executor's GPU or, as a copy may, on any GPU.
 enum class devices : std::uint8_t { own, any };
 
-class memory_block {
+class memory_block : immovable {
  public:
-  memory_block() = default;
-  memory_block(memory_block const&) = delete;
-  memory_block& operator=(memory_block const&) = delete;
   virtual ~memory_block() = default;
 
-  // Comes before a call on `ex` queues work on the memory. If it returns true, end_use follows.
+  // Called before a call on `ex` queues work on the memory. If it returns true, end_use must be
+  // called once that work is queued.
   virtual bool begin_use(char const* /*function*/, gpu const& /*ex*/, devices /*allowed*/) {
     return false;
   }
@@ -39,29 +39,20 @@ class memory_block {
   void* data_ = nullptr;
 };
 
-// For destructors, which have nobody to tell. A failed stream or device says so at the next wait.
-template <class Work>
-void ignoring_errors(Work work) noexcept {
-  try {
-    work();
-  } catch (...) {  // NOLINT(bugprone-empty-catch)
-  }
-}
-
 class pageable_block final : public memory_block {
  public:
-  // A `recycled` block comes from the host_cache, and goes back there.
-  pageable_block(char const* function, std::size_t bytes, bool recycled)
-      : memory_(recycled ? host_cache::of_process().take(bytes)
-                         : host_cache::of_process().allocate(bytes)),
-        recycled_(recycled) {
+  // A `cached` block is taken from the host_cache, and returned to it.
+  pageable_block(char const* function, std::size_t bytes, bool cached)
+      : memory_(cached ? host_cache::of_process().take(bytes)
+                       : host_cache::of_process().allocate(bytes)),
+        cached_(cached) {
     data_ = memory_.data;
     if (data_ != nullptr) return;
     throw out_of_memory(message(function, "could not allocate ", bytes, " bytes of host memory"));
   }
 
   ~pageable_block() override {
-    if (recycled_) {
+    if (cached_) {
       ignoring_errors([&] { host_cache::of_process().give_back(memory_); });
     } else {
       memory_.free();
@@ -70,10 +61,10 @@ class pageable_block final : public memory_block {
 
  private:
   pageable_memory memory_;
-  bool recycled_;
+  bool cached_;
 };
 
-// Freeing it waits for the device, so only a graph can use it later than that.
+// Freeing pinned memory synchronizes the device, so only a captured graph can use it after that.
 class pinned_block final : public memory_block {
  public:
   pinned_block(char const* function, std::size_t bytes)
@@ -101,14 +92,14 @@ class pinned_block final : public memory_block {
   graph_block::loan loan_;
 };
 
-// Allocated and freed in the order of one stream, its home.
+// Device memory, allocated and freed in the order of one stream, which is called its home.
 //
-// A call on another stream first waits for all that is queued at home, and then marks its own end
-// by an event. Home waits for that event only when it next uses or frees the memory, so streams
-// that work on different arrays of one home do not hold each other up.
+// A call on another stream ("away") first waits for all the work that is queued at home, and then
+// records an event at its own end. Home waits for that event only when it next uses or frees the
+// memory, so streams that work on different arrays of one home do not serialize each other.
 class device_block final : public memory_block {
  public:
-  device_block(char const* function, gpu const& ex, std::size_t bytes, memory_use use)
+  device_block(char const* function, std::size_t bytes, gpu const& ex, memory_use use)
       : home_(ex), bytes_(bytes), is_array_(use == memory_use::array) {
     device_scope const scope(function, device_of(ex));
     graph_block::free_retired(function, ex);
@@ -166,27 +157,29 @@ class device_block final : public memory_block {
   }
 
  private:
-  // A number for each thread that, unlike std::thread::id, no later thread gets again.
+  // An ID of the calling thread that, unlike std::thread::id, is never reused.
   static unsigned long long this_thread() {
     static std::atomic<unsigned long long> threads = 0;
     thread_local unsigned long long const number = ++threads;
     return number;
   }
 
-  // No thread can name another's default stream, but the legacy stream waits for all of those.
+  // If home is a per-thread default stream, other threads cannot name it. They use the legacy
+  // stream, which synchronizes with every per-thread stream.
   [[nodiscard]] gpu const& home() const {
-    return home_of_others_ && this_thread() != thread_ ? *home_of_others_ : home_;
+    return home_for_other_threads_ && this_thread() != thread_ ? *home_for_other_threads_ : home_;
   }
 
-  [[nodiscard]] bool is_of_resource() const { return !loan_ && memory_.data == nullptr; }
+  [[nodiscard]] bool is_from_resource() const { return !loan_ && memory_.data == nullptr; }
 
+  // Makes `ex` wait for the work that is now queued at home.
   void follow_home(char const* function, gpu const& ex) const {
-    // CUDA itself orders a blocking stream after the legacy one. An event there would also order it
-    // after every other blocking stream.
+    // CUDA itself orders a blocking stream after the legacy stream. Recording an event on the
+    // legacy stream would also order it after every other blocking stream.
     if (stream_of(home()) == cudaStreamLegacy && device_of(ex) == device_of(home_)) {
       unsigned flags = 0;
       check_call(function, cudaStreamGetFlags(stream_of(ex), &flags));
-      if (flags == cudaStreamDefault && !home_of_others_) return;
+      if (flags == cudaStreamDefault && !home_for_other_threads_) return;
     }
     device_scope const scope(function, device_of(home_));
     if (!capture(home()).is_none()) return;
@@ -195,9 +188,10 @@ class device_block final : public memory_block {
     queued.precede(function, ex);
   }
 
-  // The capture is on another stream, so release() would not learn of it.
+  // Lets a graph that is captured on another stream keep the memory alive. release() looks only at
+  // home, and would not notice that capture.
   void share_with_graph(char const* function, capture const& now) {
-    if (is_of_resource()) return;
+    if (is_from_resource()) return;
     if (!loan_) loan_ = graph_block::adopt(memory_, home_);
     loan_->forbid_reuse();
     loan_->retain_in(function, now);
@@ -206,25 +200,25 @@ class device_block final : public memory_block {
   void release(char const* function) {
     gpu const& ex = home();
     device_scope const scope(function, device_of(ex));
-    // Scratch lives within one call, during which no capture begins.
+    // Scratch lives within one call, so no capture can have begun since it was allocated.
     if (is_array_ || loan_) {
       capture const now(ex);
       if (was_away_) {
         now.is_none() ? last_use_away_.precede(function, ex) : last_use_away_.wait(function);
       }
-      if (!now.is_none() && !loan_ && !is_of_resource()) loan_ = graph_block::adopt(memory_, ex);
+      if (!now.is_none() && !loan_ && !is_from_resource()) loan_ = graph_block::adopt(memory_, ex);
       if (loan_) return graph_block::give_back(function, std::move(loan_), ex, now);
     }
-    if (!is_of_resource()) return memory_.free(ex);
+    if (!is_from_resource()) return memory_.free(ex);
     relaxed_capture_scope const relaxed;
     resource_of(ex)->deallocate(data_, bytes_, ex.stream());
   }
 
   gpu home_;
-  std::optional<gpu> home_of_others_ = stream_of(home_) == cudaStreamPerThread
-                                           ? std::optional(on_legacy_stream(home_))
-                                           : std::nullopt;
-  unsigned long long thread_ = home_of_others_ ? this_thread() : 0;
+  std::optional<gpu> home_for_other_threads_ = stream_of(home_) == cudaStreamPerThread
+                                                   ? std::optional(on_legacy_stream(home_))
+                                                   : std::nullopt;
+  unsigned long long thread_ = home_for_other_threads_ ? this_thread() : 0;
   std::size_t bytes_;
   bool is_array_;
   gpu_memory memory_;
@@ -232,16 +226,12 @@ class device_block final : public memory_block {
 
   std::mutex mutex_;  // several threads may read one array, each on its own stream
   event last_use_away_;
-  std::atomic<bool> was_away_ = false;  // since home last waited for that
+  std::atomic<bool> was_away_ = false;  // home has yet to wait for last_use_away_
 };
 
-// The arrays that one call on a GPU is given, from before it queues its work until after.
-class array_uses {
+// The arrays that one call on a GPU uses. Pairs each begin_use with its end_use, once per array.
+class array_uses : immovable {
  public:
-  array_uses() = default;
-  array_uses(array_uses const&) = delete;
-  array_uses& operator=(array_uses const&) = delete;
-
   FURROW_OUTLINED ~array_uses() {
     for (use const& each : open_) {
       ignoring_errors([&] { each.block->end_use(each.function, each.ex); });
@@ -267,36 +257,35 @@ class array_uses {
   std::vector<use> open_;
 };
 
-// Owned, untyped memory: on a device, pinned or pageable.
-
-// Stands in for an executor where pageable memory comes from the host_cache.
-struct recycled {
+// These two stand in for an executor, to allocate pinned memory or memory from the host_cache.
+struct pinned_host {
+  using space = host;
+};
+struct cached_host {
   using space = host;
 };
 
+// Owned, untyped memory: on a device, pinned or pageable. An empty buffer allocates nothing.
 class buffer {
  public:
-  // The most that an element type may ask for.
+  // The largest alignment that an element type may have.
   static constexpr std::size_t alignment = pageable_memory::alignment;
 
   buffer() = default;
 
   static buffer allocate(char const* function, cpu /*ex*/, index_t bytes,
                          memory_use /*use*/ = memory_use::array) {
-    return of<pageable_block>(bytes, function, static_cast<std::size_t>(bytes), false);
+    return of<pageable_block>(function, bytes, false);
   }
-
-  static buffer allocate(char const* function, recycled /*from*/, index_t bytes) {
-    return of<pageable_block>(bytes, function, static_cast<std::size_t>(bytes), true);
+  static buffer allocate(char const* function, cached_host /*from*/, index_t bytes) {
+    return of<pageable_block>(function, bytes, true);
   }
-
+  static buffer allocate(char const* function, pinned_host /*from*/, index_t bytes) {
+    return of<pinned_block>(function, bytes);
+  }
   static buffer allocate(char const* function, gpu const& ex, index_t bytes,
                          memory_use use = memory_use::array) {
-    return of<device_block>(bytes, function, ex, static_cast<std::size_t>(bytes), use);
-  }
-
-  static buffer allocate_pinned(char const* function, index_t bytes) {
-    return of<pinned_block>(bytes, function, static_cast<std::size_t>(bytes));
+    return of<device_block>(function, bytes, ex, use);
   }
 
   template <class T>
@@ -307,15 +296,15 @@ class buffer {
 
   [[nodiscard]] std::size_t bytes() const noexcept { return block_ ? bytes_ : 0; }
 
-  // Null if there are no bytes. It stays where it is when the buffer moves.
+  // Null for an empty buffer. The block keeps its address when the buffer is moved.
   [[nodiscard]] memory_block* block() const noexcept { return block_.get(); }
 
  private:
   template <class Block, class... Args>
-  FURROW_OUTLINED static buffer of(index_t bytes, Args const&... args) {
+  FURROW_OUTLINED static buffer of(char const* function, index_t bytes, Args const&... args) {
     buffer made;
-    if (bytes != 0) made.block_ = std::make_unique<Block>(args...);
     made.bytes_ = static_cast<std::size_t>(bytes);
+    if (bytes != 0) made.block_ = std::make_unique<Block>(function, made.bytes_, args...);
     return made;
   }
 

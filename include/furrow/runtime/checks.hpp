@@ -1,29 +1,38 @@
-// The host's checks of what a caller gives: the memory behind a view, and the range of a number.
+// Host-side checks of arguments: the memory behind a view, and the range of a number.
 #pragma once
+
+#include <cuda_runtime_api.h>
 
 #include <cstdio>
 #include <furrow/core/numbers.hpp>
 #include <furrow/runtime/driver.hpp>
 #include <furrow/runtime/executor.hpp>
 #include <string>
+#include <type_traits>
 
 namespace furrow::detail {
 
-// Whether the current device reaches memory by this very address. Another GPU's memory and, on some
-// systems, registered memory have none or a different one. Pageable memory does not count even
-// where the driver can page it in: a program that relies on that fails on the next machine.
-inline bool gpu_can_reach(char const* function, void const* pointer) {
+inline cudaPointerAttributes query_pointer(char const* function, void const* pointer) {
   cudaPointerAttributes attributes{};
   check_call(function, cudaPointerGetAttributes(&attributes, pointer));
+  return attributes;
+}
+
+// Whether the current device can access memory at exactly this address. Another GPU's memory and,
+// on some systems, registered memory have no device address or a different one. Pageable memory
+// does not count even where the driver can page it in, since a program that relies on that is not
+// portable.
+inline bool gpu_can_reach(char const* function, void const* pointer) {
+  auto attributes = query_pointer(function, pointer);
   if (attributes.type == cudaMemoryTypeUnregistered) return false;
   if (attributes.devicePointer == nullptr) {
-    ensure_context(function);  // since that is also the answer to a thread without one
-    check_call(function, cudaPointerGetAttributes(&attributes, pointer));
+    ensure_context(function);  // a thread without a context also gets null
+    attributes = query_pointer(function, pointer);
   }
   return attributes.devicePointer == pointer;
 }
 
-// `data` is the start of `bytes` bytes that a view of T in Space is about to cover.
+// Checks the `bytes` bytes from `data` on, which a view of T in Space is about to cover.
 template <class T, class Space>
 void require_memory(char const* function, T* data, index_t bytes) {
   if (bytes == 0) return;
@@ -45,8 +54,8 @@ void require_memory(char const* function, T* data, index_t bytes) {
   }
 }
 
-// `count` parts of `bytes` each, which lie `pitch` apart: the rows of an image, or the layers of a
-// volume. Returns the bytes from the first to the end of the last.
+// Checks the pitch of `count` rows or layers of `bytes` bytes each. Returns the bytes from the
+// start of the first to the end of the last.
 template <class T>
 index_t require_pitch(char const* function, char const* name, index_t pitch, index_t count,
                       index_t bytes) {
@@ -58,7 +67,7 @@ index_t require_pitch(char const* function, char const* name, index_t pitch, ind
   return count == 0 || bytes == 0 ? 0 : padded_bytes - (pitch - bytes);
 }
 
-// The same for rows of `shape`.
+// The same for the rows of `shape`, which also must not overlap.
 template <class T>
 index_t require_rows(char const* function, char const* name, index_t pitch, shape2 shape) {
   index_t const row_bytes = require_bytes(function, shape.cols, sizeof(T));
@@ -112,7 +121,7 @@ template <class... Values>
   throw invalid_argument(line);
 }
 
-// Throws for a number that the caller gave, and that a T cannot hold.
+// Throws if a T cannot hold `value`, the caller's argument `name`.
 template <class T, class Value>
 void require_holds([[maybe_unused]] char const* function, [[maybe_unused]] char const* name,
                    [[maybe_unused]] Value const& value) {
@@ -129,8 +138,9 @@ void require_holds([[maybe_unused]] char const* function, [[maybe_unused]] char 
   }
 }
 
-// The value of `fill` or `make_array` for elements of T. It may also be a bit pattern: all ones, or
-// any integer of T's own width. What is no number is left for the executor to convert.
+// Checks the value that `fill` or `make_array` is given for elements of T. Besides a number that T
+// holds, it may be a bit pattern: all ones, or any integer of T's width. A value that is not a
+// number is returned as it is, and converted where it is stored.
 template <class T, class Value>
 auto fill_value(char const* function, char const* name, Value const& value) {
   if constexpr (std::is_enum_v<Value> && integer<T> && std::is_convertible_v<Value, T>) {

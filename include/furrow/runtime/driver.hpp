@@ -11,8 +11,9 @@
 
 namespace furrow::detail {
 
-// Null if the driver is older than a runtime of CUDA 12. Those runtimes get the lookup that all of
-// them export, since a program may load an older one than it was built with, as under PyTorch.
+// Returns null if the driver predates CUDA 12. Builds with CUDA 12 use the lookup that every 12.x
+// runtime exports, since a program may load an older runtime than it was built with, as happens
+// under PyTorch.
 template <class Function>
 Function* driver_function(char const* name) {
   void* found = nullptr;
@@ -24,22 +25,23 @@ Function* driver_function(char const* name) {
   return reinterpret_cast<Function*>(found);
 }
 
-// Differs for every context of the process, even after cudaDeviceReset. It is 0 until the thread
-// has a context, and where the driver cannot be asked.
+// An ID of the current context that is unique in the process, even across cudaDeviceReset. It is 0
+// until the thread has a context, and if the driver lacks the query.
 inline unsigned long long current_context() {
   static auto* const id_of = driver_function<decltype(cuCtxGetId)>("cuCtxGetId");
   unsigned long long id = 0;
   return id_of != nullptr && id_of(nullptr, &id) == CUDA_SUCCESS ? id + 1 : 0;
 }
 
-// A thread has no context before its first call that needs one, such as this query. Unlike
-// cudaSetDevice, it leaves alone a context that the user has made.
+// Gives the thread a context, as a side effect of a query that needs one. Unlike cudaSetDevice,
+// this keeps a context that the user has made current.
 inline void ensure_context(char const* function) {
   check_call(function, cudaDeviceGetStreamPriorityRange(nullptr, nullptr));
 }
 
-// The bytes from `pointer` to the end of its allocation, if that is cudaMalloc's, a pool's or
-// managed. Memory that is mapped or registered piece by piece has no end that the driver knows.
+// The bytes from `pointer` to the end of its allocation, for memory from cudaMalloc, a pool or
+// cudaMallocManaged. Otherwise INT64_MAX: the driver does not know where memory ends that was
+// mapped or registered piece by piece.
 inline index_t bytes_allocated_from(void const* pointer) {
   static auto* const ask =
       driver_function<decltype(cuPointerGetAttributes)>("cuPointerGetAttributes");

@@ -1,4 +1,32 @@
-// What a public function is called in its errors and in its kernels' names.
+// How furrow's own kernels are defined and launched. A new primitive needs three things:
+//
+//   FURROW_DEFINE_CALL(scale);                    // 1. a call type, which names its kernels
+//
+//   struct scale_body {                           // 2. a kernel body: the arguments and the code
+//     static constexpr int blocks_per_sm = 0;
+//     view1d<float> items;
+//     float factor;
+//
+//     __device__ void run(tile_grid const& grid) const {
+//       index_t const i = grid.tile().col * block_size + thread_id();
+//       if (i < items.size()) items[i] *= factor;
+//     }
+//   };
+//
+//   call_scope<scale_call> const call("scale", ex, items);    // 3. in the public function
+//   enqueue(call, ex, scale_body{items, factor}, {1, ceil_div(items.size(), block_size)});
+//
+// A kernel body is a trivially copyable struct. It is passed as a __grid_constant__ parameter, so
+// its members are read in place from constant memory. It has:
+//
+//   run(grid) const   The kernel's code, run by every thread. Blocks always have block_size threads
+//                     along x. `grid` is a kernel_grid, a tile_grid with a distinct type for each
+//                     kernel, and grid.tile() is the block's tile. See block/threads.cuh.
+//   blocks_per_sm     The occupancy to compile for, which caps the registers per thread, or 0 to
+//                     leave that to the compiler. It reaches __launch_bounds__ by resident_blocks.
+//   starts_early      Optional. If true, the kernel may start while the one before it still runs
+//                     (programmatic dependent launch), so run() must call
+//                     wait_for_previous_kernel() before it touches that kernel's memory.
 #pragma once
 
 #include <furrow/block/geometry.hpp>
@@ -18,14 +46,14 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+// The base of every call type. `name` is the public function that the user called, for errors.
 struct public_call {
   char const* name;
 };
 
-// Defines transform_call, say: a public_call whose kernel<Body>() is transform_kernel<Body>.
-//
-// A body is a kernel's arguments and its code: it has run(kernel_grid), and `blocks`, how many of
-// them should share an SM, or 0.
+// FURROW_DEFINE_CALL(scale) defines the call type scale_call, and the __global__ template
+// scale_kernel<Body>, which only runs a body. An engine that serves many public functions launches
+// whichever call it is given, so a profiler shows each kernel under the name of its function.
 #ifdef __CUDACC__
 #define FURROW_DEFINE_CALL(function)                                                  \
   struct function##_call;                                                             \
@@ -47,21 +75,19 @@ struct public_call {
 
 #ifdef __CUDACC__
 
-// Starts one of furrow's own kernels, in a time that does not depend on its name.
-//
-// cudaLaunchKernel finds a kernel in the current context by its mangled name, at every launch and
-// at about 2 ns a character. A name holds that of the user's lambda, which alone may cost 0.3 us.
-// The driver takes the function's handle instead.
-
-// A kernel, and what one thread has found it to be in a context.
+// A kernel, and its driver handle in the context where this thread last launched it.
 struct kernel_handle {
   void const* symbol = nullptr;
   unsigned long long context = 0;
   cudaFunction_t found = nullptr;
-  bool starts_early = false;  // see early_start.cuh
+  bool starts_early = false;
 };
 
-// The executor's device is current.
+// Launches one grid. The executor's device must be current.
+//
+// cudaLaunchKernel looks a kernel up by its mangled name at every launch, at about 2 ns per
+// character. The name includes that of the user's lambda, which alone may cost 0.3 us. So this
+// caches the kernel's handle, and launches through the driver.
 FURROW_PER_LIBRARY inline void launch_by_handle(char const* function, gpu const& ex,
                                                 kernel_handle& kernel, dim3 grid,
                                                 unsigned shared_bytes, void** arguments) {
@@ -77,15 +103,13 @@ FURROW_PER_LIBRARY inline void launch_by_handle(char const* function, gpu const&
   CUlaunchAttribute early{};
   early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
   early.value.programmaticStreamSerializationAllowed = 1;
-  // A graph keeps plain edges, which every use of it takes.
+  // A captured launch does not start early, since only plain edges suit every use of a graph.
   unsigned const attributes = kernel.starts_early && capture(ex).is_none() ? 1 : 0;
   CUlaunchConfig const config{grid.x, grid.y,       grid.z,        block_size, 1,
                               1,      shared_bytes, stream_of(ex), &early,     attributes};
   // The driver numbers a launch's errors as the runtime does.
   check_call(function, static_cast<cudaError_t>(launch(&config, kernel.found, arguments, nullptr)));
 }
-
-// Queues furrow's own kernels.
 
 FURROW_PER_LIBRARY inline cudaFuncAttributes attributes_of(char const* function, gpu const& ex,
                                                            void const* kernel) {
@@ -95,8 +119,9 @@ FURROW_PER_LIBRARY inline cudaFuncAttributes attributes_of(char const* function,
   return attributes;
 }
 
-// Lets a kernel have more than 48 KiB of shared memory, static and dynamic together, if it needs
-// to. The limit belongs to the kernel, so every thread raises it to the same value: the device's.
+// Opts a kernel in to more than 48 KiB of shared memory, static and dynamic together, if it needs
+// that. The limit belongs to the kernel, so all threads raise it to the same value, the device's
+// maximum, and none can lower it under another's launch.
 FURROW_PER_LIBRARY inline void allow_shared_memory(char const* function, gpu const& ex,
                                                    void const* kernel, std::size_t dynamic_bytes) {
   device_scope const scope(function, device_of(ex));
@@ -108,13 +133,13 @@ FURROW_PER_LIBRARY inline void allow_shared_memory(char const* function, gpu con
                                             most - static_cast<int>(attributes.sharedSizeBytes)));
 }
 
-// Starts a block for each of `tiles`.
+// The part of enqueue that does not depend on the body's type, and so is compiled only once.
 FURROW_PER_LIBRARY inline void enqueue_grids(char const* function, gpu const& ex,
                                              kernel_handle& kernel, void const* body, shape2 tiles,
                                              int shared_bytes) {
-  constexpr int surely_allowed = 24 << 10;  // beside any of furrow's static memory
+  constexpr int always_fits = 24 << 10;  // in 48 KiB, beside any body's static shared memory
   auto const bytes = static_cast<unsigned>(shared_bytes);
-  if (shared_bytes > surely_allowed) allow_shared_memory(function, ex, kernel.symbol, bytes);
+  if (shared_bytes > always_fits) allow_shared_memory(function, ex, kernel.symbol, bytes);
   device_scope const scope(function, device_of(ex));
   for_each_grid(tiles, [&](index2 first, grid_size grid) {
     tile_grid place{first, tiles};
@@ -123,13 +148,18 @@ FURROW_PER_LIBRARY inline void enqueue_grids(char const* function, gpu const& ex
   });
 }
 
-// Runs a body as a kernel of `call`, with a block for each of `tiles`; see FURROW_DEFINE_CALL. One
-// row of at most max_grid.x tiles is one grid, in which a tile is blockIdx.x.
+// Queues `body` as a kernel of `call` on the executor's stream, with one block for each of the
+// tiles.rows x tiles.cols tiles, and `shared_bytes` of dynamic shared memory per block. Does not
+// wait, launches nothing if there are no tiles, and throws cuda_error if the launch fails.
+//
+// Tiles beyond CUDA's grid limits take several launches. Above 65,535 rows of tiles there may be
+// spare blocks, whose grid.tile().row is past the last row, and which must do nothing. One row of
+// up to max_grid.x tiles is always a single launch, in which the tile is blockIdx.x.
 template <class Call, class Body>
 void enqueue(Call const& call, gpu const& ex, Body const& body, shape2 tiles,
              int shared_bytes = 0) {
   thread_local kernel_handle kernel;
-  // Shared libraries may have this variable in common, but never a kernel.
+  // Shared libraries may share this variable, but each has its own copy of the kernel.
   if (void const* const symbol = Call::template kernel<Body>(); kernel.symbol != symbol)
     kernel = {symbol};
   if constexpr (requires { Body::starts_early; }) kernel.starts_early = Body::starts_early;

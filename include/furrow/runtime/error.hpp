@@ -1,10 +1,16 @@
-// The exceptions that furrow throws, and the check that turns a CUDA status into one.
+// The exceptions that furrow throws, their messages, and the checks of CUDA statuses and of sizes.
+//
+// Throughout the library, a parameter `function` is the name of the public function that the user
+// called. Every error message starts with it.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
+#include <concepts>
+#include <cstdint>
 #include <cstdio>
 #include <furrow/core/index.hpp>
+#include <initializer_list>
 #include <source_location>
 #include <stdexcept>
 #include <string>
@@ -78,7 +84,7 @@ FURROW_COLD inline std::string to_text(index3 at) {
          ")";
 }
 
-// What follows a shape in a message.
+// The legend that follows a shape in a message.
 constexpr char const* axes_of(shape2 /*shape*/) { return " (rows x cols)"; }
 constexpr char const* axes_of(shape3 /*shape*/) { return " (layers x rows x cols)"; }
 
@@ -87,7 +93,8 @@ FURROW_COLD void append_text(std::string& text, Part const& part) {
   text += detail::to_text(part);
 }
 
-// Parts come by value, so that literals of every length share an instantiation.
+// Returns "furrow::function: " followed by the parts. They are passed by value, so that string
+// literals of every length share one instantiation.
 template <class... Parts>
 FURROW_COLD std::string message(char const* function, Parts... parts) {
   std::string text;
@@ -101,8 +108,8 @@ template <class... Parts>
   throw invalid_argument(detail::message(function, parts...));
 }
 
-// Takes a failure that furrow has dealt with off the runtime's last-error slot. Only ever called
-// with a call's own status, so calls that succeed leave a user's pending error where it is.
+// Clears a failure that furrow has handled from cudaGetLastError. `status` must come from furrow's
+// own CUDA call, so that a successful call leaves the user's pending error in place.
 inline void dismiss(cudaError_t status) noexcept {
   if (status != cudaSuccess && cudaPeekAtLastError() == status) cudaGetLastError();
 }
@@ -127,28 +134,29 @@ inline void check_call(char const* function, cudaError_t status) {
   if (status != cudaSuccess) throw_call(function, status);
 }
 
+// Runs `work` in a destructor, which cannot report an error. If the stream or the device has
+// failed, the next wait reports that.
+template <class Work>
+void ignoring_errors(Work work) noexcept {
+  try {
+    work();
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+  }
+}
+
 inline void require_size(char const* function, index_t size) {
   if (size < 0) refuse(function, "the size is ", size, ", but cannot be negative");
 }
 
-// Returns rows * cols.
-inline index_t require_shape(char const* function, shape2 shape) {
-  if (shape.rows < 0 || shape.cols < 0) {
-    refuse(function, "the shape is ", shape, " (rows x cols), but cannot be negative");
-  }
-  if (shape.cols != 0 && shape.rows > INT64_MAX / shape.cols) {
-    refuse(function, "the shape ", shape, " (rows x cols) has more elements than 64 bits count");
-  }
-  return shape.rows * shape.cols;
-}
-
-// Returns the number of elements. The rows of all layers are counted even if they are empty.
-inline index_t require_shape(char const* function, shape3 shape) {
-  if (shape.layers < 0 || shape.rows < 0 || shape.cols < 0) {
+// Returns the number of elements. The rows of all layers must fit an index_t even if they are
+// empty.
+template <class Shape = shape2>
+index_t require_shape(char const* function, Shape shape) {
+  if (layers_of(shape) < 0 || shape.rows < 0 || shape.cols < 0) {
     refuse(function, "the shape is ", shape, axes_of(shape), ", but cannot be negative");
   }
   index_t count = 0;
-  if (__builtin_mul_overflow(shape.layers, shape.rows, &count) ||
+  if (__builtin_mul_overflow(layers_of(shape), shape.rows, &count) ||
       __builtin_mul_overflow(count, shape.cols, &count)) {
     refuse(function, "the shape ", shape, axes_of(shape), " has more elements than 64 bits count");
   }

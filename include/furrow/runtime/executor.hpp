@@ -1,3 +1,5 @@
+// Executors, which say where a call runs and which memory it may use, and the wrappers of CUDA's
+// streams, events and per-thread state.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -10,8 +12,8 @@
 
 namespace furrow {
 
-/// A non-blocking CUDA stream of the current device. It is destroyed when its last copy is gone,
-/// and with it the last executor and the last array that were made on it.
+/// A non-blocking CUDA stream of the current device. It is destroyed once all its copies, and all
+/// the executors and arrays that were made on it, are gone.
 class stream {
  public:
   /// Throws cuda_error where there is no GPU.
@@ -22,7 +24,7 @@ class stream {
     handle_.reset(made, [](cudaStream_t owned) { detail::dismiss(cudaStreamDestroy(owned)); });
   }
 
-  // A move copies too, so that no stream is ever empty.
+  // There is no move, so that a stream is never empty.
   stream(stream const&) = default;
   stream& operator=(stream const&) = default;
 
@@ -36,9 +38,7 @@ class stream {
   int device_ = 0;
 };
 
-// Where work runs, and which memory it may use.
-
-/// A user's own source of device memory. It outlives the arrays made on it.
+/// A user's own allocator of device memory. It must outlive the arrays that are made on it.
 class memory_resource {
  public:
   virtual ~memory_resource() = default;
@@ -69,14 +69,35 @@ inline gpu on_legacy_stream(gpu ex) noexcept;
 inline void wait(char const* function, gpu const& ex);
 inline void wait(char const* /*function*/, cpu /*ex*/) {}
 
+// A base that makes a class neither copyable nor movable.
+struct immovable {
+  immovable() = default;
+  immovable(immovable const&) = delete;
+  immovable& operator=(immovable const&) = delete;
+};
+
+// The process's one T, created on first use. It is never destroyed, since the destructors of static
+// objects and CUDA's callbacks may still use it at exit.
+template <class T>
+T& singleton() {
+  static auto* const instance = new T;
+  return *instance;
+}
+
 inline int device_attribute(char const* function, int device_id, cudaDeviceAttr which) {
   int value = 0;
   check_call(function, cudaDeviceGetAttribute(&value, which, device_id));
   return value;
 }
 
+inline int device_count(char const* function) {
+  int count = 0;
+  check_call(function, cudaGetDeviceCount(&count));
+  return count;
+}
+
 // Makes a device current until the end of the scope.
-class device_scope {
+class device_scope : immovable {
  public:
   device_scope(char const* function, int wanted) {
     int current = 0;
@@ -85,8 +106,6 @@ class device_scope {
     check_call(function, cudaSetDevice(wanted));
     previous_ = current;
   }
-  device_scope(device_scope const&) = delete;
-  device_scope& operator=(device_scope const&) = delete;
   ~device_scope() {
     if (previous_ >= 0) dismiss(cudaSetDevice(previous_));
   }
@@ -95,14 +114,12 @@ class device_scope {
   int previous_ = -1;
 };
 
-// While any thread captures a graph in global mode, CUDA refuses every other thread's allocations
-// and waits, and ruins the capture. This scope exempts the calling thread, whose work on a stream
-// of its own is no part of that graph.
-class relaxed_capture_scope {
+// Puts this thread in relaxed capture mode until the end of the scope. While any thread captures a
+// graph in global mode, CUDA otherwise fails every other thread's allocations and synchronizations,
+// and invalidates the capture, even though their streams are no part of it.
+class relaxed_capture_scope : immovable {
  public:
   relaxed_capture_scope() { dismiss(cudaThreadExchangeStreamCaptureMode(&mode_)); }
-  relaxed_capture_scope(relaxed_capture_scope const&) = delete;
-  relaxed_capture_scope& operator=(relaxed_capture_scope const&) = delete;
   ~relaxed_capture_scope() { dismiss(cudaThreadExchangeStreamCaptureMode(&mode_)); }
 
  private:
@@ -113,14 +130,15 @@ class relaxed_capture_scope {
 
 /// Queues calls on a stream. Cheap to copy. Making one throws cuda_error where there is no GPU.
 ///
-/// An array that was made on another stream may be given to its calls: each then follows the
-/// array's earlier work, and precedes its later work and its release. A view is the caller's to
-/// order.
+/// An array that was made on another stream may be passed to its calls. Each call is then ordered
+/// after the array's earlier work, and before its later work and its release. A view is not
+/// ordered: that is left to the caller.
 class gpu {
  public:
   using space = device;
 
-  // These three are always inlined, since the default stream is that of the caller's file.
+  // These three are always inlined, since which stream is the default depends on how the caller's
+  // file is compiled.
 
   /// The default stream of the current device.
   FURROW_INLINED gpu() : gpu(cudaStream_t{}) {}
@@ -146,7 +164,7 @@ class gpu {
     resource_ = &resource;
   }
 
-  // A move copies too, so that what is left still has its stream.
+  // There is no move, so that a moved-from executor still has its stream.
   gpu(gpu const&) = default;
   gpu& operator=(gpu const&) = default;
 
@@ -185,7 +203,7 @@ namespace detail {
 inline int device_of(gpu const& ex) noexcept { return ex.device_; }
 inline memory_resource* resource_of(gpu const& ex) noexcept { return ex.resource_; }
 
-// The stream as furrow hands it to CUDA. It is never null, which would mean another stream in a
+// The stream handle to pass to CUDA. It is never null, since null means a different stream in a
 // file that is compiled for per-thread default streams.
 inline cudaStream_t stream_of(gpu const& ex) noexcept {
   return ex.stream() == nullptr ? cudaStreamLegacy : ex.stream();
@@ -195,7 +213,7 @@ inline bool same_stream(gpu const& a, gpu const& b) noexcept {
   return stream_of(a) == stream_of(b) && device_of(a) == device_of(b);
 }
 
-// Whether the stream may be gone while a copy of the executor lives on.
+// Whether the user owns the stream, and so may destroy it while a copy of the executor lives on.
 inline bool is_borrowed(gpu const& ex) noexcept {
   return !ex.owner_ && stream_of(ex) != cudaStreamLegacy;
 }
@@ -211,20 +229,10 @@ inline void wait(char const* function, gpu const& ex) {
   check_call(function, cudaStreamSynchronize(stream_of(ex)));
 }
 
-}  // namespace detail
-
-template <class Ex>
-concept executor = std::same_as<Ex, cpu> || std::same_as<Ex, gpu>;
-
-}  // namespace furrow
-
 // An owned CUDA event, for ordering one stream's work after another's.
-
-namespace furrow::detail {
-
 class event {
  public:
-  // Marks the end of the work that is now queued on the executor's stream.
+  // Records the event after the work that is now queued on the executor's stream.
   void record(char const* function, gpu const& ex) {
     device_scope const scope(function, device_of(ex));
     if (!handle_ || device_ != device_of(ex)) {
@@ -236,14 +244,14 @@ class event {
     check_call(function, cudaEventRecord(handle_.get(), stream_of(ex)));
   }
 
-  // Makes the executor's later work wait for the mark, if there is one.
+  // Makes the executor's later work wait for the event, if it has been recorded.
   void precede(char const* function, gpu const& ex) const {
     if (!handle_) return;
     device_scope const scope(function, device_of(ex));
     check_call(function, cudaStreamWaitEvent(stream_of(ex), handle_.get()));
   }
 
-  // Makes the host wait for it.
+  // Blocks the host until the event has completed, if it has been recorded.
   void wait(char const* function) const {
     if (!handle_) return;
     relaxed_capture_scope const relaxed;
@@ -259,4 +267,9 @@ class event {
   int device_ = 0;
 };
 
-}  // namespace furrow::detail
+}  // namespace detail
+
+template <class Ex>
+concept executor = std::same_as<Ex, cpu> || std::same_as<Ex, gpu>;
+
+}  // namespace furrow

@@ -1,5 +1,8 @@
+// Grid and block dimensions within CUDA's limits, for furrow's kernels and for users'. These are
+// pure functions, so they are tested without a GPU.
 #pragma once
 
+#include <cstdint>
 #include <furrow/block/geometry.hpp>
 
 namespace furrow::detail {
@@ -12,8 +15,9 @@ struct grid_size {
 
 inline constexpr grid_size max_grid{0x7FFFFFFF, 0xFFFF, 0xFFFF};
 
-// Calls launch(first tile, grid) until the grids cover `tiles`: once, below about 2^40 elements.
-// x counts tiles across; z * grid.y + y counts them down, and may overshoot the last row of tiles.
+// Calls launch(first tile, grid) until the grids cover `tiles`, a block for each. One grid suffices
+// below about 2^40 elements. The tile's column is x. Its row is z * grid.y + y, which may overshoot
+// the last row of tiles.
 template <class Launch>
 void for_each_grid(shape2 tiles, Launch launch, grid_size limit = max_grid) {
   index_t const most_down = index_t{limit.y} * limit.z;
@@ -28,30 +32,28 @@ void for_each_grid(shape2 tiles, Launch launch, grid_size limit = max_grid) {
   }
 }
 
-// The grid for a user's kernel. Pure functions, so tested without a GPU.
-
-// Both are in rows and columns, which are y and x.
+// The dimensions for a user's kernel. Rows are CUDA's y, and columns its x.
 struct launch_shape {
   shape2 grid;
   shape2 block;
 };
 
-// Blocks of up to `threads`, no wider than a row needs.
+// The shape of a block of up to `threads` threads that is no wider than a row of `shape` needs.
 constexpr shape2 block_for(shape2 shape, int threads) {
   int lanes = threads;
   while (shape.rows > 1 && lanes > 1 && lanes / 2 >= shape.cols) lanes /= 2;
   return {threads / lanes, lanes};
 }
 
-// For a shape that is not empty, in at most `most_blocks`.
+// A grid that covers as much of a non-empty `shape` as `most_blocks` blocks can.
 constexpr launch_shape cover(shape2 shape, shape2 block, index_t most_blocks) {
   index_t const across = min(ceil_div(shape.cols, block.cols), min(most_blocks, max_grid.x));
   index_t const down = min(ceil_div(shape.rows, block.rows), min(most_blocks / across, max_grid.y));
   return {{down, across}, block};
 }
 
-// A thread for each position, wherever a grid can hold them. It has few rows, so a tall shape gets
-// taller blocks.
+// A thread for each position, as far as one grid allows. gridDim.y is at most 65,535, so a tall
+// shape gets taller blocks.
 constexpr launch_shape cover_all(shape2 shape, int threads) {
   shape2 block = block_for(shape, threads);
   if (shape.rows <= index_t{threads} * max_grid.y) {

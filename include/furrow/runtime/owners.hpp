@@ -1,6 +1,6 @@
-// Which arrays an argument reads or writes. A zip, a counted or lazy view and a sampler remember
-// the arrays that they were made of, so that a call can order its stream against theirs. A plain
-// view remembers none.
+// Finds the arrays that an argument reads or writes, so that a call can order its stream against
+// theirs. A zip, a counted or lazy view and a sampler remember the arrays that they were made from.
+// A plain view does not.
 #pragma once
 
 #include <cstddef>
@@ -9,12 +9,13 @@
 #include <furrow/core/arithmetic.hpp>
 #include <memory>
 #include <span>
+#include <type_traits>
 
 namespace furrow::detail {
 
 class memory_block;
 
-// Up to Count arrays. The places that are left are null.
+// The memory of up to Count arrays. Unused entries are null.
 template <int Count>
 struct owners {
   memory_block* blocks[max(Count, 1)] = {};
@@ -33,11 +34,11 @@ struct owners {
   }
 };
 
-// The most arrays that a view type stands for.
+// The most arrays that a view of this type can refer to.
 template <class View>
 inline constexpr int owner_count = 1;
 
-// A type that has any gives them by a hidden friend.
+// The arrays behind `x`. A type that has any defines the hidden friend arrays_behind.
 template <class X>
 auto owners_of([[maybe_unused]] X const& x) {
   if constexpr (requires { arrays_behind(x); }) {
@@ -47,16 +48,16 @@ auto owners_of([[maybe_unused]] X const& x) {
   }
 }
 
-// Finds the samplers that a user's function holds by value.
+// The rest of this file finds the samplers that a user's function has captured by value.
 //
 // C++ cannot list a lambda's captures, but they lie within its bytes. So every sampler starts with
-// a mark that no other data has, and a search of those bytes finds it. The function's alignment and
-// size rule out most functions at compile time.
+// a mark: two words whose XOR is a magic number, which a scan of those bytes finds. Most functions
+// are too small or too loosely aligned to hold a sampler, and are ruled out at compile time.
 
 struct byte_block;
 
 struct alignas(16) sampler_mark {
-  // What can be asked of the sampler that starts with a mark.
+  // The type-erased operations of the sampler that starts with this mark.
   struct questions {
     bool (*reads)(sampler_mark const& mark, byte_block const& bytes);
     std::span<memory_block* const> (*arrays)(sampler_mark const& mark);
@@ -68,7 +69,7 @@ struct alignas(16) sampler_mark {
   std::uint64_t proof = pattern ^ address_of(ask);
 };
 
-// No sampler is smaller, and no kernel takes a function that is larger.
+// A lower bound on the size of a sampler, and CUDA's limit on the size of a kernel's parameters.
 inline constexpr std::size_t least_sampler_bytes = 160;
 inline constexpr std::size_t most_function_bytes = 32 << 10;
 

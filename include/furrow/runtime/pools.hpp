@@ -1,4 +1,5 @@
-// furrow's own memory pools, which serve an executor that has no memory_resource.
+// Where memory comes from, unless the executor has a memory_resource: furrow's own stream-ordered
+// pools on each device, pinned memory, and a cache of pageable memory.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -7,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <furrow/runtime/executor.hpp>
+#include <initializer_list>
 #include <iterator>
 #include <map>
 #include <mutex>
@@ -16,18 +18,19 @@
 
 namespace furrow::detail {
 
-// A pool that holds more than its threshold, live allocations included, gives its free memory back
-// at every wait, and mapping it again costs about 100 us. Scratch therefore has a pool of its own,
-// which large arrays cannot push over the threshold.
+// Selects the pool. A pool that holds more than its release threshold, live allocations included,
+// returns its free memory to the system at every synchronization, and mapping it again costs about
+// 100 us. Scratch therefore has a pool of its own, which large arrays cannot push over the
+// threshold.
 enum class memory_use : std::uint8_t {
   array,
   scratch,
-  graph_flag,  // zero when a capture allocates it, and only ever reused as another flag
+  graph_flag,  // scratch_guard's flag: zeroed when allocated, and only reused as another flag
 };
 
-// Null on a device without pools, such as a virtual GPU.
+// Returns null on a device that does not support pools, such as a virtual GPU.
 inline cudaMemPool_t create_pool(char const* function, int device_id) {
-  constexpr std::size_t retained_share = 16;  // of the device's memory
+  constexpr std::size_t threshold_divisor = 16;  // a pool keeps up to 1/16 of the device's memory
 
   if (device_attribute(function, device_id, cudaDevAttrMemoryPoolsSupported) == 0) return nullptr;
 
@@ -35,7 +38,7 @@ inline cudaMemPool_t create_pool(char const* function, int device_id) {
   std::size_t free_bytes = 0;
   std::size_t total_bytes = 0;
   check_call(function, cudaMemGetInfo(&free_bytes, &total_bytes));
-  std::uint64_t threshold = total_bytes / retained_share;
+  std::uint64_t threshold = total_bytes / threshold_divisor;
 
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
@@ -47,22 +50,22 @@ inline cudaMemPool_t create_pool(char const* function, int device_id) {
   return pool;
 }
 
-// `device_id` is current. Pools are made on first use, and last as long as the process.
-inline cudaMemPool_t pool_for(char const* function, int device_id, memory_use use) {
-  struct registry {
-    std::mutex mutex;
-    std::map<std::pair<int, memory_use>, cudaMemPool_t> pools;
-  };
-  static auto* const known = new registry;  // never destroyed: static objects may allocate late
+struct pool_registry {
+  std::mutex mutex;
+  std::map<std::pair<int, memory_use>, cudaMemPool_t> pools;
+};
 
-  std::scoped_lock const lock(known->mutex);
-  auto const found = known->pools.find({device_id, use});
-  if (found != known->pools.end()) return found->second;
-  return known->pools[{device_id, use}] = create_pool(function, device_id);
+// Pools are created on first use, and last as long as the process. `device_id` must be current.
+inline cudaMemPool_t pool_for(char const* function, int device_id, memory_use use) {
+  auto& known = singleton<pool_registry>();
+  std::scoped_lock const lock(known.mutex);
+  auto const found = known.pools.find({device_id, use});
+  if (found != known.pools.end()) return found->second;
+  return known.pools[{device_id, use}] = create_pool(function, device_id);
 }
 
-// The bytes that the current device's pools hold but have not lent. They count as used in
-// cudaMemGetInfo, though any allocation can have them.
+// The bytes that the current device's pools have reserved but not allocated. cudaMemGetInfo counts
+// them as used, although any allocation can have them.
 inline std::size_t idle_pool_bytes(char const* function, int device_id) {
   std::size_t idle = 0;
   for (memory_use const use : {memory_use::array, memory_use::scratch}) {
@@ -87,14 +90,14 @@ inline std::size_t idle_pool_bytes(char const* function, int device_id) {
                               free_bytes, " free of ", total_bytes));
 }
 
-// Memory that a GPU reaches. Where a function takes an executor, its device is current.
+// An allocation that a GPU can access. The device of any executor that is passed must be current.
 struct gpu_memory {
   enum class origin : std::uint8_t { pool, device, pinned };
 
   void* data = nullptr;
   origin from = origin::pool;
 
-  // In the stream's order.
+  // Allocates in stream order, or by cudaMalloc on a device without pools.
   static gpu_memory allocate(char const* function, gpu const& ex, std::size_t bytes,
                              memory_use use) {
     cudaMemPool_t pool = pool_for(function, device_of(ex), use);
@@ -119,55 +122,48 @@ struct gpu_memory {
     return {data, origin::pinned};
   }
 
-  // After the work that is queued on the stream.
+  // Frees the memory after the work that is queued on the executor's stream.
   void free(gpu const& ex) const {
     if (from != origin::pool) return free_now();
     relaxed_capture_scope const relaxed;
     dismiss(cudaFreeAsync(data, stream_of(ex)));
   }
 
-  // For memory that is not a pool's. Waits for the device.
+  // Frees memory that is not from a pool. This synchronizes the device.
   void free_now() const {
     relaxed_capture_scope const relaxed;
     dismiss(from == origin::pinned ? cudaFreeHost(data) : cudaFree(data));
   }
 };
 
-// The pageable memory of downloads, kept for the next. The system takes eight times as long to hand
-// out fresh pages as the bus takes to fill them.
-
 struct pageable_memory {
-  // What cudaMalloc promises.
+  // The alignment that cudaMalloc guarantees.
   static constexpr std::size_t alignment = 256;
 
   void* data = nullptr;
   std::size_t bytes = 0;
 
-  // Null if the memory is not there.
+  // `data` is null if the allocation fails.
   static pageable_memory allocate(std::size_t bytes) {
     return {::operator new(bytes, std::align_val_t{alignment}, std::nothrow), bytes};
   }
   void free() const { ::operator delete(data, std::align_val_t{alignment}); }
 };
 
-class host_cache {
+// Keeps the pageable memory of freed downloads for later ones. Faulting in fresh pages takes eight
+// times as long as the transfer that fills them.
+class host_cache : immovable {
  public:
-  // The most that lies idle. What has done so longest goes first.
+  // The capacity of the cache. The oldest blocks are evicted first.
   static constexpr std::size_t most_bytes = std::size_t{1} << 30;
-  // The C library itself keeps smaller blocks.
+  // Smaller blocks are not cached, since malloc already recycles them.
   static constexpr std::size_t least_block_bytes = std::size_t{1} << 20;
 
-  static host_cache& of_process() {
-    static auto* const cache = new host_cache;  // never destroyed: static arrays may go late
-    return *cache;
-  }
+  static host_cache& of_process() { return singleton<host_cache>(); }
 
-  host_cache() = default;
-  host_cache(host_cache const&) = delete;
-  host_cache& operator=(host_cache const&) = delete;
   ~host_cache() { shrink_to(0); }
 
-  // The latest block that is at most a quarter larger, or else a new one.
+  // Returns the newest cached block that is at most a quarter too large, or else a new one.
   pageable_memory take(std::size_t bytes) {
     {
       std::scoped_lock const lock(mutex_);
@@ -179,7 +175,7 @@ class host_cache {
     return allocate(bytes);
   }
 
-  // A new block, for which the idle ones give way if need be.
+  // Allocates a new block. If that fails, empties the cache and tries again.
   pageable_memory allocate(std::size_t bytes) {
     if (auto const made = pageable_memory::allocate(bytes); made.data != nullptr) return made;
     std::scoped_lock const lock(mutex_);
@@ -215,7 +211,7 @@ class host_cache {
   }
 
   std::mutex mutex_;
-  blocks idle_;  // from the oldest
+  blocks idle_;  // oldest first
   std::size_t idle_bytes_ = 0;
 };
 

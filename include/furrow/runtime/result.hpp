@@ -1,26 +1,24 @@
-// Brings a small result from an executor to the host.
+// Returns a small result, such as a sum or a count, from an executor to the host.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
 #include <array>
 #include <cstddef>
-#include <cstdint>
 #include <cstring>
 #include <furrow/core/element.hpp>
 #include <furrow/runtime/buffer.hpp>
 #include <furrow/runtime/driver.hpp>
 #include <map>
 #include <mutex>
-#include <type_traits>
 #include <vector>
 
 namespace furrow::detail {
 
-// A loan of pinned memory for a kernel to write to, which spares the host a copy of about 4 us.
-// Freeing pinned memory stalls the whole device, so slots are reused and never freed. They go with
-// the context that made them, as at cudaDeviceReset, and so each context has its own.
-class pinned_slot {
+// Borrows a slot of pinned memory that a kernel writes its result to, which saves a device-to-host
+// copy of about 4 us. Freeing pinned memory synchronizes the whole device, so slots are reused and
+// never freed. They die with their context, as at cudaDeviceReset, so each context has its own.
+class pinned_slot : immovable {
  public:
   static constexpr std::size_t bytes = 256;
 
@@ -36,9 +34,6 @@ class pinned_slot {
       home_->slots.pop_back();
     }
   }
-
-  pinned_slot(pinned_slot const&) = delete;
-  pinned_slot& operator=(pinned_slot const&) = delete;
 
   ~pinned_slot() {
     std::scoped_lock const lock(all().mutex);
@@ -58,16 +53,13 @@ class pinned_slot {
     std::map<unsigned long long, free_list> of_context;
   };
 
-  static registry& all() {
-    static auto* const known = new registry;  // never destroyed: static objects may call late
-    return *known;
-  }
+  static registry& all() { return singleton<registry>(); }
 
   free_list* home_ = nullptr;
   void* data_ = nullptr;
 };
 
-// Calls produce(T* result), which queues work that writes the result, and waits for it.
+// Calls produce(T* result), which queues the work that writes the result. Waits, and returns it.
 template <class T, class Produce>
 T await_result(char const* /*function*/, cpu /*ex*/, Produce produce) {
   alignas(T) std::array<unsigned char, sizeof(T)> result{};

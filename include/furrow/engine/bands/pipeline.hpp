@@ -1,4 +1,4 @@
-// A call of for_each_band as the executors see it: rows of bytes, and two functions.
+// Runs for_each_band: passes bands of rows from host memory through the user's function and back.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -6,18 +6,22 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <furrow/engine/bands/plan.hpp>
 #include <furrow/engine/copy.hpp>
 #include <furrow/expr/source.hpp>
 #include <furrow/runtime/buffer.hpp>
+#include <initializer_list>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A band's buffers are dense: the bus moves narrow rows much faster as one run.
+// A call of for_each_band with its types erased: rows of bytes, and two callbacks. A band's buffers
+// are dense, since the bus transfers narrow rows much faster as one contiguous run.
 template <class Ex>
 struct band_pipeline {
   char const* function;
@@ -36,7 +40,7 @@ struct band_pipeline {
     });
   }
 
-  // Hands on a band's output from a buffer in host memory.
+  // Delivers a band's output from a buffer in host memory, to `receive` or to `out`.
   void deliver(band_rows const& rows, unsigned char const* buffer) const {
     if (receive) return receive(rows, buffer);
     copy_in_parallel({{rows.count, layout.out_row_bytes},
@@ -45,8 +49,7 @@ struct band_pipeline {
   }
 };
 
-// Bands on the CPU, one after the other.
-
+// On the CPU, bands run one after the other.
 inline void run_bands(cpu ex, band_pipeline<cpu> const& pipeline, band_options const& options) {
   constexpr index_t default_budget = 1 << 30;
   band_layout const& layout = pipeline.layout;
@@ -65,34 +68,77 @@ inline void run_bands(cpu ex, band_pipeline<cpu> const& pipeline, band_options c
   }
 }
 
-// One device's share of a banded job.
+// A memory resource that enforces a budget. It allocates on one stream, where freed memory serves
+// the next request, so the bytes that the host counts are the bytes that the device holds.
+//
+// A user's array may outlive the job, so the resource keeps itself and its stream alive while any
+// memory is allocated.
+class budget_resource final : public memory_resource,
+                              public std::enable_shared_from_this<budget_resource> {
+ public:
+  // Allocates on the current device: through `outer` if that is on it, or else on a new stream.
+  budget_resource(char const* function, gpu const& outer, index_t budget)
+      : function_(function),
+        upstream_(device_of(gpu{}) == device_of(outer) ? outer : gpu{furrow::stream{}}),
+        budget_(budget) {}
 
-// A band passes through upload, compute and finish, in one of the worker's slots. Uploads, kernels
-// and downloads have a stream each, so those of neighbouring bands overlap.
-class band_worker {
+  [[nodiscard]] cudaStream_t stream() const { return stream_of(upstream_); }
+
+  void* allocate(std::size_t bytes, cudaStream_t /*stream*/) override {
+    std::scoped_lock const lock(mutex_);
+    index_t left = budget_;
+    for (buffer const& held : live_) left -= static_cast<index_t>(held.bytes());
+    if (static_cast<index_t>(bytes) > left) {
+      throw out_of_memory(message(function_, "could not allocate ", bytes,
+                                  " bytes; the budget has ", left, " free of ", budget_));
+    }
+    live_.push_back(buffer::allocate(function_, upstream_, static_cast<index_t>(bytes)));
+    self_ = shared_from_this();
+    return live_.back().data<char>();
+  }
+
+  void deallocate(void* pointer, std::size_t /*bytes*/, cudaStream_t /*stream*/) override {
+    auto const keep_alive = shared_from_this();
+    std::scoped_lock const lock(mutex_);
+    std::erase_if(live_, [pointer](buffer const& held) { return held.data<char>() == pointer; });
+    if (live_.empty()) self_.reset();
+  }
+
+ private:
+  char const* function_;
+  gpu upstream_;
+  index_t budget_;
+  std::mutex mutex_;
+  std::vector<buffer> live_;
+  std::shared_ptr<budget_resource> self_;
+};
+
+// One device's share of the bands. A band passes through upload, compute and finish in one of the
+// worker's slots, a set of buffers. Uploads, kernels and downloads have a stream each, so those of
+// neighbouring bands overlap.
+class band_worker : immovable {
  public:
   // One for each stream, and one for the host to fill or empty meanwhile.
   static constexpr int slot_count = 4;
 
-  // Works on the current device. On that of `outer` the kernels take its stream, so that the user's
-  // function may queue its work on either executor.
+  // Works on the current device. If `outer` is on it, the kernels run on the stream of `outer`, so
+  // that the user's function may queue its work on either executor.
   band_worker(band_pipeline<gpu> const& pipeline, gpu const& outer, index_t budget, index_t height)
-      : pipeline_(pipeline),
+      : function_(pipeline.function),
+        pipeline_(pipeline),
         height_(height),
         memory_(std::make_shared<budget_resource>(pipeline.function, outer, budget)) {}
-  band_worker(band_worker const&) = delete;
-  band_worker& operator=(band_worker const&) = delete;
 
   // After an exception, the streams may still be using the slots.
   ~band_worker() {
     for (gpu const* each : {&uploads_, &ex_, &downloads_}) {
-      ignoring_errors([&] { wait(pipeline_.function, *each); });
+      ignoring_errors([&] { wait(function_, *each); });
     }
   }
 
-  // `turn` counts this worker's bands. That of slot_count turns ago is finished.
+  // `turn` counts this worker's bands. The band of slot_count turns ago must be finished.
   void upload(index_t turn, band_rows const& rows) {
-    device_scope const scope(pipeline_.function, device_of(ex_));
+    device_scope const scope(function_, device_of(ex_));
     slot& place = slot_of(turn);
     if (turn < slot_count) prepare(place);
     index_t const width = pipeline_.layout.in_row_bytes;
@@ -107,31 +153,30 @@ class band_worker {
              {bytes(place.in) + at * width, width});
       });
     }
-    place.progress.record(pipeline_.function, uploads_);
+    place.progress.record(function_, uploads_);
   }
 
-  // Also queues the download.
+  // Calls the user's function, and queues the download of its output.
   void compute(index_t turn, band_rows const& rows) {
-    device_scope const scope(pipeline_.function, device_of(ex_));
+    device_scope const scope(function_, device_of(ex_));
     slot& place = slot_of(turn);
     index_t const width = pipeline_.layout.out_row_bytes;
-    check_call(pipeline_.function,
-               cudaMemsetAsync(bytes(place.out), 0, place.out.bytes(), stream_of(ex_)));
-    place.progress.precede(pipeline_.function, ex_);
+    check_call(function_, cudaMemsetAsync(bytes(place.out), 0, place.out.bytes(), stream_of(ex_)));
+    place.progress.precede(function_, ex_);
     pipeline_.compute(ex_, rows, bytes(place.in), bytes(place.out));
-    place.progress.record(pipeline_.function, ex_);
+    place.progress.record(function_, ex_);
 
-    place.progress.precede(pipeline_.function, downloads_);
+    place.progress.precede(function_, downloads_);
     copy(downloads_, {rows.count, width}, {bytes(place.out), width},
          place.pinned_out.bytes() != 0
              ? plane<unsigned char>{bytes(place.pinned_out), width}
              : plane<unsigned char>{pipeline_.out.address(rows.first, 0), pipeline_.out.pitch});
-    place.progress.record(pipeline_.function, downloads_);
+    place.progress.record(function_, downloads_);
   }
 
   void finish(index_t turn, band_rows const& rows) {
     slot const& place = slot_of(turn);
-    place.progress.wait(pipeline_.function);
+    place.progress.wait(function_);
     if (place.pinned_out.bytes() != 0) pipeline_.deliver(rows, bytes(place.pinned_out));
   }
 
@@ -150,31 +195,31 @@ class band_worker {
 
   template <class Byte>
   [[nodiscard]] bool is_pinned(plane<Byte> image, index_t width) const {
-    return image.data != nullptr && gpu_can_reach(pipeline_.function, image.data) &&
-           gpu_can_reach(pipeline_.function, image.address(pipeline_.layout.rows - 1, width - 1));
+    return image.data != nullptr && gpu_can_reach(function_, image.data) &&
+           gpu_can_reach(function_, image.address(pipeline_.layout.rows - 1, width - 1));
   }
 
   void prepare(slot& place) {
-    char const* const function = pipeline_.function;
     band_layout const& layout = pipeline_.layout;
     index_t const in_bytes = layout.held(height_) * layout.in_row_bytes;
     index_t const out_bytes = height_ * layout.out_row_bytes;
-    place.in = buffer::allocate(function, ex_, in_bytes);
-    place.out = buffer::allocate(function, ex_, out_bytes);
+    place.in = buffer::allocate(function_, ex_, in_bytes);
+    place.out = buffer::allocate(function_, ex_, out_bytes);
     if (!is_pinned(pipeline_.in, layout.in_row_bytes))
-      place.pinned_in = buffer::allocate_pinned(function, in_bytes);
+      place.pinned_in = buffer::allocate(function_, pinned_host{}, in_bytes);
     if (!is_pinned(pipeline_.out, layout.out_row_bytes))
-      place.pinned_out = buffer::allocate_pinned(function, out_bytes);
+      place.pinned_out = buffer::allocate(function_, pinned_host{}, out_bytes);
 
-    place.progress.record(pipeline_.function, ex_);  // in whose order the memory was allocated
-    place.progress.precede(pipeline_.function, uploads_);
+    place.progress.record(function_, ex_);  // the slot was allocated in ex_'s stream order
+    place.progress.precede(function_, uploads_);
   }
 
   void copy(gpu const& on, shape2 shape, plane<unsigned char const> from,
             plane<unsigned char> to) const {
-    detail::copy_plane<false>(pipeline_.function, on, shape, from, to);
+    detail::copy_plane<false>(function_, on, shape, from, to);
   }
 
+  char const* function_;
   band_pipeline<gpu> const& pipeline_;
   index_t height_;
   gpu const uploads_{stream{}};
@@ -184,17 +229,15 @@ class band_worker {
   std::array<slot, slot_count> slots_;
 };
 
-// Bands on one or more GPUs, all driven from the calling thread.
-
-// The budget of each of `devices`: the least that any has. One that is named twice shares its own.
+// The budget for each worker: the least that any of `devices` has. A device that is listed several
+// times divides its budget among its workers.
 inline index_t worker_budget(char const* function, gpu const& ex, std::vector<int> const& devices,
                              index_t given) {
-  int device_count = 0;
-  check_call(function, cudaGetDeviceCount(&device_count));
+  int const gpus = device_count(function);
   index_t least = INT64_MAX;
   for (int const id : devices) {
-    if (id < 0 || id >= device_count) {
-      refuse(function, "'devices' names device ", id, ", but there are only 0..", device_count - 1);
+    if (id < 0 || id >= gpus) {
+      refuse(function, "'devices' names device ", id, ", but there are only 0..", gpus - 1);
     }
     index_t budget = given;
     if (budget == 0) {
@@ -211,14 +254,15 @@ inline index_t worker_budget(char const* function, gpu const& ex, std::vector<in
   return least;
 }
 
+// On one or more GPUs, which take bands in turn and are all driven from the calling thread.
 inline void run_bands(gpu const& ex, band_pipeline<gpu> const& pipeline,
                       band_options const& options) {
   auto const devices = options.devices.empty() ? std::vector{device_of(ex)} : options.devices;
-  auto const width = static_cast<index_t>(devices.size());
+  auto const worker_count = static_cast<index_t>(devices.size());
   ex.wait();  // for the input, and for memory that is still being freed
   index_t const budget = worker_budget(pipeline.function, ex, devices, options.budget);
-  index_t const height =
-      plan_band_height(pipeline.function, pipeline.layout, budget, band_worker::slot_count, width);
+  index_t const height = plan_band_height(pipeline.function, pipeline.layout, budget,
+                                          band_worker::slot_count, worker_count);
   index_t const count = ceil_div(pipeline.layout.rows, height);
 
   std::deque<band_worker> workers;
@@ -229,15 +273,15 @@ inline void run_bands(gpu const& ex, band_pipeline<gpu> const& pipeline,
 
   auto const step = [&](auto stage, index_t index) {
     if (index < 0 || index >= count) return;
-    (workers[static_cast<std::size_t>(index % width)].*stage)(index / width,
-                                                              pipeline.layout.band(index, height));
+    (workers[static_cast<std::size_t>(index % worker_count)].*stage)(
+        index / worker_count, pipeline.layout.band(index, height));
   };
-  // A worker's next upload is queued before the user's function is called, which may wait.
-  index_t const in_flight = width * band_worker::slot_count;
+  // A worker's next upload is queued before the user's function is called, since that may block.
+  index_t const in_flight = worker_count * band_worker::slot_count;
   for (index_t index = 0; index < count + in_flight; ++index) {
     step(&band_worker::finish, index - in_flight);
     step(&band_worker::upload, index);
-    step(&band_worker::compute, index - width);
+    step(&band_worker::compute, index - worker_count);
   }
 }
 
