@@ -1,10 +1,6 @@
-// Ranges for the loops of users' own kernels. They yield valid indices only, each exactly once.
+// Ranges for grid-stride loops in users' own kernels. They yield each valid index exactly once.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstdint>
-#include <furrow/core/arithmetic.hpp>
 #include <furrow/core/index.hpp>
 
 namespace furrow {
@@ -12,7 +8,7 @@ namespace detail {
 
 struct range_end {};
 
-// Spares a view of that size its check of the index.
+// Lets the compiler drop the bounds check when `i` indexes a view of `size`.
 __device__ __forceinline__ void assume_within([[maybe_unused]] index_t i,
                                               [[maybe_unused]] index_t size) {
 #if FURROW_CHECKED
@@ -20,7 +16,7 @@ __device__ __forceinline__ void assume_within([[maybe_unused]] index_t i,
 #endif
 }
 
-// One of `count` threads.
+// A thread's index within a group of `count` threads.
 struct thread_rank {
   std::uint64_t rank;
   std::uint64_t count;
@@ -53,7 +49,8 @@ __device__ inline thread_rank rank_in_grid() {
   return {yz.rank * x.count + x.rank, yz.count * x.count};
 }
 
-// A range that is its own iterator. It counts from 0, unsigned, so no bound can make it overflow.
+// A range that is its own iterator. It counts an unsigned offset from 0, so it cannot overflow for
+// any bounds.
 class stride_range {
  public:
   __device__ stride_range(index_t first, index_t last, thread_rank thread)
@@ -85,14 +82,14 @@ class stride_range {
   index_t last_;
 };
 
-// x strides over the columns, and y and z together over the rows.
+// The 2D range: threads in x stride over the columns, and those in y and z over the rows.
 class stride_range2 {
  public:
   __device__ explicit stride_range2(shape2 shape) : shape_(shape) {
     thread_rank across = rank_along_x();
     thread_rank down = rank_along_yz();
     auto const cols = static_cast<std::uint64_t>(shape.cols);
-    // A line of threads longer than a row would leave most of them idle, so it folds into rows.
+    // A 1D launch much wider than a row would leave most threads idle, so it wraps into rows.
     if (launched_along_x() && shape.cols > 0 && across.count / 2 >= cols) {
       down = {across.rank / cols, across.count / cols};
       across.rank = down.rank < down.count ? across.rank - down.rank * cols : cols;
@@ -124,39 +121,39 @@ class stride_range2 {
   index_t first_col_;
 };
 
-// The same over the rows of all layers. It divides only where it comes to another layer.
+// The 3D range: a 2D range over the rows of all layers. It divides only on entering a new layer.
 class stride_range3 {
  public:
   __device__ explicit stride_range3(shape3 shape)
       : layers_(shape.layers),
         rows_(shape.rows),
-        all_(shape.layers > 0 && shape.rows > 0 ? stacked(shape) : shape2{}),
+        stacked_(shape.layers > 0 && shape.rows > 0 ? stacked(shape) : shape2{}),
         layer_(find_layer()) {}
 
   [[nodiscard]] __device__ stride_range3 begin() const { return *this; }
   [[nodiscard]] __device__ range_end end() const { return {}; }
 
   __device__ __forceinline__ index3 operator*() const {
-    index3 const at{layer_, (*all_).row - layer_ * rows_, (*all_).col};
+    index3 const at{layer_, (*stacked_).row - layer_ * rows_, (*stacked_).col};
     assume_within(at.layer, layers_);
     assume_within(at.row, rows_);
     return at;
   }
-  __device__ bool operator!=(range_end end) const { return all_ != end; }
+  __device__ bool operator!=(range_end end) const { return stacked_ != end; }
   __device__ stride_range3& operator++() {
-    ++all_;
-    if (all_ != range_end{} && (*all_).row - layer_ * rows_ >= rows_) layer_ = find_layer();
+    ++stacked_;
+    if (stacked_ != range_end{} && (*stacked_).row - layer_ * rows_ >= rows_) layer_ = find_layer();
     return *this;
   }
 
  private:
   [[nodiscard]] __device__ index_t find_layer() const {
-    return all_ != range_end{} ? (*all_).row / rows_ : 0;
+    return stacked_ != range_end{} ? (*stacked_).row / rows_ : 0;
   }
 
   index_t layers_;
   index_t rows_;
-  stride_range2 all_;
+  stride_range2 stacked_;
   index_t layer_;
 };
 
@@ -173,18 +170,19 @@ __device__ detail::stride_range grid_stride(detail::number auto size) {
   return furrow::grid_stride(0, size);
 }
 
-/// This thread's share of the positions in `shape`, as index2. Neighbours in x get neighbouring
-/// columns.
+/// This thread's share of the positions in `shape`, as index2. Adjacent threads in x get adjacent
+/// columns, so accesses are coalesced.
 __device__ inline detail::stride_range2 grid_stride(shape2 shape) {
   return detail::stride_range2(shape);
 }
 
-/// The same as index3. The rows of all layers are shared out as those of one shape2 would be.
+/// The same in three dimensions, as index3. The rows of all layers are distributed like the rows of
+/// one shape2.
 __device__ inline detail::stride_range3 grid_stride(shape3 shape) {
   return detail::stride_range3(shape);
 }
 
-/// This thread's share of [0, size), which each block visits whole.
+/// This thread's share of [0, size) within its block: every block visits the whole range.
 __device__ detail::stride_range block_stride(detail::number auto size) {
   return {0, detail::to_index(size), detail::rank_in_block()};
 }

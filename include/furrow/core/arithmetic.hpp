@@ -1,11 +1,8 @@
-// Integer and address arithmetic for host and device code. The standard library's is host-only.
+// Integer and address arithmetic for host and device code, since the standard library's is
+// host-only.
 #pragma once
 
-#include <bit>
-#include <cstddef>
-#include <cstdint>
 #include <furrow/core/index.hpp>
-#include <type_traits>
 
 namespace furrow::detail {
 
@@ -28,7 +25,7 @@ FURROW_HOST_DEVICE constexpr T max(T a, std::type_identity_t<T> b) {
   return a < b ? b : a;
 }
 
-// Of one value, or of three or more, as a pack may have.
+// For parameter packs, which may also hold one value, or more than two.
 template <class T, class... Rest>
   requires(sizeof...(Rest) != 1)
 FURROW_HOST_DEVICE constexpr T min(T low, Rest... rest) {
@@ -49,7 +46,7 @@ FURROW_HOST_DEVICE constexpr T clamp(T x, std::type_identity_t<T> low,
   return min(max(x, low), high);
 }
 
-// An integer sum that leaves its type wraps.
+// Addition that wraps on integer overflow, for signed types too.
 struct add_sums {
   FURROW_HOST_DEVICE double operator()(double a, double b) const { return a + b; }
 
@@ -74,7 +71,7 @@ FURROW_HOST_DEVICE constexpr T round_up(T a, std::type_identity_t<T> multiple) {
 // The largest power of two that divides n, for n > 0.
 FURROW_HOST_DEVICE constexpr int lowest_bit(int n) { return n & -n; }
 
-// How many bits of an unsigned integer are set.
+// The population count of an unsigned integer.
 template <class Bits>
 FURROW_HOST_DEVICE int count_bits(Bits bits) {
 #ifdef __CUDA_ARCH__
@@ -113,77 +110,70 @@ FURROW_HOST_DEVICE T* advance_bytes(T* pointer, index_t bytes) {
   return reinterpret_cast<T*>(detail::as_bytes(pointer) + bytes);
 }
 
-// Divides any index that is not negative by multiplying with a reciprocal (Granlund and Montgomery,
-// 1994). A GPU has no instruction to divide.
-class long_divisor {
+// Divides by a run-time constant by multiplying with its reciprocal (Granlund and Montgomery,
+// 1994), since a GPU has no integer division instruction. Exact for dividends and divisors from 0
+// up to the largest signed integer of Int's width.
+template <class Int>
+class basic_divisor {
+  using bits = std::make_unsigned_t<Int>;
+  static constexpr unsigned width = 8 * sizeof(Int);
+
  public:
-  long_divisor() = default;
+  basic_divisor() = default;
 
-  // 0 counts as 1, since an empty shape has nothing to divide.
-  constexpr explicit long_divisor(index_t value)
-      : value_(value == 0 ? 1 : value),
-        shift_(static_cast<unsigned>(std::bit_width(static_cast<std::uint64_t>(value_ - 1)))),
-        reciprocal_(static_cast<std::uint64_t>(
-            ((wide{1} << (63 + shift_)) - 1) / static_cast<std::uint64_t>(value_) + 1)) {}
+#ifndef __CUDACC_RTC__  // NVRTC has no 128-bit integer by default
+  using wide = std::conditional_t<width == 32, std::uint64_t, __uint128_t>;
 
-  [[nodiscard]] FURROW_HOST_DEVICE constexpr index_t value() const { return value_; }
-
-  [[nodiscard]] FURROW_HOST_DEVICE index_t quotient(index_t i) const {
-    std::uint64_t const twice = 2 * static_cast<std::uint64_t>(i);
-#ifdef __CUDA_ARCH__
-    return static_cast<index_t>(__umul64hi(twice, reciprocal_) >> shift_);
-#else
-    return static_cast<index_t>(static_cast<std::uint64_t>(wide{twice} * reciprocal_ >> 64U) >>
-                                shift_);
+  // Host code only. 0 counts as 1, since an empty shape has nothing to divide.
+  constexpr explicit basic_divisor(index_t value)
+      : value_(static_cast<Int>(value == 0 ? 1 : value)),
+        shift_(static_cast<unsigned>(std::bit_width(static_cast<bits>(value_ - 1)))),
+        reciprocal_(static_cast<bits>(
+            ((wide{1} << (width - 1 + shift_)) - 1) / static_cast<bits>(value_) + 1)) {}
 #endif
+
+  [[nodiscard]] FURROW_HOST_DEVICE constexpr Int value() const { return value_; }
+
+  [[nodiscard]] FURROW_HOST_DEVICE constexpr Int quotient(Int i) const {
+    return static_cast<Int>(high_product(2 * static_cast<bits>(i), reciprocal_) >> shift_);
   }
 
-  [[nodiscard]] FURROW_HOST_DEVICE index_t remainder(index_t i) const {
+  [[nodiscard]] FURROW_HOST_DEVICE constexpr Int remainder(Int i) const {
     return i - quotient(i) * value_;
   }
 
- private:
-  using wide = __uint128_t;
-
-  index_t value_ = 1;
-  unsigned shift_ = 0;
-  std::uint64_t reciprocal_ = std::uint64_t{1} << 63U;
-};
-
-// Positions counted row by row in 32 bits, without a division instruction.
-
-// Divides by multiplying with a reciprocal, which is exact for dividends and divisors below 2^31
-// (Granlund and Montgomery, 1994).
-class divisor {
- public:
-  static constexpr index_t max_value = INT32_MAX;
-
-  constexpr explicit divisor(index_t value)
-      : value_(static_cast<unsigned>(value)),
-        shift_(static_cast<unsigned>(ceil_log2(value))),
-        reciprocal_(static_cast<unsigned>(ceil_div(std::uint64_t{1} << (31 + shift_), value_))) {}
-
-  [[nodiscard]] FURROW_HOST_DEVICE constexpr unsigned value() const { return value_; }
-
   // The quotient as a row, and the remainder as a column.
-  [[nodiscard]] FURROW_HOST_DEVICE constexpr index2 divide(unsigned i) const {
-    unsigned const row = static_cast<unsigned>(std::uint64_t{2 * i} * reciprocal_ >> 32U) >> shift_;
+  [[nodiscard]] FURROW_HOST_DEVICE constexpr index2 divide(Int i) const {
+    Int const row = quotient(i);
     return {row, i - row * value_};
   }
 
  private:
-  unsigned value_;
-  unsigned shift_;
-  unsigned reciprocal_;
+  FURROW_HOST_DEVICE static constexpr bits high_product(bits a, bits b) {
+#ifdef __CUDA_ARCH__
+    return static_cast<bits>(width == 32 ? std::uint64_t{a} * b >> 32U : __umul64hi(a, b));
+#else
+    return static_cast<bits>(wide{a} * b >> width);
+#endif
+  }
+
+  Int value_ = 1;
+  unsigned shift_ = 0;
+  bits reciprocal_ = bits{1} << (width - 1);
 };
 
-// The positions of a shape that is not empty.
+using divisor = basic_divisor<unsigned>;
+using long_divisor = basic_divisor<index_t>;
+
+// Maps a 32-bit row-major index to its position in a shape that is not empty.
 class flat_order {
  public:
-  static constexpr index_t max_size = divisor::max_value;
+  static constexpr index_t max_size = INT32_MAX;
 
+#ifndef __CUDACC_RTC__
   constexpr explicit flat_order(shape2 shape)
       : size_(static_cast<unsigned>(shape.rows * shape.cols)), cols_(shape.cols) {}
+#endif
 
   [[nodiscard]] FURROW_HOST_DEVICE constexpr unsigned size() const { return size_; }
   FURROW_HOST_DEVICE constexpr index2 operator[](unsigned i) const { return cols_.divide(i); }

@@ -1,13 +1,9 @@
-// Half floats as numbers. Their headers are slow to compile, so only those who use them include
-// them.
+// Treats a half float as a number, and a pixel as an array of channels: a number has one, and a
+// CUDA vector type such as uchar3 has several. The half floats' headers are slow to compile, so
+// they are left for the user to include.
 #pragma once
 
-#include <vector_types.h>
-
-#include <furrow/core/arithmetic.hpp>
 #include <furrow/core/element.hpp>
-#include <limits>
-#include <type_traits>
 
 namespace furrow::detail {
 
@@ -20,7 +16,7 @@ inline constexpr bool is_floating = std::is_floating_point_v<T> || is_half<T>;
 template <class T>
 inline constexpr bool is_number = std::is_arithmetic_v<T> || is_half<T>;
 
-// The bits of the greatest whole number up to which a T holds them all.
+// A T represents every integer of up to this many bits exactly.
 template <class T>
 inline constexpr int digits_of = std::numeric_limits<T>::digits;
 template <>
@@ -28,9 +24,10 @@ inline constexpr int digits_of<__half> = 11;
 template <>
 inline constexpr int digits_of<__nv_bfloat16> = 8;
 
-// Both conversions call CUDA's functions by name, since PyTorch's build turns the operators off.
+// as_builtin and as_half call CUDA's conversion functions by name, since PyTorch's build disables
+// the conversion operators.
 
-// A half float as a float, and any other number as it is.
+// Converts a half float to float, and leaves any other number as it is.
 template <class T>
 FURROW_HOST_DEVICE auto as_builtin(T const& number) {
   if constexpr (std::is_same_v<T, __half>) {
@@ -42,14 +39,15 @@ FURROW_HOST_DEVICE auto as_builtin(T const& number) {
   }
 }
 
-// A Real as an argument by which the functions of Half are found, wherever they are declared.
+// Wraps a Real so that argument-dependent lookup finds Half's conversion functions, even if their
+// header is included after this one.
 template <class Half, class Real>
 struct argument_for {
   Real value;
   FURROW_HOST_DEVICE operator Real() const { return value; }
 };
 
-// The nearest Half. By way of a float, a wider number would round twice.
+// Rounds to the nearest Half. Wider numbers go through double, since float would round them twice.
 template <class Half, class X>
 FURROW_HOST_DEVICE Half as_half(X number) {
   constexpr bool narrow = std::is_same_v<X, float> || sizeof(X) <= 2;
@@ -66,7 +64,7 @@ FURROW_HOST_DEVICE Half as_half(X number) {
   }
 }
 
-// Sees a number as one channel, and a CUDA vector type such as uchar3 as several.
+// ---- Channels
 
 template <class T, class Channel>
 concept has_y = std::is_same_v<decltype(T::y), Channel>;
@@ -75,7 +73,7 @@ concept has_yz = has_y<T, Channel> && std::is_same_v<decltype(T::z), Channel>;
 template <class T, class Channel>
 concept has_yzw = has_yz<T, Channel> && std::is_same_v<decltype(T::w), Channel>;
 
-// Whether T is x, y, z and w, or the first few of them, all of one type, and nothing else.
+// Whether the members of T are x, y, z and w, or the first few of them, all of type Channel.
 template <class T, class Channel>
 concept vector_of =
     is_number<Channel> && sizeof(T) == sizeof(Channel) * (1 + has_y<T, Channel> +
@@ -130,7 +128,7 @@ FURROW_ACCESSOR T pixel_by_channel(Value value) {
   return detail::join_channels<T>(parts);
 }
 
-// A channel that is chosen at run time. An index would move the pixel from registers to memory.
+// Selects a channel at run time. Indexing the array would move the pixel to local memory.
 template <class T>
 FURROW_HOST_DEVICE channel_t<T> channel_of(T const& pixel, int which) {
   auto const parts = detail::split_channels(pixel);
@@ -140,7 +138,7 @@ FURROW_HOST_DEVICE channel_t<T> channel_of(T const& pixel, int which) {
   return chosen;
 }
 
-// Whether a float holds every channel of T.
+// Whether a float represents every value of a channel of T exactly.
 template <class T>
 inline constexpr bool fits_float = sizeof(channel_t<T>) <= 2 || std::is_same_v<channel_t<T>, float>;
 

@@ -1,8 +1,7 @@
-// Arithmetic on float3 and its kind, for which CUDA has no operators.
+// Arithmetic on float3 and similar vector types, for which CUDA has no operators.
 #pragma once
 
 #include <furrow/core/channels.hpp>
-#include <type_traits>
 
 namespace furrow {
 namespace detail {
@@ -16,12 +15,12 @@ template <class A, class B>
 concept vector_operands = (real_vector<A> && (std::is_same_v<A, B> || std::is_arithmetic_v<B>)) ||
                           (std::is_arithmetic_v<A> && real_vector<B>);
 
-// Any vector that is not real, for the operators that refuse it. They take it by a conversion, so
-// that a user's own are preferred.
-struct other_vector {
+// The parameter types of the operators that reject integer vectors. They match through a
+// conversion, so overload resolution prefers a user's own operators.
+struct integer_vector {
   template <class T>
     requires std::is_class_v<T> && has_channels<T> && std::is_integral_v<channel_t<T>>
-  FURROW_HOST_DEVICE other_vector(T const& /*pixel*/) {
+  FURROW_HOST_DEVICE integer_vector(T const& /*pixel*/) {
     static_assert(real_vector<T>,
                   "furrow::channelwise: arithmetic on integer channels would overflow; convert the "
                   "pixels first, as in fw::saturate<float3>(pixel)");
@@ -50,27 +49,27 @@ FURROW_HOST_DEVICE auto each_channel(A const& a, B const& b, Op op) {
 
 }  // namespace detail
 
-/// `using namespace fw::channelwise;` gives + - * / and their assignments to vectors of floats or
-/// doubles, such as `sampler::linear` returns. A number stands for itself in every channel. Where a
-/// program has such operators of its own, those win.
+/// `using namespace fw::channelwise;` gives + - * / and their compound assignments to vectors of
+/// floats or doubles, such as `sampler::linear` returns. A scalar operand applies to every channel.
+/// If a program defines such operators itself, its own are preferred.
 namespace channelwise {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators
-#define FURROW_CHANNELWISE(op, assign)                                                 \
-  template <class A, class B>                                                          \
-    requires detail::vector_operands<A, B>                                             \
-  [[nodiscard]] FURROW_HOST_DEVICE auto operator op(A const& a, B const& b) {          \
-    return detail::each_channel(a, b, [](auto x, auto y) { return x op y; });          \
-  }                                                                                    \
-  template <detail::real_vector A, class B>                                            \
-    requires detail::vector_operands<A, B>                                             \
-  FURROW_HOST_DEVICE A& operator assign(A& a, B const& b) {                            \
-    return a = a op b;                                                                 \
-  }                                                                                    \
-  FURROW_HOST_DEVICE float operator op(detail::other_vector, detail::any_operand);     \
-  FURROW_HOST_DEVICE float operator op(detail::real_operand, detail::other_vector);    \
-  FURROW_HOST_DEVICE float operator assign(detail::other_vector, detail::any_operand); \
-  FURROW_HOST_DEVICE float operator assign(detail::real_operand, detail::other_vector);
+#define FURROW_CHANNELWISE(op, assign)                                                   \
+  template <class A, class B>                                                            \
+    requires detail::vector_operands<A, B>                                               \
+  [[nodiscard]] FURROW_HOST_DEVICE auto operator op(A const& a, B const& b) {            \
+    return detail::each_channel(a, b, [](auto x, auto y) { return x op y; });            \
+  }                                                                                      \
+  template <detail::real_vector A, class B>                                              \
+    requires detail::vector_operands<A, B>                                               \
+  FURROW_HOST_DEVICE A& operator assign(A& a, B const& b) {                              \
+    return a = a op b;                                                                   \
+  }                                                                                      \
+  FURROW_HOST_DEVICE float operator op(detail::integer_vector, detail::any_operand);     \
+  FURROW_HOST_DEVICE float operator op(detail::real_operand, detail::integer_vector);    \
+  FURROW_HOST_DEVICE float operator assign(detail::integer_vector, detail::any_operand); \
+  FURROW_HOST_DEVICE float operator assign(detail::real_operand, detail::integer_vector);
 // NOLINTEND(bugprone-macro-parentheses)
 
 FURROW_CHANNELWISE(+, +=)

@@ -1,14 +1,8 @@
-// What a view checks: its pointer when it is wrapped, its space and its indices when it is touched.
+// The memory spaces, and the checks that views make: of the pointer when it is wrapped, and of the
+// space and the indices at each access.
 #pragma once
 
-#include <cuda_runtime_api.h>
-
-#include <cstdio>
-#include <cstdlib>
-#include <furrow/core/arithmetic.hpp>
 #include <furrow/core/element.hpp>
-#include <furrow/core/index.hpp>
-#include <type_traits>
 
 #ifdef __CUDACC__
 // Never defined: a kernel that touches a host view fails to build, with this name as the message.
@@ -30,19 +24,19 @@ struct unchecked_t {
   explicit unchecked_t() = default;
 };
 
-// As %lld, or for a double as %g.
+// Converts a printf argument to suit %lld, or leaves a double for %g.
 template <class Value>
 FURROW_HOST_DEVICE auto printable(Value value) {
   return static_cast<std::conditional_t<std::is_same_v<Value, double>, double, long long>>(value);
 }
 
-// Prints a line and ends the kernel or the process. Neither a kernel nor an OpenMP loop can throw.
+// Prints a message, then traps the kernel or aborts the process. Neither a kernel nor an OpenMP
+// loop can throw.
 template <class... Values>
-[[noreturn]] __attribute__((noinline)) FURROW_HOST_DEVICE void stop(char const* format,
-                                                                    Values... values) {
-  // The last argument keeps a format without values from looking like a user's string.
+[[noreturn]] FURROW_OUTLINED FURROW_HOST_DEVICE void stop(char const* format, Values... values) {
+  // The extra argument avoids -Wformat-security for a format without values.
 #ifdef __CUDA_ARCH__
-  std::printf(format, detail::printable(values)..., 0);
+  printf(format, detail::printable(values)..., 0);
   __trap();
   __builtin_unreachable();
 #else
@@ -73,6 +67,7 @@ FURROW_ACCESSOR void require(bool holds, char const* format, Values... values) {
 #endif
 }
 
+// Rejects an access to memory in Space from the other side.
 template <class Space>
 FURROW_ACCESSOR void touch() {
 #ifdef __CUDA_ARCH__
@@ -88,9 +83,9 @@ FURROW_HOST_DEVICE constexpr bool within(index_t i, index_t size) {
   return static_cast<std::uint64_t>(i) < static_cast<std::uint64_t>(size);
 }
 
-// The check of an index costs nothing in a loop up to its size, if nvcc sees that the two compare
-// the same values. It does so only where the size comes from known_size, the index from a plain
-// cast, and each axis has a branch of its own, with the comparison written in it.
+// The bounds check folds away in a loop up to the size, if nvcc sees that both compare the same
+// values. It sees that only if the size comes from known_size, the index comes from a plain cast,
+// and each axis has its own branch with the comparison written directly in it.
 FURROW_ACCESSOR index_t known_size(index_t size) {
 #if FURROW_CHECKED && defined(__CUDA_ARCH__)
   __builtin_assume(size >= 0);
@@ -108,7 +103,7 @@ FURROW_ACCESSOR void check_axis([[maybe_unused]] index_t i, [[maybe_unused]] ind
 #endif
 }
 
-// `index` as an index_t, checked against `size`. The format takes the two.
+// Converts `index` to index_t and checks it against `size`. `format` prints both, in that order.
 template <number Index>
 FURROW_ACCESSOR index_t checked_index(Index index, index_t size, char const* format) {
   auto const i = static_cast<index_from<Index>>(index);
@@ -135,20 +130,13 @@ FURROW_HOST_DEVICE constexpr bool product_within(index_t a, index_t b, index_t m
   return a >= 0 && b >= 0 && (b == 0 || a <= most / b);
 }
 
-// What host code checks when it wraps a pointer. These throw, so runtime/checks.hpp defines them.
+// The checks of host code that wraps a pointer. They throw, so runtime/checks.hpp defines them.
 template <class T, class Space>
 void validate_view(T* data, index_t size);
 template <class T, class Space>
 void validate_view(T* data, shape2 shape, index_t pitch);
 template <class T, class Space>
 void validate_view(T* data, shape3 shape, index_t pitch, index_t layer_pitch);
-
-template <class T, class Space>
-FURROW_HOST_DEVICE constexpr void require_view_types() {
-  static_assert(is_element<T>, "furrow: elements must be trivially copyable");
-  static_assert(std::is_same_v<Space, device> || std::is_same_v<Space, host>,
-                "furrow: a memory space is fw::device or fw::host");
-}
 
 }  // namespace detail
 }  // namespace furrow

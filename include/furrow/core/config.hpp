@@ -1,5 +1,5 @@
-// Build modes, and the annotations that let a header compile with or without a CUDA compiler.
-// Of the macros, only FURROW_CHECKED and FURROW_NVTX are public.
+// Build modes, function annotations, the version, and every outside header that core/ and block/
+// use. Of the macros, only FURROW_CHECKED, FURROW_NVTX and the version are public.
 #pragma once
 
 #if __cplusplus < 202002L
@@ -7,6 +7,45 @@
 #endif
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 750
 #error "furrow needs a GPU of compute capability 7.5 or later: pass -arch=sm_75, or a newer one"
+#endif
+
+// NVRTC has no standard library, so there `std` inside furrow means cuda::std. Other compilers keep
+// their own: it compiles faster, and needs no CCCL include path. NVRTC also needs -default-device,
+// or it rejects the host-only templates, though nothing calls them.
+#ifdef __CUDACC_RTC__
+#include <cuda/std/array>
+#include <cuda/std/cmath>
+#include <cuda/std/concepts>
+#include <cuda/std/cstddef>
+#include <cuda/std/cstdint>
+#include <cuda/std/initializer_list>
+#include <cuda/std/limits>
+#include <cuda/std/type_traits>
+#include <cuda/std/utility>
+
+namespace furrow::std {
+using namespace ::cuda::std;
+using ::fabs, ::floor, ::fma, ::fmax, ::rint;  // NVRTC's own, since cuda::std may lack them
+}  // namespace furrow::std
+
+#define FURROW_MEMCPY memcpy
+#else
+#include <vector_types.h>  // also defines __device__ and __forceinline__ for a plain compiler
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <initializer_list>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+#define FURROW_MEMCPY __builtin_memcpy
 #endif
 
 /// 1 checks every index against its view's shape, and every stored number against its type. On by
@@ -25,42 +64,41 @@
 #define FURROW_HOST_DEVICE
 #endif
 
-// For a template that passes on to a host function from host code, or to a device function from
-// device code. nvcc would warn of the other side, which nothing calls.
+// For a __host__ __device__ template that forwards to a host function when called from host code,
+// and to a device function from device code. nvcc would warn about the side that is never called.
 #if defined(__NVCC__) && defined(__CUDACC__)
 #define FURROW_EITHER_SIDE _Pragma("nv_exec_check_disable")
 #else
 #define FURROW_EITHER_SIDE
 #endif
 
-// The host compiler need not know the pragma.
+// The host compiler may not know this pragma.
 #ifdef __CUDA_ARCH__
 #define FURROW_UNROLL _Pragma("unroll")
-#define FURROW_NO_UNROLL _Pragma("unroll 1")
 #else
 #define FURROW_UNROLL
-#define FURROW_NO_UNROLL
 #endif
 
-// For host code that every call goes through, and for the paths of errors. Each is then compiled
-// once in a file, rather than once for each call.
+// For host code that every call goes through, and for error paths. It is then compiled once per
+// translation unit instead of once per call site.
 #define FURROW_OUTLINED __attribute__((noinline))
 #define FURROW_COLD __attribute__((cold, noinline))
 
-// For a function that hands a kernel to the runtime. Each shared library may have a runtime of its
-// own, which knows only that library's kernels, and so must not call another's copy. The same
-// goes for every function through which a user's kernel gets there.
+// For every function through which a kernel reaches the CUDA runtime. Each shared library may link
+// its own runtime, which knows only that library's kernels, so it must not call another library's
+// copy of the function.
 #define FURROW_HIDDEN __attribute__((visibility("hidden")))
 #define FURROW_PER_LIBRARY __attribute__((noinline)) FURROW_HIDDEN
 
-// Types are the same in every mode, so that they pass between translation units. Their accessors do
-// depend on FURROW_CHECKED; being always inlined, they leave the linker no symbol to choose.
+// Types are the same in every mode, so that they can pass between translation units. Their
+// accessors do depend on FURROW_CHECKED, so they are always inlined: that leaves no symbol for the
+// linker to pick from a unit built in the other mode.
 #define FURROW_INLINED __attribute__((always_inline))
 #define FURROW_ACCESSOR FURROW_INLINED FURROW_HOST_DEVICE inline
 
 // Algorithms and kernels live in the inline namespace FURROW_MODE, such as sm900_checked_openmp,
-// whose name spells out all that changes their code. Translation units built in different modes
-// each run their own. It is part of every kernel's name, so a release build's is the shortest.
+// whose name lists every option that changes their code. Translation units built in different modes
+// thus each run their own. It is part of every kernel's name, so it is shortest in a release build.
 #ifdef __CUDA_ARCH_LIST__
 #define FURROW_MODE_TARGETS sm, __CUDA_ARCH_LIST__
 #elif defined(__CUDACC__)

@@ -1,28 +1,26 @@
-// Keeps a compiler from fusing the multiplication that made a value into the addition that uses it.
-// A fused multiply-add never rounds the product, and so would see another number than memory holds.
+// The forms of a result, which convert what a user's function returns into what a sink takes. A
+// form, such as as_value<T>, names its `type`, and converts to it by on_host or on_device. A
+// conversion may run the user's code, so it needs both versions, as invoke.hpp explains.
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <furrow/core/channels.hpp>
-#include <furrow/core/index.hpp>
 #include <furrow/core/numbers.hpp>
 #include <furrow/core/tuple.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// The members of a user's struct cannot be seen, so any that is aligned to more than a byte may.
+// The members of a user's struct are unknown, so any struct aligned to more than a byte counts.
 template <class T>
 inline constexpr bool may_hold_floats =
     has_channels<T> ? is_floating<channel_t<T>>
                     : std::is_class_v<T> && alignof(T) > 1 && !std::is_same_v<T, index2> &&
                           !std::is_same_v<T, index3>;
 
-// ptxas fuses across an empty asm, so on the GPU each of these is an instruction that changes
-// nothing. Adding -0 is free after a multiplication, which is fused into that instead.
+// Keeps the compiler from fusing the multiplication that produced `value` into an addition that
+// uses it. An FMA does not round the product, so the sum would differ from that of a stored value.
+//
+// ptxas fuses across an empty asm, so on the GPU each barrier is an instruction that changes
+// nothing. Adding -0 is free after a multiplication, which fuses with it instead. That needs PTX,
+// since __fadd_rn never fuses and a plain addition of -0 is optimized away.
 template <class T>
 FURROW_ACCESSOR T rounded(T value) {
 #ifdef __CUDA_ARCH__
@@ -35,21 +33,16 @@ FURROW_ACCESSOR T rounded(T value) {
     return detail::pixel_by_channel<T>([&](int c) { return detail::rounded(parts.at[c]); });
   } else if constexpr (may_hold_floats<T>) {
     std::uint32_t words[(sizeof(T) + 3) / 4] = {};
-    __builtin_memcpy(words, static_cast<void const*>(&value), sizeof(T));
+    FURROW_MEMCPY(words, static_cast<void const*>(&value), sizeof(T));
 #pragma unroll
     for (std::uint32_t& word : words) asm("lop3.b32 %0, %0, 0, 0, 0xF0;" : "+r"(word));
-    __builtin_memcpy(static_cast<void*>(&value), words, sizeof(T));
+    FURROW_MEMCPY(static_cast<void*>(&value), words, sizeof(T));
   }
-#elif defined(__FP_FAST_FMAF)  // only a CPU with the instruction fuses
+#elif defined(__FP_FAST_FMAF)  // only a CPU with FMA fuses
   if constexpr (may_hold_floats<T>) asm("" : : "r"(&value) : "memory");
 #endif
   return value;
 }
-
-// Turns what a user's function returns into what a sink takes.
-//
-// A conversion may run the user's code, and so comes twice, for the reason given in invoke.hpp. A
-// form of result, such as as_value<T>, has a `type`, and makes it by on_host and on_device.
 
 // For a function that is called for its effects, and may return anything or nothing.
 struct as_nothing {
@@ -63,54 +56,44 @@ struct as_bool {
   static bool on_host(Result&& result) {
     return static_cast<bool>(std::forward<Result>(result));
   }
-#ifdef __CUDACC__
   template <class Result>
   __device__ __forceinline__ static bool on_device(Result&& result) {
     return static_cast<bool>(std::forward<Result>(result));
   }
-#endif
 };
 
-// A checked build stops at a number that a T cannot hold.
+// The part of a conversion to T that runs none of the user's code. It converts a number, and stops
+// a checked build if a T cannot hold it. Any other result is passed through by reference.
+template <class T, class Result>
+FURROW_ACCESSOR decltype(auto) convert_if_number(Result const& result) {
+  static_assert(!(is_floating<Result> && std::is_integral_v<T>),
+                "furrow: a floating-point value would be cut off to fit an integer output; round "
+                "it with fw::saturate<T>(x)");
+  if constexpr (is_number<Result> && is_number<T>) {
+    detail::check_holds<T>(result);
+    return detail::number_cast<T>(result);
+  } else {
+    static_assert(std::is_convertible_v<Result const&, T>,
+                  "furrow: the value does not convert to the output's element type");
+    return result;
+  }
+}
+
 template <class T>
 struct as_value {
   using type = T;
 
   template <class Result>
   static T on_host(Result const& result) {
-    static_assert(converts<Result>::value);
-    if constexpr (is_number<Result> && is_number<T>) {
-      detail::check_holds<T>(result);
-      return detail::number_cast<T>(result);
-    } else {
-      return static_cast<T>(result);
-    }
+    return static_cast<T>(detail::convert_if_number<T>(result));
   }
-#ifdef __CUDACC__
   template <class Result>
   __device__ __forceinline__ static T on_device(Result const& result) {
-    static_assert(converts<Result>::value);
-    if constexpr (is_number<Result> && is_number<T>) {
-      detail::check_holds<T>(result);
-      return detail::number_cast<T>(result);
-    } else {
-      return static_cast<T>(result);
-    }
+    return static_cast<T>(detail::convert_if_number<T>(result));
   }
-#endif
-
- private:
-  template <class Result>
-  struct converts : std::true_type {
-    static_assert(!(is_floating<Result> && std::is_integral_v<T>),
-                  "furrow: a floating-point value would be cut off to fit an integer output; round "
-                  "it with fw::saturate<T>(x)");
-    static_assert(std::is_convertible_v<Result const&, T> || (is_number<Result> && is_number<T>),
-                  "furrow: the value does not convert to the output's element type");
-  };
 };
 
-// The element of a lazy view, which is a T just as if it had been stored.
+// The element of a lazy view: a T with exactly the value that it would have if stored.
 template <class T>
 struct as_element {
   using type = T;
@@ -119,13 +102,10 @@ struct as_element {
   static T on_host(Result const& result) {
     return detail::rounded(as_value<T>::on_host(result));
   }
-
-#ifdef __CUDACC__
   template <class Result>
   __device__ __forceinline__ static T on_device(Result const& result) {
     return detail::rounded(as_value<T>::on_device(result));
   }
-#endif
 };
 
 template <class Result>
@@ -140,7 +120,7 @@ FURROW_ACCESSOR auto with_items(indexed_tuple<std::index_sequence<I...>, Ts...> 
   return use(detail::item<I>(all)...);
 }
 
-// use(the Count members of `result`...), or use(result) if Count is 1.
+// Calls use(members...) with the Count members of `result`, or use(result) if Count is 1.
 FURROW_EITHER_SIDE
 template <std::size_t Count, class Result, class Use>
 FURROW_ACCESSOR auto with_members(Result const& result, Use use) {
@@ -178,7 +158,7 @@ FURROW_ACCESSOR auto with_members(Result const& result, Use use) {
   }
 }
 
-// One value for each output, in its form: the result itself, or for a zip its members.
+// One value per output, each in its own form: the result itself, or for a zip its members.
 template <class... Forms>
 struct as_each {
   using type = tuple<typename Forms::type...>;
@@ -190,7 +170,6 @@ struct as_each {
     });
   }
 
-#ifdef __CUDACC__
   template <class Result>
   __device__ __forceinline__ static type on_device(Result const& result) {
     if constexpr (sizeof...(Forms) > 1 && !is_std_array<Result> &&
@@ -209,7 +188,7 @@ struct as_each {
     }
   };
 
-  // What a structured binding of a tuple does, but from device code.
+  // Calls `get` as a structured binding would, but from __device__ code, as it may be the user's.
   template <class Result, std::size_t... I>
   __device__ __forceinline__ static type by_get(Result const& result,
                                                 std::index_sequence<I...> /*members*/) {
@@ -221,7 +200,6 @@ struct as_each {
       return convert_on_device{}(get<I>(result)...);
     }
   }
-#endif
 };
 
 template <class... Ts>

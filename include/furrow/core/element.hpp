@@ -1,12 +1,7 @@
-// The types that may be elements, and how their bytes are moved.
+// The types that may be elements, and how to read, copy and store their bytes.
 #pragma once
 
-#include <vector_types.h>
-
-#include <cstdint>
 #include <furrow/core/arithmetic.hpp>
-#include <furrow/core/config.hpp>
-#include <type_traits>
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): CUDA's own
 struct __half;
@@ -17,7 +12,7 @@ struct __nv_bfloat162;
 
 namespace furrow::detail {
 
-// These spell out their copy constructors, but those only copy the bytes.
+// These have user-provided copy constructors, which only copy the bytes.
 template <class T>
 inline constexpr bool is_half_pair =
     std::is_same_v<T const, __half2 const> || std::is_same_v<T const, __nv_bfloat162 const>;
@@ -25,8 +20,8 @@ inline constexpr bool is_half_pair =
 template <class T>
 inline constexpr bool is_element = std::is_trivially_copyable_v<T> || is_half_pair<T>;
 
-// An element as it is read. Other libraries store a true bool as any byte but 0, Pillow as 255,
-// where C++ knows only 1.
+// Reads an element, and normalizes a bool. Other libraries store true as any nonzero byte (Pillow
+// as 255), whereas C++ allows only 1.
 template <class T>
 FURROW_ACCESSOR decltype(auto) read(T const& element) {
   if constexpr (std::is_same_v<T, bool>) {
@@ -46,7 +41,7 @@ FURROW_ACCESSOR To bit_cast(From const& from) {
     return __builtin_bit_cast(To, detail::read(from));
   } else if constexpr (is_half_pair<To> || is_half_pair<From>) {
     To to;
-    __builtin_memcpy(static_cast<void*>(&to), static_cast<void const*>(&from), sizeof(To));
+    FURROW_MEMCPY(static_cast<void*>(&to), static_cast<void const*>(&from), sizeof(To));
     return to;
   } else {
     return __builtin_bit_cast(To, from);
@@ -60,22 +55,22 @@ FURROW_HOST_DEVICE void put(T* to, std::type_identity_t<T> const& value) {
     *to = value;
   } else {
     T const copy = value;  // NOLINT(performance-unnecessary-copy-initialization): it may be *to
-    __builtin_memcpy(static_cast<void*>(to), static_cast<void const*>(&copy), sizeof(T));
+    FURROW_MEMCPY(static_cast<void*>(to), static_cast<void const*>(&copy), sizeof(T));
   }
 }
 
-// Room for a T that needs no default constructor. In words where possible, since device code keeps
-// each member in a register of its own.
+// Storage for a T that may have no default constructor. It is made of 32-bit words where possible,
+// since device code keeps each array element in a register of its own.
 template <class T, int Alignment = align_of<T>>
 struct alignas(Alignment) uninitialized_storage {
   using unit = std::conditional_t<alignof(T) >= 4, std::uint32_t, unsigned char>;
   unit parts[size_of<T> / size_of<unit>];
 };
 
-// Memory as whole words, whatever the type of the objects in it.
-
-// The widest load or store of one thread.
+// The bytes in the widest vectorized load or store of one thread.
 inline constexpr int vector_bytes = 16;
+
+// An unsigned type that loads or stores `Bytes` bytes in one instruction.
 template <int Bytes>
 using word = std::conditional_t<
     Bytes == 16, uint4,
@@ -84,14 +79,14 @@ using word = std::conditional_t<
         std::conditional_t<Bytes == 4, std::uint32_t,
                            std::conditional_t<Bytes == 2, std::uint16_t, std::uint8_t>>>>;
 
-// Exempt from the aliasing rules, as a char is. A struct, since templates drop the attribute from
-// an alias.
+// A word that is exempt from the aliasing rules, as char is. It is a struct because templates drop
+// the attribute from an alias.
 template <int Bytes>
 struct __attribute__((may_alias)) aliasing_word {
   word<Bytes> bits;
 };
 
-// The words from an aligned address on.
+// The memory at an aligned address as an array of words, whatever the type of the objects in it.
 template <int Bytes>
 FURROW_HOST_DEVICE aliasing_word<Bytes>* words_at(void* address) {
   return static_cast<aliasing_word<Bytes>*>(address);

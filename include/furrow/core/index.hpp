@@ -1,10 +1,7 @@
-// Sizes, positions and pitches. The order is layers, rows, columns everywhere, and all are 64-bit.
+// Sizes, positions and pitches. All are 64-bit, and always in the order layers, rows, columns.
 #pragma once
 
-#include <concepts>
-#include <cstdint>
 #include <furrow/core/config.hpp>
-#include <type_traits>
 
 namespace furrow {
 
@@ -12,7 +9,7 @@ using index_t = std::int64_t;
 
 namespace detail {
 
-// Admits floating-point types, so that to_index can refuse them in plain words.
+// Admits floating-point types too, so that they get a readable error from index_for.
 template <class T>
 concept number = std::convertible_to<T, index_t>;
 
@@ -23,7 +20,7 @@ struct index_for {
   using type = index_t;
 };
 
-// index_t, for a cast from a T that may be one.
+// index_t, as the target of a cast from T. Fails to compile if T is floating-point.
 template <class T>
 using index_from = typename index_for<T>::type;
 
@@ -144,8 +141,8 @@ struct cuboid {
   }
 };
 
-/// The distance in bytes from one row, or one layer, to the next. No integer converts to or from it
-/// by itself.
+/// The distance in bytes from one row, or one layer, to the next. It has no implicit conversion to
+/// or from an integer.
 class pitch_bytes {
  public:
   FURROW_HOST_DEVICE constexpr explicit pitch_bytes(detail::number auto bytes)
@@ -161,11 +158,10 @@ class pitch_bytes {
   index_t count_;
 };
 
-}  // namespace furrow
+namespace detail {
 
-// Shapes and their parts, for code that takes two dimensions or three. An image is one layer.
-
-namespace furrow::detail {
+// ---- Overloads for code that handles both two and three dimensions. An image is a single layer,
+// and a part is a rect or a cuboid.
 
 template <int Rank>
 using shape_t = std::conditional_t<Rank == 3, shape3, shape2>;
@@ -177,7 +173,7 @@ using position_t = std::conditional_t<Rank == 3, index3, index2>;
 template <class Shape>
 inline constexpr int shape_rank = std::is_same_v<Shape, shape3> ? 3 : 2;
 
-// For an overload that three numbers in braces must not select.
+// Constrains an overload so that three numbers in braces cannot select it.
 template <class Shape>
 concept volume_shape = std::same_as<Shape, shape3>;
 
@@ -187,19 +183,19 @@ FURROW_HOST_DEVICE constexpr index_t layers_of(shape3 shape) { return shape.laye
 FURROW_HOST_DEVICE constexpr index_t first_layer(rect /*part*/) { return 0; }
 FURROW_HOST_DEVICE constexpr index_t first_layer(cuboid part) { return part.layer; }
 
-// The rows of all layers, one after the other.
+// The 2D shape that has the rows of all layers, one after the other.
 FURROW_HOST_DEVICE constexpr shape2 stacked(shape2 shape) { return shape; }
 FURROW_HOST_DEVICE constexpr shape2 stacked(shape3 shape) {
   return {shape.layers * shape.rows, shape.cols};
 }
 
-// A position in a shape, among those rows.
+// The position in stacked(shape) of a position in `shape`.
 FURROW_HOST_DEVICE constexpr index2 stacked(index2 at, shape2 /*shape*/) { return at; }
 FURROW_HOST_DEVICE constexpr index2 stacked(index3 at, shape3 shape) {
   return {at.layer * shape.rows + at.row, at.col};
 }
 
-// A shape or a part in one layer.
+// The rows and columns of a shape or a part, without its layers.
 FURROW_HOST_DEVICE constexpr shape2 face(shape2 shape) { return shape; }
 FURROW_HOST_DEVICE constexpr shape2 face(shape3 shape) { return {shape.rows, shape.cols}; }
 FURROW_HOST_DEVICE constexpr rect face(rect part) { return part; }
@@ -227,4 +223,5 @@ FURROW_HOST_DEVICE constexpr index_t count_of(Shape shape) {
   return stacked(shape).rows * shape.cols;
 }
 
-}  // namespace furrow::detail
+}  // namespace detail
+}  // namespace furrow

@@ -1,15 +1,11 @@
-// The arithmetic of a sampler between pixels.
+// The arithmetic with which a sampler interpolates between pixels.
 #pragma once
 
-#include <cmath>
-#include <cstdint>
 #include <furrow/core/channels.hpp>
-#include <furrow/core/element.hpp>
-#include <type_traits>
 
 namespace furrow::detail {
 
-// A coordinate as a pixel, and the fraction of the way to the next.
+// Splits a coordinate into the pixel at or below it, and the fraction of the way to the next.
 template <class Real>
 struct between {
   index_t pixel;
@@ -32,13 +28,13 @@ struct between {
     }
   }
 
-  // The other pixel that counts, or else the same.
+  // The second pixel to blend, or the same pixel if the fraction is 0.
   [[nodiscard]] FURROW_HOST_DEVICE index_t next() const { return pixel + (fraction == 0 ? 0 : 1); }
 };
 
-// The same for a float in a few instructions, none of them a conversion. Right only if holds_pair.
+// A faster `between` for floats, without conversion instructions. Valid only if holds_pair().
 struct short_between {
-  // From here on a float's bits count in whole numbers.
+  // From 2^23 on, a float's ulp is 1, so its mantissa bits count whole numbers.
   static constexpr float first_whole = 1 << 23;
 
   std::uint32_t pixel;
@@ -57,7 +53,7 @@ struct short_between {
             __builtin_bit_cast(std::uint32_t, float{first_whole});
   }
 
-  // Whether the pixel and the next lie in an axis of that size, `margin` pixels from its ends.
+  // Whether this pixel and the next lie in an axis of `size`, at least `margin` from its ends.
   [[nodiscard]] FURROW_HOST_DEVICE bool holds_pair(index_t size, unsigned margin = 0) const {
     return pixel - margin <
            static_cast<std::uint32_t>(clamp(size - 1 - 2 * margin, 0, (1 << 23) - margin));
@@ -83,16 +79,15 @@ struct named_doubles<4> {
   double x, y, z, w;
 };
 
-// Serves as a float3 and as a double3, say.
+// An interpolated pixel of doubles that converts to either precision, such as float3 or double3.
 template <int Count>
 struct precise_pixel : named_doubles<Count> {
   template <class Vector>
     requires std::is_floating_point_v<channel_t<Vector>> && (channel_count<Vector> == Count)
   FURROW_HOST_DEVICE operator Vector() const {
     auto const given = detail::split_channels(*this);
-    channels<channel_t<Vector>, Count> parts{};
-    for (int c = 0; c < Count; ++c) parts.at[c] = static_cast<channel_t<Vector>>(given.at[c]);
-    return detail::join_channels<Vector>(parts);
+    return detail::pixel_by_channel<Vector>(
+        [&](int c) { return static_cast<channel_t<Vector>>(given.at[c]); });
   }
 };
 
@@ -100,7 +95,7 @@ template <int Count>
 using float_pixel =
     std::conditional_t<Count == 2, float2, std::conditional_t<Count == 3, float3, float4>>;
 
-// T with real channels.
+// The result of interpolating pixels of T: the same channels, in floating point.
 template <class T, int Count = channel_count<T>>
 using real_pixel_t =
     std::conditional_t<std::is_floating_point_v<channel_t<T>>, T,
@@ -118,11 +113,11 @@ FURROW_HOST_DEVICE real_channels<T> as_real(T const& pixel) {
       [&](int c) { return static_cast<real_t<T>>(detail::as_builtin(given.at[c])); });
 }
 
-// Two neighbours in a row, as real channels.
+// Two adjacent pixels of a row, with their channels converted to floating point.
 template <class T>
 struct pixel_pair {
-  // Colours that would load channel by channel come as the whole words that hold them instead,
-  // which may reach into a further pixel on either side.
+  // Pixels with too little alignment would load channel by channel. The GPU loads the aligned
+  // 32-bit words that hold them instead, which may reach into one more pixel on either side.
   static constexpr bool in_words =
       std::is_unsigned_v<channel_t<T>> && align_of<T> < 4 && channel_count<T> >= 3;
   static constexpr unsigned margin = in_words ? 1 : 0;
@@ -151,13 +146,14 @@ struct pixel_pair {
     for (int i = 0; i < count; ++i) held[i] = words[i].bits;
     held[count] = skew + 2 * size_of<T> > 4 * count ? words[count].bits : 0;
 
-    // Under the exponent of 2^23, a small integer is a float at once. A conversion is slow.
+    // Placing a small integer n in the mantissa of 2^23 gives the float 2^23 + n. That is faster
+    // than a conversion instruction.
     auto const from_byte = [&](int byte) {
       auto const word =
           __funnelshift_r(held[byte / 4], held[byte / 4 + 1], static_cast<unsigned>(8 * skew));
-      auto const picks = static_cast<unsigned>(
+      auto const selector = static_cast<unsigned>(
           sizeof(channel_t<T>) == 1 ? 0x7440 + byte % 4 : 0x7410 + 0x11 * (byte % 4));
-      return __uint_as_float(__byte_perm(word, 0x4B000000, picks)) - short_between::first_whole;
+      return __uint_as_float(__byte_perm(word, 0x4B000000, selector)) - short_between::first_whole;
     };
     auto const pixel = [&](int offset) {
       return detail::pixel_by_channel<real_channels<T>>(
@@ -168,8 +164,8 @@ struct pixel_pair {
 #endif
 };
 
-// That fraction of the way from `value` to `next`, which are pixels of T or lie between them. At 0,
-// or between equal values, it is `value` itself, whether or not both are finite.
+// Interpolates linearly from `value` to `next`, which are pixels of T or blends of them. If
+// `fraction` is 0 or the two are equal, it returns exactly `value`, even if one is not finite.
 template <class T>
 FURROW_HOST_DEVICE real_channels<T> blend(real_channels<T> const& value,
                                           real_channels<T> const& next, real_t<T> fraction) {

@@ -1,19 +1,24 @@
-// What can be known of a user's function before it is called: whether it takes some arguments, and
-// as which types of number.
+// Inspects a user's function object, and invokes it.
 //
-// nvcc shows the host compiler only a wrapper of a __device__ lambda, which takes anything. Its own
-// front end and device code see the lambda.
+// invoke_on_host and invoke_on_device differ only in their execution space, and must stay apart:
+// from __host__ __device__ code, a call to a function of the wrong space is only a warning, and
+// then does nothing. The same goes for every on_host and on_device pair that may run the user's
+// code.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <furrow/core/convert.hpp>
-#include <furrow/core/numbers.hpp>
-#include <furrow/core/tuple.hpp>
-#include <type_traits>
-#include <utility>
+
+namespace furrow {
+class cpu;
+class gpu;
+}  // namespace furrow
 
 namespace furrow::detail {
+
+// ---- Which arguments a function takes, and as which number types
+//
+// The host compiler sees only nvcc's wrapper of a __device__ lambda, which takes anything. nvcc's
+// own front end and device code see the lambda itself.
 
 template <class F, class... Args>
 FURROW_HOST_DEVICE constexpr bool takes_as_const() {
@@ -33,8 +38,8 @@ template <class T, class Like>
 concept same_range = std::is_same_v<T, Like> ||
                      (integer<T> && integer<Like> && !narrows<T, Like> && !narrows<Like, T>);
 
-// Converts to no number but those of Like's range. It is passed in braces, from which a template
-// cannot deduce a type: so no generic function is ever instantiated for it.
+// A probe argument that converts only to number types with Like's range. It is passed in braces,
+// from which a template cannot deduce a type, so it never instantiates a generic function.
 template <class Like>
 struct number_like {
   template <class T>
@@ -51,7 +56,7 @@ FURROW_HOST_DEVICE constexpr bool declares(std::index_sequence<Before...> /*befo
   };
 }
 
-// The first of some types that F declares for argument K, or else that argument's own.
+// The first of the listed types that F declares for parameter K, or else the type of argument K.
 template <class F, std::size_t K, class Arguments, class Like, class... Others>
 FURROW_HOST_DEVICE constexpr auto first_declared() {
   if constexpr (detail::declares<F, Like, Arguments>(
@@ -73,7 +78,7 @@ template <class F, class Result, class... Args>
 concept has_overload =
     has_signature<F, Result, Args...> || has_signature<F, Result, Args const&...>;
 
-// Whether a template beside the declared overloads takes the arguments as they are.
+// Whether F has several overloads or a template, of which one takes exactly these argument types.
 template <class F, class... Args>
 FURROW_HOST_DEVICE constexpr bool has_exact_overload() {
   if constexpr (!std::is_class_v<F> || requires { &F::operator(); }) {
@@ -96,9 +101,9 @@ FURROW_HOST_DEVICE constexpr auto if_narrower(std::type_identity<Declared> /*par
 template <class Given, class F, std::size_t K, class... Args>
 FURROW_HOST_DEVICE constexpr auto find_parameter() {
   if constexpr ((integer<Given> || is_floating<Given>) && detail::takes<F, Args...>()) {
-    // Overload resolution prefers the type itself, and then its promotion. The rest go from wide to
-    // narrow, since the braces also fit an overload for a struct of bytes, say. But half floats
-    // come first, since the braces make one of any number.
+    // Overload resolution prefers the type itself, and then its promotion. The others are tried
+    // from wide to narrow, since the braces also match an overload for, say, a struct of bytes.
+    // Half floats come first, since the braces construct one from any number.
     return detail::if_narrower<Given, F, Args...>(
         detail::first_declared<F, K, tuple<Args...>, __half, __nv_bfloat16, Given,
                                std::conditional_t<integer<Given>, int, double>, double, float,
@@ -109,8 +114,8 @@ FURROW_HOST_DEVICE constexpr auto find_parameter() {
   }
 }
 
-// The type of F's parameter K, if that is a number which cannot hold every such argument. Otherwise
-// the argument's own. std::ref takes anything, and so is looked through.
+// The type of F's parameter K if that is a number type too narrow for argument K, and otherwise the
+// argument's own type. A std::ref takes anything, so the function behind it is inspected.
 template <class F, std::size_t K, class... Args>
 struct narrowest_parameter
     : decltype(detail::find_parameter<item_t<K, tuple<Args...>>,
@@ -118,11 +123,11 @@ struct narrowest_parameter
                                       Args...>()) {};
 
 template <class F, class... Args, std::size_t... K>
-FURROW_HOST_DEVICE constexpr bool holds_all(std::index_sequence<K...> /*places*/) {
+FURROW_HOST_DEVICE constexpr bool holds_all(std::index_sequence<K...> /*indices*/) {
   return (!narrows<Args, typename narrowest_parameter<F, K, Args...>::type> && ...);
 }
 
-// Whether F takes the arguments, and its parameters hold them whatever their values.
+// Whether F takes the arguments without narrowing any of them.
 template <class F, class... Args>
 FURROW_HOST_DEVICE constexpr bool takes_unchanged() {
   return detail::takes<F, Args...>() &&
@@ -136,37 +141,21 @@ FURROW_HOST_DEVICE constexpr auto require_parameter_holds() {
                 "the item's own type, and convert inside");
 }
 
-}  // namespace furrow::detail
+// ---- Invoking it
 
-// Invokes a user's function object.
-//
-// The two invoke functions are the same but for their execution space, and must stay apart. From
-// __host__ __device__ code, calling a function of the wrong space is only a warning, and the call
-// then does nothing.
-//
-// Each gives the result in a Form of convert.hpp. That is made within the call's own expression,
-// since a result may refer to the arguments, to temporaries made of them, or to the function.
-
-namespace furrow {
-class cpu;
-class gpu;
-}  // namespace furrow
-
-namespace furrow::detail {
-
-// Whether F is one of furrow's own, runs code of the user's on such arguments, and so has on_host
-// and on_device.
+// Whether F is furrow's own but runs the user's code on these arguments, and so has on_host and
+// on_device in place of a call operator.
 template <class F, class... Args>
 inline constexpr bool has_two_sides = false;
 
-// Whether F is made of other functions. It then has on_host<Form> and on_device<Form>, which invoke
-// those, and a require_callable_on<Ex>.
+// Whether F is composed of other functions. It then has on_host<Form> and on_device<Form>, which
+// invoke them, and require_callable_on<Ex>.
 template <class F>
 inline constexpr bool is_composite = false;
 
 inline namespace FURROW_MODE {
 
-// These checks return `auto`, so that their errors come before any other.
+// These checks return `auto`, so that they are instantiated at once and their errors come first.
 template <class Ex>
 constexpr auto require_kernels() {
 #ifndef __CUDACC__
@@ -194,20 +183,27 @@ constexpr auto require_callable_on() {
 }
 
 // furrow checks these conversions itself, and knows which are safe.
+#ifndef __CUDACC_RTC__
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wconversion"
 #pragma GCC diagnostic ignored "-Wfloat-conversion"
 #pragma GCC diagnostic ignored "-Wsign-conversion"
+#endif
 
-// An object whose operator() is not const is called on a copy: threads share the original. One that
-// cannot be called at all has been refused already, in plain words.
+// Returns f(args...) in a Form of convert.hpp. The conversion is in the same expression as the
+// call, since the result may refer to the arguments, to temporaries made from them, or to the
+// function.
 //
-// Without `inline`, GCC may leave a call for each pixel, and build the window for it in memory.
+// An object whose operator() is not const is called on a copy, since threads share the original.
+// One that cannot be called at all has already failed a static_assert with a readable message.
+//
+// Without `inline`, GCC may leave a call for each pixel, and build a stencil's window in memory.
 template <class Form, class F, class... Args>
-  requires(!is_composite<F>)
 inline typename Form::type invoke_on_host(F const& f, Args const&... args) {
   using callee = std::conditional_t<detail::takes_as_const<F, Args...>(), F const&, F>;
-  if constexpr (!detail::takes<F, Args...>()) {
+  if constexpr (is_composite<F>) {
+    return f.template on_host<Form>(args...);
+  } else if constexpr (!detail::takes<F, Args...>()) {
     __builtin_unreachable();
   } else if constexpr (std::is_same_v<Form, as_nothing>) {
     static_cast<void>(static_cast<callee>(f)(args...));
@@ -219,23 +215,11 @@ inline typename Form::type invoke_on_host(F const& f, Args const&... args) {
 }
 
 template <class Form, class F, class... Args>
-  requires is_composite<F>
-inline typename Form::type invoke_on_host(F const& f, Args const&... args) {
-  return f.template on_host<Form>(args...);
-}
-
-#ifdef __CUDACC__
-template <class Form, class F, class... Args>
-  requires is_composite<F>
-__device__ __forceinline__ typename Form::type invoke_on_device(F const& f, Args const&... args) {
-  return f.template on_device<Form>(args...);
-}
-
-template <class Form, class F, class... Args>
-  requires(!is_composite<F>)
 __device__ __forceinline__ typename Form::type invoke_on_device(F const& f, Args const&... args) {
   using callee = std::conditional_t<detail::takes_as_const<F, Args...>(), F const&, F>;
-  if constexpr (!detail::takes<F, Args...>()) {
+  if constexpr (is_composite<F>) {
+    return f.template on_device<Form>(args...);
+  } else if constexpr (!detail::takes<F, Args...>()) {
     __builtin_unreachable();
   } else if constexpr (std::is_same_v<Form, as_nothing>) {
     static_cast<void>(static_cast<callee>(f)(detail::read(args)...));
@@ -245,9 +229,10 @@ __device__ __forceinline__ typename Form::type invoke_on_device(F const& f, Args
     return Form::on_device(static_cast<callee>(f)(detail::read(args)...));
   }
 }
-#endif
 
+#ifndef __CUDACC_RTC__
 #pragma GCC diagnostic pop
+#endif
 
 // A kernel needs its own copy of a function object. The CPU uses the caller's, which then need not
 // be copyable.

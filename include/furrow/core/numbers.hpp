@@ -1,11 +1,10 @@
+// Conversions between number types: `saturate`, and the checks for a value that its new type cannot
+// hold. Rounding to the nearest floating-point value counts as holding it, and so does converting
+// to bool.
 #pragma once
 
-#include <cmath>
-#include <cstdint>
 #include <furrow/core/channels.hpp>
 #include <furrow/core/checks.hpp>
-#include <limits>
-#include <type_traits>
 
 namespace furrow {
 namespace detail {
@@ -15,7 +14,7 @@ inline constexpr T lowest = std::numeric_limits<T>::lowest();
 template <class T>
 inline constexpr T highest = (std::numeric_limits<T>::max)();
 
-// a < b as numbers, whatever the signs of their types.
+// a < b by value, whatever the signedness of their types.
 template <class A, class B>
 FURROW_HOST_DEVICE constexpr bool integer_less(A a, B b) {
   if constexpr (std::is_signed_v<A> == std::is_signed_v<B>) {
@@ -27,31 +26,25 @@ FURROW_HOST_DEVICE constexpr bool integer_less(A a, B b) {
   }
 }
 
-#ifdef __CUDACC__
-// round_and_clamp in one instruction, for the pixels of most images.
-template <class T>
-__device__ T convert_saturating(float x) {
-  int result = 0;
-  if constexpr (std::is_same_v<T, std::uint8_t>) {
-    asm("cvt.rni.sat.u8.f32 %0, %1;" : "=r"(result) : "f"(x));
-  } else {
-    asm("cvt.rni.sat.u16.f32 %0, %1;" : "=r"(result) : "f"(x));
-  }
-  return static_cast<T>(result);
-}
-#endif
-
 template <class T, class X>
 FURROW_HOST_DEVICE T round_and_clamp(X x) {
 #ifdef __CUDA_ARCH__
   if constexpr (std::is_same_v<X, float> &&
                 (std::is_same_v<T, std::uint8_t> || std::is_same_v<T, std::uint16_t>)) {
-    return detail::convert_saturating<T>(x);
+    // One instruction for the pixels of most images. No intrinsic saturates to 8 or 16 bits.
+    int result = 0;
+    if constexpr (sizeof(T) == 1) {
+      asm("cvt.rni.sat.u8.f32 %0, %1;" : "=r"(result) : "f"(x));
+    } else {
+      asm("cvt.rni.sat.u16.f32 %0, %1;" : "=r"(result) : "f"(x));
+    }
+    return static_cast<T>(result);
   } else
 #endif
   {
     X const rounded = std::rint(x);
-    // A limit that X cannot hold becomes the next power of two, so >= still catches all beyond it.
+    // A limit that X cannot represent rounds up to a power of two, so >= still catches all above
+    // it.
     if (rounded >= static_cast<X>(highest<T>)) return highest<T>;
     if (rounded <= static_cast<X>(lowest<T>)) return lowest<T>;
     return std::isnan(rounded) ? T{0} : static_cast<T>(rounded);
@@ -79,9 +72,9 @@ FURROW_HOST_DEVICE T saturate_number(X x) {
 
 }  // namespace detail
 
-/// The T nearest to `x`: ties go to even, values out of range to T's limit, and NaN to 0.
-/// A floating-point T, half floats included, is a plain conversion. CUDA vector types of as many
-/// channels go channel by channel: saturate<uchar3>(float3).
+/// The T nearest to `x`: ties round to even, values out of range go to T's limit, and NaN to 0. For
+/// a floating-point T, half floats included, it is a plain conversion. CUDA vector types with the
+/// same number of channels convert channel by channel: saturate<uchar3>(float3).
 ///
 /// Without it or a cast, a result that its output cannot hold stops a checked build.
 template <class T, class X>
@@ -99,14 +92,10 @@ template <class T, class X>
   }
 }
 
-}  // namespace furrow
+namespace detail {
 
-// Numbers that are given to a type which may not hold them. Rounding to the nearest floating-point
-// value does not count, and nor does a test for zero.
-
-namespace furrow::detail {
-
-// A T's finite values lie below 2 to this power. Those of an integer may round up to it.
+// A T's finite values lie below 2 to this power. An integer type gets one more than its digits,
+// since its highest value may round up.
 template <class T>
 inline constexpr int exponent_of = std::is_integral_v<T> ? std::numeric_limits<T>::digits + 1
                                                          : std::numeric_limits<T>::max_exponent;
@@ -115,7 +104,7 @@ inline constexpr int exponent_of<__half> = 16;
 template <>
 inline constexpr int exponent_of<__nv_bfloat16> = 128;
 
-// Whether there is a From that a To cannot hold.
+// Whether some value of From is one that To cannot hold.
 template <class From, class To>
 inline constexpr bool narrows = [] {
   if constexpr (integer<To> && integer<From>) {
@@ -129,7 +118,7 @@ inline constexpr bool narrows = [] {
   }
 }();
 
-// a == b as numbers. The operator would first round an integer, or wrap a negative one.
+// a == b by value. The operator would first round a large integer, or wrap a negative one.
 template <class A, class B>
 FURROW_HOST_DEVICE constexpr bool same_number(A a, B b) {
   if constexpr (std::is_integral_v<A> && std::is_integral_v<B>) {
@@ -149,14 +138,14 @@ FURROW_HOST_DEVICE constexpr bool same_number(A a, B b) {
   }
 }
 
-// The least magnitude that rounds to a T's infinity.
+// The smallest magnitude that rounds to infinity as a T.
 template <class T>
 inline constexpr double overflow_threshold = std::is_same_v<T, __half>          ? 0x1.FFEp15
                                              : std::is_same_v<T, __nv_bfloat16> ? 0x1.FFp127
                                              : std::is_same_v<T, float>         ? 0x1.FFFFFFp127
                                                                                 : highest<double>;
 
-// Whether a To holds `value`, which is an integer if To is.
+// Whether a To can hold `value`. If To is an integer type, From must be one too.
 template <class To, class From>
 FURROW_HOST_DEVICE bool holds([[maybe_unused]] From value) {
   if constexpr (std::is_integral_v<To> && std::is_integral_v<From>) {
@@ -170,7 +159,7 @@ FURROW_HOST_DEVICE bool holds([[maybe_unused]] From value) {
   }
 }
 
-// A number as another type of number. PyTorch's build turns the half floats' conversions off.
+// static_cast between numbers, even where PyTorch's build disables the half floats' conversions.
 template <class To, class From>
 FURROW_HOST_DEVICE To number_cast(From value) {
   if constexpr (std::is_convertible_v<From, To>) {
@@ -188,7 +177,7 @@ template <class From>
       static_cast<double>(detail::as_builtin(value)));
 }
 
-// Stops a checked build unless an output of To holds `value`. One of floats may become infinite.
+// Stops a checked build unless a To can hold `value`. A float or double may overflow to infinity.
 template <class To, class From>
 FURROW_ACCESSOR void check_holds([[maybe_unused]] From const& value) {
   if constexpr (FURROW_CHECKED && (integer<To> ? integer<From> : is_half<To>) &&
@@ -209,15 +198,15 @@ FURROW_ACCESSOR To saturate_checked(From const& value) {
   return furrow::saturate<To>(value);
 }
 
-// check_holds for many results that become half floats, with one branch for all. A branch for each
-// would stop the compiler from interleaving their arithmetic.
+// check_holds for many results that become half floats, with one branch for all of them. A branch
+// for each would keep the compiler from interleaving their arithmetic.
 struct largest_result {
   float size = 0;
   float limit = 1;
 
   template <class Half>
   FURROW_HOST_DEVICE void note(float value) {
-    size = std::fmax(size, std::fma(value, 0.0F, std::fabs(value)));  // passes over an infinity
+    size = std::fmax(size, std::fma(value, 0.0F, std::fabs(value)));  // fmax skips inf * 0, a NaN
     limit = static_cast<float>(overflow_threshold<Half>);
   }
 
@@ -226,4 +215,5 @@ struct largest_result {
   }
 };
 
-}  // namespace furrow::detail
+}  // namespace detail
+}  // namespace furrow

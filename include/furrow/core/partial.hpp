@@ -1,28 +1,26 @@
+// Partial results of a reduction or a scan, and how the user's operation combines them.
 #pragma once
 
-#include <cstdint>
-#include <furrow/core/element.hpp>
 #include <furrow/core/invoke.hpp>
-#include <type_traits>
-#include <utility>
-
-namespace furrow::detail::tuning {
-// What threads exchange of a result in shared memory bounds its size, by rows, columns or a scan.
-inline constexpr int max_exchanged_bytes = 128;
-// So many in a row still add up to a part in a million.
-inline constexpr int serial_sum_elements = 32;
-}  // namespace furrow::detail::tuning
 
 namespace furrow::detail {
+namespace tuning {
+// The largest result type of a scan, or of a reduction by rows or columns. Threads exchange their
+// partial results through shared memory, which bounds it.
+inline constexpr int max_exchanged_bytes = 128;
+// The most floats that are added serially. Their rounding error stays near one part in a million.
+inline constexpr int serial_sum_elements = 32;
+}  // namespace tuning
 
-// The reduction of some elements, or of none: an operation need not have an identity.
+// The reduction of zero or more elements. It can be empty, since an operation need not have an
+// identity.
 template <class T>
 struct partial {
-  // A bool would leave padding, which a thread carries through every step, a byte to a register.
+  // A bool would leave padding, which a thread carries through every step at one register per byte.
   using flag = std::conditional_t<alignof(T) >= 8, std::uint64_t,
                                   std::conditional_t<alignof(T) == 4, std::uint32_t, std::uint8_t>>;
 
-  // No more aligned than a load needs, or the flag could double its size.
+  // Aligned no more than a vectorized load needs, or the flag could double the size of the struct.
   using storage = uninitialized_storage<T, min(align_of<T>, vector_bytes)>;
 
   storage bytes;
@@ -43,7 +41,7 @@ struct partial {
 
 inline namespace FURROW_MODE {
 
-// An operation on Ts as one on their partials. Its sides stay apart, as the invoke functions do.
+// Applies an operation on Ts to partials. Host and device code stay apart, as invoke.hpp explains.
 template <class T, class Op>
 struct combine_partials {
   Op const& op;
@@ -66,8 +64,8 @@ struct combine_partials {
 #endif
 };
 
-// Whether Op takes two Ts, or for half floats two floats. No other operation is tried on floats,
-// since that would compile a generic one's body for them.
+// Whether Op takes two Ts, or two floats if T is a half float. For other Ts floats are not tried,
+// since that would instantiate the body of a generic operation for them.
 template <class Op, class T>
 concept combines = detail::takes<Op, T, T>() || (is_half<T> && detail::takes<Op, float, float>());
 

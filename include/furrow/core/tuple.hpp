@@ -1,10 +1,7 @@
-// The least tuple that device code needs. <cuda/std/tuple> costs every user's file over a second.
+// A minimal tuple for device code. <cuda/std/tuple> would add over a second to every compilation.
 #pragma once
 
-#include <cstddef>
 #include <furrow/core/config.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow::detail {
 
@@ -80,7 +77,7 @@ auto concat(tuple<As...> const& front, tuple<Bs...> const& back, More const&... 
   });
 }
 
-// Several std::integer_sequences as one.
+// Concatenates std::integer_sequences.
 template <class First, class... Rest>
 struct joined_sequence : std::type_identity<First> {};
 

@@ -1,9 +1,42 @@
+// Non-owning views of one, two and three dimensions.
 #pragma once
 
 #include <furrow/core/checks.hpp>
-#include <type_traits>
 
 namespace furrow {
+namespace detail {
+
+template <class U, class T>
+concept mutable_form_of = std::is_same_v<U const, T> && !std::is_const_v<U>;
+
+// Called from constructors, since T may still be incomplete where a view of it is declared.
+template <class T, class Space>
+FURROW_HOST_DEVICE constexpr void require_view_types() {
+  static_assert(is_element<T>, "furrow: elements must be trivially copyable");
+  static_assert(std::is_same_v<Space, device> || std::is_same_v<Space, host>,
+                "furrow: a memory space is fw::device or fw::host");
+}
+
+// The bytes in dense rows. It multiplies unsigned, since the shape is not validated yet.
+template <class T>
+FURROW_HOST_DEVICE pitch_bytes dense_bytes(index_t rows, index_t cols) {
+  return pitch_bytes{static_cast<std::uint64_t>(rows) * static_cast<std::uint64_t>(cols) *
+                     sizeof(T)};
+}
+
+// A namespace of its own keeps argument-dependent lookup on a view out of `detail`.
+namespace views {
+
+// It holds no data, so that the views stay standard-layout.
+template <class T, class Space>
+struct view_base {
+  using element_type = T;
+  using value_type = std::remove_const_t<T>;
+  using space = Space;
+};
+
+}  // namespace views
+}  // namespace detail
 
 template <class T, class Space = device>
 class view2d;
@@ -12,12 +45,8 @@ class view3d;
 
 /// `size()` consecutive elements in `Space`. Owns nothing; pass it by value, to kernels too.
 template <class T, class Space = device>
-class view1d {
+class view1d : public detail::views::view_base<T, Space> {
  public:
-  using element_type = T;
-  using value_type = std::remove_const_t<T>;
-  using space = Space;
-
   view1d() = default;
 
   /// Wraps a raw pointer. In host code, throws invalid_argument if it is misaligned, if the size is
@@ -35,8 +64,7 @@ class view1d {
   }
 
   /// A view of T converts to one of const T.
-  template <class U>
-    requires std::is_same_v<U const, T> && (!std::is_const_v<U>)
+  template <detail::mutable_form_of<T> U>
   FURROW_HOST_DEVICE view1d(view1d<U, Space> other) : data_(other.data()), size_(other.size()) {}
 
   [[nodiscard]] FURROW_HOST_DEVICE T* data() const { return data_; }
@@ -55,7 +83,7 @@ class view1d {
   }
   [[nodiscard]] FURROW_ACCESSOR T* end() const { return begin() + size_; }
 
-  /// The `count` elements from `first` on, all of which lie in this view.
+  /// The `count` elements from `first` on, which must all lie in this view.
   [[nodiscard]] FURROW_ACCESSOR view1d sub(detail::number auto first,
                                            detail::number auto count) const {
     index_t const from = detail::to_index(first);
@@ -67,9 +95,9 @@ class view1d {
     return {detail::unchecked_t{}, data_ + from, size};
   }
 
-  /// The same elements as a dense 2D view. `shape` has exactly `size()` elements.
+  /// The same elements as a dense 2D view. `shape` must have exactly `size()` elements.
   [[nodiscard]] FURROW_ACCESSOR view2d<T, Space> reshape(shape2 shape) const {
-    detail::require(fills(shape),
+    detail::require(has_size_of(shape),
                     "furrow::view1d::reshape: the shape %lldx%lld (rows x cols) does not have the "
                     "view's %lld elements\n",
                     shape.rows, shape.cols, size_);
@@ -81,7 +109,7 @@ class view1d {
     detail::require(
         detail::product_within(shape.rows, shape.cols, INT64_MAX / detail::size_of<T>) &&
             detail::product_within(shape.layers, shape.rows, INT64_MAX) &&
-            fills(detail::stacked(shape)),
+            has_size_of(detail::stacked(shape)),
         "furrow::view1d::reshape: the shape %lldx%lldx%lld (layers x rows x cols) does "
         "not have the view's %lld elements\n",
         shape.layers, shape.rows, shape.cols, size_);
@@ -90,7 +118,7 @@ class view1d {
   }
 
  private:
-  [[nodiscard]] FURROW_HOST_DEVICE bool fills(shape2 shape) const {
+  [[nodiscard]] FURROW_HOST_DEVICE bool has_size_of(shape2 shape) const {
     return shape.cols <= INT64_MAX / detail::size_of<T> &&
            detail::product_within(shape.rows, shape.cols, size_) &&
            shape.rows * shape.cols == size_;
@@ -103,17 +131,13 @@ class view1d {
 /// Rows of elements in `Space`, `pitch()` bytes apart. Owns nothing; pass it by value, to kernels
 /// too. The padding between rows is not part of the view: furrow neither reads nor writes it.
 template <class T, class Space>
-class view2d {
+class view2d : public detail::views::view_base<T, Space> {
  public:
-  using element_type = T;
-  using value_type = std::remove_const_t<T>;
-  using space = Space;
-
   view2d() = default;
 
-  /// Wraps dense rows. Checks what the pitched constructor does.
+  /// Wraps dense rows. Makes the same checks as the pitched constructor.
   FURROW_HOST_DEVICE view2d(T* data, shape2 shape)
-      : view2d(data, shape, pitch_bytes{static_cast<std::uint64_t>(shape.cols) * sizeof(T)}) {}
+      : view2d(data, shape, detail::dense_bytes<T>(1, shape.cols)) {}
 
   /// Wraps pitched rows. In host code, throws invalid_argument if the pointer or the pitch is
   /// misaligned, if the pitch is shorter than a row, if the shape is negative or overflows, or if
@@ -137,8 +161,7 @@ class view2d {
   }
 
   /// A view of T converts to one of const T.
-  template <class U>
-    requires std::is_same_v<U const, T> && (!std::is_const_v<U>)
+  template <detail::mutable_form_of<T> U>
   FURROW_HOST_DEVICE view2d(view2d<U, Space> other)
       : data_(other.data()), shape_(other.shape()), pitch_(other.pitch().count()) {}
 
@@ -172,7 +195,7 @@ class view2d {
     return {detail::unchecked_t{}, empty() ? data_ : address(r, 0), cols()};
   }
 
-  /// The elements of `part`, all of which lie in this view.
+  /// The elements of `part`, which must all lie in this view.
   [[nodiscard]] FURROW_ACCESSOR view2d sub(rect part) const {
     detail::require(detail::lies_within(part, shape_),
                     "furrow::view2d::sub: %lldx%lld elements from (row %lld, col %lld) do not lie "
@@ -195,19 +218,16 @@ class view2d {
 /// Layers of pitched rows in `Space`: a volume, or a batch of images. Owns nothing; pass it by
 /// value, to kernels too. The padding between rows and layers is neither read nor written.
 template <class T, class Space>
-class view3d {
+class view3d : public detail::views::view_base<T, Space> {
  public:
-  using element_type = T;
-  using value_type = std::remove_const_t<T>;
-  using space = Space;
-
   view3d() = default;
 
-  /// Wraps dense layers. Checks what the pitched constructor does.
+  /// Wraps dense layers. Makes the same checks as the pitched constructor.
   FURROW_HOST_DEVICE view3d(T* data, shape3 shape)
-      : view3d(data, shape, dense_pitch(1, shape.cols), dense_pitch(shape.rows, shape.cols)) {}
+      : view3d(data, shape, detail::dense_bytes<T>(1, shape.cols),
+               detail::dense_bytes<T>(shape.rows, shape.cols)) {}
 
-  /// Wraps pitched layers. Checks what view2d does, and that the layers do not run into each other.
+  /// Wraps pitched layers. Makes the same checks as view2d, and that the layers do not overlap.
   FURROW_HOST_DEVICE view3d(T* data, shape3 shape, pitch_bytes row_pitch, pitch_bytes layer_pitch)
       : view3d(detail::unchecked_t{}, data, shape, row_pitch.count(), layer_pitch.count()) {
 #ifndef __CUDA_ARCH__
@@ -230,8 +250,7 @@ class view3d {
   }
 
   /// A view of T converts to one of const T.
-  template <class U>
-    requires std::is_same_v<U const, T> && (!std::is_const_v<U>)
+  template <detail::mutable_form_of<T> U>
   FURROW_HOST_DEVICE view3d(view3d<U, Space> other)
       : data_(other.data()),
         shape_(other.shape()),
@@ -245,7 +264,7 @@ class view3d {
   [[nodiscard]] FURROW_ACCESSOR index_t cols() const { return detail::known_size(shape_.cols); }
   [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return detail::count_of(shape_); }
   [[nodiscard]] FURROW_HOST_DEVICE bool empty() const { return size() == 0; }
-  /// From one row to the next.
+  /// The bytes from one row to the next.
   [[nodiscard]] FURROW_HOST_DEVICE pitch_bytes pitch() const { return pitch_bytes{pitch_}; }
   [[nodiscard]] FURROW_HOST_DEVICE pitch_bytes layer_pitch() const {
     return pitch_bytes{layer_pitch_};
@@ -278,7 +297,7 @@ class view3d {
             pitch_};
   }
 
-  /// The elements of `part`, all of which lie in this view.
+  /// The elements of `part`, which must all lie in this view.
   [[nodiscard]] FURROW_ACCESSOR view3d sub(cuboid part) const {
     detail::require(detail::lies_within(part, shape_),
                     "furrow::view3d::sub: %lldx%lldx%lld elements from (layer %lld, row %lld, col "
@@ -291,12 +310,6 @@ class view3d {
   }
 
  private:
-  // Unsigned, since the shape is not checked yet.
-  FURROW_HOST_DEVICE static pitch_bytes dense_pitch(index_t height, index_t width) {
-    return pitch_bytes{static_cast<std::uint64_t>(height) * static_cast<std::uint64_t>(width) *
-                       sizeof(T)};
-  }
-
   [[nodiscard]] FURROW_HOST_DEVICE T* address(index3 at) const {
     return detail::advance_bytes(data_, at.layer * layer_pitch_ + at.row * pitch_) + at.col;
   }

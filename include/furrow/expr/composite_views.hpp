@@ -1,20 +1,17 @@
-// The two views that stand for no memory: an input that is computed, and an output that is reduced.
+// The views that are more than a block of memory: lazy views (computed inputs), sink views (reduced
+// outputs), zips and counted views.
 #pragma once
 
-#include <cstddef>
-#include <furrow/core/tuple.hpp>
 #include <furrow/expr/source.hpp>
-#include <furrow/expr/view_of.hpp>
 #include <furrow/runtime/owners.hpp>
-#include <type_traits>
-#include <utility>
 
-namespace furrow::detail {
+namespace furrow {
+namespace detail {
 
 // The space of a view that reads no memory, and so serves either executor.
 struct any_space {};
 
-// The first of some spaces that is a particular one.
+// The first of the spaces that is not any_space, if there is one.
 template <class Space, class... Others>
 struct common_space : std::type_identity<Space> {};
 
@@ -23,6 +20,8 @@ struct common_space<any_space, Next, Others...> : common_space<Next, Others...> 
 
 template <class Space, class Wanted>
 concept serves = std::is_same_v<Space, Wanted> || std::is_same_v<Space, any_space>;
+
+// ---- Lazy views and sink views
 
 // What the functions of fw::lazy return: a source of one member, and the space of its leaves.
 template <class Space, class Source>
@@ -85,7 +84,7 @@ inline constexpr int any_rank = -1;
 template <class Space, class Sink>
 inline constexpr int rank<sink_view<Space, Sink>> = any_rank;
 
-// Whether a view is one of these, or has one among its members.
+// Whether a view is lazy or a sink, or is a zip with such a member.
 template <class View>
 inline constexpr bool is_lazy = false;
 template <class Space, class Source>
@@ -96,19 +95,16 @@ inline constexpr bool has_sink = false;
 template <class Space, class Sink>
 inline constexpr bool has_sink<sink_view<Space, Sink>> = true;
 
-}  // namespace furrow::detail
+// ---- Zips
 
-namespace furrow {
-namespace detail {
-
-// The place of the first view that has a shape, or else of the last.
+// The index of the first view that has a shape, or of the last view if all are sinks.
 template <class First, class... Rest>
 inline constexpr std::size_t first_shaped = 0;
 template <class Space, class Sink, class Next, class... Rest>
 inline constexpr std::size_t first_shaped<sink_view<Space, Sink>, Next, Rest...> =
     1 + first_shaped<Next, Rest...>;
 
-// Views of one shape and one space.
+// What fw::zip returns: views of one shape and one space.
 template <class... Views>
 class zip_view {
  public:
@@ -138,6 +134,8 @@ class zip_view {
     return detail::item<first_shaped<Views...>>(views_);
   }
 
+  template <class... Vs>
+  friend tuple<Vs...> members_of(zip_view<Vs...> const& zipped);
   friend auto arrays_behind(zip_view const& zipped) { return zipped.arrays_; }
 
   tuple<Views...> views_;
@@ -185,9 +183,7 @@ tuple<View> members_of(View const& view) {
 
 template <class... Views>
 tuple<Views...> members_of(zip_view<Views...> const& zipped) {
-  return [&]<std::size_t... I>(std::index_sequence<I...>) {
-    return detail::tuple_of(zipped.template get<I>()...);
-  }(std::index_sequence_for<Views...>{});
+  return zipped.views_;
 }
 
 // view.sub(first, count), for a zip as well.
@@ -202,36 +198,9 @@ View slice(View const& view, index_t first, index_t count) {
   }
 }
 
-}  // namespace detail
+// ---- Counted views
 
-/// Several views, arrays, containers or lazy views of one shape, as one input or output.
-///
-/// A function takes a zipped input as separate arguments, and returns a zipped output (of up to
-/// eight members) as any aggregate with that many members. `auto [a, b] = zipped;` takes the views
-/// apart again. Throws invalid_argument if the shapes differ.
-template <class First, class... Rest>
-[[nodiscard]] auto zip(First&& first, Rest&&... rest) {
-  using arrays = detail::owners<(detail::owner_count<detail::view_t<First>> + ... +
-                                 detail::owner_count<detail::view_t<Rest>>)>;
-  auto const behind = arrays::of(detail::owners_of(first), detail::owners_of(rest)...);
-  return detail::zip_views(behind, detail::lasting_view_of(std::forward<First>(first)),
-                           detail::lasting_view_of(std::forward<Rest>(rest))...);
-}
-
-}  // namespace furrow
-
-template <class... Views>
-struct std::tuple_size<furrow::detail::zip_view<Views...>>
-    : std::integral_constant<std::size_t, sizeof...(Views)> {};
-
-template <std::size_t I, class... Views>
-struct std::tuple_element<I, furrow::detail::zip_view<Views...>> {
-  using type = furrow::detail::item_t<I, furrow::detail::tuple<Views...>>;
-};
-
-namespace furrow {
-namespace detail {
-
+// The first *total elements of `bound`.
 template <class View, class Space = typename View::space>
 struct counted_view {
   using space = Space;
@@ -262,7 +231,7 @@ inline constexpr bool is_counted = false;
 template <class View, class Space>
 inline constexpr bool is_counted<counted_view<View, Space>> = true;
 
-// The address of the only element of `x`, which is a T or, for a const T, may be a mutable one.
+// The address of the only element of `x`, which must be a T. A const T also accepts a mutable one.
 template <class T, class Space, class X>
 T* single_element(char const* function, char const* name, X&& x) {
   auto const view = detail::lasting_view_of(std::forward<X>(x));
@@ -278,14 +247,28 @@ T* single_element(char const* function, char const* name, X&& x) {
 
 }  // namespace detail
 
-/// As the last argument of `counted` or `measure_blobs`: takes only the items that there is room
-/// for, where more would otherwise stop the call.
+/// Several views, arrays, containers or lazy views of one shape, as one input or output.
+///
+/// A function takes a zipped input as separate arguments, and returns a zipped output (of up to
+/// eight members) as any aggregate with that many members. `auto [a, b] = zipped;` takes the views
+/// apart again. Throws invalid_argument if the shapes differ.
+template <class First, class... Rest>
+[[nodiscard]] auto zip(First&& first, Rest&&... rest) {
+  using arrays = detail::owners<(detail::owner_count<detail::view_t<First>> + ... +
+                                 detail::owner_count<detail::view_t<Rest>>)>;
+  auto const behind = arrays::of(detail::owners_of(first), detail::owners_of(rest)...);
+  return detail::zip_views(behind, detail::lasting_view_of(std::forward<First>(first)),
+                           detail::lasting_view_of(std::forward<Rest>(rest))...);
+}
+
+/// As the last argument of `counted` or `measure_blobs`: keeps only the items that fit, where an
+/// excess would otherwise stop the call.
 inline constexpr detail::truncated_t truncated{};
 
 /// The first total[0] of `items`, as an input.
 ///
 /// `total` is read when the work runs, not when it is queued, so the result of one `_async` call
-/// feeds the next without a visit to the host. A negative total counts as 0, and one beyond
+/// feeds the next without a round trip to the host. A negative total counts as 0, and one beyond
 /// items.size() stops the call that reads it.
 template <class Items, class Total>
 [[nodiscard]] auto counted(Items&& items, Total&& total) {
@@ -303,7 +286,7 @@ template <class Items, class Total>
       false, arrays};
 }
 
-/// The same, but only the first items.size() of them if there are more.
+/// The same, but a total beyond items.size() counts as items.size().
 template <class Items, class Total>
 [[nodiscard]] auto counted(Items&& items, Total&& total, detail::truncated_t /*tag*/) {
   auto made = furrow::counted(std::forward<Items>(items), std::forward<Total>(total));
@@ -312,3 +295,12 @@ template <class Items, class Total>
 }
 
 }  // namespace furrow
+
+template <class... Views>
+struct std::tuple_size<furrow::detail::zip_view<Views...>>
+    : std::integral_constant<std::size_t, sizeof...(Views)> {};
+
+template <std::size_t I, class... Views>
+struct std::tuple_element<I, furrow::detail::zip_view<Views...>> {
+  using type = furrow::detail::item_t<I, furrow::detail::tuple<Views...>>;
+};

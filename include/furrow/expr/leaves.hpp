@@ -1,13 +1,9 @@
-// A leaf gives a value for each (row, col). In three dimensions the rows are counted through all
-// layers, so an engine that goes row by row need not know of those. One that works within a layer
-// asks each leaf for that layer().
+// A leaf gives a value for each (row, col). In three dimensions, `row` counts through all layers,
+// so an engine that works row by row can ignore them. An engine that works within one layer asks
+// each leaf for that layer().
 #pragma once
 
-#include <cstdint>
-#include <furrow/core/arithmetic.hpp>
 #include <furrow/core/element.hpp>
-#include <furrow/core/index.hpp>
-#include <type_traits>
 
 namespace furrow::detail {
 
@@ -22,6 +18,7 @@ FURROW_ACCESSOR decltype(auto) element_at(T* address) {
   }
 }
 
+// Rows that lie `pitch` bytes apart.
 template <class T>
 struct plane {
   using value_type = std::remove_const_t<T>;
@@ -45,7 +42,7 @@ struct plane {
   }
 };
 
-// Planes of so many `rows`, `layer_pitch` apart.
+// Layers of `rows` rows each, which lie `layer_pitch` bytes apart.
 template <class T>
 struct stack {
   using value_type = std::remove_const_t<T>;
@@ -55,7 +52,7 @@ struct stack {
   index_t pitch;
   index_t layer_pitch;
   long_divisor rows;
-  // What a layer adds to the pitch of its last row, modulo 2^64.
+  // The extra bytes from one layer to the next, beyond rows * pitch, modulo 2^64.
   std::uint64_t gap = static_cast<std::uint64_t>(layer_pitch) -
                       static_cast<std::uint64_t>(rows.value()) * static_cast<std::uint64_t>(pitch);
 
@@ -81,7 +78,7 @@ struct stack {
   }
 };
 
-// Rows of a shape, `pitch` apart through all its layers.
+// The leaf for `shape` at `data`, with all rows `pitch` bytes apart, across layers too.
 template <class T>
 plane<T> rows_at(T* data, shape2 /*shape*/, index_t pitch) {
   return {data, pitch};
@@ -92,7 +89,7 @@ stack<T> rows_at(T* data, shape3 shape, index_t pitch) {
   return {data, pitch, shape.layers == 0 ? 0 : shape.rows * pitch, long_divisor(shape.rows)};
 }
 
-// The leaf of a part that is not empty.
+// The leaf for a part of `whole`. The part must not be empty.
 template <class T>
 plane<T> leaf_of_part(plane<T> const& whole, rect part) {
   return whole.at(whole.address(part.row, part.col));
@@ -111,12 +108,13 @@ bool is_aligned(stack<T> const& rows, index_t col, int bytes) {
          rows.layer_pitch % bytes == 0;
 }
 
+// The read-only leaf of the same memory as an output's leaf.
 template <class Leaf>
 auto as_input(Leaf const& written) {
   return written.template at<typename Leaf::value_type const>(written.data);
 }
 
-// ---- Leaves that are the position itself, which makes f(i) and f(row, col) ordinary projections
+// ---- Leaves whose value is the position, which makes f(i) and f(row, col) ordinary projections
 
 struct position_leaf {
   using value_type = index_t;
@@ -159,10 +157,10 @@ struct layer_row_index : position_leaf {
 template <class T>
 concept index_leaf = std::is_base_of_v<position_leaf, T>;
 
-// ---- The others
+// ---- Traits of leaves
 
-// A leaf may also be a stencil over another source, its `input()`. That cannot be fetched from; see
-// kernel/enqueue_into_sink.hpp.
+// A leaf may also be a stencil over another source, its `input()`. Such a leaf cannot be read
+// element by element: a stencil engine has to compute it.
 template <class Leaf>
 inline constexpr bool is_stencil = false;
 
@@ -170,19 +168,19 @@ inline constexpr bool is_stencil = false;
 template <class Leaf>
 inline constexpr int planes_under = Leaf::bytes == 0 ? 0 : 1;
 
-// And a leaf of an output may be a sink, which writes only its `result`.
+// A leaf of an output may be a sink, which writes only its `result`.
 template <class Leaf>
 inline constexpr bool is_sink = false;
 
-// Whether a leaf belongs to three dimensions.
+// Whether a leaf makes its source three-dimensional.
 template <class Leaf>
 inline constexpr bool is_layered = std::is_same_v<Leaf, layer_index>;
 template <class T>
 inline constexpr bool is_layered<stack<T>> = true;
 
-// ---- Names
+// ---- Short names. A source's type is part of every kernel's mangled name, so its template
+// arguments spell plane<T> as just T. leaf_t expands such a name, and leaf_name shortens a leaf.
 
-// A source names a plane by its element type alone, since its own name is part of every kernel's.
 template <class T>
 using leaf_t =
     std::conditional_t<index_leaf<T> || is_layered<T> || is_stencil<T> || is_sink<T>, T, plane<T>>;
@@ -192,7 +190,7 @@ struct leaf_name : std::type_identity<Leaf> {};
 template <class T>
 struct leaf_name<plane<T>> : std::type_identity<T> {};
 
-// The name of memory that holds T in so many dimensions, and the other way round.
+// The name of a leaf that holds elements of T in Rank dimensions. element_t is the inverse.
 template <int Rank, class T>
 using memory_name = std::conditional_t<Rank == 3, stack<T>, T>;
 

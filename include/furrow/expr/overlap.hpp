@@ -1,14 +1,11 @@
-// Whether two pitched blocks of memory share a byte, and which sharing an algorithm accepts.
+// The checks of a call's outputs: whether they share a byte with its inputs or with each other,
+// which sharing an algorithm accepts, and whether they are large enough.
 #pragma once
 
 #include <array>
-#include <cstddef>
-#include <cstdint>
 #include <furrow/core/numbers.hpp>
 #include <furrow/expr/source_of.hpp>
-#include <furrow/runtime/owners.hpp>
 #include <span>
-#include <utility>
 
 namespace furrow::detail {
 
@@ -32,17 +29,17 @@ struct byte_block {
   [[nodiscard]] constexpr byte_block layer(index_t which) const {
     return {start + which * layer_pitch, rows, width, pitch, element_bytes};
   }
-  // A row for each layer, from its first byte to its last.
+  // The block with one row per layer, which spans that layer from its first byte to its last.
   [[nodiscard]] constexpr byte_block outline() const {
     return {start, layers, layer(0).end() - start, max<index_t>(layer_pitch, 1), element_bytes};
   }
 
-  // These two are for one layer. The first row that ends after `byte`.
+  // The first row that ends after `byte`. This and meets() are for a block of one layer.
   [[nodiscard]] constexpr index_t first_row_after(index_t byte) const {
     index_t const past = byte - start - width;
     return past < 0 ? 0 : past / pitch + 1;
   }
-  // Whether the bytes [first, last) meet any row.
+  // Whether the bytes [first, last) intersect any row.
   [[nodiscard]] constexpr bool meets(index_t first, index_t last) const {
     index_t const row = first_row_after(first);
     return row < rows && start + row * pitch < last;
@@ -52,7 +49,7 @@ struct byte_block {
 template <class Leaf, class Shape>
 byte_block bytes_under(Leaf const& of, Shape shape) {
   if constexpr (is_sink<Leaf>) {
-    // Of no element size, so that no sharing allows it.
+    // An element size of 0 matches no input, so no kind of sharing is allowed.
     constexpr index_t bytes = sizeof *of.result;
     return {static_cast<index_t>(address_of(of.result)), 1, bytes, bytes, 0};
   } else if constexpr (Leaf::bytes == 0) {
@@ -68,9 +65,11 @@ byte_block bytes_under(Leaf const& of, Shape shape) {
   }
 }
 
-constexpr bool layers_overlap(byte_block a, byte_block b) {
+// For two blocks of one layer each.
+constexpr bool rows_overlap(byte_block a, byte_block b) {
   if (a.pitch == b.pitch) {
-    // Every row of the later block lies as its first does, with fewer rows of the other to meet.
+    // At equal pitch, every row of the later block has the same offset from a row of the earlier
+    // one. So if any of its rows overlaps, its first row does.
     if (b.start < a.start) std::swap(a, b);
     return a.meets(b.start, b.start + b.width);
   }
@@ -82,17 +81,17 @@ constexpr bool layers_overlap(byte_block a, byte_block b) {
   return false;
 }
 
-// Exact: blocks that interleave, like two rectangles or cuboids side by side, do not overlap.
+// The test is exact: blocks that interleave, like two rectangles side by side, do not overlap.
 constexpr bool overlap(byte_block a, byte_block b) {
   if (a.empty() || b.empty() || a.end() <= b.start || b.end() <= a.start) return false;
-  // What holds of rows at one pitch holds of layers too.
-  bool const in_step = a.layer_pitch == b.layer_pitch;
-  if (in_step ? b.start < a.start : a.layers < b.layers) std::swap(a, b);
-  for (index_t k = 0; k < (in_step ? 1 : b.layers); ++k) {
+  // At equal layer pitch, only the later block's first layer needs testing, as with rows above.
+  bool const same_pitch = a.layer_pitch == b.layer_pitch;
+  if (same_pitch ? b.start < a.start : a.layers < b.layers) std::swap(a, b);
+  for (index_t k = 0; k < (same_pitch ? 1 : b.layers); ++k) {
     byte_block const one = b.layer(k);
     for (index_t j = a.outline().first_row_after(one.start);
          j < a.layers && one.end() > a.layer(j).start; ++j) {
-      if (layers_overlap(a.layer(j), one)) return true;
+      if (rows_overlap(a.layer(j), one)) return true;
     }
   }
   return false;
@@ -114,7 +113,7 @@ constexpr bool allows(sharing allowed, byte_block const& in, byte_block const& o
 
 using byte_blocks = std::span<byte_block const>;
 
-// One for each leaf.
+// The byte_block of each leaf of a source.
 template <class Source>
 auto blocks_of(Source const& of) {
   return detail::unpack(of.leaves, [&](auto const&... leaves) {
@@ -155,7 +154,7 @@ bool reads_any(Source const& from, byte_block const& bytes) {
   return false;
 }
 
-// Throws if a function, or one within a lazy source, holds a sampler of memory that `out` overlaps.
+// Throws if `f`, or a function within a lazy source, holds a sampler whose image `out` overlaps.
 template <class F, class Out>
 void require_unsampled(char const* function, F const& f, char const* out_name, Out const& out) {
   detail::for_each_held_sampler(f, [&](sampler_mark const& mark) {
@@ -167,8 +166,8 @@ void require_unsampled(char const* function, F const& f, char const* out_name, O
   });
 }
 
-// Throws if `out` overlaps a leaf of `in` other than as allowed, what a stencil among them reads,
-// or the total that `in` is counted by. Returns whether they share memory.
+// Throws if `out` overlaps a leaf of `in` other than as `allowed`, the input of a stencil among the
+// leaves, or the total that `in` is counted by. Returns whether they share memory.
 template <class In, class Out>
 bool require_apart(char const* function, char const* in_name, In const& in, char const* out_name,
                    Out const& out, sharing allowed = sharing::none) {
@@ -195,7 +194,7 @@ void require_distinct(char const* function, char const* name, Out const& out) {
   }
 }
 
-// The address for the one value that an _async call stores. `others` are the names and sources of
+// The address of the single value that an _async call stores. `others` are the names and sources of
 // the call's other arguments, none of which it may overlap.
 template <class Ex, class T, class X, class... Sources>
 T* single_output(char const* function, char const* name, X&& x,
@@ -205,7 +204,7 @@ T* single_output(char const* function, char const* name, X&& x,
   return to;
 }
 
-// The outputs of a call that makes a list of a length that it has yet to find.
+// ---- Outputs of calls that produce a list whose length is not known in advance
 
 template <class Ex, class Total, class... Others>
 index_t* total_output(char const* function, Total&& total, Others const&... others) {
@@ -213,7 +212,7 @@ index_t* total_output(char const* function, Total&& total, Others const&... othe
                                             others...);
 }
 
-// The first `count` elements of an output, which must hold that many.
+// The first `count` elements of an output. Throws output_too_small if it has fewer.
 template <class View>
 View filled_part(char const* function, char const* name, View const& out, index_t count) {
   if (count > out.size()) {
@@ -224,7 +223,7 @@ View filled_part(char const* function, char const* name, View const& out, index_
   return detail::slice(out, 0, count);
 }
 
-// Throws unless the integer T, which the output has for `what`, holds `most`.
+// Throws unless the integer type T can hold `most`. `what` names the output in the message.
 template <class T>
 void require_counts_to(char const* function, char const* what, index_t items, index_t most) {
   if (detail::integer_less(highest<T>, most)) {

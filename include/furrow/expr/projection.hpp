@@ -1,12 +1,13 @@
-// A function of members, each a leaf or such a function in turn. That tree is all there is to a
-// lazy map: its value comes from the values of its leaves, wherever an engine has those.
+// Makes a user's function the projection of a source, after checking that it takes the source's
+// values and that its parameters hold the indices.
+//
+// A projection is a tree: a function of members, each of which is a leaf or such a function in
+// turn. A lazy map is only that tree, evaluated on the leaves' values wherever an engine has loaded
+// them.
 #pragma once
 
-#include <cstddef>
 #include <furrow/core/invoke.hpp>
 #include <furrow/expr/source.hpp>
-#include <type_traits>
-#include <utility>
 
 #ifdef __CUDACC__
 #include <furrow/block/threads.cuh>
@@ -15,7 +16,7 @@
 namespace furrow::detail {
 inline namespace FURROW_MODE {
 
-// The first leaf of member K.
+// The index of member K's first leaf.
 template <std::size_t K, class... Members>
 inline constexpr std::size_t first_leaf_of = [] {
   constexpr std::size_t counts[] = {Members::leaves...};
@@ -24,8 +25,8 @@ inline constexpr std::size_t first_leaf_of = [] {
   return before;
 }();
 
-// The value of member K of `each`, whose leaves start at item First of `leaves`. Twice, for the
-// reason given in invoke.hpp.
+// The value of member K of `each`, whose leaves start at item First of `leaves`. Host and device
+// code stay apart, as invoke.hpp explains.
 template <std::size_t K, std::size_t First = 0, class... Members, class Leaves>
 decltype(auto) member_on_host(tuple<Members...> const& each, Leaves const& leaves) {
   using member = item_t<K, tuple<Members...>>;
@@ -38,7 +39,6 @@ decltype(auto) member_on_host(tuple<Members...> const& each, Leaves const& leave
   }
 }
 
-#ifdef __CUDACC__
 template <std::size_t K, std::size_t First = 0, class... Members, class Leaves>
 __device__ __forceinline__ decltype(auto) member_on_device(tuple<Members...> const& each,
                                                            Leaves const& leaves) {
@@ -51,9 +51,9 @@ __device__ __forceinline__ decltype(auto) member_on_device(tuple<Members...> con
     return detail::item<first>(leaves);
   }
 }
-#endif
 
-// f(members...) as a T. As a source's projection its T is void, and the sink gives the form.
+// f(members...) as a T. At the root of a source's projection T is void, and the sink chooses the
+// form of the result.
 template <class T, class F, class... Members>
 struct computed {
   using value_type = T;
@@ -81,7 +81,6 @@ struct computed {
     return detail::invoke_on_host<Form>(f, detail::member_on_host<K, First>(of, values)...);
   }
 
-#ifdef __CUDACC__
   template <class Form, class... Leaves>
   __device__ __forceinline__ typename Form::type on_device(Leaves const&... values) const {
     return apply_on_device<Form, 0>(tuple<Leaves const&...>{{{values}...}}, arguments{});
@@ -92,7 +91,6 @@ struct computed {
       Leaves const& values, std::index_sequence<K...> /*members*/) const {
     return detail::invoke_on_device<Form>(f, detail::member_on_device<K, First>(of, values)...);
   }
-#endif
 };
 
 }  // namespace FURROW_MODE
@@ -100,41 +98,36 @@ struct computed {
 template <class T, class F, class... Members>
 inline constexpr bool is_composite<computed<T, F, Members...>> = true;
 
-}  // namespace furrow::detail
+inline namespace FURROW_MODE {
 
-// Makes a user's function the projection of a source, once it is known to take that source's
-// values.
+// ---- Checking that the parameters hold the indices
 
-namespace furrow::detail::inline FURROW_MODE {
-
-// The highest index that F holds as argument K.
+// The highest index that F's parameter K can hold.
 template <class F, std::size_t K, class... Indices>
 inline constexpr index_t highest_index = static_cast<index_t>(min<std::uint64_t>(
     highest<typename narrowest_parameter<std::remove_cvref_t<F>, K, Indices...>::type>, INT64_MAX));
 
-// Whether a projection has members of its own, rather than take the leaves as they are.
+// Whether a projection has members of its own, as opposed to taking the leaves directly.
 template <class F>
 inline constexpr bool has_members = is_composite<F>;
 template <class... Members>
 inline constexpr bool has_members<members<Members...>> = true;
 
-// The highest value of the leaf Index that the functions of a member, or of a source, can be given.
+// The highest value of the position leaf Index that every function in `Of`, a member or a source,
+// can hold.
 template <class Index, class Of>
 inline constexpr index_t index_limit = INT64_MAX;
 
-template <class Index, std::size_t K, class F, class... Members>
-constexpr index_t limit_of_argument() {
-  using member = item_t<K, tuple<Members...>>;
-  if constexpr (std::is_same_v<member, leaf_member<Index>>) {
-    return highest_index<F, K, typename Members::value_type...>;
-  } else {
-    return index_limit<Index, member>;
-  }
-}
+// The same for Member as argument K of F.
+template <class Index, class Member, class F, std::size_t K, class... Args>
+inline constexpr index_t argument_limit = index_limit<Index, Member>;
+template <class Index, class F, std::size_t K, class... Args>
+inline constexpr index_t argument_limit<Index, leaf_member<Index>, F, K, Args...> =
+    highest_index<F, K, Args...>;
 
 template <class Index, class F, class... Members, std::size_t... K>
 constexpr index_t limit_of_arguments(std::index_sequence<K...> /*members*/) {
-  return min(detail::limit_of_argument<Index, K, F, Members...>()...);
+  return min(argument_limit<Index, Members, F, K, typename Members::value_type...>...);
 }
 
 template <class Index, class T, class F, class... Members>
@@ -170,7 +163,8 @@ inline constexpr index_t index_limit<Index, source<Rank, F, Ts...>> = [] {
   "furrow::counted: the total is %lld, but there is room for only %lld items; make more room, or " \
   "write fw::counted(items, total, fw::truncated) to take only those\n"
 
-// Calls fail(an index, the most that its parameter holds) if there is one that it does not.
+// Calls fail(index, limit) and returns false if an index of `from` exceeds what its parameter
+// holds.
 FURROW_EITHER_SIDE
 template <class Source, class Fail>
 FURROW_ACCESSOR bool indices_fit([[maybe_unused]] Source const& from, [[maybe_unused]] Fail fail) {
@@ -188,7 +182,7 @@ FURROW_ACCESSOR bool indices_fit([[maybe_unused]] Source const& from, [[maybe_un
       return false;
     }
   } else if constexpr (most_row != INT64_MAX || most_col != INT64_MAX) {
-    // The bound settles the usual case, at less cost to a kernel than the count would.
+    // The bound decides the usual case, which saves a kernel from loading the count.
     if (from.shape().rows <= most_row && from.shape().cols <= most_col) [[likely]]
       return true;
     index2 const last{from.over.rows() - 1, from.over.cols() - 1};
@@ -208,9 +202,9 @@ __device__ __forceinline__ bool count_fits(extent const& over) {
   return false;
 }
 
-// The same check for what the host cannot see, which is a __device__ lambda or a count, and that of
-// the count itself. Every thread starts with it and returns if it fails, and the first ends the
-// kernel with a message.
+// Checks in a kernel what the host cannot see: the parameters of a __device__ lambda, and a count
+// in device memory. Every thread starts with this and returns if it fails. The first thread also
+// prints a message and traps.
 template <class Source>
 __device__ __forceinline__ bool indices_fit(Source const& from) {
   if constexpr (Source::is_counted) {
@@ -229,19 +223,21 @@ void require_indices_fit(char const* function, Source const& from) {
       from, [function](index_t index, index_t most) { refuse_index(function, index, most); });
 }
 
+// ---- Building projections
+
+template <class Members, class... Leaves>
+concept are_leaves = std::is_same_v<Members, tuple<leaf_member<Leaves>...>>;
+
 template <class F, class... Members, std::size_t... K>
 auto require_takes_members(std::index_sequence<K...> /*members*/) {
-  if constexpr (std::is_same_v<tuple<Members...>, tuple<leaf_member<col_index>>>) {
+  if constexpr (are_leaves<tuple<Members...>, col_index>) {
     static_assert(detail::takes<F, index_t>(),
                   "furrow: the function will be called as f(fw::index_t i), but cannot take that");
-  } else if constexpr (std::is_same_v<tuple<Members...>,
-                                      tuple<leaf_member<row_index>, leaf_member<col_index>>>) {
+  } else if constexpr (are_leaves<tuple<Members...>, row_index, col_index>) {
     static_assert(detail::takes<F, index_t, index_t>(),
                   "furrow: the function will be called as f(fw::index_t row, fw::index_t col), but "
                   "cannot take those");
-  } else if constexpr (std::is_same_v<tuple<Members...>,
-                                      tuple<leaf_member<layer_index>, leaf_member<layer_row_index>,
-                                            leaf_member<col_index>>>) {
+  } else if constexpr (are_leaves<tuple<Members...>, layer_index, layer_row_index, col_index>) {
     static_assert(detail::takes<F, index_t, index_t, index_t>(),
                   "furrow: the function will be called as f(fw::index_t layer, fw::index_t row, "
                   "fw::index_t col), but cannot take those");
@@ -249,7 +245,7 @@ auto require_takes_members(std::index_sequence<K...> /*members*/) {
     static_assert(detail::takes<F, typename Members::value_type...>(),
                   "furrow: the function will be called with an element of each input, as "
                   "f(Elements const&...), but cannot take them");
-    // An index is checked by its value instead.
+    // An index is checked by its value instead, so bool, which fits anything, stands in for it.
     (detail::require_parameter_holds<
          std::conditional_t<std::is_same_v<Members, leaf_member<col_index>>, bool,
                             typename Members::value_type>,
@@ -258,13 +254,14 @@ auto require_takes_members(std::index_sequence<K...> /*members*/) {
   }
 }
 
-// f of `each`, held as a Held, once it is known to take them.
+// The node f(each...), after checking that f takes those members. It stores f as a Held.
 template <class T, class Held, class F, class... Members>
 auto computed_of(F const& f, tuple<Members...> const& each) {
   detail::require_takes_members<F, Members...>(std::index_sequence_for<Members...>{});
   return computed<T, Held, Members...>{f, each};
 }
 
+// Returns `made` after checking its indices, unless its count is on the GPU, where kernels check.
 template <class Ex, class Source>
 Source checked_indices(char const* function, Source const& made) {
   if (std::is_same_v<Ex, cpu> || made.over.limit == nullptr) {
@@ -273,8 +270,8 @@ Source checked_indices(char const* function, Source const& made) {
   return made;
 }
 
-// The source whose values are f(those of `from`), as an engine takes it: in rows, whatever its
-// rank. Throws if f cannot hold its indices.
+// The source whose values are f applied to the values of `from`. Whatever the rank of `from`, it is
+// in rows, as engines take it. Throws if f's parameters cannot hold the indices.
 template <class Ex, int Rank, class... Ts, class F>
 auto projected(char const* function, plain_source<Rank, Ts...> const& from, F const& f) {
   detail::require_callable_on<Ex, F>();
@@ -294,4 +291,5 @@ auto projected(char const* function, source<Rank, members<Members...>, Ts...> co
                     from.over, from.leaves, project));
 }
 
-}  // namespace furrow::detail::inline FURROW_MODE
+}  // namespace FURROW_MODE
+}  // namespace furrow::detail

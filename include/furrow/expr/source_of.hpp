@@ -2,9 +2,6 @@
 #pragma once
 
 #include <furrow/expr/composite_views.hpp>
-#include <furrow/expr/source.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow::detail {
 
@@ -28,7 +25,7 @@ auto leaf_of(View const& view) {
   }
 }
 
-// The leaves and the members of several sources of one shape, in turn.
+// One source with the leaves and members of several sources of the same shape, in order.
 template <int Rank, class... Sources>
 auto zip_sources(extent over, Sources const&... each) {
   return detail::source_of_members<Rank>(over, detail::concat(each.leaves...),
@@ -80,7 +77,7 @@ constexpr auto require_no_sinks() {
                 "furrow: only transform, tabulate and stencil take a fw::reduced output");
 }
 
-// Of memory in any space, or with TakesSinks also of fw::reduced.
+// The source of an output in any memory space. With TakesSinks, it may also be a fw::reduced.
 template <bool TakesSinks = false, class Out>
 auto writable_source(Out&& out) {
   static_assert(!is_counted<view_t<Out>>, "furrow: a counted view is an input, never an output");
@@ -94,7 +91,8 @@ auto output_source(Out&& out) {
   return detail::writable_source<TakesSinks>(std::forward<Out>(out));
 }
 
-// An output that may have sinks. If it has nothing else, it is of this rank and shape.
+// The source of an output that may include sinks. If it has only sinks, and so no shape of its own,
+// it gets Rank and `shape`.
 template <class Ex, int Rank, class Out>
 auto output_like(Out&& out, shape_t<Rank> shape) {
   auto const to = detail::output_source<Ex, true>(std::forward<Out>(out));

@@ -1,15 +1,14 @@
-// Other libraries' containers: where their elements are, and whether they follow each other.
+// Turns whatever a user passes (a view, an array or another library's contiguous container) into a
+// view, and compares the shapes of views.
 #pragma once
 
-#include <cstddef>
-#include <furrow/core/arithmetic.hpp>
-#include <furrow/core/checks.hpp>
 #include <furrow/core/views.hpp>
 #include <furrow/runtime/checks.hpp>
 #include <memory>
-#include <type_traits>
 
 namespace furrow::detail {
+
+// ---- Containers
 
 template <class X>
 concept raw_container = requires(X& x) {
@@ -24,8 +23,8 @@ concept thrust_container = requires(X& x) {
   requires std::is_pointer_v<decltype(x.data().get())>;
 };
 
-// Those of RMM and CCCL have raw pointers. Their headers may be missing, so they are known by name:
-// a class has its own as a member, which `int X::name::*` finds.
+// RMM's and CCCL's containers have raw pointers. Their headers may be missing, so they are detected
+// by name: a class has its own name as a member, which `int X::name::*` finds.
 template <class X>
 concept rmm_container =
     requires { sizeof(int X::device_uvector::*); } || requires { sizeof(int X::device_scalar::*); };
@@ -47,13 +46,13 @@ concept element_of = std::is_lvalue_reference_v<Reference> &&
                      std::is_same_v<std::remove_cvref_t<Reference>,
                                     std::remove_cvref_t<decltype(*std::declval<X&>().data())>>;
 
-// Whether the elements of `x` may be the first size() at data(), by whatever else it tells of them.
-// They may come in another order, as in a ring.
+// Whether the elements of `x` can be the size() elements at data(), judging by its strides, its
+// iterators or its operator[]. They may be in another order, as in a ring buffer.
 template <class X>
 bool is_contiguous(X& x) {
   auto const size = static_cast<index_t>(x.size());
   if (size < 2) return true;
-  auto const place = [first = address_of(x.data())](auto const& element) {
+  auto const offset_of = [first = address_of(x.data())](auto const& element) {
     return static_cast<index_t>(address_of(std::addressof(element)) - first) /
            static_cast<index_t>(sizeof element);
   };
@@ -67,29 +66,22 @@ bool is_contiguous(X& x) {
     if (at == x.end()) return true;
     if constexpr (requires(decltype(x.end()) end) { *--end; }) {
       auto last = x.end();
-      if (!within(place(*--last), size)) return false;
+      if (!within(offset_of(*--last), size)) return false;
     }
-    index_t const first = place(*at);
+    index_t const first = offset_of(*at);
     ++at;
-    return at == x.end() || place(*at) - first <= 1;
+    return at == x.end() || offset_of(*at) - first <= 1;
   } else if constexpr (requires { requires element_of<X, decltype(x[x.size()])>; }) {
-    // Not 0, since it may count from 1.
+    // Index 0 is avoided, since the container may be 1-based.
     using index = std::remove_cvref_t<decltype(x.size())>;
-    index_t const second = place(x[index{1}]);
-    return (size == 2 ? second : place(x[index{2}]) - second) <= 1;
+    index_t const second = offset_of(x[index{1}]);
+    return (size == 2 ? second : offset_of(x[index{2}]) - second) <= 1;
   } else {
     return true;
   }
 }
 
-template <class X>
-void require_contiguous(X& x) {
-  if (detail::is_contiguous(x)) return;
-  refuse("view1d", "the container's elements do not follow each other in memory; make a dense ",
-         "copy, or describe its rows by a fw::view2d");
-}
-
-// Turns whatever a user passes (a view, an array, a contiguous container) into a view.
+// ---- Views
 
 // The number of dimensions of a view type, and 0 for any other type.
 template <class X>
@@ -108,25 +100,19 @@ concept plain_view = rank<X> != 0 && requires { typename X::element_type; };
 template <class X>
 concept has_view = requires(X& x) { requires plain_view<decltype(x.view())>; };
 
+// Declared only, to deduce the view that a user's class derives from.
 template <class T, class Space>
-view1d<T, Space> base_view(view1d<T, Space> const& derived) {
-  return derived;
-}
-
+view1d<T, Space> base_view(view1d<T, Space> const& derived);
 template <class T, class Space>
-view2d<T, Space> base_view(view2d<T, Space> const& derived) {
-  return derived;
-}
-
+view2d<T, Space> base_view(view2d<T, Space> const& derived);
 template <class T, class Space>
-view3d<T, Space> base_view(view3d<T, Space> const& derived) {
-  return derived;
-}
+view3d<T, Space> base_view(view3d<T, Space> const& derived);
 
 template <class X>
 concept derived_view = requires(X& x) { detail::base_view(x); };
 
-// A container may lie on any GPU, since it is looked at while the caller's is current.
+// Wraps a container's device memory without checking that the current GPU reaches it: the container
+// may be on any GPU, and the executor's is not current yet.
 template <class T>
 view1d<T, device> container_on_device(T* data, index_t size) {
   cudaPointerAttributes attributes{};
@@ -135,7 +121,7 @@ view1d<T, device> container_on_device(T* data, index_t size) {
   return {unchecked_t{}, data, size};
 }
 
-// Whether destroying an X leaves its elements alive. Spans are known by their `extent`.
+// Whether destroying an X leaves its elements alive. Spans are detected by their `extent`.
 template <class X>
 concept borrowed = rank<std::remove_cvref_t<X>> != 0 || std::is_lvalue_reference_v<X> || requires {
   std::remove_cvref_t<X>::extent;
@@ -152,7 +138,7 @@ auto view_of(X& x) {
         std::is_same_v<decltype(&X::size), decltype(&decltype(detail::base_view(x))::size)>,
         "furrow: a class that is derived from a view has that view's size, but this one "
         "has a size() of its own; pass x.sub(0, x.size())");
-    return detail::base_view(x);
+    return static_cast<decltype(detail::base_view(x)) const&>(x);
   } else if constexpr (std::is_bounded_array_v<X>) {
     return view1d<std::remove_extent_t<X>, host>{x, std::extent_v<X>};
   } else if constexpr (thrust_container<X>) {
@@ -160,7 +146,10 @@ auto view_of(X& x) {
   } else if constexpr (raw_device_container<X>) {
     return detail::container_on_device(x.data(), detail::to_index(x.size()));
   } else if constexpr (raw_container<X>) {
-    detail::require_contiguous(x);
+    if (!detail::is_contiguous(x)) {
+      refuse("view1d", "the container's elements do not follow each other in memory; make a dense ",
+             "copy, or describe its rows by a fw::view2d");
+    }
     return view1d<std::remove_pointer_t<decltype(x.data())>, host>{x.data(), x.size()};
   } else {
     static_assert(has_view<X>,
@@ -169,7 +158,7 @@ auto view_of(X& x) {
   }
 }
 
-// A class, since nvcc 12.4 hands the host compiler wrong code for an alias of a decltype.
+// A class rather than an alias of a decltype, for which nvcc 12.4 generates wrong host code.
 template <class X>
 struct view_type {
   using type = decltype(detail::view_of(std::declval<X&>()));
@@ -178,7 +167,7 @@ struct view_type {
 template <class X>
 using view_t = typename view_type<X>::type;
 
-// For a view that outlives the call which takes it.
+// view_of for a view that outlives the call that takes it, which rules out owning temporaries.
 template <class X>
 auto lasting_view_of(X&& x) {
   static_assert(borrowed<X>,
@@ -187,7 +176,7 @@ auto lasting_view_of(X&& x) {
   return detail::view_of(x);
 }
 
-// A 1D view is one row. Also of a source.
+// The shape of a view or a source. One dimension counts as a single row.
 template <class View>
 FURROW_HOST_DEVICE auto shape_of(View const& view) {
   if constexpr (requires { view.given_shape(); }) {
