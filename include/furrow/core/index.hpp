@@ -1,4 +1,5 @@
 // Sizes, positions and pitches. All are 64-bit, and always in the order layers, rows, columns.
+// The comparisons are written out, since nvcc compiles defaulted ones to more instructions.
 #pragma once
 
 #include <furrow/core/config.hpp>
