@@ -1,16 +1,19 @@
-// Copies from global to shared memory that all run at once, and hold no registers while they do.
+// Asynchronous copies from global to shared memory (cp.async), which hold no registers while they
+// are in flight. Any thread may call these on its own, and none has a barrier.
+//
+// They are PTX, since __pipeline_memcpy_async always bypasses L1 for 16 bytes, and
+// __pipeline_wait_prior does not keep the compiler from moving a load ahead of it.
 #pragma once
-
-#include <cuda_runtime.h>
 
 #include <furrow/block/packet.cuh>
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// Starts to copy one aligned word. Before sm_80, and for words under 4 bytes, it copies at once.
+// Starts to copy one aligned word. Before sm_80, and for words under 4 bytes, the copy is
+// synchronous.
 //
 // Bypassing L1 suits long aligned runs. On a stencil's tile, whose rows start in the middle of a
-// 32-byte sector, it makes L2 the limit, and costs a tenth of the speed.
+// 32-byte sector, it makes L2 the bottleneck, and costs a tenth of the speed.
 template <int Bytes, bool BypassL1 = false>
 __device__ void async_copy_word(void* shared, void const* global) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
@@ -38,7 +41,7 @@ __device__ inline void wait_for_async_copies() {
 #endif
 }
 
-// Starts to copy a packet between aligned places.
+// Starts to copy a packet between addresses that are multiples of Packet::width.
 template <class Packet, bool BypassL1>
 __device__ __forceinline__ void async_copy_aligned(void* shared, void const* global) {
 #pragma unroll
@@ -48,7 +51,7 @@ __device__ __forceinline__ void async_copy_aligned(void* shared, void const* glo
   }
 }
 
-// The same from any address.
+// The same from any address in global memory. A misaligned packet goes through registers.
 template <int Length, bool BypassL1 = false, class T>
 __device__ void async_copy_packet(T* shared, T const* global) {
   using packet_type = packet<T, Length>;

@@ -1,49 +1,53 @@
-// What comes before a thread's values: in its warp, in its block's tile, and in all earlier tiles.
+// Block-level collectives: ranks, scans and reductions, built on those of warp.cuh.
 //
-// Each level combines in an order that its positions alone decide, so a float sum has the same bits
-// on every run, and the operation need not commute.
+// All threads of a 1D block of `Threads` threads must call a collective together. Each has static
+// shared memory of its own, so a second call with the same types needs a __syncthreads() before it.
+// Each combines values in an order that depends only on the thread numbers, so a float sum has the
+// same bits on every run.
 #pragma once
-
-#include <cuda_runtime.h>
 
 #include <furrow/block/warp.cuh>
 #include <furrow/core/partial.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// The values of lanes 0 to this one, combined in their order. Only the first `count` lanes, of at
-// most Lanes, have a value or get a result.
-template <int Lanes = warp_size, class T, class Op>
-__device__ __forceinline__ T scan_lanes(T const& mine, int count, Op const& op) {
-  words_of<T> sum(mine);
-#pragma unroll
-  for (int distance = 1; distance < Lanes; distance *= 2) {
-    T const below = detail::from_lane(sum.value(), lane_id() - distance);
-    if (lane_id() >= distance && lane_id() < count) {
-      sum = words_of<T>(detail::invoke_on_device<as_value<T>>(op, below, sum.value()));
-    }
-  }
-  return sum.value();
+struct block_sums {
+  int before_warp;  // the exclusive prefix sum, which ranks the warp's items within the block
+  int total;
+};
+
+// Sums one count per warp, that of its lane 0. Every thread gets the result.
+// Has one barrier, and uses an int of shared memory per warp.
+template <int Threads = block_size>
+__device__ block_sums sum_over_warps(int value) {
+  __shared__ int of_warp[warps_in<Threads>];
+  if (lane_id() == 0) of_warp[warp_id()] = value;
+  __syncthreads();
+  int const theirs = lane_id() < warps_in<Threads> ? of_warp[lane_id()] : 0;
+  return {detail::warp_sum(lane_id() < warp_id() ? theirs : 0), detail::warp_sum(theirs)};
 }
 
+// A thread's exclusive prefix is before_warp combined with before_lane. Either may be empty.
 template <class T>
-struct tile_prefix {
-  partial<T> before_lane;  // within its warp
-  partial<T> before_warp;
+struct block_prefix {
+  partial<T> before_lane;  // the earlier lanes of its warp
+  partial<T> before_warp;  // the earlier warps
   T total;
 };
 
-// Only the first `count` threads have a value, and at least one. Is a barrier.
-template <class T, class Op>
-__device__ __forceinline__ tile_prefix<T> scan_threads(T const& mine, int count, Op const& op) {
-  __shared__ uninitialized_storage<T> of_warp[warps_per_block];
+// Scans the values of the first `count` threads, of which there is at least one, with an
+// associative `op` that need not commute. Those get their prefix, and every thread the total.
+// Has one barrier, and uses a T of shared memory per warp.
+template <int Threads = block_size, class T, class Op>
+__device__ __forceinline__ block_prefix<T> scan_threads(T const& mine, int count, Op const& op) {
+  __shared__ uninitialized_storage<T> of_warp[warps_in<Threads>];
   int const lanes = min(count - warp_id() * warp_size, warp_size);
   int const warps = ceil_div(count, warp_size);
   T const through_lane = detail::scan_lanes(mine, lanes, op);
   if (lane_id() == lanes - 1)
     of_warp[warp_id()] = detail::bit_cast<uninitialized_storage<T>>(through_lane);
   __syncthreads();
-  T const through_warp = detail::scan_lanes<warps_per_block>(
+  T const through_warp = detail::scan_lanes<warps_in<Threads>>(
       detail::bit_cast<T>(of_warp[min(lane_id(), warps - 1)]), warps, op);
   return {
       partial<T>::of_if(lane_id() != 0, detail::from_lane(through_lane, lane_id() - 1)),
@@ -51,28 +55,44 @@ __device__ __forceinline__ tile_prefix<T> scan_threads(T const& mine, int count,
       detail::from_lane(through_warp, warps - 1)};
 }
 
-// Combines the values of the threads whose numbers differ only in the bits [low, high), and gives
-// the result to the first of them. Called by the whole block, and only once. Where warps meet,
-// 2^low is at most Lanes, or else Lanes is the whole warp.
-template <int Lanes, class T, class Combine>
+// Reduces each group of threads whose numbers differ only in bits [low, high): as a tree within a
+// warp, and then the warps in turn. Only a group's first thread gets the result. `low` and `high`
+// are the same in all threads, and T is trivially constructible, as any partial<U> is.
+//
+// Has one barrier if a group spans warps, and uses Lanes Ts of shared memory per warp. Lanes is at
+// least the number of groups that share a warp then: 2^low, up to 32. For WholeBlock, see below.
+template <int Lanes, int Threads = block_size, bool WholeBlock = false, class T, class Combine>
 __device__ __forceinline__ T fold_threads(T value, int low, int high, Combine const& combine) {
   constexpr int warp_bits = ceil_log2(warp_size);
-#pragma unroll 1
+  [[maybe_unused]] constexpr int unrolled = WholeBlock ? warp_size : 1;
+#pragma unroll unrolled
   for (int bit = low; bit < min(high, warp_bits); ++bit) {
     value = combine(value, detail::from_lane(value, lane_id() ^ 1 << bit));
   }
   if (high <= max(low, warp_bits)) return value;
 
-  __shared__ T of_warp[warps_per_block][Lanes];
+  __shared__ T of_warp[warps_in<Threads>][Lanes];
   if (lane_id() < Lanes) of_warp[warp_id()][lane_id()] = value;
   __syncthreads();
   if ((thread_id() & ((1 << high) - (1 << low))) != 0) return value;
+  int const warp = WholeBlock ? 0 : warp_id();
+  int const lane = WholeBlock ? 0 : lane_id();
   int const apart = 1 << max(low - warp_bits, 0);
-#pragma unroll 1
+#pragma unroll unrolled
   for (int other = apart; other < 1 << (high - warp_bits); other += apart) {
-    value = combine(value, of_warp[warp_id() + other][lane_id()]);
+    // Only a block whose size is no power of two ends within a group.
+    if (lowest_bit(Threads) == Threads || warp + other < warps_in<Threads>)
+      value = combine(value, of_warp[warp + other][lane]);
   }
   return value;
+}
+
+// The same with the block as one group, so thread 0 gets the result. Its loops are unrolled and its
+// addresses constant, since this latency is much of the time of a small reduction.
+template <int Threads = block_size, class T, class Combine>
+__device__ __forceinline__ T fold_block(T const& value, Combine const& combine) {
+  constexpr int bits = ceil_log2(Threads);
+  return detail::fold_threads<1, Threads, true>(value, 0, bits, combine);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

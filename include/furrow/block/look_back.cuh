@@ -1,28 +1,24 @@
-// Decoupled look-back (Merrill and Garland, 2016): what all the tiles before this one come to, in a
-// single pass, for any type and associative operation.
+// Decoupled look-back (Merrill and Garland, 2016): the prefix of a tile, which combines all tiles
+// before it, in a single pass, for any type and associative operation.
 //
 // Why it cannot deadlock: a tile waits only for tiles before it, and only for their own values,
 // which each publishes without waiting for anything. The GPU starts the blocks of a 1D grid in
 // order, and a started block keeps its SM, so those tiles are all running or done, however few SMs
 // other work leaves. CUB's single-pass algorithms rest on the same order.
+//
+// The relaxed accesses and the fence are PTX: <cuda/atomic> is slow to compile, nvcc 12.4 has no
+// __nv_atomic_load, and volatile and __threadfence() are stronger, and so slower.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstdint>
 #include <furrow/block/collectives.cuh>
-#include <furrow/block/threads.cuh>
-#include <furrow/block/warp.cuh>
-#include <furrow/core/index.hpp>
-#include <furrow/core/invoke.hpp>
-#include <type_traits>
 
 namespace furrow::detail::tuning {
-// The loop over tiles takes a kernel the registers of so many blocks.
+// Blocks per SM for a kernel that loops over tiles. The loop costs registers, which lowers
+// occupancy.
 inline constexpr int persistent_blocks_per_sm = 5;
-// A sector for each tile: the writes of neighbours to one sector would queue up in L2.
+// Each tile's status has a 32-byte sector to itself, since L2 serializes writes to one sector.
 inline constexpr int status_alignment = 32;
-// Long enough that polling does not crowd the data out of L2.
+// The pause between polls of a status: long enough that they do not crowd the data out of L2.
 inline constexpr unsigned poll_interval_ns = 100;
 }  // namespace furrow::detail::tuning
 
@@ -37,15 +33,15 @@ __device__ inline void fence_acquire_release() {
 enum class tile_state : std::uint8_t {
   nothing,
   own,      // the value of the tile alone
-  running,  // that of the tile and all before it
+  running,  // the inclusive prefix: the tile and all before it
 };
 
-// The sum of counts, which are not negative. It is exact in any order, and a count shares a word
-// with its state, so this look-back is the fastest.
+// The Op for counts, which are not negative. Their sum is exact in any order, and a count fits one
+// 64-bit word with its state, so this look-back is the fastest.
 struct add_counts {};
 
-// A value in words that each carry the state too. A reader that finds the same state in all of them
-// has the whole value, so relaxed accesses are enough to pass it along.
+// A published value, as 64-bit words that each carry the state too. A reader that finds the same
+// state in all of them has the whole value, so relaxed accesses are enough.
 template <class T, class Op>
 struct tile_status {
   static constexpr bool is_count = std::is_same_v<Op, add_counts>;
@@ -88,7 +84,8 @@ struct tile_status {
 
 // A tile publishes its own value, asks what came `before`, and publishes op(that, its own) as its
 // running value. The result is then that of a serial loop over the tiles, bit for bit: `op` need
-// not commute, and a float sum is the same on every run.
+// not commute, and a float sum is the same on every run. No member has a barrier or uses shared
+// memory.
 template <class T, class Op>
 class look_back {
   using status = tile_status<T, Op>;
@@ -96,7 +93,7 @@ class look_back {
  public:
   static constexpr int bytes_per_tile = round_up(size_of<status>, tuning::status_alignment);
 
-  // `scratch` is zero before the launch. It may be null if there is only one tile.
+  // `scratch` has bytes_per_tile zeroed bytes per tile, or is null if there is only one tile.
   FURROW_EITHER_SIDE
   __host__ __device__ explicit look_back(void* scratch, Op const& op = {})
       : scratch_(static_cast<std::uint64_t*>(scratch)), op_(op) {}
@@ -114,7 +111,7 @@ class look_back {
     }
   }
 
-  // Waits for the value of a tile that publishes no running one.
+  // Waits for the own value of a tile that never publishes a running one. Called by any thread.
   [[nodiscard]] __device__ T own_value(index_t tile) const {
     while (true) {
       if (status const found = read(tile); found.state() == tile_state::own) return found.value();
@@ -123,7 +120,7 @@ class look_back {
   }
 
   // `init` combined with the values of all tiles before `tile`. Called by a whole warp, which walks
-  // back a window of tiles at a time, up to the nearest running value.
+  // back 32 tiles at a time, up to the nearest running value.
   [[nodiscard]] __device__ T before(index_t tile, T const& init) const {
     if constexpr (status::is_count) {
       T sum = 0;
@@ -145,10 +142,10 @@ class look_back {
   }
 
  private:
-  // The 32 tiles before some end, the nearest in lane 0.
+  // The statuses of the 32 tiles before `end`, one per lane, with the nearest in lane 0.
   struct window {
     status mine;
-    unsigned needed;  // the lanes up to the first that has a running value, or all
+    unsigned needed;  // a mask of the lanes up to the first with a running value, or of all
     bool reaches_running;
   };
 
@@ -167,7 +164,7 @@ class look_back {
     }
   }
 
-  // A running value stands for all before it, and so replaces the sum.
+  // A running value includes all tiles before it, and so replaces the sum.
   __device__ void add_window(words_of<T>& sum, window const& seen) const {
     T const mine = seen.mine.value();
     int lane = __popc(seen.needed) - 1;
@@ -198,29 +195,30 @@ class look_back {
   Op op_;
 };
 
-// The look-back in two levels. A plain one adds up its window in the order of a serial loop, and
-// every tile would wait for that. So the tiles of a group of 32 read each other's own values and
-// add them as a tree, and only whole groups look back.
+// The look-back in two levels. look_back adds up its window serially, and every tile would wait for
+// that. So here the tiles of a group of 32 read each other's own values and add them as a tree, and
+// only whole groups look back.
 template <class T, class Op>
 class grouped_look_back {
   using level = look_back<T, Op const&>;
 
  public:
-  static constexpr index_t bytes_for(index_t tiles) {
+  FURROW_HOST_DEVICE static constexpr index_t bytes_for(index_t tiles) {
     return tiles == 1 ? 0 : (tiles + ceil_div(tiles, warp_size)) * level::bytes_per_tile;
   }
 
-  // `scratch` is zero before the launch.
-  grouped_look_back(void* scratch, index_t tiles)
+  // `scratch` has bytes_for(tiles) zeroed bytes.
+  FURROW_HOST_DEVICE grouped_look_back(void* scratch, index_t tiles)
       : of_tiles_(tiles == 1 ? nullptr : detail::as_bytes(scratch)),
         of_groups_(tiles == 1 ? nullptr : of_tiles_ + tiles * level::bytes_per_tile) {}
 
-  // Called by the whole block, as early as it can.
+  // Called by the whole block, as early as it can, since later tiles wait for it. Has no barrier.
   __device__ void publish(index_t tile, T const& own, Op const& op) const {
     if (thread_id() == 0) level(of_tiles_, op).publish(tile, tile_state::own, own);
   }
 
-  // `init` combined with all tiles before `tile`. Called by the whole block, and a barrier.
+  // `init` combined with all tiles before `tile`. Called by a whole block of two warps or more. Has
+  // one barrier, and uses two partial<T> of shared memory.
   [[nodiscard]] __device__ __forceinline__ partial<T> before(index_t tile, T const& own,
                                                              partial<T> const& init,
                                                              Op const& op) const {
@@ -256,30 +254,31 @@ class grouped_look_back {
   unsigned char* of_groups_;
 };
 
-// Deals the tiles of a 1D grid to its blocks. Each tile has a block of its own, unless the input is
-// counted: then a few blocks draw the live tiles. Either way the tiles start in order, which a
-// look-back rests on.
-
+// Assigns tiles to the blocks of a 1D grid. Each tile has a block of its own, unless the input is
+// Counted, so that only the device knows its size: then persistent blocks draw tiles from an atomic
+// counter. Either way the tiles start in order, as a look-back requires.
 template <bool Counted>
 class tile_queue {
  public:
-  // That share an SM, of a kernel that would otherwise have `wanted`.
-  static constexpr int blocks_per_sm(int wanted) {
+  // Blocks per SM, for a kernel that would have `wanted` without the loop over tiles.
+  FURROW_HOST_DEVICE static constexpr int blocks_per_sm(int wanted) {
     return Counted ? min(wanted, tuning::persistent_blocks_per_sm) : wanted;
   }
-  static constexpr shape2 grid(index_t tiles) {
+  FURROW_HOST_DEVICE static constexpr shape2 grid(index_t tiles) {
     return {1, Counted ? min(tiles, tuning::persistent_blocks) : tiles};
   }
 
-  // `scratch` is zero before the launch. It may be null if there is only one tile.
-  explicit tile_queue(void* scratch) : drawn_(static_cast<unsigned long long*>(scratch)) {}
+  // `scratch` is the zeroed counter, or null if there is only one tile.
+  FURROW_HOST_DEVICE explicit tile_queue(void* scratch)
+      : drawn_(static_cast<unsigned long long*>(scratch)) {}
 
-  // The whole block calls take(tile) for its tiles up to `last`, with a barrier between any two.
+  // Calls take(tile) for each of this block's tiles, up to `last` inclusive, with a barrier between
+  // any two. Called by the whole block. If Counted, it uses an index_t of shared memory.
   template <class Take>
   __device__ __forceinline__ void for_each(index_t last, Take take) const {
     index_t tile = blockIdx.x;
     if constexpr (Counted) {
-      // Its first tile too is drawn, since a later one must not wait for a block yet to start.
+      // Even the first tile is drawn, or a later tile might wait for a block that cannot start.
       bool const draws = last >= gridDim.x;
       do {
         if (draws) tile = draw();

@@ -1,19 +1,15 @@
-// A few consecutive elements in registers, moved by the widest accesses that their address allows.
-// No access ever touches a byte outside the packet.
+// Vectorized loads and stores. A packet is a few consecutive elements in registers, moved by the
+// widest accesses that their address allows. No access touches a byte outside the packet.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstdint>
-#include <furrow/block/geometry.hpp>
 #include <furrow/block/threads.cuh>
 #include <furrow/core/element.hpp>
-#include <type_traits>
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// Stores one aligned word to global memory. Given a plain assignment, the compiler may merge this
-// branch with that for misaligned data, and then stores a vector four bytes at a time in both.
+// Stores one aligned word to global memory. The compiler may merge a plain assignment with the
+// branch for misaligned data, and then stores four bytes at a time in both. PTX, since __stwb
+// compiles to a strong store (STG.STRONG.SM).
 template <int Bytes>
 __device__ void store_global(aliasing_word<Bytes>* to, word<Bytes> const& value) {
   if constexpr (Bytes == 16) {
@@ -45,7 +41,7 @@ class packet {
   static constexpr int bytes = Length * size_of<T>;
   static constexpr int width = word_width(bytes);
 
-  // `i` is a constant once loops are unrolled, so the words stay in registers.
+  // `i` must be a constant once loops are unrolled, or the packet goes to local memory.
   __device__ T operator[](int i) const { return part<T>(i); }
 
   // Elements are set in order, from the first.
@@ -53,7 +49,7 @@ class packet {
 
   [[nodiscard]] __device__ std::uint32_t word32(int i) const { return words_[i]; }
 
-  // From and to an address that is a multiple of Width.
+  // Loads and stores at an address that is a multiple of Width, in any memory.
   template <int Width = width>
   __device__ void load_aligned(void const* from) {
 #pragma unroll
@@ -66,7 +62,7 @@ class packet {
     for (int i = 0; i < bytes / Width; ++i) words_at<Width>(to)[i].bits = part<word<Width>>(i);
   }
 
-  // To an address in global memory that is a multiple of `width`.
+  // Stores to an address in global memory that is a multiple of `width`.
   __device__ void store_words(T* to) const {
 #pragma unroll
     for (int i = 0; i < bytes / width; ++i) {
@@ -74,7 +70,7 @@ class packet {
     }
   }
 
-  // From and to any address in global memory.
+  // Loads from any address in global memory, as store() stores to any.
   __device__ void load(T const* from) {
     if (is_aligned(from, width)) {
       load_aligned(from);
@@ -83,7 +79,7 @@ class packet {
     }
   }
 
-  // The same without the attempt at whole words.
+  // load() without the attempt at the full vector width.
   __device__ void load_unaligned(T const* from) {
     if (is_aligned(from, fallback_width)) {
       load_aligned<fallback_width>(from);
@@ -193,29 +189,27 @@ class packet {
   std::uint32_t words_[word_count];
 };
 
-// Stores the packets of a row's threads, so that each access of a warp covers whole sectors.
+// If each thread stores its own packet of several words, the warp's stores are not coalesced, and
+// L2 pays for every partial sector. Such packets are transposed through shared memory instead. This
+// is the size of such a packet, and 0 for any other.
+template <class T, int Length, int Bytes = Length * size_of<T>>
+inline constexpr int transposed_bytes =
+    Bytes <= tuning::max_packet_bytes && Bytes % 4 == 0 && word_width(Bytes) != Bytes ? Bytes : 0;
 
-// A packet of several words, stored by its own thread, leaves gaps in each access of the warp, and
-// L2 pays for every partial sector. Such packets are transposed through shared memory instead.
-template <class T, int Length>
-inline constexpr int transposed_bytes = [] {
-  constexpr int bytes = Length * size_of<T>;
-  return bytes <= tuning::max_packet_bytes && bytes % 4 == 0 && bytes > word_width(bytes) ? bytes
-                                                                                          : 0;
-}();
-
-// This warp's room for a packet a lane.
-template <class Kernel, int BytesEach>
-__device__ void* transpose_room() {
-  __shared__ uint4 room[warps_per_block][warp_size * BytesEach / vector_bytes];
-  return room[warp_id()];
+// This warp's shared memory for the transpose, with BytesEach bytes per lane.
+template <class Kernel, int BytesEach, int Threads>
+__device__ void* transpose_buffer() {
+  __shared__ uint4 buffer[warps_in<Threads>][warp_size * BytesEach / vector_bytes];
+  return buffer[warp_id()];
 }
 
-// Stores packet `k` of the `count` that start at `first`. Where packets are transposed, all the
-// row's threads call this, with consecutive k, even past the count.
-// RoomBytes is the largest transposed_bytes among the kernel's outputs. `Leads` says that
-// this output decided where the packets start.
-template <class Kernel, int RoomBytes, bool Leads, class T, int Length>
+// Stores packet `k` of the `count` that start at `first`, with coalesced accesses. `Leads` says
+// that this output decided where the packets start, so that they are aligned.
+//
+// If such packets are transposed, all threads of the row must call this with consecutive k, even
+// past `count`. It then uses BufferBytes of shared memory per thread, the largest transposed_bytes
+// among the kernel's outputs. It synchronizes the warp, but has no block-wide barrier.
+template <class Kernel, int BufferBytes, bool Leads, int Threads = block_size, class T, int Length>
 __device__ void store_packet(row_threads const& self, packet<T, Length> const& mine, T* first,
                              int k, int count) {
   using packet_type = packet<T, Length>;
@@ -224,7 +218,8 @@ __device__ void store_packet(row_threads const& self, packet<T, Length> const& m
       constexpr int words_each = packet_type::bytes / packet_type::width;
 
       int const lane = lane_id();
-      auto* const shared = words_at<packet_type::width>(transpose_room<Kernel, RoomBytes>());
+      auto* const shared =
+          words_at<packet_type::width>(transpose_buffer<Kernel, BufferBytes, Threads>());
       auto* const to = words_at<packet_type::width>(first + (k - lane) * Length);
       int const words = (count - (k - lane)) * words_each;
 
@@ -239,7 +234,7 @@ __device__ void store_packet(row_threads const& self, packet<T, Length> const& m
     }
   }
   if (k >= count) return;
-  // Stores for the misaligned case take their turn in the pipeline even when predicated off.
+  // The stores for the misaligned case cost issue slots even when they are predicated off.
   if constexpr (Leads && align_of<T> >= word_width(size_of<T>)) {
     mine.store_words(first + k * Length);
   } else {

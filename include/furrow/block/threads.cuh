@@ -1,31 +1,32 @@
-// A thread's place in its block, and a block's in its grid.
+// What a thread knows of its launch: its place in a 1D block and in the grid, its shared memory,
+// and the kernel before it.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
 #include <furrow/block/geometry.hpp>
-#include <furrow/core/config.hpp>
-#include <furrow/core/index.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {
+
+// The warps of a block of `Threads` threads.
+template <int Threads>
+  requires(Threads > 0 && Threads <= 1024 && Threads % warp_size == 0)
+inline constexpr int warps_in = Threads / warp_size;
 
 __device__ inline int thread_id() { return static_cast<int>(threadIdx.x); }
 __device__ inline int lane_id() { return static_cast<int>(threadIdx.x % warp_size); }
 __device__ inline int warp_id() { return static_cast<int>(threadIdx.x / warp_size); }
-// The same, which the compiler then knows to be one value for all lanes. They all call it.
+// warp_id() as a value that the compiler knows to be warp-uniform. All lanes must call it.
 __device__ inline int uniform_warp_id() { return __shfl_sync(all_lanes, warp_id(), 0); }
 
 __device__ inline bool is_first_thread() {
   return (blockIdx.x | blockIdx.y | blockIdx.z | threadIdx.x) == 0;
 }
 
-// The tiles of a kernel that has a block for each.
+// The tiles of a kernel that runs one block per tile. Too many for one grid take several launches.
 struct tile_grid {
-  index2 first;  // of this grid
+  index2 first;  // the first tile of this launch
   shape2 tiles;
 
-  // This block's. Its row may lie past the last.
+  // This block's tile. Its row may be past the last, where the grid was rounded up.
   [[nodiscard]] __device__ index2 tile() const {
     return {first.row + (blockIdx.z * gridDim.y + blockIdx.y), first.col + blockIdx.x};
   }
@@ -34,9 +35,10 @@ struct tile_grid {
   }
 };
 
-// The same, with a type for each kernel. A function that has a large `__shared__` variable is a
-// template on that type, its `Kernel`, so that no other kernel reaches the variable. Under -G or
-// -rdc=true, those that several kernels reach are overlaid, and each takes the room of the largest.
+// A tile_grid whose type is unique to one kernel. A function with a large `__shared__` variable
+// takes that type as its template parameter `Kernel`, so that no other kernel reaches the variable.
+// Under -G or -rdc=true, variables that several kernels reach are overlaid, and each of those
+// kernels then pays for the largest.
 template <class Call, class Body>
 struct kernel_grid : tile_grid {};
 
@@ -57,9 +59,9 @@ __device__ T* dynamic_shared() {
 #endif
 }
 
-// The second argument of __launch_bounds__, for a kernel tuned to `wanted` blocks on an SM of 2048
-// threads; 0 sets no bound. Relocatable code gets none, since a function from another file may need
-// any number of registers, and would then not link.
+// The minimum blocks per SM for __launch_bounds__, for a kernel tuned to `wanted` blocks on an SM
+// of 2048 threads; 0 sets no bound. Relocatable code gets none, since a function from another file
+// may need any number of registers, and would then not link.
 FURROW_HOST_DEVICE constexpr int resident_blocks([[maybe_unused]] int wanted) {
 #if defined(__CUDACC_RDC__) || defined(__CLANG_RDC__)
   return 0;
@@ -71,10 +73,9 @@ FURROW_HOST_DEVICE constexpr int resident_blocks([[maybe_unused]] int wanted) {
 #endif
 }
 
-// The threads of a block that share a row, and the part of the row that is theirs.
-
+// A thread's place in a tile that gives each row 2^lane_bits consecutive threads.
 struct row_threads {
-  int lane;
+  int lane;  // among the threads of its row
   int lanes;
   int index;  // of the row, in the block's tile
 
@@ -84,7 +85,8 @@ struct row_threads {
         index(thread_id() >> lane_bits) {}
 };
 
-// The packets of a row that fall in one tile. The row's first tile also takes its head and tail.
+// The packets of a row that fall in one tile. The row's first tile also gets its `edges`: the
+// single elements before the first packet and after the last.
 template <int Length>
 struct row_share {
   index_t first_col;
@@ -108,9 +110,8 @@ struct row_share {
   index_t body_;
 };
 
-// The same addresses, of which the compiler no longer knows how they came about. It would otherwise
-// compute them afresh for every access under a condition, rather than add a constant.
-
+// Optimisation barriers: they keep a base address in a register, so that accesses compile to base +
+// constant. The compiler would otherwise recompute the address for every predicated access.
 template <class T>
 __device__ __forceinline__ T* opaque_shared_pointer(T* address) {
   auto offset = static_cast<unsigned>(__cvta_generic_to_shared(address));
@@ -125,26 +126,26 @@ __device__ __forceinline__ T* opaque_global_pointer(T* address) {
   return static_cast<T*>(__cvta_global_to_generic(offset));
 }
 
-// From sm_90 on, a small kernel that finishes the work of the one before it may start while that
-// still runs, and wait for it on the GPU. That hides 2 us of its launch.
-
-// Code for an older architecture cannot wait, whichever GPU it runs on.
+// Programmatic dependent launch: from sm_90 on, a small kernel that finishes the work of the
+// previous one may start while that still runs, and wait for it on the GPU. That hides 2 us of
+// launch latency. Code compiled for an older architecture cannot wait, whichever GPU it runs on.
 inline constexpr bool may_start_early = oldest_architecture >= 900;
 
-// Whether the kernel that reads a source starts early, and so with wait_for_previous_kernel().
+// Whether the kernel that reads a Source is launched that way, and calls
+// wait_for_previous_kernel().
 template <class Source>
 inline constexpr bool is_read_early = false;
 
-// Lets the next kernel start, if it is such a one, once every block has come here.
+// Lets a dependent kernel start once every block of this one has called it.
 __device__ inline void launch_dependents() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;");
+  cudaTriggerProgrammaticLaunchCompletion();
 #endif
 }
 
 __device__ inline void wait_for_previous_kernel() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" : : : "memory");
+  cudaGridDependencySynchronize();
 #endif
 }
 

@@ -1,33 +1,18 @@
-// A word of a thread as a set of up to 32 things.
+// Warp-level collectives: shuffles of any type, reductions and prefix sums. At the end are two
+// helpers for the bit masks that feed them.
+//
+// All 32 lanes of a warp must call a collective together. None has a barrier or uses shared memory.
+// Each combines values in an order that depends only on the lane numbers, so a float sum has the
+// same bits on every run.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstdint>
 #include <furrow/block/threads.cuh>
-#include <furrow/core/config.hpp>
 #include <furrow/core/element.hpp>
+#include <furrow/core/invoke.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// if (passes) bits |= 1 << i, as one predicated add. The compiler would select and then OR, and for
-// bytes these instructions bound the kernel.
-__device__ __forceinline__ void add_bit_if(bool passes, unsigned& bits, int i) {
-  asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, %2; }"
-      : "+r"(bits)
-      : "r"(passes ? 1U : 0U), "r"(1U << i));
-}
-
-// Calls visit(i) for each bit i that is set, from the lowest.
-template <class Visit>
-__device__ __forceinline__ void for_each_bit(unsigned bits, Visit visit) {
-#pragma unroll 1
-  for (; bits != 0; bits &= bits - 1) visit(__ffs(static_cast<int>(bits)) - 1);
-}
-
-// Steps that all lanes of a warp take together.
-
-// The bytes of any T in 32-bit words, the unit that lanes exchange.
+// The bytes of any T as 32-bit words, the unit of a shuffle.
 template <class T>
 struct words_of {
   static constexpr int count = ceil_div(size_of<T>, 4);
@@ -44,7 +29,7 @@ struct words_of {
   }
 };
 
-// The value that `lane` has.
+// __shfl_sync for any trivially copyable type: returns the `value` of lane `lane` modulo 32.
 template <class T>
 __device__ T from_lane(T const& value, int lane) {
   words_of<T> words(value);
@@ -53,6 +38,7 @@ __device__ T from_lane(T const& value, int lane) {
   return words.value();
 }
 
+// Returns the sum of an integer of each lane to every lane.
 template <class T>
 __device__ T warp_sum(T value) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
@@ -69,10 +55,11 @@ __device__ T warp_sum(T value) {
   }
 }
 
+// The inclusive prefix sum over the lanes.
 __device__ inline unsigned warp_inclusive_sum(unsigned value) {
 #pragma unroll
   for (int distance = 1; distance < warp_size; distance *= 2) {
-    // The shuffle's own predicate says whether there is a lane that far down.
+    // PTX, since __shfl_up_sync drops the predicate that says whether the source lane exists.
     asm volatile(
         "{ .reg .u32 below; .reg .pred exists;"
         "  shfl.sync.up.b32 below|exists, %0, %1, 0, 0xffffffff;"
@@ -83,18 +70,34 @@ __device__ inline unsigned warp_inclusive_sum(unsigned value) {
   return value;
 }
 
-struct block_sums {
-  int before_warp;
-  int total;
-};
+// The inclusive scan over the lanes with any associative `op`, which need not commute. Only the
+// first `count` lanes have a value and get a result, and `count` is at most Lanes.
+template <int Lanes = warp_size, class T, class Op>
+__device__ __forceinline__ T scan_lanes(T const& mine, int count, Op const& op) {
+  words_of<T> sum(mine);
+#pragma unroll
+  for (int distance = 1; distance < Lanes; distance *= 2) {
+    T const below = detail::from_lane(sum.value(), lane_id() - distance);
+    if (lane_id() >= distance && lane_id() < count) {
+      sum = words_of<T>(detail::invoke_on_device<as_value<T>>(op, below, sum.value()));
+    }
+  }
+  return sum.value();
+}
 
-// Adds up a value of each warp. Is a barrier.
-__device__ inline block_sums sum_over_warps(int value) {
-  __shared__ int values[warps_per_block];
-  if (lane_id() == 0) values[warp_id()] = value;
-  __syncthreads();
-  int const theirs = lane_id() < warps_per_block ? values[lane_id()] : 0;
-  return {detail::warp_sum(lane_id() < warp_id() ? theirs : 0), detail::warp_sum(theirs)};
+// if (passes) bits |= 1 << i, for a bit that is still clear. PTX, to get one predicated add: the
+// compiler emits a select and an OR, and on bytes these instructions bound the kernel.
+__device__ __forceinline__ void add_bit_if(bool passes, unsigned& bits, int i) {
+  asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, %2; }"
+      : "+r"(bits)
+      : "r"(passes ? 1U : 0U), "r"(1U << i));
+}
+
+// Calls visit(i) for each bit i that is set, from the lowest.
+template <class Visit>
+__device__ __forceinline__ void for_each_bit(unsigned bits, Visit visit) {
+#pragma unroll 1
+  for (; bits != 0; bits &= bits - 1) visit(__ffs(static_cast<int>(bits)) - 1);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -4,7 +4,7 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
-#include <cub/block/block_reduce.cuh>
+#include <furrow/block/collectives.cuh>
 #include <furrow/core/index.hpp>
 #include <furrow/core/partial.hpp>
 #include <furrow/engine/reduce/reduction.hpp>
@@ -182,9 +182,7 @@ class writer<reduction_sink<T, Op, Result>> : public summing_writer<T, Op> {
   }
 
   __device__ __forceinline__ void close(index_t tile) const {
-    using block_reduce = cub::BlockReduce<partial<T>, block_size>;
-    __shared__ typename block_reduce::TempStorage storage;
-    partial<T> const sum = block_reduce(storage).Reduce(this->sum(), this->combine());
+    partial<T> const sum = detail::fold_block(this->sum(), this->combine());
     if (thread_id() != 0) return;
     if (sink_.partials != nullptr) {
       sink_.partials[tile] = sum;
