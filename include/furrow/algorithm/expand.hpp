@@ -1,4 +1,4 @@
-// expand: several items for each of an input's, where a compaction gives one or none.
+// expand: any number of output items for each input item, where a compaction gives one or none.
 #pragma once
 
 #include <furrow/engine/call_scope.hpp>
@@ -37,7 +37,7 @@ void queue_expansion(expand_call const& call, Ex const& ex, Source const& from, 
   using job = expand_job<decltype(detail::sink_into(to.leaves)), held_function<Ex, F>>;
   if (std::is_same_v<Ex, cpu> || !Source::is_counted) {
     index_t const last = from.over.rows() * from.over.cols() - 1;
-    if (last > job::most_i) refuse_index(call.name, last, job::most_i);
+    if (last > job::max_i) refuse_index(call.name, last, job::max_i);
   }
   identity const as_given;
   scratch_arena<Ex> scratch(call.name, ex);

@@ -1,5 +1,5 @@
 // histogram. The items are integers, each the number of its bin; any other binning is a
-// lazy::transform. Items that name no element of the 1D output are ignored.
+// lazy::transform. Items outside the range of the 1D output are ignored.
 //
 // Both forms are queued on the executor's stream, and throw before anything is written.
 #pragma once
@@ -32,23 +32,23 @@ void queue_histogram(histogram_call const& call, Ex const& ex, Source const& fro
   static_assert(std::is_integral_v<Item>,
                 "furrow::histogram: the items must be integers; make them by fw::lazy::transform");
   using sink = histogram_sink<bin_t<Item>, Weight>;
-  cast_vote<Item, Weight> const cast;
-  auto const projected = detail::projected<Ex>(call.name, from, cast);
+  make_vote<Item, Weight> const as_vote;
+  auto const projected = detail::projected<Ex>(call.name, from, as_vote);
   if (to.size() == 0) return;
 
-  // The totals are wider than the output may be, which may also lie across the bus in pinned
-  // memory.
+  // The bins are counted in scratch memory: the output may be too narrow for the atomics, or lie
+  // across the bus in pinned memory.
   auto const last_bin = static_cast<bin_t<Item>>(
       min<std::uint64_t>(highest<Item>, static_cast<std::uint64_t>(to.size() - 1)));
   index_t const bins = static_cast<index_t>(last_bin) + 1;
   scratch_arena<Ex> scratch(call.name, ex);
   auto const totals =
-      scratch.template make_zeroed<typename sink::total>(shape2{sink::notes_wraps ? 2 : 1, bins});
-  sink const counters{totals.data, sink::notes_wraps ? totals.address(1, 0) : nullptr, last_bin};
+      scratch.template make_zeroed<typename sink::total>(shape2{sink::counts_wraps ? 2 : 1, bins});
+  sink const counters{totals.data, sink::counts_wraps ? totals.address(1, 0) : nullptr, last_bin};
   if (from.size() != 0) {
     auto votes = detail::without_stencils(call, ex, projected, scratch);
     votes.over = detail::merge_rows(votes.over, votes.leaves);
-    detail::take_votes(call, ex, votes, counters);
+    detail::walk_histogram(call, ex, votes, counters);
   }
   detail::tabulate_list(call, ex, to, read_bin<Sum, bin_t<Item>, Weight>{counters});
 }

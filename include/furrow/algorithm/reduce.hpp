@@ -1,4 +1,4 @@
-// A reduction is the walk into a reduction_sink.
+// Reductions of a whole input to one value: reduce, reduced, sum, argmin and argmax.
 #pragma once
 
 #include <cstdint>
@@ -6,10 +6,8 @@
 #include <furrow/engine/map.hpp>
 #include <furrow/engine/reduce/extremum.hpp>
 #include <furrow/engine/reduce/reduction.hpp>
-#include <furrow/engine/walk_cpu.hpp>
 #include <furrow/expr/overlap.hpp>
 #include <furrow/expr/source_of.hpp>
-#include <furrow/runtime/enqueue.hpp>
 #include <furrow/runtime/result.hpp>
 #include <type_traits>
 #include <utility>
@@ -18,36 +16,31 @@
 #include <furrow/engine/reduce/reduction.cuh>
 #endif
 
-namespace furrow::detail::inline FURROW_MODE {
+namespace furrow {
+namespace detail::inline FURROW_MODE {
 
+FURROW_DEFINE_CALL(reduce);
+FURROW_DEFINE_CALL(sum);
+FURROW_DEFINE_CALL(argmin);
+FURROW_DEFINE_CALL(argmax);
+
+// Checks the `result` of an _async call, and returns its address.
 template <class Ex, class T, class Source, class Result>
 T* result_output(char const* function, Source const& from, Result&& result) {
   return detail::single_output<Ex, T>(function, "result", std::forward<Result>(result),
                                       std::pair{"in", from});
 }
 
-template <class Source, class Sink>
-void walk_reduction(public_call const& /*call*/, cpu /*ex*/, Source from, Sink const& sink) {
-  from.over = detail::merge_rows(from.over, from.leaves);
-  detail::walk_on_cpu(from, sink);
-}
-
 template <class Call, class Ex, class Source, class Sink>
 void run_reduction(Call const& call, Ex const& ex, Source const& from, Sink const& sink) {
-  detail::drain_or_walk(call, ex, from, sink, [&](auto const& values) {
+  detail::drain_or_walk(call, ex, from, sink, [&](auto values) {
+    values.over = detail::merge_rows(values.over, values.leaves);
     detail::walk_reduction(call, ex, values, sink);
   });
 }
 
-}  // namespace furrow::detail::inline FURROW_MODE
-
-namespace furrow {
-namespace detail::inline FURROW_MODE {
-
-FURROW_DEFINE_CALL(reduce);
-
-// The least type that holds both an Init and any Item. Only a std::uint64_t and a signed type have
-// none: the items then decide, and `init` is checked by its value.
+// The smallest type that holds both an Init and an Item. There is none for std::uint64_t with a
+// signed type: Item is used then, and the value of `init` is checked.
 template <class Init, class Item>
 constexpr auto holding_both() {
   if constexpr (!narrows<Item, Init>) {
@@ -76,8 +69,8 @@ struct result_of {
   using type = std::remove_cvref_t<decltype(std::declval<F&>()(std::declval<Args const&>()...))>;
 };
 
-// Host code cannot ask a __device__ lambda what it returns, so there `init` alone decides, and the
-// pass for the device checks it.
+// The type that reduce works in. Host code cannot query the return type of a __device__ lambda, so
+// for one of those it is Init, and the device pass checks that Init is wide enough.
 template <class Init, class F, class... Args>
 constexpr auto reduced_type(std::type_identity<tuple<Args...>> /*members*/) {
   if constexpr (!is_number<Init> || !detail::takes<F, Args...>()) {
@@ -96,8 +89,8 @@ constexpr auto reduced_type(std::type_identity<tuple<Args...>> /*members*/) {
   }
 }
 
-// The type of reduce_async's result for a total of T. Any integer may take an integer, and any
-// float a float.
+// The element type that reduce_async requires of `result`, which has Given, for a total of type T.
+// Any integer type will do for an integer, and any floating-point type for a float.
 template <class T, class Given>
 using stored_total =
     std::conditional_t<(integer<T> && integer<Given>) || (is_floating<T> && is_floating<Given>),
@@ -108,6 +101,71 @@ struct reduce_result
     : decltype(detail::reduced_type<Init, F>(
           std::type_identity<typename value_types<decltype(detail::source_of_view<false>(
               std::declval<view_t<In const>>()))>::type>{})) {};
+
+// The `type` that fw::sum returns for Items, and the `exact` type that it adds in. As a function,
+// it converts an item to the latter.
+template <class Item>
+struct sum_traits {
+  static_assert(std::is_integral_v<Item> || (is_floating<Item> && sizeof(Item) <= sizeof(double)),
+                "furrow::sum: the items must be single numbers; make them by fw::lazy::transform");
+  using type = std::conditional_t<
+      is_floating<Item>, double,
+      std::conditional_t<integer<Item> && std::is_unsigned_v<Item>, std::uint64_t, std::int64_t>>;
+
+  // No input has enough items of under 32 bits to overflow 64.
+  static constexpr bool may_overflow = integer<Item> && sizeof(Item) >= 4;
+  using exact = std::conditional_t<may_overflow, wide_sum, type>;
+  using operation = std::conditional_t<may_overflow, add_wide_sums, add_sums>;
+
+  FURROW_HOST_DEVICE exact operator()(Item item) const {
+    return static_cast<exact>(detail::as_builtin(item));
+  }
+};
+
+template <class Source>
+using sum_for = sum_traits<typename value_types<Source>::element>;
+
+template <class Ex, class Source, class Result>
+void queue_sum(sum_call const& call, Ex const& ex, Source const& from, Result* result) {
+  using traits = sum_for<Source>;
+  traits const widen;
+  detail::run_reduction(call, ex, detail::projected<Ex>(call.name, from, widen),
+                        reduction_sink<typename traits::exact, typename traits::operation, Result>{
+                            result, nullptr, 0, {}});
+}
+
+template <class Source>
+using extremum_t =
+    extremum<typename value_types<Source>::element,
+             std::conditional_t<rank<Source> == 1, index_t, position_t<rank<Source>>>>;
+
+template <bool Greatest, class Call, class Ex, class Source, class T, class Index>
+void queue_extremum(Call const& call, Ex const& ex, Source const& from,
+                    extremum<T, Index>* result) {
+  static_assert(std::is_integral_v<T> || is_floating<T>,
+                "furrow: argmin and argmax take single numbers; make them by fw::lazy::transform");
+  extremum_sink<T, Index, Greatest> sink{{result, nullptr, {}, {}},
+                                         long_divisor(from.shape().cols),
+                                         long_divisor(from.over.layer_rows)};
+  sink.all.init = sink.located(sink.start().best);
+  detail::run_reduction(call, ex, detail::projected<Ex>(call.name, from, identity{}), sink);
+}
+
+template <bool Greatest, class Call, class Ex, class Source, class Result>
+void store_extremum(Call const& call, Ex const& ex, Source const& from, Result&& result) {
+  detail::queue_extremum<Greatest>(
+      call, ex, from,
+      detail::result_output<Ex, extremum_t<Source>>(call.name, from, std::forward<Result>(result)));
+}
+
+template <bool Greatest, class Call, class Ex, class Source>
+auto find_extremum(Call const& call, Ex const& ex, Source const& from) {
+  auto const found = detail::await_result<extremum_t<Source>>(call.name, ex, [&](auto* result) {
+    detail::queue_extremum<Greatest>(call, ex, from, result);
+  });
+  if (as_index3(found.index).col < 0) refuse(call.name, "'in' has no items, or only NaNs");
+  return found;
+}
 
 }  // namespace detail::inline FURROW_MODE
 
@@ -164,46 +222,6 @@ template <class Result, class Op, class Init = typename detail::view_t<Result>::
   return detail::sink_view<space, std::remove_const_t<decltype(sink)>>{sink, arrays};
 }
 
-}  // namespace FURROW_MODE
-
-namespace detail::inline FURROW_MODE {
-
-FURROW_DEFINE_CALL(sum);
-
-template <class Item>
-struct sum_of {
-  static_assert(std::is_integral_v<Item> || (is_floating<Item> && sizeof(Item) <= sizeof(double)),
-                "furrow::sum: the items must be single numbers; make them by fw::lazy::transform");
-  using type = std::conditional_t<
-      is_floating<Item>, double,
-      std::conditional_t<integer<Item> && std::is_unsigned_v<Item>, std::uint64_t, std::int64_t>>;
-
-  // No input has enough items of under 32 bits to overflow 64.
-  static constexpr bool may_overflow = integer<Item> && sizeof(Item) >= 4;
-  using exact = std::conditional_t<may_overflow, wide_sum, type>;
-  using operation = std::conditional_t<may_overflow, add_wide_sums, add_sums>;
-
-  FURROW_HOST_DEVICE exact operator()(Item item) const {
-    return static_cast<exact>(detail::as_builtin(item));
-  }
-};
-
-template <class Source>
-using sum_for = sum_of<typename value_types<Source>::element>;
-
-template <class Ex, class Source, class Result>
-void queue_sum(sum_call const& call, Ex const& ex, Source const& from, Result* result) {
-  using way = sum_for<Source>;
-  way const widen;
-  detail::run_reduction(
-      call, ex, detail::projected<Ex>(call.name, from, widen),
-      reduction_sink<typename way::exact, typename way::operation, Result>{result, nullptr, 0, {}});
-}
-
-}  // namespace detail::inline FURROW_MODE
-
-inline namespace FURROW_MODE {
-
 /// The sum of the items of `in`: a std::uint64_t for unsigned integers, a std::int64_t for the
 /// other integers and for bool, and a double for floats. As for reduce, every run gives the same
 /// bits. Waits. Throws invalid_argument if an integer type cannot hold the total.
@@ -211,11 +229,11 @@ template <executor Ex, class In>
 [[nodiscard]] auto sum(Ex ex, In const& in) {
   detail::call_scope<detail::sum_call> const call("sum", ex, in);
   auto from = detail::input_source<Ex>(in);
-  using way = detail::sum_for<decltype(from)>;
-  auto const total = detail::await_result<typename way::exact>(
+  using traits = detail::sum_for<decltype(from)>;
+  auto const total = detail::await_result<typename traits::exact>(
       call.name, ex, [&](auto* result) { detail::queue_sum(call, ex, from, result); });
-  return detail::require_total<typename way::type>(call.name, total,
-                                                   "fw::reduce the items to a double");
+  return detail::require_total<typename traits::type>(call.name, total,
+                                                      "fw::reduce the items to a double");
 }
 
 /// `sum` without the wait: stores the value in result[0], which is of that type. It stops if that
@@ -229,48 +247,11 @@ void sum_async(Ex ex, In const& in, Result&& result) {
                         call.name, from, std::forward<Result>(result)));
 }
 
-}  // namespace FURROW_MODE
-
 // argmin and argmax. The items are numbers, and NaNs are skipped.
 //
 // Each gives an extremum, whose index is an index_t, or for a 2D or 3D input an index2 or an
 // index3. If there is no item that is not NaN, the waiting forms throw invalid_argument, and the
 // others store an index of which every member is -1.
-
-namespace detail::inline FURROW_MODE {
-
-FURROW_DEFINE_CALL(argmin);
-FURROW_DEFINE_CALL(argmax);
-
-template <class Source>
-using extremum_t =
-    extremum<typename value_types<Source>::element,
-             std::conditional_t<rank<Source> == 1, index_t, position_t<rank<Source>>>>;
-
-template <bool Greatest, class Call, class Ex, class Source, class T, class Index>
-void queue_extremum(Call const& call, Ex const& ex, Source const& from,
-                    extremum<T, Index>* result) {
-  static_assert(std::is_integral_v<T> || is_floating<T>,
-                "furrow: argmin and argmax take single numbers; make them by fw::lazy::transform");
-  extremum_sink<T, Index, Greatest> sink{{result, nullptr, {}, {}},
-                                         long_divisor(from.shape().cols),
-                                         long_divisor(from.over.layer_rows)};
-  sink.all.init = sink.located(sink.start().best);
-  detail::run_reduction(call, ex, detail::projected<Ex>(call.name, from, identity{}), sink);
-}
-
-template <bool Greatest, class Call, class Ex, class Source>
-auto find_extremum(Call const& call, Ex const& ex, Source const& from) {
-  auto const found = detail::await_result<extremum_t<Source>>(call.name, ex, [&](auto* result) {
-    detail::queue_extremum<Greatest>(call, ex, from, result);
-  });
-  if (widened(found.index).col < 0) refuse(call.name, "'in' has no items, or only NaNs");
-  return found;
-}
-
-}  // namespace detail::inline FURROW_MODE
-
-inline namespace FURROW_MODE {
 
 /// The first of the least items of `in`. Waits.
 template <executor Ex, class In>
@@ -283,10 +264,8 @@ template <executor Ex, class In>
 template <executor Ex, class In, class Result>
 void argmin_async(Ex ex, In const& in, Result&& result) {
   detail::call_scope<detail::argmin_call> const call("argmin_async", ex, in, result);
-  auto from = detail::input_source<Ex>(in);
-  detail::queue_extremum<false>(call, ex, from,
-                                detail::result_output<Ex, detail::extremum_t<decltype(from)>>(
-                                    call.name, from, std::forward<Result>(result)));
+  detail::store_extremum<false>(call, ex, detail::input_source<Ex>(in),
+                                std::forward<Result>(result));
 }
 
 /// The first of the greatest items of `in`. Waits.
@@ -300,10 +279,8 @@ template <executor Ex, class In>
 template <executor Ex, class In, class Result>
 void argmax_async(Ex ex, In const& in, Result&& result) {
   detail::call_scope<detail::argmax_call> const call("argmax_async", ex, in, result);
-  auto from = detail::input_source<Ex>(in);
-  detail::queue_extremum<true>(call, ex, from,
-                               detail::result_output<Ex, detail::extremum_t<decltype(from)>>(
-                                   call.name, from, std::forward<Result>(result)));
+  detail::store_extremum<true>(call, ex, detail::input_source<Ex>(in),
+                               std::forward<Result>(result));
 }
 
 }  // namespace FURROW_MODE

@@ -24,7 +24,8 @@ FURROW_DEFINE_CALL(reduce_rows);
 FURROW_DEFINE_CALL(reduce_cols);
 FURROW_DEFINE_CALL(reduce_layers);
 
-// The job of writing to `out`, which must be `wanted`: an element for each of the `lines`.
+// Checks that `out` has the shape `wanted`, and makes the job that writes to it. `lines` is the
+// word for an error message: "rows", "cols" or "layers".
 template <class Ex, class Source, class Out, class Init, class Op>
 auto line_output(char const* function, Source const& from, Out const& out, shape2 wanted,
                  char const* lines, Init const& init, Op const& op) {
@@ -45,24 +46,36 @@ auto line_output(char const* function, Source const& from, Out const& out, shape
     }
   }
   detail::require_apart(function, "in", from, "out", to);
-  using way = accumulator<value, held_function<Ex, Op>>;
-  return line_job<plane<value>, typename way::sum, typename way::operation>{
-      detail::item<0>(to.leaves), way::initial(function, init), way::operation_of(op)};
+  using acc = accumulator<value, held_function<Ex, Op>>;
+  return line_job<plane<value>, typename acc::sum, typename acc::operation>{
+      detail::item<0>(to.leaves), acc::initial(function, init), acc::operation_of(op)};
 }
 
-// The same job, with the elements of its output as one column.
+// The same job with its output, which has `cols` columns, addressed as one column.
 template <class T, class Sum, class Op>
 line_job<stack<T>, Sum, Op> as_column(line_job<plane<T>, Sum, Op> const& job, index_t cols) {
   return {{job.to.data, size_of<T>, job.to.pitch, long_divisor(cols)}, job.init, job.op};
 }
 
-template <class In, class Out>
-constexpr auto require_line_ranks() {
-  constexpr int in_rank = rank<view_t<In const>>;
-  constexpr int out_rank = rank<view_t<Out>>;
-  static_assert(in_rank >= 2 && out_rank == in_rank - 1,
+// reduce_rows or reduce_cols. Its return type is deduced so that its error comes before any other.
+template <bool ByRows, class Call, class Ex, class Source, class Out, class Init, class Op, class F>
+auto queue_lines(Call const& call, Ex const& ex, Source const& from, Out const& out,
+                 Init const& init, Op const& op, F const& f) {
+  static_assert(rank<Source> >= 2 && rank<Out> == rank < Source > -1,
                 "furrow: reduce_rows and reduce_cols take a 2D input and a 1D output, or a 3D "
                 "input and a 2D output");
+  shape3 const shape = detail::layers_shape(from);
+  auto const job = detail::line_output<Ex>(call.name, from, out,
+                                           {shape.layers, ByRows ? shape.rows : shape.cols},
+                                           ByRows ? "rows" : "cols", init, op);
+  scratch_arena<Ex> scratch(call.name, ex);
+  auto const values =
+      detail::without_stencils(call, ex, detail::projected<Ex>(call.name, from, f), scratch);
+  if constexpr (ByRows) {
+    detail::reduce_each_row(call, ex, values, detail::as_column(job, shape.rows));
+  } else {
+    detail::reduce_each_col(call, ex, values, job);
+  }
 }
 
 }  // namespace detail::inline FURROW_MODE
@@ -74,17 +87,8 @@ template <executor Ex, class In, class Out, class Op, class F = detail::identity
           class Init = typename detail::view_t<Out>::value_type>
 void reduce_rows(Ex ex, In const& in, Out&& out, Init const& init, Op op, F f = {}) {
   detail::call_scope<detail::reduce_rows_call> const call("reduce_rows", ex, in, out, f);
-  auto const from = detail::input_source<Ex>(in);
-  detail::require_line_ranks<In, Out>();
-  shape3 const shape = detail::layers_shape(from);
-  auto const job =
-      detail::line_output<Ex>(call.name, from, detail::lasting_view_of(std::forward<Out>(out)),
-                              {shape.layers, shape.rows}, "rows", init, op);
-  detail::scratch_arena<Ex> scratch(call.name, ex);
-  detail::reduce_each_row(
-      call, ex,
-      detail::without_stencils(call, ex, detail::projected<Ex>(call.name, from, f), scratch),
-      detail::as_column(job, shape.rows));
+  detail::queue_lines<true>(call, ex, detail::input_source<Ex>(in),
+                            detail::lasting_view_of(std::forward<Out>(out)), init, op, f);
 }
 
 /// Sets out[col] to `init` combined with the items of that column; for a 3D input, out(layer, col).
@@ -92,16 +96,8 @@ template <executor Ex, class In, class Out, class Op, class F = detail::identity
           class Init = typename detail::view_t<Out>::value_type>
 void reduce_cols(Ex ex, In const& in, Out&& out, Init const& init, Op op, F f = {}) {
   detail::call_scope<detail::reduce_cols_call> const call("reduce_cols", ex, in, out, f);
-  auto const from = detail::input_source<Ex>(in);
-  detail::require_line_ranks<In, Out>();
-  shape3 const shape = detail::layers_shape(from);
-  auto const job =
-      detail::line_output<Ex>(call.name, from, detail::lasting_view_of(std::forward<Out>(out)),
-                              {shape.layers, shape.cols}, "cols", init, op);
-  detail::scratch_arena<Ex> scratch(call.name, ex);
-  detail::reduce_each_col(
-      call, ex,
-      detail::without_stencils(call, ex, detail::projected<Ex>(call.name, from, f), scratch), job);
+  detail::queue_lines<false>(call, ex, detail::input_source<Ex>(in),
+                             detail::lasting_view_of(std::forward<Out>(out)), init, op, f);
 }
 
 /// Sets out[layer] to `init` combined with the items of that layer of a 3D input.

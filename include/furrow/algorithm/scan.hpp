@@ -23,7 +23,7 @@ namespace detail::inline FURROW_MODE {
 
 FURROW_DEFINE_CALL(scan);
 
-// `out` in the shape of the input.
+// Checks `out`, and returns it in the shape of the input.
 template <class Ex, class Source, class Out>
 auto scan_output(char const* function, Source const& from, Out const& out) {
   static_assert(plain_view<Out>, "furrow: a scan's output must be one view");
@@ -47,9 +47,9 @@ template <class Ex, class Source, class Out, class Op, class F, class... Init>
 void queue_scan(scan_call const& call, Ex const& ex, Source const& from, Out const& out,
                 Op const& op, F const& f, Init const&... init) {
   using value = typename Out::value_type;
-  using way = accumulator<value, held_function<Ex, Op>, false>;
+  using acc = accumulator<value, held_function<Ex, Op>, false>;
   detail::require_operation<Ex, value, Op>();
-  partial<typename way::sum> const first{way::initial(call.name, init)...};
+  partial<typename acc::sum> const first{acc::initial(call.name, init)...};
   auto const to = detail::scan_output<Ex>(call.name, from, out);
   detail::require_apart(call.name, "in", from, "out", to, sharing::same_elements);
   detail::require_unsampled(call.name, f, "out", to);
@@ -59,10 +59,10 @@ void queue_scan(scan_call const& call, Ex const& ex, Source const& from, Out con
   scratch_arena<Ex> scratch(call.name, ex);
   auto values = detail::without_stencils(call, ex, projected, scratch);
   values.over = detail::merge_rows(values.over, values.leaves, to.leaves);
-  using job = scan_job<item_t<0, decltype(to.leaves)>, typename way::sum, typename way::operation,
+  using job = scan_job<item_t<0, decltype(to.leaves)>, typename acc::sum, typename acc::operation,
                        checks_sums<value, Op>>;
   detail::scan_source(call, ex, values,
-                      job{detail::item<0>(to.leaves), first, way::operation_of(op)});
+                      job{detail::item<0>(to.leaves), first, acc::operation_of(op)});
 }
 
 }  // namespace detail::inline FURROW_MODE

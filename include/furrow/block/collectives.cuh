@@ -67,7 +67,7 @@ __device__ __forceinline__ T fold_threads(T value, int low, int high, Combine co
   [[maybe_unused]] constexpr int unrolled = WholeBlock ? warp_size : 1;
 #pragma unroll unrolled
   for (int bit = low; bit < min(high, warp_bits); ++bit) {
-    value = combine(value, detail::from_lane(value, lane_id() ^ 1 << bit));
+    value = combine(value, detail::from_lane_xor(value, 1 << bit));
   }
   if (high <= max(low, warp_bits)) return value;
 

@@ -38,6 +38,15 @@ __device__ T from_lane(T const& value, int lane) {
   return words.value();
 }
 
+// __shfl_xor_sync likewise: returns the `value` of the lane whose number is this one's XOR `mask`.
+template <class T>
+__device__ T from_lane_xor(T const& value, int mask) {
+  words_of<T> words(value);
+#pragma unroll
+  for (std::uint32_t& each : words.at) each = __shfl_xor_sync(all_lanes, each, mask);
+  return words.value();
+}
+
 // Returns the sum of an integer of each lane to every lane.
 template <class T>
 __device__ T warp_sum(T value) {

@@ -11,8 +11,8 @@
 
 namespace furrow::detail {
 
-// A signed integer of 120 bits, which holds the sum of any 2^55 integers of 64. It is `low` plus
-// `high` times 2^56, where `low` has room for the carries of 64 additions.
+// A signed integer of 120 bits, which holds the sum of any 2^55 64-bit integers. Its value is low +
+// high * 2^56, and `low` has headroom for 64 additions between carries.
 struct wide_sum {
   static constexpr int low_bits = 56;
   static constexpr std::int64_t low_mask = (std::int64_t{1} << low_bits) - 1;
@@ -24,7 +24,7 @@ struct wide_sum {
   FURROW_HOST_DEVICE wide_sum(std::int64_t low_part, std::int64_t high_part)
       : low(low_part), high(high_part) {}
 
-  // A `high` that is 0 by the value's type costs the additions nothing.
+  // For a type of under 64 bits `high` is the constant 0, and so costs the additions nothing.
   template <std::integral T>
   FURROW_HOST_DEVICE wide_sum(T value) : low(static_cast<std::int64_t>(value)), high(0) {
     if constexpr (sizeof(T) == 8)
@@ -65,8 +65,8 @@ FURROW_HOST_DEVICE bool has_wrapped(T a, T b, T sum) {
 }
 
 namespace by_argument {
-// The `plus` of std or cuda::std, whose header is slow to compile. A class has its own name as a
-// member, and only those namespaces give an unqualified call a `forward`.
+// Recognises std::plus and cuda::std::plus without their headers, which are slow to compile: the
+// injected class name is `plus`, and argument-dependent lookup finds a `forward`.
 template <class Op>
 concept standard_plus = requires(Op& op) {
   sizeof(int Op::plus::*);
@@ -84,8 +84,8 @@ using at_least_32_bits =
 
 inline namespace FURROW_MODE {
 
-// An operation on wider values than the Ts that it was written for. If its parameters cannot take
-// those, it gets Ts.
+// Applies an operation written for Ts to 32-bit values. If its parameters cannot take those
+// unchanged, they are converted to Ts.
 template <class T, class Op>
 struct widened_operation {
   using wide = at_least_32_bits<T>;
@@ -122,9 +122,9 @@ template <class T, class Op>
 inline constexpr bool checks_sums =
     FURROW_CHECKED && adds_integers<T, Op> && std::is_signed_v<at_least_32_bits<T>>;
 
-// The `sum` in which values are combined for an output of T, the `init` as one, and the `operation`
-// on those. Op is as the executor holds it. A scan outputs every running sum, and finds an overflow
-// there; a reduction outputs only the last, and needs Exact ones.
+// For an output of T: the type `sum` that values are combined in, and the `operation` on that type.
+// Op is the user's operation, as the executor holds it. A scan outputs every running sum, and
+// detects an overflow there. A reduction outputs only the last, so its sums must be Exact.
 template <class T, class Op, bool Exact = true>
 struct accumulator {
   static constexpr bool is_exact = Exact && checks_sums<T, Op>;
@@ -147,7 +147,7 @@ struct accumulator {
     }
   }
 
-  // Throws unless a T holds it.
+  // Returns `init` as a sum. Throws if a T cannot hold it.
   template <class Init>
   static partial<sum> initial(char const* function, Init const& init) {
     detail::require_holds<T>(function, "init", init);
@@ -155,8 +155,8 @@ struct accumulator {
   }
 };
 
-// A finished sum as an output's T. Stops if that cannot hold it: for a wide_sum always, and
-// otherwise in a checked build.
+// Converts a finished sum to the output's T. Stops if a T cannot hold it: always for a wide_sum,
+// and otherwise in a checked build.
 template <class T, class Sum>
 FURROW_ACCESSOR decltype(auto) as_total(Sum const& sum) {
   if constexpr (std::is_same_v<Sum, T>) {

@@ -1,13 +1,11 @@
+// The sink of argmin and argmax, which finds the first least or greatest value and its position.
 #pragma once
 
 #include <cmath>
-#include <furrow/core/arithmetic.hpp>
-#include <furrow/core/index.hpp>
 #include <furrow/engine/reduce/reduction.hpp>
 #include <type_traits>
 
 #ifdef __CUDACC__
-#include <cuda_runtime.h>
 #include <furrow/engine/reduce/reduction.cuh>
 #endif
 
@@ -20,11 +18,7 @@ struct extremum {
   Index index;
 };
 
-}  // namespace furrow
-
-// The sink that finds the first of the least or the greatest values, and its position.
-
-namespace furrow::detail::inline FURROW_MODE {
+namespace detail::inline FURROW_MODE {
 
 template <class T>
 FURROW_HOST_DEVICE bool is_nan([[maybe_unused]] T value) {
@@ -35,11 +29,12 @@ FURROW_HOST_DEVICE bool is_nan([[maybe_unused]] T value) {
   }
 }
 
-// Of a position that stands for none, every member is -1.
-FURROW_HOST_DEVICE inline index3 widened(index_t at) { return {0, 0, at}; }
-FURROW_HOST_DEVICE inline index3 widened(index2 at) { return {0, at.row, at.col}; }
-FURROW_HOST_DEVICE inline index3 widened(index3 at) { return at; }
+// A position of any rank as an index3. A negative column means that nothing was found.
+FURROW_HOST_DEVICE inline index3 as_index3(index_t at) { return {0, 0, at}; }
+FURROW_HOST_DEVICE inline index3 as_index3(index2 at) { return {0, at.row, at.col}; }
+FURROW_HOST_DEVICE inline index3 as_index3(index3 at) { return at; }
 
+// The operation on extrema. A tie goes to the earlier position, which makes it commutative.
 template <bool Greatest>
 struct more_extreme {
   template <class T>
@@ -51,8 +46,8 @@ struct more_extreme {
   template <class T, class Index>
   FURROW_HOST_DEVICE extremum<T, Index> operator()(extremum<T, Index> const& a,
                                                    extremum<T, Index> const& b) const {
-    index3 const p = widened(a.index);
-    index3 const q = widened(b.index);
+    index3 const p = as_index3(a.index);
+    index3 const q = as_index3(b.index);
     bool const is_earlier = q.layer != p.layer ? q.layer < p.layer
                             : q.row != p.row   ? q.row < p.row
                                                : q.col < p.col;
@@ -62,13 +57,13 @@ struct more_extreme {
   }
 };
 
-// The best of some values, at its place among all of them, row by row.
+// The best value so far, with its flat index in row-major order.
 template <class T, bool Greatest>
 struct running_extremum {
   using form = as_value<T>;
 
   index_t cols;
-  index_t first = 0;  // the place of position (0, 0)
+  index_t first = 0;  // the flat index of position (0, 0)
   extremum<T> best{{}, -1};
 
   FURROW_HOST_DEVICE void put(index2 at, T value) {
@@ -100,6 +95,7 @@ struct extremum_sink {
     return {all, cols, rows, which * rows.value() * cols.value()};
   }
 
+  // Turns the flat index into an Index. If nothing was found, every member of that is -1.
   [[nodiscard]] FURROW_HOST_DEVICE extremum<T, Index> located(extremum<T> const& found) const {
     index_t const place = found.index;
     [[maybe_unused]] index_t const row = cols.quotient(max<index_t>(place, 0));
@@ -121,10 +117,8 @@ struct extremum_sink {
 
 #ifdef __CUDACC__
 
-// The GPU's side of an extremum_sink. Within a packet, values come in order and a place is a small
-// number, so only the best of each is compared in full.
-
-// The best value of a packet so far.
+// The best value of a packet so far. Its values come in order and their indices are small, so only
+// each packet's winner needs the full comparison of 64-bit positions.
 template <class T, bool Greatest>
 struct best_of_packet {
   extremum<T, int> best;
@@ -136,7 +130,8 @@ struct best_of_packet {
   [[nodiscard]] __device__ extremum<T, int> found() const { return best; }
 };
 
-// A small integer shares a word with its place, so that one comparison serves both.
+// A small integer is packed into one int with its index, so that a single min or max finds both.
+// For a max the index is inverted, so that the first of equal values wins.
 template <integer T, bool Greatest>
   requires(sizeof(T) <= 2)
 struct best_of_packet<T, Greatest> {
@@ -155,9 +150,10 @@ struct best_of_packet<T, Greatest> {
 };
 
 template <class T, class Index, bool Greatest>
-class writer<extremum_sink<T, Index, Greatest>> : public unstored_writer {
+class writer<extremum_sink<T, Index, Greatest>>
+    : public accumulating_writer<writer<extremum_sink<T, Index, Greatest>>> {
   using sink_type = extremum_sink<T, Index, Greatest>;
-  using threads_writer = writer<typename sink_type::reduction>;
+  using block_writer = writer<typename sink_type::reduction>;
 
  public:
   template <int Length>
@@ -166,7 +162,7 @@ class writer<extremum_sink<T, Index, Greatest>> : public unstored_writer {
   template <class Call, class Enqueue>
   static void around_kernel(Call const& call, gpu const& ex, sink_type& sink, index_t tiles,
                             Enqueue enqueue) {
-    threads_writer::around_kernel(call, ex, sink.all, tiles, enqueue);
+    block_writer::around_kernel(call, ex, sink.all, tiles, enqueue);
   }
 
   __device__ explicit writer(sink_type const& sink) : sink_(sink), mine_(sink.start()) {}
@@ -178,22 +174,13 @@ class writer<extremum_sink<T, Index, Greatest>> : public unstored_writer {
     best.collect(i, value);
   }
 
-  template <class Kernel, int Length>
-  __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 first, int k,
-                                             int count, values<Length> const& best) {
-    if (k < count)
-      put({first.row, first.col + (k * Length + best.found().index)}, best.found().value);
-  }
-
-  template <int Length, int Rows>
-  __device__ __forceinline__ void put_patch(index2 at, values<Length> const (&rows)[Rows]) {
-#pragma unroll
-    for (int y = 0; y < Rows; ++y)
-      put({at.row + y, at.col + rows[y].found().index}, rows[y].found().value);
+  __device__ __forceinline__ void put_values(index2 at, int offset,
+                                             best_of_packet<T, Greatest> const& best) {
+    put({at.row, at.col + (offset + best.found().index)}, best.found().value);
   }
 
   __device__ __forceinline__ void close(index_t tile) const {
-    threads_writer all(sink_.all);
+    block_writer all(sink_.all);
     all.put({}, partial<extremum<T, Index>>::of(sink_.located(mine_.best)));
     all.close(tile);
   }
@@ -205,4 +192,5 @@ class writer<extremum_sink<T, Index, Greatest>> : public unstored_writer {
 
 #endif
 
-}  // namespace furrow::detail::inline FURROW_MODE
+}  // namespace detail::inline FURROW_MODE
+}  // namespace furrow

@@ -1,46 +1,50 @@
-// The sink that adds each value's weight to its bin, and its side on the CPU, which is one pass.
+// The sink of a histogram, which adds each item's weight to its bin. The CPU makes one serial pass.
+//
+// On the GPU a block counts in shared memory, in as many copies of the bins as fit, up to one per
+// lane. With one per lane no atomics of a warp conflict, however flat the image. Bins that do not
+// fit even once are counted in global memory.
 #pragma once
 
 #include <cstdint>
-#include <furrow/engine/walk_cpu.hpp>
-#include <furrow/expr/accumulate.hpp>
-#include <furrow/runtime/enqueue.hpp>
+#include <furrow/engine/reduce/reduction.hpp>
 #include <type_traits>
 #include <utility>
 
 #ifdef __CUDACC__
-#include <cuda_runtime.h>
 #include <bit>
 #include <furrow/engine/reduce/reduction.cuh>
-#include <furrow/engine/walk_kernels.cuh>
 #endif
 
 namespace furrow::detail::tuning {
-// A block's own counters. They hold 256 bins, and one for the ignored items, once for each lane: no
-// two lanes then meet in a bank.
+// Shared memory per block: 256 bins and one for ignored items, once per lane, so that there are no
+// bank conflicts.
 inline constexpr int histogram_bytes = 257 * 32 * 4;
-// The packets, or elements, over which a thread spreads the cost of clearing and adding up those.
+// The most and the fewest packets (or elements) per thread. They amortize clearing and summing the
+// block's counters.
 inline constexpr int histogram_steps = 64;
 inline constexpr int least_histogram_steps = 8;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A negative item is a higher bin than any that its type can name.
+// An item as an unsigned bin number. A negative item lands above its type's maximum, and is
+// ignored.
 template <class Item>
 using bin_t = std::conditional_t<sizeof(Item) <= 4, std::uint32_t, std::uint64_t>;
 
+// One item's contribution to the histogram.
 template <class Bin, class Weight>
 struct vote {
   Bin bin;
   Weight weight;
 };
 
-// Floats add up as doubles, and integers modulo their width, as the atomics of a GPU do. A signed
-// counter also notes each time that it wraps, so that a checked build knows the exact sum.
 template <class Sum>
 using unsigned_counter = std::conditional_t<sizeof(Sum) <= 4, unsigned, unsigned long long>;
 
+// The counter for an output of Sums. Floats add up as doubles, and integers modulo their width, as
+// atomicAdd does. Only a checked build has signed counters, whose wraps it counts to know the exact
+// sum.
 template <class Sum>
 using counter_t = std::conditional_t<
     is_floating<Sum>, double,
@@ -48,7 +52,7 @@ using counter_t = std::conditional_t<
                        std::make_signed_t<unsigned_counter<Sum>>, unsigned_counter<Sum>>>;
 
 template <class Item, class Weight>
-struct cast_vote {
+struct make_vote {
   using type = vote<bin_t<Item>, Weight>;
 
   FURROW_HOST_DEVICE type operator()(Item item) const {
@@ -62,8 +66,8 @@ struct cast_vote {
   }
 };
 
-// A block adds up in Weights, and all of them together in `totals`, which start at zero. So do
-// `wraps`, which count by how many times a Weight's range each total falls short.
+// A block accumulates in Weights, and then adds those to `totals`. For a signed Weight, a bin's
+// exact sum is its total plus its `wraps` times the range of a Weight. Both arrays start at zero.
 template <class Bin, class Weight>
 struct histogram_sink {
   using total = std::conditional_t<std::is_same_v<Weight, double>, double, unsigned long long>;
@@ -71,26 +75,26 @@ struct histogram_sink {
   using stored_bytes = std::integer_sequence<int>;
   static constexpr int bytes_in_flight = tuning::reduce_bytes_in_flight;
   static constexpr int elements_each = tuning::histogram_steps;
-  static constexpr bool notes_wraps = std::signed_integral<Weight>;
+  static constexpr bool counts_wraps = std::signed_integral<Weight>;
 
   total* totals;
   total* wraps;
   Bin last_bin;
-  // On the GPU, the bins that a block has in shared memory, all or none, and how often.
-  int own_bins = 0;
+  // On the GPU: the number of bins in shared memory, which is all or none, and of their copies.
+  int shared_bins = 0;
   int copies = 0;
 
-  // sum + weight, for a Weight or a total that is part of `bin`.
+  // Rewraps sum + weight, and records a wrap for `bin`. `sum` is a Weight or a total.
   template <class Sum>
   [[nodiscard]] FURROW_ACCESSOR Sum add(Bin bin, Sum sum, Weight weight) const {
     Sum const next = add_sums{}(sum, static_cast<Sum>(weight));
-    if constexpr (notes_wraps && sizeof(Sum) == sizeof(Weight)) {
+    if constexpr (counts_wraps && sizeof(Sum) == sizeof(Weight)) {
       if (detail::has_wrapped(sum, static_cast<Sum>(weight), next) && bin <= last_bin) {
-        auto const turn = static_cast<total>(weight < 0 ? -1 : 1);
+        auto const wrap = static_cast<total>(weight < 0 ? -1 : 1);
 #ifdef __CUDA_ARCH__
-        atomicAdd(wraps + bin, turn);
+        atomicAdd(wraps + bin, wrap);
 #else
-        wraps[bin] += turn;
+        wraps[bin] += wrap;
 #endif
       }
     }
@@ -103,12 +107,12 @@ struct histogram_sink {
 };
 
 template <class Source, class Bin, class Weight>
-void take_votes(public_call const& /*call*/, cpu /*ex*/, Source const& votes,
-                histogram_sink<Bin, Weight> const& sink) {
+void walk_histogram(public_call const& /*call*/, cpu /*ex*/, Source const& votes,
+                    histogram_sink<Bin, Weight> const& sink) {
   detail::walk_in_order(votes, sink);
 }
 
-// The sum of a bin, as a function of its number.
+// Returns a bin's finished sum, as the output's type.
 template <class Sum, class Bin, class Weight>
 struct read_bin {
   histogram_sink<Bin, Weight> from;
@@ -116,9 +120,9 @@ struct read_bin {
   FURROW_HOST_DEVICE Sum operator()(index_t bin) const {
     if (static_cast<std::uint64_t>(bin) > from.last_bin) return 0;
     if constexpr (std::signed_integral<Weight>) {
-      auto const turns = static_cast<std::int64_t>(from.wraps[bin]);
-      wide_sum const lost = sizeof(Weight) == 8 ? wide_sum(0, turns << (64 - wide_sum::low_bits))
-                                                : turns * (index_t{1} << 32);
+      auto const wraps = static_cast<std::int64_t>(from.wraps[bin]);
+      wide_sum const lost = sizeof(Weight) == 8 ? wide_sum(0, wraps << (64 - wide_sum::low_bits))
+                                                : wraps * (index_t{1} << 32);
       return detail::as_total<Sum>(
           add_wide_sums{}(static_cast<std::int64_t>(from.totals[bin]), lost));
     } else {
@@ -129,14 +133,11 @@ struct read_bin {
 
 #ifdef __CUDACC__
 
-// A histogram on the GPU is the walk. A block counts in shared memory, where it has as many copies
-// of the bins as fit, up to one for each lane: then no image, however flat, makes lanes wait for
-// each other. Bins that do not fit even once are counted in global memory.
-
-struct histogram_memory;
+struct histogram_memory;  // the tag of its dynamic shared memory
 
 template <class Bin, class Weight>
-class writer<histogram_sink<Bin, Weight>> : public unstored_writer {
+class writer<histogram_sink<Bin, Weight>>
+    : public accumulating_writer<writer<histogram_sink<Bin, Weight>>> {
   using sink_type = histogram_sink<Bin, Weight>;
   using vote_type = vote<Bin, Weight>;
 
@@ -146,14 +147,15 @@ class writer<histogram_sink<Bin, Weight>> : public unstored_writer {
     vote_type at[Length];
   };
 
-  // Called by the whole block, and a barrier.
+  // Clears the counters. Called by the whole block, and has a barrier.
   __device__ explicit writer(sink_type const& sink) : sink_(sink) {
-    for (int i = thread_id(); i < sink_.own_bins * sink_.copies; i += block_size) counters()[i] = 0;
+    for (int i = thread_id(); i < sink_.shared_bins * sink_.copies; i += block_size)
+      counters()[i] = 0;
     __syncthreads();
   }
 
-  __device__ __forceinline__ void put(index2 /*at*/, vote_type const& each) const {
-    add(values<1>{{each}});
+  __device__ __forceinline__ void put(index2 at, vote_type const& each) const {
+    put_values(at, 0, values<1>{{each}});
   }
 
   template <int Length>
@@ -161,17 +163,40 @@ class writer<histogram_sink<Bin, Weight>> : public unstored_writer {
     all.at[i] = each;
   }
 
-  template <class Kernel, int Length>
-  __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 /*first*/, int k,
-                                             int count, values<Length> const& all) const {
-    if (k < count) add(all);
+  template <int Length>
+  __device__ __forceinline__ void put_values(index2 /*at*/, int /*offset*/,
+                                             values<Length> const& all) const {
+    if (sink_.shared_bins != 0) {
+      // An ignored item goes to a spare bin, which costs less than a branch.
+      Weight* const mine = counters() + (lane_id() & (sink_.copies - 1));
+      auto const spare = static_cast<Bin>(sink_.shared_bins);
+      auto const bin_bytes = static_cast<unsigned>(sink_.copies * size_of<Weight>);
+#pragma unroll
+      for (vote_type const& each : all.at) {
+        add_atomically(
+            each.bin,
+            detail::advance_bytes(mine, static_cast<unsigned>(min(each.bin, spare)) * bin_bytes),
+            each.weight);
+      }
+    } else {
+      // With this many bins the items are usually labels. Runs of equal ones share an atomic.
+      Weight sum = 0;
+#pragma unroll
+      for (int i = 0; i < Length; ++i) {
+        sum = sink_.add(all.at[i].bin, sum, all.at[i].weight);
+        if (i + 1 < Length && all.at[min(i + 1, Length - 1)].bin == all.at[i].bin) continue;
+        if (all.at[i].bin <= sink_.last_bin)
+          add_atomically(all.at[i].bin, sink_.totals + all.at[i].bin, sum);
+        sum = 0;
+      }
+    }
   }
 
   __device__ __forceinline__ void close(index_t /*tile*/) const {
     __syncthreads();
-    for (int bin = thread_id(); bin < sink_.own_bins; bin += block_size) {
+    for (int bin = thread_id(); bin < sink_.shared_bins; bin += block_size) {
       Weight sum = 0;
-      // Each lane starts at a copy of its own, and so in another bank.
+      // Each lane starts at a different copy, which avoids bank conflicts.
       for (int c = 0; c < sink_.copies; ++c) {
         sum = sink_.add(static_cast<Bin>(bin), sum,
                         counters()[bin * sink_.copies + ((bin + c) & (sink_.copies - 1))]);
@@ -185,7 +210,7 @@ class writer<histogram_sink<Bin, Weight>> : public unstored_writer {
     return detail::dynamic_shared<Weight, histogram_memory>();
   }
 
-  // The sum is made again from the counter's old value, only to see whether it wrapped.
+  // The addition is repeated on the counter's old value, only to record a wrap.
   template <class Counter>
   __device__ __forceinline__ void add_atomically(Bin bin, Counter* counter, Weight weight) const {
     using word = std::conditional_t<is_floating<Weight>, double, unsigned_counter<Counter>>;
@@ -193,48 +218,20 @@ class writer<histogram_sink<Bin, Weight>> : public unstored_writer {
     static_cast<void>(sink_.add(bin, before, weight));
   }
 
-  template <int Length>
-  __device__ __forceinline__ void add(values<Length> const& all) const {
-    if (sink_.own_bins != 0) {
-      // An ignored item goes to a spare bin, which costs less than a branch.
-      Weight* const mine = counters() + (lane_id() & (sink_.copies - 1));
-      auto const spare = static_cast<Bin>(sink_.own_bins);
-      auto const bin_bytes = static_cast<unsigned>(sink_.copies * size_of<Weight>);
-#pragma unroll
-      for (vote_type const& each : all.at) {
-        add_atomically(
-            each.bin,
-            detail::advance_bytes(mine, static_cast<unsigned>(min(each.bin, spare)) * bin_bytes),
-            each.weight);
-      }
-    } else {
-      // Many bins are mostly labels, whose neighbours are the same and can share an atomic.
-      Weight sum = 0;
-#pragma unroll
-      for (int i = 0; i < Length; ++i) {
-        sum = sink_.add(all.at[i].bin, sum, all.at[i].weight);
-        if (i + 1 < Length && all.at[min(i + 1, Length - 1)].bin == all.at[i].bin) continue;
-        if (all.at[i].bin <= sink_.last_bin)
-          add_atomically(all.at[i].bin, sink_.totals + all.at[i].bin, sum);
-        sum = 0;
-      }
-    }
-  }
-
   sink_type const& sink_;
 };
 
-// For a source that is not empty.
+// The source must not be empty.
 template <class Call, class Source, class Bin, class Weight>
-void take_votes(Call const& call, gpu const& ex, Source const& votes,
-                histogram_sink<Bin, Weight> sink) {
-  constexpr int room = tuning::histogram_bytes / size_of<Weight>;
-  if (sink.last_bin < room - 1) {
-    sink.own_bins = static_cast<int>(sink.last_bin) + 1;
-    sink.copies = static_cast<int>(
-        std::bit_floor(static_cast<unsigned>(min(room / (sink.own_bins + 1), warp_size))));
+void walk_histogram(Call const& call, gpu const& ex, Source const& votes,
+                    histogram_sink<Bin, Weight> sink) {
+  constexpr int max_counters = tuning::histogram_bytes / size_of<Weight>;
+  if (sink.last_bin < max_counters - 1) {
+    sink.shared_bins = static_cast<int>(sink.last_bin) + 1;
+    sink.copies = static_cast<int>(std::bit_floor(
+        static_cast<unsigned>(min(max_counters / (sink.shared_bins + 1), warp_size))));
   }
-  int const shared_bytes = (sink.own_bins + 1) * sink.copies * size_of<Weight>;
+  int const shared_bytes = (sink.shared_bins + 1) * sink.copies * size_of<Weight>;
   if (has_short_rows(votes.shape())) {
     return detail::walk_elements(call, ex, votes, sink, shared_bytes);
   }

@@ -1,31 +1,29 @@
-// A reduction by rows on the GPU is the walk, whose tiles already give each row some threads of its
-// own. A row of several tiles has a result for each, and those are reduced by rows in turn.
+// Reductions of each row or each column on the GPU. A line that spans several tiles leaves a
+// partial result per tile, and a further launch reduces those in the same way.
+//
+// Rows need only a sink for packet_kernel, whose tiles already give each row threads of its own.
+// Columns have their own kernel.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <furrow/block/collectives.cuh>
 #include <furrow/engine/reduce/lines.hpp>
 #include <furrow/engine/reduce/reduction.cuh>
-#include <furrow/engine/scratch.hpp>
-#include <furrow/engine/tiling.hpp>
-#include <furrow/engine/walk_kernels.cuh>
 #include <type_traits>
 #include <utility>
 
 namespace furrow::detail::tuning {
-// A thread of `reduce_cols` loads words of so many bytes, and so many of them before it uses the
-// first. So many threads lie side by side, if there are the rows for the others.
+// The bytes of one vectorized load in column_kernel.
 inline constexpr int column_word_bytes = 16;
+// The rows that a thread loads before it uses the first. Registers bound it.
 inline constexpr int column_batch = 8;
+// The fewest threads along a row of a wide input: a warp, so that its loads are coalesced.
 inline constexpr int column_lanes = 32;
-// Up to here a thread takes one column, or there would be too few of them.
+// Up to this many elements a thread takes one column, since packets would leave too few threads.
 inline constexpr index_t small_column_work = 1 << 23;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A tile's result for a row goes to job.to(row, the tile's column).
+// A tile's result for a row goes to job.to(row, the tile's column). Short rows are read by element.
 template <class Job, bool Short>
 struct row_sink {
   using form = as_partial<typename Job::value>;
@@ -51,23 +49,23 @@ class writer<row_sink<Job, Short>>
 
   __device__ __forceinline__ void close(index_t tile) const {
     row_threads const self(sink_.lane_bits);
-    auto const sum = detail::fold_threads<1>(this->sum(), 0, sink_.lane_bits, this->combine());
+    auto const sum = detail::fold_threads<1>(this->total, 0, sink_.lane_bits, this->combine);
     index_t const row =
         sink_.tiles_across.quotient(tile) * (block_size >> sink_.lane_bits) + self.index;
     if (self.lane != 0 || row >= sink_.rows) return;
     sink_.job.store(row, sink_.tiles_across.remainder(tile),
-                    this->combine()(sink_.job.init, sum).value());
+                    this->combine(sink_.job.init, sum).value());
   }
 
  private:
   row_sink<Job, Short> const& sink_;
 };
 
-// For a shape that has rows.
+// The shape must have at least one row.
 template <bool Short, int Length>
 constexpr tiling plan_rows(shape2 shape) {
   shape.cols = max<index_t>(shape.cols, 1);
-  // However short its row, a thread gets a whole batch, which pays for finding its place.
+  // However short its row, a thread gets a whole batch, to amortize its index arithmetic.
   index_t const packets = max<index_t>(shape.cols / Length, 1);
   if (!Short && packets >= tuning::max_batch * tuning::min_coalesced_lanes) {
     return plan_tiles(shape, Length, tuning::max_batch, tuning::reduce_steps);
@@ -105,13 +103,10 @@ void reduce_each_row(Call const& call, gpu const& ex, Source const& from, Job co
   detail::walk_rows<false>(call, ex, from, job);
 }
 
-// A reduction by columns on the GPU. A thread takes a packet of columns down some rows of a layer,
-// and the threads below each other then combine theirs. A layer of several tiles has a row of
-// results for each, and those are reduced by columns in turn.
-
-// A tile's results go to the row of job.to that is its own among the tiles.
+// A thread sums a packet of columns over some rows of a layer, and then the threads that share
+// those columns combine their sums. A tile's results go to job.to(the tile's row, col).
 template <class Source, class Job, int Length>
-struct down_columns {
+struct column_kernel {
   using value = typename Job::value;
   using combine_type = combine_partials<value, typename Job::operation>;
 
@@ -129,14 +124,15 @@ struct down_columns {
     row_threads const self(lane_bits);
     combine_type const combine{job.op};
 
-    // The last packet moves left, over the one before it, rather than leave the row.
+    // The last packet shifts left and overlaps its neighbour, so as not to read past the row.
     index_t const col = (tile.col * self.lanes + self.lane) * Length;
     index_t const start = min(col, layer_shape.cols - Length);
     bool const has_columns = col < layer_shape.cols;
     sum_type mine[Length]{};
     if (has_columns) {
       index2 const top{
-          tiles_down.remainder(tile.row) * (down() * tuning::serial_sum_elements) + self.index,
+          tiles_down.remainder(tile.row) * (thread_rows() * tuning::serial_sum_elements) +
+              self.index,
           start};
       if constexpr (Source::has_layers) {
         add_rows(mine, detail::layer_of_each(from.leaves, tiles_down.quotient(tile.row)), top);
@@ -174,20 +170,20 @@ struct down_columns {
     std::remove_cvref_t<decltype(std::declval<sum_type>().total())> of[Length];
   };
 
-  [[nodiscard]] __device__ int down() const { return block_size >> lane_bits; }
+  [[nodiscard]] __device__ int thread_rows() const { return block_size >> lane_bits; }
 
   template <class Leaves>
   __device__ __forceinline__ void add_rows(sum_type (&mine)[Length], Leaves const& leaves,
                                            index2 top) const {
     auto const count = static_cast<int>(
-        clamp((layer_shape.rows - top.row + down() - 1) >> (block_bits - lane_bits), 0,
+        clamp((layer_shape.rows - top.row + thread_rows() - 1) >> (block_bits - lane_bits), 0,
               tuning::serial_sum_elements));
 #pragma unroll 1
     for (int first = 0; first < count; first += batch) {
       decltype(detail::fetch_all<Length>(detail::cursors(leaves, 0, 0), 0)) fetched[batch];
 #pragma unroll
       for (int b = 0; b < batch; ++b) {
-        index_t const row = top.row + (first + b) * down();
+        index_t const row = top.row + (first + b) * thread_rows();
         if (first + b < count)
           fetched[b] = detail::fetch_all<Length>(detail::cursors(leaves, row, top.col), 0);
       }
@@ -204,8 +200,8 @@ struct down_columns {
   }
 };
 
-// The threads of a tile that lie side by side, as a power of two. No more lie below each other than
-// have a batch of rows each.
+// The log2 of the threads along a row of a tile. The rest of the block goes down the rows, but only
+// as far as each thread still gets a batch of rows.
 constexpr int column_lane_bits(index_t rows, index_t packets) {
   int const for_rows = block_bits - ceil_log2(clamp(ceil_div(rows, tuning::column_batch), 1,
                                                     block_size / tuning::column_lanes));
@@ -222,7 +218,7 @@ void walk_columns(Call const& call, gpu const& ex, Source const& from, Job const
   auto const walk_into = [&]<class To>(To const& to) {
     detail::enqueue(
         call, ex,
-        down_columns<Source, To, Length>{from, to, face(shape), lane_bits, long_divisor(down)},
+        column_kernel<Source, To, Length>{from, to, face(shape), lane_bits, long_divisor(down)},
         {shape.layers * down, ceil_div(packets, 1 << lane_bits)});
   };
   if (down == 1) return walk_into(job);
@@ -235,6 +231,7 @@ void walk_columns(Call const& call, gpu const& ex, Source const& from, Job const
                           job);
 }
 
+// Columns per thread: one load of the widest leaf, unless their sums would take too many registers.
 template <class T, int... LeafBytes>
 constexpr int column_packet_length(std::integer_sequence<int, LeafBytes...> /*leaves*/) {
   constexpr int widest = max(1, LeafBytes...);

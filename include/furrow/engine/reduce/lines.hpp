@@ -1,18 +1,15 @@
-// What a reduction by rows or by columns writes, and its side on the CPU.
+// Reductions of each row or each column (a line): what they write, and their loops for the CPU.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <furrow/engine/reduce/reduction.hpp>
-#include <furrow/engine/walk_cpu.hpp>
-#include <furrow/runtime/enqueue.hpp>
 #include <memory>
-#include <type_traits>
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A row's result goes to to(row, 0), and a column's to to(layer, col). Without an `init`, no line
-// is empty.
+// The output and the operation. A row's result goes to to(row, 0), and a column's to to(layer,
+// col). If `init` is absent, no line may be empty.
 template <class Leaf, class Sum, class Op>
 struct line_job {
   using value = Sum;
@@ -26,13 +23,13 @@ struct line_job {
   [[nodiscard]] sum_type start() const { return {std::addressof(op)}; }
   static constexpr bool is_exact = reduction_sink<Sum, Op>::is_exact;
 
-  // The job of an earlier pass, which leaves its sums as they are in `parts`.
+  // The job of an earlier pass, which stores its sums in `parts`, unconverted and without `init`.
   template <class Parts>
   [[nodiscard]] line_job<Parts, Sum, Op> in_parts(Parts const& parts) const {
     return {parts, {}, op};
   }
 
-  // Stores a line's sum, of which `init` is already part.
+  // Stores a line's total, which already includes `init`.
   FURROW_ACCESSOR void store(index_t row, index_t col, Sum const& total) const {
     detail::put(to.address(row, col), detail::as_total<typename Leaf::value_type>(total));
   }
@@ -42,6 +39,7 @@ struct line_job {
   }
 };
 
+// The source's shape as a volume. An image is one layer.
 template <class Source>
 shape3 layers_shape(Source const& from) {
   return Source::has_layers ? shape3{from.over.layers, from.over.layer_rows, from.shape().cols}
@@ -62,7 +60,7 @@ void reduce_each_row(public_call const& /*call*/, cpu /*ex*/, Source const& from
   });
 }
 
-// The sums of neighbouring columns, so that a row is read a cache line at a time.
+// The sums of a strip of adjacent columns, so that each row is read a cache line at a time.
 template <class Job>
 struct column_sums {
   static constexpr int count = max(cache_line_bytes / size_of<typename Job::value>, 1);
@@ -75,7 +73,8 @@ struct column_sums {
     for (std::size_t i = 0; i < each.size(); ++i) each[i].merge(later.each[i]);
   }
 
-  struct out {
+  // The sink for one row of the strip.
+  struct row_sink {
     using form = typename Job::sum_type::form;
 
     column_sums* sums;
@@ -102,7 +101,7 @@ void reduce_each_col(public_call const& /*call*/, cpu /*ex*/, Source const& from
     sums_type all = detail::take_in_pairs(
         none, {layer * shape.rows, shape.rows}, [&](flat_run part, sums_type sums) {
           for (index_t row = part.first; row < part.first + part.count; ++row) {
-            detail::walk_row(from, typename sums_type::out{&sums}, row, first, last);
+            detail::walk_row(from, typename sums_type::row_sink{&sums}, row, first, last);
           }
           return sums;
         });

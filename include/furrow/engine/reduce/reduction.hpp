@@ -1,27 +1,23 @@
-// The sink that combines all the values that it takes into one.
+// The sink that reduces all its values to one, and the reduction on the CPU.
 #pragma once
 
 #include <array>
 #include <cstring>
-#include <furrow/core/element.hpp>
-#include <furrow/core/index.hpp>
-#include <furrow/core/invoke.hpp>
-#include <furrow/core/partial.hpp>
+#include <furrow/engine/walk_cpu.hpp>
 #include <furrow/expr/accumulate.hpp>
-#include <furrow/expr/sink.hpp>
-#include <furrow/expr/source.hpp>
+#include <furrow/runtime/enqueue.hpp>
 #include <memory>
 #include <type_traits>
 #include <utility>
 
 namespace furrow::detail::tuning {
-// The packets, or on short rows the elements, that make a block's reduction cheap beside its loads.
+// Elements per thread on short rows: enough that the block's reduction is cheap beside its loads.
 inline constexpr int reduce_elements_each = 32;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A value as a partial result of its own.
+// Converts a value to a partial result. A later pass reads partial results, which stay as they are.
 template <class T>
 struct as_partial {
   using type = partial<T>;
@@ -41,7 +37,8 @@ struct as_partial {
 #endif
 };
 
-// A sum on the CPU. Not a partial, whose words would be stored one by one and loaded together.
+// A running total on the CPU. It is no partial<T>, whose words would be stored one by one and then
+// loaded together, which defeats store forwarding.
 template <class T, class Op>
 struct running_sum {
   using form = as_partial<T>;
@@ -72,7 +69,7 @@ struct running_sum {
   }
 };
 
-// Combines Ts, and stores their total as a Result.
+// Combines `init` and its values as Ts, and stores the total as a Result.
 template <class T, class Op, class Result = T>
 struct reduction_sink {
   using form = as_partial<T>;
@@ -80,7 +77,7 @@ struct reduction_sink {
   static constexpr int bytes_in_flight = tuning::reduce_bytes_in_flight;
   static constexpr int elements_each = tuning::reduce_elements_each;
   static constexpr bool is_exact = std::is_integral_v<T> || std::is_same_v<T, wide_sum>;
-  static constexpr int bytes = 0;  // as a leaf of an output
+  static constexpr int bytes = 0;  // stored per element, when fw::reduced makes it an output
 
   Result* result;
   partial<T>* partials;  // on the GPU, one for each tile; null if there is only one
@@ -97,13 +94,19 @@ struct reduction_sink {
   }
 };
 
-// The sink of a reduction to a T. `result` is one of those, or the sum that has yet to become one.
+// Makes the sink for a reduction to a T. `result` points to an output, or to the accumulator's
+// wider sum if the host is going to convert that.
 template <class Ex, class T, class Op, class Held = held_function<Ex, Op>, class Result, class Init>
 auto reduction_into(char const* function, Result* result, Init const& init, Op const& op) {
   detail::require_operation<Ex, T, Op>();
-  using way = accumulator<T, Held>;
-  return reduction_sink<typename way::sum, typename way::operation, Result>{
-      result, nullptr, way::initial(function, init).value(), way::operation_of(op)};
+  using acc = accumulator<T, Held>;
+  return reduction_sink<typename acc::sum, typename acc::operation, Result>{
+      result, nullptr, acc::initial(function, init).value(), acc::operation_of(op)};
+}
+
+template <class Source, class Sink>
+void walk_reduction(public_call const& /*call*/, cpu /*ex*/, Source const& from, Sink const& sink) {
+  detail::walk_on_cpu(from, sink);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -1,4 +1,4 @@
-// What an expansion does with its counts, and its side on the CPU, which is one pass in order.
+// An expansion, which writes counts[i] items for each i: its arguments, and the CPU's serial pass.
 #pragma once
 
 #include <cstdint>
@@ -8,42 +8,43 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// Totals stop here, far beyond any output, so that no counts make them overflow.
-inline constexpr index_t most_expanded = (index_t{1} << 62) - 1;
+// Totals saturate here, far beyond the size of any output, so that they cannot overflow.
+inline constexpr index_t max_expanded = (index_t{1} << 62) - 1;
 
 struct add_totals {
   FURROW_HOST_DEVICE index_t operator()(index_t a, index_t b) const {
-    return min(a + b, index_t{most_expanded});
+    return min(a + b, index_t{max_expanded});
   }
 };
 
-// How many items a count gives.
+// The number of items for a count, which is none if it is negative.
 template <class Count>
 FURROW_HOST_DEVICE index_t items_of(Count count) {
   if constexpr (std::is_signed_v<Count>) count = max<Count>(count, 0);
-  return static_cast<index_t>(min(static_cast<std::uint64_t>(count), std::uint64_t{most_expanded}));
+  return static_cast<index_t>(min(static_cast<std::uint64_t>(count), std::uint64_t{max_expanded}));
 }
 
-// Hands f(i, k) to `sink`, as far as its capacity goes.
+// Writes the first `capacity` items f(i, k) to `sink`, and the number of all items to `total`.
 template <class Sink, class F>
 struct expand_job {
   // The highest i and k that the parameters of F hold.
-  static constexpr index_t most_i = highest_index<F, 0, index_t, index_t>;
-  static constexpr index_t most_k = highest_index<F, 1, index_t, index_t>;
+  static constexpr index_t max_i = highest_index<F, 0, index_t, index_t>;
+  static constexpr index_t max_k = highest_index<F, 1, index_t, index_t>;
 
   Sink sink;
   index_t capacity;
   index_t* total;
   F f;
 
-  // Only the executor sees the counts, and so this cannot throw before anything is written.
+  // Stops rather than throws, since the counts are known only once the output is being written.
   FURROW_ACCESSOR void require_k_fits([[maybe_unused]] index_t count) const {
-    if constexpr (most_k != INT64_MAX) {
-      if (min(count, capacity) - 1 > most_k) stop_for_index(count - 1, most_k);
+    if constexpr (max_k != INT64_MAX) {
+      if (min(count, capacity) - 1 > max_k) stop_for_index(count - 1, max_k);
     }
   }
 };
 
+// The CPU's sink for the counts.
 template <class Count, class Sink, class F>
 struct running_expansion {
   using form = as_value<Count>;

@@ -1,35 +1,32 @@
-// A block's tile of an expansion's counts in shared memory, and then the places where their items
-// start. Each thread finds the count that owns an item by a search there, so that stores are
-// consecutive, whatever the counts.
+// An expansion on the GPU. A block scans a tile of counts in shared memory, which gives the start
+// of each count's items. Each thread then takes an output item and finds its `owner`, the count
+// that it belongs to, by binary search. So stores are coalesced, whatever the counts.
+//
+// In the first kernel a block writes only a limited number of its tile's items. If any tile has
+// more, a second kernel balances that surplus: each block takes a piece of the output, and scans
+// the tiles for it again.
 #pragma once
 
-#include <cuda_runtime.h>
-
 #include <cstdint>
-#include <furrow/block/collectives.cuh>
-#include <furrow/block/look_back.cuh>
 #include <furrow/engine/scan/expand.hpp>
 #include <furrow/engine/scan/scan.hpp>
-#include <furrow/engine/scan/warp_values.cuh>
-#include <furrow/engine/scratch.hpp>
-#include <furrow/runtime/enqueue.hpp>
 
 namespace furrow::detail::tuning {
-// The second kernel has a loop around the first's steps, and needs more registers.
+// Blocks per SM for the second kernel, whose loop over tiles costs registers.
 inline constexpr int surplus_blocks = 4;
-// A tile writes up to so many of its items itself, for each tile that there is, and at most so
-// many. With more it would keep the others waiting.
+// The items that a block of the first kernel writes: own_items_per_tile times the number of tiles,
+// up to max_own_items. With more, one block would still run long after the others.
 inline constexpr index_t own_items_per_tile = 128;
-inline constexpr index_t most_own_items = 1 << 17;
-// The rest is shared out in pieces: long enough to pay for scanning a tile's counts again, unless
-// that would leave blocks idle.
-inline constexpr index_t least_piece_items = 1 << 10;
-inline constexpr index_t most_piece_items = 1 << 16;
+inline constexpr index_t max_own_items = 1 << 17;
+// The items in a piece of the second kernel: enough to amortize scanning a tile again, unless that
+// would leave blocks idle.
+inline constexpr index_t min_piece_items = 1 << 10;
+inline constexpr index_t max_piece_items = 1 << 16;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A Count has at least 32 bits.
+// A tile of counts, each of at least 32 bits. The whole block calls each member.
 template <class Source, class Count, class Job>
 class expanding_tile {
  public:
@@ -37,10 +34,10 @@ class expanding_tile {
 
   struct shared_memory {
     tile_storage<Count, input_type::tile_values + warp_size> starts;
-    index_t skipped;  // of the items of the count that has the first one
+    index_t skipped;  // the items of the first owner that precede find_starts' `first`
   };
 
-  // Loads the counts and adds them up. Is a barrier.
+  // Loads the counts and sums them. Has a barrier.
   __device__ __forceinline__ expanding_tile(input_type const& input, Job const& job, index_t tile,
                                             shared_memory& shared)
       : job_(job),
@@ -63,7 +60,8 @@ class expanding_tile {
 
   [[nodiscard]] __device__ index_t total() const { return total_; }
 
-  // Turns the counts into starts, as seen from the tile's item `first`. Is a barrier.
+  // Replaces each count with the start of its items, relative to the tile's item `first` and
+  // clamped to an int. A warp's worth of sentinels follows them. Ends with a barrier.
   __device__ __forceinline__ void find_starts(index_t first) const {
     index_t start = before_thread_ - first;
     if (start >= 0 && total_ - first <= beyond_tile) {
@@ -86,9 +84,10 @@ class expanding_tile {
     __syncthreads();
   }
 
-  // Writes so many items from that one on, which is at `place` in the output.
+  // Writes `count` items, from find_starts' `first` on, to the output at index `place`.
   __device__ __forceinline__ void write(index_t place, int count) const {
-    // A warp writes one aligned line of 32 items at a time. Each lane looks for the start of one.
+    // A warp writes an aligned line of 32 items at a time. In each round, every lane first finds
+    // the owner at the start of one line, and the searches within that line begin there.
     constexpr int round = warp_size * block_size;
     index_t const skipped = shared_.skipped;
 #pragma unroll 1
@@ -113,7 +112,7 @@ class expanding_tile {
  private:
   static constexpr int beyond_tile = INT32_MAX;
 
-  // A thread's counts of 32 bits cannot overflow.
+  // One thread's 32-bit counts cannot overflow the sum, and so need no saturation.
   __device__ static index_t add(index_t sum, Count count) {
     return sizeof(Count) == 4 ? sum + detail::items_of(count)
                               : add_totals{}(sum, detail::items_of(count));
@@ -123,7 +122,7 @@ class expanding_tile {
     return static_cast<int>(shared_.starts.data()[owner]);
   }
 
-  // The last count that starts no later than `item`.
+  // The owner of `item`: the last count that starts no later than it.
   [[nodiscard]] __device__ int search(int item) const {
     int owner = 0;
 #pragma unroll 1
@@ -134,9 +133,9 @@ class expanding_tile {
     return owner;
   }
 
-  // The same where it is `from` or later, and mostly among the next 32.
+  // The same for an owner that is `from` or later, and usually among the next 32.
   [[nodiscard]] __device__ __forceinline__ int search_from(int from, int item) const {
-    // In bytes, so that a step is a load, a test and a sum.
+    // In bytes, so that a step is a load, a compare and an add.
     constexpr int unit = size_of<Count>;
     auto const starts_by = [&](int bytes) {
       return static_cast<int>(*detail::advance_bytes(shared_.starts.data(), bytes)) <= item;
@@ -153,110 +152,72 @@ class expanding_tile {
   Job const& job_;
   shared_memory& shared_;
   warp_values<Source, Count> counts_;
-  index_t first_;  // count
+  index_t first_;  // the index of the tile's first count
   int size_;
   index_t before_thread_;
   index_t total_;
 };
 
-// An expansion on the GPU. A block scans a tile of counts, and writes only its first so many items.
-// If any tile has more, a second kernel shares those among all blocks: each takes a piece of the
-// output, and scans that tile again.
-
-// What both kernels take.
+// The arguments of both kernels, and what a block of each does.
 template <class Source, class Count, class Job>
 struct expansion {
   using tile_type = expanding_tile<Source, Count, Job>;
+  using look_back_type = grouped_look_back<index_t, add_totals>;
 
   typename tile_type::input_type input;
   Job job;
-  index_t* ends;     // of each tile's items
+  index_t* ends;     // for each tile, the output index after its last item
   int* has_surplus;  // zero before the launch
 
-  // How many of its items a tile writes itself.
-  [[nodiscard]] __device__ index_t own_items() const {
-    return min((input.last_tile() + 1) * tuning::own_items_per_tile,
-               index_t{tuning::most_own_items});
-  }
-};
-
-template <class Source, class Count, class Job>
-struct expand_tiles_kernel : expansion<Source, Count, Job> {
-  using queue_type = tile_queue<Source::is_counted>;
-  static constexpr int blocks_per_sm = queue_type::blocks_per_sm(tuning::scan_blocks);
-
-  grouped_look_back<index_t, add_totals> earlier;
-  queue_type queue;
-
-  __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
-    if (!detail::indices_fit(this->input.from)) return;
-    if (index_t const last = this->input.size() - 1; last > Job::most_i) {
-      if ((blockIdx.x | threadIdx.x) == 0) stop_for_index(last, Job::most_i);
-      return;
-    }
-    queue.for_each(this->input.last_tile(), [&](index_t tile) { take(tile); });
-  }
-
- private:
-  __device__ __forceinline__ void take(index_t tile) const {
-    using tile_type = expanding_tile<Source, Count, Job>;
+  // Finds where a tile's items go, and writes the first own_items() of them.
+  __device__ __forceinline__ void write_own(index_t tile, look_back_type const& earlier) const {
     __shared__ typename tile_type::shared_memory shared;
 
-    tile_type const counts(this->input, this->job, tile, shared);
+    tile_type const counts(input, job, tile, shared);
     earlier.publish(tile, counts.total(), {});
     counts.find_starts(0);
     index_t const start = earlier.before(tile, counts.total(), partial<index_t>::of(0), {}).value();
 
     index_t const end = add_totals{}(start, counts.total());
-    index_t const fitting = min(end, this->job.capacity) - start;
+    index_t const fitting = min(end, job.capacity) - start;
     if (thread_id() == 0) {
-      this->ends[tile] = end;
-      if (fitting > this->own_items()) *this->has_surplus = 1;
-      if (tile == this->input.last_tile()) *this->job.total = end;
+      ends[tile] = end;
+      if (fitting > own_items()) *has_surplus = 1;
+      if (tile == input.last_tile()) *job.total = end;
     }
-    if (fitting > 0) counts.write(start, static_cast<int>(min(fitting, this->own_items())));
-  }
-};
-
-template <class Source, class Count, class Job>
-struct expand_surplus_kernel : expansion<Source, Count, Job> {
-  static constexpr int blocks_per_sm = tuning::surplus_blocks;
-
-  __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
-    if (*this->has_surplus == 0) return;
-    index_t const items = min(this->ends[this->input.last_tile()], this->job.capacity);
-    index_t const piece = clamp(ceil_div(items, gridDim.x), index_t{tuning::least_piece_items},
-                                index_t{tuning::most_piece_items});
-    for (index_t first = blockIdx.x * piece; first < items; first += gridDim.x * piece) {
-      take(first, min(first + piece, items));
-    }
+    if (fitting > 0) counts.write(start, static_cast<int>(min(fitting, own_items())));
   }
 
- private:
-  // Writes what the tiles have left of the items [first, last).
-  __device__ __forceinline__ void take(index_t first, index_t last) const {
-    using tile_type = expanding_tile<Source, Count, Job>;
+  // Writes the items in [first, last) that write_own has left.
+  __device__ __forceinline__ void write_surplus(index_t first, index_t last) const {
     __shared__ typename tile_type::shared_memory shared;
 
     while (first < last) {
       index_t const tile = tile_of(first);
-      index_t const start = tile == 0 ? 0 : this->ends[tile - 1];
-      index_t const from = max(first, start + this->own_items());
-      if (index_t const count = min(this->ends[tile], last) - from; count > 0) {
+      index_t const start = tile == 0 ? 0 : ends[tile - 1];
+      index_t const from = max(first, start + own_items());
+      if (index_t const count = min(ends[tile], last) - from; count > 0) {
         __syncthreads();
-        tile_type const counts(this->input, this->job, tile, shared);
+        tile_type const counts(input, job, tile, shared);
         counts.find_starts(from - start);
         counts.write(from, static_cast<int>(count));
       }
-      first = this->ends[tile] + this->own_items();  // no later tile leaves any before that
+      first = ends[tile] + own_items();  // no later tile has a surplus before that
     }
   }
 
+ private:
+  [[nodiscard]] __device__ index_t own_items() const {
+    return min((input.last_tile() + 1) * tuning::own_items_per_tile,
+               index_t{tuning::max_own_items});
+  }
+
+  // The tile that has an output item, by binary search.
   [[nodiscard]] __device__ index_t tile_of(index_t item) const {
     index_t low = 0;
-    for (index_t high = this->input.last_tile(); low < high;) {
+    for (index_t high = input.last_tile(); low < high;) {
       index_t const middle = (low + high) / 2;
-      if (this->ends[middle] <= item) {
+      if (ends[middle] <= item) {
         low = middle + 1;
       } else {
         high = middle;
@@ -266,26 +227,62 @@ struct expand_surplus_kernel : expansion<Source, Count, Job> {
   }
 };
 
+template <class Source, class Count, class Job>
+struct expand_tiles_kernel {
+  using queue_type = tile_queue<Source::is_counted>;
+  static constexpr int blocks_per_sm = queue_type::blocks_per_sm(tuning::scan_blocks);
+
+  expansion<Source, Count, Job> work;
+  grouped_look_back<index_t, add_totals> earlier;
+  queue_type queue;
+
+  __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
+    if (!detail::indices_fit(work.input.from)) return;
+    if (index_t const last = work.input.size() - 1; last > Job::max_i) {
+      if ((blockIdx.x | threadIdx.x) == 0) stop_for_index(last, Job::max_i);
+      return;
+    }
+    queue.for_each(work.input.last_tile(), [&](index_t tile) { work.write_own(tile, earlier); });
+  }
+};
+
+template <class Source, class Count, class Job>
+struct expand_surplus_kernel {
+  static constexpr int blocks_per_sm = tuning::surplus_blocks;
+
+  expansion<Source, Count, Job> work;
+
+  __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
+    if (*work.has_surplus == 0) return;
+    index_t const items = min(work.ends[work.input.last_tile()], work.job.capacity);
+    index_t const piece = clamp(ceil_div(items, gridDim.x), index_t{tuning::min_piece_items},
+                                index_t{tuning::max_piece_items});
+    for (index_t first = blockIdx.x * piece; first < items; first += gridDim.x * piece) {
+      work.write_surplus(first, min(first + piece, items));
+    }
+  }
+};
+
 template <class Count, class Call, class Source, class Sink, class F>
 void expand_source(Call const& call, gpu const& ex, Source const& counts,
                    expand_job<Sink, F> const& job) {
   using job_type = expand_job<Sink, F>;
   using first_kernel = expand_tiles_kernel<Source, Count, job_type>;
-  typename first_kernel::tile_type::input_type const input{counts};
-  index_t const tiles = input.most_tiles(call.name);
+  scanned_source<Source, Count> const input{counts};
+  index_t const tiles = input.max_tiles(call.name);
 
   index_t const status_bytes = decltype(first_kernel::earlier)::bytes_for(tiles);
   tile_scratch<Source::is_counted> const scratch(call.name, ex,
                                                  status_bytes + (tiles + 1) * size_of<index_t>);
   auto* const ends = reinterpret_cast<index_t*>(scratch.data() + status_bytes);
-  expansion<Source, Count, job_type> const both{input, job, ends,
+  expansion<Source, Count, job_type> const work{input, job, ends,
                                                 reinterpret_cast<int*>(ends + tiles)};
 
-  detail::enqueue(call, ex, first_kernel{both, {scratch.data(), tiles}, scratch.queue()},
+  detail::enqueue(call, ex, first_kernel{work, {scratch.data(), tiles}, scratch.queue()},
                   first_kernel::queue_type::grid(tiles));
   index_t const pieces =
-      clamp(ceil_div(job.capacity, tuning::least_piece_items), 1, tuning::persistent_blocks);
-  detail::enqueue(call, ex, expand_surplus_kernel<Source, Count, job_type>{both}, {1, pieces});
+      clamp(ceil_div(job.capacity, tuning::min_piece_items), 1, tuning::persistent_blocks);
+  detail::enqueue(call, ex, expand_surplus_kernel<Source, Count, job_type>{work}, {1, pieces});
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

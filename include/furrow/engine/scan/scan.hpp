@@ -1,48 +1,46 @@
-// What a scan does with its source's values, and its side on the CPU, which is one pass in order.
+// Scans (prefix sums): one serial pass on the CPU, and one pass with decoupled look-back on the
+// GPU.
 #pragma once
 
 #include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <furrow/core/partial.hpp>
 #include <furrow/engine/walk_cpu.hpp>
 #include <furrow/expr/accumulate.hpp>
 #include <furrow/runtime/enqueue.hpp>
 #include <utility>
 
 #ifdef __CUDACC__
-#include <cuda_runtime.h>
-#include <furrow/block/collectives.cuh>
 #include <furrow/block/look_back.cuh>
 #include <furrow/engine/scan/warp_values.cuh>
 #include <furrow/engine/scratch.hpp>
 #endif
 
 namespace furrow::detail::tuning {
-// A thread's share of shared memory, for a tile that is as large as lets six blocks share an SM.
+// Blocks per SM for values of 4 bytes. Shared memory bounds it; see scan_thread_bytes.
 inline constexpr int scan_blocks = 6;
-// A scan on the CPU adds up so many apart from those before them.
+// The items that the CPU sums serially, as one block. With more, a float sum loses precision.
 inline constexpr unsigned cpu_scan_block = 128;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// With an `init` the scan is exclusive, and otherwise inclusive.
+// The output and the operation. With an `init` the scan is exclusive, and otherwise inclusive.
 template <class Leaf, class Sum, class Op, bool ChecksSums = false>
 struct scan_job {
   using value = Sum;
   using operation = Op;
   using output = typename Leaf::value_type;
-  // A narrower output is checked as it is stored.
+  // Whether each addition is checked for overflow. A narrower output is checked as it is stored.
   static constexpr bool checks_steps = ChecksSums && std::is_same_v<Sum, output>;
 
   Leaf to;
   partial<Sum> init;
   Op op;
 
-  // Sums wrap, so the difference of two outputs in a row is always the item between them. The first
-  // sum that overflows is found by adding that item again.
+  // Sums wrap, so the difference of two consecutive outputs is always the item between them. The
+  // first sum that overflows is found by adding that item again.
   FURROW_ACCESSOR static bool overflows(Sum before, Sum after) {
     using bits = std::make_unsigned_t<Sum>;
     return detail::has_wrapped(
@@ -55,8 +53,9 @@ struct scan_job {
   }
 };
 
-// The sum so far is that of the whole blocks and that of the block under way. Blocks add up in
-// pairs, as the bits of their count do, so that rounding errors grow only logarithmically.
+// The CPU's sink. The running sum is that of the finished `blocks` plus that of the current
+// `block`. Blocks are summed pairwise, like the carries of a binary counter, so that rounding
+// errors grow only logarithmically: of_bit[i] is the sum of 2^i blocks.
 template <class Job>
 struct running_scan {
   using value = typename Job::value;
@@ -68,7 +67,7 @@ struct running_scan {
   partial<value> blocks = job->init;
   partial<value> block = partial<value>::none();
   std::uint64_t count = 0;
-  partial<value> last = partial<value>::none();  // that was stored
+  partial<value> last = partial<value>::none();  // the previous output
 
   void put(index2 at, value const& next) {
     partial<value> const before = block;
@@ -106,9 +105,7 @@ void scan_source(public_call const& /*call*/, cpu /*ex*/, Source const& from, Jo
 
 #ifdef __CUDACC__
 
-// A scan on the GPU: one pass, in which a block takes a tile. It reads and writes only its own
-// positions, and so may work in place.
-
+// A block scans a tile. It reads and writes only that tile's positions, so in place is safe.
 template <class Source, class Job>
 struct scan_tiles_kernel {
   using value = typename Job::value;
@@ -138,7 +135,8 @@ struct scan_tiles_kernel {
     warp_values<Source, value> const values(input, tile, shared.data());
     values.load();
 
-    // Where a sum starts is known by its place, which spares each step the test of a flag.
+    // Reduce the tile, and publish its total. `starts` follows from the position, which saves
+    // testing the partial's flag at each step.
     auto sum = partial<value>::none();
     auto const add = [&](bool starts, value const& each) {
       sum = combine(partial<value>::of_if(!starts, sum.value()), partial<value>::of(each));
@@ -147,7 +145,7 @@ struct scan_tiles_kernel {
     auto const prefix = detail::scan_threads(sum.value(), input.threads_of_tile(tile), job.op);
     earlier.publish(tile, prefix.total, job.op);
 
-    // The warp's own scan, which needs no earlier tile and so overlaps the wait for them.
+    // Scan within the warp. This needs no earlier tile, and so overlaps the wait for them.
     sum = prefix.before_lane;
     values.replace_own([&](bool is_first, value const& each) {
       partial<value> const before = sum;
@@ -155,6 +153,7 @@ struct scan_tiles_kernel {
       return is_exclusive ? before.value() : sum.value();
     });
 
+    // Add all that precedes the warp, on the way out.
     partial<value> const carry =
         combine(earlier.before(tile, prefix.total, job.init, job.op), prefix.before_warp);
     values.store(job.to, [&](bool is_first, value const& own) {
@@ -167,8 +166,8 @@ struct scan_tiles_kernel {
     }
   }
 
-  // The lane's values are sums from its warp's start, which is at `carry`. They run from `first`,
-  // before its own items, to `last`, after them.
+  // Stops the kernel if a running sum overflows. The lane's values are relative to its warp's
+  // prefix, `carry`. They run from `first`, before the lane's items, to `last`, after them.
   __device__ __forceinline__ void check_steps(warp_values<Source, value> const& values,
                                               index_t tile, value carry, value first,
                                               value last) const {
@@ -193,7 +192,7 @@ template <class Call, class Source, class Job>
 void scan_source(Call const& call, gpu const& ex, Source const& from, Job const& job) {
   using body = scan_tiles_kernel<Source, Job>;
   typename body::input_type const input{from};
-  index_t const tiles = input.most_tiles(call.name);
+  index_t const tiles = input.max_tiles(call.name);
   tile_scratch<Source::is_counted> const scratch(call.name, ex,
                                                  decltype(body::earlier)::bytes_for(tiles));
   detail::enqueue(call, ex, body{input, job, {scratch.data(), tiles}, scratch.queue()},

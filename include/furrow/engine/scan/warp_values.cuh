@@ -1,31 +1,31 @@
-// A warp's run of a source's values, counted row by row, in shared memory as Ts. The warp loads
-// them side by side, and each lane then has consecutive ones as its own.
+// The tile of a scan or an expansion: a source's values in row-major order, in shared memory as Ts.
+// Each warp loads and stores its part with coalesced accesses. In between, each lane works on
+// consecutive values, its `own` (CUB's blocked arrangement).
 //
-// Where a value lies depends on its number alone, not on an address, a pitch or the rows' length.
+// Which lane owns a value depends only on its flat index, not on an address, a pitch or the length
+// of a row. So neither do the bits of a float sum.
 #pragma once
 
-#include <cuda_runtime.h>
-
 #include <furrow/block/async_copy.cuh>
-#include <furrow/core/arithmetic.hpp>
 #include <furrow/engine/walk_kernels.cuh>
 #include <furrow/expr/accumulate.hpp>
 #include <type_traits>
 
 namespace furrow::detail::tuning {
-// A thread's share of shared memory, for a tile that is as large as lets six blocks share an SM.
+// Shared memory per thread: the most that still allows six blocks per SM.
 inline constexpr int scan_thread_bytes = 144;
-// What a thread loads at once through its registers: of packets, or else so many elements.
+// What a thread loads through registers at once: bytes of packets, or else single elements.
 inline constexpr int scan_bytes_in_flight = 80;
 inline constexpr int scan_element_batch = 6;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
 
+// A source, cut into tiles of consecutive values.
 template <class Source, class T>
 struct scanned_source {
   static constexpr int length = packet_shape<Source, plane_sink<T>>::length;
-  // The packets of a thread. An odd number, which spreads the lanes' own over all banks.
+  // Packets per thread. It is odd, so that lanes reading their own values have no bank conflicts.
   static constexpr int depth = (max(tuning::scan_thread_bytes / (length * size_of<T>), 1) - 1) | 1;
   static constexpr int thread_values = depth * length;
   static constexpr int warp_values = warp_size * thread_values;
@@ -38,8 +38,8 @@ struct scanned_source {
     return Source::is_counted ? from.over.cols() : from.size();
   }
 
-  // At least one.
-  [[nodiscard]] index_t most_tiles(char const* function) const {
+  // The tiles to launch for, at least one. A counted source may turn out to have fewer.
+  [[nodiscard]] index_t max_tiles(char const* function) const {
     if (from.size() > index_t{max_grid.x} * tile_values) refuse_input_size(function, from.shape());
     return max<index_t>(ceil_div(from.size(), tile_values), 1);
   }
@@ -55,7 +55,7 @@ struct scanned_source {
   }
 };
 
-// Copies from global memory are a sixth slower into a tile that starts within a sector.
+// Aligned, since cp.async is a sixth slower into a tile that starts in the middle of a sector.
 template <class T, int Count>
 struct alignas(cache_line_bytes) tile_storage {
   unsigned char bytes[Count * size_of<T>];
@@ -63,6 +63,7 @@ struct alignas(cache_line_bytes) tile_storage {
   [[nodiscard]] __device__ T* data() { return reinterpret_cast<T*>(bytes); }
 };
 
+// One warp's part of a tile. All its lanes call each member.
 template <class Source, class T>
 class warp_values {
   using input_type = scanned_source<Source, T>;
@@ -85,7 +86,7 @@ class warp_values {
     __syncwarp();
   }
 
-  // Calls visit(whether it is the first, value) for each of the lane's own in turn.
+  // Calls visit(whether it is the first, value) for each of the lane's own values, in order.
   template <class Visit>
   __device__ __forceinline__ void for_each_own(Visit visit) const {
     for_each_own_packet([&](T* at, bool is_first, int present) {
@@ -98,7 +99,7 @@ class warp_values {
     });
   }
 
-  // The same, and each becomes what `visit` returns.
+  // The same, and replaces each value with what `visit` returns.
   template <class Visit>
   __device__ __forceinline__ void replace_own(Visit visit) const {
     for_each_own_packet([&](T* at, bool is_first, int present) {
@@ -113,7 +114,7 @@ class warp_values {
   }
 
   // Stores finish(whether it is the warp's first, value) for each value, at its position in `to`.
-  // A barrier lies between this and replace_own.
+  // The caller must put a barrier between replace_own and this.
   template <class Leaf, class Finish>
   __device__ __forceinline__ void store(Leaf const& to, Finish finish) const {
     using output = typename Leaf::value_type;
@@ -130,7 +131,7 @@ class warp_values {
     }
 #pragma unroll 3
     for (int k = 0; k < depth; ++k) {
-      int const offset = (k * warp_size + lane_id()) * length;
+      int const offset = striped(k);
       packet<T, length> held;
       stored finished;
       held.load_aligned(values_ + offset);
@@ -143,7 +144,10 @@ class warp_values {
   }
 
  private:
-  // A position past the end of its row, as one in a later row.
+  // The offset of the lane's k-th packet in a coalesced access.
+  __device__ static int striped(int k) { return (k * warp_size + lane_id()) * length; }
+
+  // Wraps a position past the end of its row into a later row.
   [[nodiscard]] __device__ index2 wrapped(index2 at) const {
     if (at.col < input_.row_length.value()) return at;
     index_t const rows = input_.row_length.quotient(at.col);
@@ -153,7 +157,7 @@ class warp_values {
     return wrapped({start_.row, start_.col + offset});
   }
 
-  // Calls visit(packet, whether it is the first, how many of its places hold a value).
+  // Calls visit(address of a packet, whether it is the first, how many values it holds).
   template <class Visit>
   __device__ __forceinline__ void for_each_own_packet(Visit visit) const {
     T* const own = values_ + lane_id() * input_type::thread_values;
@@ -168,15 +172,15 @@ class warp_values {
   __device__ __forceinline__ void load_packets() const {
     Source const& from = input_.from;
     auto const leaves = detail::cursors(from.leaves, start_.row, start_.col);
-    auto const offset = [](int k) { return (k * warp_size + lane_id()) * length; };
+    // Values that need no conversion go straight to shared memory.
     if constexpr (std::is_same_v<decltype(leaves), tuple<T const*> const> && is_plain<Source> &&
                   !std::is_same_v<T, bool>) {
       if (T const* const first = detail::item<0>(leaves);
           packet<T, length>::is_aligned(first, packet<T, length>::width)) {
 #pragma unroll
         for (int k = 0; k < depth; ++k) {
-          detail::async_copy_aligned<packet<T, length>, true>(values_ + offset(k),
-                                                              first + offset(k));
+          detail::async_copy_aligned<packet<T, length>, true>(values_ + striped(k),
+                                                              first + striped(k));
         }
         wait_for_async_copies();
       } else {
@@ -191,7 +195,7 @@ class warp_values {
 #pragma unroll
         for (int b = 0; b < batch; ++b) {
           if (depth % batch == 0 || first + b < depth)
-            fetched[b] = detail::fetch_all<length>(leaves, offset(first + b));
+            fetched[b] = detail::fetch_all<length>(leaves, striped(first + b));
         }
 #pragma unroll
         for (int b = 0; b < batch; ++b) {
@@ -200,7 +204,7 @@ class warp_values {
 #pragma unroll
           for (int i = 0; i < length; ++i)
             values.set(i, detail::invoke_at<as_value<T>>(from.project, fetched[b], i));
-          values.store_aligned(values_ + offset(first + b));
+          values.store_aligned(values_ + striped(first + b));
         }
       }
     }
@@ -231,7 +235,7 @@ class warp_values {
   T* values_;
   index2 start_;
   int count_;
-  bool is_whole_;  // whether it has all its values, and from one row
+  bool is_whole_;  // whether the warp's part is full, and lies within one row
 };
 
 }  // namespace furrow::detail::inline FURROW_MODE
