@@ -86,7 +86,11 @@ struct short_sum<std::int64_t, add_sums> {
 // The base of a Writer that accumulates its values and does not store them. It passes each packet
 // to Writer::put_values(at, offset, values), where the packet starts `offset` columns after `at`.
 template <class Writer>
-struct accumulating_writer : unstored_writer {
+class accumulating_writer : public unstored_writer {
+  friend Writer;
+  accumulating_writer() = default;
+
+ public:
   template <class Kernel, int Length, bool Leads = true, class Values>
   __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 first, int k,
                                              int count, Values const& values) {
