@@ -7,3 +7,7 @@
 #include <furrow/algorithm/reduce_lines.hpp>
 #include <furrow/array.cuh>
 #include <furrow/view.hpp>
+
+#ifdef __CUDACC__
+#include <cuda/std/functional>  // cuda::std::plus, whose totals `reduce` checks
+#endif

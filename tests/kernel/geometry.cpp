@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <furrow/block/geometry.hpp>
-#include <furrow/core/arithmetic.hpp>
+#include <furrow/engine/tiling.hpp>
+#include <furrow/runtime/grid.hpp>
 #include <vector>
 
 #include "support/testing.hpp"

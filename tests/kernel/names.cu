@@ -63,7 +63,7 @@ TEST_CASE("a kernel is named after its call and its way of working, and briefly 
   };
   // This also shows that the second run of every case does reach the main kernels.
   char const* const map = small_kernels ? "element_kernel" : "packet_kernel";
-  char const* const window = small_kernels ? "by_pixels" : "patch_kernel";
+  char const* const window = small_kernels ? "window_at_position" : "patch_kernel";
 
   check("for_each", map, [&] { fw::for_each(ex, 100, seven{}); });
   check("tabulate", map, [&] { fw::tabulate(ex, out, seven{}); });
@@ -83,9 +83,9 @@ TEST_CASE("a kernel is named after its call and its way of working, and briefly 
   check("stencil", window, [&] { fw::stencil<1>(ex, src, out, seven{}); });
   check("correlate", "separable_kernel",
         [&] { compiled::correlate(ex, src, out.view(), fw::separable({1}, {1, 1})); });
-  check("gaussian", window, [&] { compiled::gaussian(ex, src, out.view(), 1); });
-  check("erode", window, [&] { compiled::erode(ex, src, out.view(), box); });
-  check("dilate", window, [&] { compiled::dilate(ex, src, out.view(), box); });
+  check("correlate", window, [&] { compiled::gaussian(ex, src, out.view(), 1); });
+  check("morphology", window, [&] { compiled::erode(ex, src, out.view(), box); });
+  check("morphology", window, [&] { compiled::dilate(ex, src, out.view(), box); });
   check("box_mean", "sliding_kernel", [&] { compiled::box_mean(ex, src, out.view(), {2, 2}); });
   check("median", window, [&] { compiled::median<1>(ex, src, out.view()); });
   check("lbp", window, [&] { compiled::lbp(ex, src, out.view(), {}); });

@@ -29,7 +29,8 @@ from tools import needs
 
 NVCC = shutil.which(sys.argv[1])
 CONSUMER = Path(__file__).resolve().with_name("consumer")
-VERSION = ".".join(re.findall(r"\d+", (ROOT / "include/furrow/core/config.hpp").read_text()))
+CONFIG = (ROOT / "include/furrow/core/config.hpp").read_text()
+VERSION = ".".join(re.findall(r"#define FURROW_VERSION_\w+ (\d+)", CONFIG))
 
 os.environ["PATH"] = f"{Path(NVCC).parent}{os.pathsep}{os.environ['PATH']}"
 os.environ.update(UNRUN_KERNELS)

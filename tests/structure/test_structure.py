@@ -35,4 +35,11 @@ def layers_can_fail():
     check_equal(forbidden_includes("engine", text), [*wrong, "interop/span.hpp"])
 
 
+@case("core/ and block/ get every outside header from config.hpp, which has NVRTC's too")
+def freestanding():
+    for header in (*HEADERS.glob("core/*"), *HEADERS.glob("block/*")):
+        outside = re.findall(r"#\s*include\s*[<\"](?!furrow/)([^>\"]+)", header.read_text())
+        check_equal((header.name, bool(outside)), (header.name, header.name == "config.hpp"))
+
+
 main()

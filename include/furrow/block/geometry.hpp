@@ -1,11 +1,7 @@
 // How rows are cut into packets, and packets into tiles. Pure functions, so tested without a GPU.
 #pragma once
 
-#include <cstdint>
-#include <furrow/core/arithmetic.hpp>
-#include <furrow/core/element.hpp>
-#include <furrow/core/index.hpp>
-#include <initializer_list>
+#include <furrow/core/numbers.hpp>
 
 namespace furrow::detail::tuning {
 // A block has 2^block_bits threads: few enough to fill any SM evenly, enough to pay for its start.
@@ -42,8 +38,8 @@ inline constexpr int cache_line_bytes = 128;
 // Rows start on a cache line, unless that would double the array or more.
 constexpr index_t aligned_pitch(index_t row_bytes) {
   constexpr index_t line = cache_line_bytes;
-  return row_bytes <= line / 2 || row_bytes > INT64_MAX - line ? row_bytes
-                                                               : round_up(row_bytes, line);
+  return row_bytes <= line / 2 || row_bytes > highest<index_t> - line ? row_bytes
+                                                                      : round_up(row_bytes, line);
 }
 
 // A packet is the run of elements that one thread moves at once. Its length, a power of two, is the

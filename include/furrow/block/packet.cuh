@@ -131,7 +131,7 @@ class packet {
   __device__ void set_part(int i, Part value) {
     constexpr int size = size_of<Part>;
     if constexpr (size <= 2) {
-      __builtin_memcpy(reinterpret_cast<char*>(words_) + i * size, &value, size);
+      FURROW_MEMCPY(reinterpret_cast<char*>(words_) + i * size, &value, size);
     } else {
       auto const all = detail::bit_cast<pieces<size>>(value);
 #pragma unroll

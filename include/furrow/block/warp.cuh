@@ -20,11 +20,11 @@ struct words_of {
   std::uint32_t at[count] = {};
 
   words_of() = default;
-  __device__ explicit words_of(T const& value) { __builtin_memcpy(at, &value, sizeof(T)); }
+  __device__ explicit words_of(T const& value) { FURROW_MEMCPY(at, &value, sizeof(T)); }
 
   [[nodiscard]] __device__ T value() const {
     uninitialized_storage<T> bytes;
-    __builtin_memcpy(&bytes, at, sizeof(T));
+    FURROW_MEMCPY(&bytes, at, sizeof(T));
     return detail::bit_cast<T>(bytes);
   }
 };

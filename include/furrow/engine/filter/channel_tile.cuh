@@ -115,50 +115,25 @@ struct channel_tile {
     Word const* const corner = detail::channels_in(image.leaf(), part.row) + part.channel;
     int const skew = misalignment(corner, vector_bytes) / size_of<Word>;
     int const width = round_up(skew + part.width, length);
-    constexpr int later = warp_size * length;
-    if (skew > spare || width > 2 * later || image.leaf().pitch % vector_bytes != 0 ||
-        !lies_within({part.row, part.channel - skew, part.rows, width},
-                     {image.shape().rows, image.shape().cols * channel_count<T>})) {
+
+    if (skew > spare || width > 2 * warp_size * length || image.leaf().pitch % vector_bytes != 0 ||
+        !is_inside(image, {part.row, part.channel - skew, part.rows, width})) {
       return -1;
     }
-    int const col = lane_id() * length;
-    Word const* from = detail::advance_bytes(corner - skew + col, warp_id() * image.leaf().pitch);
-    Word* to = words + warp_id() * pitch + col;
-#pragma unroll 1
-    for (int row = uniform_warp_id(); row < part.rows; row += warps_per_block) {
-      to = detail::opaque_shared_pointer(to);
-      async_copy_word<vector_bytes>(to, from);
-      if (col + later < width) async_copy_word<vector_bytes>(to + later, from + later);
-      from = detail::advance_bytes(from, warps_per_block * image.leaf().pitch);
-      to += warps_per_block * pitch;
-    }
+    copy_rows<length, 2>(corner - skew, image.leaf().pitch, part.rows, width);
     return skew;
   }
 
-  // The same word by word, from any address. Declines unless `part` lies in the image, and a lane
-  // has Cols - 1 or Cols words of each row.
+  // The same word by word, from any address. Returns false unless `part` lies in the image, and a
+  // lane has Cols - 1 or Cols words of each row.
   template <class T>
   __device__ __forceinline__ bool start_words(bordered_plane<T> const& image,
                                               channel_rect const& part) const {
     if (part.width < (Cols - 1) * warp_size || part.width > Cols * warp_size ||
-        !lies_within({part.row, part.channel, part.rows, part.width},
-                     {image.shape().rows, image.shape().cols * channel_count<T>})) {
+        !is_inside(image, part))
       return false;
-    }
-    Word const* from =
-        detail::channels_in(image.leaf(), part.row + warp_id()) + part.channel + lane_id();
-    Word* to = words + warp_id() * pitch + lane_id();
-    bool const has_last = (Cols - 1) * warp_size + lane_id() < part.width;
-#pragma unroll 1
-    for (int row = uniform_warp_id(); row < part.rows; row += warps_per_block) {
-      to = detail::opaque_shared_pointer(to);
-#pragma unroll
-      for (int c = 0; c < Cols; ++c) {
-        if (c < Cols - 1 || has_last) async_copy_element(to + c * warp_size, from + c * warp_size);
-      }
-      from = detail::advance_bytes(from, warps_per_block * image.leaf().pitch);
-      to += warps_per_block * pitch;
-    }
+    copy_rows<1, Cols>(detail::channels_in(image.leaf(), part.row) + part.channel,
+                       image.leaf().pitch, part.rows, part.width);
     return true;
   }
 
@@ -186,6 +161,35 @@ struct channel_tile {
     auto const place = place_of<channel_count<T>>(channel);
     return map_index(place.pixel, image.shape().cols, image.mode.cols) * channel_count<T> +
            place.channel;
+  }
+
+  template <class T>
+  __device__ static bool is_inside(bordered_plane<T> const& image, channel_rect const& part) {
+    return lies_within({part.row, part.channel, part.rows, part.width},
+                       {image.shape().rows, image.shape().cols * channel_count<T>});
+  }
+
+  // Starts to copy rows of `width` words that need no border and no conversion. A lane has Count
+  // packets of Length words in each row, though it may lack the last.
+  template <int Length, int Count>
+  __device__ __forceinline__ void copy_rows(Word const* corner, index_t from_pitch, int rows,
+                                            int width) const {
+    constexpr int apart = warp_size * Length;
+    int const col = lane_id() * Length;
+    Word const* from = detail::advance_bytes(corner + col, warp_id() * from_pitch);
+    Word* to = words + warp_id() * pitch + col;
+    bool const has_last = col + (Count - 1) * apart < width;
+#pragma unroll 1
+    for (int row = uniform_warp_id(); row < rows; row += warps_per_block) {
+      to = detail::opaque_shared_pointer(to);
+#pragma unroll
+      for (int c = 0; c < Count; ++c) {
+        if (c < Count - 1 || has_last)
+          async_copy_word<Length * size_of<Word>>(to + c * apart, from + c * apart);
+      }
+      from = detail::advance_bytes(from, warps_per_block * from_pitch);
+      to += warps_per_block * pitch;
+    }
   }
 
   __device__ static int tile_row(int j) { return j * warps_per_block + warp_id(); }
