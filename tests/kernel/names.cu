@@ -72,7 +72,7 @@ TEST_CASE("a kernel is named after its call and its way of working, and briefly 
   check("copy", map, [&] { fw::copy(ex, in, out); });
   check("reduce", map,
         [&] { fw::reduce_async(ex, in.sub({0, 0, 30, 9}), total, index_t{0}, add{}); });
-  check("count", "tally", [&] { fw::count_async(ex, in, total, seven{}); });
+  check("count", "packet_kernel", [&] { fw::count_async(ex, in, total, seven{}); });
   check("compact", "compaction_kernel", [&] { fw::compact_async(ex, in, list, total, seven{}); });
   check("compact_by", "compaction_kernel", [&] { fw::compact_by_async(ex, in, in, list, total); });
   check("split", "compaction_kernel", [&] { fw::split_async(ex, in, yes, no, total, seven{}); });

@@ -1,10 +1,18 @@
-// Ready-made predicates, for either executor.
+// count, compact and compact_by: the items that pass a test, in their order. Also ready-made
+// predicates for either executor, and what the other forms of compaction share.
+//
+// An input is 1D, or else read row by row and layer by layer; an output is 1D, and may be shorter.
+// Nothing is ever written past its end, or past the last kept item. The predicate is called once
+// for each item. Bad arguments throw invalid_argument before anything is written.
 #pragma once
 
+#include <furrow/algorithm/make_array.hpp>
 #include <furrow/core/invoke.hpp>
 #include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/compact/engine.hpp>
-#include <furrow/engine/compact/sinks.hpp>
+#include <furrow/expr/composite_views.hpp>
+#include <furrow/expr/overlap.hpp>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -77,6 +85,8 @@ template <class Value>
 namespace detail::inline FURROW_MODE {
 
 FURROW_DEFINE_CALL(count);
+FURROW_DEFINE_CALL(compact);
+FURROW_DEFINE_CALL(compact_by);
 
 // Also the first pass of other calls.
 template <class Ex, class Source>
@@ -86,40 +96,57 @@ index_t count_and_wait(char const* function, Ex ex, Source const& verdicts) {
   });
 }
 
-}  // namespace detail::inline FURROW_MODE
-
-inline namespace FURROW_MODE {
-
-/// How many items of `in` satisfy `pred`, which is called once for each. Waits.
-template <executor Ex, class In, class Pred>
-[[nodiscard]] index_t count(Ex ex, In const& in, Pred pred) {
-  detail::call_scope<> const call("count", ex, in, pred);
-  return detail::count_and_wait(
-      call.name, ex, detail::projected<Ex>(call.name, detail::input_source<Ex>(in), pred));
+// The 1D output `out`, for the items of `in`.
+template <class Ex, class In, class Out>
+auto item_output(char const* function, In const& /*in*/, char const* name, Out const& out) {
+  static_assert(rank<Out> == 1, "furrow: the output of a compaction must be 1D");
+  auto const to = detail::output_source<Ex>(out);
+  static_assert(std::is_same_v<typename value_types<In>::type,
+                               typename value_types<std::remove_const_t<decltype(to)>>::type>,
+                "furrow: a compaction's output must have the element types of its input");
+  detail::require_distinct(function, name, to);
+  return to;
 }
 
-/// `count` without the wait: stores the number in total[0].
-template <executor Ex, class In, class Total, class Pred>
-void count_async(Ex ex, In const& in, Total&& total, Pred pred) {
-  detail::call_scope<detail::count_call> const call("count_async", ex, in, total, pred);
-  auto const from = detail::input_source<Ex>(in);
-  auto* const to =
-      detail::total_output<Ex>(call.name, std::forward<Total>(total), std::pair{"in", from});
-  detail::run_count(call, ex, detail::projected<Ex>(call.name, from, pred), to);
+// A sink with a side for each output.
+template <rejects Rejects, class... Ts, class... More>
+auto sink_for(bool in_place, plain_source<1, Ts...> const& kept, More const&... rejected) {
+  using sink = item_sink<Rejects, Ts...>;
+  auto const side = [](auto const& out) {
+    return typename sink::side{
+        detail::map_items(out.leaves, [](auto member) { return member.data; }), out.size()};
+  };
+  return sink{.to = {side(kept), side(rejected)...}, .in_place = in_place};
 }
 
-}  // namespace FURROW_MODE
+// An array of `size` items like those of `in`; for a zip, a std::tuple of arrays.
+template <class Ex, class Source>
+auto allocate_like(char const* function, Ex ex, Source const& /*in*/, index_t size) {
+  return [&]<class... Ts>(std::type_identity<tuple<Ts...>> /*members*/) {
+    if constexpr (sizeof...(Ts) == 1) {
+      return detail::allocate_array<Ts...>(function, ex, size);
+    } else {
+      return std::tuple{detail::allocate_array<Ts>(function, ex, size)...};
+    }
+  }(std::type_identity<typename value_types<Source>::type>{});
+}
 
-// compact and compact_by: the items that pass a test, in their order.
-//
-// An input is 1D, or else read row by row and layer by layer; an output is 1D, and may be shorter.
-// Nothing is ever written past its end, or past the last kept item. The predicate is called once
-// for each item. Bad arguments throw invalid_argument before anything is written.
+template <class T, class Space>
+view1d<T, Space> view_of_owned(array1d<T, Space>& owned) {
+  return owned.view();
+}
 
-namespace detail::inline FURROW_MODE {
+template <class... Arrays>
+auto view_of_owned(std::tuple<Arrays...>& owned) {
+  return std::apply([](Arrays&... members) { return furrow::zip(members...); }, owned);
+}
 
-FURROW_DEFINE_CALL(compact);
-FURROW_DEFINE_CALL(compact_by);
+// Counting first and filling after rely on the predicate giving the same answers twice.
+inline void require_same_count(char const* function, index_t counted, index_t kept) {
+  if (counted == kept) return;
+  throw error(message(function, "the predicate held for ", counted, " items and then for ", kept,
+                      "; this form calls it twice, and compact or split with outputs only once"));
+}
 
 // `keys` is one source, or none if the items are their own keys.
 template <class Ex, class Source, class Out, class... Keys>
@@ -181,6 +208,24 @@ void compact_and_count(Call const& call, Ex ex, Source const& from, Out const& o
 }  // namespace detail::inline FURROW_MODE
 
 inline namespace FURROW_MODE {
+
+/// How many items of `in` satisfy `pred`, which is called once for each. Waits.
+template <executor Ex, class In, class Pred>
+[[nodiscard]] index_t count(Ex ex, In const& in, Pred pred) {
+  detail::call_scope<> const call("count", ex, in, pred);
+  return detail::count_and_wait(
+      call.name, ex, detail::projected<Ex>(call.name, detail::input_source<Ex>(in), pred));
+}
+
+/// `count` without the wait: stores the number in total[0].
+template <executor Ex, class In, class Total, class Pred>
+void count_async(Ex ex, In const& in, Total&& total, Pred pred) {
+  detail::call_scope<detail::count_call> const call("count_async", ex, in, total, pred);
+  auto const from = detail::input_source<Ex>(in);
+  auto* const to =
+      detail::total_output<Ex>(call.name, std::forward<Total>(total), std::pair{"in", from});
+  detail::run_count(call, ex, detail::projected<Ex>(call.name, from, pred), to);
+}
 
 /// Copies the items of `in` that satisfy `pred` to `out`, and returns the filled part of `out`.
 ///

@@ -1,12 +1,27 @@
-// The sink that keeps a bit for each verdict, row by row and without gaps.
+// Two sinks for flags, which are the results of a predicate: one stores a bit for each flag, and
+// the other counts those that are set.
 #pragma once
 
 #include <cuda_runtime.h>
 
 #include <cstdint>
 #include <furrow/block/warp.cuh>
+#include <furrow/engine/scratch.hpp>
+#include <furrow/engine/walk_kernels.cuh>
 #include <furrow/expr/writer.cuh>
+#include <type_traits>
 #include <utility>
+
+namespace furrow::detail::tuning {
+// Packets per thread of a count, or elements where rows are short. With fewer, the block's sum and
+// its atomic would show beside the loads.
+inline constexpr int count_steps = 16;
+inline constexpr int count_elements_each = 32;
+// Below this many blocks, a count halves its tiles to fill more SMs.
+inline constexpr index_t count_least_blocks = 256;
+// Shorter rows are read element by element, since few of their elements lie in whole packets.
+inline constexpr int count_least_cols = 64;
+}  // namespace furrow::detail::tuning
 
 namespace furrow::detail {
 
@@ -16,7 +31,19 @@ struct mask_word {
 
 inline namespace FURROW_MODE {
 
-// The bits are zero before the launch. Positions count from the `first`.
+// Collects the flags of a packet as the bits of a register.
+struct flag_writer : unstored_writer {
+  template <int Length>
+  using values = std::uint32_t;
+
+  template <int Length>
+  __device__ __forceinline__ void collect(std::uint32_t& bits, int i, bool flag) const {
+    if (i == 0) bits = 0;
+    detail::add_bit_if(flag, bits, i);
+  }
+};
+
+// A bit for each position, row by row with no padding. `words` is zero before the launch.
 struct mask_sink {
   using form = as_bool;
   using stored_bytes = std::integer_sequence<int>;
@@ -24,8 +51,8 @@ struct mask_sink {
   static constexpr int elements_each = 1;
 
   mask_word* words;
-  shape2 shape;  // of a layer
-  index_t first = 0;
+  shape2 shape;       // of a layer
+  index_t first = 0;  // the bit of position (0, 0)
 
   [[nodiscard]] FURROW_HOST_DEVICE mask_sink layer(index_t which) const {
     return {words, shape, which * shape.rows * shape.cols};
@@ -33,21 +60,12 @@ struct mask_sink {
 };
 
 template <>
-class writer<mask_sink> : public unstored_writer {
+class writer<mask_sink> : public flag_writer {
  public:
-  template <int Length>
-  using values = std::uint32_t;
-
   __device__ explicit writer(mask_sink const& sink) : sink_(sink) {}
 
-  __device__ __forceinline__ void put(index2 at, bool passes) const {
-    if (passes) set_bits(at, 1);
-  }
-
-  template <int Length>
-  __device__ __forceinline__ void collect(std::uint32_t& bits, int i, bool passes) const {
-    if (i == 0) bits = 0;
-    detail::add_bit_if(passes, bits, i);
+  __device__ __forceinline__ void put(index2 at, bool flag) const {
+    if (flag) set_bits(at, 1);
   }
 
   template <class Kernel, int Length>
@@ -79,6 +97,123 @@ class writer<mask_sink> : public unstored_writer {
 
   mask_sink const& sink_;
 };
+
+// Counts the flags that are set. With Form = as_value<int>, each value is itself a count.
+template <class Form = as_bool>
+struct count_sink {
+  using form = Form;
+  using stored_bytes = std::integer_sequence<int>;
+  static constexpr int bytes_in_flight = tuning::reduce_bytes_in_flight;
+  static constexpr int elements_each = tuning::count_elements_each;
+
+  index_t* total;
+  index_t* sum = nullptr;  // zeroed scratch, unless there is only one block
+  int head = 0;            // the elements of each row before its first packet
+
+  [[nodiscard]] FURROW_HOST_DEVICE count_sink layer(index_t /*which*/) const { return *this; }
+};
+
+template <>
+inline constexpr bool takes_single_elements<count_sink<as_value<int>>> = true;
+
+// A kernel and not a memcpy, which the body of a conditional graph node may not make to managed
+// memory.
+struct copy_count {
+  index_t const* sum;
+  index_t* total;
+
+  __device__ void operator()(index_t /*thread*/) const { *total = *sum; }
+};
+
+template <class Form>
+class writer<count_sink<Form>> : public flag_writer {
+ public:
+  static constexpr bool takes_packets = !takes_single_elements<count_sink<Form>>;
+
+  // Blocks add to scratch, since `total` may be pinned memory and atomics would cross the bus.
+  template <class Call, class Enqueue>
+  static void around_kernel(Call const& call, gpu const& ex, count_sink<Form>& sink, index_t tiles,
+                            Enqueue enqueue) {
+    if (tiles == 1) return enqueue();
+    scratch_buffer const sum(call.name, ex, size_of<index_t>);
+    sum.clear(call.name, ex);
+    sink.sum = sum.data<index_t>();
+    enqueue();
+    detail::enqueue_for_each(call, ex, 1, copy_count{sink.sum, sink.total});
+  }
+
+  __device__ explicit writer(count_sink<Form> const& sink) : sink_(sink) {}
+
+  template <int Length>
+  [[nodiscard]] __device__ int head(index_t /*row*/) const {
+    return Length == 1 ? 0 : sink_.head;
+  }
+
+  __device__ __forceinline__ void put(index2 /*at*/, typename Form::type value) {
+    count_ += static_cast<int>(value);
+  }
+
+  template <class Kernel, int Length>
+  __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 /*first*/, int k,
+                                             int count, std::uint32_t const& bits) {
+    if (k < count) count_ += __popc(bits);
+  }
+
+  template <int Length, int Rows>
+  __device__ __forceinline__ void put_patch(index2 /*at*/, std::uint32_t const (&rows)[Rows]) {
+#pragma unroll
+    for (std::uint32_t const bits : rows) count_ += __popc(bits);
+  }
+
+  __device__ __forceinline__ void close(index_t /*tile*/) const {
+    int const count = sum_over_warps(detail::warp_sum(count_)).total;
+    if (thread_id() != 0) return;
+    if (sink_.sum == nullptr) {
+      *sink_.total = count;
+    } else if (count != 0) {
+      atomicAdd(reinterpret_cast<unsigned long long*>(sink_.sum),
+                static_cast<unsigned long long>(count));
+    }
+  }
+
+ private:
+  count_sink<Form> const& sink_;
+  int count_ = 0;
+};
+
+// The walk into a count_sink, with tiles as long as a reduction's.
+template <class Call, class Source, class Sink>
+void walk_count(Call const& call, gpu const& ex, Source from, Sink sink) {
+  using packets = packet_shape<Source, Sink>;
+  // With no loads to hide it behind, the block's sum needs more steps to pay for it.
+  constexpr int max_steps = tuning::count_steps * (packets::loads ? 1 : 2);
+  from.over = detail::merge_rows(from.over, from.leaves);
+  if (from.size() == 0) from.over.bound = {1, 0};
+  shape2 const shape = from.shape();
+  if (shape.rows > 1 && is_thin_work(shape, shape2(1, tuning::count_least_cols))) {
+    return detail::walk_elements(call, ex, from, sink);
+  }
+  // A count is exact in any order, so its packets can start where the first leaf's loads are
+  // aligned.
+  if constexpr (constexpr int bytes = item_t<0, typename Source::leaf_tuple>::bytes; bytes != 0) {
+    sink.head =
+        elements_to_align(address_of(detail::item<0>(from.leaves).data), bytes, packets::length);
+  }
+  // One block takes it all if it can, which saves the scratch and the second launch.
+  if (shape.rows <= block_size) {
+    int const lane_bits = block_bits - ceil_log2(shape.rows);
+    if (index_t const steps = ceil_div(shape.cols, packets::length << lane_bits);
+        steps <= max_steps) {
+      return detail::walk_packets(call, ex, from, sink,
+                                  {{lane_bits, static_cast<int>(steps)}, {1, 1}});
+    }
+  }
+  bool const is_short =
+      from.size() < tuning::count_least_blocks * block_size * max_steps * packets::length;
+  detail::walk_packets(
+      call, ex, from, sink,
+      plan_tiles(shape, packets::length, is_short ? max_steps / 2 : max_steps, max_steps));
+}
 
 }  // namespace FURROW_MODE
 }  // namespace furrow::detail

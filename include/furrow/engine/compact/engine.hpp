@@ -4,20 +4,16 @@
 
 #include <atomic>
 #include <cstddef>
-#include <furrow/algorithm/make_array.hpp>
 #include <furrow/engine/compact/sinks.hpp>
 #include <furrow/engine/compact/verdicts.hpp>
 #include <furrow/engine/copy.hpp>
 #include <furrow/engine/map.hpp>
 #include <furrow/engine/scratch.hpp>
 #include <furrow/engine/walk_cpu.hpp>
-#include <furrow/expr/composite_views.hpp>
 #include <furrow/expr/overlap.hpp>
 #include <furrow/expr/projection.hpp>
 #include <furrow/runtime/enqueue.hpp>
 #include <furrow/runtime/result.hpp>
-#include <tuple>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -171,9 +167,10 @@ void compact_source(public_call const& call, cpu /*ex*/, Source from, Sink sink,
   counts.write(sink, kept, rows * cols);
 }
 
-template <class Source>
-void count_source(public_call const& call, cpu /*ex*/, Source const& from, index_t* total) {
-  require_countable(call.name, from.shape());
+template <class Call, class Source>
+void count_source(Call const& call, cpu ex, Source const& verdicts, index_t* total) {
+  scratch_arena<cpu> scratch(call.name, ex);
+  auto const from = detail::without_stencils(call, ex, verdicts, scratch);
   chunks const pieces(detail::merge_rows(from.over, from.leaves));
   std::atomic<index_t> all = 0;
   detail::parallel_for(pieces.count(), [&](index_t chunk) {
@@ -205,8 +202,8 @@ void run_compaction(Call const& call, Ex const& ex, Source const& verdicts, Sink
 
 template <class Call, class Ex, class Source>
 void run_count(Call const& call, Ex const& ex, Source const& verdicts, index_t* total) {
-  scratch_arena<Ex> scratch(call.name, ex);
-  detail::count_source(call, ex, detail::ready_to_compact(call, ex, verdicts, scratch), total);
+  require_countable(call.name, verdicts.shape());
+  detail::count_source(call, ex, verdicts, total);
 }
 
 struct side_counts {
@@ -234,38 +231,3 @@ side_counts compact_and_wait(Call const& call, Ex const& ex, Source const& verdi
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE
-
-// New arrays for the forms of compaction that own their result.
-
-namespace furrow::detail {
-
-// An array of `size` items like those of `in`; for a zip, a std::tuple of arrays.
-template <class Ex, class Source>
-auto allocate_like(char const* function, Ex ex, Source const& /*in*/, index_t size) {
-  return [&]<class... Ts>(std::type_identity<tuple<Ts...>> /*members*/) {
-    if constexpr (sizeof...(Ts) == 1) {
-      return detail::allocate_array<Ts...>(function, ex, size);
-    } else {
-      return std::tuple{detail::allocate_array<Ts>(function, ex, size)...};
-    }
-  }(std::type_identity<typename value_types<Source>::type>{});
-}
-
-template <class T, class Space>
-view1d<T, Space> view_of_owned(array1d<T, Space>& owned) {
-  return owned.view();
-}
-
-template <class... Arrays>
-auto view_of_owned(std::tuple<Arrays...>& owned) {
-  return std::apply([](Arrays&... members) { return furrow::zip(members...); }, owned);
-}
-
-// Counting first and filling after rely on the predicate giving the same answers twice.
-inline void require_same_count(char const* function, index_t counted, index_t kept) {
-  if (counted == kept) return;
-  throw error(message(function, "the predicate held for ", counted, " items and then for ", kept,
-                      "; this form calls it twice, and compact or split with outputs only once"));
-}
-
-}  // namespace furrow::detail

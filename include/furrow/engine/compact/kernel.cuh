@@ -1,64 +1,50 @@
-// The compaction engine on the GPU: one pass, in which a block takes a tile and each of its warps a
-// run of consecutive items.
+// The compaction on the GPU: its kernel, and the host code that launches it. It is a single pass,
+// in which a block takes a tile and each of its warps a range of consecutive items.
 #pragma once
 
 #include <cuda_runtime.h>
 
 #include <furrow/block/look_back.cuh>
-#include <furrow/block/warp.cuh>
 #include <furrow/engine/compact/sink_steps.cuh>
-#include <furrow/engine/compact/sinks.hpp>
-#include <furrow/engine/compact/warp_items.cuh>
 #include <furrow/engine/copy.hpp>
+#include <furrow/engine/map.hpp>
 #include <furrow/engine/scratch.hpp>
-#include <furrow/engine/tiling.hpp>
-#include <furrow/runtime/buffer.hpp>
-#include <furrow/runtime/enqueue.hpp>
 #include <type_traits>
 
 namespace furrow::detail::tuning {
-// Items this small take such a tile longer than an input of up to so many, for each side, can hide.
+// Blocks per SM. Other blocks hide the latency of a look-back, so each is the most that the
+// kernel's registers allow: with one output, with two, for the lengths of runs of bytes, and for a
+// bit mask.
+inline constexpr int one_side_blocks = 6;
+inline constexpr int two_side_blocks = 4;
+inline constexpr int byte_run_blocks = 5;
+inline constexpr int mask_blocks = 5;
+// A full tile of items of up to short_item_bytes has a latency that a short input cannot hide.
+// These are the most items for each output, and the most bits of a mask, that take the short tiles.
 inline constexpr int short_item_bytes = 2;
 inline constexpr index_t short_list_items = 1 << 20;
-// The words of a bit mask that a thread takes, or of a short one, and how many bits a warp lists at
-// once.
 inline constexpr index_t short_mask_bits = 1 << 23;
-// Other blocks hide the wait of a look-back, so an SM gets as many as the registers allow.
-inline constexpr int two_side_blocks = 4;
-inline constexpr int byte_run_blocks = 5;  // for the lengths of runs of bytes
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
 
 using count_look_back = look_back<index_t, add_counts>;
 
-// A source, with what the host has worked out about it.
+// A source, cut into tiles.
 template <class Source, int ThreadBytes>
 struct tiled_source {
   using items_type = warp_items<Source, ThreadBytes>;
-  using queue_type = tile_queue<Source::is_counted>;
   static constexpr int tile_slots = warps_per_block * items_type::slots;
 
   Source from;
   slot_layout layout;
-  index_t tiles;  // at least one, which reports the total even of no items
+  index_t tiles;  // at least one, which writes the total of an empty input
 
-  // The last tile that a counted input reaches.
+  // The last tile that holds items. Of a counted input, only the device knows `cols`.
   [[nodiscard]] __device__ index_t last_tile(index_t cols) const {
     if (!Source::is_counted) return tiles - 1;
     return max<index_t>(cols + items_type::row_skew(from.leaves, 0) - 1, 0) /
            (tile_slots * items_type::length);
-  }
-
-  // Each kernel has a `shared_memory` of its own. Under -G, ptxas puts one that two kernels share
-  // in front of those of all others, which then pass the limit.
-  struct alignas(tuning::max_packet_bytes) shared_memory {
-    unsigned char of_warp[warps_per_block][items_type::shared_bytes];
-  };
-
-  [[nodiscard]] __device__ items_type items_of_warp(index_t tile, index_t cols,
-                                                    shared_memory& shared) const {
-    return {from, layout, cols, tile * warps_per_block + warp_id(), shared.of_warp[warp_id()]};
   }
 };
 
@@ -68,55 +54,53 @@ struct tiled_source {
 // chain one of releases and acquires.
 template <class Source, class Sink, int ThreadBytes>
 struct compaction_kernel {
-  using input_type = tiled_source<Source, ThreadBytes>;
-  static constexpr int blocks_per_sm = input_type::queue_type::blocks_per_sm(min(
-      Sink::sides == 2                                                 ? tuning::two_side_blocks
-      : takes_lengths<Sink> && input_type::items_type::item_bytes == 1 ? tuning::byte_run_blocks
-                                                                       : tuning::one_side_blocks,
-      input_type::items_type::most_blocks));
+  using items_type = warp_items<Source, ThreadBytes>;
+  using steps = sink_steps<items_type, Sink>;
+  static constexpr int blocks_per_sm = tile_queue<Source::is_counted>::blocks_per_sm(
+      Sink::sides == 2                                     ? tuning::two_side_blocks
+      : takes_lengths<Sink> && items_type::item_bytes == 1 ? tuning::byte_run_blocks
+      : std::is_same_v<Source, mask_source>                ? tuning::mask_blocks
+                                                           : tuning::one_side_blocks);
 
-  input_type input;
+  tiled_source<Source, ThreadBytes> input;
   Sink sink;
   count_look_back status;
   totals counts;
-  typename input_type::queue_type queue;
+  tile_queue<Source::is_counted> queue;
 
   __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
     if (!detail::indices_fit(input.from)) return;
     index_t const cols = input.from.over.cols();
     index_t const last_tile = input.last_tile(cols);
-    queue.for_each(last_tile, [&](index_t tile) { take(tile, last_tile, cols); });
+    queue.for_each(last_tile, [&](index_t tile) { compact_tile(tile, last_tile, cols); });
   }
 
  private:
-  __device__ __forceinline__ void take(index_t tile, index_t last_tile, index_t cols) const {
-    using steps = sink_steps<Source, ThreadBytes, Sink>;
-    __shared__ typename input_type::shared_memory shared;
-    __shared__ index_t kept_before_tile;
+  // Each kernel declares its own. Under -G, ptxas puts a variable that two kernels share in front
+  // of the shared memory of all others, which then exceed the limit.
+  struct alignas(tuning::max_packet_bytes) shared_memory {
+    unsigned char of_warp[warps_per_block][items_type::shared_bytes];
+  };
 
-    auto const items = input.items_of_warp(tile, cols, shared);
+  __device__ __forceinline__ void compact_tile(index_t tile, index_t last_tile,
+                                               index_t cols) const {
+    __shared__ shared_memory shared;
+    __shared__ index_t kept_before_tile;
+    items_type const items = items_of_warp(tile, cols, shared);
     if constexpr (steps::packs_bytes) prepare_byte_packings();
+
     auto const present = items.load();
     typename steps::verdict_type const tested(
         present, items.template test<tested_leaves<Source, Sink>>(present));
-
     block_sums const kept = sum_over_warps(tested.count[kept_side]);
-    if (thread_id() == 0) {
-      if (sink.in_place) fence_acquire_release();
-      status.publish(tile, tile_state::own, kept.total);
-    }
+    if (thread_id() == 0) publish(tile, tile_state::own, kept.total);
 
-    steps::pack(items, tested);
+    steps::pack(items, tested);  // while the earlier tiles publish their counts
 
     if (warp_id() == 0) {
-      index_t const before = status.before(tile, 0);
-      if (sink.in_place) {
-        fence_acquire_release();
-        __syncwarp();
-      }
+      index_t const before = await_count_before(tile);
       if (lane_id() == 0) {
-        if (sink.in_place) fence_acquire_release();  // releases what the other lanes acquired
-        status.publish(tile, tile_state::running, before + kept.total);
+        publish(tile, tile_state::running, before + kept.total);
         kept_before_tile = before;
         if (tile == last_tile) {
           counts.write(sink, before + kept.total, input.from.over.rows() * cols);
@@ -127,56 +111,50 @@ struct compaction_kernel {
 
     steps::store(sink, items, tested, kept_before_tile + kept.before_warp);
   }
-};
 
-// The first half of a compaction. With several tiles, `total` is zero before the launch.
-template <class Source>
-struct tally {
-  using input_type = tiled_source<Source, tuning::compact_thread_bytes>;
-  static constexpr int blocks_per_sm =
-      input_type::queue_type::blocks_per_sm(input_type::items_type::most_blocks);
-
-  input_type input;
-  index_t* total;
-  typename input_type::queue_type queue;
-
-  __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
-    if (!detail::indices_fit(input.from)) return;
-    index_t const cols = input.from.over.cols();
-    queue.for_each(input.last_tile(cols), [&](index_t tile) { take(tile, cols); });
+  [[nodiscard]] __device__ items_type items_of_warp(index_t tile, index_t cols,
+                                                    shared_memory& shared) const {
+    return {input.from, input.layout, cols, tile * warps_per_block + warp_id(),
+            shared.of_warp[warp_id()]};
   }
 
- private:
-  __device__ __forceinline__ void take(index_t tile, index_t cols) const {
-    __shared__ typename input_type::shared_memory shared;
+  // In place, this releases the tile's loads, and what any lane acquired in the look-back.
+  __device__ __forceinline__ void publish(index_t tile, tile_state state, index_t count) const {
+    if (sink.in_place) fence_acquire_release();
+    status.publish(tile, state, count);
+  }
 
-    auto const items = input.items_of_warp(tile, cols, shared);
-    auto const passed = items.template test<staged_tuple<Source>::size>(items.load());
-    int const kept = sum_over_warps(passed.warp_count()).total;
-    if (thread_id() != 0) return;
-    if (input.tiles == 1) {
-      *total = kept;
-    } else {
-      atomicAdd(reinterpret_cast<unsigned long long*>(total),
-                static_cast<unsigned long long>(kept));
+  // The look-back, by a whole warp. In place, it acquires the loads of all earlier tiles.
+  [[nodiscard]] __device__ __forceinline__ index_t await_count_before(index_t tile) const {
+    index_t const before = status.before(tile, 0);
+    if (sink.in_place) {
+      fence_acquire_release();
+      __syncwarp();
+    }
+    return before;
+  }
+};
+
+// Completes the length of each warp's last run, by adding where the next run starts. A grid-stride
+// loop over the warps of the compaction, since only the device knows how many a counted input has.
+template <class Input, class Sink>
+struct finish_run_lengths {
+  Input input;
+  Sink sink;
+  index_t threads;
+
+  __device__ void operator()(index_t thread) const {
+    index_t const cols = input.from.over.cols();
+    index_t const warps = (input.last_tile(cols) + 1) * warps_per_block;
+    for (index_t warp = thread; warp < warps; warp += threads) {
+      run_seam const runs = sink.seams[warp];
+      if (runs.count != 0 && runs.rank != 0) sink.add_to_length(runs.rank - 1, runs.start);
+      if (warp == warps - 1 && runs.rank + runs.count != 0) {
+        sink.add_to_length(runs.rank + runs.count - 1, input.from.over.rows() * cols);
+      }
     }
   }
 };
-
-// A kernel rather than a copy, which the body of a conditional graph node may not make to managed
-// memory.
-struct report_tally {
-  static constexpr int blocks_per_sm = 0;
-
-  index_t const* sum;
-  index_t* total;
-
-  __device__ void run(tile_grid const& /*grid*/) const {
-    if (thread_id() == 0) *total = *sum;
-  }
-};
-
-// Queues a compaction or a count on the GPU: the grid, the scratch and the launch.
 
 template <int ThreadBytes, class Source>
 tiled_source<Source, ThreadBytes> tile_source(char const* function, Source from) {
@@ -189,25 +167,19 @@ tiled_source<Source, ThreadBytes> tile_source(char const* function, Source from)
   return {from, layout, max<index_t>(ceil_div(from.over.rows() * layout.per_row(), tile_slots), 1)};
 }
 
-// A mask has the look-back's status behind its bits, so that one allocation and one clearing serve
-// both. It can therefore be compacted only once.
-constexpr index_t words_before_status(index_t bits) {
-  return round_up(ceil_div(bits, 8), tuning::status_alignment) / size_of<mask_word>;
-}
-
+// Stores the flags as a bit mask. The look-back's status follows the bits, so that one allocation
+// and one memset serve both. A mask can therefore be compacted only once.
 template <class Call, class Source>
 mask_source as_bit_mask(Call const& call, gpu const& ex, Source const& verdicts,
                         scratch_arena<gpu>& scratch) {
-  auto const mask_in = [&](plane<mask_word> words) {
-    return detail::source_of_leaves({1, verdicts.size()}, detail::as_input(words));
-  };
-  index_t const most_tiles =
-      detail::tile_source<tuning::short_thread_bytes>(call.name, mask_in({})).tiles;
-  index_t const status_words = most_tiles * count_look_back::bytes_per_tile / size_of<mask_word>;
-  auto const words =
-      scratch.make_zeroed<mask_word>({1, words_before_status(verdicts.size()) + status_words});
-  detail::run_map(call, ex, verdicts, mask_sink{words.data, face(verdicts.given_shape())});
-  return mask_in(words);
+  index_t const words =
+      round_up(ceil_div(verdicts.size(), 8), tuning::status_alignment) / size_of<mask_word>;
+  mask_source const mask{{{1, verdicts.size()}}, {}, {}};
+  index_t const max_tiles = detail::tile_source<tuning::short_thread_bytes>(call.name, mask).tiles;
+  auto const memory = scratch.make_zeroed<mask_word>(
+      {1, words + max_tiles * count_look_back::bytes_per_tile / size_of<mask_word>});
+  detail::run_map(call, ex, verdicts, mask_sink{memory.data, face(verdicts.given_shape())});
+  return {mask.over, detail::tuple_of(detail::as_input(memory)), {memory.data + words}};
 }
 
 // Points `from` at a copy of its leaves.
@@ -219,6 +191,12 @@ void read_from_copy(char const* function, gpu const& ex, Source& from,
     detail::copy_plane<true>(function, ex, from.given_shape(), original, copy);
     return detail::as_input(copy);
   });
+}
+
+// The lazy items and keys of a staging source, without its predicate.
+template <class Source>
+auto lazy_items_of(Source const& from) {
+  return detail::source_of_members<Source::in_rows>(from.over, from.leaves, from.project.each);
 }
 
 // The same verdicts from a source that the kernel can load. Stencils give theirs as a bit each,
@@ -236,15 +214,13 @@ auto ready_to_compact([[maybe_unused]] Call const& call, [[maybe_unused]] gpu co
   } else if constexpr (!warp_shape<staged_tuple<Source>, tuning::compact_thread_bytes>::too_large) {
     return detail::without_stencils(call, ex, verdicts, scratch);
   } else {
-    auto const values = detail::source_of_members<Source::in_rows>(verdicts.over, verdicts.leaves,
-                                                                   verdicts.project.each);
-    return detail::make_source<Source::in_rows>(
-        verdicts.over, detail::stored(call, ex, values, scratch).leaves, verdicts.project.test);
+    auto const items = detail::stored(call, ex, detail::lazy_items_of(verdicts), scratch);
+    return detail::make_source<Source::in_rows>(verdicts.over, items.leaves, verdicts.project.test);
   }
 }
 
 template <int ThreadBytes, class Call, class Source, class Sink>
-void enqueue_compaction(Call const& call, gpu const& ex, Source const& from, Sink const& sink,
+void enqueue_compaction(Call const& call, gpu const& ex, Source const& from, Sink sink,
                         totals counts) {
   auto const input = detail::tile_source<ThreadBytes>(call.name, from);
   constexpr bool is_mask = std::is_same_v<Source, mask_source>;
@@ -252,15 +228,23 @@ void enqueue_compaction(Call const& call, gpu const& ex, Source const& from, Sin
       call.name, ex,
       is_mask || input.tiles == 1 ? 0 : input.tiles * count_look_back::bytes_per_tile);
   void* status = scratch.data();
-  if constexpr (is_mask) {
-    status = const_cast<mask_word*>(detail::item<0>(from.leaves).data) +
-             words_before_status(from.size());
-  }
-  detail::with_seams(call, ex, input, sink, [&](Sink const& ready) {
-    compaction_kernel<Source, Sink, ThreadBytes> const body{input, ready, count_look_back(status),
+  if constexpr (is_mask) status = from.project.status;
+  auto const compact = [&] {
+    compaction_kernel<Source, Sink, ThreadBytes> const body{input, sink, count_look_back(status),
                                                             counts, scratch.queue()};
     detail::enqueue(call, ex, body, body.queue.grid(input.tiles));
-  });
+  };
+  if constexpr (takes_lengths<Sink>) {
+    index_t const warps = input.tiles * warps_per_block;
+    index_t const threads = min(warps, tuning::persistent_blocks * block_size);
+    scratch_buffer const runs(call.name, ex, warps * size_of<run_seam>);
+    sink.seams = runs.data<run_seam>();
+    compact();
+    using finish = finish_run_lengths<tiled_source<Source, ThreadBytes>, Sink>;
+    detail::enqueue_for_each(call, ex, threads, finish{input, sink, threads});
+  } else {
+    compact();
+  }
 }
 
 template <class Call, class Source, class Sink>
@@ -291,19 +275,33 @@ void compact_source(Call const& call, gpu const& ex, Source from, Sink const& si
   detail::enqueue_compaction<tuning::compact_thread_bytes>(call, ex, from, sink, counts);
 }
 
+struct count_mask_bits {
+  __device__ int operator()(mask_word word) const { return __popc(word.bits); }
+};
+
 template <class Call, class Source>
-void count_source(Call const& call, gpu const& ex, Source from, index_t* total) {
+void count_source(Call const& call, gpu const& ex, Source const& from, index_t* total) {
   device_scope const scope(call.name, device_of(ex));
-  from.over = detail::merge_rows(from.over, from.leaves);
-  auto const input = detail::tile_source<tuning::compact_thread_bytes>(call.name, from);
-  // Tiles add to scratch rather than to `total`, which may lie across the bus in pinned memory.
-  tile_scratch<Source::is_counted> const scratch(call.name, ex,
-                                                 input.tiles == 1 ? 0 : size_of<index_t>);
-  tally<Source> const body{input,
-                           input.tiles == 1 ? total : reinterpret_cast<index_t*>(scratch.data()),
-                           scratch.queue()};
-  detail::enqueue(call, ex, body, body.queue.grid(input.tiles));
-  if (input.tiles != 1) detail::enqueue(call, ex, report_tally{body.total, total}, {1, 1});
+  if constexpr (finds_runs<Source>) {
+    // The test reads the previous item too, which only the compaction kernel provides.
+    scratch_arena<gpu> scratch(call.name, ex);
+    auto items = detail::ready_to_compact(call, ex, from, scratch);
+    items.over = detail::merge_rows(items.over, items.leaves);
+    detail::enqueue_compaction<tuning::compact_thread_bytes>(call, ex, items, null_sink{}, {total});
+  } else if constexpr (std::is_same_v<Source, mask_source>) {
+    extent const words{{1, ceil_div(from.size(), 8 * size_of<mask_word>)}};
+    detail::walk_count(call, ex, detail::make_source<2>(words, from.leaves, count_mask_bits{}),
+                       count_sink<as_value<int>>{total});
+  } else if constexpr (is_staging<Source>) {
+    auto const verdicts =
+        detail::projected<gpu>(call.name, detail::lazy_items_of(from), from.project.test);
+    detail::walk_count(call, ex, verdicts, count_sink<>{total});
+  } else {
+    count_sink<> const sink{total};
+    detail::drain_or_walk(call, ex, from, sink, [&](auto const& verdicts) {
+      detail::walk_count(call, ex, verdicts, sink);
+    });
+  }
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -16,6 +16,8 @@ namespace furrow::detail::tuning {
 inline namespace FURROW_MODE {
 inline constexpr int compact_thread_bytes = oldest_architecture == 750 ? 112 : 128;
 }  // namespace FURROW_MODE
+// The same for the short tiles that a short input takes, which finish sooner.
+inline constexpr int short_thread_bytes = 32;
 // Where nothing waits in shared memory, a thread's masks bound its share: so many packets of so
 // many indices, or so many large items.
 inline constexpr int index_packets = 8;

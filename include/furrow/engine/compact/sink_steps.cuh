@@ -7,11 +7,7 @@
 #include <cstddef>
 #include <furrow/engine/compact/pack.cuh>
 #include <furrow/engine/compact/sinks.hpp>
-#include <furrow/engine/compact/verdicts.hpp>
 #include <furrow/engine/compact/warp_items.cuh>
-#include <furrow/engine/scratch.hpp>
-#include <furrow/runtime/buffer.hpp>
-#include <furrow/runtime/enqueue.hpp>
 #include <utility>
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -37,20 +33,28 @@ __device__ inline int fitting(int count, index_t first, index_t capacity) {
   return static_cast<int>(clamp(capacity - first, 0, count));
 }
 
-template <class Source, int ThreadBytes, class Sink>
+template <class Tile, class Sink>
 struct sink_steps;
 
-template <class Source, int ThreadBytes, class Index>
-struct sink_steps<Source, ThreadBytes, index_sink<Index>> {
-  using items_type = warp_items<Source, ThreadBytes>;
-  using verdict_type = verdict<1, typename items_type::masks>;
+template <class Tile>
+struct sink_steps<Tile, null_sink> {
+  using verdict_type = verdict<1, typename Tile::masks>;
   static constexpr bool packs_bytes = false;
 
-  __device__ static void pack(items_type const& share, verdict_type const& tested) {
+  __device__ static void pack(auto const&... /*nothing*/) {}
+  __device__ static void store(auto const&... /*nothing*/) {}
+};
+
+template <class Tile, class Index>
+struct sink_steps<Tile, index_sink<Index>> {
+  using verdict_type = verdict<1, typename Tile::masks>;
+  static constexpr bool packs_bytes = false;
+
+  __device__ static void pack(Tile const& share, verdict_type const& tested) {
     if (tested.count[kept_side] != 0) detail::list_round(share, tested.marked[kept_side], 0);
   }
 
-  __device__ static void store(index_sink<Index> const& sink, items_type const& share,
+  __device__ static void store(index_sink<Index> const& sink, Tile const& share,
                                verdict_type const& tested, index_t kept_before) {
     detail::for_each_round(
         share, tested.marked[kept_side],
@@ -64,14 +68,13 @@ struct sink_steps<Source, ThreadBytes, index_sink<Index>> {
   }
 };
 
-template <class Source, int ThreadBytes, rejects Rejects, class... Ts>
-struct sink_steps<Source, ThreadBytes, item_sink<Rejects, Ts...>> {
-  using items_type = warp_items<Source, ThreadBytes>;
+template <class Tile, rejects Rejects, class... Ts>
+struct sink_steps<Tile, item_sink<Rejects, Ts...>> {
   using sink_type = item_sink<Rejects, Ts...>;
-  using verdict_type = verdict<sink_type::sides, typename items_type::masks>;
-  static constexpr bool packs_bytes = (packs_by_word<Ts, items_type::length> || ...);
+  using verdict_type = verdict<sink_type::sides, typename Tile::masks>;
+  static constexpr bool packs_bytes = (packs_by_word<Ts, Tile::length> || ...);
 
-  __device__ static void pack(items_type const& share, verdict_type const& tested) {
+  __device__ static void pack(Tile const& share, verdict_type const& tested) {
     if constexpr (staged_count != 0) {
       pack_members(share, tested, members<true>{});
     } else if (tested.count[kept_side] != 0) {
@@ -79,8 +82,8 @@ struct sink_steps<Source, ThreadBytes, item_sink<Rejects, Ts...>> {
     }
   }
 
-  __device__ static void store(sink_type const& sink, items_type const& share,
-                               verdict_type const& tested, index_t kept_before) {
+  __device__ static void store(sink_type const& sink, Tile const& share, verdict_type const& tested,
+                               index_t kept_before) {
     auto const each_side = [&](auto visit) {
       visit(kept_side, kept_before);
       if constexpr (sink_type::sides == 2) {
@@ -88,25 +91,29 @@ struct sink_steps<Source, ThreadBytes, item_sink<Rejects, Ts...>> {
       }
     };
     // Listing items overwrites those that are staged, which therefore go first.
-    each_side([&](int side, index_t first) {
-      store_staged(sink, share, tested, side, first, members<true>{});
-    });
-    each_side([&](int side, index_t first) {
-      store_listed(sink, share, tested, side, first, members<false>{});
-    });
+    if constexpr (staged_count != 0) {
+      each_side([&](int side, index_t first) {
+        store_staged(sink, share, tested, side, first, members<true>{});
+      });
+    }
+    if constexpr (staged_count != sizeof...(Ts)) {
+      each_side([&](int side, index_t first) {
+        store_listed(sink, share, tested, side, first, members<false>{});
+      });
+    }
   }
 
  private:
-  static constexpr std::size_t first_leaf = first_item<Source, sink_type>;
+  static constexpr std::size_t first_leaf = first_item<typename Tile::source_type, sink_type>;
 
   // Those that are staged, or the others.
   template <bool Staged>
   using members =
-      typename items_type::template select<Staged, first_leaf, std::index_sequence_for<Ts...>>;
+      typename Tile::template select<Staged, first_leaf, std::index_sequence_for<Ts...>>;
   static constexpr std::size_t staged_count = members<true>::size();
 
   template <std::size_t... I>
-  __device__ static void pack_members(items_type const& share, verdict_type const& tested,
+  __device__ static void pack_members(Tile const& share, verdict_type const& tested,
                                       std::index_sequence<I...> /*members*/) {
     auto const& kept = tested.marked[kept_side];
     if constexpr (sink_type::sides == 2) {
@@ -114,54 +121,47 @@ struct sink_steps<Source, ThreadBytes, item_sink<Rejects, Ts...>> {
                                          tested.marked[rejected_side]),
        ...);
     } else if (tested.count[kept_side] != 0) {
-      item_ranks<items_type::length, items_type::depth> const ranks(kept);
+      item_ranks<Tile::length, Tile::depth> const ranks(kept);
       (detail::pack_kept<first_leaf + I>(share, kept, ranks), ...);
     }
   }
 
   template <std::size_t... I>
-  __device__ __forceinline__ static void store_staged([[maybe_unused]] sink_type const& sink,
-                                                      [[maybe_unused]] items_type const& share,
-                                                      [[maybe_unused]] verdict_type const& tested,
-                                                      [[maybe_unused]] int side,
-                                                      [[maybe_unused]] index_t first,
+  __device__ __forceinline__ static void store_staged(sink_type const& sink, Tile const& share,
+                                                      verdict_type const& tested, int side,
+                                                      index_t first,
                                                       std::index_sequence<I...> /*members*/) {
-    [[maybe_unused]] auto const& to = sink.to[side];
-    [[maybe_unused]] int const count = fitting(tested.count[side], first, to.capacity);
-    [[maybe_unused]] int const packed_at = side == kept_side ? 0 : tested.count[kept_side];
+    auto const& to = sink.to[side];
+    int const count = fitting(tested.count[side], first, to.capacity);
+    int const packed_at = side == kept_side ? 0 : tested.count[kept_side];
     (detail::store_run(detail::item<I>(to.data) + first,
                        share.template staged_items<first_leaf + I>() + packed_at, count),
      ...);
   }
 
   template <std::size_t... I>
-  __device__ __forceinline__ static void store_listed([[maybe_unused]] sink_type const& sink,
-                                                      [[maybe_unused]] items_type const& share,
-                                                      [[maybe_unused]] verdict_type const& tested,
-                                                      [[maybe_unused]] int side,
-                                                      [[maybe_unused]] index_t first,
+  __device__ __forceinline__ static void store_listed(sink_type const& sink, Tile const& share,
+                                                      verdict_type const& tested, int side,
+                                                      index_t first,
                                                       std::index_sequence<I...> /*members*/) {
-    if constexpr (sizeof...(I) != 0) {
-      auto const& to = sink.to[side];
-      detail::for_each_round(share, tested.marked[side],
-                             fitting(tested.count[side], first, to.capacity),
-                             staged_count == 0 && side == kept_side,
-                             [&](int rank, aliasing_word<2> const* offsets, int listed) {
-                               (gather<first_leaf + I>(detail::item<I>(to.data) + first + rank,
-                                                       share, offsets, listed),
-                                ...);
-                             });
-    }
+    auto const& to = sink.to[side];
+    detail::for_each_round(
+        share, tested.marked[side], fitting(tested.count[side], first, to.capacity),
+        staged_count == 0 && side == kept_side,
+        [&](int rank, aliasing_word<2> const* offsets, int listed) {
+          (gather<first_leaf + I>(detail::item<I>(to.data) + first + rank, share, offsets, listed),
+           ...);
+        });
   }
 
   // Computes items, or copies large ones from the input, a word for each lane.
   template <std::size_t Leaf, class T>
-  __device__ static void gather(T* to, items_type const& share, aliasing_word<2> const* offsets,
+  __device__ static void gather(T* to, Tile const& share, aliasing_word<2> const* offsets,
                                 int count) {
     auto const item = [&](int i) {
       return share.template cursor_at<Leaf>(share.item_position(offsets[i].bits));
     };
-    if constexpr (is_staging<Source>) {
+    if constexpr (is_staging<typename Tile::source_type>) {
 #pragma unroll 1
       for (int i = lane_id(); i < count; i += warp_size) detail::put(to + i, item(i)[0]);
     } else {
@@ -179,14 +179,13 @@ struct sink_steps<Source, ThreadBytes, item_sink<Rejects, Ts...>> {
 // A warp knows those of all its runs but the last, for which it writes minus the start. A second,
 // small kernel then adds the next start, which a later warp has left in its run_seam.
 
-template <class Source, int ThreadBytes, class Length, class... Ts>
-struct sink_steps<Source, ThreadBytes, run_sink<Length, Ts...>>
-    : sink_steps<Source, ThreadBytes, item_sink<rejects::dropped, Ts...>> {
-  using item_steps = sink_steps<Source, ThreadBytes, item_sink<rejects::dropped, Ts...>>;
-  using typename item_steps::items_type;
+template <class Tile, class Length, class... Ts>
+struct sink_steps<Tile, run_sink<Length, Ts...>>
+    : sink_steps<Tile, item_sink<rejects::dropped, Ts...>> {
+  using item_steps = sink_steps<Tile, item_sink<rejects::dropped, Ts...>>;
   using typename item_steps::verdict_type;
 
-  __device__ static void store(run_sink<Length, Ts...> const& sink, items_type const& share,
+  __device__ static void store(run_sink<Length, Ts...> const& sink, Tile const& share,
                                verdict_type const& tested, index_t kept_before) {
     item_steps::store(sink, share, tested, kept_before);
 
@@ -223,42 +222,5 @@ struct sink_steps<Source, ThreadBytes, run_sink<Length, Ts...>>
       sink.set_length(kept_before + runs - 1, -(first_item + last_start));
   }
 };
-
-template <class Input, class Sink>
-struct close_seams {
-  static constexpr int blocks_per_sm = 0;
-
-  Input input;
-  Sink sink;
-
-  __device__ void run(tile_grid const& grid) const {
-    index_t const cols = input.from.over.cols();
-    index_t const warps = (input.last_tile(cols) + 1) * warps_per_block;
-    for (index_t warp = grid.tile().col * block_size + thread_id(); warp < warps;
-         warp += grid.tiles.cols * block_size) {
-      run_seam const seam = sink.seams[warp];
-      if (seam.runs != 0 && seam.rank != 0) sink.add_to_length(seam.rank - 1, seam.start);
-      if (warp == warps - 1 && seam.rank + seam.runs != 0) {
-        sink.add_to_length(seam.rank + seam.runs - 1, input.from.over.rows() * cols);
-      }
-    }
-  }
-};
-
-// Calls enqueue(the sink, with room for its seams if it has any), and then closes those.
-template <class Call, class Input, class Sink, class Enqueue>
-void with_seams([[maybe_unused]] Call const& call, [[maybe_unused]] gpu const& ex,
-                [[maybe_unused]] Input const& input, Sink sink, Enqueue enqueue) {
-  if constexpr (takes_lengths<Sink>) {
-    index_t const warps = input.tiles * warps_per_block;
-    scratch_buffer const seams(call.name, ex, warps * size_of<run_seam>);
-    sink.seams = seams.data<run_seam>();
-    enqueue(sink);
-    detail::enqueue(call, ex, close_seams<Input, Sink>{input, sink},
-                    {1, min(ceil_div(warps, block_size), tuning::persistent_blocks)});
-  } else {
-    enqueue(sink);
-  }
-}
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <furrow/core/checks.hpp>
-#include <furrow/expr/overlap.hpp>
-#include <furrow/expr/source.hpp>
+#include <furrow/core/index.hpp>
+#include <furrow/core/tuple.hpp>
 #include <type_traits>
 
 namespace furrow::detail {
@@ -65,6 +65,43 @@ struct index_sink {
   }
 };
 
+// The runs that start among a warp's items. The first of them ends the last of an earlier warp's.
+struct run_seam {
+  index_t rank;   // of the first among all runs
+  index_t start;  // of the first, as an index into the input
+  index_t count;
+};
+
+// Copies the first item of each run, and writes its length. What does not fit is dropped.
+template <class Length, class... Ts>
+struct run_sink : item_sink<rejects::dropped, Ts...> {
+  Length* lengths;
+  index_t lengths_capacity;
+  run_seam* seams = nullptr;  // on the GPU, one for each warp
+
+  // Lengths add up modulo their type's range, so a part of one may be negative.
+  FURROW_HOST_DEVICE void set_length(index_t rank, index_t length) const {
+    if (rank < lengths_capacity) lengths[rank] = static_cast<Length>(length);
+  }
+  FURROW_HOST_DEVICE void add_to_length(index_t rank, index_t more) const {
+    if (rank < lengths_capacity)
+      lengths[rank] = static_cast<Length>(static_cast<std::uint64_t>(lengths[rank]) +
+                                          static_cast<std::uint64_t>(more));
+  }
+};
+
+template <class Sink>
+inline constexpr bool takes_lengths = false;
+template <class Length, class... Ts>
+inline constexpr bool takes_lengths<run_sink<Length, Ts...>> = true;
+
+// Stores nothing, for a compaction that only counts.
+struct null_sink {
+  static constexpr int sides = 1;
+  static constexpr std::size_t members = 0;
+  static constexpr bool in_place = false;
+};
+
 // Where the number of items on each side goes, in the executor's space.
 struct totals {
   index_t* kept;
@@ -88,30 +125,5 @@ struct totals {
     }
   }
 };
-
-// Checks and conversions that the compaction algorithms share.
-
-// The 1D output `out`, for the items of `in`.
-template <class Ex, class In, class Out>
-auto item_output(char const* function, In const& /*in*/, char const* name, Out const& out) {
-  static_assert(rank<Out> == 1, "furrow: the output of a compaction must be 1D");
-  auto const to = detail::output_source<Ex>(out);
-  static_assert(std::is_same_v<typename value_types<In>::type,
-                               typename value_types<std::remove_const_t<decltype(to)>>::type>,
-                "furrow: a compaction's output must have the element types of its input");
-  detail::require_distinct(function, name, to);
-  return to;
-}
-
-// A sink with a side for each output.
-template <rejects Rejects, class... Ts, class... More>
-auto sink_for(bool in_place, plain_source<1, Ts...> const& kept, More const&... rejected) {
-  using sink = item_sink<Rejects, Ts...>;
-  auto const side = [](auto const& out) {
-    return typename sink::side{
-        detail::map_items(out.leaves, [](auto member) { return member.data; }), out.size()};
-  };
-  return sink{.to = {side(kept), side(rejected)...}, .in_place = in_place};
-}
 
 }  // namespace furrow::detail

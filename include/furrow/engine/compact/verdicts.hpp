@@ -2,9 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <furrow/core/channels.hpp>
-#include <furrow/engine/compact/sinks.hpp>
 #include <furrow/expr/projection.hpp>
 #include <furrow/expr/source_of.hpp>
 #include <type_traits>
@@ -192,35 +190,5 @@ __device__ __forceinline__ bool equal_on_device(T const& a, T const& b) {
 FURROW_HOST_DEVICE constexpr index2 position_before(index2 at, index_t cols) {
   return at.col == 0 ? index2{at.row - 1, cols - 1} : index2{at.row, at.col - 1};
 }
-
-// The runs that start among a warp's items. The first of them ends the last of an earlier warp's.
-struct run_seam {
-  index_t rank;   // of the first,
-  index_t start;  // and its place in the input
-  index_t runs;
-};
-
-// Copies the first item of each run, and writes its length. What does not fit is dropped.
-template <class Length, class... Ts>
-struct run_sink : item_sink<rejects::dropped, Ts...> {
-  Length* lengths;
-  index_t lengths_capacity;
-  run_seam* seams = nullptr;  // on the GPU, one for each warp
-
-  // Lengths add up modulo their type's range, so a part of one may be negative.
-  FURROW_HOST_DEVICE void set_length(index_t rank, index_t length) const {
-    if (rank < lengths_capacity) lengths[rank] = static_cast<Length>(length);
-  }
-  FURROW_HOST_DEVICE void add_to_length(index_t rank, index_t more) const {
-    if (rank < lengths_capacity)
-      lengths[rank] = static_cast<Length>(static_cast<std::uint64_t>(lengths[rank]) +
-                                          static_cast<std::uint64_t>(more));
-  }
-};
-
-template <class Sink>
-inline constexpr bool takes_lengths = false;
-template <class Length, class... Ts>
-inline constexpr bool takes_lengths<run_sink<Length, Ts...>> = true;
 
 }  // namespace furrow::detail

@@ -14,19 +14,13 @@
 #include <utility>
 
 namespace furrow::detail::tuning {
-// Items this small take such a tile longer than an input of up to so many, for each side, can hide.
-inline constexpr int short_thread_bytes = 32;
-// What a thread loads ahead where items are computed on their way; its few registers bound it.
+// Bytes that a thread loads ahead where items are computed. Its registers bound this.
 inline constexpr int staging_bytes_in_flight = 64;
-// The words of a bit mask that a thread takes, or of a short one, and how many bits a warp lists at
-// once.
+// Words of a bit mask per thread, in a full tile and in a short one. They stay in registers.
 inline constexpr int mask_words_each = 8;
 inline constexpr int short_mask_words_each = 2;
+// The most set bits that a warp lists at once. Shared memory bounds this.
 inline constexpr int mask_list_items = 2048;
-// Other blocks hide the wait of a look-back, so an SM gets as many as the registers allow.
-inline constexpr int one_side_blocks = 6;
-inline constexpr int staging_blocks = 6;  // for computed items
-inline constexpr int mask_blocks = 5;     // for a bit mask
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -303,10 +297,6 @@ class warp_items : public warp_slots<Source, ThreadBytes> {
   template <bool Staged, std::size_t First, class Leaves>
   using select = typename selected<Staged, First, Leaves>::type;
 
-  // That share an SM, as far as loading bounds them.
-  static constexpr int most_blocks =
-      all_staged::computes ? tuning::staging_blocks : tuning::one_side_blocks;
-
   // Brings the items to shared memory if they are staged. Returns which places hold an item.
   [[nodiscard]] __device__ masks load() const {
     masks present = masks::all();
@@ -387,7 +377,10 @@ class warp_items : public warp_slots<Source, ThreadBytes> {
 namespace furrow::detail {
 
 // Of one row, whose columns count bits.
-using mask_source = plain_source<2, mask_word const>;
+struct mask_scratch {
+  void* status;  // zeroed, for the look-back
+};
+using mask_source = source<2, mask_scratch, mask_word const>;
 
 template <int ThreadBytes>
 struct warp_shape<mask_source::leaf_tuple, ThreadBytes> {
@@ -417,9 +410,8 @@ class warp_items<mask_source, ThreadBytes>
   using shape = warp_shape<mask_source::leaf_tuple, ThreadBytes>;
 
  public:
+  using source_type = mask_source;
   using masks = item_masks<shape::length, shape::depth>;
-
-  static constexpr int most_blocks = tuning::mask_blocks;
 
   __device__ warp_items(mask_source const& from, slot_layout const& layout, index_t /*cols*/,
                         index_t index, unsigned char* shared)

@@ -114,9 +114,9 @@ struct run_forest {
     }
   }
 
-  __device__ void unite(index2 a_word, int a_run, index2 b_word, int b_run) const {
-    Node a = shared_parent(node(a_word, a_run));
-    Node b = shared_parent(node(b_word, b_run));
+  __device__ void unite(Node a, Node b) const {
+    a = shared_parent(a);
+    b = shared_parent(b);
     while (true) {
       a = root_of(a);
       b = root_of(b);

@@ -157,31 +157,29 @@ struct join_tiles_kernel {
   }
 };
 
-// The second step of a labelling: each block joins its tile's runs to those of the tiles above and
-// to the left. A union is mostly waiting, so each has a thread of its own.
-
+// Step 2: joins the runs of each tile to those of the tiles above and to the left. A union is bound
+// by latency, so each gets its own thread. A tile's threads take the words of its top row, a half
+// warp each, and then the left edges of the words in its top row and its first column.
 template <class Node>
-struct by_joining_seams {
-  static constexpr int blocks_per_sm = tuning::label_blocks;
-
+struct join_tile_borders {
   tiled_mask mask;
   run_forest<Node> forest;
   connectivity neighbours;
+  flat_order tile_order{mask.tiles()};  // 2^31 tiles would need terabytes of scratch
+  index_t first_tile = 0;               // of this launch
 
-  __device__ void run(tile_grid const& grid) const {
-    index2 const tile = grid.tile();
-    if (tile.row >= grid.tiles.rows) return;
-    // The top row's words, a half warp each; then the left edges of those and of the first column.
+  [[nodiscard]] __host__ __device__ int threads_per_tile() const {
+    return mask.each.lanes() * (word_runs::most + 1) + mask.each.rows() - 1;
+  }
+
+  __device__ void operator()(index_t tile_number, index_t tile_thread) const {
+    index2 const tile = tile_order[static_cast<unsigned>(first_tile + tile_number)];
+    auto const thread = static_cast<int>(tile_thread);
     int const lanes = mask.each.lanes();
-    int const pairs = lanes * word_runs::most;
-#pragma unroll 1
-    for (int job = thread_id(); job < pairs + lanes + mask.each.rows() - 1; job += block_size) {
-      if (job < pairs) {
-        join_up(mask.word_of(tile, job / word_runs::most), job % word_runs::most * 2);
-      } else {
-        int const edge = job - pairs;
-        join_left(mask.word_of(tile, edge < lanes ? edge : (edge - lanes + 1) * lanes));
-      }
+    if (int const edge = thread - lanes * word_runs::most; edge < 0) {
+      join_up(mask.word_of(tile, thread / word_runs::most), thread % word_runs::most * 2);
+    } else if (thread < threads_per_tile()) {
+      join_left(mask.word_of(tile, edge < lanes ? edge : (edge - lanes + 1) * lanes));
     }
   }
 
@@ -189,11 +187,14 @@ struct by_joining_seams {
   // The contacts at two columns.
   __device__ void join_up(index2 word, int first_col) const {
     if (!mask.has_above(word)) return;
-    index2 const up{word.row - 1, word.col};
-    word_runs const above = mask[up];
+    word_runs const above = mask[{word.row - 1, word.col}];
     word_runs const own = mask[word];
-    detail::for_each_bit(contacts(above, own, neighbours) & 3U << first_col,
-                         [&](int col) { forest.unite(up, above.at(col), word, own.at(col)); });
+    // Both nodes are offsets from this one. Computed separately, 64-bit nodes would spill.
+    Node const first = forest.node(word, 0);
+    detail::for_each_bit(contacts(above, own, neighbours) & 3U << first_col, [&](int col) {
+      forest.unite(first - forest.node({1, 0}, 0) + static_cast<Node>(above.at(col)),
+                   first + static_cast<Node>(own.at(col)));
+    });
   }
 
   __device__ void join_left(index2 word) const {
@@ -204,11 +205,24 @@ struct by_joining_seams {
     edge_contact const edge(above_left, has_above ? mask[{word.row - 1, word.col}] : word_runs{},
                             left, mask[word], neighbours);
     if (!edge.joins) return;
-    forest.unite({word.row - edge.left_up, word.col - 1},
-                 (edge.left_up != 0 ? above_left : left).count() - 1,
-                 {word.row - edge.right_up, word.col}, 0);
+    int const last_run = (edge.left_up != 0 ? above_left : left).count() - 1;
+    forest.unite(forest.node({word.row - edge.left_up, word.col - 1}, last_run),
+                 forest.node({word.row - edge.right_up, word.col}, 0));
   }
 };
+
+template <class Call, class Node>
+void enqueue_border_joins(Call const& call, gpu const& ex, join_tile_borders<Node> join) {
+  index_t const tiles = count_of(join.mask.tiles());
+  index_t const threads = round_up(join.threads_per_tile(), warp_size);
+  index_t const tiles_per_launch = flat_order::max_size / threads;
+  for (; join.first_tile < tiles; join.first_tile += tiles_per_launch) {
+    extent const part{{min(tiles - join.first_tile, tiles_per_launch), threads}};
+    detail::walk_elements(call, ex,
+                          source<2, join_tile_borders<Node>, row_index, col_index>{part, {}, join},
+                          discard_sink{});
+  }
+}
 
 // The last step of a labelling: each block finds the labels of its tile's runs, and writes them to
 // their pixels. A blob's label is the number of roots up to its own.
@@ -346,7 +360,7 @@ void label_runs(Call const& call, gpu const& ex, tiled_mask const& mask,
 
   detail::enqueue(call, ex, join_tiles_kernel<Node>{mask, forest, job.neighbours}, mask.tiles());
   if (count_of(mask.tiles()) > 1) {
-    detail::enqueue(call, ex, by_joining_seams<Node>{mask, forest, job.neighbours}, mask.tiles());
+    detail::enqueue_border_joins(call, ex, join_tile_borders<Node>{mask, forest, job.neighbours});
   }
   detail::scan_source(
       call, ex, detail::make_source<2>({list}, detail::tuple_of(as_input(roots)), count_roots{}),

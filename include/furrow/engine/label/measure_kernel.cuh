@@ -4,14 +4,12 @@
 #pragma once
 
 #include <cuda_runtime.h>
+#include <furrow/engine/walk_kernels.cuh>
 
-#include <furrow/block/threads.cuh>
 #include <furrow/block/warp.cuh>
 #include <furrow/core/element.hpp>
 #include <furrow/engine/label/measure.hpp>
 #include <furrow/engine/scratch.hpp>
-#include <furrow/expr/fetch.cuh>
-#include <furrow/runtime/enqueue.hpp>
 
 namespace furrow::detail::tuning {
 // The blobs that a block adds up in shared memory, which is more than noise has in a tile, and the
@@ -94,15 +92,14 @@ struct blob_parts {
   }
 };
 
-// A thread for each of `count` blobs, once all parts are in.
-struct by_completing_blobs {
-  static constexpr int blocks_per_sm = 0;
-
+// Joins a blob's first part with its others, or clears a blob that has none. Called by whole warps.
+struct complete_blob {
   blob_parts parts;
   index_t count;
+  index_t first;  // of this launch
 
-  __device__ void run(tile_grid const& grid) const {
-    index_t const i = grid.tile().col * block_size + thread_id();
+  __device__ void operator()(index_t thread) const {
+    index_t const i = first + thread;
     unsigned long long const found = i < parts.named ? parts.counts[i] : 0;
     if (found > 1) parts.blobs[i] = joined(parts.blobs[i], blob_of(parts.totals[i]));
 
@@ -301,9 +298,12 @@ void measure_source(Call const& call, gpu const& ex, Source const& labels,
                     measure_kernel<Source, Key>{labels, job, parts, each, long_divisor(down)},
                     {labels.over.layers * down, ceil_div(patches.cols, each.lanes())});
   }
-  if (job.count == 0) return;
-  detail::enqueue(call, ex, by_completing_blobs{parts, job.count},
-                  {1, ceil_div(job.count, block_size)});
+  constexpr index_t blobs_per_launch = flat_order::max_size / warp_size * warp_size;
+  for (index_t first = 0; first < job.count; first += blobs_per_launch) {
+    detail::enqueue_for_each(call, ex,
+                             round_up(min(job.count - first, blobs_per_launch), warp_size),
+                             complete_blob{parts, job.count, first});
+  }
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE
