@@ -7,12 +7,12 @@ namespace compact_layout_suite {
 
 namespace detail = fw::detail;
 
-TEST_CASE("advancing a slot equals dividing its number") {
+TEST_CASE("advancing a packet equals dividing its number") {
   index_t wrong = 0;
   for (index_t per_row = 1; per_row <= 1100; ++per_row) {
-    detail::slot_layout const layout(per_row, 1, 0);
+    detail::packet_layout const layout(per_row, 1, 0);
     for (index_t const first : {index_t{0}, per_row / 2, per_row - 1, (index_t{1} << 40) + 5}) {
-      for (int offset = 0; offset < detail::slot_layout::max_advance; ++offset) {
+      for (int offset = 0; offset < detail::packet_layout::max_advance; ++offset) {
         fw::index2 const expected{(first + offset) / per_row, (first + offset) % per_row};
         wrong += layout.advance(layout.locate(first), offset) != expected ? 1 : 0;
       }
@@ -21,19 +21,19 @@ TEST_CASE("advancing a slot equals dividing its number") {
   CHECK(wrong == 0);
 }
 
-TEST_CASE("a row's slots hold each of its items once") {
+TEST_CASE("a row's packets hold each of its items once") {
   for (int to_align = 0; to_align < 16; ++to_align) {
-    int const skew = detail::skew_for(to_align, 16);
-    REQUIRE((to_align + skew) % 16 == 0);
+    int const padding = detail::padding_for(to_align, 16);
+    REQUIRE((to_align + padding) % 16 == 0);
     for (index_t cols = 0; cols <= 70; ++cols) {
-      for (index_t slot = 0; slot < 7; ++slot) {
+      for (index_t packet = 0; packet < 7; ++packet) {
         unsigned expected = 0;
-        for (unsigned place = 0; place < 16; ++place) {
-          index_t const col = slot * 16 - skew + place;
-          if (col >= 0 && col < cols) expected |= 1U << place;
+        for (unsigned item = 0; item < 16; ++item) {
+          index_t const col = packet * 16 - padding + item;
+          if (col >= 0 && col < cols) expected |= 1U << item;
         }
-        REQUIRE(detail::occupied_places(slot * 16 - skew, cols, 16) == expected);
-        REQUIRE((expected == 0 || slot < detail::slot_layout(cols, 16, skew).per_row()));
+        REQUIRE(detail::valid_items(packet * 16 - padding, cols, 16) == expected);
+        REQUIRE((expected == 0 || packet < detail::packet_layout(cols, 16, padding).per_row()));
       }
     }
   }

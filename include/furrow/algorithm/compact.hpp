@@ -88,15 +88,15 @@ FURROW_DEFINE_CALL(count);
 FURROW_DEFINE_CALL(compact);
 FURROW_DEFINE_CALL(compact_by);
 
-// Also the first pass of other calls.
+// `count`, and the first pass of the calls that allocate their result.
 template <class Ex, class Source>
-index_t count_and_wait(char const* function, Ex ex, Source const& verdicts) {
+index_t count_and_wait(char const* function, Ex ex, Source const& flags) {
   return detail::await_result<index_t>(function, ex, [&](index_t* total) {
-    detail::run_count(count_call{{function}}, ex, verdicts, total);
+    detail::run_count(count_call{{function}}, ex, flags, total);
   });
 }
 
-// The 1D output `out`, for the items of `in`.
+// The 1D output `out`, checked against the item types of `in`.
 template <class Ex, class In, class Out>
 auto item_output(char const* function, In const& /*in*/, char const* name, Out const& out) {
   static_assert(rank<Out> == 1, "furrow: the output of a compaction must be 1D");
@@ -141,7 +141,8 @@ auto view_of_owned(std::tuple<Arrays...>& owned) {
   return std::apply([](Arrays&... members) { return furrow::zip(members...); }, owned);
 }
 
-// Counting first and filling after rely on the predicate giving the same answers twice.
+// A call that counts first and copies afterwards relies on the predicate giving the same answers
+// twice.
 inline void require_same_count(char const* function, index_t counted, index_t kept) {
   if (counted == kept) return;
   throw error(message(function, "the predicate held for ", counted, " items and then for ", kept,
@@ -170,23 +171,16 @@ template <class Call, class Ex, class Source, class Out, class Pred, class... Ke
 index_t compact_into(Call const& call, Ex ex, Source const& from, Out const& out, Pred const& pred,
                      Keys const&... keys) {
   auto const sink = detail::compact_sink<Ex>(call.name, from, out, keys...);
-  auto const verdicts = detail::verdicts_of<Ex>(call.name, from, pred, keys...);
-  return detail::compact_and_wait(call, ex, verdicts, sink).kept;
+  auto const flags = detail::flags_of<Ex>(call.name, from, pred, keys...);
+  return detail::compact_and_wait(call, ex, flags, sink).kept;
 }
 
 template <class Call, class Ex, class Source, class Pred>
 auto compact_to_new(Call const& call, Ex ex, Source const& in, Pred const& pred) {
   scratch_arena<Ex> scratch(call.name, ex);
   auto const from = detail::without_stencils(call, ex, in, scratch);
-  index_t const size = [&] {
-    // Runs are found among the items as the engine holds them; any other test needs no room for
-    // those.
-    if constexpr (std::is_same_v<Pred, starts_run>) {
-      return detail::count_and_wait(call.name, ex, detail::verdicts_of<Ex>(call.name, from, pred));
-    } else {
-      return detail::count_and_wait(call.name, ex, detail::projected<Ex>(call.name, from, pred));
-    }
-  }();
+  index_t const size =
+      detail::count_and_wait(call.name, ex, detail::flags_of<Ex>(call.name, from, pred));
   auto owned = detail::allocate_like(call.name, ex, from, size);
   detail::require_same_count(
       call.name, size, detail::compact_into(call, ex, from, detail::view_of_owned(owned), pred));
@@ -194,14 +188,14 @@ auto compact_to_new(Call const& call, Ex ex, Source const& in, Pred const& pred)
 }
 
 template <class Call, class Ex, class Source, class Out, class Total, class Pred, class... Keys>
-void compact_and_count(Call const& call, Ex ex, Source const& from, Out const& out, Total&& total,
-                       Pred const& pred, Keys const&... keys) {
+void queue_compaction(Call const& call, Ex ex, Source const& from, Out const& out, Total&& total,
+                      Pred const& pred, Keys const&... keys) {
   auto const sink = detail::compact_sink<Ex>(call.name, from, out, keys...);
   detail::require_room_in_place(call.name, sink, from.size());
   totals const counts{detail::total_output<Ex>(
       call.name, std::forward<Total>(total), std::pair{"in", from},
       std::pair{"out", detail::output_source<Ex>(out)}, std::pair{"keys", keys}...)};
-  detail::run_compaction(call, ex, detail::verdicts_of<Ex>(call.name, from, pred, keys...), sink,
+  detail::run_compaction(call, ex, detail::flags_of<Ex>(call.name, from, pred, keys...), sink,
                          counts);
 }
 
@@ -252,9 +246,9 @@ template <executor Ex, class In, class Pred>
 template <executor Ex, class In, class Out, class Total, class Pred>
 void compact_async(Ex ex, In const& in, Out&& out, Total&& total, Pred pred) {
   detail::call_scope<detail::compact_call> const call("compact_async", ex, in, out, total, pred);
-  detail::compact_and_count(call, ex, detail::input_source<Ex>(in),
-                            detail::lasting_view_of(std::forward<Out>(out)),
-                            std::forward<Total>(total), pred);
+  detail::queue_compaction(call, ex, detail::input_source<Ex>(in),
+                           detail::lasting_view_of(std::forward<Out>(out)),
+                           std::forward<Total>(total), pred);
 }
 
 /// `compact` of the items whose key, at the same place in `keys`, satisfies `pred`: by default,
@@ -274,9 +268,9 @@ void compact_by_async(Ex ex, In const& in, Keys const& keys, Out&& out, Total&& 
                       Pred pred = {}) {
   detail::call_scope<detail::compact_by_call> const call("compact_by_async", ex, in, keys, out,
                                                          total, pred);
-  detail::compact_and_count(call, ex, detail::input_source<Ex>(in),
-                            detail::lasting_view_of(std::forward<Out>(out)),
-                            std::forward<Total>(total), pred, detail::key_source<Ex>(keys));
+  detail::queue_compaction(call, ex, detail::input_source<Ex>(in),
+                           detail::lasting_view_of(std::forward<Out>(out)),
+                           std::forward<Total>(total), pred, detail::key_source<Ex>(keys));
 }
 
 }  // namespace FURROW_MODE

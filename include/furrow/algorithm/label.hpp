@@ -1,4 +1,5 @@
-// label: numbers the blobs of a mask, which are its connected sets of pixels that are not zero.
+// label numbers the blobs of a mask, which are its connected sets of pixels that are not zero, and
+// measure_blobs finds their areas, bounds and centroids.
 //
 // The background becomes 0, and the blobs 1, 2, … in the order of their first pixels, row by row.
 // In 3D each layer has blobs of its own, and the numbers run on through the layers. `labels` holds
@@ -27,6 +28,7 @@ namespace furrow {
 namespace detail::inline FURROW_MODE {
 
 FURROW_DEFINE_CALL(label);
+FURROW_DEFINE_CALL(measure_blobs);
 
 template <class Pixel>
 struct is_foreground {
@@ -69,6 +71,30 @@ void queue_label(label_call const& call, Ex const& ex, Source const& from, Leaf 
   is_foreground<typename value_types<Source>::element> const test;
   detail::label_source(call, ex, detail::projected<Ex>(call.name, from, test),
                        label_job<Leaf>{to, total, neighbours, waits});
+}
+
+template <class Ex, class Labels, class Blobs>
+void queue_measuring(Ex const& ex, Labels const& labels, Blobs&& blobs, bool is_truncated) {
+  call_scope<measure_blobs_call> const call("measure_blobs", ex, labels, blobs);
+  auto from = detail::input_source<Ex>(labels);
+  auto to = detail::output_source<Ex>(std::forward<Blobs>(blobs));
+  using label = typename value_types<decltype(from)>::element;
+  static_assert(rank<decltype(from)> != 1,
+                "furrow::measure_blobs: the labels must be 2D or 3D; use reshape()");
+  static_assert(std::is_same_v<decltype(to), plain_source<1, blob>>,
+                "furrow::measure_blobs: the output must be one 1D view of fw::blob");
+  static_assert(std::is_integral_v<label>, "furrow::measure_blobs: the labels must be integers");
+  detail::require_apart(call.name, "labels", from, "blobs", to);
+  using key = std::conditional_t<sizeof(label) <= 4, unsigned, unsigned long long>;
+  as_key<key> const cast;
+  auto const keys = detail::projected<Ex>(call.name, from, cast);
+  auto const last =
+      static_cast<key>(min<std::uint64_t>(highest<label>, static_cast<std::uint64_t>(to.size())));
+  scratch_arena<Ex> scratch(call.name, ex);
+  detail::measure_source(call, ex, detail::without_stencils(call, ex, keys, scratch),
+                         measure_job<key>{detail::item<0>(to.leaves).data, to.size(), last,
+                                          is_truncated ? last : static_cast<key>(highest<label>),
+                                          long_divisor(face(from.given_shape()).rows)});
 }
 
 }  // namespace detail::inline FURROW_MODE
@@ -116,40 +142,6 @@ template <executor Ex, class Mask, class Labels, class Total>
 auto label_async(Ex /*ex*/, Mask const& /*mask*/, Labels&& /*labels*/, Total&& /*total*/) {
   return detail::without_neighbours<Ex>();
 }
-
-}  // namespace FURROW_MODE
-
-namespace detail::inline FURROW_MODE {
-
-FURROW_DEFINE_CALL(measure_blobs);
-
-template <class Ex, class Labels, class Blobs>
-void queue_measuring(Ex const& ex, Labels const& labels, Blobs&& blobs, bool is_truncated) {
-  call_scope<measure_blobs_call> const call("measure_blobs", ex, labels, blobs);
-  auto from = detail::input_source<Ex>(labels);
-  auto to = detail::output_source<Ex>(std::forward<Blobs>(blobs));
-  using label = typename value_types<decltype(from)>::element;
-  static_assert(rank<decltype(from)> != 1,
-                "furrow::measure_blobs: the labels must be 2D or 3D; use reshape()");
-  static_assert(std::is_same_v<decltype(to), plain_source<1, blob>>,
-                "furrow::measure_blobs: the output must be one 1D view of fw::blob");
-  static_assert(std::is_integral_v<label>, "furrow::measure_blobs: the labels must be integers");
-  detail::require_apart(call.name, "labels", from, "blobs", to);
-  using key = std::conditional_t<sizeof(label) <= 4, unsigned, unsigned long long>;
-  as_key<key> const cast;
-  auto const keys = detail::projected<Ex>(call.name, from, cast);
-  auto const last =
-      static_cast<key>(min<std::uint64_t>(highest<label>, static_cast<std::uint64_t>(to.size())));
-  scratch_arena<Ex> scratch(call.name, ex);
-  detail::measure_source(call, ex, detail::without_stencils(call, ex, keys, scratch),
-                         measure_job<key>{detail::item<0>(to.leaves).data, to.size(), last,
-                                          is_truncated ? last : static_cast<key>(highest<label>),
-                                          long_divisor(face(from.given_shape()).rows)});
-}
-
-}  // namespace detail::inline FURROW_MODE
-
-inline namespace FURROW_MODE {
 
 /// Sets blobs[k - 1] to the measures of the pixels of `labels` that equal k, connected or not, and
 /// to blob{} if there are none. Labels of 0 or less are background, and one beyond `blobs` stops

@@ -3,9 +3,6 @@
 #pragma once
 
 #include <furrow/algorithm/compact.hpp>
-#include <furrow/engine/call_scope.hpp>
-#include <furrow/engine/compact/engine.hpp>
-#include <furrow/engine/compact/sinks.hpp>
 #include <utility>
 
 namespace furrow {
@@ -28,7 +25,7 @@ template <class Ex, class Source, class Yes, class No, class Pred>
 side_counts split_and_wait(split_call const& call, Ex ex, Source const& from, Yes const& yes,
                            No const& no, Pred const& pred) {
   auto const sink = detail::split_sink<Ex>(call.name, from, yes, no);
-  return detail::compact_and_wait(call, ex, detail::verdicts_of<Ex>(call.name, from, pred), sink);
+  return detail::compact_and_wait(call, ex, detail::flags_of<Ex>(call.name, from, pred), sink);
 }
 
 struct partition_counts {
@@ -37,20 +34,20 @@ struct partition_counts {
   index_t kept_earlier;
 };
 
-// A split whose second side starts where a first pass says that the first ends.
+// A partition is a count, and then a split whose second output starts at that count.
 template <class Ex, class Source, class Out, class Pred>
 void queue_partition(partition_call const& call, Ex ex, Source const& from, Out const& out,
                      Pred const& pred, totals counts) {
   auto const to = detail::item_output<Ex>(call.name, from, "out", out);
   detail::require_apart(call.name, "in", from, "out", to);
   scratch_arena<Ex> scratch(call.name, ex);
-  auto const verdicts =
-      detail::ready_to_compact(call, ex, detail::verdicts_of<Ex>(call.name, from, pred), scratch);
+  auto const flags =
+      detail::ready_to_compact(call, ex, detail::flags_of<Ex>(call.name, from, pred), scratch);
   scratch_buffer const middle(call.name, ex, size_of<index_t>);
   auto sink = detail::sink_for<rejects::after_kept>(false, to, to);
   sink.kept_count = middle.data<index_t>();
-  detail::run_count(count_call{{call.name}}, ex, verdicts, middle.data<index_t>());
-  detail::run_compaction(call, ex, verdicts, sink, counts);
+  detail::run_count(count_call{{call.name}}, ex, flags, middle.data<index_t>());
+  detail::run_compaction(call, ex, flags, sink, counts);
 }
 
 }  // namespace detail::inline FURROW_MODE
@@ -105,7 +102,7 @@ void split_async(Ex ex, In const& in, Yes&& yes, No&& no, Total&& total, Pred pr
       detail::total_output<Ex>(call.name, std::forward<Total>(total), std::pair{"in", from},
                                std::pair{"yes", detail::output_source<Ex>(kept)},
                                std::pair{"no", detail::output_source<Ex>(rejected)})};
-  detail::run_compaction(call, ex, detail::verdicts_of<Ex>(call.name, from, pred), sink, counts);
+  detail::run_compaction(call, ex, detail::flags_of<Ex>(call.name, from, pred), sink, counts);
 }
 
 /// Copies the items of `in` that satisfy `pred` to the front of `out` and the rest after them, and

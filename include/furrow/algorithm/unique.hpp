@@ -7,8 +7,6 @@
 #include <cstddef>
 #include <furrow/algorithm/compact.hpp>
 #include <furrow/core/numbers.hpp>
-#include <furrow/engine/call_scope.hpp>
-#include <furrow/engine/compact/verdicts.hpp>
 #include <utility>
 
 namespace furrow {
@@ -17,7 +15,8 @@ namespace detail::inline FURROW_MODE {
 FURROW_DEFINE_CALL(unique);
 FURROW_DEFINE_CALL(run_lengths);
 
-// An item is read again for the one after it, and so only the item itself may be written over it.
+// The input of a call that finds runs. Each item is read a second time, to compare it with the
+// next, so in place nothing but that same item may be written over it.
 template <class Ex, class In, class Out>
 auto run_source(char const* function, In const& in, char const* name, Out const& out) {
   auto from = detail::input_source<Ex>(in);
@@ -34,12 +33,6 @@ auto run_source(char const* function, In const& in, char const* name, Out const&
   return from;
 }
 
-template <class Length, class... Ts>
-run_sink<Length, Ts...> with_lengths(item_sink<rejects::dropped, Ts...> const& values,
-                                     Length* lengths, index_t capacity) {
-  return {values, lengths, capacity};
-}
-
 template <class Ex, class Source, class Values, class Lengths>
 auto run_lengths_sink(char const* function, Source const& from, Values const& values,
                       Lengths const& lengths) {
@@ -53,8 +46,9 @@ auto run_lengths_sink(char const* function, Source const& from, Values const& va
   detail::require_apart(function, "values", firsts, "lengths", counts);
   bool const in_place =
       detail::require_apart(function, "in", from, "values", firsts, sharing::same_start);
-  return detail::with_lengths(detail::sink_for<rejects::dropped>(in_place, firsts), lengths.data(),
-                              lengths.size());
+  auto items = detail::sink_for<rejects::dropped>(in_place, firsts);
+  return run_sink<typename Lengths::value_type, decltype(items)>{items, lengths.data(),
+                                                                 lengths.size()};
 }
 
 }  // namespace detail::inline FURROW_MODE
@@ -86,8 +80,8 @@ template <executor Ex, class In, class Out, class Total>
 void unique_async(Ex ex, In const& in, Out&& out, Total&& total) {
   detail::call_scope<detail::unique_call> const call("unique_async", ex, in, out, total);
   auto const to = detail::lasting_view_of(std::forward<Out>(out));
-  detail::compact_and_count(call, ex, detail::run_source<Ex>(call.name, in, "out", to), to,
-                            std::forward<Total>(total), detail::starts_run{});
+  detail::queue_compaction(call, ex, detail::run_source<Ex>(call.name, in, "out", to), to,
+                           std::forward<Total>(total), detail::starts_run{});
 }
 
 /// `unique` into `values`, with the length of each run at the same place in `lengths`. Returns the
@@ -104,7 +98,7 @@ auto run_lengths(Ex ex, In const& in, Values&& values, Lengths&& lengths) {
   auto const sink = detail::run_lengths_sink<Ex>(call.name, from, firsts, counts);
   detail::starts_run const test;
   index_t const runs =
-      detail::compact_and_wait(call, ex, detail::verdicts_of<Ex>(call.name, from, test), sink).kept;
+      detail::compact_and_wait(call, ex, detail::flags_of<Ex>(call.name, from, test), sink).kept;
   return std::pair{detail::filled_part(call.name, "values", firsts, runs),
                    detail::filled_part(call.name, "lengths", counts, runs)};
 }
@@ -124,7 +118,7 @@ void run_lengths_async(Ex ex, In const& in, Values&& values, Lengths&& lengths, 
                                std::pair{"values", detail::output_source<Ex>(firsts)},
                                std::pair{"lengths", detail::output_source<Ex>(counts)})};
   detail::starts_run const test;
-  detail::run_compaction(call, ex, detail::verdicts_of<Ex>(call.name, from, test), sink, runs);
+  detail::run_compaction(call, ex, detail::flags_of<Ex>(call.name, from, test), sink, runs);
 }
 
 }  // namespace FURROW_MODE

@@ -2,9 +2,6 @@
 #pragma once
 
 #include <furrow/algorithm/compact.hpp>
-#include <furrow/engine/call_scope.hpp>
-#include <furrow/engine/compact/engine.hpp>
-#include <furrow/engine/compact/sinks.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -13,7 +10,7 @@ namespace detail::inline FURROW_MODE {
 
 FURROW_DEFINE_CALL(where);
 
-// Items, or the indices of a size or a shape.
+// The source of the items of `in`, or of its indices if it is a size or a shape.
 template <class Ex, class In>
 auto domain_source(char const* function, In const& in) {
   if constexpr (std::is_same_v<In, shape2> || volume_shape<In> ||
@@ -72,13 +69,13 @@ template <class Index = index_t, executor Ex, class In = shape2, class Pred>
   auto const from = detail::domain_source<Ex>(call.name, in);
   detail::where_sink<Ex>(call.name, from, view1d<Index, typename Ex::space>{});  // checks Index
   detail::scratch_arena<Ex> scratch(call.name, ex);
-  auto const verdicts =
+  auto const flags =
       detail::ready_to_compact(call, ex, detail::projected<Ex>(call.name, from, pred), scratch);
   auto owned =
-      detail::allocate_array<Index>(call.name, ex, detail::count_and_wait(call.name, ex, verdicts));
+      detail::allocate_array<Index>(call.name, ex, detail::count_and_wait(call.name, ex, flags));
   auto const sink = detail::where_sink<Ex>(call.name, from, owned.view());
   detail::require_same_count(call.name, owned.size(),
-                             detail::compact_and_wait(call, ex, verdicts, sink).kept);
+                             detail::compact_and_wait(call, ex, flags, sink).kept);
   return owned;
 }
 

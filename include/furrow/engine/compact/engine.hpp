@@ -1,17 +1,16 @@
-// A compaction in place finds that an output is too short only when it has overwritten its input. A
-// call that waits therefore saves what it may overwrite, and one that does not wait is refused.
+// The compaction engine: its entry points for either executor, and its CPU implementation. That is
+// one pass in order, which makes it stable and safe in place; only counting is parallel.
 #pragma once
 
 #include <atomic>
 #include <cstddef>
+#include <furrow/engine/compact/flags.hpp>
 #include <furrow/engine/compact/sinks.hpp>
-#include <furrow/engine/compact/verdicts.hpp>
 #include <furrow/engine/copy.hpp>
 #include <furrow/engine/map.hpp>
 #include <furrow/engine/scratch.hpp>
 #include <furrow/engine/walk_cpu.hpp>
 #include <furrow/expr/overlap.hpp>
-#include <furrow/expr/projection.hpp>
 #include <furrow/runtime/enqueue.hpp>
 #include <furrow/runtime/result.hpp>
 #include <utility>
@@ -23,7 +22,7 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// Whether the outputs hold so many items of each side.
+// Whether the outputs can hold `kept` and `rejected` items.
 template <class Sink>
 bool has_room(Sink const& sink, index_t kept, index_t rejected) {
   bool fits = kept <= sink.to[kept_side].capacity;
@@ -32,6 +31,8 @@ bool has_room(Sink const& sink, index_t kept, index_t rejected) {
   return fits;
 }
 
+// A compaction in place finds that an output is too short only after it has overwritten its input.
+// A call that waits therefore saves what it may overwrite, and one that does not wait is refused.
 template <class Sink>
 bool may_lose_items(Sink const& sink, index_t items) {
   return sink.in_place && !detail::has_room(sink, items, items);
@@ -45,7 +46,7 @@ void require_room_in_place(char const* function, Sink const& sink, index_t items
          "for all ", items, ", or use the form that waits");
 }
 
-// A copy of the outputs that lie over the input, as they were before the call.
+// A backup of the outputs that overlap the input.
 template <class Ex>
 class saved_input {
  public:
@@ -91,14 +92,11 @@ class saved_input {
   std::vector<part> parts_;
 };
 
-// The compaction engine, and its side on the CPU. That is one pass in order, which is what makes it
-// stable and safe in place; only counting is parallel.
-
-// The CPU has the GPU's limit, of about as many items as a grid has tiles for. More can only be
-// indices, and would take days.
+// Both executors have the GPU's limit, which is about the items of the largest grid. An input
+// beyond it can only be indices, and would take days.
 inline void require_countable(char const* function, shape2 shape) {
-  constexpr index_t most_items = index_t{1} << 44;
-  if (shape.rows * shape.cols > most_items) refuse_input_size(function, shape);
+  constexpr index_t max_items = index_t{1} << 44;
+  if (shape.rows * shape.cols > max_items) refuse_input_size(function, shape);
 }
 
 // Leaf K of the source's staged_tuple.
@@ -114,7 +112,7 @@ decltype(auto) staged_value(Source const& from, index2 at) {
 }
 
 template <class Source, std::size_t... K>
-bool passes(Source const& from, index_t row, index_t col, std::index_sequence<K...> /*tested*/) {
+bool passes(Source const& from, index_t row, index_t col, std::index_sequence<K...> /*selected*/) {
   if constexpr (finds_runs<Source>) {
     index2 const before = position_before({row, col}, from.shape().cols);
     return before.row < 0 || !(detail::equal_on_host(detail::staged_value<K>(from, before),
@@ -168,9 +166,9 @@ void compact_source(public_call const& call, cpu /*ex*/, Source from, Sink sink,
 }
 
 template <class Call, class Source>
-void count_source(Call const& call, cpu ex, Source const& verdicts, index_t* total) {
+void count_source(Call const& call, cpu ex, Source const& flags, index_t* total) {
   scratch_arena<cpu> scratch(call.name, ex);
-  auto const from = detail::without_stencils(call, ex, verdicts, scratch);
+  auto const from = detail::without_stencils(call, ex, flags, scratch);
   chunks const pieces(detail::merge_rows(from.over, from.leaves));
   std::atomic<index_t> all = 0;
   detail::parallel_for(pieces.count(), [&](index_t chunk) {
@@ -186,24 +184,24 @@ void count_source(Call const& call, cpu ex, Source const& verdicts, index_t* tot
 }
 
 template <class Call, class Source>
-auto ready_to_compact(Call const& call, cpu ex, Source const& verdicts,
-                      scratch_arena<cpu>& scratch) {
-  return detail::without_stencils(call, ex, verdicts, scratch);
+auto ready_to_compact(Call const& call, cpu ex, Source const& flags, scratch_arena<cpu>& scratch) {
+  return detail::without_stencils(call, ex, flags, scratch);
 }
 
-// A call that takes two passes makes its verdicts ready_to_compact itself, and so only once.
+// `flags` is described in flags.hpp. A call with two passes calls ready_to_compact itself first, so
+// that its stencils run only once.
 template <class Call, class Ex, class Source, class Sink>
-void run_compaction(Call const& call, Ex const& ex, Source const& verdicts, Sink const& sink,
+void run_compaction(Call const& call, Ex const& ex, Source const& flags, Sink const& sink,
                     totals counts) {
   scratch_arena<Ex> scratch(call.name, ex);
-  detail::compact_source(call, ex, detail::ready_to_compact(call, ex, verdicts, scratch), sink,
+  detail::compact_source(call, ex, detail::ready_to_compact(call, ex, flags, scratch), sink,
                          counts);
 }
 
 template <class Call, class Ex, class Source>
-void run_count(Call const& call, Ex const& ex, Source const& verdicts, index_t* total) {
-  require_countable(call.name, verdicts.shape());
-  detail::count_source(call, ex, verdicts, total);
+void run_count(Call const& call, Ex const& ex, Source const& flags, index_t* total) {
+  require_countable(call.name, flags.shape());
+  detail::count_source(call, ex, flags, total);
 }
 
 struct side_counts {
@@ -213,17 +211,17 @@ struct side_counts {
 
 // Leaves the input as it was if an output is too short.
 template <class Call, class Ex, class Source, class Sink>
-side_counts compact_and_wait(Call const& call, Ex const& ex, Source const& verdicts,
+side_counts compact_and_wait(Call const& call, Ex const& ex, Source const& flags,
                              Sink const& sink) {
   auto const run = [&] {
     return detail::await_result<side_counts>(call.name, ex, [&](side_counts* counts) {
-      detail::run_compaction(call, ex, verdicts, sink, totals{&counts->kept, &counts->rejected});
+      detail::run_compaction(call, ex, flags, sink, totals{&counts->kept, &counts->rejected});
     });
   };
   if constexpr (Sink::members == 0) {
     return run();
   } else {
-    saved_input<Ex> const before(call.name, ex, verdicts, sink);
+    saved_input<Ex> const before(call.name, ex, flags, sink);
     side_counts const counts = run();
     if (sink.in_place && !detail::has_room(sink, counts.kept, counts.rejected)) before.restore();
     return counts;

@@ -34,17 +34,17 @@ using count_look_back = look_back<index_t, add_counts>;
 template <class Source, int ThreadBytes>
 struct tiled_source {
   using items_type = warp_items<Source, ThreadBytes>;
-  static constexpr int tile_slots = warps_per_block * items_type::slots;
+  static constexpr int tile_packets = warps_per_block * items_type::packets;
 
   Source from;
-  slot_layout layout;
+  packet_layout layout;
   index_t tiles;  // at least one, which writes the total of an empty input
 
   // The last tile that holds items. Of a counted input, only the device knows `cols`.
   [[nodiscard]] __device__ index_t last_tile(index_t cols) const {
     if (!Source::is_counted) return tiles - 1;
-    return max<index_t>(cols + items_type::row_skew(from.leaves, 0) - 1, 0) /
-           (tile_slots * items_type::length);
+    return max<index_t>(cols + items_type::row_padding(from.leaves, 0) - 1, 0) /
+           (tile_packets * items_type::length);
   }
 };
 
@@ -90,12 +90,12 @@ struct compaction_kernel {
     if constexpr (steps::packs_bytes) prepare_byte_packings();
 
     auto const present = items.load();
-    typename steps::verdict_type const tested(
+    typename steps::selection const selected(
         present, items.template test<tested_leaves<Source, Sink>>(present));
-    block_sums const kept = sum_over_warps(tested.count[kept_side]);
+    block_sums const kept = sum_over_warps(selected.count[kept_side]);
     if (thread_id() == 0) publish(tile, tile_state::own, kept.total);
 
-    steps::pack(items, tested);  // while the earlier tiles publish their counts
+    steps::pack(items, selected);  // while the earlier tiles publish their counts
 
     if (warp_id() == 0) {
       index_t const before = await_count_before(tile);
@@ -109,7 +109,7 @@ struct compaction_kernel {
     }
     __syncthreads();
 
-    steps::store(sink, items, tested, kept_before_tile + kept.before_warp);
+    steps::store(sink, items, selected, kept_before_tile + kept.before_warp);
   }
 
   [[nodiscard]] __device__ items_type items_of_warp(index_t tile, index_t cols,
@@ -147,7 +147,7 @@ struct finish_run_lengths {
     index_t const cols = input.from.over.cols();
     index_t const warps = (input.last_tile(cols) + 1) * warps_per_block;
     for (index_t warp = thread; warp < warps; warp += threads) {
-      run_seam const runs = sink.seams[warp];
+      warp_runs const runs = sink.runs_of_warp[warp];
       if (runs.count != 0 && runs.rank != 0) sink.add_to_length(runs.rank - 1, runs.start);
       if (warp == warps - 1 && runs.rank + runs.count != 0) {
         sink.add_to_length(runs.rank + runs.count - 1, input.from.over.rows() * cols);
@@ -158,27 +158,28 @@ struct finish_run_lengths {
 
 template <int ThreadBytes, class Source>
 tiled_source<Source, ThreadBytes> tile_source(char const* function, Source from) {
-  constexpr int tile_slots = tiled_source<Source, ThreadBytes>::tile_slots;
+  constexpr int tile_packets = tiled_source<Source, ThreadBytes>::tile_packets;
   if (from.over.bound.cols == 0) from.over.bound.rows = 0;
-  slot_layout const layout = warp_shape<staged_tuple<Source>, ThreadBytes>::layout_of(from);
-  if (from.over.rows() > index_t{max_grid.x} * tile_slots / layout.per_row()) {
+  packet_layout const layout = warp_shape<staged_tuple<Source>, ThreadBytes>::layout_of(from);
+  if (from.over.rows() > index_t{max_grid.x} * tile_packets / layout.per_row()) {
     refuse_input_size(function, from.over.bound);
   }
-  return {from, layout, max<index_t>(ceil_div(from.over.rows() * layout.per_row(), tile_slots), 1)};
+  return {from, layout,
+          max<index_t>(ceil_div(from.over.rows() * layout.per_row(), tile_packets), 1)};
 }
 
 // Stores the flags as a bit mask. The look-back's status follows the bits, so that one allocation
 // and one memset serve both. A mask can therefore be compacted only once.
 template <class Call, class Source>
-mask_source as_bit_mask(Call const& call, gpu const& ex, Source const& verdicts,
+mask_source as_bit_mask(Call const& call, gpu const& ex, Source const& flags,
                         scratch_arena<gpu>& scratch) {
   index_t const words =
-      round_up(ceil_div(verdicts.size(), 8), tuning::status_alignment) / size_of<mask_word>;
-  mask_source const mask{{{1, verdicts.size()}}, {}, {}};
+      round_up(ceil_div(flags.size(), 8), tuning::status_alignment) / size_of<mask_word>;
+  mask_source const mask{{{1, flags.size()}}, {}, {}};
   index_t const max_tiles = detail::tile_source<tuning::short_thread_bytes>(call.name, mask).tiles;
   auto const memory = scratch.make_zeroed<mask_word>(
       {1, words + max_tiles * count_look_back::bytes_per_tile / size_of<mask_word>});
-  detail::run_map(call, ex, verdicts, mask_sink{memory.data, face(verdicts.given_shape())});
+  detail::run_map(call, ex, flags, mask_sink{memory.data, face(flags.given_shape())});
   return {mask.over, detail::tuple_of(detail::as_input(memory)), {memory.data + words}};
 }
 
@@ -199,23 +200,23 @@ auto lazy_items_of(Source const& from) {
   return detail::source_of_members<Source::in_rows>(from.over, from.leaves, from.project.each);
 }
 
-// The same verdicts from a source that the kernel can load. Stencils give theirs as a bit each,
-// unless their values are items. Those go through memory, as do computed items too large to be
-// staged.
+// The same flags from a source that the kernel can load. Stencils store their flags as a bit mask,
+// unless their values are the items. Such values are stored in scratch, as are computed items that
+// are too large to be staged.
 template <class Call, class Source>
 auto ready_to_compact([[maybe_unused]] Call const& call, [[maybe_unused]] gpu const& ex,
-                      Source const& verdicts, [[maybe_unused]] scratch_arena<gpu>& scratch) {
+                      Source const& flags, [[maybe_unused]] scratch_arena<gpu>& scratch) {
   if constexpr (!is_staging<Source>) {
     if constexpr (Source::has_stencils) {
-      return detail::as_bit_mask(call, ex, verdicts, scratch);
+      return detail::as_bit_mask(call, ex, flags, scratch);
     } else {
-      return verdicts;
+      return flags;
     }
   } else if constexpr (!warp_shape<staged_tuple<Source>, tuning::compact_thread_bytes>::too_large) {
-    return detail::without_stencils(call, ex, verdicts, scratch);
+    return detail::without_stencils(call, ex, flags, scratch);
   } else {
-    auto const items = detail::stored(call, ex, detail::lazy_items_of(verdicts), scratch);
-    return detail::make_source<Source::in_rows>(verdicts.over, items.leaves, verdicts.project.test);
+    auto const items = detail::stored(call, ex, detail::lazy_items_of(flags), scratch);
+    return detail::make_source<Source::in_rows>(flags.over, items.leaves, flags.project.test);
   }
 }
 
@@ -237,8 +238,8 @@ void enqueue_compaction(Call const& call, gpu const& ex, Source const& from, Sin
   if constexpr (takes_lengths<Sink>) {
     index_t const warps = input.tiles * warps_per_block;
     index_t const threads = min(warps, tuning::persistent_blocks * block_size);
-    scratch_buffer const runs(call.name, ex, warps * size_of<run_seam>);
-    sink.seams = runs.data<run_seam>();
+    scratch_buffer const runs(call.name, ex, warps * size_of<warp_runs>);
+    sink.runs_of_warp = runs.data<warp_runs>();
     compact();
     using finish = finish_run_lengths<tiled_source<Source, ThreadBytes>, Sink>;
     detail::enqueue_for_each(call, ex, threads, finish{input, sink, threads});
@@ -259,8 +260,8 @@ void compact_source(Call const& call, gpu const& ex, Source from, Sink const& si
   }
   from.over = detail::merge_rows(from.over, from.leaves);
 
-  // A short list of small items takes smaller tiles, unless only they would need scratch. A short
-  // mask always does: it has their scratch already.
+  // A short input of small items takes short tiles, unless it would fit a single full tile and so
+  // need no scratch. A short mask always does, since it comes with their scratch.
   if constexpr (shape::staged && shape::item_bytes <= tuning::short_item_bytes) {
     if (is_small_work(from.shape(), Sink::sides * tuning::short_list_items) &&
         (from.size() > warps_per_block * shape::items ||
@@ -293,14 +294,13 @@ void count_source(Call const& call, gpu const& ex, Source const& from, index_t* 
     detail::walk_count(call, ex, detail::make_source<2>(words, from.leaves, count_mask_bits{}),
                        count_sink<as_value<int>>{total});
   } else if constexpr (is_staging<Source>) {
-    auto const verdicts =
+    auto const flags =
         detail::projected<gpu>(call.name, detail::lazy_items_of(from), from.project.test);
-    detail::walk_count(call, ex, verdicts, count_sink<>{total});
+    detail::walk_count(call, ex, flags, count_sink<>{total});
   } else {
     count_sink<> const sink{total};
-    detail::drain_or_walk(call, ex, from, sink, [&](auto const& verdicts) {
-      detail::walk_count(call, ex, verdicts, sink);
-    });
+    detail::drain_or_walk(call, ex, from, sink,
+                          [&](auto const& flags) { detail::walk_count(call, ex, flags, sink); });
   }
 }
 

@@ -1,5 +1,5 @@
-// What a compaction hands its items to. The position that these sinks take is an item's rank among
-// those of its side.
+// The outputs of a compaction. A "side" is the kept items or the rejected ones, and an item's
+// position in an output is its rank: the number of earlier items of its side.
 #pragma once
 
 #include <cstddef>
@@ -11,13 +11,13 @@
 
 namespace furrow::detail {
 
-// Items that pass go to side 0, and the rest to side 1 if there is one.
 inline constexpr int kept_side = 0;
 inline constexpr int rejected_side = 1;
 
+// Where the rejected items go.
 enum class rejects : std::uint8_t { dropped, apart, after_kept };
 
-// Copies items. What does not fit a side is dropped.
+// Copies items. Those beyond the capacity of their side are dropped.
 template <rejects Rejects, class... Ts>
 struct item_sink {
   static constexpr int sides = Rejects == rejects::dropped ? 1 : 2;
@@ -30,9 +30,9 @@ struct item_sink {
   };
 
   side to[sides];
-  // For rejects::after_kept, as an earlier pass has counted them.
+  // For rejects::after_kept: the number of kept items, from an earlier pass.
   index_t const* kept_count = nullptr;
-  // Whether a side is also the source.
+  // Whether an output starts where the input does.
   bool in_place = false;
 
   // Where a side's first item goes.
@@ -41,7 +41,7 @@ struct item_sink {
   }
 };
 
-// Writes the positions of the items that pass. What does not fit is dropped.
+// Writes the positions of the kept items. Those beyond the capacity are dropped.
 template <class Index>
 struct index_sink {
   static constexpr int sides = 1;
@@ -65,21 +65,22 @@ struct index_sink {
   }
 };
 
-// The runs that start among a warp's items. The first of them ends the last of an earlier warp's.
-struct run_seam {
+// The runs that start among a warp's items. The first of them ends an earlier warp's last run.
+struct warp_runs {
   index_t rank;   // of the first among all runs
   index_t start;  // of the first, as an index into the input
   index_t count;
 };
 
-// Copies the first item of each run, and writes its length. What does not fit is dropped.
-template <class Length, class... Ts>
-struct run_sink : item_sink<rejects::dropped, Ts...> {
+// Gives the first item of each run to `Items`, an item_sink, and writes the run's length. Lengths
+// beyond the capacity are dropped.
+template <class Length, class Items>
+struct run_sink : Items {
   Length* lengths;
   index_t lengths_capacity;
-  run_seam* seams = nullptr;  // on the GPU, one for each warp
+  warp_runs* runs_of_warp = nullptr;  // scratch, on the GPU only
 
-  // Lengths add up modulo their type's range, so a part of one may be negative.
+  // Lengths add up modulo their type's range, so a partial length may be negative.
   FURROW_HOST_DEVICE void set_length(index_t rank, index_t length) const {
     if (rank < lengths_capacity) lengths[rank] = static_cast<Length>(length);
   }
@@ -92,8 +93,8 @@ struct run_sink : item_sink<rejects::dropped, Ts...> {
 
 template <class Sink>
 inline constexpr bool takes_lengths = false;
-template <class Length, class... Ts>
-inline constexpr bool takes_lengths<run_sink<Length, Ts...>> = true;
+template <class Length, class Items>
+inline constexpr bool takes_lengths<run_sink<Length, Items>> = true;
 
 // Stores nothing, for a compaction that only counts.
 struct null_sink {

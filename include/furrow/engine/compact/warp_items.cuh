@@ -1,5 +1,7 @@
-// Brings a warp's items to shared memory: by copies, or if they are lazy through its registers.
-// Each way takes the leaves I... that are staged, and returns which places hold an item.
+// The first two steps of a compaction: a warp loads its items into shared memory, and tests them.
+//
+// Plain items arrive by asynchronous copies, and lazy ones are computed in registers. Both ways
+// take the indices I... of the staged leaves, and return a mask of the elements that hold an item.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -7,8 +9,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <furrow/block/async_copy.cuh>
-#include <furrow/engine/compact/verdicts.hpp>
-#include <furrow/engine/compact/warp_slots.cuh>
+#include <furrow/engine/compact/flags.hpp>
+#include <furrow/engine/compact/warp_tile.cuh>
 #include <furrow/engine/mask_sink.cuh>
 #include <type_traits>
 #include <utility>
@@ -25,9 +27,9 @@ inline constexpr int mask_list_items = 2048;
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// The common case: the items are one aligned run.
+// The common case: the items are contiguous and aligned.
 template <int Items, class T>
-__device__ void copy_run(T* to, T const* from) {
+__device__ void copy_contiguous(T* to, T const* from) {
   constexpr int vectors = Items * size_of<T> / vector_bytes;
   auto* const shared = reinterpret_cast<uint4*>(to) + lane_id();
   auto const* const global = reinterpret_cast<uint4 const*>(from) + lane_id();
@@ -40,44 +42,44 @@ __device__ void copy_run(T* to, T const* from) {
 }
 
 template <int Length, class T>
-__device__ void copy_places(T* to, T const* from, unsigned places) {
-  if (places == 0) return;
+__device__ void copy_valid(T* to, T const* from, unsigned valid) {
+  if (valid == 0) return;
 #pragma unroll
   for (int i = 0; i < Length; ++i) {
-    if ((places >> i & 1U) != 0) detail::async_copy_element(to + i, from + i);
+    if ((valid >> i & 1U) != 0) detail::async_copy_element(to + i, from + i);
   }
 }
 
-// Each slot on its own, from `leaves`. A loop, since the copies overlap without unrolling.
-template <class Slots, class Leaves, std::size_t... I>
-__device__ __forceinline__ auto copy_slots(Slots const& share, Leaves const& leaves,
-                                           std::index_sequence<I...> /*staged*/) {
-  using source = typename Slots::source_type;
-  constexpr unsigned full = Slots::masks::full;
-  auto present = Slots::masks::all();
+// Copies packet by packet. The loop is not unrolled, since asynchronous copies overlap anyway.
+template <class Tile, class Leaves, std::size_t... I>
+__device__ __forceinline__ auto copy_packets(Tile const& tile, Leaves const& leaves,
+                                             std::index_sequence<I...> /*staged*/) {
+  using source = typename Tile::source_type;
+  constexpr unsigned full = Tile::masks::full;
+  auto present = Tile::masks::all();
 #pragma unroll 1
-  for (int j = 0; j < Slots::depth; ++j) {
-    index2 const at = share.slot_position(share.slot(j), leaves);
-    unsigned const places = share.occupied(at);
-    if (places == full) {
-      (detail::async_copy_packet<Slots::length, true>(
-           share.template slot_cursor<I>(j),
-           detail::item<own_leaf<source, I>>(leaves).address(at.row, at.col)),
+  for (int j = 0; j < Tile::depth; ++j) {
+    index2 const at = tile.packet_position(tile.packet_index(j), leaves);
+    unsigned const valid = tile.valid_at(at);
+    if (valid == full) {
+      (detail::async_copy_packet<Tile::length, true>(
+           tile.template packet_cursor<I>(j),
+           detail::item<source_leaf<source, I>>(leaves).address(at.row, at.col)),
        ...);
     } else {
-      (detail::copy_places<Slots::length>(
-           share.template slot_cursor<I>(j),
-           detail::item<own_leaf<source, I>>(leaves).address(at.row, at.col), places),
+      (detail::copy_valid<Tile::length>(
+           tile.template packet_cursor<I>(j),
+           detail::item<source_leaf<source, I>>(leaves).address(at.row, at.col), valid),
        ...);
-      present.flip(j, full ^ places);
+      present.flip(j, full ^ valid);
     }
   }
   return present;
 }
 
-// A leaf that is right for the rows of one layer, and spares each the division that finds it.
+// A plane that addresses the rows of one layer of a stack, without a division for each row.
 template <class Leaf>
-__device__ auto around_layer(Leaf const& leaf, [[maybe_unused]] index_t layer) {
+__device__ auto plane_of_layer(Leaf const& leaf, [[maybe_unused]] index_t layer) {
   if constexpr (Leaf::bytes == 0) {
     return leaf;
   } else {
@@ -87,37 +89,37 @@ __device__ auto around_layer(Leaf const& leaf, [[maybe_unused]] index_t layer) {
 }
 
 template <std::size_t... K, class... Leaves>
-__device__ auto leaves_around_layer(
-    indexed_tuple<std::index_sequence<K...>, Leaves...> const& leaves, index_t layer) {
-  return detail::tuple_of(detail::around_layer(detail::item<K>(leaves), layer)...);
+__device__ auto planes_of_layer(indexed_tuple<std::index_sequence<K...>, Leaves...> const& leaves,
+                                index_t layer) {
+  return detail::tuple_of(detail::plane_of_layer(detail::item<K>(leaves), layer)...);
 }
 
-template <class Slots, std::size_t First, std::size_t... I>
-__device__ __forceinline__ auto copy_slots(Slots const& share,
-                                           std::index_sequence<First, I...> staged) {
-  auto const& leaves = share.from().leaves;
-  if constexpr (Slots::source_type::has_layers) {
+template <class Tile, std::size_t First, std::size_t... I>
+__device__ __forceinline__ auto copy_packets(Tile const& tile,
+                                             std::index_sequence<First, I...> staged) {
+  auto const& leaves = tile.from().leaves;
+  if constexpr (Tile::source_type::has_layers) {
     long_divisor const& rows =
-        detail::item<own_leaf<typename Slots::source_type, First>>(leaves).rows;
-    if (index_t const layer = rows.quotient(share.start().row);
-        share.last_row() < (layer + 1) * rows.value()) {
-      return detail::copy_slots(share, detail::leaves_around_layer(leaves, layer), staged);
+        detail::item<source_leaf<typename Tile::source_type, First>>(leaves).rows;
+    if (index_t const layer = rows.quotient(tile.start().row);
+        tile.last_row() < (layer + 1) * rows.value()) {
+      return detail::copy_packets(tile, detail::planes_of_layer(leaves, layer), staged);
     }
   }
-  return detail::copy_slots(share, leaves, staged);
+  return detail::copy_packets(tile, leaves, staged);
 }
 
-template <class Slots, std::size_t... I>
-__device__ auto copy_items(Slots const& share, std::index_sequence<I...> staged) {
-  auto present = Slots::masks::all();
-  index2 const start = share.start();
-  if (share.is_whole() &&
-      ((misalignment(share.template cursor_at<I>(start), vector_bytes) == 0) && ...)) {
-    (detail::copy_run<Slots::items>(share.template staged_items<I>(),
-                                    share.template cursor_at<I>(start)),
+template <class Tile, std::size_t... I>
+__device__ auto copy_items(Tile const& tile, std::index_sequence<I...> staged) {
+  auto present = Tile::masks::all();
+  index2 const start = tile.start();
+  if (tile.is_full() &&
+      ((misalignment(tile.template cursor_at<I>(start), vector_bytes) == 0) && ...)) {
+    (detail::copy_contiguous<Tile::items>(tile.template staged_items<I>(),
+                                          tile.template cursor_at<I>(start)),
      ...);
   } else {
-    present = detail::copy_slots(share, staged);
+    present = detail::copy_packets(tile, staged);
   }
   wait_for_async_copies();
   return present;
@@ -131,59 +133,59 @@ __device__ __forceinline__ void stage_packet(T* to, Values const& from) {
   values.store_aligned(to);
 }
 
-template <class Slots, std::size_t... I>
-__device__ __forceinline__ auto compute_items(Slots const& share,
+template <class Tile, std::size_t... I>
+__device__ __forceinline__ auto compute_items(Tile const& tile,
                                               std::index_sequence<I...> /*leaves*/) {
-  constexpr unsigned full = Slots::masks::full;
-  constexpr int length = Slots::length;
-  constexpr int depth = Slots::depth;
+  constexpr unsigned full = Tile::masks::full;
+  constexpr int length = Tile::length;
+  constexpr int depth = Tile::depth;
   constexpr int batch =
-      clamp(tuning::staging_bytes_in_flight / (Slots::source_type::bytes_read * length), 1, depth);
-  index2 const start = share.start();
+      clamp(tuning::staging_bytes_in_flight / (Tile::source_type::bytes_read * length), 1, depth);
+  index2 const start = tile.start();
 #pragma unroll 1
   for (int first = 0; first < depth; first += batch) {
-    decltype(detail::fetch_all<length>(share.leaves_at(start), 0)) fetched[batch];
-    bool is_full[batch];
+    decltype(detail::fetch_all<length>(tile.leaves_at(start), 0)) fetched[batch];
+    bool is_complete[batch];
 #pragma unroll
     for (int b = 0; b < batch; ++b) {
-      int const slot = share.slot(first + b);
-      index2 const at = share.is_whole() ? index2{start.row, start.col + slot * length}
-                                         : share.slot_position(slot);
-      is_full[b] = (depth % batch == 0 || first + b < depth) &&
-                   (share.is_whole() || share.occupied(at) == full);
-      if (is_full[b]) fetched[b] = detail::fetch_all<length>(share.leaves_at(at), 0);
+      int const index = tile.packet_index(first + b);
+      index2 const at = tile.is_full() ? index2{start.row, start.col + index * length}
+                                       : tile.packet_position(index);
+      is_complete[b] = (depth % batch == 0 || first + b < depth) &&
+                       (tile.is_full() || tile.valid_at(at) == full);
+      if (is_complete[b]) fetched[b] = detail::fetch_all<length>(tile.leaves_at(at), 0);
     }
 #pragma unroll
     for (int b = 0; b < batch; ++b) {
-      if (!is_full[b]) continue;
-      (detail::stage_packet<length>(
-           share.template slot_cursor<I>(first + b),
-           detail::member_cursor<I>(share.from().project.each, fetched[b])),
+      if (!is_complete[b]) continue;
+      (detail::stage_packet<length>(tile.template packet_cursor<I>(first + b),
+                                    detail::member_cursor<I>(tile.from().project.each, fetched[b])),
        ...);
     }
   }
 
-  // The slots at the ends of rows.
-  auto present = Slots::masks::all();
+  // The partial packets at the ends of rows.
+  auto present = Tile::masks::all();
 #pragma unroll 1
-  for (int j = 0; j < depth && !share.is_whole(); ++j) {
-    index2 const at = share.slot_position(share.slot(j));
-    unsigned const places = share.occupied(at);
-    if (places == full) continue;
-    present.flip(j, full ^ places);
-    detail::for_each_bit(places, [&](int i) {
-      (detail::put(share.template slot_cursor<I>(j) + i, share.template cursor_at<I>(at)[i]), ...);
+  for (int j = 0; j < depth && !tile.is_full(); ++j) {
+    index2 const at = tile.packet_position(tile.packet_index(j));
+    unsigned const valid = tile.valid_at(at);
+    if (valid == full) continue;
+    present.flip(j, full ^ valid);
+    detail::for_each_bit(valid, [&](int i) {
+      (detail::put(tile.template packet_cursor<I>(j) + i, tile.template cursor_at<I>(at)[i]), ...);
     });
   }
   return present;
 }
 
-// Which of a warp's items differ from the one before them, in any of the leaves K...
+// Finding runs: which of a warp's items differ from the previous one, in any of the leaves K...
 //
-// In place, an earlier tile may have written over the item before a warp's first. But no item moves
-// up, and later ones wait for this tile's count, so only that very item can have landed there.
+// In place, an earlier tile may have overwritten the item before a warp's first. But no item moves
+// to a higher index, and later tiles wait for this tile's count, so only that same item can have
+// been written there.
 
-// A bit for each item of a packet that differs from the one before it. The first has none.
+// A bit for each item of a packet that differs from the previous one. Bit 0 is never set.
 template <int Length, class Items>
 __device__ __forceinline__ unsigned changes_within(Items const& items) {
   unsigned changes = 0;
@@ -194,14 +196,15 @@ __device__ __forceinline__ unsigned changes_within(Items const& items) {
   return changes;
 }
 
-// A bit for each byte that is not zero. The sum carries into the top bit of those, and the product
-// moves the four top bits side by side.
+// A bit for each byte that is not zero. The addition carries into the top bit of such a byte, and
+// the multiplication moves the four top bits next to each other.
 __device__ inline unsigned nonzero_bytes(std::uint32_t word) {
   constexpr std::uint32_t low_bits = 0x7F7F7F7F;
   return ((((word & low_bits) + low_bits) | word) & ~low_bits) * 0x00204081 >> 28U;
 }
 
-// Bytes are compared a word at a time. Not bools, of which any two true ones are equal.
+// Bytes are compared a word at a time. That excludes bools, since any two that are not zero are
+// equal.
 template <int Length, class T>
   requires(integer<T> && sizeof(T) == 1 && Length >= 4)
 __device__ __forceinline__ unsigned changes_within(packet<T, Length> const& items) {
@@ -214,28 +217,29 @@ __device__ __forceinline__ unsigned changes_within(packet<T, Length> const& item
   return changes & ~1U;
 }
 
-// For a full slot. Its first item is compared only if that `follows` one in shared memory.
-template <std::size_t K, class Slots>
-__device__ __forceinline__ unsigned changes_in_slot(Slots const& share, int j,
-                                                    [[maybe_unused]] bool follows) {
-  auto const items = share.template staged_packet<K>(j);
-  unsigned changes = detail::changes_within<Slots::length>(items);
-  if constexpr (Slots::template is_staged<K>) {
-    if (follows && !detail::equal_on_device(share.template slot_cursor<K>(j)[-1], items[0]))
+// For a complete packet. Its first item is compared only if `previous_is_staged`.
+template <std::size_t K, class Tile>
+__device__ __forceinline__ unsigned changes_in_packet(Tile const& tile, int j,
+                                                      [[maybe_unused]] bool previous_is_staged) {
+  auto const items = tile.template staged_packet<K>(j);
+  unsigned changes = detail::changes_within<Tile::length>(items);
+  if constexpr (Tile::template is_staged<K>) {
+    if (previous_is_staged &&
+        !detail::equal_on_device(tile.template packet_cursor<K>(j)[-1], items[0]))
       changes |= 1U;
   }
   return changes;
 }
 
-// For any `places` of a slot, with the item before each from the source itself.
-template <class Slots, std::size_t... K>
-__device__ __forceinline__ unsigned changes_at(Slots const& share, int j, unsigned places) {
-  index2 const start = share.slot_position(Slots::slot(j));
+// For the `valid` items of any packet, with each previous item read from the source.
+template <class Tile, std::size_t... K>
+__device__ __forceinline__ unsigned changes_at(Tile const& tile, int j, unsigned valid) {
+  index2 const start = tile.packet_position(Tile::packet_index(j));
   unsigned changes = 0;
-  detail::for_each_bit(places, [&](int i) {
-    index2 const before = position_before({start.row, start.col + i}, share.from().shape().cols);
-    if (before.row < 0 || !(detail::equal_on_device(share.template cursor_at<K>(before)[0],
-                                                    share.template slot_cursor<K>(j)[i]) &&
+  detail::for_each_bit(valid, [&](int i) {
+    index2 const before = position_before({start.row, start.col + i}, tile.from().shape().cols);
+    if (before.row < 0 || !(detail::equal_on_device(tile.template cursor_at<K>(before)[0],
+                                                    tile.template packet_cursor<K>(j)[i]) &&
                             ...)) {
       changes |= 1U << i;
     }
@@ -243,78 +247,82 @@ __device__ __forceinline__ unsigned changes_at(Slots const& share, int j, unsign
   return changes;
 }
 
-template <class Slots, std::size_t... K>
-__device__ __forceinline__ auto run_starts(Slots const& share, typename Slots::masks const& present,
+template <class Tile, std::size_t... K>
+__device__ __forceinline__ auto run_starts(Tile const& tile, typename Tile::masks const& present,
                                            std::index_sequence<K...> /*leaves*/) {
-  constexpr unsigned full = Slots::masks::full;
-  constexpr bool all_staged = (Slots::template is_staged<K> && ...);
-  typename Slots::masks starts;
+  constexpr unsigned full = Tile::masks::full;
+  constexpr bool all_staged = (Tile::template is_staged<K> && ...);
+  typename Tile::masks starts;
 
-  // The items that need the source: those of partial slots, and the first of a warp or a row.
-  unsigned following = ~0U;  // a bit for each slot
-  int const unusual = all_staged && share.is_whole() ? 1 : Slots::depth;
+  // First the items whose predecessor is read from the source: those of partial packets, and the
+  // first of a warp or of a row.
+  unsigned has_previous = ~0U;  // a bit for each packet
+  int const packets_to_check = all_staged && tile.is_full() ? 1 : Tile::depth;
 #pragma unroll 1
-  for (int j = 0; j < unusual; ++j) {
-    bool const follows = all_staged && Slots::slot(j) != 0 &&
-                         (share.is_whole() || share.slot_position(Slots::slot(j)).col > 0);
-    if (!follows) following ^= 1U << j;
-    if (unsigned const places = present[j] != full ? present[j] : follows ? 0U : 1U; places != 0) {
-      starts.flip(j, detail::changes_at<Slots, K...>(share, j, places));
+  for (int j = 0; j < packets_to_check; ++j) {
+    bool const previous_is_staged =
+        all_staged && Tile::packet_index(j) != 0 &&
+        (tile.is_full() || tile.packet_position(Tile::packet_index(j)).col > 0);
+    if (!previous_is_staged) has_previous ^= 1U << j;
+    if (unsigned const valid = present[j] != full   ? present[j]
+                               : previous_is_staged ? 0U
+                                                    : 1U;
+        valid != 0) {
+      starts.flip(j, detail::changes_at<Tile, K...>(tile, j, valid));
     }
   }
 #pragma unroll
-  for (int j = 0; j < Slots::depth; ++j) {
+  for (int j = 0; j < Tile::depth; ++j) {
     if (present[j] != full) continue;
-    starts.flip(j, (detail::changes_in_slot<K>(share, j, (following >> j & 1U) != 0) | ...));
+    starts.flip(j, (detail::changes_in_packet<K>(tile, j, (has_previous >> j & 1U) != 0) | ...));
   }
   return starts;
 }
 
-// A warp's share of a compaction's input: loading it, and testing its items.
-
+// A warp_tile that can load and test its items.
 template <class Source, int ThreadBytes>
-class warp_items : public warp_slots<Source, ThreadBytes> {
-  using slots_type = warp_slots<Source, ThreadBytes>;
+class warp_items : public warp_tile<Source, ThreadBytes> {
+  using base = warp_tile<Source, ThreadBytes>;
 
   template <bool Staged, std::size_t First, class Leaves>
-  struct selected;
+  struct leaves_where;
   template <bool Staged, std::size_t First, std::size_t... I>
-  struct selected<Staged, First, std::index_sequence<I...>>
-      : joined_sequence<std::conditional_t<slots_type::template is_staged<First + I> == Staged,
+  struct leaves_where<Staged, First, std::index_sequence<I...>>
+      : joined_sequence<std::conditional_t<base::template is_staged<First + I> == Staged,
                                            std::index_sequence<I>, std::index_sequence<>>...> {
     static constexpr bool computes =
-        ((slots_type::template is_staged<I> && is_computed<Source, I>) || ...);
+        ((base::template is_staged<I> && is_computed<Source, I>) || ...);
   };
-  using all_staged = selected<true, 0, typename staged_tuple<Source>::indices>;
+  using all_staged = leaves_where<true, 0, typename staged_tuple<Source>::indices>;
 
  public:
-  using slots_type::depth;
-  using slots_type::length;
-  using slots_type::slots_type;
-  using typename slots_type::masks;
+  using base::base;
+  using base::depth;
+  using base::length;
+  using typename base::masks;
 
-  // Those of the leaves First + I... that are staged, or that are not, as their I.
+  // The I... of those leaves First + I... that are staged, or of those that are not.
   template <bool Staged, std::size_t First, class Leaves>
-  using select = typename selected<Staged, First, Leaves>::type;
+  using select = typename leaves_where<Staged, First, Leaves>::type;
 
-  // Brings the items to shared memory if they are staged. Returns which places hold an item.
+  // Loads the items into shared memory if they are staged. Returns which elements hold an item.
   [[nodiscard]] __device__ masks load() const {
     masks present = masks::all();
     if constexpr (all_staged::computes) {
       present = detail::compute_items(*this, typename all_staged::type{});
-    } else if constexpr (slots_type::staged) {
+    } else if constexpr (base::staged) {
       present = detail::copy_items(*this, typename all_staged::type{});
-    } else if (!this->is_whole()) {
+    } else if (!this->is_full()) {
 #pragma unroll 1
       for (int j = 0; j < depth; ++j) {
-        present.flip(j, full ^ this->occupied(this->slot_position(this->slot(j))));
+        present.flip(j, full ^ this->valid_at(this->packet_position(this->packet_index(j))));
       }
     }
-    if constexpr (slots_type::staged) __syncwarp();
+    if constexpr (base::staged) __syncwarp();
     return present;
   }
 
-  // Projects the first Keys leaves once for each item that is `present`, and for nothing else.
+  // Calls the predicate on the first Keys leaves, exactly once for each item that is `present`.
   template <std::size_t Keys>
   [[nodiscard]] __device__ masks test(masks const& present) const {
     if constexpr (finds_runs<Source>) {
@@ -330,7 +338,9 @@ class warp_items : public warp_slots<Source, ThreadBytes> {
   template <class Test, std::size_t... K>
   [[nodiscard]] __device__ masks test_items(Test const& passes, masks const& present,
                                             std::index_sequence<K...> /*keys*/) const {
-    auto const keys = [&](int j) { return detail::tuple_of(this->template slot_cursor<K>(j)...); };
+    auto const keys = [&](int j) {
+      return detail::tuple_of(this->template packet_cursor<K>(j)...);
+    };
 
     masks kept;
 #pragma unroll
@@ -338,13 +348,13 @@ class warp_items : public warp_slots<Source, ThreadBytes> {
       if (present[j] != full) continue;
       kept.flip(j, test_packet(passes, detail::tuple_of(this->template staged_packet<K>(j)...)));
     }
-    if (this->is_whole()) return kept;
+    if (this->is_full()) return kept;
 
-    // The slots at the ends of rows.
+    // The partial packets at the ends of rows.
 #pragma unroll 1
     for (int j = 0; j < depth; ++j) {
-      unsigned const places = present[j];
-      if (places != full && places != 0) kept.flip(j, test_places(passes, keys(j), places));
+      unsigned const valid = present[j];
+      if (valid != full && valid != 0) kept.flip(j, test_valid(passes, keys(j), valid));
     }
     return kept;
   }
@@ -360,9 +370,9 @@ class warp_items : public warp_slots<Source, ThreadBytes> {
   }
 
   template <class Test, class Keys>
-  __device__ static unsigned test_places(Test const& passes, Keys const& keys, unsigned places) {
+  __device__ static unsigned test_valid(Test const& passes, Keys const& keys, unsigned valid) {
     unsigned kept = 0;
-    detail::for_each_bit(places, [&](int i) {
+    detail::for_each_bit(valid, [&](int i) {
       if (detail::invoke_at<as_bool>(passes, keys, i)) kept |= 1U << i;
     });
     return kept;
@@ -371,12 +381,11 @@ class warp_items : public warp_slots<Source, ThreadBytes> {
 
 }  // namespace furrow::detail::inline FURROW_MODE
 
-// How a stencil reaches a compaction. Its tiles come in no order, so it hands its verdicts to a
-// mask of a bit for each pixel, row by row, and the compaction's kernel then reads that.
+// A stencil's tiles finish in no particular order, so it writes its flags to a bit mask first, and
+// the compaction reads that: one row, whose columns are bits, with a word for each packet.
 
 namespace furrow::detail {
 
-// Of one row, whose columns count bits.
 struct mask_scratch {
   void* status;  // zeroed, for the look-back
 };
@@ -391,19 +400,20 @@ struct warp_shape<mask_source::leaf_tuple, ThreadBytes> {
   static constexpr int depth = ThreadBytes == tuning::short_thread_bytes
                                    ? tuning::short_mask_words_each
                                    : tuning::mask_words_each;
-  static constexpr int slots = warp_size * depth;
-  static constexpr int items = slots * length;
+  static constexpr int packets = warp_size * depth;
+  static constexpr int items = packets * length;
   static constexpr int shared_bytes = 2 * min(items, tuning::mask_list_items);
 
-  FURROW_HOST_DEVICE static int row_skew(mask_source::leaf_tuple const& /*mask*/, index_t /*row*/) {
+  FURROW_HOST_DEVICE static int row_padding(mask_source::leaf_tuple const& /*mask*/,
+                                            index_t /*row*/) {
     return 0;
   }
-  static slot_layout layout_of(mask_source const& from) { return {from.shape().cols, length, 0}; }
+  static packet_layout layout_of(mask_source const& from) { return {from.shape().cols, length, 0}; }
 };
 
 inline namespace FURROW_MODE {
 
-// A warp's items are tested already: those that are present are those that pass.
+// The items of a mask are tested already, so load() returns those that are kept.
 template <int ThreadBytes>
 class warp_items<mask_source, ThreadBytes>
     : public warp_shape<mask_source::leaf_tuple, ThreadBytes> {
@@ -413,15 +423,15 @@ class warp_items<mask_source, ThreadBytes>
   using source_type = mask_source;
   using masks = item_masks<shape::length, shape::depth>;
 
-  __device__ warp_items(mask_source const& from, slot_layout const& layout, index_t /*cols*/,
+  __device__ warp_items(mask_source const& from, packet_layout const& layout, index_t /*cols*/,
                         index_t index, unsigned char* shared)
-      : first_(index * shape::slots),
+      : first_(index * shape::packets),
         words_(detail::item<0>(from.leaves).data + first_),
         left_(from.over.rows() * layout.per_row() - first_),
         shared_(shared) {}
 
   [[nodiscard]] __device__ unsigned char* shared() const { return shared_; }
-  [[nodiscard]] __device__ static int slot(int j) { return j * warp_size + lane_id(); }
+  [[nodiscard]] __device__ static int packet_index(int j) { return j * warp_size + lane_id(); }
   [[nodiscard]] __device__ index_t item_index(int offset) const {
     return first_ * shape::length + offset;
   }
@@ -430,7 +440,7 @@ class warp_items<mask_source, ThreadBytes>
     masks passed;
 #pragma unroll
     for (int j = 0; j < shape::depth; ++j) {
-      passed.flip(j, slot(j) < left_ ? words_[slot(j)].bits : 0U);
+      passed.flip(j, packet_index(j) < left_ ? words_[packet_index(j)].bits : 0U);
     }
     return passed;
   }
@@ -441,9 +451,9 @@ class warp_items<mask_source, ThreadBytes>
   }
 
  private:
-  index_t first_;  // slot
+  index_t first_;  // the index of the first word
   mask_word const* words_;
-  index_t left_;
+  index_t left_;  // words from there to the end
   unsigned char* shared_;
 };
 

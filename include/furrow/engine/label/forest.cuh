@@ -1,5 +1,6 @@
-// A bit mask as the labelling's kernels see it: rows of words, in tiles of a word for each thread.
-// A batch is one tall image, in which a layer's first row has none above it.
+// The data that the labelling's kernels share: the bit mask, cut into tiles of a word for each
+// thread, and a union-find forest over its runs. A batch is treated as one tall image, in which a
+// layer's first row has no row above it.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -9,19 +10,20 @@
 #include <furrow/engine/mask_sink.cuh>
 
 namespace furrow::detail::tuning {
-// A tile is 2^label_lane_bits words wide where the image allows: what it keeps of a row's words
-// then fills a sector.
+// A tile is 2^label_lane_bits words wide where the image allows, so that its 4-byte accesses for
+// one row's words fill a 32-byte sector.
 inline constexpr int label_lane_bits = 3;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A run's place in its tile's shared memory. These go in the order of first pixels, and the gap
-// after each word's puts the same run of all lanes in different banks.
-inline constexpr int slots_per_word = word_runs::most + 1;
-inline constexpr int slots_per_tile = block_size * slots_per_word;
+// A tile's node is the index of a run in shared memory. Nodes are in the order of their first
+// pixels, and the padding after each word avoids bank conflicts between the same run of different
+// lanes.
+inline constexpr int nodes_per_word = word_runs::max_runs + 1;
+inline constexpr int nodes_per_tile = block_size * nodes_per_word;
 
-__device__ inline int slot_of(int thread, int run) { return thread * slots_per_word + run; }
+__device__ inline int tile_node(int thread, int run) { return thread * nodes_per_word + run; }
 
 struct tiled_mask {
   mask_word const* bits;  // with a spare word at the end
@@ -46,7 +48,7 @@ struct tiled_mask {
     return layer_rows.remainder(word.row) != 0;
   }
 
-  // Empty past the last row and column.
+  // The word at a row and column, or an empty one past the last row or column.
   __device__ word_runs operator[](index2 word) const {
     if (!has(word)) return {};
     index_t const col = word.col * word_runs::cols;
@@ -58,31 +60,30 @@ struct tiled_mask {
   }
 };
 
-// The union-find over the runs of a whole mask, in global memory.
-//
-// Nodes are numbered in the order of first pixels, and a parent is never greater than its child.
-// So every loop here ends, none waits for another thread, and a blob's root is its first run
-// whatever the order of the unions.
-
-// Two sets of a word's runs: the roots within its tile, and those of them that have since been
-// joined to an earlier one. Any other run keeps its tile's root as its parent.
+// Two bit sets of a word's runs: those that are roots within their tile, and those of these that
+// were later joined to an earlier root. Any other run keeps its tile's root as its parent.
 struct word_roots {
   std::uint32_t bits;
 
-  __device__ static std::uint32_t joined_bit(int run) { return 1U << (word_runs::most + run); }
+  __device__ static std::uint32_t joined_bit(int run) { return 1U << (word_runs::max_runs + run); }
 
   [[nodiscard]] __device__ unsigned of_tile() const { return bits & (joined_bit(0) - 1); }
-  [[nodiscard]] __device__ unsigned joined() const { return bits >> word_runs::most; }
+  [[nodiscard]] __device__ unsigned joined() const { return bits >> word_runs::max_runs; }
   [[nodiscard]] __device__ unsigned of_blobs() const { return of_tile() & ~joined(); }
 };
 
-// Node is unsigned, and holds a word's row, its column and a run, each in bits of their own.
+// The union-find over the runs of a whole mask, in global memory. A Node is an unsigned integer
+// with bit fields for a word's row, its column and a run.
+//
+// Nodes are therefore in the order of their first pixels, and a parent is never greater than its
+// child. So every loop here ends, none waits for another thread, and a blob's root is its first run
+// whatever the order of the unions.
 template <class Node>
 struct run_forest {
-  Node* parents;  // a plane for each run of a word, so that a plain image touches few
+  Node* parents;  // a plane for each run of a word, so that words with few runs touch few
   word_roots* roots;
-  Node words;
-  Node across;
+  Node words;   // in the whole mask
+  Node across;  // words per row
   int col_bits;
 
   [[nodiscard]] __device__ Node node(index2 word, int run) const {
@@ -90,7 +91,7 @@ struct run_forest {
                << word_runs::run_bits |
            static_cast<Node>(run);
   }
-  __device__ static int run_of(Node node) { return static_cast<int>(node % word_runs::most); }
+  __device__ static int run_of(Node node) { return static_cast<int>(node % word_runs::max_runs); }
   [[nodiscard]] __device__ index2 word_of(Node node) const {
     Node const word = node >> word_runs::run_bits;
     return {word >> col_bits, word & ((Node{1} << col_bits) - 1)};
@@ -102,21 +103,22 @@ struct run_forest {
     return parents[static_cast<Node>(run) * words + number_of(word)];
   }
 
-  // Halves the path on its way. Threads may race to do so, since any ancestor is a right parent.
+  // Finds the root with path halving. Threads may race to do so, since any ancestor is a valid
+  // parent.
   [[nodiscard]] __device__ Node root_of(Node node) const {
     while (true) {
-      Node const up = shared_parent(node);
+      Node const up = volatile_parent(node);
       if (up == node) return node;
-      Node const further = shared_parent(up);
-      if (further == up) return up;
-      shared_parent(node) = further;
-      node = further;
+      Node const grandparent = volatile_parent(up);
+      if (grandparent == up) return up;
+      volatile_parent(node) = grandparent;
+      node = grandparent;
     }
   }
 
   __device__ void unite(Node a, Node b) const {
-    a = shared_parent(a);
-    b = shared_parent(b);
+    a = volatile_parent(a);
+    b = volatile_parent(b);
     while (true) {
       a = root_of(a);
       b = root_of(b);
@@ -132,7 +134,7 @@ struct run_forest {
   }
 
  private:
-  [[nodiscard]] __device__ Node volatile& shared_parent(Node node) const {
+  [[nodiscard]] __device__ Node volatile& volatile_parent(Node node) const {
     return parent(word_of(node), run_of(node));
   }
 };

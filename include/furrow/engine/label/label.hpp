@@ -1,3 +1,5 @@
+// Connected-component labelling: what both executors share, and the CPU's implementation. A mask is
+// taken in words of 32 pixels, and a union-find joins the words' runs of set bits where they touch.
 #pragma once
 
 #include <bit>
@@ -14,18 +16,13 @@ enum class connectivity : std::uint8_t {
   eight = 8,  ///< those that share a side or a corner
 };
 
-}  // namespace furrow
+namespace detail::inline FURROW_MODE {
 
-// Labelling takes a mask in words of 32 pixels, and joins the words' runs of set bits. This file
-// says which of them touch, for both executors.
-
-namespace furrow::detail {
-
-// Column i is bit i, and the runs are numbered from the left.
+// The runs of one word. Column i is bit i, and the runs are numbered from the left.
 struct word_runs {
   static constexpr int cols = 32;
   static constexpr int run_bits = 4;
-  static constexpr int most = 1 << run_bits;
+  static constexpr int max_runs = 1 << run_bits;
 
   std::uint32_t bits;
 
@@ -38,8 +35,8 @@ struct word_runs {
   }
 };
 
-// A bit for each pair of runs that touch, where the later of the two starts: bit i joins
-// above.at(i) and below.at(i). Through a corner, a run reaches one column past its end.
+// A bit for each pair of runs that touch, at the column where the later of the two starts: bit i
+// joins above.at(i) and below.at(i). With eight neighbours, a run reaches one column past its end.
 FURROW_HOST_DEVICE inline std::uint32_t contacts(word_runs above, word_runs below,
                                                  connectivity neighbours) {
   int const past = neighbours == connectivity::eight ? 1 : 0;
@@ -47,8 +44,9 @@ FURROW_HOST_DEVICE inline std::uint32_t contacts(word_runs above, word_runs belo
          (above.starts() & (below.bits | below.bits << past));
 }
 
-// What a word adds to the joins across its left edge: at most one, from the last run of a word on
-// the left to the first of one on the right. Each of the two is in this row, or `up` one.
+// The union that a word needs across its left edge, if any: from the last run of a word on the left
+// to the first run of one on the right. Each of the two is in this row, or one row up if its `_up`
+// is 1.
 struct edge_contact {
   bool joins;
   int left_up;
@@ -69,14 +67,7 @@ struct edge_contact {
   }
 };
 
-}  // namespace furrow::detail
-
-// What a labelling does with its verdicts, and its side on the CPU: a union-find over all runs,
-// which are numbered in the order of their first pixels.
-
-namespace furrow::detail::inline FURROW_MODE {
-
-// The labels are written only if their type holds the total.
+// The outputs of a labelling. The labels are written only if their type holds the total.
 template <class Leaf>
 struct label_job {
   using label = typename Leaf::value_type;
@@ -101,6 +92,7 @@ struct label_job {
   }
 };
 
+// The CPU's union-find over all runs, which are numbered in the order of their first pixels.
 class serial_labelling {
  public:
   serial_labelling(plane<bool> mask, shape2 shape, scratch_arena<cpu>& scratch)
@@ -130,7 +122,7 @@ class serial_labelling {
     }
   }
 
-  // Replaces each run's parent, which comes before it, with its label. Returns the last.
+  // Replaces each run's parent, which precedes it, with its label. Returns the number of labels.
   index_t number() {
     index_t count = 0;
     for (index_t run = 0; run < runs_; ++run) {
@@ -188,19 +180,20 @@ class serial_labelling {
 };
 
 template <class Source, class Leaf>
-void label_source(public_call const& call, cpu ex, Source const& verdicts,
+void label_source(public_call const& call, cpu ex, Source const& flags,
                   label_job<Leaf> const& job) {
-  if (verdicts.size() == 0) {
+  if (flags.size() == 0) {
     *job.total = 0;
     return;
   }
   scratch_arena<cpu> scratch(call.name, ex);
-  auto const mask = scratch.make<bool>(verdicts.given_shape());
-  detail::run_map(call, ex, verdicts, detail::sink_into(detail::tuple_of(mask)));
-  serial_labelling runs({mask.data, mask.pitch}, verdicts.shape(), scratch);
-  runs.join(face(verdicts.given_shape()).rows, job.neighbours);
+  auto const mask = scratch.make<bool>(flags.given_shape());
+  detail::run_map(call, ex, flags, detail::sink_into(detail::tuple_of(mask)));
+  serial_labelling runs({mask.data, mask.pitch}, flags.shape(), scratch);
+  runs.join(face(flags.given_shape()).rows, job.neighbours);
   job.report(runs.number());
   if (job.holds(*job.total)) runs.paint(job.to);
 }
 
-}  // namespace furrow::detail::inline FURROW_MODE
+}  // namespace detail::inline FURROW_MODE
+}  // namespace furrow

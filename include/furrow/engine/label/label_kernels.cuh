@@ -1,5 +1,10 @@
-// The first step of a labelling: each block joins the runs of its tile in shared memory, and gives
-// each its tile's root as a parent.
+// Connected-component labelling on the GPU. The walk packs the mask into bits, so nothing else
+// depends on the source's type. Then:
+//
+// 1. Each block joins the runs of its tile in shared memory.
+// 2. The runs that touch across the borders of tiles are joined in global memory.
+// 3. A prefix sum counts the roots. A blob's label is the number of roots up to its own.
+// 4. Each block finds the labels of its tile's runs, and writes them to their pixels.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -11,60 +16,62 @@
 #include <furrow/engine/tiling.hpp>
 
 namespace furrow::detail::tuning {
-// Each waits for barriers and for pointers, so an SM gets all the blocks that it can have.
+// Blocks per SM. The kernels are bound by the latency of barriers and of pointer chasing, so they
+// need full occupancy.
 inline constexpr int label_blocks = 8;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
 
-__device__ inline int own_slot(int run) { return slot_of(thread_id(), run); }
+__device__ inline int own_node(int run) { return tile_node(thread_id(), run); }
 
-// A union-find over a tile's slots, in which no parent is later than its child. Its steps lie
-// between barriers, and none mixes plain accesses with atomics, so racecheck has nothing to report.
+// A union-find over a tile's nodes, in which no parent is greater than its child. Barriers separate
+// its steps, and no step mixes plain accesses with atomics, so racecheck has nothing to report.
 struct tile_forest {
-  int parents[slots_per_tile];
+  int parents[nodes_per_tile];
 
-  // The root of `slot`, or else its first ancestor before `limit`.
-  [[nodiscard]] __device__ int climb(int slot, int limit = 0) const {
-    for (slot = parents[slot]; slot >= limit;) {
-      int const up = parents[slot];
-      if (up == slot) break;
-      slot = up;
+  // The root of `local`, or else its first ancestor before `limit`.
+  [[nodiscard]] __device__ int climb(int local, int limit = 0) const {
+    for (local = parents[local]; local >= limit;) {
+      int const up = parents[local];
+      if (up == local) break;
+      local = up;
     }
-    return slot;
+    return local;
   }
 
-  // Each warp cuts the paths through its own slots to one step, so that no path is longer than
-  // there are warps. Called by the whole block, and a barrier.
+  // Each warp compresses the paths through its own nodes to one step, so that no path is longer
+  // than the number of warps. Called by the whole block, and ends with a barrier.
   __device__ void shorten_paths(int own_runs) {
     __syncwarp();
 #pragma unroll 1
     for (int run = 0; __any_sync(all_lanes, static_cast<int>(run < own_runs)) != 0; ++run) {
       int const ancestor =
-          run < own_runs ? climb(own_slot(run), slot_of(warp_id() * warp_size, 0)) : 0;
+          run < own_runs ? climb(own_node(run), tile_node(warp_id() * warp_size, 0)) : 0;
       __syncwarp();
-      parents[own_slot(run)] = ancestor;  // past own_runs, a slot that nothing reads
+      parents[own_node(run)] = ancestor;  // past own_runs, a node that nothing reads
       __syncwarp();
     }
     __syncthreads();
   }
 
-  // Two slots that are yet to be united, unless they are the same.
+  // Two nodes that remain to be united, unless they are equal.
   struct pair {
     int a = 0;
     int b = 0;
   };
 
-  // A step of Rem's union, which needs no roots: the later slot takes the earlier as its parent,
-  // and the parent that it had is left to be united in its place.
-  __device__ pair unite(pair slots) {
-    int const later = max(slots.a, slots.b);
-    int const earlier = min(slots.a, slots.b);
-    int const had = atomicMin(&parents[later], earlier);
-    return {had == later ? earlier : had, earlier};
+  // A step of Rem's union, which needs no roots: the later node takes the earlier as its parent,
+  // and its old parent remains to be united instead.
+  __device__ pair unite(pair nodes) {
+    int const later = max(nodes.a, nodes.b);
+    int const earlier = min(nodes.a, nodes.b);
+    int const old_parent = atomicMin(&parents[later], earlier);
+    return {old_parent == later ? earlier : old_parent, earlier};
   }
 };
 
+// Step 1, which leaves each run with its tile's root as its parent.
 template <class Node>
 struct join_tiles_kernel {
   static constexpr int blocks_per_sm = tuning::label_blocks;
@@ -82,15 +89,15 @@ struct join_tiles_kernel {
     word_runs const own = mask[word];
     words[thread_id()] = own;
 #pragma unroll 1
-    for (int run = 0; run < own.count(); ++run) runs.parents[own_slot(run)] = own_slot(run);
+    for (int run = 0; run < own.count(); ++run) runs.parents[own_node(run)] = own_node(run);
     __syncthreads();
 
     bool const has_above = thread_above() >= 0 && mask.has_above(word);
     word_runs const above = has_above ? words[thread_above()] : word_runs{};
-    unsigned const further = adopt_first_contacts(runs, above, own);
+    unsigned const remaining = adopt_first_contacts(runs, above, own);
     runs.shorten_paths(own.count());
 
-    unite_all(runs, left_contact(words, has_above), further, above, own);
+    unite_all(runs, left_contact(words, has_above), remaining, above, own);
     __syncthreads();
 
     runs.shorten_paths(own.count());
@@ -100,20 +107,21 @@ struct join_tiles_kernel {
  private:
   [[nodiscard]] __device__ int thread_above() const { return thread_id() - mask.each.lanes(); }
 
-  // A run's first contact needs no union: the run above becomes its parent. Returns the others.
+  // A run's first contact needs no union: the run above becomes its parent. Returns the remaining
+  // contacts.
   [[nodiscard]] __device__ unsigned adopt_first_contacts(tile_forest& runs, word_runs above,
                                                          word_runs own) const {
-    unsigned further = 0;
+    unsigned remaining = 0;
     int last_run = -1;
     detail::for_each_bit(contacts(above, own, neighbours), [&](int col) {
       if (own.at(col) == last_run) {
-        further |= 1U << col;
+        remaining |= 1U << col;
       } else {
         last_run = own.at(col);
-        runs.parents[own_slot(last_run)] = slot_of(thread_above(), above.at(col));
+        runs.parents[own_node(last_run)] = tile_node(thread_above(), above.at(col));
       }
     });
-    return further;
+    return remaining;
   }
 
   [[nodiscard]] __device__ tile_forest::pair left_contact(word_runs const* words,
@@ -125,21 +133,22 @@ struct join_tiles_kernel {
                             words[self], neighbours);
     if (!edge.joins) return {};
     int const left = self - edge.left_up * mask.each.lanes() - 1;
-    return {slot_of(left, words[left].count() - 1),
-            slot_of(self - edge.right_up * mask.each.lanes(), 0)};
+    return {tile_node(left, words[left].count() - 1),
+            tile_node(self - edge.right_up * mask.each.lanes(), 0)};
   }
 
-  // One loop for the steps of all unions, so that no lane waits for another's longer one.
-  __device__ void unite_all(tile_forest& runs, tile_forest::pair slots, unsigned further,
+  // One loop runs the steps of all of a lane's unions, so that lanes do not wait for each other's
+  // longest union.
+  __device__ void unite_all(tile_forest& runs, tile_forest::pair nodes, unsigned remaining,
                             word_runs above, word_runs own) const {
     while (true) {
-      if (slots.a == slots.b) {
-        if (further == 0) return;
-        int const col = __ffs(static_cast<int>(further)) - 1;
-        further &= further - 1;
-        slots = {own_slot(own.at(col)), slot_of(thread_above(), above.at(col))};
+      if (nodes.a == nodes.b) {
+        if (remaining == 0) return;
+        int const col = __ffs(static_cast<int>(remaining)) - 1;
+        remaining &= remaining - 1;
+        nodes = {own_node(own.at(col)), tile_node(thread_above(), above.at(col))};
       }
-      slots = runs.unite(slots);
+      nodes = runs.unite(nodes);
     }
   }
 
@@ -147,11 +156,11 @@ struct join_tiles_kernel {
     unsigned roots = 0;
 #pragma unroll 1
     for (int run = 0; run < own_runs; ++run) {
-      int const root = runs.climb(own_slot(run));
+      int const root = runs.climb(own_node(run));
       __builtin_assume(root >= 0);
-      if (root == own_slot(run)) roots |= 1U << run;
+      if (root == own_node(run)) roots |= 1U << run;
       forest.parent(word, run) =
-          forest.node(mask.word_of(tile, root / slots_per_word), root % slots_per_word);
+          forest.node(mask.word_of(tile, root / nodes_per_word), root % nodes_per_word);
     }
     forest.roots[forest.number_of(word)] = {roots};
   }
@@ -169,22 +178,22 @@ struct join_tile_borders {
   index_t first_tile = 0;               // of this launch
 
   [[nodiscard]] __host__ __device__ int threads_per_tile() const {
-    return mask.each.lanes() * (word_runs::most + 1) + mask.each.rows() - 1;
+    return mask.each.lanes() * (word_runs::max_runs + 1) + mask.each.rows() - 1;
   }
 
   __device__ void operator()(index_t tile_number, index_t tile_thread) const {
     index2 const tile = tile_order[static_cast<unsigned>(first_tile + tile_number)];
     auto const thread = static_cast<int>(tile_thread);
     int const lanes = mask.each.lanes();
-    if (int const edge = thread - lanes * word_runs::most; edge < 0) {
-      join_up(mask.word_of(tile, thread / word_runs::most), thread % word_runs::most * 2);
+    if (int const edge = thread - lanes * word_runs::max_runs; edge < 0) {
+      join_up(mask.word_of(tile, thread / word_runs::max_runs), thread % word_runs::max_runs * 2);
     } else if (thread < threads_per_tile()) {
       join_left(mask.word_of(tile, edge < lanes ? edge : (edge - lanes + 1) * lanes));
     }
   }
 
  private:
-  // The contacts at two columns.
+  // Unites the runs that touch the word above at `first_col` or the next column.
   __device__ void join_up(index2 word, int first_col) const {
     if (!mask.has_above(word)) return;
     word_runs const above = mask[{word.row - 1, word.col}];
@@ -224,23 +233,21 @@ void enqueue_border_joins(Call const& call, gpu const& ex, join_tile_borders<Nod
   }
 }
 
-// The last step of a labelling: each block finds the labels of its tile's runs, and writes them to
-// their pixels. A blob's label is the number of roots up to its own.
-
+// Step 4.
 template <class Node, class Leaf>
 struct paint_kernel {
   static constexpr int blocks_per_sm = sizeof(Node) == 4 ? tuning::label_blocks : 0;
 
   tiled_mask mask;
   run_forest<Node> forest;
-  Node const* roots_through;  // each word
+  Node const* root_sums;  // for each word, the roots up to and including it
   label_job<Leaf> job;
 
   __device__ void run(tile_grid const& grid) const {
     __shared__ tile_storage shared;
     index2 const tile = grid.tile();
     if (tile.row >= grid.tiles.rows) return;
-    auto const total = static_cast<index_t>(roots_through[forest.words - 1]);
+    auto const total = static_cast<index_t>(root_sums[forest.words - 1]);
     if (tile == index2{} && thread_id() == 0) job.report(total);
 
     index2 const word = mask.word_of(tile, thread_id());
@@ -248,15 +255,15 @@ struct paint_kernel {
     word_roots const roots = mask.has(word) ? forest.roots[forest.number_of(word)] : word_roots{};
     shared.words[thread_id()] = own;
     shared.roots[thread_id()] = roots;
-    Node* const own_labels = shared.labels + slot_of(thread_id(), 0);
+    Node* const own_labels = shared.labels + tile_node(thread_id(), 0);
 
-    // A run that is no root holds the slot of its root, until that has a label.
+    // A run that is not a root of the tile holds its root's node, until that root has a label.
     unsigned const children = ((1U << own.count()) - 1) & ~roots.of_tile();
-    Node const through = roots.of_tile() != 0 ? roots_through[forest.number_of(word)] : 0;
+    Node const root_sum = roots.of_tile() != 0 ? root_sums[forest.number_of(word)] : 0;
 #pragma unroll 4
     for (int run = 0; run < own.count(); ++run) {
-      own_labels[run] = (children >> run & 1U) != 0 ? slot_in_tile(forest.parent(word, run))
-                                                    : label_of(roots, through, run);
+      own_labels[run] = (children >> run & 1U) != 0 ? tile_node_of(forest.parent(word, run))
+                                                    : root_label(roots, root_sum, run);
     }
     __syncthreads();
     label_joined_roots(tile, shared);
@@ -273,36 +280,37 @@ struct paint_kernel {
   struct tile_storage {
     word_runs words[block_size];
     word_roots roots[block_size];
-    Node labels[slots_per_tile];
+    Node labels[nodes_per_tile];
   };
 
-  [[nodiscard]] __device__ Node slot_in_tile(Node node) const {
+  [[nodiscard]] __device__ Node tile_node_of(Node node) const {
     index2 const word = forest.word_of(node);
     auto const row = static_cast<int>(word.row) & (mask.each.rows() - 1);
     auto const col = static_cast<int>(word.col) & (mask.each.lanes() - 1);
-    return static_cast<Node>(slot_of(row << mask.each.lane_bits | col, forest.run_of(node)));
+    return static_cast<Node>(tile_node(row << mask.each.lane_bits | col, forest.run_of(node)));
   }
 
-  // Of a blob's root, which is one of a word's `roots`.
-  [[nodiscard]] __device__ static Node label_of(word_roots roots, Node through, int run) {
-    return through - static_cast<Node>(__popc(roots.of_blobs() >> run >> 1));
+  // The label of a blob's root, given its word's `roots` and the inclusive prefix sum at that word.
+  [[nodiscard]] __device__ static Node root_label(word_roots roots, Node root_sum, int run) {
+    return root_sum - static_cast<Node>(__popc(roots.of_blobs() >> run >> 1));
   }
 
-  // These crowd in the top row, and each is a long wait, so a word's go to different threads.
+  // Labels the tile's roots that step 2 joined to earlier ones. They cluster in the top row, and
+  // each is a long chain of loads, so the runs of one word go to different threads.
   __device__ void label_joined_roots(index2 tile, tile_storage& shared) const {
     auto const owner = [](int run) {
-      return (thread_id() + run * (block_size / word_runs::most)) & (block_size - 1);
+      return (thread_id() + run * (block_size / word_runs::max_runs)) & (block_size - 1);
     };
-    unsigned mine = 0;
+    unsigned assigned = 0;
 #pragma unroll
-    for (int run = 0; run < word_runs::most; ++run) {
-      mine |= shared.roots[owner(run)].bits & word_roots::joined_bit(run);
+    for (int run = 0; run < word_runs::max_runs; ++run) {
+      assigned |= shared.roots[owner(run)].bits & word_roots::joined_bit(run);
     }
-    detail::for_each_bit(word_roots{mine}.joined(), [&](int run) {
+    detail::for_each_bit(word_roots{assigned}.joined(), [&](int run) {
       Node const root = forest.root_of(forest.node(mask.word_of(tile, owner(run)), run));
       Node const number = forest.number_of(forest.word_of(root));
-      shared.labels[slot_of(owner(run), run)] =
-          label_of(forest.roots[number], roots_through[number], forest.run_of(root));
+      shared.labels[tile_node(owner(run), run)] =
+          root_label(forest.roots[number], root_sums[number], forest.run_of(root));
     });
   }
 
@@ -319,11 +327,11 @@ struct paint_kernel {
 
       word_runs const runs = shared.words[owner];
       packet<label, length> labels;
-      int slot = slot_of(owner, runs.at(first));
+      int local = tile_node(owner, runs.at(first));
 #pragma unroll
       for (int i = 0; i < length; ++i) {
-        if (i != 0) slot += static_cast<int>(runs.starts() >> first >> i & 1U);
-        labels.set(i, (runs.bits >> first >> i & 1U) != 0 ? static_cast<label>(shared.labels[slot])
+        if (i != 0) local += static_cast<int>(runs.starts() >> first >> i & 1U);
+        labels.set(i, (runs.bits >> first >> i & 1U) != 0 ? static_cast<label>(shared.labels[local])
                                                           : label{0});
       }
       label* const to = job.to.address(word.row, col);
@@ -339,9 +347,6 @@ struct paint_kernel {
   }
 };
 
-// Queues a labelling on the GPU. The map engine packs the verdicts as bits and the scan engine
-// counts the roots, so only the packing depends on the source.
-
 struct count_roots {
   __device__ int operator()(word_roots roots) const { return __popc(roots.of_blobs()); }
 };
@@ -350,10 +355,10 @@ template <class Node, class Call, class Leaf>
 void label_runs(Call const& call, gpu const& ex, tiled_mask const& mask,
                 label_job<Leaf> const& job) {
   shape2 const list{1, count_of(mask.words)};
-  index_t const runs_each = min<index_t>(ceil_div(mask.pixels.cols, 2), word_runs::most);
+  index_t const runs_each = min<index_t>(ceil_div(mask.pixels.cols, 2), word_runs::max_runs);
   scratch_arena<gpu> scratch(call.name, ex);
   auto const roots = scratch.make<word_roots>(list);
-  auto const roots_through = scratch.make<Node>(list);
+  auto const root_sums = scratch.make<Node>(list);
   run_forest<Node> const forest{scratch.make<Node>({1, runs_each * list.cols}).data, roots.data,
                                 static_cast<Node>(list.cols), static_cast<Node>(mask.words.cols),
                                 ceil_log2(mask.words.cols)};
@@ -364,27 +369,26 @@ void label_runs(Call const& call, gpu const& ex, tiled_mask const& mask,
   }
   detail::scan_source(
       call, ex, detail::make_source<2>({list}, detail::tuple_of(as_input(roots)), count_roots{}),
-      scan_job<plane<Node>, Node, add_sums>{roots_through, {}, {}});
-  detail::enqueue(call, ex, paint_kernel<Node, Leaf>{mask, forest, roots_through.data, job},
+      scan_job<plane<Node>, Node, add_sums>{root_sums, {}, {}});
+  detail::enqueue(call, ex, paint_kernel<Node, Leaf>{mask, forest, root_sums.data, job},
                   mask.tiles());
 }
 
 template <class Call, class Source, class Leaf>
-void label_source(Call const& call, gpu const& ex, Source const& verdicts,
+void label_source(Call const& call, gpu const& ex, Source const& flags,
                   label_job<Leaf> const& job) {
   device_scope const scope(call.name, device_of(ex));
-  if (verdicts.size() == 0) {
+  if (flags.size() == 0) {
     return check_call(call.name, cudaMemsetAsync(job.total, 0, sizeof(index_t), stream_of(ex)));
   }
   scratch_arena<gpu> scratch(call.name, ex);
-  auto* const bits =
-      scratch.make_zeroed<mask_word>({1, verdicts.size() / word_runs::cols + 2}).data;
-  shape2 const layer = face(verdicts.given_shape());
-  detail::run_map(call, ex, verdicts, mask_sink{bits, layer});
+  auto* const bits = scratch.make_zeroed<mask_word>({1, flags.size() / word_runs::cols + 2}).data;
+  shape2 const layer = face(flags.given_shape());
+  detail::run_map(call, ex, flags, mask_sink{bits, layer});
 
-  tiled_mask const mask{bits, verdicts.shape(), long_divisor(layer.rows)};
+  tiled_mask const mask{bits, flags.shape(), long_divisor(layer.rows)};
   shape2 const numbered{mask.words.rows, index_t{1} << ceil_log2(mask.words.cols)};
-  if (is_small_work(numbered, UINT32_MAX / word_runs::most)) {
+  if (is_small_work(numbered, UINT32_MAX / word_runs::max_runs)) {
     detail::label_runs<unsigned>(call, ex, mask, job);
   } else {
     detail::label_runs<unsigned long long>(call, ex, mask, job);

@@ -1,3 +1,4 @@
+// measure_blobs: what both executors share, and the CPU's implementation, which is one pass.
 #pragma once
 
 #include <algorithm>
@@ -9,10 +10,10 @@ namespace furrow {
 
 /// The pixels that have one label. Their centroid is (row_sum / area, col_sum / area).
 struct blob {
-  index_t area = 0;     ///< how many there are
-  rect bounds{};        ///< the least that holds them all
-  index_t row_sum = 0;  ///< of their rows
-  index_t col_sum = 0;  ///< of their columns
+  index_t area = 0;     ///< the number of pixels
+  rect bounds{};        ///< the smallest rectangle that holds them all
+  index_t row_sum = 0;  ///< the sum of their rows
+  index_t col_sum = 0;  ///< the sum of their columns
 
   FURROW_HOST_DEVICE friend constexpr bool operator==(blob const& a, blob const& b) {
     return a.area == b.area && a.bounds == b.bounds && a.row_sum == b.row_sum &&
@@ -20,13 +21,9 @@ struct blob {
   }
 };
 
-}  // namespace furrow
+namespace detail::inline FURROW_MODE {
 
-// What measure_blobs does with its labels, and its side on the CPU, which is one pass.
-
-namespace furrow::detail::inline FURROW_MODE {
-
-// Of two parts that have no pixel in common, of which `a` may be empty.
+// The union of two parts that have no pixel in common. `a` may be empty.
 FURROW_HOST_DEVICE inline blob joined(blob const& a, blob const& b) {
   if (a.area == 0) return b;
   index_t const top = min(a.bounds.row, b.bounds.row);
@@ -47,8 +44,8 @@ struct as_key {
   }
 };
 
-// The labels 1 to `last` name the first of `count` blobs. Key is unsigned, so a negative label is
-// higher than any that its type can name.
+// The labels 1 to `last` name the first `last` of the `count` blobs. Key is unsigned, so a negative
+// label becomes greater than any positive one of its type.
 template <class Key>
 struct measure_job {
   using form = as_value<Key>;
@@ -56,7 +53,7 @@ struct measure_job {
   blob* blobs;
   index_t count;
   Key last;
-  Key last_refused;  // the labels from there up to this one stop the call
+  Key last_refused;  // labels in (last, last_refused] stop the call
   long_divisor layer_rows;
 
   // Whether a label that is not 0 names a blob.
@@ -83,4 +80,5 @@ void measure_source(public_call const& /*call*/, cpu /*ex*/, Source const& label
   detail::walk_in_order(labels, job);
 }
 
-}  // namespace furrow::detail::inline FURROW_MODE
+}  // namespace detail::inline FURROW_MODE
+}  // namespace furrow

@@ -1,6 +1,10 @@
-// The parts of blobs that blocks hand in. A blob's first part goes straight to the output, and most
-// small blobs have no other. The rest add up in scratch, since a rect does not suit atomics and the
-// output may lie across the bus. A last kernel joins the two.
+// measure_blobs on the GPU. A thread holds a patch of 32 labels, and measures each label that
+// occurs from a bit mask of its pixels. A block adds up its threads' sums in shared memory, so a
+// blob costs global atomics once per tile, however large it is.
+//
+// A blob's first part goes straight to the output, and most small blobs have no other. Further
+// parts add up in scratch, since a rect does not suit atomics and the output may be host memory
+// across the bus. A last kernel joins the two.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -12,11 +16,11 @@
 #include <furrow/engine/scratch.hpp>
 
 namespace furrow::detail::tuning {
-// The blobs that a block adds up in shared memory, which is more than noise has in a tile, and the
-// places that one tries before it goes to global memory.
+// Entries of a block's hash table in shared memory, which is more than the blobs that noise has in
+// a tile, and the probes after which a blob goes to global memory instead.
 inline constexpr int blob_slots = 1024;
 inline constexpr unsigned blob_probes = 4;
-// A tile's labels are consecutive in each row, so the next place is not the next slot.
+// A tile's labels are consecutive within each row, so linear probing would keep colliding.
 inline constexpr unsigned blob_probe_step = 389;
 }  // namespace furrow::detail::tuning
 
@@ -47,7 +51,7 @@ __device__ void add_field(int field, T& total, T value) {
   field <= blob_col_sum ? atomicAdd(&total, value) : atomicMax(&total, value);
 }
 
-// Of sums whose positions count from `corner`.
+// Converts sums whose positions are relative to `corner` to absolute ones.
 __device__ inline blob_total total_of(blob_sums<unsigned> const& sums, index2 corner) {
   auto const top = static_cast<unsigned long long>(corner.row);
   auto const left = static_cast<unsigned long long>(corner.col);
@@ -56,7 +60,7 @@ __device__ inline blob_total total_of(blob_sums<unsigned> const& sums, index2 co
            ~(~not_first_row + top), ~(~not_first_col + left)}};
 }
 
-// Of a total that is not empty.
+// `total` is not empty.
 __device__ inline blob blob_of(blob_total const& total) {
   auto const field = [&](int which) { return static_cast<index_t>(total.at[which]); };
   index2 const first{~field(blob_not_first_row), ~field(blob_not_first_col)};
@@ -69,14 +73,15 @@ __device__ inline blob blob_of(blob_total const& total) {
 
 struct blob_parts {
   blob* blobs;
-  index_t named;               // so many of them can have parts
-  unsigned long long* counts;  // of each one's parts
-  blob_total* totals;          // of those after its first
+  index_t labelled;            // the blobs that a label can name
+  unsigned long long* counts;  // the number of parts of each blob
+  blob_total* totals;          // the sums of all its parts but the first
 
-  // The counts lie together, so the total of a blob in one part is only ever cleared.
+  // The counts have an array of their own, so a blob with one part touches no total after the
+  // memset.
   blob_parts(blob* output, index_t size, scratch_arena<gpu>& scratch)
       : blobs(output),
-        named(size),
+        labelled(size),
         counts(scratch.make_zeroed<unsigned long long>({1, size * (1 + blob_fields)}).data),
         totals(reinterpret_cast<blob_total*>(counts + size)) {}
 
@@ -100,10 +105,10 @@ struct complete_blob {
 
   __device__ void operator()(index_t thread) const {
     index_t const i = first + thread;
-    unsigned long long const found = i < parts.named ? parts.counts[i] : 0;
+    unsigned long long const found = i < parts.labelled ? parts.counts[i] : 0;
     if (found > 1) parts.blobs[i] = joined(parts.blobs[i], blob_of(parts.totals[i]));
 
-    // A warp clears its empty blobs together, so that its stores fill their sectors.
+    // A warp clears its empty blobs together, so that its stores are coalesced.
     constexpr int each = size_of<blob> / size_of<index_t>;
     unsigned const empty = __ballot_sync(all_lanes, i < count && found == 0);
     if (empty == 0) return;
@@ -114,15 +119,11 @@ struct complete_blob {
   }
 };
 
-// measure_blobs on the GPU. A thread holds a patch of 32 labels, and adds up each one that occurs
-// from a bit mask of its pixels. A block adds up its threads' sums in shared memory, so a blob
-// costs global atomics once for each tile, however large it is.
-
 inline constexpr int blob_patch_rows = 8;
 inline constexpr int blob_patch_cols = 4;
 inline constexpr int blob_patch_pixels = blob_patch_rows * blob_patch_cols;
 
-// Of the pixels of a patch whose bits are set, row by row, if its corner is at (`top`, `left`).
+// The sums of the pixels whose bits are set, in row-major order, in the patch at (`top`, `left`).
 __device__ inline blob_sums<unsigned> sums_of_patch(unsigned pixels, unsigned top, unsigned left) {
   auto const count = [&](unsigned among) { return static_cast<unsigned>(__popc(pixels & among)); };
   auto const first = [](unsigned bits) {
@@ -135,14 +136,15 @@ __device__ inline blob_sums<unsigned> sums_of_patch(unsigned pixels, unsigned to
   cols |= cols >> 8;
   cols = (cols | cols >> 4) & 0xFU;
   unsigned const area = count(all_lanes);
-  // A sum of coordinates is, for each of their bits, its weight times how many of them have it.
+  // A sum of coordinates is the sum, over their bits, of the bit's weight times the number of
+  // pixels that have it.
   return {{area, area * top + count(0xF0F0F0F0) + 2 * count(0xFF00FF00) + 4 * count(0xFFFF0000),
            area * left + count(0xAAAAAAAA) + 2 * count(0xCCCCCCCC),
            top + last(pixels) / blob_patch_cols, left + last(cols),
            ~(top + first(pixels) / blob_patch_cols), ~(left + first(cols))}};
 }
 
-// A hash table of a tile's blobs, with positions from the tile's `corner`.
+// A hash table of a tile's blobs, with positions relative to the tile's `corner`.
 template <class Key>
 class tile_blobs {
  public:
@@ -160,15 +162,15 @@ class tile_blobs {
   }
 
   __device__ void add(Key label, blob_sums<unsigned> const& sums) const {
-    int const slot = slot_for(label);
-    if (slot < 0) return hand_in(label, sums);
+    int const slot = find_slot(label);
+    if (slot < 0) return flush(label, sums);
 #pragma unroll
     for (int field = 0; field < blob_fields; ++field) {
       detail::add_field(field, shared_.fields[field][slot], sums.at[field]);
     }
   }
 
-  // After a barrier.
+  // Flushes the table to global memory. Called by the whole block, after a barrier.
   __device__ void close() const {
     for (int slot = thread_id(); slot < tuning::blob_slots; slot += block_size) {
       if (shared_.labels[slot] == 0) continue;
@@ -177,13 +179,14 @@ class tile_blobs {
       for (int field = 0; field < blob_fields; ++field) {
         sums.at[field] = shared_.fields[field][slot];
       }
-      hand_in(shared_.labels[slot], sums);
+      flush(shared_.labels[slot], sums);
     }
   }
 
  private:
-  // Negative if there is no room. As a loop, this would part a warp's lanes for their later labels.
-  [[nodiscard]] __device__ int slot_for(Key label) const {
+  // Negative if there is no room. Unrolled, since a loop would leave the warp diverged for its
+  // later labels.
+  [[nodiscard]] __device__ int find_slot(Key label) const {
 #pragma unroll
     for (unsigned probe = 0; probe < tuning::blob_probes; ++probe) {
       auto const slot = static_cast<int>(
@@ -194,7 +197,7 @@ class tile_blobs {
     return -1;
   }
 
-  __device__ void hand_in(Key label, blob_sums<unsigned> const& sums) const {
+  __device__ void flush(Key label, blob_sums<unsigned> const& sums) const {
     parts_.add(static_cast<index_t>(label - 1), total_of(sums, corner_));
   }
 
@@ -211,7 +214,7 @@ struct measure_kernel {
   measure_job<Key> job;
   blob_parts parts;
   tile_shape each;
-  long_divisor tiles_down;  // a layer
+  long_divisor tiles_down;  // rows of tiles per layer
 
   __device__ void run(tile_grid const& grid) const {
     __shared__ typename tile_blobs<Key>::table table;
@@ -232,7 +235,7 @@ struct measure_kernel {
 #pragma unroll
       for (Key const other : labels) label = max(label, other);
       if (label == 0) break;
-      unsigned const pixels = take(label, labels);
+      unsigned const pixels = extract(label, labels);
       if (job.takes(label)) blobs.add(label, sums_of_patch(pixels, top, left));
     }
     __syncthreads();
@@ -273,7 +276,7 @@ struct measure_kernel {
   }
 
   // Clears the pixels that have `label`, and returns their bits.
-  __device__ __forceinline__ static unsigned take(Key label, Key (&labels)[blob_patch_pixels]) {
+  __device__ __forceinline__ static unsigned extract(Key label, Key (&labels)[blob_patch_pixels]) {
     unsigned pixels = 0;
 #pragma unroll
     for (int i = 0; i < blob_patch_pixels; ++i) {

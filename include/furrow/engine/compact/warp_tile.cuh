@@ -1,19 +1,19 @@
-// A bit for each item that a warp holds, and the ranks of those that are set. Every lane takes
-// part.
+// A warp's part of a compaction's tile: where its items lie in the input and in shared memory, and
+// the bit masks and ranks that describe a selection of them. All lanes of the warp take part.
 #pragma once
 
 #include <cuda_runtime.h>
 
 #include <cstddef>
 #include <furrow/block/warp.cuh>
+#include <furrow/engine/compact/flags.hpp>
 #include <furrow/engine/compact/layout.hpp>
-#include <furrow/engine/compact/verdicts.hpp>
 #include <furrow/expr/fetch.cuh>
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A bit for each item of the Depth packets that a lane holds. In input order, packet j of every
-// lane comes before packet j + 1 of any.
+// A bit for each item of a lane's Depth packets. In input order, packet j of every lane comes
+// before packet j + 1 of any lane.
 template <int Length, int Depth>
 class item_masks {
  public:
@@ -26,7 +26,8 @@ class item_masks {
     return masks;
   }
 
-  // Neither accessor indexes by `j`, so the masks stay in registers even if it is not a constant.
+  // Neither accessor indexes the array by `j`, so the masks stay in registers even if `j` is not a
+  // constant.
   __device__ unsigned operator[](int j) const {
     unsigned holder = 0;
 #pragma unroll
@@ -46,7 +47,7 @@ class item_masks {
     return rest;
   }
 
-  // How many are set in the whole warp.
+  // The number of bits set in the whole warp.
   [[nodiscard]] __device__ int warp_count() const {
     int count = 0;
 #pragma unroll
@@ -72,7 +73,7 @@ class item_masks {
 template <int Length, int Depth, class Visit>
 __device__ __forceinline__ void for_each_rank(item_masks<Length, Depth> const& masks, int first,
                                               Visit visit) {
-  // A count is at most 32 * Length, so several share a word, and one scan ranks them all.
+  // A count is at most 32 * Length, so several fit in a word, and one prefix sum ranks them all.
   constexpr int bits = ceil_log2(warp_size * Length + 1);
   constexpr int per_word = 32 / bits;
   constexpr unsigned field = (1U << bits) - 1;
@@ -93,7 +94,7 @@ __device__ __forceinline__ void for_each_rank(item_masks<Length, Depth> const& m
   }
 }
 
-// All those ranks at once, from 0.
+// The ranks of all of a lane's packets, from 0.
 template <int Length, int Depth>
 struct item_ranks {
   int of[Depth];
@@ -103,11 +104,10 @@ struct item_ranks {
   }
 };
 
-// A warp's share of a compaction's input: where its items lie, there and in shared memory.
-
-// Lane i takes the warp's slots i, i + 32, ... An item's offset is slot * length + its place.
+// Lane i takes the warp's packets i, i + 32, ... An item's offset counts elements from the start of
+// the warp's first packet. A cursor is a pointer or its like; see expr/fetch.cuh.
 template <class Source, int ThreadBytes>
-class warp_slots : public warp_shape<staged_tuple<Source>, ThreadBytes> {
+class warp_tile : public warp_shape<staged_tuple<Source>, ThreadBytes> {
   using shape = warp_shape<staged_tuple<Source>, ThreadBytes>;
 
  public:
@@ -120,16 +120,16 @@ class warp_slots : public warp_shape<staged_tuple<Source>, ThreadBytes> {
   template <std::size_t I>
   static constexpr bool is_staged = shape::staged && item_t<I, leaf_tuple>::bytes != 0;
 
-  // `index` counts warps, and `cols` is from.over.cols().
-  __device__ warp_slots(Source const& from, slot_layout const& layout, index_t cols, index_t index,
-                        unsigned char* shared)
+  // `index` numbers the warps of all tiles, and `cols` is from.over.cols().
+  __device__ warp_tile(Source const& from, packet_layout const& layout, index_t cols, index_t index,
+                       unsigned char* shared)
       : from_(from),
         layout_(layout),
         cols_(cols),
-        first_(layout.locate(index * shape::slots)),
+        first_(layout.locate(index * shape::packets)),
         shared_(shared) {
     index2 const at = start();
-    whole_ = at.row < from.over.rows() && at.col >= 0 && at.col + shape::items <= cols;
+    is_full_ = at.row < from.over.rows() && at.col >= 0 && at.col + shape::items <= cols;
   }
 
   [[nodiscard]] __device__ unsigned char* shared() const { return shared_; }
@@ -145,34 +145,34 @@ class warp_slots : public warp_shape<staged_tuple<Source>, ThreadBytes> {
   __device__ auto staged_packet(int j) const {
     if constexpr (is_staged<I>) {
       packet<typename item_t<I, leaf_tuple>::value_type, length> loaded;
-      loaded.load_aligned(staged_items<I>() + slot(j) * length);
+      loaded.load_aligned(staged_items<I>() + packet_index(j) * length);
       return loaded;
     } else {
-      return slot_cursor<I>(j);
+      return packet_cursor<I>(j);
     }
   }
 
-  // This lane's j-th slot.
-  [[nodiscard]] __device__ static int slot(int j) { return j * warp_size + lane_id(); }
+  // The index within the warp of this lane's j-th packet.
+  [[nodiscard]] __device__ static int packet_index(int j) { return j * warp_size + lane_id(); }
 
   // The row and column of the item at `offset`.
   [[nodiscard]] __device__ index2 item_position(int offset) const {
     auto const unsigned_offset = static_cast<unsigned>(offset);
-    index2 const start = slot_position(static_cast<int>(unsigned_offset / length));
+    index2 const start = packet_position(static_cast<int>(unsigned_offset / length));
     return {start.row, start.col + unsigned_offset % length};
   }
 
-  // Leaf I from a position on, from the source itself.
+  // A cursor for leaf I that reads the source, and not shared memory.
   template <std::size_t I>
   __device__ auto cursor_at(index2 at) const {
     if constexpr (is_computed<Source, I>) {
       return detail::member_cursor<I>(from_.project.each, leaves_at(at));
     } else {
-      return detail::cursor(detail::item<own_leaf<Source, I>>(from_.leaves), at.row, at.col);
+      return detail::cursor(detail::item<source_leaf<Source, I>>(from_.leaves), at.row, at.col);
     }
   }
 
-  // The place in the whole input, row by row, of the item at `offset`.
+  // The row-major index in the whole input of the item at `offset`.
   [[nodiscard]] __device__ index_t item_index(int offset) const {
     index2 const at = item_position(offset);
     return at.row * cols_ + at.col;
@@ -180,7 +180,7 @@ class warp_slots : public warp_shape<staged_tuple<Source>, ThreadBytes> {
 
   // How many warps come before this one.
   [[nodiscard]] __device__ index_t index() const {
-    return (first_.row * layout_.per_row() + first_.col) / shape::slots;
+    return (first_.row * layout_.per_row() + first_.col) / shape::packets;
   }
 
   // How many items come before the warp's.
@@ -191,54 +191,54 @@ class warp_slots : public warp_shape<staged_tuple<Source>, ThreadBytes> {
 
   [[nodiscard]] __device__ Source const& from() const { return from_; }
 
-  // Whether every place holds an item, and all of one row.
-  [[nodiscard]] __device__ bool is_whole() const { return whole_; }
+  // Whether every packet is complete, and all lie in one row.
+  [[nodiscard]] __device__ bool is_full() const { return is_full_; }
 
-  // Where the warp's first slot starts, and where any does.
+  // The row and column at which the warp's first packet starts, and at which any does.
   [[nodiscard]] __device__ index2 start() const { return position(first_, from_.leaves); }
-  [[nodiscard]] __device__ index2 slot_position(int which) const {
-    return slot_position(which, from_.leaves);
+  [[nodiscard]] __device__ index2 packet_position(int which) const {
+    return packet_position(which, from_.leaves);
   }
-  // The same by other leaves for the same memory.
+  // The same, given other leaves that address the same memory.
   template <class Leaves>
-  [[nodiscard]] __device__ index2 slot_position(int which, Leaves const& leaves) const {
+  [[nodiscard]] __device__ index2 packet_position(int which, Leaves const& leaves) const {
     return position(layout_.advance(first_, which), leaves);
   }
   [[nodiscard]] __device__ index_t last_row() const {
-    return layout_.advance(first_, shape::slots - 1).row;
+    return layout_.advance(first_, shape::packets - 1).row;
   }
 
   __device__ auto leaves_at(index2 at) const {
     return detail::cursors(from_.leaves, at.row, at.col);
   }
 
-  // The first item of leaf I in this lane's j-th slot, wherever it lies.
+  // A cursor for this lane's j-th packet of leaf I, in shared memory if it is staged.
   template <std::size_t I>
-  __device__ auto slot_cursor(int j) const {
+  __device__ auto packet_cursor(int j) const {
     if constexpr (is_staged<I>) {
-      return staged_items<I>() + slot(j) * length;
+      return staged_items<I>() + packet_index(j) * length;
     } else {
-      return cursor_at<I>(slot_position(slot(j)));
+      return cursor_at<I>(packet_position(packet_index(j)));
     }
   }
 
-  // The places that hold an item, in the slot that starts at `at`.
-  [[nodiscard]] __device__ unsigned occupied(index2 at) const {
-    return at.row < from_.over.rows() ? occupied_places(at.col, cols_, length) : 0;
+  // A bit for each element that holds an item, of the packet that starts at `at`.
+  [[nodiscard]] __device__ unsigned valid_at(index2 at) const {
+    return at.row < from_.over.rows() ? valid_items(at.col, cols_, length) : 0;
   }
 
  private:
   template <class Leaves>
   [[nodiscard]] __device__ static index2 position(index2 located, Leaves const& leaves) {
-    return {located.row, located.col * length - shape::row_skew(leaves, located.row)};
+    return {located.row, located.col * length - shape::row_padding(leaves, located.row)};
   }
 
   Source const& from_;
-  slot_layout const& layout_;
+  packet_layout const& layout_;
   index_t cols_;
-  index2 first_;  // the row of the first slot, and its place in that row
+  index2 first_;  // the row of the first packet, and its index in that row
   unsigned char* shared_;
-  bool whole_;
+  bool is_full_;
 };
 
 }  // namespace furrow::detail::inline FURROW_MODE

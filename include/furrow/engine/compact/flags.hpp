@@ -1,4 +1,6 @@
-// The source that a compaction takes: its values are the verdicts, and its leaves give the items.
+// The source that a compaction takes. Its values are flags, which say whether an item is kept, and
+// its leaves hold the items. An item is "staged" when the kernel holds it in shared memory between
+// testing it and storing it.
 #pragma once
 
 #include <cstddef>
@@ -10,9 +12,8 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// The projection where items or keys are lazy. The engine computes `each`, keys first, and from
-// there on takes those values as it would leaves. `Test` is the predicate as a `computed` of the
-// keys.
+// The projection where items or keys are lazy. The engine computes `each`, keys first, and then
+// treats the results like leaves. `Test` is the predicate, as a `computed` of the keys.
 template <class Test, class... Members>
 struct staging {
   decltype(Test::f) test;
@@ -32,7 +33,7 @@ struct staged_leaves : std::type_identity<typename Source::leaf_tuple> {
   static constexpr bool computed = false;
 };
 
-// A member that depends on the position alone needs no room: it is computed again where it is used.
+// A member that depends on the position alone needs no shared memory: it is recomputed at each use.
 template <class T>
 struct generated {
   using value_type = T;
@@ -67,7 +68,8 @@ using staged_tuple = typename staged_leaves<Source>::type;
 template <class Source>
 inline constexpr bool is_staging = staged_leaves<Source>::computed;
 
-// Whether leaf I of those is the result of a function, and if not, which of the source's it is.
+// Whether leaf I of the staged_tuple is the result of a function, and if not, its index among the
+// source's leaves.
 template <class Source, std::size_t I>
 inline constexpr bool is_computed = false;
 template <int Rank, class Test, class... Members, class... Ts, std::size_t I>
@@ -75,9 +77,9 @@ inline constexpr bool is_computed<source<Rank, staging<Test, Members...>, Ts...>
     is_composite<item_t<I, tuple<Members...>>>;
 
 template <class Source, std::size_t I>
-inline constexpr std::size_t own_leaf = I;
+inline constexpr std::size_t source_leaf = I;
 template <int Rank, class Test, class... Members, class... Ts, std::size_t I>
-inline constexpr std::size_t own_leaf<source<Rank, staging<Test, Members...>, Ts...>, I> =
+inline constexpr std::size_t source_leaf<source<Rank, staging<Test, Members...>, Ts...>, I> =
     first_leaf_of<I, Members...>;
 
 template <class Source>
@@ -89,7 +91,8 @@ FURROW_HOST_DEVICE auto const& test_of(Source const& from) {
   }
 }
 
-// An item_sink copies the last of those. Any before them are keys, and then all that is tested.
+// An item_sink copies the last leaves of the staged_tuple. If others precede them, those are the
+// keys, and the predicate sees only the keys.
 template <class Source, class Sink>
 inline constexpr std::size_t first_item = staged_tuple<Source>::size - Sink::members;
 
@@ -98,8 +101,8 @@ inline constexpr std::size_t tested_leaves =
     first_item<Source, Sink> != 0 ? first_item<Source, Sink> : staged_tuple<Source>::size;
 
 template <class Ex, class Tested, class Pred, int Rank, class... Members, class... Ts>
-auto staged_verdicts(char const* function, Tested const& tested, Pred const& pred,
-                     source<Rank, members<Members...>, Ts...> const& all) {
+auto staged_flags(char const* function, Tested const& tested, Pred const& pred,
+                  source<Rank, members<Members...>, Ts...> const& all) {
   (detail::require_callable_on<Ex, Members>(), ...);
   auto const test = detail::projected<Ex>(function, detail::zip_sources<2>(all.over, tested), pred);
   return detail::make_source<Rank>(
@@ -108,37 +111,30 @@ auto staged_verdicts(char const* function, Tested const& tested, Pred const& pre
 
 // For items that are their own keys...
 template <class Ex, class Items, class Pred>
-auto verdicts_of(char const* function, Items const& items, Pred const& pred) {
+auto flags_of(char const* function, Items const& items, Pred const& pred) {
   if constexpr (is_plain<Items>) {
     return detail::projected<Ex>(function, items, pred);
   } else {
-    return detail::staged_verdicts<Ex>(function, items, pred,
-                                       detail::zip_sources<Items::in_rows>(items.over, items));
+    return detail::staged_flags<Ex>(function, items, pred,
+                                    detail::zip_sources<Items::in_rows>(items.over, items));
   }
 }
 
 // ...and for those that have others.
 template <class Ex, class Items, class Pred, class Keys>
-auto verdicts_of(char const* function, Items const& items, Pred const& pred, Keys const& keys) {
+auto flags_of(char const* function, Items const& items, Pred const& pred, Keys const& keys) {
   if constexpr (is_plain<Items> && is_plain<Keys>) {
     return detail::make_source<Items::in_rows, held_function<Ex, Pred>>(
         items.over,
         detail::concat(detail::projected<Ex>(function, keys, pred).leaves, items.leaves), pred);
   } else {
-    return detail::staged_verdicts<Ex>(
-        function, keys, pred, detail::zip_sources<Items::in_rows>(items.over, keys, items));
+    return detail::staged_flags<Ex>(function, keys, pred,
+                                    detail::zip_sources<Items::in_rows>(items.over, keys, items));
   }
 }
 
-}  // namespace furrow::detail::inline FURROW_MODE
-
-// Runs of equal items as a compaction: the test that finds their first items, and the sink that
-// also takes their lengths.
-
-namespace furrow::detail {
-
-// An item passes if it differs from the one before it. The engine looks for that one itself, so
-// this is only the verdict on an item that has none.
+// The predicate of unique and run_lengths: an item is kept if it differs from the previous one. The
+// engine makes that comparison itself, so this is only the flag of an item with no predecessor.
 struct starts_run {
   template <class... Members>
   FURROW_HOST_DEVICE bool operator()(Members const&... /*item*/) const {
@@ -165,7 +161,7 @@ FURROW_HOST_DEVICE bool same_channels(T const& a, T const& b) {
   return same;
 }
 
-// Twice, for the reason given in kernel/invoke.hpp.
+// The host and the device each have their own function, for the reason given in core/invoke.hpp.
 template <class T>
 bool equal_on_host(T const& a, T const& b) {
   if constexpr (has_equality<T>) {
@@ -186,9 +182,9 @@ __device__ __forceinline__ bool equal_on_device(T const& a, T const& b) {
 }
 #endif
 
-// The position before `at`, row by row. Before the first, its row is -1.
+// The position before `at` in row-major order. Before the first position, the row is -1.
 FURROW_HOST_DEVICE constexpr index2 position_before(index2 at, index_t cols) {
   return at.col == 0 ? index2{at.row - 1, cols - 1} : index2{at.row, at.col - 1};
 }
 
-}  // namespace furrow::detail
+}  // namespace furrow::detail::inline FURROW_MODE
