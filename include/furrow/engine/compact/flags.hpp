@@ -27,11 +27,10 @@ template <class Index, class Test, class... Members>
 inline constexpr index_t index_limit<Index, staging<Test, Members...>> =
     min(index_limit<Index, Test>, index_limit<Index, Members>...);
 
-// What the engine tests and copies, as a tuple of leaves.
 template <class Source>
-struct staged_leaves : std::type_identity<typename Source::leaf_tuple> {
-  static constexpr bool computed = false;
-};
+inline constexpr bool is_staging = false;
+template <int Rank, class Test, class... Members, class... Ts>
+inline constexpr bool is_staging<source<Rank, staging<Test, Members...>, Ts...>> = true;
 
 // A member that depends on the position alone needs no shared memory: it is recomputed at each use.
 template <class T>
@@ -56,17 +55,15 @@ struct staged_members<std::index_sequence<K...>, tuple<Members...>, Ts...> {
       generated<typename Members::value_type>, plane<typename Members::value_type const>>...>;
 };
 
+template <class Source>
+struct staged_leaves : std::type_identity<typename Source::leaf_tuple> {};
 template <int Rank, class Test, class... Members, class... Ts>
 struct staged_leaves<source<Rank, staging<Test, Members...>, Ts...>>
-    : staged_members<std::index_sequence_for<Members...>, tuple<Members...>, Ts...> {
-  static constexpr bool computed = true;
-};
+    : staged_members<std::index_sequence_for<Members...>, tuple<Members...>, Ts...> {};
 
+// What the engine tests and copies, as a tuple of leaves.
 template <class Source>
 using staged_tuple = typename staged_leaves<Source>::type;
-
-template <class Source>
-inline constexpr bool is_staging = staged_leaves<Source>::computed;
 
 // Whether leaf I of the staged_tuple is the result of a function, and if not, its index among the
 // source's leaves.

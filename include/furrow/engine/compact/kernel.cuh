@@ -41,10 +41,13 @@ struct tiled_source {
   index_t tiles;  // at least one, which writes the total of an empty input
 
   // The last tile that holds items. Of a counted input, only the device knows `cols`.
-  [[nodiscard]] __device__ index_t last_tile(index_t cols) const {
-    if (!Source::is_counted) return tiles - 1;
-    return max<index_t>(cols + items_type::row_padding(from.leaves, 0) - 1, 0) /
-           (tile_packets * items_type::length);
+  [[nodiscard]] __device__ index_t last_tile([[maybe_unused]] index_t cols) const {
+    if constexpr (Source::is_counted) {
+      return max<index_t>(cols + items_type::row_padding(from.leaves, 0) - 1, 0) /
+             (tile_packets * items_type::length);
+    } else {
+      return tiles - 1;
+    }
   }
 };
 
@@ -160,7 +163,7 @@ template <int ThreadBytes, class Source>
 tiled_source<Source, ThreadBytes> tile_source(char const* function, Source from) {
   constexpr int tile_packets = tiled_source<Source, ThreadBytes>::tile_packets;
   if (from.over.bound.cols == 0) from.over.bound.rows = 0;
-  packet_layout const layout = warp_shape<staged_tuple<Source>, ThreadBytes>::layout_of(from);
+  packet_layout const layout = warp_items<Source, ThreadBytes>::layout_of(from);
   if (from.over.rows() > index_t{max_grid.x} * tile_packets / layout.per_row()) {
     refuse_input_size(function, from.over.bound);
   }
@@ -212,7 +215,7 @@ auto ready_to_compact([[maybe_unused]] Call const& call, [[maybe_unused]] gpu co
     } else {
       return flags;
     }
-  } else if constexpr (!warp_shape<staged_tuple<Source>, tuning::compact_thread_bytes>::too_large) {
+  } else if constexpr (!warp_items<Source, tuning::compact_thread_bytes>::too_large) {
     return detail::without_stencils(call, ex, flags, scratch);
   } else {
     auto const items = detail::stored(call, ex, detail::lazy_items_of(flags), scratch);
@@ -250,7 +253,7 @@ void enqueue_compaction(Call const& call, gpu const& ex, Source const& from, Sin
 
 template <class Call, class Source, class Sink>
 void compact_source(Call const& call, gpu const& ex, Source from, Sink const& sink, totals counts) {
-  using shape = warp_shape<staged_tuple<Source>, tuning::compact_thread_bytes>;
+  using shape = warp_items<Source, tuning::compact_thread_bytes>;
   device_scope const scope(call.name, device_of(ex));
 
   // Large items are read again after the look-back, when a later tile may have overwritten them.

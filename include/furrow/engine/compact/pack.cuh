@@ -100,12 +100,12 @@ __device__ auto take_packet(Tile const& tile, int j) {
 // overwrites only packets that are in registers or packed already.
 template <std::size_t I, class Tile>
 __device__ void pack_kept(Tile const& tile, typename Tile::masks const& kept,
-                          item_ranks<Tile::length, Tile::depth> const& ranks) {
+                          int const (&ranks)[Tile::depth]) {
 #pragma unroll
   for (int j = 0; j < Tile::depth; ++j) {
     auto const taken = detail::take_packet<I>(tile, j);
     __syncwarp();
-    detail::pack_marked(tile.template staged_items<I>(), ranks.of[j], taken, kept[j]);
+    detail::pack_marked(tile.template staged_items<I>(), ranks[j], taken, kept[j]);
   }
 }
 

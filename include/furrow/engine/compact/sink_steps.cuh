@@ -121,7 +121,8 @@ struct sink_steps<Tile, item_sink<Rejects, Ts...>> {
                                          selected.marked[rejected_side]),
        ...);
     } else if (selected.count[kept_side] != 0) {
-      item_ranks<Tile::length, Tile::depth> const ranks(kept);
+      int ranks[Tile::depth];
+      detail::for_each_rank(kept, 0, [&](int j, int rank) { ranks[j] = rank; });
       (detail::pack_kept<first_leaf + I>(tile, kept, ranks), ...);
     }
   }

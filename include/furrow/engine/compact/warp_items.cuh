@@ -203,8 +203,7 @@ __device__ inline unsigned nonzero_bytes(std::uint32_t word) {
   return ((((word & low_bits) + low_bits) | word) & ~low_bits) * 0x00204081 >> 28U;
 }
 
-// Bytes are compared a word at a time. That excludes bools, since any two that are not zero are
-// equal.
+// Bytes are compared a word at a time, except bools, of which any two nonzero ones are equal.
 template <int Length, class T>
   requires(integer<T> && sizeof(T) == 1 && Length >= 4)
 __device__ __forceinline__ unsigned changes_within(packet<T, Length> const& items) {
@@ -264,12 +263,8 @@ __device__ __forceinline__ auto run_starts(Tile const& tile, typename Tile::mask
         all_staged && Tile::packet_index(j) != 0 &&
         (tile.is_full() || tile.packet_position(Tile::packet_index(j)).col > 0);
     if (!previous_is_staged) has_previous ^= 1U << j;
-    if (unsigned const valid = present[j] != full   ? present[j]
-                               : previous_is_staged ? 0U
-                                                    : 1U;
-        valid != 0) {
-      starts.flip(j, detail::changes_at<Tile, K...>(tile, j, valid));
-    }
+    unsigned const valid = present[j] != full ? present[j] : previous_is_staged ? 0U : 1U;
+    if (valid != 0) starts.flip(j, detail::changes_at<Tile, K...>(tile, j, valid));
   }
 #pragma unroll
   for (int j = 0; j < Tile::depth; ++j) {
@@ -338,10 +333,6 @@ class warp_items : public warp_tile<Source, ThreadBytes> {
   template <class Test, std::size_t... K>
   [[nodiscard]] __device__ masks test_items(Test const& passes, masks const& present,
                                             std::index_sequence<K...> /*keys*/) const {
-    auto const keys = [&](int j) {
-      return detail::tuple_of(this->template packet_cursor<K>(j)...);
-    };
-
     masks kept;
 #pragma unroll
     for (int j = 0; j < depth; ++j) {
@@ -354,7 +345,9 @@ class warp_items : public warp_tile<Source, ThreadBytes> {
 #pragma unroll 1
     for (int j = 0; j < depth; ++j) {
       unsigned const valid = present[j];
-      if (valid != full && valid != 0) kept.flip(j, test_valid(passes, keys(j), valid));
+      if (valid == full || valid == 0) continue;
+      kept.flip(j,
+                test_valid(passes, detail::tuple_of(this->template packet_cursor<K>(j)...), valid));
     }
     return kept;
   }
@@ -379,20 +372,18 @@ class warp_items : public warp_tile<Source, ThreadBytes> {
   }
 };
 
-}  // namespace furrow::detail::inline FURROW_MODE
-
 // A stencil's tiles finish in no particular order, so it writes its flags to a bit mask first, and
-// the compaction reads that: one row, whose columns are bits, with a word for each packet.
-
-namespace furrow::detail {
-
+// the compaction reads that. It is a source of one row, whose columns are bits.
 struct mask_scratch {
   void* status;  // zeroed, for the look-back
 };
 using mask_source = source<2, mask_scratch, mask_word const>;
 
+// A packet of a mask is a word. Its items are tested already, so load() returns those that are
+// kept.
 template <int ThreadBytes>
-struct warp_shape<mask_source::leaf_tuple, ThreadBytes> {
+class warp_items<mask_source, ThreadBytes> {
+ public:
   static constexpr int item_bytes = 0;
   static constexpr bool staged = false;
   static constexpr bool too_large = false;
@@ -404,42 +395,26 @@ struct warp_shape<mask_source::leaf_tuple, ThreadBytes> {
   static constexpr int items = packets * length;
   static constexpr int shared_bytes = 2 * min(items, tuning::mask_list_items);
 
-  FURROW_HOST_DEVICE static int row_padding(mask_source::leaf_tuple const& /*mask*/,
-                                            index_t /*row*/) {
-    return 0;
-  }
-  static packet_layout layout_of(mask_source const& from) { return {from.shape().cols, length, 0}; }
-};
-
-inline namespace FURROW_MODE {
-
-// The items of a mask are tested already, so load() returns those that are kept.
-template <int ThreadBytes>
-class warp_items<mask_source, ThreadBytes>
-    : public warp_shape<mask_source::leaf_tuple, ThreadBytes> {
-  using shape = warp_shape<mask_source::leaf_tuple, ThreadBytes>;
-
- public:
   using source_type = mask_source;
-  using masks = item_masks<shape::length, shape::depth>;
+  using masks = item_masks<length, depth>;
+
+  static packet_layout layout_of(mask_source const& from) { return {from.shape().cols, length, 0}; }
 
   __device__ warp_items(mask_source const& from, packet_layout const& layout, index_t /*cols*/,
                         index_t index, unsigned char* shared)
-      : first_(index * shape::packets),
+      : first_(index * packets),
         words_(detail::item<0>(from.leaves).data + first_),
         left_(from.over.rows() * layout.per_row() - first_),
         shared_(shared) {}
 
   [[nodiscard]] __device__ unsigned char* shared() const { return shared_; }
   [[nodiscard]] __device__ static int packet_index(int j) { return j * warp_size + lane_id(); }
-  [[nodiscard]] __device__ index_t item_index(int offset) const {
-    return first_ * shape::length + offset;
-  }
+  [[nodiscard]] __device__ index_t item_index(int offset) const { return first_ * length + offset; }
 
   [[nodiscard]] __device__ masks load() const {
     masks passed;
 #pragma unroll
-    for (int j = 0; j < shape::depth; ++j) {
+    for (int j = 0; j < depth; ++j) {
       passed.flip(j, packet_index(j) < left_ ? words_[packet_index(j)].bits : 0U);
     }
     return passed;
@@ -457,5 +432,4 @@ class warp_items<mask_source, ThreadBytes>
   unsigned char* shared_;
 };
 
-}  // namespace FURROW_MODE
-}  // namespace furrow::detail
+}  // namespace furrow::detail::inline FURROW_MODE

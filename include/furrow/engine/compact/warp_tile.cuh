@@ -94,16 +94,6 @@ __device__ __forceinline__ void for_each_rank(item_masks<Length, Depth> const& m
   }
 }
 
-// The ranks of all of a lane's packets, from 0.
-template <int Length, int Depth>
-struct item_ranks {
-  int of[Depth];
-
-  __device__ explicit item_ranks(item_masks<Length, Depth> const& masks) {
-    detail::for_each_rank(masks, 0, [this](int j, int rank) { of[j] = rank; });
-  }
-};
-
 // Lane i takes the warp's packets i, i + 32, ... An item's offset counts elements from the start of
 // the warp's first packet. A cursor is a pointer or its like; see expr/fetch.cuh.
 template <class Source, int ThreadBytes>
