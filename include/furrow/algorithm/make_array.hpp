@@ -35,7 +35,7 @@ buffer allocate_bytes(char const* function, Allocator allocator, index_t bytes, 
   if constexpr (std::is_same_v<Allocator, gpu>) {
     device_scope const scope(function, device_of(allocator));
     check_call(function,
-               cudaMemsetAsync(memory.data<char>(), 0, memory.bytes(), allocator.stream()));
+               cudaMemsetAsync(memory.data<char>(), 0, memory.bytes(), stream_of(allocator)));
   } else {
     std::memset(memory.data<char>(), 0, memory.bytes());
   }

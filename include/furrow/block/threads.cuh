@@ -126,27 +126,4 @@ __device__ __forceinline__ T* opaque_global_pointer(T* address) {
   return static_cast<T*>(__cvta_global_to_generic(offset));
 }
 
-// Programmatic dependent launch: from sm_90 on, a small kernel that finishes the work of the
-// previous one may start while that still runs, and wait for it on the GPU. That hides 2 us of
-// launch latency. Code compiled for an older architecture cannot wait, whichever GPU it runs on.
-inline constexpr bool may_start_early = oldest_architecture >= 900;
-
-// Whether the kernel that reads a Source is launched that way, and calls
-// wait_for_previous_kernel().
-template <class Source>
-inline constexpr bool is_read_early = false;
-
-// Lets a dependent kernel start once every block of this one has called it.
-__device__ inline void launch_dependents() {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  cudaTriggerProgrammaticLaunchCompletion();
-#endif
-}
-
-__device__ inline void wait_for_previous_kernel() {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  cudaGridDependencySynchronize();
-#endif
-}
-
 }  // namespace furrow::detail::inline FURROW_MODE
