@@ -85,6 +85,7 @@ busy_suites = [
   'map/elementwise.cu',
   'reduce/totals.cu',
   'filter/extremes.cpp',
+  'filter/sinks.cu',
 ]
 large_suites = ['compact/scale.cu', 'volume/scale.cu']
 suites = ['public_names/names.cu', 'interop/thrust.cu'] + large_suites + busy_suites + [
@@ -136,6 +137,7 @@ thorough_suites = [
   'differential/words.cu',
   'differential/structs.cu',
   'interop/thrust.cu',
+  'filter/sinks.cu',
   'compact/thrust.cu',
   'scan/cub.cu',
 ]

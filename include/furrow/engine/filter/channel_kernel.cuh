@@ -1,5 +1,5 @@
-// A small window over pixels of several channels. A patch of those would need the registers of as
-// many patches, so here a thread takes one channel, down a strip of rows that share their work.
+// Small windows over pixels of several channels. A patch of such pixels would need too many
+// registers, so here a thread computes single channels, from a halo tile of whole pixels.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -12,9 +12,10 @@
 #include <furrow/expr/stencil_source.hpp>
 
 namespace furrow::detail::tuning {
-// A tile of several channels takes about 16 KiB. The rows of a strip share their loads, but a
-// costly function would outgrow the instruction cache.
+// The bytes in one channel's column of a tile, which make the tile about 16 KiB.
 inline constexpr int channel_tile_column_bytes = 64;
+// The rows that a thread unrolls. More share more loads, but a costly function would then overflow
+// the instruction cache.
 inline constexpr int channel_strip_rows = 16;
 inline constexpr int costly_channel_strip_rows = 8;
 }  // namespace furrow::detail::tuning
@@ -23,7 +24,7 @@ namespace furrow::detail::inline FURROW_MODE {
 
 struct channel_memory;
 
-// F is a function of one channel's neighbours.
+// A thread takes one channel down a column. F is a function of that channel's neighbours.
 template <class T, class Out, int R, class F>
 struct channel_kernel {
   using channel = channel_t<T>;
@@ -92,7 +93,8 @@ struct channel_kernel {
   }
 };
 
-// The same for a function that takes byte_pairs. A thread then has eight channels of a row.
+// For a function that takes byte_pairs, and so computes two bytes with each instruction. A thread
+// takes eight consecutive channels of eight rows.
 template <class T, class Out, int R, class F>
 struct channel_pairs_kernel {
   static constexpr int blocks_per_sm = tuning::patch_blocks - 1;

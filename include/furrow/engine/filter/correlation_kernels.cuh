@@ -1,5 +1,6 @@
-// Correlation with one row of weights, of any length. A lane takes one channel of one row, and a
-// thread keeps the sums of consecutive pixels.
+// The kernels for correlation with wide weights. Each converts a tile to floats or doubles in
+// shared memory, and gives a thread many sums in registers, so that one read of shared memory feeds
+// many multiply-adds. weighted_sums.cuh has their inner loop.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -12,10 +13,11 @@
 #include <furrow/engine/filter/weighted_sums.cuh>
 
 namespace furrow::detail::tuning {
-// A thread keeps 32 sums, so that nearly nine instructions in ten are multiply-adds.
+// These give a thread 32 float sums, at which nearly nine instructions in ten are multiply-adds.
 inline constexpr int panel_tile_rows = 64;
 inline constexpr int line_sum_bytes = 128;
-// As many as shared memory holds. Their bound on registers also keeps weights in uniform ones.
+// Blocks per SM: as many as shared memory allows. The register limit that this sets also makes
+// ptxas read the weights from uniform registers.
 inline constexpr int panel_blocks = 3;
 }  // namespace furrow::detail::tuning
 
@@ -23,6 +25,8 @@ namespace furrow::detail::inline FURROW_MODE {
 
 struct line_memory;
 
+// One row of weights, of any length. A lane takes one channel of one row, and a thread sums
+// consecutive pixels. The results are transposed through shared memory, for coalesced stores.
 template <class T, class Out, class Sink>
 struct row_weights_kernel {
   using real = weight_t<T, Out>;
@@ -81,12 +85,11 @@ struct row_weights_kernel {
   static constexpr int pitch = lines::pitch(cols + most_weights);
 };
 
-// Correlation with weights of any shape. A thread keeps the sums of a column of channels, and takes
-// the weights a column at a time. Where they reach farther than a tile, they come in panels, each
-// with a tile of its own.
-
 struct panel_memory;
 
+// Weights of any shape. A thread sums consecutive rows of one column, and applies the weights a
+// column at a time. Weights that reach farther than a tile are cut into panels, with a tile for
+// each.
 template <class T, class Out, class Sink, weights_shape Shape>
 struct panel_kernel {
   using real = weight_t<T, Out>;
@@ -113,7 +116,6 @@ struct panel_kernel {
 
     int const top = thread_id() / width * each;
     int const col = thread_id() % width;
-
     real const* const column =
         detail::opaque_shared_pointer(dynamic_shared<real, panel_memory>() + top * pitch + col);
 
@@ -152,7 +154,7 @@ struct panel_kernel {
   static constexpr int spare = vector_bytes / size_of<real>;
   static constexpr int pitch = width + panel_margin<real> + spare;
 
-  // Returns how far from the start of the tile's rows `part` lies. Is a barrier.
+  // Returns the column of the tile at which `part` starts. Ends with a barrier.
   __device__ __forceinline__ static int load(bordered_plane<T> const& image,
                                              channel_rect const& part) {
     channel_tile<real, 3, width / warp_size + 1> const tile{dynamic_shared<real, panel_memory>(),
@@ -173,12 +175,11 @@ struct panel_kernel {
   }
 };
 
-// Correlation with separable weights in one pass. A block goes down a strip of the image. Each step
-// sums its rows across, into a ring in shared memory, and then sums the ring down while the next
-// rows load. So no row is summed twice within a block.
-
 struct ring_memory;
 
+// Separable weights in one pass. A block goes down a strip of the image, 32 rows at a time. It sums
+// them horizontally into a ring buffer in shared memory, and sums the ring vertically while the
+// next rows load. So no row is summed twice within a block.
 template <class T, class Out, class Sink>
 struct separable_kernel {
   using real = weight_t<T, Out>;
@@ -200,7 +201,7 @@ struct separable_kernel {
     if (!tiles.has(grid.tile())) return;
     index3 const corner = tiles.corner(grid.tile());
     bordered_plane<T> const image = batch.layer(corner.layer);
-    // Through a shuffle, it is computed once rather than at every step.
+    // The shuffle stops the compiler from recomputing this in every iteration.
     int const rows =
         detail::from_lane(static_cast<int>(min(image.region.rows - corner.row, plan.rows)), 0);
     rect const bounds = anchored(size);
@@ -217,7 +218,7 @@ struct separable_kernel {
     channel_writer out(sink, corner.layer, image.region.rows);
     auto to = out.place(corner.row + first, corner.col + own_col);
 
-    // So many rows have been summed across, and the next belongs in that row of the ring.
+    // `summed` rows have been summed horizontally, and the next goes to row `next` of the ring.
 #pragma unroll 1
     for (int summed = 0, next = 0;; summed += ring::step_rows) {
       bool const goes_on = summed < rows + plan.lag;
@@ -259,7 +260,7 @@ struct separable_kernel {
     return row < plan.ring_rows ? row : row - plan.ring_rows;
   }
 
-  // The step that starts so many rows down the strip.
+  // Starts to load the rows from `skipped` rows down the strip.
   __device__ __forceinline__ void start_load(bordered_plane<T> const& image, channel_rect part,
                                              tile_columns inside, int skipped) const {
     part.row += skipped;
@@ -269,7 +270,7 @@ struct separable_kernel {
     tile().start_load(image, part, inside, to_real<real>{});
   }
 
-  // A lane takes a row of the step to that row of the ring, and a warp some of its channels.
+  // Each lane sums one row of the tile into `ring_row`, and each warp takes a part of its width.
   __device__ __forceinline__ void sum_across(int ring_row) const {
     real sums[each];
     sum<count>(sums, across, size.cols,

@@ -19,7 +19,8 @@
 #include <furrow/expr/writer.cuh>
 
 namespace furrow::detail::tuning {
-// Patches leave too many threads idle on a third of a tile's rows, or half of its columns.
+// An image is too thin for patches if it fills at most a third of a tile's rows, or half its
+// columns.
 inline constexpr int thin_rows_divisor = 3;
 inline constexpr int thin_cols_divisor = 2;
 }  // namespace furrow::detail::tuning

@@ -1,4 +1,9 @@
-// The stencil kernel for small windows. See patch_tiling.
+// The stencil kernel for small windows: register blocking over a halo tile.
+//
+// A block loads its tile to shared memory. Each thread then computes a patch of up to 8x8 pixels,
+// fully unrolled, so that the compiler shares the loads and the common subexpressions of
+// neighbouring pixels, and stores each row of the patch as one vector. geometry.hpp chooses the
+// sizes.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -12,7 +17,8 @@
 #include <utility>
 
 namespace furrow::detail::tuning {
-// The largest sum of radii at which bytes are picked by dot products, which are slow to compile.
+// The largest sum of the radii at which bytes are extracted by dot products; compile time bounds
+// it.
 inline constexpr int max_product_radii = 4;
 }  // namespace furrow::detail::tuning
 
@@ -49,12 +55,13 @@ struct patch_kernel {
 
   template <class Kernel>
   __device__ __forceinline__ void run(Kernel const& grid) const {
+    // In a batch of narrow layers, each group of lanes has a layer of its own.
     layer_place const place = tile_rows[grid.tile().row];
     index_t const wanted = (place.layer << threads.folds) + threads.index();
     index_t const layer = min(wanted, layers_of(from.shape()) - 1);
     index2 const corner{place.within * rows, grid.tile().col * cols()};
     if (is_past(from.shape(), place.layer << threads.folds, corner.row)) return;
-    // A group past the last layer computes nothing.
+    // A group of lanes past the last layer helps with the barrier, and computes nothing.
     auto const height =
         static_cast<int>(min<index_t>(from.shape().rows - corner.row, layer == wanted ? rows : 0));
     auto const width = static_cast<int>(min<index_t>(from.shape().cols - corner.col, cols()));
@@ -75,8 +82,9 @@ struct patch_kernel {
                            lane_bits) *
           patch_rows;
       if (row + patch_rows <= height && col + patch_cols <= width) {
-        // Nothing is handed over before all is computed: a store might change what the function
-        // reads, and so would end the sharing.
+        // The whole patch is computed before any of it is stored. A store might alias what the
+        // function
+        // reads, and so would stop the compiler from sharing loads.
         index2 const at{corner.row + row, corner.col + col};
         row_values values[patch_rows];
         if constexpr (takes_pairs) {
@@ -102,8 +110,9 @@ struct patch_kernel {
   static constexpr int held_rows = rows + 2 * row_radius;
   static constexpr int passes = rows / (warps_per_block * patch_rows);
 
-  // Holding reads each pixel once. Otherwise the compiler has to find that all reads of a pixel are
-  // the same, which takes most of its time.
+  // Whether each pixel is copied to registers once. Otherwise the compiler has to merge its
+  // repeated
+  // reads, which takes most of the compile time.
   static constexpr bool holds_pixels = traits_of<F>.has_constant_offsets();
   static constexpr bool takes_pairs = traits_of<F>.reads == pixel_reads::byte_pairs &&
                                       byte_pairs::pay && patch_cols == byte_pairs::row_bytes;
@@ -124,7 +133,8 @@ struct patch_kernel {
   // The width of one layer's tile.
   [[nodiscard]] FURROW_HOST_DEVICE int cols() const { return most_cols >> threads.folds; }
 
-  // Returns where the pixel of the value at `corner` lies in shared memory. Is a barrier.
+  // Returns the address in shared memory of the pixel for the value at `corner`. Ends with a
+  // barrier.
   template <class Kernel>
   [[nodiscard]] __device__ __forceinline__ T const* load_tile(bordered_plane<T> const& image,
                                                               index2 corner, int height,
@@ -176,7 +186,7 @@ struct patch_kernel {
     if constexpr (FURROW_CHECKED) largest.check();
   }
 
-  // The same, with the left and the right half of each row at once.
+  // The same, two bytes at a time.
   __device__ __forceinline__ void compute_in_pairs(T const* first, row_values (&values)[patch_rows],
                                                    layer_writer const& out) const {
 #pragma unroll
@@ -187,8 +197,9 @@ struct patch_kernel {
     }
   }
 
-  // The pixels of a tile that make no whole patch, a thread for each: first those below the
-  // patches, then those beside them.
+  // At the right and bottom edges, the pixels that make no whole patch get a thread each: first
+  // those
+  // below the patches, then those beside them.
   __device__ __forceinline__ void put_leftovers(T const* first, index2 corner, int height,
                                                 int width, layer_writer& out) const {
     int const patched_rows = height / patch_rows * patch_rows;
