@@ -33,7 +33,7 @@ T* result_output(char const* function, Source const& from, Result&& result) {
 
 template <class Call, class Ex, class Source, class Sink>
 void run_reduction(Call const& call, Ex const& ex, Source const& from, Sink const& sink) {
-  detail::drain_or_walk(call, ex, from, sink, [&](auto values) {
+  detail::evaluate_into(call, ex, from, sink, [&](auto values) {
     values.over = detail::merge_rows(values.over, values.leaves);
     detail::walk_reduction(call, ex, values, sink);
   });

@@ -19,7 +19,7 @@ struct stencil_stages;
 
 // Calls walk(source) if `from` can be walked, and otherwise lets the stencils write to `sink`.
 template <class Call, class Ex, class Source, class Sink, class Walk>
-void drain_or_walk([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const& ex,
+void evaluate_into([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const& ex,
                    Source const& from, [[maybe_unused]] Sink const& sink, Walk walk) {
   static_assert(source_like<Source> && sink_like<Sink>);
   if constexpr (Source::has_stencils) {
@@ -48,7 +48,7 @@ void walk_map(public_call const& /*call*/, cpu /*ex*/, Source from, Sink const& 
 
 template <class Call, class Ex, class Source, class Sink>
 void run_map(Call const& call, Ex const& ex, Source const& from, Sink const& sink) {
-  detail::drain_or_walk(call, ex, from, sink,
+  detail::evaluate_into(call, ex, from, sink,
                         [&](auto const& values) { detail::walk_map(call, ex, values, sink); });
 }
 

@@ -302,7 +302,7 @@ void count_source(Call const& call, gpu const& ex, Source const& from, index_t* 
     detail::walk_count(call, ex, flags, count_sink<>{total});
   } else {
     count_sink<> const sink{total};
-    detail::drain_or_walk(call, ex, from, sink,
+    detail::evaluate_into(call, ex, from, sink,
                           [&](auto const& flags) { detail::walk_count(call, ex, flags, sink); });
   }
 }
