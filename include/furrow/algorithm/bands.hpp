@@ -1,3 +1,4 @@
+// for_each_band: processes an image in host memory in bands of rows, within a memory budget.
 #pragma once
 
 #include <cstdint>
@@ -10,10 +11,9 @@
 namespace furrow {
 namespace detail::inline FURROW_MODE {
 
-// The input of a job that has only a shape.
+// There are two kinds of input: this one is only a shape, and band_input is an image. describe()
+// tells the pipeline what to copy, and band_of() makes the argument of the user's function.
 struct no_band_input {
-  using value_type = void;
-
   shape2 shape;
 
   template <class Ex, class Output>
@@ -27,25 +27,14 @@ struct no_band_input {
   }
 };
 
-// Every row that a band holds is valid.
-inline row_limit limit_of(band_rows const& rows, band_layout const& layout, border mode) {
-  return row_limit{.halo = layout.halo,
-                   .at_top = rows.first_held == 0,
-                   .at_bottom = rows.first_held + rows.held == layout.rows,
-                   .wraps = layout.wraps}
-      .over(0, rows.held - 1, rows.held, mode);
-}
-
 template <class T>
 struct band_input {
-  using value_type = T;
-
   shape2 shape;
   bordered_plane<T> image;
 
   template <class Ex, class Output>
   void describe(band_pipeline<Ex>& pipeline, Output const& out) const {
-    // A band is read before it is written, but its halo may have been written already.
+    // In place is safe only without a halo, whose rows an earlier band may have overwritten.
     detail::require_apart(pipeline.function, "in", image.pixels, "out", out,
                           pipeline.layout.halo == 0 ? sharing::same_elements : sharing::none);
     pipeline.in = {detail::as_bytes(image.leaf().data), image.leaf().pitch};
@@ -63,7 +52,12 @@ struct band_input {
                                            shape.cols * size_of<T>};
     rect const inner{rows.first - rows.first_held, 0, rows.count, shape.cols};
     auto src = sampler<T, Space>(with_halo, image.mode, image.outside).region(inner);
-    detail::image_of(src).limit = limit_of(rows, layout, image.mode.rows);
+    row_limit const edges{.halo = layout.halo,
+                          .at_top = rows.first_held == 0,
+                          .at_bottom = rows.first_held + rows.held == layout.rows,
+                          .wraps = layout.wraps};
+    // No stencil has run yet, so every row that the band holds is valid.
+    detail::image_of(src).limit = edges.over(0, rows.held - 1, rows.held, image.mode.rows);
     return {place, out, with_halo.sub(inner), src, with_halo, inner};
   }
 };
@@ -133,41 +127,39 @@ inline namespace FURROW_MODE {
 /// job without input it is a shape2. `out` is a 2D host view or array with as many rows. They may
 /// be the same memory if there is no halo.
 ///
-/// `f` is called on this thread, for each band in order. It queues its work on the executor that it
-/// is given, which is valid during that call, and whose arrays on a GPU count against the budget.
+/// `f` is called on this thread, for each band in order. It enqueues its work on the executor that
+/// it gets, which is valid during that call. On a GPU, arrays made on it count against the budget.
 /// An exception ends the job and reaches the caller, with `out` partly written.
 template <executor Ex, class In = shape2, class Out, class F>
 void for_each_band(Ex ex, In const& in, Out&& out, band_options const& options, F f) {
   detail::call_scope<> const call("for_each_band", ex, in, out, f);
-  char const* const function = call.name;
   using out_view = detail::view_t<Out>;
   static_assert(detail::plain_view<out_view> && detail::rank<out_view> == 2 &&
                     std::is_same_v<typename out_view::space, host>,
                 "furrow::for_each_band: 'out' must be a 2D view or array in host memory");
-  auto const input = detail::band_input_of(function, in);
+  auto const input = detail::band_input_of(call.name, in);
   auto const to = detail::writable_source(std::forward<Out>(out));
   if (to.shape().rows != input.shape.rows) {
-    detail::refuse(function, "'out' has ", to.shape().rows, " rows but 'in' has ",
+    detail::refuse(call.name, "'out' has ", to.shape().rows, " rows but 'in' has ",
                    input.shape.rows);
   }
   auto const pixels = detail::item<0>(to.leaves);
-  detail::band_pipeline<Ex> pipeline{function, {0, 0, 0, options.halo, false},
-                                     {},       {detail::as_bytes(pixels.data), pixels.pitch},
-                                     {},       {}};
+  detail::band_pipeline<Ex> pipeline{call.name, {0, 0, 0, options.halo, false},
+                                     {},        {detail::as_bytes(pixels.data), pixels.pitch},
+                                     {},        {}};
   input.describe(pipeline, to);
   detail::process_bands<typename out_view::value_type>(ex, pipeline, input, to.shape().cols,
                                                        options, f);
 }
 
-/// The same for an output of `in`'s shape that is never whole: each band of it is handed, in order,
-/// to receive(view2d<Out const, host> rows, rect place), and is valid during that call.
+/// The same for an output of `in`'s shape that is never stored whole. Each band of it is passed, in
+/// order, to receive(view2d<Out const, host> rows, rect place), and is valid during that call.
 template <class Out, executor Ex, class In = shape2, class Receive, class F>
 void for_each_band(Ex ex, In const& in, Receive receive, band_options const& options, F f) {
   detail::call_scope<> const call("for_each_band", ex, in, receive, f);
-  char const* const function = call.name;
-  auto const input = detail::band_input_of(function, in);
+  auto const input = detail::band_input_of(call.name, in);
   index_t const cols = input.shape.cols;
-  detail::band_pipeline<Ex> pipeline{function, {0, 0, 0, options.halo, false}, {}, {}, {}, {}};
+  detail::band_pipeline<Ex> pipeline{call.name, {0, 0, 0, options.halo, false}, {}, {}, {}, {}};
   input.describe(pipeline, detail::plain_source<2>{});
   constexpr bool takes_rows = std::is_invocable_v<Receive&, view2d<Out const, host>, rect>;
   static_assert(takes_rows,

@@ -1,17 +1,17 @@
-// How rows are cut into packets, and packets into tiles. Pure functions, so tested without a GPU.
+// The size of a block, and how rows are cut into packets and tiles. None of it needs a GPU.
 #pragma once
 
 #include <furrow/core/numbers.hpp>
 
 namespace furrow::detail::tuning {
-// A block has 2^block_bits threads: few enough to fill any SM evenly, enough to pay for its start.
+// A block has 2^block_bits threads: few enough to fill any SM evenly, enough to amortize its start.
 inline constexpr int block_bits = 8;
-// The most blocks that a kernel insists on where an SM has under 2048 threads. Each thread then has
-// 128 registers, with which none spills.
+// The most blocks per SM that __launch_bounds__ asks for on an SM of under 2048 threads. That
+// leaves each thread 128 registers, with which no kernel spills.
 inline constexpr int small_sm_blocks = 2;
-// The most that a thread holds of one leaf at a time. Larger elements stay in memory.
+// The most bytes of one leaf that a thread holds in registers. Larger elements stay in memory.
 inline constexpr int max_packet_bytes = 64;
-// The most blocks that start for work whose size only the device knows. An idle one costs 0.6 ns.
+// The largest grid for work whose size only the device knows. Each idle block costs 0.6 ns.
 inline constexpr index_t persistent_blocks = 1024;
 }  // namespace furrow::detail::tuning
 
@@ -35,16 +35,16 @@ inline constexpr int warps_per_block = block_size / warp_size;
 
 inline constexpr int cache_line_bytes = 128;
 
-// Rows start on a cache line, unless that would double the array or more.
+// The pitch that starts each row on a cache line, unless that would at least double the array.
 constexpr index_t aligned_pitch(index_t row_bytes) {
   constexpr index_t line = cache_line_bytes;
   return row_bytes <= line / 2 || row_bytes > highest<index_t> - line ? row_bytes
                                                                       : round_up(row_bytes, line);
 }
 
-// A packet is the run of elements that one thread moves at once. Its length, a power of two, is the
-// least that makes the widest leaf, and each oddly sized one, a whole number of `word_bytes`.
-// Leaves of size 0 are not in memory.
+// A packet is the consecutive elements that a thread loads or stores with vectorized accesses. Its
+// length is the least power of two that fills whole words of `word_bytes`, both for the widest
+// element and for each whose size is no power of two. A size of 0 is a leaf that is not in memory.
 constexpr int packet_length(int word_bytes, std::initializer_list<int> element_sizes) {
   int widest = 0;
   for (int const size : element_sizes) widest = max(widest, size);
@@ -58,17 +58,17 @@ constexpr int packet_length(int word_bytes, std::initializer_list<int> element_s
   return length;
 }
 
-// The widest word that divides a packet of `bytes` bytes.
+// The bytes of the widest access that divides a packet of `bytes` bytes.
 FURROW_HOST_DEVICE constexpr int word_width(int bytes) {
   return min(lowest_bit(bytes), vector_bytes);
 }
 
-// How many elements from `address` lies the first that starts a word of its packet. Where none
-// does, as for pairs of floats at an odd multiple of 4, any count below `length` serves.
+// The number of elements of `size` bytes to skip from `address`, so that packets are aligned. If
+// none does that, as for pairs of floats at an odd multiple of 4, it is any count below `length`.
 FURROW_HOST_DEVICE constexpr int elements_to_align(std::uintptr_t address, int size, int length) {
   auto const width = static_cast<unsigned>(word_width(size * length));
   auto const unit = static_cast<unsigned>(word_width(size));
-  // Solves count * odd = missing / unit modulo width / unit. Modulo 16, odd^4 is 1.
+  // Solves count * odd = missing / unit modulo width / unit. Modulo 16, 1 / odd is odd^3.
   unsigned const odd = static_cast<unsigned>(size) / unit;
   unsigned const missing = (0U - static_cast<unsigned>(address)) % width;
   return static_cast<int>(missing / unit * (odd * odd * odd) % (width / unit));
@@ -88,8 +88,8 @@ FURROW_HOST_DEVICE constexpr row_parts split_row(index_t cols, int to_align, int
   return {head, static_cast<index_t>(rest / each), static_cast<int>(rest % each)};
 }
 
-// A block's tile. Each of its rows has lanes() threads, which take up to `steps` packets each,
-// lanes() apart.
+// A block's tile. Each of its rows has lanes() threads. In each of up to `steps` steps, they
+// process lanes() consecutive packets, one each.
 struct tile_shape {
   int lane_bits;
   int steps;
@@ -99,15 +99,13 @@ struct tile_shape {
   [[nodiscard]] FURROW_HOST_DEVICE constexpr int packets() const { return steps << lane_bits; }
 };
 
-// The geometry of an image tile in shared memory. Pure functions, so tested without a GPU.
-
-// Pixels in one of a tile's packets.
+// The pixels per packet when an image tile is loaded into shared memory.
 template <class T>
 inline constexpr int tile_packet_length = packet_length(vector_bytes, {size_of<T>});
 
-// How the wanted columns [first, last) of a tile are loaded: packets [first_packet, last_packet)
-// lie in the image and come whole, while `left` columns from `first` and `right` columns up to
-// `last` come one by one, through the border.
+// How the columns [first, last) of such a tile are loaded. Packets [first_packet, last_packet) lie
+// inside the image and are loaded whole. The first `left` and the last `right` columns are loaded
+// one by one, through the border.
 struct tile_cover {
   int first_packet;
   int last_packet;

@@ -1,4 +1,5 @@
-// The map engine: the walk of any source into an output, or into nothing, on either executor.
+// The map engine, which walks any source into a sink on either executor. To walk a source is to
+// visit each position, evaluate the projection there, and pass the value to the sink.
 #pragma once
 
 #include <furrow/engine/scratch.hpp>
@@ -12,12 +13,13 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A lazy stencil cannot be read at a position, so a source that has one is not walked.
-// engine/stencil/stages.hpp defines this, and whoever can make a lazy stencil has included that.
+// A lazy stencil cannot be read at a single position, so a source that has one cannot be walked.
+// engine/stencil/stages.hpp defines this, and every header that makes a lazy stencil includes it.
 template <class Source>
 struct stencil_stages;
 
-// Calls walk(source) if `from` can be walked, and otherwise lets the stencils write to `sink`.
+// Passes the values of `from` to `sink`: by walk(from), or by the stencil engine if `from` has lazy
+// stencils. That engine may in turn call `walk`, on a source in which it has computed them.
 template <class Call, class Ex, class Source, class Sink, class Walk>
 void evaluate_into([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const& ex,
                    Source const& from, [[maybe_unused]] Sink const& sink, Walk walk) {
@@ -29,7 +31,7 @@ void evaluate_into([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const&
   }
 }
 
-// The same values from a source that can be walked: its lazy stencils are computed into `scratch`.
+// Returns the same values as a source that can be walked, by computing its stencils into `scratch`.
 template <class Call, class Ex, class Source>
 auto without_stencils([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const& ex,
                       Source const& from, [[maybe_unused]] scratch_arena<Ex>& scratch) {
@@ -59,7 +61,7 @@ void tabulate_list(Call const& call, Ex const& ex, plain_source<1, T> const& to,
                   detail::sink_into(to.leaves));
 }
 
-// The function whose result, for a zipped output, is its arguments.
+// Returns its arguments as a tuple, which is the value of a zipped output.
 struct gather_members {
   template <class... Ts>
   FURROW_HOST_DEVICE tuple<Ts...> operator()(Ts const&... values) const {
@@ -67,7 +69,7 @@ struct gather_members {
   }
 };
 
-// Stores the members of an argument in a plane each, or together in one of tuples.
+// Stores each member of a source in its own plane of `to`, or all of them in one plane of tuples.
 template <class Call, class Ex, class Source, class Planes>
 void store_members(Call const& call, Ex const& ex, Source const& from, Planes const& to) {
   using gather = std::conditional_t<value_types<Source>::type::size == 1, identity, gather_members>;
@@ -75,7 +77,7 @@ void store_members(Call const& call, Ex const& ex, Source const& from, Planes co
                   detail::sink_into(to));
 }
 
-// The plain source that an argument stands for.
+// Returns the same values as a plain source, by computing a lazy one into `scratch`.
 template <class Call, class Ex, class Source>
 auto stored([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const& ex, Source const& from,
             [[maybe_unused]] scratch_arena<Ex>& scratch) {

@@ -13,14 +13,8 @@
 #include <utility>
 
 namespace furrow::detail::tuning {
-// Packets per thread of a count, or elements where rows are short. With fewer, the block's sum and
-// its atomic would show beside the loads.
-inline constexpr int count_steps = 16;
+// Elements per thread on short rows: enough to amortize the block's sum and its atomic.
 inline constexpr int count_elements_each = 32;
-// Below this many blocks, a count halves its tiles to fill more SMs.
-inline constexpr index_t count_least_blocks = 256;
-// Shorter rows are read element by element, since few of their elements lie in whole packets.
-inline constexpr int count_least_cols = 64;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail {
@@ -31,8 +25,8 @@ struct mask_word {
 
 inline namespace FURROW_MODE {
 
-// Collects the flags of a packet as the bits of a register.
-struct flag_writer : unstored_writer {
+// The part of a writer that collects a packet's flags as the bits of a register.
+struct flags_as_bits {
   template <int Length>
   using values = std::uint32_t;
 
@@ -43,7 +37,7 @@ struct flag_writer : unstored_writer {
   }
 };
 
-// A bit for each position, row by row with no padding. `words` is zero before the launch.
+// Stores a bit per position, in row-major order with no padding. `words` must be zeroed beforehand.
 struct mask_sink {
   using form = as_bool;
   using stored_bytes = std::integer_sequence<int>;
@@ -60,7 +54,7 @@ struct mask_sink {
 };
 
 template <>
-class writer<mask_sink> : public flag_writer {
+class writer<mask_sink> : public accumulating_writer<writer<mask_sink>>, public flags_as_bits {
  public:
   __device__ explicit writer(mask_sink const& sink) : sink_(sink) {}
 
@@ -68,23 +62,14 @@ class writer<mask_sink> : public flag_writer {
     if (flag) set_bits(at, 1);
   }
 
-  template <class Kernel, int Length>
-  __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 first, int k,
-                                             int count, std::uint32_t const& bits) const {
-    if (k < count && bits != 0) set_bits({first.row, first.col + k * Length}, bits);
-  }
-
-  template <int Length, int Rows>
-  __device__ __forceinline__ void put_patch(index2 at, std::uint32_t const (&rows)[Rows]) const {
-#pragma unroll
-    for (int y = 0; y < Rows; ++y) {
-      if (rows[y] != 0) set_bits({at.row + y, at.col}, rows[y]);
-    }
+  __device__ __forceinline__ void put_values(index2 at, int offset, std::uint32_t bits) const {
+    if (bits != 0) set_bits({at.row, at.col + offset}, bits);
   }
 
   __device__ void close(index_t /*tile*/) const {}
 
  private:
+  // The bits may straddle two words, which other threads also write.
   __device__ __forceinline__ void set_bits(index2 at, std::uint32_t bits) const {
     index_t const first = sink_.first + at.row * sink_.shape.cols + at.col;
     mask_word* const word = sink_.words + (first >> 5);
@@ -107,7 +92,7 @@ struct count_sink {
   static constexpr int elements_each = tuning::count_elements_each;
 
   index_t* total;
-  index_t* sum = nullptr;  // zeroed scratch, unless there is only one block
+  index_t* sum = nullptr;  // zeroed scratch memory, or null if there is only one block
   int head = 0;            // the elements of each row before its first packet
 
   [[nodiscard]] FURROW_HOST_DEVICE count_sink layer(index_t /*which*/) const { return *this; }
@@ -116,8 +101,7 @@ struct count_sink {
 template <>
 inline constexpr bool takes_single_elements<count_sink<as_value<int>>> = true;
 
-// A kernel and not a memcpy, which the body of a conditional graph node may not make to managed
-// memory.
+// This is a kernel because the body of a conditional graph node may not memcpy to managed memory.
 struct copy_count {
   index_t const* sum;
   index_t* total;
@@ -126,11 +110,12 @@ struct copy_count {
 };
 
 template <class Form>
-class writer<count_sink<Form>> : public flag_writer {
+class writer<count_sink<Form>> : public accumulating_writer<writer<count_sink<Form>>>,
+                                 public flags_as_bits {
  public:
   static constexpr bool takes_packets = !takes_single_elements<count_sink<Form>>;
 
-  // Blocks add to scratch, since `total` may be pinned memory and atomics would cross the bus.
+  // Blocks add to scratch memory: `total` may be pinned host memory, where atomics cross the bus.
   template <class Call, class Enqueue>
   static void around_kernel(Call const& call, gpu const& ex, count_sink<Form>& sink, index_t tiles,
                             Enqueue enqueue) {
@@ -153,16 +138,8 @@ class writer<count_sink<Form>> : public flag_writer {
     count_ += static_cast<int>(value);
   }
 
-  template <class Kernel, int Length>
-  __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 /*first*/, int k,
-                                             int count, std::uint32_t const& bits) {
-    if (k < count) count_ += __popc(bits);
-  }
-
-  template <int Length, int Rows>
-  __device__ __forceinline__ void put_patch(index2 /*at*/, std::uint32_t const (&rows)[Rows]) {
-#pragma unroll
-    for (std::uint32_t const bits : rows) count_ += __popc(bits);
+  __device__ __forceinline__ void put_values(index2 /*at*/, int /*offset*/, std::uint32_t bits) {
+    count_ += __popc(bits);
   }
 
   __device__ __forceinline__ void close(index_t /*tile*/) const {
@@ -181,25 +158,22 @@ class writer<count_sink<Form>> : public flag_writer {
   int count_ = 0;
 };
 
-// The walk into a count_sink, with tiles as long as a reduction's.
+// Walks a source into a count_sink. Its tiles are about as long as a reduction's.
 template <class Call, class Source, class Sink>
 void walk_count(Call const& call, gpu const& ex, Source from, Sink sink) {
   using packets = packet_shape<Source, Sink>;
-  // With no loads to hide it behind, the block's sum needs more steps to pay for it.
-  constexpr int max_steps = tuning::count_steps * (packets::loads ? 1 : 2);
+  // With no load latency to hide the block's sum, it takes more steps to amortize.
+  constexpr int max_steps = tuning::reduce_steps * (packets::loads ? 1 : 2);
   from.over = detail::merge_rows(from.over, from.leaves);
   if (from.size() == 0) from.over.bound = {1, 0};
   shape2 const shape = from.shape();
-  if (shape.rows > 1 && is_thin_work(shape, shape2(1, tuning::count_least_cols))) {
-    return detail::walk_elements(call, ex, from, sink);
-  }
-  // A count is exact in any order, so its packets can start where the first leaf's loads are
-  // aligned.
+  if (has_short_rows(shape)) return detail::walk_elements(call, ex, from, sink);
+  // A count is exact in any order, so the packets can be aligned for the first leaf's loads.
   if constexpr (constexpr int bytes = item_t<0, typename Source::leaf_tuple>::bytes; bytes != 0) {
     sink.head =
         elements_to_align(address_of(detail::item<0>(from.leaves).data), bytes, packets::length);
   }
-  // One block takes it all if it can, which saves the scratch and the second launch.
+  // If one block can cover the input, it needs neither scratch memory nor a second launch.
   if (shape.rows <= block_size) {
     int const lane_bits = block_bits - ceil_log2(shape.rows);
     if (index_t const steps = ceil_div(shape.cols, packets::length << lane_bits);
@@ -209,7 +183,7 @@ void walk_count(Call const& call, gpu const& ex, Source from, Sink sink) {
     }
   }
   bool const is_short =
-      from.size() < tuning::count_least_blocks * block_size * max_steps * packets::length;
+      from.size() < tuning::least_reduce_blocks * block_size * max_steps * packets::length;
   detail::walk_packets(
       call, ex, from, sink,
       plan_tiles(shape, packets::length, is_short ? max_steps / 2 : max_steps, max_steps));

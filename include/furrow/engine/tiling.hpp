@@ -1,4 +1,4 @@
-// How the walk cuts a shape into tiles. Pure functions, so tested without a GPU.
+// How a shape is cut into tiles, one per block. These are pure functions, tested without a GPU.
 #pragma once
 
 #include <furrow/block/geometry.hpp>
@@ -6,18 +6,18 @@
 #include <furrow/core/index.hpp>
 
 namespace furrow::detail::tuning {
-// About what a large GPU runs at once. With less work, threads matter more than steps.
+// About the threads that a large GPU keeps resident: one wave. Tiles shrink until the work
+// fills a wave, since idle SMs cost more than long tiles save.
 inline constexpr index_t resident_threads = 1 << 18;
-// Up to here the launch hides what single elements cost, and a costly function gains from the many
-// more threads.
+// Up to this many elements, launch latency hides the cost of scalar accesses, and a costly function
+// gains from having a thread per element.
 inline constexpr index_t small_work_elements = 1 << 19;
-// Unless a share would then be more than so many tiles, which a thread's float sum could not take.
-inline constexpr index_t most_tiles_in_share = 64;
-// The threads of a row cover at least a cache line in one access.
+// The most tiles of a counted input per block. With more, a thread's float sum loses precision.
+inline constexpr index_t max_tiles_per_block = 64;
+// The fewest threads along a row whose packets cover a cache line, so that accesses coalesce.
 inline constexpr int min_coalesced_lanes = 8;
-// A function that holds a sampler may read along slanted lines, which L1 serves best in compact
-// tiles. The image's border makes their cost uneven, so they grow beyond this width only while
-// there are so many waves of them.
+// A function that holds a sampler may read along slanted lines, which hit L1 best in compact tiles.
+// The border makes their cost uneven, so they grow wider than this only if this many waves remain.
 inline constexpr int sampling_tile_cols = 64;
 inline constexpr int sampling_waves = 3;
 }  // namespace furrow::detail::tuning
@@ -29,13 +29,14 @@ struct tiling {
   shape2 tiles;  // how many cover the data
 };
 
-// For a shape that is not empty, and packets of `length` elements.
+// Tiles for a shape that is not empty, with packets of `length` elements. The steps are halved from
+// max_steps towards min_steps until there are enough threads to fill the GPU.
 constexpr tiling plan_tiles(shape2 shape, int length, int min_steps, int max_steps) {
   index_t const packets = max<index_t>(shape.cols / length, 1);
   int steps = max_steps;
   while (steps > min_steps && shape.rows * packets < steps * tuning::resident_threads) steps /= 2;
 
-  // A row's threads cover a cache line in one access, or else the whole row.
+  // One access by a row's threads covers a cache line, or the whole row if that is shorter.
   index_t const accesses = shape.cols / length + shape.cols % length;
   index_t const least_lanes =
       min<index_t>(accesses, length == 1 ? warp_size : tuning::min_coalesced_lanes);
@@ -45,7 +46,7 @@ constexpr tiling plan_tiles(shape2 shape, int length, int min_steps, int max_ste
   return {each, {ceil_div(shape.rows, each.rows()), ceil_div(packets, each.packets())}};
 }
 
-// The same with few lanes to a row, so that a warp and a block each cover a compact area.
+// The same with few threads per row, so that a warp and a block each cover a compact area.
 constexpr tiling plan_compact_tiles(shape2 shape, int length, int max_steps) {
   index_t const packets = max<index_t>(shape.cols / length, 1);
   tile_shape each{ceil_log2(tuning::min_coalesced_lanes), max_steps};
@@ -57,28 +58,26 @@ constexpr tiling plan_compact_tiles(shape2 shape, int length, int max_steps) {
   return {each, {ceil_div(shape.rows, each.rows()), ceil_div(packets, each.packets())}};
 }
 
-// A tile of one step over a grid of `threads` that is not empty. It has the usual lanes, unless the
-// grid is too narrow or too low for that.
+// A tile of one step over a 2D range of `threads` that is not empty. It is 2^usual_lane_bits
+// threads wide, unless the range has too few columns or rows to fill such a tile.
 constexpr tile_shape fitting_tile(shape2 threads, int usual_lane_bits) {
   int const lane_bits = min(usual_lane_bits, ceil_log2(threads.cols));
   return {max(lane_bits, block_bits - ceil_log2(threads.rows)), 1};
 }
 
-// The blocks, a power of two, that share the live part of a counted input of so many tiles.
-constexpr index_t sharing_blocks(index_t tiles) {
+// The number of blocks, a power of two, for a counted input whose bound would fill `tiles` tiles.
+constexpr index_t blocks_for_counted(index_t tiles) {
   return index_t{1} << ceil_log2(max(min(tiles, tuning::persistent_blocks),
-                                     ceil_div(tiles, tuning::most_tiles_in_share)));
+                                     ceil_div(tiles, tuning::max_tiles_per_block)));
 }
 
-// When an engine leaves its main kernel for one that suits small or thin data. Only speed depends
-// on the answers: the main kernels are right for every shape.
-
-// Too few elements to fill the GPU with packets or patches.
+// Whether there are too few elements to fill the GPU with packets or patches. Only speed depends on
+// this and on is_thin_work: the main kernels are correct for every shape.
 constexpr bool is_small_work(shape2 shape, index_t most = tuning::small_work_elements) {
   return shape.rows * shape.cols <= most;
 }
 
-// Too few rows or columns to keep a tile's threads busy, and few enough elements for a flat_order.
+// Whether there are too few rows or columns to keep a tile's threads busy, and a flat_order fits.
 constexpr bool is_thin_work(shape2 shape, shape2 least) {
   return (shape.rows < least.rows || shape.cols < least.cols) &&
          shape.rows * shape.cols <= flat_order::max_size;

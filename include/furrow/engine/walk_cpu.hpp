@@ -1,4 +1,5 @@
-// The CPU's loops: serial, or spread over threads when compiled with OpenMP.
+// The walk on the CPU: loops that pass each value of a source to a sink, chunk by chunk. They are
+// serial, or spread over threads when compiled with OpenMP.
 #pragma once
 
 #include <exception>
@@ -12,7 +13,7 @@
 #include <vector>
 
 namespace furrow::detail::tuning {
-// Enough chunks to balance uneven work, each long enough to pay for waking a thread.
+// Enough chunks to balance uneven work, each long enough to amortize waking a thread.
 inline constexpr index_t cpu_chunks = 256;
 inline constexpr index_t least_chunk_elements = 1024;
 inline constexpr index_t max_chunk_elements = 1 << 14;
@@ -42,13 +43,13 @@ void parallel_for(index_t count, Task task) {
   for (index_t i = 0; i < count; ++i) task(i);
 }
 
-// Consecutive elements of a shape, counted row by row.
+// Consecutive elements of a shape, in row-major order.
 struct flat_run {
   index_t first;
   index_t count;
 };
 
-// A shape's elements in row order, cut into pieces for threads. The cuts depend on the shape alone,
+// A shape's elements, cut into flat_runs for the threads. The cuts depend on the shape alone,
 // so a reduction gives the same bits with any number of threads.
 class chunks {
  public:
@@ -64,7 +65,7 @@ class chunks {
     return {chunk * each_, min(each_, elements_ - chunk * each_)};
   }
 
-  // Calls visit(row, first col, last col) for each row that `part` has elements of.
+  // Calls visit(row, first, last) for the columns [first, last) of each row that `part` touches.
   template <class Visit>
   void for_each_run(flat_run part, Visit visit) const {
     index_t left = part.count;
@@ -81,28 +82,29 @@ class chunks {
   index_t each_;
 };
 
-// Covers `pieces` by calls of make(flat_run, out), which returns `out`.
-template <class... Ts, class Make>
-void take_chunks(plane_sink<Ts...> const& sink, chunks const& pieces, Make make) {
-  detail::parallel_for(pieces.count(), [&](index_t chunk) { make(pieces[chunk], sink); });
+// Calls fill(flat_run, out) on every chunk, which puts its values into the accumulator `out` and
+// returns that. A plane_sink is its own accumulator, and has nothing to merge.
+template <class... Ts, class Fill>
+void fill_chunks(plane_sink<Ts...> const& sink, chunks const& pieces, Fill fill) {
+  detail::parallel_for(pieces.count(), [&](index_t chunk) { fill(pieces[chunk], sink); });
 }
 
-// Halves a run of positions until it is short, so that rounding errors grow only logarithmically.
-template <class Sink, class Make>
-auto take_in_pairs(Sink const& sink, flat_run part, Make const& make) -> decltype(sink.start()) {
-  if (Sink::is_exact || part.count <= tuning::serial_sum_elements) return make(part, sink.start());
+// Pairwise summation: halves `part` until it is short, so rounding errors grow logarithmically.
+template <class Sink, class Fill>
+auto take_in_pairs(Sink const& sink, flat_run part, Fill const& fill) -> decltype(sink.start()) {
+  if (Sink::is_exact || part.count <= tuning::serial_sum_elements) return fill(part, sink.start());
   index_t const half = round_up(part.count / 2, tuning::serial_sum_elements);
-  auto out = detail::take_in_pairs(sink, {part.first, half}, make);
-  out.merge(detail::take_in_pairs(sink, {part.first + half, part.count - half}, make));
+  auto out = detail::take_in_pairs(sink, {part.first, half}, fill);
+  out.merge(detail::take_in_pairs(sink, {part.first + half, part.count - half}, fill));
   return out;
 }
 
-// Each chunk on its own, then the chunks in pairs.
-template <class Sink, class Make>
-void take_chunks(Sink const& sink, chunks const& pieces, Make make) {
+// Any other sink gets an accumulator per chunk, and those are merged pairwise too.
+template <class Sink, class Fill>
+void fill_chunks(Sink const& sink, chunks const& pieces, Fill fill) {
   std::vector outs(static_cast<std::size_t>(max<index_t>(pieces.count(), 1)), sink.start());
   detail::parallel_for(pieces.count(), [&](index_t chunk) {
-    outs[static_cast<std::size_t>(chunk)] = detail::take_in_pairs(sink, pieces[chunk], make);
+    outs[static_cast<std::size_t>(chunk)] = detail::take_in_pairs(sink, pieces[chunk], fill);
   });
   for (std::size_t apart = 1; apart < outs.size(); apart *= 2) {
     for (std::size_t i = 0; i + apart < outs.size(); i += 2 * apart) outs[i].merge(outs[i + apart]);
@@ -110,22 +112,20 @@ void take_chunks(Sink const& sink, chunks const& pieces, Make make) {
   sink.finish(outs.front());
 }
 
-// Calls make(out, row, first col, last col) for each run of `over`, which returns `out`. That goes
-// by value, or every byte stored might change it, and no loop would keep it in registers.
-template <class Sink, class Make>
-void take_runs(Sink const& sink, extent over, Make make) {
+// Covers `over` with calls of out = fill(out, row, first, last). The accumulator goes by value,
+// since a store of a byte could alias a reference, and no loop would then keep it in registers.
+template <class Sink, class Fill>
+void take_runs(Sink const& sink, extent over, Fill fill) {
   static_assert(host_sink<Sink>);
   chunks const pieces(over);
-  take_chunks(sink, pieces, [&](flat_run part, auto out) {
+  fill_chunks(sink, pieces, [&](flat_run part, auto out) {
     pieces.for_each_run(
-        part, [&](index_t row, index_t first, index_t last) { out = make(out, row, first, last); });
+        part, [&](index_t row, index_t first, index_t last) { out = fill(out, row, first, last); });
     return out;
   });
 }
 
-// The walk on the CPU: hands each value of a source to a sink, chunk by chunk.
-
-// The leaves come by value for the same reason as `out`; see take_runs.
+// The leaves are passed by value for the same reason as `out`; see take_runs.
 template <class Out, class Projection, class... Leaves>
 Out walk_run(Out out, index_t row, index_t first, index_t last, Projection const& project,
              Leaves... leaves) {
@@ -146,7 +146,7 @@ Out walk_row(Source const& from, Out out, index_t row, index_t first, index_t la
   });
 }
 
-// In one thread, for an `out` that needs the values in their order. Returns it.
+// A serial walk, for an accumulator that needs all values in order. Returns the accumulator.
 template <class Source, class Out>
 Out walk_in_order(Source const& from, Out out) {
   index_t const cols = from.over.cols();

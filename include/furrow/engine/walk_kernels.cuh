@@ -1,5 +1,6 @@
-// The walk on the GPU: hands each value of a source to a sink. Maps and reductions are this walk,
-// and differ in their sink and in how they cut tiles.
+// The walk on the GPU: two kernels that pass each value of a source to a sink. packet_kernel has
+// vectorized accesses, and element_kernel serves data that is too small or too narrow for those.
+// Maps and reductions both use them, and differ only in their sink and in the shape of their tiles.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -14,29 +15,38 @@
 #include <utility>
 
 namespace furrow::detail::tuning {
-// The most packets that a thread loads before it uses the first; registers bound it.
+// A batch is the packets that a thread loads before it uses the first. Registers bound its size.
 inline constexpr int max_batch = 4;
-// A function of the position alone may be costly and uneven, as the Mandelbrot set is. Packets of
-// such short words keep a warp on neighbouring elements, and with no loads cost no bandwidth.
+// The size of a batch of single elements, on short rows. With more, L1 would be the bottleneck.
+inline constexpr int short_row_elements = 8;
+
+// Bytes per store for a function of the position alone, whose cost may vary, as for the Mandelbrot
+// set. Narrow stores keep a warp on neighbouring elements, and with no loads cost no bandwidth.
 inline constexpr int generated_word_bytes = 4;
-// With no loads to wait for, a thread takes this many packets to pay for finding its place: of
-// generated words, or of anything else.
+// Packets per thread in a map without loads, to amortize the thread's index arithmetic: when it
+// stores a function of the position, and in any other case.
 inline constexpr int generated_steps = 16;
 inline constexpr int loadless_steps = 4;
-// Shorter rows leave too many lanes idle. A copy or a fill gains from even one packet a row, but
-// any other function may be costly.
+// The fewest columns and packets in a row for a map to use packets; shorter rows leave lanes idle.
+// A copy or a fill is cheap, and so is exempt from the second: it gains from even one packet a row.
 inline constexpr int map_least_cols = 16;
 inline constexpr int costly_least_packets = 4;
-// A thread of a short row takes about so many elements; with more, L1 would be the limit.
-inline constexpr int short_row_elements = 8;
+
+// Packets per thread in a reduction or a count: enough to amortize the block-level reduction.
+inline constexpr int reduce_steps = 16;
+// An input that would give fewer blocks than this gets tiles of half the size, to fill the GPU.
+inline constexpr index_t least_reduce_blocks = 256;
+// Shorter rows are reduced element by element, since they hold too few whole packets.
+inline constexpr int reduce_least_cols = 64;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// Whether a sink wants the walk by rows, but has rows too short for packets.
+// Whether a sink needs packet_kernel's tiles of rows, but with packets of one element.
 template <class Sink>
 inline constexpr bool takes_single_elements = false;
 
+// The `length` of a packet, in elements, for a walk from Source to Sink.
 template <class Source, class Sink, class LeafBytes = typename Source::leaf_bytes,
           class StoredBytes = typename Sink::stored_bytes>
 struct packet_shape;
@@ -53,19 +63,19 @@ struct packet_shape<Source, Sink, std::integer_sequence<int, LeafBytes...>,
           : packet_length(generates ? tuning::generated_word_bytes : vector_bytes,
                           {LeafBytes..., StoredBytes...});
 
-  // How many packets, up to `most`, load no more than `bytes`. At least one.
+  // The number of packets whose loads fit in `bytes`, clamped to [1, most].
   __host__ __device__ static constexpr int packets_in(int bytes, int most) {
     return loads ? clamp(bytes / (max(Source::bytes_read, 1) * length), 1, most) : 1;
   }
 };
 
-// Packets loaded before the first is used.
+// The packets in a batch.
 template <class Source, class Sink>
 inline constexpr int packet_batch = packet_shape<Source, Sink>::packets_in(
     Sink::bytes_in_flight,
     takes_single_elements<Sink> ? tuning::short_row_elements : tuning::max_batch);
 
-// Hands over the value at `at`, whose leaves are the first elements of `fetched`.
+// Projects element 0 of `fetched`, and passes it to the writer as the value at `at`.
 template <class Source, class Fetched, class Sink>
 __device__ __forceinline__ void put_element(Source const& from, Fetched const& fetched,
                                             [[maybe_unused]] index2 at,
@@ -77,7 +87,8 @@ __device__ __forceinline__ void put_element(Source const& from, Fetched const& f
   }
 }
 
-// A thread moves packets of one row; see `tile_shape`.
+// Each thread processes packets of one row, interleaved with those of the row's other threads so
+// that accesses coalesce; see tile_shape. The elements outside whole packets go one by one.
 template <class Source, class Sink>
 struct packet_kernel {
   static constexpr int blocks_per_sm = 0;
@@ -96,10 +107,10 @@ struct packet_kernel {
     index_t const row = tile.row * each.rows() + self.index;
     writer<Sink> out(sink);
     if (row < from.over.rows()) {
-      row_share<length> const share(live_tile(grid), tile.col, from.over.cols(),
+      row_share<length> const share(actual_tile(grid), tile.col, from.over.cols(),
                                     out.template head<length>(row));
-      walk_packets<Kernel>(self, {row, share.first_col}, share.packets, out);
-      if constexpr (length > 1) walk_edges(self, row, share, out);
+      put_packets<Kernel>(self, {row, share.first_col}, share.packets, out);
+      if constexpr (length > 1) put_edges(self, row, share, out);
     }
     out.close(grid.tile_number());
   }
@@ -109,8 +120,8 @@ struct packet_kernel {
   static constexpr int length = shape::length;
   static constexpr int batch = packet_batch<Source, Sink>;
 
-  // The tiles of a counted input are just long enough to cover its live items.
-  [[nodiscard]] __device__ tile_shape live_tile([[maybe_unused]] tile_grid const& grid) const {
+  // A counted input has a fixed grid of 2^n tiles, which are sized here to cover its actual length.
+  [[nodiscard]] __device__ tile_shape actual_tile([[maybe_unused]] tile_grid const& grid) const {
     if constexpr (Source::is_counted) {
       int const thread_bits = each.lane_bits + __ffsll(grid.tiles.cols) - 1;
       return {each.lane_bits, static_cast<int>((from.over.cols() / length - 1) >> thread_bits) + 1};
@@ -120,10 +131,11 @@ struct packet_kernel {
   }
 
   template <class Kernel>
-  __device__ __forceinline__ void walk_packets(row_threads const& self, index2 start, int count,
-                                               writer<Sink>& out) const {
+  __device__ __forceinline__ void put_packets(row_threads const& self, index2 start, int count,
+                                              writer<Sink>& out) const {
     auto const leaves = detail::loop_cursors(from.leaves, start);
     [[maybe_unused]] auto const place = out.place(start);
+    // If the writer needs all threads of the row, they all make as many iterations as lane 0.
     int const end = count + (writer<Sink>::template works_together<length> ? self.lane : 0);
 #pragma unroll 1
     for (int first = self.lane; first < end; first += batch * self.lanes) {
@@ -157,9 +169,9 @@ struct packet_kernel {
     }
   }
 
-  __device__ __forceinline__ void walk_edges(row_threads const& self, index_t row,
-                                             row_share<length> const& share,
-                                             writer<Sink>& out) const {
+  __device__ __forceinline__ void put_edges(row_threads const& self, index_t row,
+                                            row_share<length> const& share,
+                                            writer<Sink>& out) const {
 #pragma unroll 1
     for (int e = self.lane; e < share.edges; e += self.lanes) {
       index_t const col = share.edge_col(e);
@@ -168,7 +180,7 @@ struct packet_kernel {
   }
 };
 
-// A thread takes single elements, a block apart in their flat_order. For small or thin work.
+// Each thread processes ElementsEach single elements, block_size apart in row-major order.
 template <class Source, class Sink, int ElementsEach>
 struct element_kernel {
   static constexpr int blocks_per_sm = 0;
@@ -185,7 +197,7 @@ struct element_kernel {
         Source::is_counted ? static_cast<unsigned>(from.over.cols()) : order.size();
     writer<Sink> out(sink);
     if constexpr (ElementsEach > 1) {
-      walk_batches(first, min(first + tile_size, size), out);
+      put_batches(first, min(first + tile_size, size), out);
     } else if (first < size) {
       index2 const at = order[first];
       detail::put_element(from, detail::cursors(from.leaves, at.row, at.col), at, out);
@@ -194,8 +206,8 @@ struct element_kernel {
   }
 
  private:
-  __device__ __forceinline__ void walk_batches(unsigned first, unsigned last,
-                                               writer<Sink>& out) const {
+  __device__ __forceinline__ void put_batches(unsigned first, unsigned last,
+                                              writer<Sink>& out) const {
     constexpr unsigned batch = 2 * packet_batch<Source, Sink>;
 #pragma unroll 1
     for (unsigned i = first; i < last; i += batch * block_size) {
@@ -214,16 +226,17 @@ struct element_kernel {
   }
 };
 
+// Launches packet_kernel on the tiles of `plan`.
 template <class Call, class Source, class Sink>
 void walk_packets(Call const& call, gpu const& ex, Source const& from, Sink const& sink,
                   tiling plan, int shared_bytes = 0) {
-  if constexpr (Source::is_counted) plan.tiles.cols = sharing_blocks(plan.tiles.cols);
+  if constexpr (Source::is_counted) plan.tiles.cols = blocks_for_counted(plan.tiles.cols);
   detail::enqueue_into_sink(call, ex, packet_kernel<Source, Sink>{sink, plan.each, from},
                             plan.tiles, shared_bytes);
 }
 
-// For a source that is not empty, and whose elements a flat_order counts. ElementsEach is
-// for each thread; 0 leaves it to the sink.
+// Launches element_kernel. The size of the source must lie in 1..flat_order::max_size. An
+// ElementsEach of 0 means Sink::elements_each.
 template <int ElementsEach = 0, class Call, class Source, class Sink>
 void walk_elements(Call const& call, gpu const& ex, Source const& from, Sink const& sink,
                    int shared_bytes = 0) {
@@ -239,8 +252,12 @@ void enqueue_for_each(Call const& call, gpu const& ex, index_t count, F const& f
   detail::walk_elements(call, ex, source<2, F, col_index>{{{1, count}}, {}, f}, discard_sink{});
 }
 
-// How a map walks its source on the GPU.
+// Whether an accumulating sink is faster with element_kernel than with packet_kernel.
+inline bool has_short_rows(shape2 shape) {
+  return shape.rows > 1 && is_thin_work(shape, shape2(1, tuning::reduce_least_cols));
+}
 
+// Chooses the kernel and the tiles for a map.
 template <class Call, class Source, class Sink>
 void walk_map(Call const& call, gpu const& ex, Source from, Sink const& sink) {
   using packets = packet_shape<Source, Sink>;

@@ -1,4 +1,5 @@
-// An image that continues past its edges.
+// An image with a border, which gives it a value past its edges, and how engines find the layers of
+// a batch of images.
 #pragma once
 
 #include <cstddef>
@@ -35,7 +36,7 @@ FURROW_ACCESSOR index3 strides_of(stack<T> const& layers) {
   return {layers.layer_pitch, layers.pitch, size_of<T>};
 }
 
-// The neighbours of a position whose whole window lies inside a plane or a stack.
+// The neighbours of a position whose whole window lies inside the image, so that no border applies.
 template <class T>
 FURROW_ACCESSOR neighbours<T> around_inside(plane<T const> const& rows, index2 at) {
   return {at, rows.address(at.row, at.col), strides_of(rows)};
@@ -46,29 +47,28 @@ FURROW_ACCESSOR neighbours<T, 3> around_inside(stack<T const> const& layers, ind
   return {at, layers.layer(at.layer).address(at.row, at.col), strides_of(layers)};
 }
 
-// A sampler as the engines see it: a source and its border, in no particular space. The pixel of a
-// zip is a tuple.
+// A sampler as the engines see it, in no particular memory space. The pixel of a zip is a tuple.
 template <class Source>
 struct bordered {
   using pixel = typename value_types<Source>::element;
   static constexpr int dimensions = rank<Source>;
 
   Source pixels;
-  part_t<dimensions> region;
+  part_t<dimensions> region;  // the part that a stencil computes
   borders mode;
-  pixel outside;
-  row_limit limit{};
+  pixel outside;      // the value of border::constant
+  row_limit limit{};  // the valid rows, if this is a band of a larger image
 
   [[nodiscard]] FURROW_HOST_DEVICE auto shape() const { return pixels.given_shape(); }
   [[nodiscard]] bool is_whole() const { return size_of_part(region) == shape(); }
 
-  // The same image, from another source of its pixels.
+  // The same region and border, with the pixels read from `other`.
   template <class Other>
   [[nodiscard]] bordered<Other> from(Other const& other) const {
     return {other, region, mode, outside, limit};
   }
 
-  // The neighbours of `at` in member I, through the border. `whole` is shape(), and outlives them.
+  // The neighbours of `at` in member I, with the border. `whole` is shape(), and must outlive them.
   template <std::size_t I>
   [[nodiscard]] FURROW_ACCESSOR auto around(position_t<dimensions> at,
                                             shape_t<dimensions> const& whole) const {
@@ -99,10 +99,9 @@ struct bordered {
   }
 };
 
-// One whose pixels lie in one plane, or in one stack.
+// Images whose pixels lie in memory, in one plane or one stack.
 template <class T>
 using bordered_plane = bordered<plain_source<2, T const>>;
-
 template <int Rank, class T>
 using stored_source = plain_source<Rank, memory_name<Rank, T const>>;
 template <int Rank, class T>
@@ -111,15 +110,15 @@ using stored_image = bordered<stored_source<Rank, T>>;
 template <class Source>
 inline constexpr bool is_one_plane = is_plain<Source> && Source::leaf_tuple::size == 1;
 
-// How the engines for an image take a batch of them. A block, or a run on the CPU, finds its layer,
-// takes that layer of the image and of the sink, and from there on knows only two dimensions.
+// ---- Batches. A block, or a loop on the CPU, finds its layer, selects that layer of the image and
+// of the sink, and from then on works in two dimensions.
 
 struct layer_place {
   index_t layer;
-  index_t within;
+  index_t within;  // the row within that layer
 };
 
-// Rows, or rows of tiles, that are counted through all layers, `each` to a layer.
+// Splits the number of a row, or of a row of tiles, that counts through layers of `each` rows.
 template <int Rank>
 class through_layers {
  public:
@@ -141,18 +140,18 @@ class through_layers<2> {
   FURROW_HOST_DEVICE layer_place operator[](index_t i) const { return {0, i}; }
 };
 
-// Whether a tile that starts there lies past the last, as a grid's may.
+// Whether a tile that starts at (layer, row) is outside `shape`, as in a rounded-up grid.
 template <class Shape>
 FURROW_HOST_DEVICE constexpr bool is_past(Shape shape, index_t layer, index_t row) {
   return layer >= layers_of(shape) || row >= shape.rows;
 }
 
-// The tiles of all layers, given those of one.
+// The grid of tiles for all layers, given that for one.
 constexpr shape2 tiles_of_layers(index_t layers, shape2 each) {
   return {layers * each.rows, each.cols};
 }
 
-// A layer of an image, a leaf or a sink; in two dimensions, the thing itself.
+// One layer of an image, a leaf or a sink. In two dimensions that is `whole` itself.
 template <int Rank, class Whole>
 FURROW_ACCESSOR decltype(auto) in_layer(Whole const& whole, [[maybe_unused]] index_t layer) {
   if constexpr (Rank == 3) {

@@ -1,4 +1,6 @@
-// Reads a source's leaves in device code, and projects what was read.
+// How a kernel reads a source: it takes a cursor into each leaf, fetches a packet from each cursor,
+// and invokes the projection on each element. A cursor is a leaf from some column of a row onwards,
+// indexed like a pointer. Fetching is a separate step so that many loads can be in flight at once.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -12,11 +14,11 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A cursor is a leaf from some place in a row onwards: a pointer, or the run of an index.
+// The cursor of an index leaf. Step is 1 for the column, and 0 for an index that is fixed in a row.
 template <int Step>
 struct index_run {
   index_t first;
-  int skipped = 0;  // apart, so that the packets of a batch share the registers of `first`
+  int skipped = 0;  // kept separate, so that a thread's packets share the registers of `first`
 
   __device__ index_t operator[](int i) const { return first + (skipped + i) * Step; }
 };
@@ -36,8 +38,8 @@ __device__ auto cursors(indexed_tuple<std::index_sequence<I...>, Leaves...> cons
   return detail::tuple_of(detail::cursor(detail::item<I>(of), row, col)...);
 }
 
-// A cursor for a loop. The empty asm hides where the offset came from: to save a register, the
-// compiler would work it out again before every load, which adds half to a short kernel.
+// A cursor for use in a loop. The empty asm is an optimisation barrier: to save a register, the
+// compiler would recompute the offset before every load, which adds half to a short kernel.
 template <class Leaf>
 __device__ auto loop_cursor(Leaf const& of, index2 at) {
   if constexpr (Leaf::bytes == 0) {
@@ -55,10 +57,10 @@ __device__ auto loop_cursors(indexed_tuple<std::index_sequence<I...>, Leaves...>
   return detail::tuple_of(detail::loop_cursor(detail::item<I>(of), at)...);
 }
 
-// fetch<Length>(from, offset)[i] is from[offset + i], loaded ahead unless it is too large to hold.
+// fetch<Length>(from, offset)[i] is from[offset + i]. It is loaded now if it fits in registers.
 template <int Length, class T>
 __device__ auto fetch(T const* from, int offset) {
-  if constexpr (Length * size_of < T >> tuning::max_packet_bytes) {
+  if constexpr (tuning::max_packet_bytes < Length * size_of<T>) {
     return from + offset;
   } else {
     packet<T, Length> loaded;
@@ -78,7 +80,7 @@ __device__ auto fetch_all(indexed_tuple<std::index_sequence<I...>, Cursors...> c
   return detail::tuple_of(detail::fetch<Length>(detail::item<I>(from), offset)...);
 }
 
-// Member K of a lazy source, over cursors or fetched packets of its leaves.
+// A cursor that computes member K of a lazy source from its leaves' cursors or fetched packets.
 template <std::size_t K, class Members, class Fetched>
 struct member_run {
   Members const& each;
@@ -101,7 +103,7 @@ __device__ __forceinline__ member_run<K, Members, Fetched> member_cursor(Members
   return {each, fetched};
 }
 
-// f applied to element `i` of each cursor or fetched packet.
+// Calls f with element `i` of each cursor or fetched packet, and converts the result by Form.
 template <class Form, class F, std::size_t... I, class... Packets>
 __device__ __forceinline__ typename Form::type invoke_at(
     F const& f, indexed_tuple<std::index_sequence<I...>, Packets...> const& fetched,

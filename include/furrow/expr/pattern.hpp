@@ -1,3 +1,4 @@
+// fw::pattern: an arbitrary set of offsets for a stencil to read.
 #pragma once
 
 #include <cmath>
@@ -18,8 +19,8 @@ struct ring_point {
   double col;
 };
 
-// Point `j` of `points` on a circle, from east towards south. Snapped to a fine grid, so that
-// points which mirror each other do so exactly, whatever the last bit of their sine.
+// Point `j` of `points` on a circle, counted from east towards south. It is rounded to a fine grid,
+// so that symmetric points mirror each other exactly, whatever the last bit of their sine.
 inline ring_point point_on_ring(double radius, index_t j, index_t points) {
   constexpr double grid = 1 << 24;
   double const angle = 2 * std::numbers::pi * static_cast<double>(j) / static_cast<double>(points);
@@ -27,7 +28,7 @@ inline ring_point point_on_ring(double radius, index_t j, index_t points) {
           std::round(radius * std::cos(angle) * grid) / grid};
 }
 
-// How far a row of a shape extends to either side.
+// The number of columns that a row of a box, a cross or a disk has on each side of its centre.
 inline index_t half_box(index_t /*row*/, index_t radius) { return radius; }
 inline index_t half_cross(index_t row, index_t radius) { return row == 0 ? radius : 0; }
 inline index_t half_disk(index_t row, index_t radius) {
@@ -36,10 +37,10 @@ inline index_t half_disk(index_t row, index_t radius) {
 
 }  // namespace detail
 
-/// The {row, col} offsets, called taps, at which a stencil reads. A value: it belongs to the call.
+/// The {row, col} offsets, called taps, at which a stencil reads. It is a value: a call copies it.
 ///
-/// Making one throws invalid_argument for more than `max_size` taps, an offset beyond 32 bits, or a
-/// negative radius.
+/// Creating one throws invalid_argument for more than `max_size` taps, an offset beyond 32 bits, or
+/// a negative radius.
 class pattern {
  public:
   static constexpr index_t max_size = 1024;
@@ -80,22 +81,22 @@ class pattern {
 
   /// The square of side 2 * radius + 1. This and the next two list their taps row by row.
   [[nodiscard]] static pattern box(detail::number auto radius) {
-    return select("pattern::box", detail::to_index(radius), detail::half_box);
+    return centred_shape("pattern::box", detail::to_index(radius), detail::half_box);
   }
 
   /// The centre's row and column, up to `radius` away.
   [[nodiscard]] static pattern cross(detail::number auto radius) {
-    return select("pattern::cross", detail::to_index(radius), detail::half_cross);
+    return centred_shape("pattern::cross", detail::to_index(radius), detail::half_cross);
   }
 
   /// The taps with row * row + col * col <= radius * radius.
   [[nodiscard]] static pattern disk(detail::number auto radius) {
-    return select("pattern::disk", detail::to_index(radius), detail::half_disk);
+    return centred_shape("pattern::disk", detail::to_index(radius), detail::half_disk);
   }
 
   [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return size_; }
   [[nodiscard]] FURROW_HOST_DEVICE bool empty() const { return size_ == 0; }
-  /// Over values that have a `row` and a `col`, and convert to index2.
+  /// Iterates over values that have a `row` and a `col`, and convert to index2.
   [[nodiscard]] FURROW_HOST_DEVICE detail::tap const* begin() const { return taps_; }
   [[nodiscard]] FURROW_HOST_DEVICE detail::tap const* end() const { return taps_ + size_; }
 
@@ -109,28 +110,26 @@ class pattern {
 
   void add(char const* function, index2 tap) {
     if (size_ == max_size) detail::refuse(function, "a pattern has at most ", max_size, " taps");
-    if (tap.row < -max_offset || tap.row > max_offset || tap.col < -max_offset ||
-        tap.col > max_offset) {
+    if (detail::min(tap.row, tap.col) < -max_offset || detail::max(tap.row, tap.col) > max_offset) {
       detail::refuse(function, "the offset (row ", tap.row, ", col ", tap.col, ") is beyond ",
                      max_offset);
     }
     taps_[size_++] = {static_cast<std::int32_t>(tap.row), static_cast<std::int32_t>(tap.col)};
   }
 
-  static pattern select(char const* function, index_t radius,
-                        index_t (*reach)(index_t row, index_t radius)) {
+  static pattern centred_shape(char const* function, index_t radius,
+                               index_t (*half_width)(index_t row, index_t radius)) {
     index_t taps = 0;
     bool const in_range = radius >= 0 && radius <= max_size;
-    for (index_t row = 0; in_range && row <= 2 * radius; ++row) {
-      taps += 2 * reach(row - radius, radius) + 1;
-    }
+    for (index_t row = 0; in_range && row <= 2 * radius; ++row)
+      taps += 2 * half_width(row - radius, radius) + 1;
     if (!in_range || taps > max_size) {
       detail::refuse(function, "'radius' is ", radius, ", but cannot be negative or make over ",
                      max_size, " taps");
     }
     pattern made;
     for (index_t row = -radius; row <= radius; ++row) {
-      index_t const side = reach(row, radius);
+      index_t const side = half_width(row, radius);
       for (index_t col = -side; col <= side; ++col) made.add(function, {row, col});
     }
     return made;
@@ -142,7 +141,7 @@ class pattern {
 
 namespace detail {
 
-// The least rectangle that holds every tap, of which there is at least one.
+// The smallest rectangle that contains every tap. The pattern must not be empty.
 inline rect bounds_of(pattern const& taps) {
   index2 low = taps[0];
   index2 high = taps[0];

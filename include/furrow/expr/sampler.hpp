@@ -1,4 +1,4 @@
-// What a sampler is made of: the image of a view, an array, a zip or a lazy view.
+// fw::sampler: a view, an array, a zip or a lazy view, with a border and interpolation.
 #pragma once
 
 #include <furrow/core/channels.hpp>
@@ -13,9 +13,14 @@
 #include <type_traits>
 #include <utility>
 
-namespace furrow::detail {
+namespace furrow {
 
-// A sampler's first argument: the type of a plain 2D view's elements, or else the source itself.
+template <class T, class Space = device>
+class sampler;
+
+namespace detail {
+
+// The T of the sampler<T> for a View: the element type of a plain 2D view, or else its source.
 template <class View>
 struct sampled {
   using type = decltype(detail::source_of_view<false>(std::declval<View>()));
@@ -25,13 +30,19 @@ template <plain_view View>
   requires(rank<View> != 3)
 struct sampled<View> : std::type_identity<typename View::value_type> {};
 
+// The inverse: the source that a sampler<T> reads.
 template <class T>
 struct sampled_source : std::type_identity<plain_source<2, T const>> {};
 
 template <int Rank, class F, class... Ts>
 struct sampled_source<source<Rank, F, Ts...>> : std::type_identity<source<Rank, F, Ts...>> {};
 
-// The user's constant as a pixel. Throws if that cannot hold it.
+template <class T>
+using sampled_source_t = typename sampled_source<T>::type;
+template <class T>
+using sampled_image = bordered<sampled_source_t<T>>;
+
+// Converts the user's border constant to a pixel. Throws if a pixel cannot hold it.
 template <class... Ts, class Value>
 auto outside_pixel(std::type_identity<tuple<Ts...>> /*members*/, Value const& given) {
   detail::with_members<sizeof...(Ts)>(given, [](auto const&... members) {
@@ -44,16 +55,16 @@ auto outside_pixel(std::type_identity<tuple<Ts...>> /*members*/, Value const& gi
   }
 }
 
-// Stencils of some rows of a larger image go on into its halo, so that a chain of them gives what
-// it would on all of it. The image then has the halo's rows too, and the others are its region.
+// Extends lazy stencils over a band of a larger image into the band's halo, so that a chain of them
+// gives the same result as on the whole image. The band's own rows become the region of `image`.
 template <class Source>
-void take_in_halo(bordered<Source>& image) {
+void extend_into_halo(bordered<Source>& image) {
   bool any = false;
   bool all = true;
   rect region;
   index_t rows = 0;
   row_limit limit;
-  auto const widened = [&]<class Leaf>(Leaf& leaf) {
+  auto const extend = [&]<class Leaf>(Leaf& leaf) {
     if constexpr (is_stencil<Leaf>) {
       auto& inner = leaf.image;
       if (inner.limit.applies()) {
@@ -72,7 +83,7 @@ void take_in_halo(bordered<Source>& image) {
     all = false;
   };
   [&]<std::size_t... I>(std::index_sequence<I...> /*leaves*/) {
-    (widened(detail::item<I>(image.pixels.leaves)), ...);
+    (extend(detail::item<I>(image.pixels.leaves)), ...);
   }(typename Source::leaf_tuple::indices{});
   if (!any) return;
   if (!all) {
@@ -84,7 +95,7 @@ void take_in_halo(bordered<Source>& image) {
   image.limit = limit;
 }
 
-// The pixel at a position that has been through map_position, from the code of either side.
+// Reads the pixel at a position that map_position has returned, in host or device code.
 template <class Space, class Source, class Position>
 FURROW_ACCESSOR auto mapped_pixel(bordered<Source> const& image, Position at) {
   static_assert(!Source::has_stencils && value_types<Source>::type::size == 1,
@@ -102,24 +113,9 @@ FURROW_ACCESSOR auto mapped_pixel(bordered<Source> const& image, Position at) {
     if constexpr (!std::is_same_v<Space, device>)
       return detail::member_on_host<0>(image.pixels.project.each, leaves);
 #endif
-    __builtin_unreachable();  // touch<Space>() has stopped it
+    __builtin_unreachable();  // touch<Space>() has already stopped a read from the wrong side
   }
 }
-
-}  // namespace furrow::detail
-
-namespace furrow {
-
-template <class T, class Space = device>
-class sampler;
-
-namespace detail {
-
-template <class T>
-using sampled_source_t = typename sampled_source<T>::type;
-
-template <class T>
-using sampled_image = bordered<sampled_source_t<T>>;
 
 template <class T, class Space>
 sampled_image<T> const& image_of(sampler<T, Space> const& src) {
@@ -133,12 +129,12 @@ sampled_image<T>& image_of(sampler<T, Space>& src) {
 
 }  // namespace detail
 
-/// An image that has a value at every position, however far outside. Small, and passed by value,
-/// to kernels too.
+/// An image that has a value at every position, however far outside. It is small, and is passed by
+/// value, also to kernels.
 ///
-/// The image is a 2D view or array, which outlives the sampler; or a 3D one, a lazy view or a zip,
-/// and then `T` is best left to deduction. A sub-view's edge is the border: its parent's pixels are
-/// never read. An empty image is the constant everywhere.
+/// The image is a 2D view or array, whose memory must outlive the sampler. It may also be a 3D one,
+/// a lazy view or a zip, and then `T` is best deduced. The border starts at a sub-view's edge, so
+/// its parent's pixels are never read. An empty image has the border's constant everywhere.
 template <class T, class Space>
 class sampler {
   using source_type = detail::sampled_source_t<T>;
@@ -168,7 +164,7 @@ class sampler {
   template <class Image>
   sampler(Image&& image, border mode) : sampler(std::forward<Image>(image), on_all_axes(mode)) {}
 
-  /// The shape that a stencil's output has: the region's, or else the image's.
+  /// The shape of a stencil's output: that of the region if there is one, or else of the image.
   [[nodiscard]] FURROW_HOST_DEVICE detail::shape_t<dimensions> shape() const {
     return detail::size_of_part(image_.region);
   }
@@ -191,27 +187,26 @@ class sampler {
     return (*this)(nearest_pixel(z), nearest_pixel(y), nearest_pixel(x));
   }
 
-  /// Bilinear interpolation, channel by channel: a float, a float3 for a uchar3, and doubles for
-  /// channels that a float cannot hold. A pixel of weight 0 does not count, so a NaN beside an
-  /// exact position does no harm.
+  /// Bilinear interpolation, channel by channel. Returns a float, a float3 for a uchar3, and
+  /// doubles for channels that a float cannot hold. A pixel of weight 0 is ignored, so a NaN
+  /// beside an exact position does not affect the result.
   template <class Y, class X>
   [[nodiscard]] FURROW_ACCESSOR auto linear(Y y, X x) const {
-    return detail::join_channels<detail::real_pixel_t<value_type>>(within_layer(y, x));
+    return detail::join_channels<detail::real_pixel_t<value_type>>(bilinear(y, x));
   }
-  /// The same in a volume: trilinear.
+  /// Trilinear interpolation in a volume, by the same rules.
   template <class Z, class Y, class X>
   [[nodiscard]] FURROW_ACCESSOR auto linear(Z z, Y y, X x) const {
     detail::between<detail::real_t<value_type>> const deep(z);
-    auto value = within_layer(y, x, deep.pixel);
+    auto value = bilinear(y, x, deep.pixel);
     if (deep.fraction != 0) {
-      value = detail::blend<value_type>(value, within_layer(y, x, deep.pixel + 1), deep.fraction);
+      value = detail::blend<value_type>(value, bilinear(y, x, deep.pixel + 1), deep.fraction);
     }
     return detail::join_channels<detail::real_pixel_t<value_type>>(value);
   }
 
-  /// The same image, of which a stencil computes only `part`, reading its real neighbours. That is
-  /// a rect, or in three dimensions a cuboid. Positions, `part` included, remain those of the whole
-  /// image.
+  /// The same image, of which a stencil computes only `part`, a rect or in 3D a cuboid. It still
+  /// reads the real pixels around that. All positions, `part` too, are those of the whole image.
   [[nodiscard]] sampler region(detail::part_t<dimensions> part) const {
     if (!detail::lies_within(part, image_.shape())) {
       detail::refuse("sampler::region", detail::size_of_part(part), " pixels from ",
@@ -244,7 +239,7 @@ class sampler {
         pixels, detail::all_of(pixels.given_shape()), mode,
         detail::outside_pixel(std::type_identity<typename detail::value_types<source_type>::type>{},
                               constant)};
-    if constexpr (source_type::has_stencils && dimensions == 2) detail::take_in_halo(made);
+    if constexpr (source_type::has_stencils && dimensions == 2) detail::extend_into_halo(made);
     return made;
   }
 
@@ -271,9 +266,9 @@ class sampler {
                                        detail::map_position(at, image_.shape(), image_.mode));
   }
 
-  // These take a `layer` in a volume, and otherwise none.
+  // This and the next two functions take one `layer` in a volume, and none in an image.
   template <class Y, class X, class... Layer>
-  FURROW_ACCESSOR auto within_layer(Y y, X x, Layer... layer) const {
+  FURROW_ACCESSOR auto bilinear(Y y, X x, Layer... layer) const {
     static_assert(detail::has_channels<value_type>,
                   "furrow::sampler::linear: the pixels must be numbers or CUDA vector types");
     if constexpr (detail::is_one_plane<source_type> && detail::fits_float<value_type> &&
@@ -284,17 +279,17 @@ class sampler {
       if (down.holds_pair(image_.shape().rows) &&
           across.holds_pair(image_.shape().cols, detail::pixel_pair<value_type>::margin) &&
           (detail::within(layer, detail::layers_of(image_.shape())) && ...)) {
-        return inside(down, across, layer...);
+        return bilinear_inside(down, across, layer...);
       }
     }
     using between = detail::between<detail::real_t<value_type>>;
-    return anywhere(between(y), between(x), layer...);
+    return bilinear_with_border(between(y), between(x), layer...);
   }
 
-  // Each axis goes through its border once, and then the four pixels load together.
+  // Maps each axis through its border first, so that the four loads are in flight together.
   template <class Real, class... Layer>
-  FURROW_ACCESSOR auto anywhere(detail::between<Real> down, detail::between<Real> across,
-                                Layer... layer) const {
+  FURROW_ACCESSOR auto bilinear_with_border(detail::between<Real> down,
+                                            detail::between<Real> across, Layer... layer) const {
     using position = detail::position_t<2 + sizeof...(Layer)>;
     check_read(position{layer..., down.pixel, across.pixel});
     check_read(position{layer..., down.next(), across.next()});
@@ -312,10 +307,10 @@ class sampler {
     return detail::blend<value_type>(along(rows.first), along(rows.second), down.fraction);
   }
 
-  // Where all four pixels lie in memory, they load at once, with no thought for the border.
+  // The fast path, for four pixels that all lie inside the image: it loads a pair from each row.
   template <class... Layer>
-  FURROW_ACCESSOR auto inside(detail::short_between down, detail::short_between across,
-                              Layer... layer) const {
+  FURROW_ACCESSOR auto bilinear_inside(detail::short_between down, detail::short_between across,
+                                       Layer... layer) const {
     detail::touch<Space>();
     auto const rows = detail::in_layer<dimensions>(image_.leaf(), (layer + ... + 0));
     value_type const* const upper = rows.address(down.pixel, across.pixel);
@@ -329,7 +324,7 @@ class sampler {
 
   friend auto arrays_behind(sampler const& src) { return src.arrays_; }
 
-  // A mark is its sampler's first member.
+  // A mark, which runtime/owners.hpp explains, is its sampler's first member and has its address.
   static sampler const& marked(detail::sampler_mark const& mark) {
     static_assert(sizeof(sampler) >= detail::least_sampler_bytes);
     return reinterpret_cast<sampler const&>(mark);
@@ -350,7 +345,7 @@ class sampler {
 
   detail::sampler_mark mark_ = make_mark();
   detail::owners<source_type::planes_read> arrays_;
-  // Aligned, so that a kernel loads it in wide words.
+  // Aligned, so that a kernel reads it with vectorized loads.
   alignas(detail::sampler_mark) alignas(detail::sampled_image<T>) detail::sampled_image<T> image_;
 };
 

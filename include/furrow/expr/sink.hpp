@@ -1,5 +1,5 @@
-// A sink takes a value for each position. An engine loads, computes and hands over, without knowing
-// whether the value is then stored, combined with others, or dropped.
+// A sink receives a value for each position. An engine loads, computes and passes each value on,
+// without knowing whether the sink stores it, combines it with others, or drops it.
 #pragma once
 
 #include <cstddef>
@@ -11,37 +11,42 @@
 #include <vector>
 
 namespace furrow::detail::tuning {
-// What a thread must have in flight to saturate the memory.
+// Bytes of loads that each thread must have in flight to saturate the memory bandwidth. A kernel
+// that only reads needs twice as many as a map, which also stores.
 inline constexpr int map_bytes_in_flight = 32;
-// Reading alone needs twice the bytes in flight that a map does.
 inline constexpr int reduce_bytes_in_flight = 64;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// What every sink has. On the GPU it also needs a `writer`; see writer.cuh. A stencil of a batch
-// calls layer(which) too, for the sink of the positions within one layer.
+// What every sink has. To run on the CPU it must also be a host_sink, and to run on the GPU it
+// needs a writer; see expr/writer.cuh. Two more members are needed only in some cases:
+//
+//   layer(which)  For a stencil over 3D data: the sink whose row 0 is the first row of that layer.
+//   planes        If it stores at a value's position: its leaves, which merge_rows must check.
 template <class Sink>
 concept sink_like = requires {
-  typename Sink::form;          // converts a function's result to the value; see core/convert.hpp
-  typename Sink::stored_bytes;  // the bytes that it stores for a value, in each of its planes
-  Sink::bytes_in_flight;        // how many bytes a thread of the walk loads ahead
-  Sink::elements_each;          // how many elements a thread takes where packets do not fit
+  typename Sink::form;          // converts a function's result to its value; see core/convert.hpp
+  typename Sink::stored_bytes;  // an integer_sequence: the element size of each plane it stores to
+  Sink::bytes_in_flight;        // the bytes that a thread loads before it uses the first
+  Sink::elements_each;          // elements per thread where the data is too small for packets
 };
 
-// The value that a sink takes.
 template <class Sink>
 using sink_value = std::conditional_t<std::is_void_v<typename Sink::form::type>, tuple<>,
                                       typename Sink::form::type>;
 
-// A sink for the CPU's parallel loop. Each chunk of positions has an accumulator of its own.
+// A sink for the CPU's parallel loop. Each chunk of positions goes to an accumulator of its own,
+// which is a small object that the loop copies freely.
 template <class Sink, class Accumulator = decltype(std::declval<Sink const&>().start())>
 concept host_sink = sink_like<Sink> && requires(Sink const& sink, Accumulator out, index2 at,
                                                 sink_value<Sink> const& value) {
-  out.put(at, value);
-  out.merge(out);    // takes in the accumulator of a later chunk
-  sink.finish(out);  // gets all of them merged
-  Sink::is_exact;    // whether the order of the values makes no difference to the result
+  sink.start();                // returns an empty accumulator
+  typename Accumulator::form;  // the sink's form
+  out.put(at, value);          // receives the values of a chunk, in row-major order
+  out.merge(out);              // appends the accumulator of the positions that follow
+  sink.finish(out);            // writes the result, given all accumulators merged into one
+  Sink::is_exact;              // false if merging rounds; the loop then sums pairwise
 };
 
 template <std::size_t... I, class... Items>
@@ -50,7 +55,7 @@ FURROW_HOST_DEVICE auto layer_of_each(
   return detail::tuple_of(detail::item<I>(items).layer(which)...);
 }
 
-// Stores a value in a plane or a stack, or each of its members in one. Ts name them as in a source.
+// Stores each member of a value in a plane or a stack of its own. Ts name those as in a source.
 template <class... Ts>
 struct plane_sink {
   using form = std::conditional_t<sizeof...(Ts) == 0, as_nothing, as_members<element_t<Ts>...>>;
@@ -61,25 +66,23 @@ struct plane_sink {
 
   tuple<leaf_t<Ts>...> planes;
 
-  [[nodiscard]] plane_sink start() const { return *this; }
+  [[nodiscard]] plane_sink start() const { return *this; }  // it is its own accumulator
   void merge(plane_sink const& /*later*/) const {}
   void finish(plane_sink const& /*all*/) const {}
 
-  FURROW_HOST_DEVICE void put(index2 at, tuple<element_t<Ts>...> const& members) const {
-    put_members(at, members, std::index_sequence_for<Ts...>{});
+  template <std::size_t... I>
+  FURROW_HOST_DEVICE void put(
+      index2 at, indexed_tuple<std::index_sequence<I...>, element_t<Ts>...> const& members) const {
+    (detail::put(detail::item<I>(planes).address(at.row, at.col), detail::item<I>(members)), ...);
   }
 
   [[nodiscard]] FURROW_HOST_DEVICE plane_sink<element_t<Ts>...> layer(index_t which) const {
     return {detail::layer_of_each(planes, which)};
   }
-
- private:
-  template <std::size_t... I>
-  FURROW_HOST_DEVICE void put_members(index2 at, tuple<element_t<Ts>...> const& members,
-                                      std::index_sequence<I...> /*planes*/) const {
-    (detail::put(detail::item<I>(planes).address(at.row, at.col), detail::item<I>(members)), ...);
-  }
 };
+
+// For a function that is called only for its side effects.
+using discard_sink = plane_sink<>;
 
 template <class... Leaves>
 plane_sink<typename leaf_name<Leaves>::type...> sink_into(tuple<Leaves...> const& planes) {
@@ -99,14 +102,9 @@ auto planes_of(Sink const& sink) {
   }
 }
 
-// For a function that is called for its effects.
-using discard_sink = plane_sink<>;
-
-// The sink of a zipped output that is not all planes: each member of a value goes to its own.
-
-// The CPU's side of it.
+// The accumulator of a joined_sink.
 template <class... Outs>
-struct joined_out {
+struct joined_accumulator {
   using form = as_each<typename Outs::form...>;
 
   tuple<Outs...> each;
@@ -117,13 +115,14 @@ struct joined_out {
     }(std::index_sequence_for<Outs...>{});
   }
 
-  void merge(joined_out const& later) {
+  void merge(joined_accumulator const& later) {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
       (detail::item<I>(each).merge(detail::item<I>(later.each)), ...);
     }(std::index_sequence_for<Outs...>{});
   }
 };
 
+// The sink of a zipped output that is not all planes. Each member of a value goes to its own sink.
 template <class... Sinks>
 struct joined_sink {
   using form = as_each<typename Sinks::form...>;
@@ -136,7 +135,7 @@ struct joined_sink {
 
   [[nodiscard]] auto start() const {
     return detail::unpack(each, [](Sinks const&... sinks) {
-      return joined_out<decltype(sinks.start())...>{detail::tuple_of(sinks.start()...)};
+      return joined_accumulator<decltype(sinks.start())...>{detail::tuple_of(sinks.start()...)};
     });
   }
 
@@ -162,6 +161,7 @@ auto sink_of_leaf(Leaf const& leaf) {
   }
 }
 
+// The sink for a checked output, whose leaves are memory or are sinks themselves.
 template <int Rank, class... Ts>
 auto sink_of(plain_source<Rank, Ts...> const& output) {
   if constexpr (!(is_sink<Ts> || ...)) {

@@ -1,5 +1,6 @@
-// The one form in which the engines see their input: an extent, its leaves, and a projection from
-// the leaves to values. Engines fetch from the leaves, and overlap is checked on them.
+// A source is the one form in which the engines see their input, be it a view, a zip or a lazy map.
+// It has an extent, leaves that give a value at each position, and a projection that combines those
+// values. Engines load from the leaves, and overlap with an output is checked on the leaves.
 #pragma once
 
 #include <concepts>
@@ -12,27 +13,21 @@
 
 namespace furrow::detail {
 
-template <std::size_t... I, class... Leaves>
-FURROW_HOST_DEVICE auto leaf_values(
-    indexed_tuple<std::index_sequence<I...>, Leaves...> const& leaves, index2 at) {
-  return detail::tuple_of(detail::item<I>(leaves)(at.row, at.col)...);
-}
-
 // The positions that a call visits. 1D data is one row, and 3D data the rows of all its layers.
+// The length of a counted input is in the executor's memory, so the host knows only a bound for it.
 struct extent {
   shape2 bound;
-  index_t const* limit = nullptr;  // a counted input's total, in the executor's space
-  index_t layers = 1;              // these two are for 3D data only
+  index_t const* limit = nullptr;  // the length of a counted input
+  index_t layers = 1;              // this and the next are for 3D data only
   index_t layer_rows = 0;
-  bool is_truncated = false;  // whether the limit may pass the bound
+  bool is_truncated = false;  // whether the caller accepts that *limit may exceed the bound
 
   [[nodiscard]] FURROW_HOST_DEVICE index_t rows() const { return bound.rows; }
-  // Reads the limit, so only the executor may call it.
+
+  // These two read *limit, so only code that runs on the executor may call them.
   [[nodiscard]] FURROW_HOST_DEVICE index_t cols() const {
     return limit == nullptr ? bound.cols : clamp(*limit, 0, bound.cols);
   }
-
-  // Whether a counted input has lost items that the caller has not given up. Reads the limit too.
   [[nodiscard]] FURROW_HOST_DEVICE bool has_overflowed() const {
     return *limit > bound.cols && !is_truncated;
   }
@@ -43,7 +38,26 @@ inline extent extent_of(shape3 shape) {
   return {stacked(shape), nullptr, shape.layers, shape.rows};
 }
 
-// The projection of a view. That of a zip leaves its members apart, as a function's arguments.
+// Everything that an engine may ask of its input. It reads the leaves with expr/fetch.cuh, and
+// calls the projection with invoke_on_host or invoke_on_device.
+template <class Source>
+concept source_like = requires(Source const& from) {
+  { from.over } -> std::convertible_to<extent>;  // the positions to visit
+  { from.shape() } -> std::same_as<shape2>;      // their bound, with a volume's layers stacked
+  { from.size() } -> std::same_as<index_t>;      // its rows times its columns
+  from.given_shape();  // the user's shape2 or shape3; invalid after merge_rows
+
+  requires is_tuple<decltype(from.leaves)>;  // a Source::leaf_tuple; see expr/leaves.hpp
+  from.project;  // the value at (row, col) is project(leaves(row, col)...)
+
+  typename Source::leaf_bytes;  // the bytes that each leaf loads per position; 0 for an index
+  Source::bytes_read;           // their sum
+  Source::has_layers;           // whether the rows count through the layers of a volume
+  Source::has_stencils;         // whether a leaf is a lazy stencil; see engine/map.hpp
+  Source::is_counted;           // whether only the executor knows the number of columns
+};
+
+// The projection of a view, or of a zip of views, whose members a function gets as its arguments.
 struct identity {
   template <class T>
   FURROW_HOST_DEVICE T operator()(T const& value) const {
@@ -51,8 +65,8 @@ struct identity {
   }
 };
 
-// A member is one argument of the function that takes a source. It uses the next so many leaves:
-// this kind is one leaf's value, and the other is `computed`, in kernel/computed.hpp.
+// A member of a source is one argument of the user's function, and uses `leaves` consecutive
+// leaves. It is either one leaf's value, as here, or `computed`, in expr/projection.hpp.
 template <class T>
 struct leaf_member {
   using value_type = std::conditional_t<index_leaf<T>, index_t, T>;
@@ -65,12 +79,11 @@ struct members {
   tuple<Members...> each;
 };
 
-// The Rank parameter of a counted 1D source, which is no number of dimensions. Only the GPU knows
-// its length, so its kernels launch a fixed number of blocks, which share out the items among
-// themselves.
+// The special Rank of a counted 1D source. Only the GPU knows its length, so its kernels launch a
+// fixed number of blocks, which divide the items among themselves.
 inline constexpr int counted_rank = -2;
 
-// The value at (row, col) is project(leaves(row, col)...).
+// Ts are the short names of the leaves, such as T for a plane<T>; see leaf_t.
 template <int Rank, class Projection, class... Ts>
 struct source {
   using leaf_tuple = tuple<leaf_t<Ts>...>;
@@ -80,7 +93,7 @@ struct source {
   static constexpr bool has_stencils = (is_stencil<Ts> || ...);
   static constexpr bool has_layers = Rank == 3 || (is_layered<Ts> || ...);
   static constexpr bool is_counted = Rank == counted_rank;
-  // The Rank of the same positions as an engine takes them.
+  // The Rank once a projection has been applied, after which engines see only rows and columns.
   static constexpr int in_rows = is_counted ? counted_rank : 2;
 
   extent over;
@@ -89,8 +102,6 @@ struct source {
 
   [[nodiscard]] FURROW_HOST_DEVICE shape2 shape() const { return over.bound; }
   [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return shape().rows * shape().cols; }
-
-  // That of the user's argument, until an engine merges its rows.
   [[nodiscard]] FURROW_HOST_DEVICE auto given_shape() const {
     if constexpr (has_layers) {
       return shape3{over.layers, over.layer_rows, over.bound.cols};
@@ -100,26 +111,10 @@ struct source {
   }
 };
 
-// All that an engine may ask of its input. It reads the leaves by expr/fetch.cuh, and calls the
-// projection by invoke_on_host or invoke_on_device.
-template <class Source>
-concept source_like = requires(Source const& from) {
-  { from.over } -> std::convertible_to<extent>;  // the positions
-  { from.shape() } -> std::same_as<shape2>;      // their bound, with the layers of a volume stacked
-  { from.size() } -> std::same_as<index_t>;
-  requires is_tuple<decltype(from.leaves)>;
-  from.project;  // the function from the leaves' values at a position to the source's
-  typename Source::leaf_bytes;  // the bytes that each leaf loads for a position; 0 for an index
-  Source::bytes_read;           // their sum
-  Source::has_stencils;         // whether a leaf is a lazy stencil; see engine/map.hpp
-  Source::is_counted;           // whether only the executor knows how many positions there are
-};
-
 template <int Rank, class Projection, class... Ts>
 inline constexpr int rank<source<Rank, Projection, Ts...>> = Rank == counted_rank ? 1 : Rank;
 
-// An argument as it was given. An output is one too while it is checked, with Ts that are not
-// const.
+// A source that computes nothing. With Ts that are not const, it describes an output for checks.
 template <int Rank, class... Ts>
 using plain_source = source<Rank, identity, Ts...>;
 
@@ -129,14 +124,14 @@ source<Rank, Projection, typename leaf_name<Leaves>::type...> make_source(
   return {over, leaves, project};
 }
 
-// Planes of a shape2, or stacks of a shape3.
+// The leaves are planes for a shape2, or stacks for a shape3.
 template <class Shape = shape2, class... Leaves>
 auto source_of_leaves(Shape shape, Leaves const&... leaves) {
   return detail::make_source<shape_rank<Shape>>(extent_of(shape), detail::tuple_of(leaves...),
                                                 identity{});
 }
 
-// A part of those, which is not empty.
+// A rect or a cuboid of such a source. The part must not be empty.
 template <class Source, class Part>
 Source source_of_part(Source const& whole, Part part) {
   return {extent_of(size_of_part(part)),
@@ -160,7 +155,7 @@ auto source_of_members(extent over, Leaves const& leaves, tuple<Members...> cons
   return detail::make_source<Rank>(over, leaves, members<Members...>{each});
 }
 
-// The types of an argument's members: as a tuple, and as the one `element` that stands for them.
+// The types of a source's members: `type` is their tuple, and `element` unwraps a tuple of one.
 template <class Source>
 struct value_types;
 
@@ -182,6 +177,7 @@ plain_source<1, T> source_at(T* element) {
   return {{{1, 1}}, detail::tuple_of(plane<T>{element, size_of<T>}), {}};
 }
 
+// A source whose members are the indices of the position, one for each dimension.
 template <int Rank>
 auto index_source(extent over) {
   if constexpr (Rank == 1 || Rank == counted_rank) {
@@ -211,12 +207,18 @@ auto index_source(char const* function, number auto size) {
   return index_source<1>({shape2{1, size}});
 }
 
+template <std::size_t... I, class... Leaves>
+FURROW_HOST_DEVICE auto leaf_values(
+    indexed_tuple<std::index_sequence<I...>, Leaves...> const& leaves, index2 at) {
+  return detail::tuple_of(detail::item<I>(leaves)(at.row, at.col)...);
+}
+
 [[noreturn]] inline void refuse_input_size(char const* function, shape2 shape) {
   refuse(function, "an input of ", shape, " items is too large for one call");
 }
 
-// Whether the rows of a leaf follow each other, so that they can be taken as one long row.
-// An index never can: its value is the position.
+// Whether a leaf has no padding between its rows, so that they can be read as one long row. An
+// index leaf never qualifies, since that would change its values.
 template <class Leaf>
 bool is_dense(Leaf const& leaf, shape2 shape) {
   if constexpr (Leaf::bytes == 0) {
@@ -228,7 +230,7 @@ bool is_dense(Leaf const& leaf, shape2 shape) {
   }
 }
 
-// `over`, as one row if every leaf allows it. Long rows are what the engines are fastest at.
+// Returns `over` as a single row if every leaf is dense. The engines are fastest on long rows.
 template <class... Tuples>
 extent merge_rows(extent over, Tuples... leaves) {
   bool dense = true;

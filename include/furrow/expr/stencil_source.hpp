@@ -1,5 +1,5 @@
-// All that the stencil engine knows of a function. One of furrow's own states it as a member,
-// `static constexpr stencil_traits traits`; a user's has the defaults.
+// A stencil as the engines see it: an image, a function, and a reach, which says which pixels
+// around a position the function reads. A lazy stencil is the same, as a leaf of another source.
 #pragma once
 
 #include <concepts>
@@ -15,27 +15,28 @@
 
 namespace furrow::detail {
 
+// How a stencil's function reads its pixels.
 enum class pixel_reads : std::uint8_t {
   // Through the argument that its reach makes, at offsets that may depend on the data.
-  anyhow,
-  // From bare `neighbours`, at offsets that are constants once its loops are unrolled. A thread may
-  // then hold a whole patch's pixels in registers.
+  any_offsets,
+  // Directly from `neighbours`, at offsets that are constants once its loops are unrolled. A thread
+  // can then hold all pixels of a patch in registers.
   constant_offsets,
-  // The same, and it also takes `byte_pairs`, for which it gives two results at once.
+  // The same, and it also accepts `byte_pairs`, for which it returns two results at once.
   byte_pairs,
 };
 
+// What the engine knows about a function. furrow's own functions declare a member
+// `static constexpr stencil_traits traits`, and a user's function gets the defaults.
 struct stencil_traits {
-  // The instructions for one pixel, which limit how many are unrolled. 0 means one for each pixel
-  // within reach.
-  int cost = 0;
-  pixel_reads reads = pixel_reads::anyhow;
-  // Whether every pixel that it reads becomes floating-point at once; see `extraction`.
+  int cost = 0;  // instructions per result, which limit unrolling; 0 means one per pixel in reach
+  pixel_reads reads = pixel_reads::any_offsets;
+  // Whether it converts each pixel to floating point as soon as it reads it; see `extraction`.
   bool converts_to_float = false;
-  // Whether it needs a few more than its cost suggests, and so gets a block less on an SM.
+  // Whether it needs more registers than its cost suggests, and so gets one block fewer per SM.
   bool extra_registers = false;
-  // Whether its pixels share their work along a row rather than down a column, and it gives the
-  // same for a transposed window.
+  // Whether neighbouring results share work along a row rather than down a column, and transposing
+  // the window leaves the result unchanged.
   bool shares_columns = false;
 
   [[nodiscard]] constexpr bool has_constant_offsets() const {
@@ -50,13 +51,13 @@ template <class F>
   requires std::same_as<decltype(F::traits), stencil_traits const>
 inline constexpr stencil_traits traits_of<F> = F::traits;
 
-// A reach tells the stencil engine which pixels a function reads, and how it wants to see them:
+// Every reach has these operations:
 //
-//   bounds()        the least rectangle of offsets that holds them
-//   reach(around)   the function's argument
-//   in_tile(pitch)  the same reach for a tile of that pitch in bytes
+//   bounds()        The smallest rectangle of offsets that contains the pixels read.
+//   reach(around)   The function's argument, made from the `neighbours` of a position.
+//   in_tile(pitch)  The same reach for a tile in shared memory, whose rows are `pitch` bytes apart.
 
-// A centred rectangle or cuboid whose radii are known at compile time, as a window.
+// A centred rectangle or cuboid with compile-time radii. The function gets a window.
 template <int... Radii>
 struct fixed_reach {
   static constexpr int dimensions = sizeof...(Radii);
@@ -78,13 +79,13 @@ struct fixed_reach {
   [[nodiscard]] fixed_reach in_tile(int /*pitch*/) const { return {}; }
 };
 
-// 3 for a reach through the layers. Any other takes each layer of a batch alone.
+// 3 for a reach that spans layers. Any other reach treats each layer of a batch as its own image.
 template <class Reach>
 inline constexpr int reach_rank = 2;
 template <int... Radii>
 inline constexpr int reach_rank<fixed_reach<Radii...>> = sizeof...(Radii);
 
-// Any rectangle, as bare neighbours.
+// Any rectangle. The function gets the `neighbours` themselves.
 struct rect_reach {
   rect offsets;
 
@@ -96,12 +97,11 @@ struct rect_reach {
   [[nodiscard]] rect_reach in_tile(int /*pitch*/) const { return *this; }
 };
 
-// For pixels of PixelBytes.
+// The taps of a pattern, on pixels of PixelBytes bytes. The function gets `samples`.
 template <int PixelBytes>
 class pattern_reach {
  public:
-  // Lanes read the same tap at the same time, so the offsets are best left in the kernel's
-  // arguments.
+  // The byte offsets stay in constant memory, which broadcasts each to all lanes of a warp.
   struct tiled {
     rect offsets;
     int size;
@@ -158,12 +158,12 @@ struct stencil_source {
     return {image.region.row + row, image.region.col + col};
   }
 
-  // The image in which the windows of a layer of values lie, and the centre of one of them there:
-  // the whole volume for a reach through the layers, and otherwise that layer.
+  // The image that the values of `layer` read: the whole volume for a 3D reach, or else that layer.
   [[nodiscard]] FURROW_ACCESSOR decltype(auto) image_for(index_t layer) const {
     return detail::in_layer<(reach_rank<Reach> == 3 ? 2 : dimensions)>(image, layer);
   }
 
+  // The position in image_for(at.layer) of the value at `at`.
   [[nodiscard]] FURROW_ACCESSOR position_t<reach_rank<Reach>> centre(index3 at) const {
     if constexpr (reach_rank<Reach> == 3) {
       return moved(corner_of(image.region), at);
@@ -172,7 +172,7 @@ struct stencil_source {
     }
   }
 
-  // The centres in the row of `at` whose windows lie inside the image. The count may be negative.
+  // The columns in the row of `at` whose windows lie inside the image. The count may be negative.
   [[nodiscard]] FURROW_ACCESSOR axis_span inside_cols(position_t<reach_rank<Reach>> at) const {
     bool inside = reached({at.row, 1}, row_span(reach.bounds())).lies_within(image.shape().rows);
     if constexpr (reach_rank<Reach> == 3) {
@@ -182,8 +182,8 @@ struct stencil_source {
     return covered({0, inside ? image.shape().cols : 0}, col_span(reach.bounds()));
   }
 
-  // f of a pixel's neighbours in each plane of the image, in a Form. A plane of tuples gives f an
-  // argument for each member. There are two functions for the reason given in core/invoke.hpp.
+  // Calls f on a pixel's neighbours in each plane, and converts the result by Form. A plane of
+  // tuples gives f an argument per member. core/invoke.hpp explains why there are two versions.
   template <class Form, class... Ts, int Rank>
   [[nodiscard]] typename Form::type on_host(neighbours<Ts, Rank> const&... around) const {
     if constexpr ((is_tuple<Ts> && ...)) {
@@ -205,18 +205,15 @@ struct stencil_source {
       return detail::invoke_on_device<Form>(f, argument(around)...);
     }
   }
-#endif
 
- private:
-#ifdef __CUDACC__
   template <class Form, std::size_t... I>
-  __device__ __forceinline__
-      typename Form::type members_on_device(neighbours<pixel> const& around,
-                                            std::index_sequence<I...> /*members*/) const {
+  __device__ __forceinline__ typename Form::type members_on_device(
+      neighbours<pixel> const& around, std::index_sequence<I...> /*members*/) const {
     return on_device<Form>(around.template member<I>()...);
   }
 #endif
 
+ private:
   static constexpr bool takes_neighbours = traits_of<F>.has_constant_offsets();
 
   template <class Around>
@@ -229,8 +226,8 @@ struct stencil_source {
   }
 };
 
-// A stencil as a leaf of a source, whose values are Ts. The last stencil of a chain has a T of
-// void, since the sink decides its type.
+// A stencil as a leaf of a source, with values of type T. For the last stencil of a chain T is
+// void, since the sink decides the type.
 template <class T, class Source, class Reach, class F>
 struct lazy_stencil : stencil_source<Source, Reach, F> {
   using value_type = T;
@@ -239,7 +236,7 @@ struct lazy_stencil : stencil_source<Source, Reach, F> {
   [[nodiscard]] FURROW_HOST_DEVICE Source const& input() const { return this->image.pixels; }
 };
 
-// next(f(arguments) as a T): a stencil's function, and the projection of the source that it is in.
+// Fuses a lazy stencil's function with the projection of its source, as next(T(f(arguments))).
 template <class T, class F, class Next>
 struct followed_by {
   F f;
@@ -267,12 +264,11 @@ struct followed_by {
 
 template <class T, class Source, class Reach, class F>
 inline constexpr bool is_stencil<lazy_stencil<T, Source, Reach, F>> = true;
-
 template <class T, class Source, class Reach, class F>
 inline constexpr bool is_layered<lazy_stencil<T, Source, Reach, F>> = Source::has_layers;
-
 template <class T, class Source, class Reach, class F>
 inline constexpr int planes_under<lazy_stencil<T, Source, Reach, F>> = Source::planes_read;
+
 template <class T, class F, class Next>
 inline constexpr bool is_composite<followed_by<T, F, Next>> = true;
 

@@ -1,4 +1,5 @@
-// The GPU's side of a sink. Each thread of a kernel constructs a writer<Sink>, and gives it values.
+// A writer is the GPU's side of a sink. The sink is a kernel argument that all threads share. Each
+// thread constructs its own writer<Sink> from it, passes its values to that, and then closes it.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -12,50 +13,58 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// Specialised for each sink. One that stores nothing at a value's position gets the operations that
-// are marked (*) from unstored_writer.
+// Specialised for each sink. A writer that derives from accumulating_writer inherits the operations
+// marked (*) below.
 template <class Sink>
 class writer;
 
+// In this list, a template argument of 1 stands for Length, the number of elements in a packet.
 template <class Sink, class Writer = writer<Sink>>
 concept has_writer = requires(Sink& sink, Writer& out, index2 at, sink_value<Sink> const& value,
                               typename Writer::template values<1>& values, row_threads const& self,
                               public_call const& call, gpu const& ex, void (*enqueue)()) {
-  // (*) On the host: calls enqueue(), which launches the kernel with a block for each tile. Before
-  // that it may change the sink, to give it scratch memory, and afterwards it may launch more.
+  // (*) Runs on the host, and calls enqueue(), which launches the kernel with a block per tile.
+  // It may first change the sink, to give it scratch memory, and may launch more kernels after.
   Writer::around_kernel(call, ex, sink, index_t{/*tiles*/}, enqueue);
 
-  Writer(sink);  // by the whole block
+  // All threads of the block call these two, first and last, so both may have barriers.
+  Writer(sink);
+  out.close(index_t{/*tile number*/});
+
+  // Receives a single value.
   out.put(at, value);
-  out.close(index_t{/*tile*/});  // by the whole block, last
 
-  // The values<Length> of a packet are collected one by one, from index 0, and then put together.
-  // They are packet k of the `count` that the threads of a row have from place(at) on, and hold
-  // nothing if k >= count. The first template argument is the kernel's kernel_grid.
+  // A packet arrives in two steps. collect() adds each of its values, from index 0 up, to a
+  // values<Length>, which starts uninitialised and may be any type: the elements, or their sum.
   out.template collect<1>(values, int{/*index*/}, value);
-  out.template put_packet<tile_grid, 1>(self, out.place(at) /* (*) */, int{/*k*/}, int{/*count*/},
-                                        values);
+  // (*) put_packet() then receives that as packet k of the `count` that start at place(at). If
+  // k >= count there is no such packet, and `values` holds nothing. `self` is the thread's place in
+  // its row, and the first template argument is the kernel's kernel_grid. A writer that can be part
+  // of a zip takes a third, Leads, which says whether its own head() placed the packets.
+  out.template put_packet<tile_grid, 1>(self, out.place(at), int{/*k*/}, int{/*count*/}, values);
 
-  out.template head<1>(at.row);        // (*) how many single elements come before a row's packets
+  out.place(at);                       // (*) whatever put_packet needs to find position `at`
+  out.template head<1>(at.row);        // (*) the number of single elements before a row's packets
   Writer::takes_packets;               // (*) if false, every value goes to put()
   Writer::template works_together<1>;  // (*) whether all threads of a row must call put_packet
 };
 
-// A stencil's kernels also put a patch: packets in consecutive rows of one layer.
+// A stencil's kernels also write patches. A patch is a collected packet in each of several
+// consecutive rows of one layer. It starts at `at`, and lies wholly within the output.
 template <class Sink, class Writer = writer<Sink>>
 concept has_patch_writer =
     has_writer<Sink> &&
     requires(Writer& out, index2 at, typename Writer::template values<1> const (&rows)[2]) {
-      out.template put_patch<1>(at, rows);
+      out.template put_patch<1>(at, rows);  // (*)
     };
 
-// Hands no values to a sink, which may still have a result to write.
+// For an empty input. There is no kernel to launch, but the sink may still have a result to write.
 template <class Call, class Sink>
 void finish_empty_sink(Call const& call, gpu const& ex, Sink sink) {
   writer<Sink>::around_kernel(call, ex, sink, 0, [] {});
 }
 
-// Runs a body, which has a `sink`, with a block for each of `tiles`.
+// Launches a kernel body that has a member `sink`, with a block per tile, through around_kernel.
 template <class Call, class Body>
 void enqueue_into_sink(Call const& call, gpu const& ex, Body body, shape2 tiles,
                        int shared_bytes = 0) {
@@ -65,14 +74,20 @@ void enqueue_into_sink(Call const& call, gpu const& ex, Body body, shape2 tiles,
   });
 }
 
-// The same for a body that knows its tiles().
+// The same for a body that has a function tiles().
 template <class Call, class Body>
 void enqueue_into_sink(Call const& call, gpu const& ex, Body const& body, int shared_bytes = 0) {
   detail::enqueue_into_sink(call, ex, body, body.tiles(), shared_bytes);
 }
 
-// What the writers share that store nothing at a value's position.
-struct unstored_writer {
+// The base of a Writer that combines its values and stores none at its own position. The Writer
+// gets each packet as put_values(at, offset, values), which starts `offset` columns after `at`.
+template <class Writer>
+class accumulating_writer {
+  friend Writer;
+  accumulating_writer() = default;
+
+ public:
   static constexpr bool takes_packets = true;
   template <int Length>
   static constexpr bool works_together = false;
@@ -84,21 +99,38 @@ struct unstored_writer {
   }
 
   // Packets start with the row, not at an aligned address, so that the order of the operations, and
-  // with it a float result, does not depend on where the data lies.
+  // with it a float result, does not depend on the alignment of the data.
   template <int Length>
   [[nodiscard]] __device__ int head(index_t /*row*/) const {
     return 0;
   }
 
   [[nodiscard]] __device__ index2 place(index2 at) const { return at; }
+
+  template <class Kernel, int Length, bool Leads = true, class Values>
+  __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 first, int k,
+                                             int count, Values const& values) {
+    if (k < count) static_cast<Writer*>(this)->put_values(first, k * Length, values);
+  }
+
+  template <int Length, int Rows, class Values>
+  __device__ __forceinline__ void put_patch(index2 at, Values const (&rows)[Rows]) {
+#pragma unroll
+    for (int y = 0; y < Rows; ++y)
+      static_cast<Writer*>(this)->put_values({at.row + y, at.col}, 0, rows[y]);
+  }
 };
 
-template <class... Ts>
-class writer<plane_sink<Ts...>> {
-  using planes = std::index_sequence_for<Ts...>;
+// The writer of a plane_sink. I numbers the planes.
+template <class Indices, class... Ts>
+class plane_writer;
+
+template <std::size_t... I, class... Ts>
+class plane_writer<std::index_sequence<I...>, Ts...> {
   using value_type = tuple<element_t<Ts>...>;
   using pointers = tuple<element_t<Ts>*...>;
 
+  // Bytes of shared memory per thread, if packets are transposed there to coalesce their stores.
   template <int Length>
   static constexpr int transposed = max(0, transposed_bytes<element_t<Ts>, Length>...);
 
@@ -106,10 +138,8 @@ class writer<plane_sink<Ts...>> {
   template <int Length>
   using values = tuple<packet<element_t<Ts>, Length>...>;
 
-  // Otherwise the walk's packets are single elements, and go to put().
   static constexpr bool takes_packets =
       sizeof...(Ts) != 0 && ((size_of<element_t<Ts>> <= tuning::max_packet_bytes) && ...);
-  // Whether all of a row's threads must call put_packet together, even past the last packet.
   template <int Length>
   static constexpr bool works_together = transposed<Length> != 0;
 
@@ -119,10 +149,9 @@ class writer<plane_sink<Ts...>> {
     enqueue();
   }
 
-  __device__ explicit writer(plane_sink<Ts...> const& sink) : sink_(sink) {}
+  __device__ explicit plane_writer(plane_sink<Ts...> const& sink) : sink_(sink) {}
 
-  // The elements of a row before its first packet. The first plane decides, so that its stores are
-  // aligned; every other plane and leaf takes whatever alignment results.
+  // Aligns the stores to the first plane. Other planes and leaves get whatever alignment results.
   template <int Length>
   [[nodiscard]] __device__ int head([[maybe_unused]] index_t row) const {
     if constexpr (Length == 1) {
@@ -140,73 +169,56 @@ class writer<plane_sink<Ts...>> {
   template <int Length>
   __device__ __forceinline__ void collect(values<Length>& all, int i,
                                           value_type const& members) const {
-    set_members(all, i, members, planes{});
+    (detail::item<I>(all).set(i, detail::item<I>(members)), ...);
   }
 
   [[nodiscard]] __device__ pointers place(index2 at) const {
     return detail::cursors(sink_.planes, at.row, at.col);
   }
 
-  // Packet `k` of the `count` that start at `first`. It holds nothing if k >= count. `Leads` says
-  // that this writer's head() decided where they start.
   template <class Kernel, int Length, bool Leads = true>
   __device__ __forceinline__ void put_packet(row_threads const& self, pointers const& first, int k,
                                              int count, values<Length> const& all) const {
-    store_packets<Kernel, Length, Leads>(self, first, k, count, all, planes{});
-  }
-
-  template <int Length, int Rows>
-  __device__ __forceinline__ void put_patch(index2 at, values<Length> const (&rows)[Rows]) const {
-    store_patches<Length>(at, rows, planes{});
-  }
-
-  __device__ void close(index_t /*tile*/) const {}
-
- private:
-  template <class Values, std::size_t... I>
-  __device__ __forceinline__ static void set_members(Values& all, int i, value_type const& members,
-                                                     std::index_sequence<I...> /*planes*/) {
-    (detail::item<I>(all).set(i, detail::item<I>(members)), ...);
-  }
-
-  template <class Kernel, int Length, bool Leads, std::size_t... I>
-  __device__ __forceinline__ void store_packets(row_threads const& self, pointers const& first,
-                                                int k, int count, values<Length> const& all,
-                                                std::index_sequence<I...> /*planes*/) const {
     (detail::store_packet<Kernel, transposed<Length>, (Leads && I == 0)>(
          self, detail::item<I>(all), detail::item<I>(first), k, count),
      ...);
   }
 
-  template <int Length, int Rows, std::size_t... I>
-  __device__ __forceinline__ void store_patches(index2 at, values<Length> const (&rows)[Rows],
-                                                std::index_sequence<I...> /*planes*/) const {
+  template <int Length, int Rows>
+  __device__ __forceinline__ void put_patch(index2 at, values<Length> const (&rows)[Rows]) const {
     (store_patch<Length, I>(detail::item<I>(sink_.planes), at, rows), ...);
   }
 
-  template <int Length, std::size_t I, class Leaf, int Rows>
+  __device__ void close(index_t /*tile*/) const {}
+
+ private:
+  // Stores member K. One test of the alignment decides whether all rows get vectorized stores.
+  template <int Length, std::size_t K, class Leaf, int Rows>
   __device__ __forceinline__ static void store_patch(Leaf const& out, index2 at,
                                                      values<Length> const (&rows)[Rows]) {
     constexpr int width = packet<typename Leaf::value_type, Length>::width;
     auto* const to = out.address(at.row, at.col);
     if (misalignment(to, width) == 0 && out.pitch % width == 0) {
 #pragma unroll
-      for (int y = 0; y < Rows; ++y) {
-        detail::item<I>(rows[y]).store_words(detail::advance_bytes(to, y * out.pitch));
-      }
+      for (int y = 0; y < Rows; ++y)
+        detail::item<K>(rows[y]).store_words(detail::advance_bytes(to, y * out.pitch));
     } else {
 #pragma unroll
-      for (int y = 0; y < Rows; ++y) {
-        detail::item<I>(rows[y]).store(detail::advance_bytes(to, y * out.pitch));
-      }
+      for (int y = 0; y < Rows; ++y)
+        detail::item<K>(rows[y]).store(detail::advance_bytes(to, y * out.pitch));
     }
   }
 
   plane_sink<Ts...> const& sink_;
 };
 
-// The GPU's side of a joined_sink: a writer for each member.
+template <class... Ts>
+class writer<plane_sink<Ts...>> : public plane_writer<std::index_sequence_for<Ts...>, Ts...> {
+ public:
+  using plane_writer<std::index_sequence_for<Ts...>, Ts...>::plane_writer;
+};
 
+// The writer of a joined_sink, which forwards each operation to a writer for each member.
 template <class Indices, class... Sinks>
 class joined_writer;
 
@@ -218,7 +230,7 @@ class joined_writer<std::index_sequence<I...>, Sinks...> {
   template <class Sink>
   static constexpr bool stores = Sink::stored_bytes::size() != 0;
 
-  // The first that stores decides where packets start.
+  // The first sink that stores decides where packets start, or the last sink if none stores.
   static constexpr std::size_t lead = min(sizeof...(I) - 1, (stores<Sinks> ? I : sizeof...(I))...);
 
  public:
@@ -278,7 +290,7 @@ class joined_writer<std::index_sequence<I...>, Sinks...> {
     (put_member<Length, I>(at, rows), ...);
   }
 
-  // With a barrier before each, since two writers of one type have the same shared memory.
+  // A writer that accumulates needs a barrier first: two of one type use the same shared memory.
   __device__ __forceinline__ void close(index_t tile) const {
     ((stores<Sinks> ? void() : __syncthreads(), detail::item<I>(each_).close(tile)), ...);
   }

@@ -1,6 +1,6 @@
-// Reduction on the GPU, and what the writers of all reductions share. Each thread accumulates its
-// values, and fold_block combines the threads. Each tile leaves a partial result, and further
-// launches reduce those until one is left.
+// Reduction on the GPU, and the thread-level sums that other reductions share. Each thread
+// accumulates its values, and fold_block combines the threads. Each tile leaves a partial result,
+// and further launches reduce those until one is left.
 //
 // cub::DeviceReduce would not do: it loads a pitched image one element at a time, and reports an
 // error that the user left pending as its own. Before CCCL 3.5 it also cannot take a size that is
@@ -17,17 +17,11 @@ namespace furrow::detail::tuning {
 // The most partial results, and bytes of them, that a thread loads at once. Registers bound both.
 inline constexpr int partials_in_flight = 16;
 inline constexpr int partial_bytes_in_flight = 256;
-// Packets per thread: enough that the block's reduction is cheap beside its loads.
-inline constexpr int reduce_steps = 16;
-// An input that would give fewer blocks than this gets tiles of half the size, to fill the GPU.
-inline constexpr index_t least_reduce_blocks = 256;
-// Shorter rows are read element by element, since they hold too few whole packets.
-inline constexpr int reduce_least_cols = 64;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A thread's total of a few values: a packet, or its share of a column. Empty if value-initialised.
+// A thread's total of a few values, such as a packet. It is empty if value-initialised.
 template <class T, class Op>
 struct short_sum {
   partial<T> sum;
@@ -45,8 +39,7 @@ struct short_sum {
 };
 
 // The wide sums that detect an overflow are cheaper in two parts, with the carry deferred to
-// total(). The low part has room for 64 additions. They start at 0, and so need no flag for being
-// empty.
+// total(). The low part has room for 64 additions. Both start at 0, so they need no empty state.
 static_assert(tuning::serial_sum_elements <= 64 && vector_bytes <= 64);
 
 template <>
@@ -83,29 +76,7 @@ struct short_sum<std::int64_t, add_sums> {
 };
 #endif
 
-// The base of a Writer that accumulates its values and does not store them. It passes each packet
-// to Writer::put_values(at, offset, values), where the packet starts `offset` columns after `at`.
-template <class Writer>
-class accumulating_writer : public unstored_writer {
-  friend Writer;
-  accumulating_writer() = default;
-
- public:
-  template <class Kernel, int Length, bool Leads = true, class Values>
-  __device__ __forceinline__ void put_packet(row_threads const& /*self*/, index2 first, int k,
-                                             int count, Values const& values) {
-    if (k < count) static_cast<Writer*>(this)->put_values(first, k * Length, values);
-  }
-
-  template <int Length, int Rows, class Values>
-  __device__ __forceinline__ void put_patch(index2 at, Values const (&rows)[Rows]) {
-#pragma unroll
-    for (int y = 0; y < Rows; ++y)
-      static_cast<Writer*>(this)->put_values({at.row + y, at.col}, 0, rows[y]);
-  }
-};
-
-// Keeps the total of a thread's values. A derived writer's close() combines those of the threads.
+// Keeps the total of one thread's values. A derived writer combines the threads in its close().
 template <class T, class Op>
 struct summing_writer : accumulating_writer<summing_writer<T, Op>> {
   template <int Length>
@@ -133,7 +104,7 @@ struct summing_writer : accumulating_writer<summing_writer<T, Op>> {
   }
 };
 
-// The input of a later pass.
+// The input of each pass after the first. Its kernel may start while the previous pass still runs.
 template <class T>
 using partials_source = plain_source<2, partial<T> const>;
 
@@ -154,8 +125,8 @@ void reduce_packets(Call const& call, gpu const& ex, Source const& from, Sink co
   constexpr int length = packet_shape<Source, Sink>::length;
   constexpr int max_steps = tuning::reduce_steps;
   shape2 const shape{from.shape().rows, max<index_t>(from.shape().cols, 1)};
-  // A second launch costs more than any number of steps, so one block takes all the packets if it
-  // can, in as few steps as possible.
+  // A second launch costs more than any number of steps, so a single block covers the input if it
+  // can, in as few steps as possible. The tiles decide how a float sum is rounded.
   index_t const steps_alone = ceil_div(shape.rows * shape.cols, block_size * length);
   int const min_steps = steps_alone <= max_steps ? 1 << ceil_log2(steps_alone)
                         : steps_alone < max_steps * tuning::least_reduce_blocks ? max_steps / 2
@@ -197,11 +168,6 @@ class writer<reduction_sink<T, Op, Result>> : public summing_writer<T, Op> {
  private:
   reduction_sink<T, Op, Result> const& sink_;
 };
-
-// Whether a sink that stores nothing is faster with single elements than with packets.
-inline bool has_short_rows(shape2 shape) {
-  return shape.rows > 1 && is_thin_work(shape, shape2(1, tuning::reduce_least_cols));
-}
 
 template <class Call, class Source, class Sink>
 void walk_reduction(Call const& call, gpu const& ex, Source from, Sink const& sink) {
