@@ -226,6 +226,8 @@ template <std::size_t... I, class... Sinks>
 class joined_writer<std::index_sequence<I...>, Sinks...> {
   using sink_type = joined_sink<Sinks...>;
   using value_type = typename sink_type::form::type;
+  // Spelled out for has_writer: nvcc's host pass drops device code, and deduces `auto` as void.
+  using places = tuple<decltype(std::declval<writer<Sinks> const&>().place(index2{}))...>;
 
   template <class Sink>
   static constexpr bool stores = Sink::stored_bytes::size() != 0;
@@ -273,12 +275,12 @@ class joined_writer<std::index_sequence<I...>, Sinks...> {
      ...);
   }
 
-  __device__ auto place(index2 at) const {
+  [[nodiscard]] __device__ places place(index2 at) const {
     return detail::tuple_of(detail::item<I>(each_).place(at)...);
   }
 
-  template <class Kernel, int Length, class Place>
-  __device__ __forceinline__ void put_packet(row_threads const& self, Place const& first, int k,
+  template <class Kernel, int Length>
+  __device__ __forceinline__ void put_packet(row_threads const& self, places const& first, int k,
                                              int count, values<Length> const& all) {
     (detail::item<I>(each_).template put_packet<Kernel, Length, I == lead>(
          self, detail::item<I>(first), k, count, detail::item<I>(all)),
