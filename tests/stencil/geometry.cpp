@@ -173,18 +173,18 @@ std::vector<int> times_owned(fw::detail::axis_shape each, int size, int first, i
   for (int tile = 0; tile < axis.tiles(); ++tile) {
     int needed = 0;
     int next = -1;
-    for (int which = 0; which < each.runs; ++which) {
-      auto const run = axis.run(each, tile, which);
-      if (run.first < 0 || run.first + each.run > size) return {};
+    for (int which = 0; which < each.spans; ++which) {
+      auto const run = axis.span(each, tile, which);
+      if (run.first < 0 || run.first + each.span > size) return {};
       if (!run.needs_any(each.margin)) continue;
       if (next >= 0 && run.first != next) return {};
-      next = (run.first + each.run) % size;
-      for (int i = 0; i < each.run; ++i) {
+      next = (run.first + each.span) % size;
+      for (int i = 0; i < each.span; ++i) {
         needed += run.needs(i, each.margin) ? 1 : 0;
         times[as_size(run.first + i)] += run.needs(i) ? 1 : 0;
       }
     }
-    if (needed != axis.run(each, tile, 0).owned + 2 * each.margin) return {};
+    if (needed != axis.span(each, tile, 0).owned + 2 * each.margin) return {};
   }
   return times;
 }

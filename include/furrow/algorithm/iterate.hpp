@@ -1,3 +1,4 @@
+// iterate and iterate3: a stencil applied repeatedly to its own result.
 #pragma once
 
 #include <furrow/core/border.hpp>
@@ -16,7 +17,7 @@
 namespace furrow {
 namespace detail::inline FURROW_MODE {
 
-// Throws if the steps together reach beyond the rows that the image holds of a larger one.
+// For a band of a larger image: throws if all the steps together read beyond its halo.
 template <class Image>
 void require_steps_within(char const* function, Image const& image, rect bounds, index_t steps) {
   row_limit limit = image.limit;
@@ -27,8 +28,8 @@ void require_steps_within(char const* function, Image const& image, rect bounds,
   limit.require(function, image.region, bounds);
 }
 
-// Whether the steps leave what lies outside the region as it is. The rows of a halo are always
-// stepped.
+// Checks `rest`, and returns whether the pixels outside the region stay fixed. The rows of a band's
+// halo are always stepped.
 template <class Image>
 bool holds_outside(char const* function, Image const& image, std::optional<outside> rest) {
   bool const has_halo = image.limit.applies();
@@ -59,31 +60,33 @@ bool is_in_place(char const* function, bordered<Source> const& image, Out const&
   return detail::require_apart(function, "src", image.pixels, "out", out);
 }
 
-template <class Reach, class Ex, class Src, class Out, class F>
-void queue_steps(char const* function, Ex const& ex, Src const& src, Out&& out, index_t steps,
-                 std::optional<outside> rest, F const& f) {
+template <int... Radii, class Ex, class Src, class Out, class F>
+void enqueue_steps(Ex const& ex, Src const& src, Out&& out, index_t steps,
+                   std::optional<outside> rest, F const& f) {
+  using reach = fixed_reach<Radii...>;
+  detail::require_takes<Src, F>(reach{}, pixel_types<Src>{});
+  char const* const function = reach_rank<reach> == 3 ? "iterate3" : "iterate";
   call_scope<iterate_call> const call(function, ex, src, out, f);
   auto const from = detail::sampler_of(src);
   auto const to = detail::region_output<Ex, false>(function, from, std::forward<Out>(out));
   auto const& image = detail::image_of(from);
   using source_type = typename sampler_type<Src>::source;
-  using types = typename value_types<source_type>::type;
-  static_assert(
-      std::is_same_v<types, typename value_types<std::remove_const_t<decltype(to)>>::type>,
-      "furrow::iterate: 'out' must have the element types of 'src'");
+  static_assert(std::is_same_v<typename sampler_type<Src>::members,
+                               typename value_types<std::remove_const_t<decltype(to)>>::type>,
+                "furrow::iterate: 'out' must have the element types of 'src'");
   detail::require_callable_on<Ex, F>();
   detail::require_unsampled(function, f, "out", to);
   bool const in_place = detail::is_in_place(function, image, to) && is_plain<source_type>;
   bool const is_held = detail::holds_outside(function, image, rest);
   if (steps < 0) refuse(function, "'steps' is ", steps, ", but cannot be negative");
-  detail::require_steps_within(function, image, Reach{}.bounds(), steps);
+  detail::require_steps_within(function, image, reach{}.bounds(), steps);
   if (to.size() == 0) return;
   scratch_arena<Ex> scratch(function, ex);
   [&]<class... Ts>(std::type_identity<tuple<Ts...>> /*members*/) {
-    stepper<Ex, rank<source_type>, Reach, F, Ts...> passes(
+    stepper<Ex, rank<source_type>, reach, F, Ts...> passes(
         call, ex, f, image.from(detail::stored(call, ex, image.pixels, scratch)), scratch);
     is_held ? passes.run_held(to.leaves, in_place, steps) : passes.run(to.leaves, in_place, steps);
-  }(std::type_identity<types>{});
+  }(pixel_types<Src>{});
 }
 
 }  // namespace detail::inline FURROW_MODE
@@ -99,19 +102,17 @@ inline namespace FURROW_MODE {
 template <int RowR, int ColR = RowR, executor Ex, class Src, class Out, detail::number Steps,
           class F>
 void iterate(Ex ex, Src const& src, Out&& out, Steps steps, F f) {
-  detail::require_takes_windows<F, RowR, ColR>(detail::pixel_types<Src>{});
-  detail::queue_steps<detail::fixed_reach<RowR, ColR>>("iterate", ex, src, std::forward<Out>(out),
-                                                       detail::to_index(steps), {}, f);
+  detail::enqueue_steps<RowR, ColR>(ex, src, std::forward<Out>(out), detail::to_index(steps), {},
+                                    f);
 }
 
-/// The same for a sampler's region, which `out` gets and may be. `rest` says what the steps do to
-/// the other pixels.
+/// The same for a sampler's region. `out` receives the region, and may be that region itself.
+/// `rest` says what the steps do to the other pixels.
 template <int RowR, int ColR = RowR, executor Ex, class Src, class Out, detail::number Steps,
           class F>
 void iterate(Ex ex, Src const& src, Out&& out, Steps steps, outside rest, F f) {
-  detail::require_takes_windows<F, RowR, ColR>(detail::pixel_types<Src>{});
-  detail::queue_steps<detail::fixed_reach<RowR, ColR>>("iterate", ex, src, std::forward<Out>(out),
-                                                       detail::to_index(steps), rest, f);
+  detail::enqueue_steps<RowR, ColR>(ex, src, std::forward<Out>(out), detail::to_index(steps), rest,
+                                    f);
 }
 
 /// `iterate` for `stencil3<LayerR, RowR, ColR>`. On the GPU, a pass over a large volume may take
@@ -119,18 +120,16 @@ void iterate(Ex ex, Src const& src, Out&& out, Steps steps, outside rest, F f) {
 template <int LayerR, int RowR = LayerR, int ColR = RowR, executor Ex, class Src, class Out,
           detail::number Steps, class F>
 void iterate3(Ex ex, Src const& src, Out&& out, Steps steps, F f) {
-  detail::require_takes_windows3<Src, F, LayerR, RowR, ColR>(detail::pixel_types<Src>{});
-  detail::queue_steps<detail::fixed_reach<LayerR, RowR, ColR>>(
-      "iterate3", ex, src, std::forward<Out>(out), detail::to_index(steps), {}, f);
+  detail::enqueue_steps<LayerR, RowR, ColR>(ex, src, std::forward<Out>(out),
+                                            detail::to_index(steps), {}, f);
 }
 
 /// The same for a sampler's region.
 template <int LayerR, int RowR = LayerR, int ColR = RowR, executor Ex, class Src, class Out,
           detail::number Steps, class F>
 void iterate3(Ex ex, Src const& src, Out&& out, Steps steps, outside rest, F f) {
-  detail::require_takes_windows3<Src, F, LayerR, RowR, ColR>(detail::pixel_types<Src>{});
-  detail::queue_steps<detail::fixed_reach<LayerR, RowR, ColR>>(
-      "iterate3", ex, src, std::forward<Out>(out), detail::to_index(steps), rest, f);
+  detail::enqueue_steps<LayerR, RowR, ColR>(ex, src, std::forward<Out>(out),
+                                            detail::to_index(steps), rest, f);
 }
 
 }  // namespace FURROW_MODE

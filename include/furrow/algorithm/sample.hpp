@@ -1,3 +1,4 @@
+// sample: gathers the pixels at a pattern's taps, around every pixel or around a list of points.
 #pragma once
 
 #include <furrow/engine/call_scope.hpp>
@@ -9,9 +10,9 @@
 #include <utility>
 
 namespace furrow {
-namespace detail {
+namespace detail::inline FURROW_MODE {
 
-// One sample, straight from the image: the CPU's way, and the GPU's where no tile fits.
+// Reads one sample straight from the image: on the CPU, and on the GPU where no tile fits.
 template <class Image>
 struct sample_at {
   Image images;
@@ -19,17 +20,12 @@ struct sample_at {
 
   FURROW_HOST_DEVICE typename Image::pixel operator()(index_t layer, index_t row,
                                                       index_t col) const {
-    return from(images.layer(layer), row, col);
-  }
-  FURROW_HOST_DEVICE typename Image::pixel operator()(index_t row, index_t col) const {
-    return from(images, row, col);
-  }
-
- private:
-  template <class T>
-  FURROW_HOST_DEVICE T from(bordered_plane<T> const& image, index_t row, index_t col) const {
+    auto const& image = detail::in_layer<Image::dimensions>(images, layer);
     index2 const tap = taps.begin()[col % taps.size()];
     return image(image.region.row + row + tap.row, image.region.col + col / taps.size() + tap.col);
+  }
+  FURROW_HOST_DEVICE typename Image::pixel operator()(index_t row, index_t col) const {
+    return (*this)(0, row, col);
   }
 };
 
@@ -42,11 +38,9 @@ constexpr auto require_sample_types() {
       "furrow::sample: 'out' must have the element type of 'src'");
 }
 
-inline namespace FURROW_MODE {
 FURROW_DEFINE_CALL(sample);
-}
 
-}  // namespace detail
+}  // namespace detail::inline FURROW_MODE
 
 inline namespace FURROW_MODE {
 

@@ -1,8 +1,10 @@
-// Each is queued on the executor's stream, calls its function once for each pixel of the region
-// and in no particular order, and throws invalid_argument before anything is written. `out`, which
-// may be a zip, has the region's shape and does not overlap the image. Of a sampler of a zip, the
-// function takes a window, or samples, for each member. `stencil` takes each layer of a 3D sampler
-// alone.
+// stencil and stencil3, and their lazy forms.
+//
+// Each eager call is queued on the executor's stream, calls its function once for each pixel of the
+// region, in no particular order, and throws invalid_argument before anything is written. `out`,
+// which may be a zip, has the region's shape and does not overlap the image. For a sampler of a
+// zip, the function takes a window, or samples, for each member. `stencil` treats each layer of a
+// 3D sampler as a separate image.
 #pragma once
 
 #include <furrow/algorithm/lazy.hpp>
@@ -11,59 +13,23 @@
 #include <furrow/engine/stencil/stages.hpp>
 #include <utility>
 
-namespace furrow::inline FURROW_MODE {
-
-/// Sets each pixel of `out` to f(w), where `w` is the window<T, RowR, ColR> around that of `src`.
-template <int RowR, int ColR = RowR, executor Ex, class Src, class Out, class F>
-void stencil(Ex ex, Src const& src, Out&& out, F f) {
-  detail::call_scope<detail::stencil_call> const call("stencil", ex, src, out, f);
-  auto const from = detail::sampler_of(src);
-  auto const to = detail::stencil_output<Ex, true>(call.name, from, std::forward<Out>(out));
-  detail::require_takes_windows<F, RowR, ColR>(detail::pixel_types<Src>{});
-  detail::require_unsampled(call.name, f, "out", to);
-  detail::apply_stencil(call, ex, detail::image_of(from), detail::fixed_reach<RowR, ColR>{}, f,
-                        detail::sink_of(to));
-}
-
-/// Sets each pixel of `out` to f(s), where `s` is the samples<T> at `taps` from that of `src`.
-template <executor Ex, class Src, class Out, class F>
-void stencil(Ex ex, Src const& src, Out&& out, pattern const& taps, F f) {
-  detail::call_scope<detail::stencil_call> const call("stencil", ex, src, out, f);
-  auto const from = detail::sampler_of(src);
-  auto const to = detail::stencil_output<Ex, true>(call.name, from, std::forward<Out>(out));
-  detail::require_takes_samples<F>(detail::pixel_types<Src>{});
-  detail::require_unsampled(call.name, f, "out", to);
-  detail::apply_stencil(call, ex, detail::image_of(from),
-                        detail::pattern_reach<detail::size_of<detail::pixel_of<Src>>>(taps), f,
-                        detail::sink_of(to));
-}
-
-/// Sets each voxel of `out` to f(w), where `w` is the window3<T, LayerR, RowR, ColR> around that of
-/// `src`, which is 3D.
-template <int LayerR, int RowR = LayerR, int ColR = RowR, executor Ex, class Src, class Out,
-          class F>
-void stencil3(Ex ex, Src const& src, Out&& out, F f) {
-  detail::call_scope<detail::stencil3_call> const call("stencil3", ex, src, out, f);
-  detail::require_takes_windows3<Src, F, LayerR, RowR, ColR>(detail::pixel_types<Src>{});
-  auto const from = detail::sampler_of(src);
-  auto const to = detail::stencil_output<Ex, true>(call.name, from, std::forward<Out>(out));
-  detail::require_unsampled(call.name, f, "out", to);
-  detail::apply_stencil(call, ex, detail::image_of(from), detail::fixed_reach<LayerR, RowR, ColR>{},
-                        f, detail::sink_of(to));
-}
-
-}  // namespace furrow::inline FURROW_MODE
-
-// lazy::stencil and lazy::stencil3. See map/lazy.hpp for what holds of every lazy view.
-//
-// Its function sees only real pixels and true neighbourhoods. No output of the call that takes it
-// may overlap what it reads.
-
 namespace furrow {
 namespace detail::inline FURROW_MODE {
 
+template <class Call, class Ex, class Src, class Out, class Reach, class F>
+void enqueue_stencil(char const* function, Ex const& ex, Src const& src, Out&& out,
+                     Reach const& reach, F const& f) {
+  call_scope<Call> const call(function, ex, src, out, f);
+  auto const from = detail::sampler_of(src);
+  auto const to = detail::stencil_output<Ex, true>(function, from, std::forward<Out>(out));
+  detail::require_takes<Src, F>(reach, pixel_types<Src>{});
+  detail::require_unsampled(function, f, "out", to);
+  detail::apply_stencil(call, ex, detail::image_of(from), reach, f, detail::sink_of(to));
+}
+
 template <class T, class Pixels, class Space, class Reach, class F>
 auto lazy_stencil_of(sampler<Pixels, Space> const& src, Reach const& reach, F const& f) {
+  detail::require_takes<sampler<Pixels, Space>, F>(reach, pixel_types<sampler<Pixels, Space>>{});
   auto const& image = detail::image_of(src);
   image.limit.require("lazy::stencil", image.region, reach.bounds());
   using leaf = lazy_stencil<T, sampled_source_t<Pixels>, Reach, F>;
@@ -75,19 +41,50 @@ auto lazy_stencil_of(sampler<Pixels, Space> const& src, Reach const& reach, F co
 
 }  // namespace detail::inline FURROW_MODE
 
+inline namespace FURROW_MODE {
+
+/// Sets each pixel of `out` to f(w), where `w` is the window<T, RowR, ColR> around that of `src`.
+template <int RowR, int ColR = RowR, executor Ex, class Src, class Out, class F>
+void stencil(Ex ex, Src const& src, Out&& out, F f) {
+  detail::enqueue_stencil<detail::stencil_call>("stencil", ex, src, std::forward<Out>(out),
+                                                detail::fixed_reach<RowR, ColR>{}, f);
+}
+
+/// Sets each pixel of `out` to f(s), where `s` is the samples<T> at `taps` from that of `src`.
+template <executor Ex, class Src, class Out, class F>
+void stencil(Ex ex, Src const& src, Out&& out, pattern const& taps, F f) {
+  detail::enqueue_stencil<detail::stencil_call>(
+      "stencil", ex, src, std::forward<Out>(out),
+      detail::pattern_reach<detail::size_of<detail::pixel_of<Src>>>(taps), f);
+}
+
+/// Sets each voxel of `out` to f(w), where `w` is the window3<T, LayerR, RowR, ColR> around that of
+/// `src`, which is 3D.
+template <int LayerR, int RowR = LayerR, int ColR = RowR, executor Ex, class Src, class Out,
+          class F>
+void stencil3(Ex ex, Src const& src, Out&& out, F f) {
+  using reach = detail::fixed_reach<LayerR, RowR, ColR>;
+  detail::require_takes<Src, F>(reach{}, detail::pixel_types<Src>{});  // refuses a 2D `src` first
+  detail::enqueue_stencil<detail::stencil3_call>("stencil3", ex, src, std::forward<Out>(out),
+                                                 reach{}, f);
+}
+
+}  // namespace FURROW_MODE
+
+// algorithm/lazy.hpp says what holds for every lazy view. The function of a lazy stencil sees only
+// real pixels and their true neighbourhoods. No output of the call that takes the view may overlap
+// what it reads.
 namespace lazy::inline FURROW_MODE {
 
 /// f(w) as a T for each pixel of the region of `src`, where `w` is its window<RowR, ColR>.
 template <class T, int RowR, int ColR = RowR, class Src, class F>
 [[nodiscard]] auto stencil(Src const& src, F f) {
-  detail::require_takes_windows<F, RowR, ColR>(detail::pixel_types<Src>{});
   return detail::lazy_stencil_of<T>(detail::sampler_of(src), detail::fixed_reach<RowR, ColR>{}, f);
 }
 
 /// f(s) as a T, where `s` is the samples at `taps` from the pixel.
 template <class T, class Src, class F>
 [[nodiscard]] auto stencil(Src const& src, pattern const& taps, F f) {
-  detail::require_takes_samples<F>(detail::pixel_types<Src>{});
   return detail::lazy_stencil_of<T>(
       detail::sampler_of(src), detail::pattern_reach<detail::size_of<detail::pixel_of<Src>>>(taps),
       f);
@@ -96,11 +93,11 @@ template <class T, class Src, class F>
 /// f(w) as a T for each voxel of the region of `src`, where `w` is its window3<LayerR, RowR, ColR>.
 template <class T, int LayerR, int RowR = LayerR, int ColR = RowR, class Src, class F>
 [[nodiscard]] auto stencil3(Src const& src, F f) {
-  detail::require_takes_windows3<Src, F, LayerR, RowR, ColR>(detail::pixel_types<Src>{});
   return detail::lazy_stencil_of<T>(detail::sampler_of(src),
                                     detail::fixed_reach<LayerR, RowR, ColR>{}, f);
 }
 
+// These give a clear error for a call that omits T.
 template <int... Radii, class... Args>
 auto stencil(Args const&... /*args*/) {
   return detail::untyped_lazy_view<detail::tuple<Args...>>();

@@ -1,5 +1,5 @@
-// Patches: the few pixels that one thread computes, held in its registers with their surroundings.
-// Every offset is a constant once loops are unrolled, so pixels that go unused are never loaded.
+// Patches: the few pixels that one thread computes, held in its registers with their halo. Every
+// index is a constant once loops are unrolled, so pixels that go unused are never loaded.
 #pragma once
 
 #include <furrow/block/packet.cuh>
@@ -8,18 +8,17 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A copy of Rows x Cols pixels and of those within reach of them. With constant offsets it is in
-// registers, and pixels that go unused are never loaded.
+// A patch of Rows x Cols pixels and its halo, packed as in memory, for pixels that are set once.
 template <class T, class Reach, int Rows = 1, int Cols = 1>
 class held_pixels {
  public:
-  // `y` and `x` count from the first of the Rows x Cols pixels, and so may be negative.
+  // `y` and `x` are relative to the patch's first pixel, so they are negative in the halo.
   __device__ __forceinline__ void set(int y, int x, T const& pixel) {
     detail::put(reinterpret_cast<T*>(bytes_) + place(y, x), pixel);
   }
 
-  // Sets the pixels that (y, x) is the first to reach, row by row. Any earlier would cost
-  // registers.
+  // Loads the pixels of the window at (y, x) that no earlier window, in row-major order, contains.
+  // Loading them any sooner would raise register pressure.
   __device__ __forceinline__ void set_new(int y, int x, neighbours<T> const& first) {
 #pragma unroll
     for (int dy = -Reach::row_radius; dy <= Reach::row_radius; ++dy) {
@@ -50,7 +49,7 @@ class held_pixels {
   alignas(T) unsigned char bytes_[sizeof(T) * (Rows + 2 * Reach::row_radius) * pitch];
 };
 
-// Whether near_border and near_address serve every pixel within Reach of an image or a layer.
+// Whether near_border and near_address are valid for every window of an image or a layer.
 template <class Reach>
 constexpr bool is_near(shape2 shape, index_t pitch) {
   return near_border::serves(shape.rows, Reach::row_radius) &&
@@ -66,21 +65,22 @@ __device__ __forceinline__ auto near_address(Plane const& rows, int row, int col
                                    static_cast<unsigned>(col * Plane::bytes));
 }
 
-// The neighbours of two bytes of a row, two apart, as the high bytes of a word's halves. Whatever
-// the low bytes are, the greater half then has the greater byte.
+// The windows of two bytes that lie two apart in a row, for 16-bit SIMD. Each read gives both
+// neighbours as the high bytes of a word's halves. Whatever the low bytes are, the greater half
+// then holds the greater byte.
 class byte_pairs {
  public:
-  static constexpr int row_bytes = 8;  // that a thread takes
+  static constexpr int row_bytes = 8;  // for each thread
 
-  // Whether this GPU compares both halves of a word at once.
+  // Whether pairs are faster: only if the GPU has a minimum and a maximum of both halves at once.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   static constexpr bool pay = true;
 #else
   static constexpr bool pay = false;
 #endif
 
-  // Around first[phase] and first[phase + 2]. `first` and `pitch` are multiples of 4, and a
-  // row's pixels lie `step` bytes apart.
+  // The centres are first[phase] and first[phase + 2]. `first` and `pitch` are multiples of 4
+  // bytes, and the pixels of a row lie `step` bytes apart.
   __device__ byte_pairs(void const* first, int pitch, int phase, int step = 1)
       : words_(words_at<4>(first)), pitch_(pitch / 4), phase_(phase), step_(step) {}
 
@@ -99,14 +99,14 @@ class byte_pairs {
   int step_;
 };
 
-// What a function makes of byte_pairs.
+// A function's results for the two centres of byte_pairs.
 template <class Result>
 struct result_pair {
   Result left;
   Result right;
 };
 
-// Calls put(x, f's result) for each of the byte_pairs::row_bytes from `first`, in order.
+// Calls put(x, result of f) for each of the byte_pairs::row_bytes bytes from `first`, in order.
 template <class F, class Put>
 __device__ __forceinline__ void compute_pairs(F const& f, void const* first, int pitch, int step,
                                               Put put) {
@@ -118,8 +118,8 @@ __device__ __forceinline__ void compute_pairs(F const& f, void const* first, int
   }
 }
 
-// A pixel in whole registers. Held as a small integer, it would be masked again at every use; as
-// bytes, a copy of it would be taken apart.
+// A pixel in whole 32-bit registers. The compiler would mask a narrow integer again at every use,
+// and would split a copy of an array of bytes into its parts.
 template <class T>
 struct pixel_slot {
   static constexpr bool is_word = size_of<T> <= 2;
@@ -142,8 +142,8 @@ struct pixel_slot {
   }
 };
 
-// Element `i` of a packet. A small one comes out of its word in one instruction, which unlike a
-// shift and a mask the compiler does not repeat at every use.
+// Element `i` of a packet. A narrow one is extracted by a single byte permute, which the compiler,
+// unlike a shift and a mask, does not repeat at every use.
 template <class T, int Length>
 __device__ __forceinline__ T unpacked(packet<T, Length> const& from, int i) {
   if constexpr (pixel_slot<T>::is_word && packet<T, Length>::bytes % 4 == 0) {
@@ -160,13 +160,13 @@ __device__ __forceinline__ T unpacked(packet<T, Length> const& from, int i) {
   }
 }
 
-// A thread's patch of a register_tile, with room for the pixels within reach of it.
+// A patch and its halo with a pixel_slot for each pixel, for pixels that are shuffled or updated.
 template <class T, class Reach, int Rows, int Cols>
 class patch_pixels {
  public:
   using slot = pixel_slot<T>;
 
-  // `y` and `x` count from the patch's first pixel, and so may be negative.
+  // `y` and `x` are relative to the patch's first pixel, so they are negative in the halo.
   __device__ __forceinline__ slot& at(int y, int x) {
     return slots_[Reach::row_radius + y][Reach::col_radius + x];
   }
@@ -181,7 +181,7 @@ class patch_pixels {
     return {index, reinterpret_cast<T const*>(&at(y, x)), {sizeof slots_[0], sizeof(slot)}};
   }
 
-  // In a volume, whose patches lie `layer_bytes` apart.
+  // In a volume, where the patches of consecutive layers lie `layer_bytes` apart.
   [[nodiscard]] __device__ __forceinline__ neighbours<T, 3> around(index3 index, int layer_bytes,
                                                                    int y, int x) const {
     return {index,
@@ -189,7 +189,7 @@ class patch_pixels {
             {layer_bytes, sizeof slots_[0], sizeof(slot)}};
   }
 
-  // Tells the compiler what it cannot see through a shuffle or a loop.
+  // Asserts that the upper bits of row `y` are zero: a shuffle or a loop hides that from nvcc.
   __device__ __forceinline__ void assume_narrow(int y) const {
 #pragma unroll
     for (slot const& each : slots_[Reach::row_radius + y]) static_cast<void>(each.pixel());

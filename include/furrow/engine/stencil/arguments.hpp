@@ -1,4 +1,4 @@
-// Checks that the stencil algorithms share.
+// The argument checks that the stencil algorithms share.
 #pragma once
 
 #include <furrow/core/invoke.hpp>
@@ -6,11 +6,13 @@
 #include <furrow/expr/overlap.hpp>
 #include <furrow/expr/sampler.hpp>
 #include <furrow/expr/source_of.hpp>
+#include <furrow/expr/stencil_source.hpp>
 #include <type_traits>
 #include <utility>
 
 namespace furrow::detail {
 
+// Accepts a sampler, or a class derived from one.
 template <class T, class Space>
 sampler<T, Space> base_sampler(sampler<T, Space> const& src) {
   return src;
@@ -35,43 +37,44 @@ template <class Src>
 struct sampler_type {
   using type = decltype(detail::sampler_of(std::declval<Src const&>()));
   using source = decltype(detail::image_of(std::declval<type const&>()).pixels);
+  using members = typename value_types<source>::type;
 };
 
 template <class Src>
 using pixel_of = typename sampler_type<Src>::type::value_type;
 
-// Names the types of a sampler's members.
 template <class Src>
-using pixel_types =
-    std::type_identity<typename value_types<typename sampler_type<Src>::source>::type>;
+using pixel_types = std::type_identity<typename sampler_type<Src>::members>;
 
-template <class F, int RowR, int ColR, class... Ts>
-constexpr auto require_takes_windows(std::type_identity<tuple<Ts...>> /*pixels*/) {
-  static_assert(detail::takes<F, window<Ts, RowR, ColR>...>(),
+// Checks that F takes a window, or samples, for each member of a pixel. Returning `auto` makes the
+// compiler instantiate it at once, so that its error comes first.
+template <class Src, class F, int... Radii, class... Ts>
+constexpr auto require_takes(fixed_reach<Radii...> /*reach*/,
+                             std::type_identity<tuple<Ts...>> /*pixel*/) {
+  constexpr bool is_3d = sizeof...(Radii) == 3;
+  static_assert(
+      !is_3d || rank<typename sampler_type<Src>::source> == 3,
+      "furrow::stencil3: 'src' must be a sampler of a 3D view; an image takes fw::stencil");
+  constexpr bool is_callable = detail::takes<F, windows::basic_window<Ts, Radii...>...>();
+  static_assert(is_3d || is_callable,
                 "furrow::stencil: the function will be called as f(fw::window<T, RowR, ColR> w), "
                 "with the sampler's T and the call's radii, but cannot take that; a zip gives a "
                 "window for each member");
-}
-
-template <class Src, class F, int LayerR, int RowR, int ColR, class... Ts>
-constexpr auto require_takes_windows3(std::type_identity<tuple<Ts...>> /*pixels*/) {
-  static_assert(
-      rank<typename sampler_type<Src>::source> == 3,
-      "furrow::stencil3: 'src' must be a sampler of a 3D view; an image takes fw::stencil");
-  static_assert(detail::takes<F, window3<Ts, LayerR, RowR, ColR>...>(),
+  static_assert(!is_3d || is_callable,
                 "furrow::stencil3: the function will be called as f(fw::window3<T, LayerR, RowR, "
                 "ColR> w), with the sampler's T and the call's radii, but cannot take that; a zip "
                 "gives a window for each member");
 }
 
-template <class F, class... Ts>
-constexpr auto require_takes_samples(std::type_identity<tuple<Ts...>> /*pixels*/) {
+template <class Src, class F, int Bytes, class... Ts>
+constexpr auto require_takes(pattern_reach<Bytes> const& /*reach*/,
+                             std::type_identity<tuple<Ts...>> /*pixel*/) {
   static_assert(detail::takes<F, samples<Ts>...>(),
                 "furrow::stencil: the function will be called as f(fw::samples<T> s), with the "
                 "sampler's T, but cannot take that; a zip gives samples for each member");
 }
 
-// An output with `per_pixel` elements for each pixel of the region of `src`.
+// Checks that `out` has `per_pixel` elements for each pixel of the region of `src`, and returns it.
 template <class Ex, bool TakesSinks, class T, class Space, class Out>
 auto region_output(char const* function, sampler<T, Space> const& src, Out&& out,
                    index_t per_pixel = 1) {
@@ -94,7 +97,7 @@ auto region_output(char const* function, sampler<T, Space> const& src, Out&& out
   return to;
 }
 
-// One that also lies apart from the image.
+// The same, and `out` must not overlap the image.
 template <class Ex, bool TakesSinks = false, class T, class Space, class Out>
 auto stencil_output(char const* function, sampler<T, Space> const& src, Out&& out,
                     index_t per_pixel = 1) {

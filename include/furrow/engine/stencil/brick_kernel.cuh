@@ -1,6 +1,7 @@
-// The kernel of `stencil3`. A thread computes a brick of voxels, and loads all that it reaches by
-// itself: neighbours meet in L1, so there is no tile to fill and no barrier. What the function does
-// not read is never loaded, and in a volume that is most of a window.
+// The kernel of `stencil3`: register blocking in three dimensions. A thread computes a brick, which
+// is a patch of a few layers, and loads its windows straight from global memory. Neighbouring
+// threads share those loads through L1, so there is no shared memory and no barrier. The compiler
+// drops the loads of voxels that the function does not read, which in 3D is most of a window.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -13,53 +14,94 @@
 #include <utility>
 
 namespace furrow::detail::tuning {
-// A thread's brick has so many layers, and up to so many rows and columns. It then fits the
-// registers of so many blocks, and L2 serves each voxel about twice.
+// The largest brick that fits the registers at brick_blocks per SM. L2 serves a voxel about twice.
+inline constexpr int brick_layers = 2;
+inline constexpr int max_brick_rows = 4;
+inline constexpr int max_brick_cols = 4;
 inline constexpr int brick_blocks = 2;
+// The rows are halved for each of these window sizes that is exceeded, and for a zip. The registers
+// then still hold a star-shaped stencil, which is what large windows are mostly used for.
+inline constexpr int brick_taps[] = {27, 125};
+// Larger windows take too long to compile unrolled.
+inline constexpr int max_brick_taps = 729;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
 
+// The voxels that one thread computes; empty if the window or the voxels do not fit its registers.
 template <class Reach, class Voxels, class StoredBytes>
-inline constexpr brick_shape brick_plan{};
+inline constexpr shape3 brick_plan{};
 
 template <class Reach, class... Ts, int... StoredBytes>
-inline constexpr brick_shape
-    brick_plan<Reach, tuple<Ts...>, std::integer_sequence<int, StoredBytes...>> =
-        plan_brick((2 * Reach::layer_radius + 1) * count_of(size_of_part(Reach{}.bounds())),
-                   {size_of<Ts>...}, {StoredBytes...});
+inline constexpr shape3
+    brick_plan<Reach, tuple<Ts...>, std::integer_sequence<int, StoredBytes...>> = [] {
+      index_t const taps = (2 * Reach::layer_radius + 1) * count_of(size_of_part(Reach{}.bounds()));
+      int const widest = max(0, size_of<Ts>..., StoredBytes...);
+      if (widest > vector_bytes || taps > tuning::max_brick_taps) return shape3{};
+      int rows = tuning::max_brick_rows / (sizeof...(Ts) == 1 ? 1 : 2);
+      for (int const most : tuning::brick_taps) rows /= taps > most ? 2 : 1;
+      return shape3{tuning::brick_layers, max(rows, 1),
+                    min(vector_bytes >> ceil_log2(widest), tuning::max_brick_cols)};
+    }();
 
-// The places of an axis that Count from `first` reach, through its border.
-template <int Count, int Radius>
-class mapped_run {
+// A warp's bricks lie side by side, and in a narrow volume also below each other. Rows of bricks
+// are numbered through all layers, so no thread idles however few rows a layer has.
+class brick_tiling {
  public:
-  __device__ __forceinline__ mapped_run(near_border const& map, index_t first, index_t size) {
+  // `shape` must not be empty.
+  constexpr brick_tiling(shape3 each, shape3 shape)
+      : across_{ceil_log2(min<index_t>(ceil_div(shape.cols, each.cols), warp_size)), 1},
+        rows_(ceil_div(shape.rows, each.rows)),
+        tiles_(ceil_div(ceil_div(shape.layers, each.layers) * ceil_div(shape.rows, each.rows),
+                        across_.rows()),
+               ceil_div(shape.cols, each.cols * across_.lanes())) {}
+
+  [[nodiscard]] constexpr shape2 tiles() const { return tiles_; }
+
+  // The first voxel of a thread's brick, which may lie outside the shape. The brick's size is
+  // passed again so that it is a compile-time constant in a kernel.
+  [[nodiscard]] FURROW_HOST_DEVICE index3 corner(int layers, int rows, int cols, index2 tile,
+                                                 int thread) const {
+    layer_place const place = rows_[tile.row * across_.rows() + (thread >> across_.lane_bits)];
+    return {place.layer * layers, place.within * rows,
+            (tile.col * across_.lanes() + (thread & (across_.lanes() - 1))) * cols};
+  }
+
+ private:
+  tile_shape across_;
+  through_layers<3> rows_;
+  shape2 tiles_;
+};
+
+// The indices along one axis of Count voxels from `first` and of their halo, mapped by the border.
+template <int Count, int Radius>
+class mapped_indices {
+ public:
+  __device__ __forceinline__ mapped_indices(near_border const& map, index_t first, index_t size) {
 #pragma unroll
     for (int i = 0; i < Count + 2 * Radius; ++i) {
-      places_[i] =
+      indices_[i] =
           map(min(static_cast<int>(first) - Radius + i, static_cast<int>(size) - 1 + Radius));
     }
   }
 
-  // `i` counts from `first`. Where the constant stands, any real place serves.
-  __device__ __forceinline__ int operator[](int i) const { return max(places_[Radius + i], 0); }
+  // `i` is relative to `first`. Where a constant border applies, gives 0, which is safe to load.
+  __device__ __forceinline__ int operator[](int i) const { return max(indices_[Radius + i], 0); }
   [[nodiscard]] __device__ __forceinline__ bool is_constant(int i) const {
-    return places_[Radius + i] == no_pixel;
+    return indices_[Radius + i] == no_pixel;
   }
   [[nodiscard]] __device__ __forceinline__ bool has_constant() const {
     return is_constant(-Radius) || is_constant(Count + Radius - 1);
   }
 
  private:
-  int places_[Count + 2 * Radius];
+  int indices_[Count + 2 * Radius];
 };
 
-// For a small window, on a volume whose borders are near and whose layers' bytes 32
-// bits count.
 template <class Source, class Reach, class F, class Sink>
 struct brick_kernel {
   using voxel_types = typename value_types<Source>::type;
-  static constexpr brick_shape plan = brick_plan<Reach, voxel_types, typename Sink::stored_bytes>;
+  static constexpr shape3 plan = brick_plan<Reach, voxel_types, typename Sink::stored_bytes>;
   static constexpr int blocks_per_sm = tuning::brick_blocks;
   static constexpr int patch_layers = plan.layers;
   static constexpr int patch_rows = plan.rows;
@@ -71,85 +113,91 @@ struct brick_kernel {
   near_border map_layer{from.image.shape().layers, from.image.mode.layers};
   near_border map_row{from.image.shape().rows, from.image.mode.rows};
   near_border map_col{from.image.shape().cols, from.image.mode.cols};
-  bool has_packets = detail::unpack(from.image.pixels.leaves, [this](auto const&... each) {
+  bool has_aligned_rows = detail::unpack(from.image.pixels.leaves, [this](auto const&... each) {
     return (detail::is_aligned(each, from.image.region.col, word_width(patch_cols * each.bytes)) &&
             ...);
   });
 
   [[nodiscard]] shape2 tiles() const { return tiling.tiles(); }
 
+  // Whether near_border serves every axis, and offsets within a layer fit 32 bits.
   static bool applies(bordered<Source> const& volume) {
     shape3 const shape = volume.shape();
-    return near_border::serves(shape.layers, deep) &&
+    return near_border::serves(shape.layers, layer_radius) &&
            detail::unpack(volume.pixels.leaves, [&](auto const&... each) {
-             return (is_near<around>(face(shape), each.pitch) && ...);
+             return (is_near<Reach>(face(shape), each.pitch) && ...);
            });
   }
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     if (grid.tile().row >= grid.tiles.rows) return;
-    index3 const corner =
-        tiling.corner(patch_layers, patch_rows, patch_cols, grid.tile(), thread_id());
-    index3 const first = from.centre(corner);
-    brick_place const place{
-        corner,
-        static_cast<int>(min<index_t>(from.shape().layers - corner.layer, patch_layers)),
-        static_cast<int>(min<index_t>(from.shape().rows - corner.row, patch_rows)),
-        static_cast<int>(min<index_t>(from.shape().cols - corner.col, patch_cols)),
-        {map_layer, first.layer, from.image.shape().layers},
-        {map_row, first.row, from.image.shape().rows},
-        {map_col, first.col, from.image.shape().cols}};
+    brick_place const place = locate_brick(grid.tile());
     bool const is_empty = place.depth <= 0 || place.width <= 0;
-    bool const is_whole = has_packets && place.depth == patch_layers &&
+    bool const is_whole = has_aligned_rows && place.depth == patch_layers &&
                           place.height == patch_rows && place.width == patch_cols &&
                           !place.layers.has_constant() && !place.rows.has_constant();
 
     writer<Sink> out(sink);
-    // A warp goes one way, since it would otherwise take the time of both.
+    // The choice is uniform across the warp, since a divergent warp would run both paths.
     bool const all_are_whole = __all_sync(all_lanes, is_whole || is_empty) != 0;
-    if (!is_empty) all_are_whole ? put_brick<true>(place, out) : put_brick<false>(place, out);
+    if (!is_empty)
+      all_are_whole ? compute_brick<true>(place, out) : compute_brick<false>(place, out);
     out.close(grid.tile_number());
   }
 
  private:
-  using around = typename Reach::in_a_layer;
-  static constexpr int deep = Reach::layer_radius;
-  using brick = held_layers<brick_kernel, Reach, Source, patch_layers + 2 * deep>;
+  static constexpr int layer_radius = Reach::layer_radius;
+  static constexpr int row_radius = Reach::row_radius;
+  static constexpr int col_radius = Reach::col_radius;
+  using brick = image_patch<brick_kernel, typename Reach::in_a_layer, Source>[patch_layers +
+                                                                              2 * layer_radius];
 
   struct brick_place {
     index3 corner;  // in the region
-    int depth;      // of the part that lies in it
+    int depth;      // of the part of the brick that lies in the region
     int height;
     int width;
-    mapped_run<patch_layers, deep> layers;
-    mapped_run<patch_rows, around::row_radius> rows;
-    mapped_run<patch_cols, around::col_radius> cols;
+    mapped_indices<patch_layers, layer_radius> layers;
+    mapped_indices<patch_rows, row_radius> rows;
+    mapped_indices<patch_cols, col_radius> cols;
 
     __device__ __forceinline__ index3 operator()(int z, int y, int x) const {
       return {corner.layer + z, corner.row + y, corner.col + x};
     }
   };
 
-  // A Whole brick lies in the region, with its rows at aligned addresses, and reaches no row of the
-  // constant. None of its values is handed over before all are computed, since no load would pass a
-  // store.
+  [[nodiscard]] __device__ __forceinline__ brick_place locate_brick(index2 tile) const {
+    index3 const corner = tiling.corner(patch_layers, patch_rows, patch_cols, tile, thread_id());
+    index3 const first = from.centre(corner);
+    return {corner,
+            static_cast<int>(min<index_t>(from.shape().layers - corner.layer, patch_layers)),
+            static_cast<int>(min<index_t>(from.shape().rows - corner.row, patch_rows)),
+            static_cast<int>(min<index_t>(from.shape().cols - corner.col, patch_cols)),
+            {map_layer, first.layer, from.image.shape().layers},
+            {map_row, first.row, from.image.shape().rows},
+            {map_col, first.col, from.image.shape().cols}};
+  }
+
+  // Whole is the fast path: the brick lies inside the region, its rows are aligned, and no row of
+  // its halo is a constant border. It stores only after computing every value, since the compiler
+  // cannot move a load above a store.
   template <bool Whole>
-  __device__ __forceinline__ void put_brick(brick_place const& place, writer<Sink>& out) const {
+  __device__ __forceinline__ void compute_brick(brick_place const& place, writer<Sink>& out) const {
     brick held;
     [[maybe_unused]]
     typename writer<Sink>::template values<patch_cols> values[patch_layers][patch_rows];
 #pragma unroll
-    for (int y = -2 * around::row_radius; y < patch_rows; ++y) {
-      // Each row as late as it can be. The assembler moves loads up as far as the registers allow.
-      load_rows<Whole>(held, place, y + around::row_radius, typename voxel_types::indices{});
+    for (int y = -2 * row_radius; y < patch_rows; ++y) {
+      // Loads each row as late as possible; ptxas hoists the loads as far as registers allow.
+      load_rows<Whole>(held, place, y + row_radius, typename voxel_types::indices{});
       if (y < 0) continue;
 #pragma unroll
       for (int z = 0; z < patch_layers; ++z) {
 #pragma unroll
         for (int x = 0; x < patch_cols; ++x) {
           if (!Whole && (z >= place.depth || y >= place.height || x >= place.width)) break;
-          auto const value = held.template apply<typename Sink::form>(
-              from.f, from.centre(place(z, y, x)), deep + z, y, x);
+          auto const value = held[layer_radius + z].template apply<typename Sink::form>(
+              Reach{}, from.f, from.centre(place(z, y, x)), y, x);
           if constexpr (Whole) {
             out.template collect<patch_cols>(values[z][y], x, value);
           } else {
@@ -166,13 +214,13 @@ struct brick_kernel {
     }
   }
 
-  // Row `y` of every layer and member.
+  // Loads row `y` of every layer and member.
   template <bool Whole, std::size_t... K>
   __device__ __forceinline__ void load_rows(brick& held, brick_place const& place, int y,
                                             std::index_sequence<K...> /*members*/) const {
 #pragma unroll
-    for (int z = -deep; z < patch_layers + deep; ++z) {
-      (load_row<Whole>(detail::item<K>(held.at[deep + z].each), place, z, y,
+    for (int z = -layer_radius; z < patch_layers + layer_radius; ++z) {
+      (load_row<Whole>(detail::item<K>(held[layer_radius + z].each), place, z, y,
                        detail::item<K>(from.image.pixels.leaves).layer(place.layers[z]),
                        detail::member_of<K, sizeof...(K)>(from.image.outside)),
        ...);
@@ -189,7 +237,7 @@ struct brick_kernel {
     if constexpr (Whole) own.load_aligned(voxel(0));
     bool const is_constant = !Whole && (place.layers.is_constant(z) || place.rows.is_constant(y));
 #pragma unroll
-    for (int x = -around::col_radius; x < patch_cols + around::col_radius; ++x) {
+    for (int x = -col_radius; x < patch_cols + col_radius; ++x) {
       if (Whole && x >= 0 && x < patch_cols) {
         patch.set(y, x, own[x]);
       } else {

@@ -1,9 +1,11 @@
-// Evaluates a chain on a register_tile, from its leaves upwards.
+// Stencil fusion by overlapped tiling: one kernel for a chain of small windows, or for one window
+// over a lazy map or a zip. It reads each leaf once, and evaluates the expression from the leaves
+// upwards on a register_tile, so no intermediate image goes to memory.
 //
-// Each step computes only what lies within a margin of the tile's own part: as much as the steps
-// after it reach. All that such a pixel depends on lies within the margin before, so no function is
-// ever given the filler outside it. A lane computes all of its columns or none, which lets the
-// compiler share their common terms; so each stencil adds a whole lane to the margin.
+// Each stage computes only the pixels within a margin of the tile's owned part: as far as the later
+// stages read. Their inputs lie within the margin of the stage before, so no user function ever
+// sees the undefined values outside it. A lane computes all of its columns or none, which lets the
+// compiler share common subexpressions; each stencil therefore adds a whole lane to the margin.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -16,12 +18,8 @@
 #include <utility>
 
 namespace furrow::detail::tuning {
-// The registers that a thread's patch takes. Three blocks then hide each other's loads, if the
-// patch with its surroundings stays within `light_chain_registers`, and otherwise two. Small pixels
-// are bound by instructions rather than loads, and gain more from a higher patch.
+// The most registers for a patch with its halo at which three blocks fit an SM. Above it, two do.
 inline constexpr int light_chain_registers = 60;
-// In a batch nearly all of those lie at an edge, and take longer.
-inline constexpr index_t small_batch_chain_pixels = 1 << 19;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -31,7 +29,7 @@ struct margins {
   int cols = 0;
 };
 
-// Calls visit(y, x) for each pixel of the patch that a step with this margin computes.
+// Calls visit(y, x) for each pixel of the patch that a stage with this margin computes.
 template <class Tile, class Visit>
 __device__ __forceinline__ void for_each_needed(Tile const& tile, margins margin, Visit visit) {
   bool const lane_is_needed = tile.cols.needs_any(margin.cols);
@@ -44,7 +42,7 @@ __device__ __forceinline__ void for_each_needed(Tile const& tile, margins margin
   }
 }
 
-// ---- A leaf's patch gives its value at (y, x).
+// ---- leaf_patch() loads or computes a thread's patch of a leaf, to be read as patch(y, x).
 
 template <class T, int Rows, int Cols>
 struct loaded_patch {
@@ -100,7 +98,7 @@ __device__ __forceinline__ auto leaf_patch(Tile& tile, lazy_stencil<T, Source, R
   return patch;
 }
 
-// ---- The values of a source or a stencil are computed on demand, by at<Form>(y, x).
+// ---- patch_values() prepares a source or a stencil, whose at<Form>(y, x) then computes one value.
 
 template <class Source, class Indices, class... Patches>
 struct source_values;
@@ -126,7 +124,7 @@ struct source_values<Source, std::index_sequence<I...>, Patches...> {
   }
 };
 
-// A stencil finds the tile's layer in its own leaves.
+// leaf_patch in the tile's layer. A stencil is passed whole, and selects the layer in its leaves.
 template <class Source, class Tile, class Leaf>
 __device__ __forceinline__ auto patch_in_layer(Tile& tile, Leaf const& of, margins margin) {
   constexpr int dimensions = Source::has_layers && !is_stencil<Leaf> ? 3 : 2;
@@ -153,12 +151,12 @@ inline constexpr bool computes_members = false;
 template <class... Members>
 inline constexpr bool computes_members<members<Members...>> = (is_composite<Members> || ...);
 
-// The members of an image's pixels, each with room for what surrounds it.
+// A thread's patch of an image, with room for the halo: one patch_pixels for each member of a zip.
 template <class Tile, class Reach, class Indices, class Pixels>
-struct held_members;
+struct member_patches;
 
 template <class Tile, class Reach, std::size_t... K, class... Pixels>
-struct held_members<Tile, Reach, std::index_sequence<K...>, tuple<Pixels...>> {
+struct member_patches<Tile, Reach, std::index_sequence<K...>, tuple<Pixels...>> {
   tuple<patch_pixels<Pixels, Reach, Tile::patch_rows, Tile::patch_cols>...> each;
 
   template <class Source>
@@ -167,7 +165,7 @@ struct held_members<Tile, Reach, std::index_sequence<K...>, tuple<Pixels...>> {
     auto const set = [&](int y, int x) {
       (detail::item<K>(each).set(y, x, values.template member<K>(y, x)), ...);
     };
-    // Only a stencil leaves filler, and only a function minds it.
+    // Only a stencil leaves undefined values, and only a user's function must not see them.
     if constexpr (Source::has_stencils && computes_members<decltype(from.project)>) {
       each = {};
       detail::for_each_needed(tile, margin, set);
@@ -180,14 +178,15 @@ struct held_members<Tile, Reach, std::index_sequence<K...>, tuple<Pixels...>> {
   }
 
   template <class Image>
-  __device__ __forceinline__ void heighten(Tile& tile, Image const& image) {
-    (tile.heighten(detail::item<K>(each), image.mode.rows, outside_of<K>(image)), ...);
+  __device__ __forceinline__ void exchange_halo_rows(Tile& tile, Image const& image) {
+    (tile.exchange_halo_rows(detail::item<K>(each), image.mode.rows, outside_of<K>(image)), ...);
   }
 
   template <int Count, class Image>
-  __device__ __forceinline__ void widen(Tile const& tile, int first, Image const& image) {
-    (tile.template widen<Count>(detail::item<K>(each), first, image.mode.cols,
-                                outside_of<K>(image)),
+  __device__ __forceinline__ void exchange_halo_cols(Tile const& tile, int first,
+                                                     Image const& image) {
+    (tile.template exchange_halo_cols<Count>(detail::item<K>(each), first, image.mode.cols,
+                                             outside_of<K>(image)),
      ...);
   }
 
@@ -196,17 +195,27 @@ struct held_members<Tile, Reach, std::index_sequence<K...>, tuple<Pixels...>> {
     return detail::member_of<I, sizeof...(K)>(image.outside);
   }
 
+  // Calls f on the windows around (y, x), which is the pixel at `index` in the image.
   template <class Form, class F>
   __device__ __forceinline__ typename Form::type apply(F const& f, index2 index, int y,
                                                        int x) const {
     return detail::invoke_on_device<Form>(f, Reach{}(detail::item<K>(each).around(index, y, x))...);
   }
 
-  __device__ __forceinline__ void copy(int y, int x, held_members const& from, int from_y,
+  // The same in a volume. This must be an element of an array of patches, one for each layer.
+  template <class Form, class Reach3, class F>
+  __device__ __forceinline__ typename Form::type apply(Reach3 reach, F const& f, index3 index,
+                                                       int y, int x) const {
+    return detail::invoke_on_device<Form>(
+        f, reach(detail::item<K>(each).around(index, size_of<member_patches>, y, x))...);
+  }
+
+  __device__ __forceinline__ void copy(int y, int x, member_patches const& from, int from_y,
                                        int from_x) {
     ((detail::item<K>(each).at(y, x) = detail::item<K>(from.each).at(from_y, from_x)), ...);
   }
-  // As values for planes of these types.
+
+  // The interface that write_results expects. The pixels already have the sink's types.
   template <class Form>
   __device__ __forceinline__ tuple<Pixels...> at(int y, int x) const {
     return detail::tuple_of(detail::item<K>(each)(y, x)...);
@@ -217,7 +226,7 @@ struct held_members<Tile, Reach, std::index_sequence<K...>, tuple<Pixels...>> {
 };
 
 template <class Tile, class Reach, class Source, class Pixels = typename value_types<Source>::type>
-using held_image = held_members<Tile, Reach, typename Pixels::indices, Pixels>;
+using image_patch = member_patches<Tile, Reach, typename Pixels::indices, Pixels>;
 
 template <class Held, class F>
 struct stencil_values {
@@ -231,21 +240,22 @@ struct stencil_values {
   }
 };
 
+// One stage of the chain: computes the stencil's input with a wider margin, and exchanges its halo.
 template <class Tile, class T, class Source, class Reach, class F>
 __device__ __forceinline__ auto patch_values(Tile& tile,
                                              lazy_stencil<T, Source, Reach, F> const& of,
                                              margins margin) {
-  held_image<Tile, Reach, Source> held;
+  image_patch<Tile, Reach, Source> held;
   held.fill(tile, of.image.pixels,
             {margin.rows + Reach::row_radius,
              margin.cols + round_up(Reach::col_radius, Tile::patch_cols)});
-  held.heighten(tile, of.image);
-  held.template widen<Tile::patch_rows + 2 * Reach::row_radius>(tile, -Reach::row_radius, of.image);
+  held.exchange_halo_rows(tile, of.image);
+  held.template exchange_halo_cols<Tile::patch_rows + 2 * Reach::row_radius>(
+      tile, -Reach::row_radius, of.image);
   return stencil_values<decltype(held), F>{held, of.f, tile.index(0, 0)};
 }
 
-// Hands the values of the tile's own part to a sink, whose positions are those in `region` of the
-// image. Called by the whole block.
+// The whole block writes the tile's owned part to `sink`, at positions relative to `region`.
 template <class Tile, class Values, class Sink, class Part>
 __device__ __forceinline__ void write_results(Tile const& tile, Values const& values,
                                               Sink const& sink, Part region, index_t tile_number) {
@@ -271,9 +281,9 @@ __device__ __forceinline__ void write_results(Tile const& tile, Values const& va
       out.template put_patch<cols>(position(y, 0), row);
     }
   } else if (tile.cols.needs_any()) [[unlikely]] {
-    // A lane at the end of the tile's own part. Unrolled, this would be as much code again; so it
-    // reads a copy, and leaves the patch itself in registers. The block waits for it, so a patch of
-    // many small pixels goes a column at a time.
+    // This lane owns only some of its columns. Unrolling would double the code, so a loop indexes a
+    // copy in local memory, and the patch itself stays in registers. The block waits for this lane,
+    // so a wide patch of small pixels does a whole column in each iteration.
     constexpr int rows_each = cols == tuning::max_patch_side ? Tile::patch_rows : 1;
     Values const copy = values;
 #pragma unroll 1
@@ -291,50 +301,22 @@ __device__ __forceinline__ void write_results(Tile const& tile, Values const& va
   out.close(tile_number);
 }
 
-// A thread's patch in Count layers that follow each other, each with room for what surrounds it.
-template <class Patch, class Reach, class Source, int Count>
-struct held_layers {
-  using layer = held_image<Patch, typename Reach::in_a_layer, Source>;
-
-  layer at[Count];
-
-  // f of the windows around (y, x) of at[z]. That voxel is `index` in the volume.
-  template <class Form, class F>
-  __device__ __forceinline__ typename Form::type apply(F const& f, index3 index, int z, int y,
-                                                       int x) const {
-    return apply_to<Form>(f, index, z, y, x, typename value_types<Source>::type::indices{});
-  }
-
- private:
-  template <class Form, class F, std::size_t... K>
-  __device__ __forceinline__ typename Form::type apply_to(
-      F const& f, index3 index, int z, int y, int x, std::index_sequence<K...> /*members*/) const {
-    return detail::invoke_on_device<Form>(
-        f, Reach{}(detail::item<K>(at[z].each).around(index, size_of<layer>, y, x))...);
-  }
-};
-
-// The kernel for a chain of small windows, or for one over a lazy map or a zip. It reads each leaf
-// once, and nothing between them and the sink leaves the registers.
-
-template <class Leaf>
-__device__ __forceinline__ bool all_indices_fit([[maybe_unused]] Leaf const& leaf) {
-  if constexpr (is_stencil<Leaf>) {
-    return all_indices_fit(leaf.input());
+// indices_fit for every source of a chain.
+template <class Of>
+__device__ __forceinline__ bool all_indices_fit([[maybe_unused]] Of const& of) {
+  if constexpr (is_stencil<Of>) {
+    return all_indices_fit(of.input());
+  } else if constexpr (requires { of.leaves; }) {
+    return detail::indices_fit(of) && [&]<std::size_t... I>(std::index_sequence<I...> /*leaves*/) {
+      return (all_indices_fit(detail::item<I>(of.leaves)) && ...);
+    }(typename Of::leaf_tuple::indices{});
   } else {
     return true;
   }
 }
 
-template <int Rank, class F, class... Ts>
-__device__ __forceinline__ bool all_indices_fit(source<Rank, F, Ts...> const& from) {
-  return detail::indices_fit(from) && [&]<std::size_t... I>(std::index_sequence<I...> /*leaves*/) {
-    return (all_indices_fit(detail::item<I>(from.leaves)) && ...);
-  }(std::index_sequence_for<Ts...>{});
-}
-
 template <class Chain, int... StoredBytes>
-constexpr chain_needs needs_with(std::integer_sequence<int, StoredBytes...> /*sink*/) {
+constexpr chain_needs needs_with_sink(std::integer_sequence<int, StoredBytes...> /*sink*/) {
   chain_needs needs = needs_of<Chain>;
   needs.widest = max(needs.widest, StoredBytes...);
   return needs;
@@ -343,29 +325,30 @@ constexpr chain_needs needs_with(std::integer_sequence<int, StoredBytes...> /*si
 // `Chain` is a source with stencils among its leaves, or the last stencil itself.
 template <int Rank, class Chain, class Sink>
 struct chain_kernel {
-  static constexpr chain_needs needs = detail::needs_with<Chain>(typename Sink::stored_bytes{});
+  static constexpr chain_needs needs =
+      detail::needs_with_sink<Chain>(typename Sink::stored_bytes{});
   static constexpr chain_plan plan = plan_chain(needs);
   static constexpr int blocks_per_sm = plan.registers <= tuning::light_chain_registers ? 3 : 2;
 
   Sink sink;
-  chain_grid<Rank> tiling;
+  chain_tiling<Rank> tiling;
   Chain chain;
 
   FURROW_HOST_DEVICE static constexpr chain_shape shape() {
-    return shape_chain(plan.patch_rows, plan.patch_cols, needs.row_margin,
-                       needs.col_stages * plan.patch_cols);
+    return make_chain_shape(plan.patch_rows, plan.patch_cols, needs.row_margin,
+                            needs.col_stages * plan.patch_cols);
   }
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     if (grid.tile().row >= grid.tiles.rows || !detail::all_indices_fit(chain)) return;
     register_tile<plan.patch_rows, plan.patch_cols, plan.exchange_bytes> tile(shape(), tiling,
                                                                               grid.tile());
-    detail::write_results(tile, detail::patch_values(tile, chain, {}), sink, tiling.region,
-                          grid.tile_number());
+    auto const values = detail::patch_values(tile, chain, {});
+    detail::write_results(tile, values, sink, tiling.region, grid.tile_number());
   }
 };
 
-// Whether each stencil below `of` computes its whole image, so that all have the same edges.
+// Whether every stencil in `of` computes its whole image, so that all have the same edges.
 template <class Of>
 bool has_no_regions([[maybe_unused]] Of const& of) {
   if constexpr (is_stencil<Of>) {
@@ -378,8 +361,8 @@ bool has_no_regions([[maybe_unused]] Of const& of) {
   }
 }
 
-// Queues the kernel for `region` of `input`, which is the chain or what its last stencil reads,
-// unless the chain does not fit or the image would leave its tiles mostly empty.
+// Launches the kernel for `region` of `input`, which is the chain or what its last stencil reads.
+// Returns false if the chain does not fit the registers, or if its tiles would overlap too much.
 template <class Call, class Chain, class Input, class Part, class Sink>
 bool try_chain(Call const& call, gpu const& ex, Chain const& chain, Input const& input, Part region,
                Sink const& sink) {
@@ -392,11 +375,11 @@ bool try_chain(Call const& call, gpu const& ex, Chain const& chain, Input const&
                       tuning::max_chain_overlap * each.rows.owned() * each.cols.owned()) {
       constexpr index_t few_pixels =
           dimensions == 3 ? tuning::small_batch_chain_pixels : tuning::small_chain_pixels;
-      double const most_overlap = paying_overlap(body::needs, count_of(size_of_part(region)),
-                                                 Sink::stored_bytes::size() != 0, few_pixels);
+      double const most_overlap = break_even_overlap(body::needs, count_of(size_of_part(region)),
+                                                     Sink::stored_bytes::size() != 0, few_pixels);
       if (detail::has_no_regions(input) &&
-          fills_tiles(each, input.given_shape(), region, most_overlap, few_pixels)) {
-        chain_grid<dimensions> const tiling(each, input.given_shape(), region);
+          overlap_is_within(each, input.given_shape(), region, most_overlap, few_pixels)) {
+        chain_tiling<dimensions> const tiling(each, input.given_shape(), region);
         detail::enqueue_into_sink(call, ex, body{sink, tiling, chain}, tiling.tiles(),
                                   2 * body::plan.exchange_bytes);
         return true;

@@ -1,8 +1,9 @@
-// Some layers of a block's tile in shared memory, as one thread sees them: its patch, and the
-// voxels next to that. The tile is that of a chain; see chain_geometry.hpp.
+// The kernel of `iterate3`: 2.5D blocking with two steps in one pass over memory.
 //
-// No border is ever stored. At an edge of the volume, a thread takes a row or a column of its own
-// for the next, or one that is set aside for the constant.
+// A block marches through the layers of its tile, which is laid out as in chain_plan.hpp. In shared
+// memory it keeps three layers of the input, and three after the first step. Each layer that it
+// loads completes the first step's windows in the layer before, and that result completes the
+// second step's in the layer before that. The next layer is copied asynchronously meanwhile.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -15,18 +16,20 @@
 #include <utility>
 
 namespace furrow::detail::tuning {
-// A thread of `iterate3` takes so many rows. Two blocks then fill an SM's shared memory.
+// The rows of a patch, and the blocks per SM, which together fill an SM's shared memory.
 inline constexpr int march_rows = 4;
 inline constexpr int march_blocks = 2;
-// The most voxels that tiles hold for each one that they own. Where patches do not fill the
-// columns, the last tile is not aligned, and takes longer.
+// The most voxels that tiles hold for each one that they own. The second applies if the width is no
+// multiple of a patch's: the last tile is then misaligned, and slower.
 inline constexpr double max_march_overlap = 2;
 inline constexpr double max_ragged_march_overlap = 1.6;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// For one member of the voxels. Each layer lies in a numbered slot.
+// One member of a tile's layers in shared memory, each layer in a numbered slot. The border is
+// never stored: at an edge of the volume, a thread reads one of its own rows or columns as its
+// halo, or an extra one that holds the constant.
 template <class T, int Rows, int Cols>
 class shared_layers {
  public:
@@ -34,7 +37,7 @@ class shared_layers {
   static constexpr int rows = warps_per_block * Rows + 1;
   static constexpr int layer_bytes = round_up(rows * pitch * size_of<T>, vector_bytes);
 
-  // Fills in the constant of `count` layers at `memory`. Usable after the next barrier.
+  // Writes the border constant into `count` slots at `memory`. Valid after the next barrier.
   __device__ __forceinline__ shared_layers(unsigned char* memory, int count,
                                            patch_place<Rows, Cols> const& place, borders mode,
                                            T const& outside)
@@ -44,14 +47,14 @@ class shared_layers {
     if (mode.rows != border::constant && mode.cols != border::constant) return;
     static_assert(pitch + rows <= block_size);
     int const i = thread_id();
-    if (i >= pitch + rows - 1) return;  // the last row, and a column of each other
+    if (i >= pitch + rows - 1) return;  // the extra row, and one column in every other row
     int const offset = i < pitch ? (rows - 1) * pitch + i : (i - pitch + 1) * pitch - Cols;
 #pragma unroll 1
     for (int slot = 0; slot < count; ++slot) detail::put(layer(slot) + offset, outside);
   }
 
-  // Starts to copy the patch, whose first voxel is `from`.
-  __device__ __forceinline__ void copy_in(int slot, T const* from, index_t from_pitch) const {
+  // Starts an asynchronous copy of the thread's patch, whose first voxel is `from`.
+  __device__ __forceinline__ void start_copy(int slot, T const* from, index_t from_pitch) const {
     constexpr int width = packet<T, Cols>::width;
     if (misalignment(from, width) == 0 && from_pitch % width == 0) [[likely]] {
 #pragma unroll
@@ -87,7 +90,7 @@ class shared_layers {
     }
   }
 
-  // The patch with its rim. What goes unused is never loaded.
+  // Reads the patch and its halo. The compiler drops the loads of voxels that go unused.
   template <class Patch>
   __device__ __forceinline__ void read(int slot, Patch& patch) const {
 #pragma unroll
@@ -108,20 +111,20 @@ class shared_layers {
   }
 
  private:
-  // Along one axis of the tile: where a thread's run starts, and the places on either side of it.
-  // The constant lies at `end`, past the last run.
-  struct places {
+  // Indices along one axis of the tile: a thread's first, and those of its halo on either side. The
+  // constant lies at `end`, past the last thread's.
+  struct axis_indices {
     int own;
     int before;
     int after;
 
-    __device__ __forceinline__ places(held_run const& run, int first, int size, int end,
-                                      border mode)
+    __device__ __forceinline__ axis_indices(thread_span const& span, int first, int size, int end,
+                                            border mode)
         : own(first), before(max(first - 1, 0)), after(min(first + size, end - 1)) {
       if (mode == border::wrap) return;
       auto const inwards = static_cast<int>(map_border(-1, size, mode));
-      if (run.starts_image) before = inwards == no_pixel ? end : first + inwards;
-      if (run.ends_image) after = inwards == no_pixel ? end : first + size - 1 - inwards;
+      if (span.starts_image) before = inwards == no_pixel ? end : first + inwards;
+      if (span.ends_image) after = inwards == no_pixel ? end : first + size - 1 - inwards;
     }
   };
 
@@ -133,18 +136,12 @@ class shared_layers {
   }
 
   T* first_;
-  places down_;
-  places across_;
-  // The voxels on one side of all patches lie in only a few banks. So lanes that would meet there
-  // start with different sides, which halves the conflicts.
+  axis_indices down_;
+  axis_indices across_;
+  // The halo voxels on one side of all patches fall into only a few banks. Lanes that would collide
+  // therefore start with opposite sides, which halves the bank conflicts.
   bool right_first_ = lane_id() * Cols * size_of<T> / cache_line_bytes % 2 != 0;
 };
-
-// The kernel of `iterate3`: two steps in one pass through the layers.
-//
-// A block keeps the last few layers of its tile in shared memory, as they were and after one step.
-// Each layer that it loads completes the first step's windows in the layer before, and that result
-// completes the second step's in the layer before that.
 
 struct march_memory;
 
@@ -158,7 +155,8 @@ struct march_kernel<std::index_sequence<K...>, F, Ts...> {
   static constexpr int steps = 2;
   static constexpr int blocks_per_sm = tuning::march_blocks;
   static constexpr int voxel_bytes = (size_of<Ts> + ...);
-  static constexpr bool pays =
+  // Smaller voxels are bound by instructions, and two larger ones exceed a vectorized access.
+  static constexpr bool suits_voxels =
       voxel_bytes >= tuning::least_step_bytes && 2 * voxel_bytes <= vector_bytes;
   static constexpr int patch_rows = tuning::march_rows;
   static constexpr int patch_cols = 4 * voxel_bytes <= vector_bytes ? 4 : 2;
@@ -168,14 +166,14 @@ struct march_kernel<std::index_sequence<K...>, F, Ts...> {
       slots * (shared_layers<Ts, patch_rows, patch_cols>::layer_bytes + ...);
 
   plane_sink<stack<Ts>...> sink;
-  chain_grid<3> tiling;  // in which a layer stands for `depth` of the region
+  chain_tiling<3> tiling;  // each of its layers stands for `depth` layers of the region
   int depth;
   bordered<input> volume;
   F f;
   near_border map_layer{volume.shape().layers, volume.mode.layers};
 
   FURROW_HOST_DEVICE static constexpr chain_shape shape() {
-    return shape_chain(patch_rows, patch_cols, steps, steps * patch_cols);
+    return make_chain_shape(patch_rows, patch_cols, steps, steps * patch_cols);
   }
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
@@ -184,13 +182,13 @@ struct march_kernel<std::index_sequence<K...>, F, Ts...> {
     auto const first = static_cast<int>(volume.region.layer + place.layer * depth);
     int const end =
         min(first + depth, static_cast<int>(volume.region.layer + volume.region.layers));
-    shared_members const shared = detail::tuple_of(share<K>(place)...);
+    shared_members const shared = detail::tuple_of(layers_of_member<K>(place)...);
 
-    // The slots of layers z - 1, z and z + 1 as given, and of z - 2, z - 1 and z after a step.
+    // The slots of input layers z - 1, z and z + 1. `stepped` has z - 2, z - 1 and z after a step.
     window_slots given{0, 1, 2};
-    load(shared, place, first - 2, given.front);
-    load(shared, place, first - 1, given.middle);
-    load(shared, place, first, given.back);
+    start_load(shared, place, first - 2, given.front);
+    start_load(shared, place, first - 1, given.middle);
+    start_load(shared, place, first, given.back);
 #pragma unroll 1
     for (int z = first - 1; z <= end; ++z, given = {given.middle, given.back, given.front}) {
       window_slots const stepped{given.front + 3, given.middle + 3, given.back + 3};
@@ -198,17 +196,17 @@ struct march_kernel<std::index_sequence<K...>, F, Ts...> {
       __syncthreads();
       first_step(shared, place, z, given, stepped);
       __syncthreads();
-      if (z < end) load(shared, place, z + 2, given.front);
+      if (z < end) start_load(shared, place, z + 2, given.front);
       if (z <= first) continue;
       place.layer = z - 1;
-      store(place, step(shared, place, z - 1, stepped, {}));
+      store(place, step(shared, place, z - 1, stepped, {}));  // the second step
     }
   }
 
  private:
   using place_type = patch_place<patch_rows, patch_cols>;
   using shared_members = tuple<shared_layers<Ts, patch_rows, patch_cols>...>;
-  using patch = held_image<place_type, fixed_reach<0, 0>, input>;
+  using patch = image_patch<place_type, fixed_reach<0, 0>, input>;
 
   struct window_slots {
     int front;
@@ -216,11 +214,11 @@ struct march_kernel<std::index_sequence<K...>, F, Ts...> {
     int back;
   };
 
-  // Or the compiler would issue the rare stores every time, and only predicate them.
+  // An optimisation barrier, or the compiler would predicate the rare stores and always issue them.
   __device__ __forceinline__ static void keep_branch() { asm volatile(""); }
 
   template <std::size_t I>
-  __device__ __forceinline__ auto share(place_type const& place) const {
+  __device__ __forceinline__ auto layers_of_member(place_type const& place) const {
     constexpr int before = ((K < I ? item_t<K, shared_members>::layer_bytes : 0) + ...);
     return item_t<I, shared_members>(dynamic_shared<unsigned char, march_memory>() + slots * before,
                                      slots, place, volume.mode,
@@ -242,8 +240,8 @@ struct march_kernel<std::index_sequence<K...>, F, Ts...> {
     (detail::item<K>(shared).write(slot, detail::item<K>(voxels.each)), ...);
   }
 
-  __device__ __forceinline__ void load(shared_members const& shared, place_type const& place, int z,
-                                       int slot) const {
+  __device__ __forceinline__ void start_load(shared_members const& shared, place_type const& place,
+                                             int z, int slot) const {
     int const layer = map_layer(z);
     if (layer == no_pixel) [[unlikely]] {
       keep_branch();
@@ -251,15 +249,16 @@ struct march_kernel<std::index_sequence<K...>, F, Ts...> {
     } else if (place.cols.needs_any(shape().cols.margin) &&
                place.rows.needs_any(shape().rows.margin)) {
       auto const planes = detail::layer_of_each(volume.pixels.leaves, static_cast<unsigned>(layer));
-      (detail::item<K>(shared).copy_in(
+      (detail::item<K>(shared).start_copy(
            slot, detail::loop_cursor(detail::item<K>(planes), place.index(0, 0)),
            detail::item<K>(planes).pitch),
        ...);
     }
   }
 
-  // Sets layer `z` after a step. Beyond an end that is the border of the step's results: in front
-  // a copy of one that is yet to come, and behind of one that is still there.
+  // Writes layer `z` after the first step. Outside the volume, that is the border of the step's
+  // results: before the first layer a copy of one that is computed later, and after the last a copy
+  // of one that is still in its slot.
   __device__ __forceinline__ void first_step(shared_members const& shared, place_type const& place,
                                              int z, window_slots given,
                                              window_slots stepped) const {
@@ -279,17 +278,18 @@ struct march_kernel<std::index_sequence<K...>, F, Ts...> {
     }
   }
 
-  // The patch of a layer after a step, as far as it lies within `margin` of the tile's own part.
+  // Applies f to the patch of one layer, as far as it lies within `margin` of the owned part.
   __device__ __forceinline__ patch step(shared_members const& shared, place_type const& place,
                                         int layer, window_slots from, margins margin) const {
-    held_layers<place_type, fixed_reach<1, 1, 1>, input, 3> held;
-    (detail::item<K>(shared).read(from.front, detail::item<K>(held.at[0].each)), ...);
-    (detail::item<K>(shared).read(from.middle, detail::item<K>(held.at[1].each)), ...);
-    (detail::item<K>(shared).read(from.back, detail::item<K>(held.at[2].each)), ...);
+    image_patch<place_type, fixed_reach<1, 1>, input> held[3];
+    (detail::item<K>(shared).read(from.front, detail::item<K>(held[0].each)), ...);
+    (detail::item<K>(shared).read(from.middle, detail::item<K>(held[1].each)), ...);
+    (detail::item<K>(shared).read(from.back, detail::item<K>(held[2].each)), ...);
     patch made{};
     detail::for_each_needed(place, margin, [&](int y, int x) {
       index3 const index{layer, place.index(y, x).row, place.index(y, x).col};
-      made.set(y, x, held.template apply<as_members<Ts...>>(f, index, 1, y, x));
+      made.set(y, x,
+               held[1].template apply<as_members<Ts...>>(fixed_reach<1, 1, 1>{}, f, index, y, x));
     });
     return made;
   }
@@ -298,7 +298,7 @@ struct march_kernel<std::index_sequence<K...>, F, Ts...> {
     if (!place.rows.owns_all() || !place.cols.owns_all()) {
       return detail::write_results(place, voxels, sink, volume.region, 0);
     }
-    // The usual case, for less arithmetic.
+    // The fast path for a patch that is wholly owned, with less index arithmetic.
     plane_sink<Ts...> const layer = sink.layer(place.layer - volume.region.layer);
     writer<plane_sink<Ts...>> const out(layer);
     typename writer<plane_sink<Ts...>>::template values<patch_cols> rows[patch_rows];
@@ -312,7 +312,7 @@ struct march_kernel<std::index_sequence<K...>, F, Ts...> {
   }
 };
 
-// The kernel for a volume's steps, where it is faster than the engine for one.
+// Uses march_kernel for a volume where it beats one kernel for each step.
 template <class F, class... Ts>
 class step_kernels<gpu, 3, fixed_reach<1, 1, 1>, F, Ts...> {
  public:
@@ -320,32 +320,33 @@ class step_kernels<gpu, 3, fixed_reach<1, 1, 1>, F, Ts...> {
     double const most_overlap = volume.cols % body::patch_cols == 0
                                     ? tuning::max_march_overlap
                                     : tuning::max_ragged_march_overlap;
-    if (!body::pays || is_small_work(stacked(volume)) ||
+    if (!body::suits_voxels || is_small_work(stacked(volume)) ||
         !near_border::serves(volume.layers, body::steps) ||
-        !fills_tiles(body::shape(), volume, all_of(volume), most_overlap)) {
+        !overlap_is_within(body::shape(), volume, all_of(volume), most_overlap)) {
       return;
     }
     int const shared_bytes =
         device_attribute(call.name, device_of(ex), cudaDevAttrMaxSharedMemoryPerBlockOptin);
-    // A lone block would have none to hide its barriers.
+    // With one block per SM, nothing would hide its barriers.
     if (shared_bytes < body::blocks_per_sm * body::shared_bytes) return;
     resident_ = body::blocks_per_sm *
                 device_attribute(call.name, device_of(ex), cudaDevAttrMultiProcessorCount);
   }
 
-  [[nodiscard]] int most() const { return resident_ == 0 ? 0 : body::steps; }
+  [[nodiscard]] int max_steps() const { return resident_ == 0 ? 0 : body::steps; }
 
   template <class Call, class Volume, class Sink>
-  [[nodiscard]] bool run(Call const& call, gpu const& ex, Volume const& volume, F const& f,
-                         Sink const& sink, int steps) const {
-    if (steps != most()) return false;
-    if constexpr (body::pays) {
+  [[nodiscard]] bool try_run(Call const& call, gpu const& ex, Volume const& volume, F const& f,
+                             Sink const& sink, int steps) const {
+    if (steps != max_steps()) return false;
+    if constexpr (body::suits_voxels) {
       cuboid slabs = volume.region;
-      shape2 const tiles = chain_tiling(body::shape(), face(volume.shape()), face(slabs)).tiles();
+      shape2 const tiles =
+          chain_tiling<2>(body::shape(), face(volume.shape()), face(slabs)).tiles();
       int const depth = march_depth(slabs.layers, count_of(tiles), resident_);
       slabs.layer = 0;
       slabs.layers = ceil_div(slabs.layers, depth);
-      chain_grid<3> const tiling(body::shape(), volume.shape(), slabs);
+      chain_tiling<3> const tiling(body::shape(), volume.shape(), slabs);
       detail::enqueue_into_sink(call, ex, body{sink, tiling, depth, volume, f}, tiling.tiles(),
                                 body::shared_bytes);
     }
@@ -355,7 +356,7 @@ class step_kernels<gpu, 3, fixed_reach<1, 1, 1>, F, Ts...> {
  private:
   using body = march_kernel<std::index_sequence_for<Ts...>, F, Ts...>;
 
-  int resident_ = 0;  // blocks, or 0 if the kernel is not used
+  int resident_ = 0;  // the blocks that the GPU runs at once, or 0 if the kernel is not used
 };
 
 }  // namespace furrow::detail::inline FURROW_MODE

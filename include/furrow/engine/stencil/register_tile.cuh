@@ -1,5 +1,5 @@
-// A tile in its block's registers, as one thread sees it: its patch, and how it gets the pixels
-// around that. See chain_geometry.hpp.
+// A tile in a block's registers, as one thread sees it: its patch, and the halo around that, whose
+// rows come through shared memory and whose columns by shuffles. chain_plan.hpp has the layout.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -21,56 +21,57 @@ struct patch_place {
   static constexpr int patch_cols = Cols;
 
   index_t layer;
-  held_run rows;
-  held_run cols;
+  thread_span rows;
+  thread_span cols;
 
   template <int Rank>
-  __device__ __forceinline__ patch_place(chain_shape const& each, chain_grid<Rank> const& plan,
+  __device__ __forceinline__ patch_place(chain_shape const& each, chain_tiling<Rank> const& plan,
                                          index2 tile)
       : layer(first_layer(plan.region) + plan.tile_rows[tile.row].layer),
-        rows(plan.each_layer.rows.run(each.rows, static_cast<int>(plan.tile_rows[tile.row].within),
-                                      warp_id())),
-        cols(plan.each_layer.cols.run(each.cols, static_cast<int>(tile.col), lane_id())) {}
+        rows(plan.rows.span(each.rows, static_cast<int>(plan.tile_rows[tile.row].within),
+                            warp_id())),
+        cols(plan.cols.span(each.cols, static_cast<int>(tile.col), lane_id())) {}
 
   [[nodiscard]] __device__ __forceinline__ index2 index(int y, int x) const {
     return {rows.first + y, cols.first + x};
   }
 };
 
-// A block has twice ExchangeBytes of dynamic shared memory.
+// The kernel must be launched with 2 * ExchangeBytes of dynamic shared memory.
 template <int Rows, int Cols, int ExchangeBytes>
 class register_tile : public patch_place<Rows, Cols> {
  public:
   template <int Rank>
-  __device__ __forceinline__ register_tile(chain_shape const& each, chain_grid<Rank> const& plan,
+  __device__ __forceinline__ register_tile(chain_shape const& each, chain_tiling<Rank> const& plan,
                                            index2 tile)
       : patch_place<Rows, Cols>(each, plan, tile) {
-    // In one register: the compiler would hold each test, or what it is made from.
-    seams_ = seam_bits(this->rows) | seam_bits(this->cols) << 2U;
-    asm("" : "+r"(seams_));
+    // An optimisation barrier keeps the four flags in one register, instead of one or more each.
+    edges_ = edge_bits(this->rows) | edge_bits(this->cols) << 2U;
+    asm("" : "+r"(edges_));
   }
 
-  // What lies within reach of the patch is filled in by the whole block, in two steps. First the
-  // rows above and below, from other warps...
+  // Fills the halo above and below the patch, from other warps. Called by the whole block.
   template <class T, class Reach>
-  __device__ __forceinline__ void heighten(patch_pixels<T, Reach, Rows, Cols>& held, border mode,
-                                           T const& outside) {
+  __device__ __forceinline__ void exchange_halo_rows(patch_pixels<T, Reach, Rows, Cols>& held,
+                                                     border mode, T const& outside) {
     if constexpr (Reach::row_radius != 0) {
-      exchange_rows<T, Reach::row_radius>(held);
-      continue_edges<Reach::row_radius, Rows, Cols>(
-          seams_, mode, pixel_slot<T>::of(outside),
+      rows_through_shared<T, Reach::row_radius>(held);
+      apply_border<Reach::row_radius, Rows, Cols>(
+          edges_, mode, pixel_slot<T>::of(outside),
           [&](int y, int x) -> auto& { return held.at(y, x); });
     }
   }
 
-  // ...and then the columns on either side of Count rows from `first`, from other lanes.
+  // Fills the halo on both sides of Count rows from `first`, from other lanes. For the corners, it
+  // must follow exchange_halo_rows.
   template <int Count, class T, class Reach>
-  __device__ __forceinline__ void widen(patch_pixels<T, Reach, Rows, Cols>& held, int first,
-                                        border mode, T const& outside) const {
+  __device__ __forceinline__ void exchange_halo_cols(patch_pixels<T, Reach, Rows, Cols>& held,
+                                                     int first, border mode,
+                                                     T const& outside) const {
     if constexpr (Reach::col_radius != 0) {
-      exchange_cols<Reach::col_radius, Count>(held, first);
-      continue_edges<Reach::col_radius, Cols, Count>(
-          seams_ >> 2U, mode, pixel_slot<T>::of(outside),
+      cols_by_shuffle<Reach::col_radius, Count>(held, first);
+      apply_border<Reach::col_radius, Cols, Count>(
+          edges_ >> 2U, mode, pixel_slot<T>::of(outside),
           [&](int x, int y) -> auto& { return held.at(first + y, x); });
     }
 #pragma unroll
@@ -78,23 +79,24 @@ class register_tile : public patch_place<Rows, Cols> {
   }
 
  private:
-  __device__ static unsigned seam_bits(held_run const& run) {
-    return (run.starts_image ? 1U : 0U) | (run.ends_image ? 2U : 0U);
+  __device__ static unsigned edge_bits(thread_span const& span) {
+    return (span.starts_image ? 1U : 0U) | (span.ends_image ? 2U : 0U);
   }
 
-  // Exchanges take the two halves of shared memory in turn. A warp that writes to one has passed
-  // the barrier of the exchange in between, before which every warp has finished reading it.
+  // Shared memory is double-buffered, so one barrier for each exchange is enough: a warp that
+  // writes a buffer has passed the barrier of the exchange in between, and every warp finished
+  // reading that buffer before it arrived there.
   template <class T, int Radius, class Held>
-  __device__ __forceinline__ void exchange_rows(Held& held) {
+  __device__ __forceinline__ void rows_through_shared(Held& held) {
     using line = packet<T, Cols>;
     static_assert(2 * Radius * block_size * line::bytes <= ExchangeBytes);
-    unsigned char* const room =
-        dynamic_shared<unsigned char, exchange_memory>() + half_ * ExchangeBytes;
-    half_ ^= 1;
-    // The top rows of a patch, then its bottom rows.
+    unsigned char* const buffer =
+        dynamic_shared<unsigned char, exchange_memory>() + next_buffer_ * ExchangeBytes;
+    next_buffer_ ^= 1;
+    // `which` counts a patch's top rows and then its bottom rows.
     auto const place = [&](int which, int warps_down) {
       int const thread = (thread_id() + warps_down * warp_size) & (block_size - 1);
-      return room + (which * block_size + thread) * line::bytes;
+      return buffer + (which * block_size + thread) * line::bytes;
     };
 
 #pragma unroll
@@ -117,7 +119,7 @@ class register_tile : public patch_place<Rows, Cols> {
   }
 
   template <int Radius, int Count, class Held>
-  __device__ __forceinline__ static void exchange_cols(Held& held, int first) {
+  __device__ __forceinline__ static void cols_by_shuffle(Held& held, int first) {
 #pragma unroll
     for (int y = first; y < first + Count; ++y) {
 #pragma unroll
@@ -128,23 +130,24 @@ class register_tile : public patch_place<Rows, Cols> {
     }
   }
 
-  // At the seam, replaces what came from the other edge by the border. at(i, k) is the slot at
-  // place i along the axis, of Size in the patch, and at place k < Across along the other.
+  // At an edge of the image, replaces the halo, which came from the opposite edge, by the border.
+  // at(i, k) is the register at index i along the axis, on which the patch has Size pixels, and at
+  // index k < Across along the other.
   template <int Radius, int Size, int Across, class Slot, class At>
-  __device__ __forceinline__ static void continue_edges(unsigned seams, border mode,
-                                                        Slot const& constant, At at) {
-    if ((seams & (mode == border::wrap ? 0U : 3U)) == 0) [[likely]]
+  __device__ __forceinline__ static void apply_border(unsigned edges, border mode,
+                                                      Slot const& constant, At at) {
+    if ((edges & (mode == border::wrap ? 0U : 3U)) == 0) [[likely]]
       return;
     auto rare_mode = static_cast<unsigned>(mode);
-    asm volatile("" : "+r"(seams), "+r"(rare_mode));  // keeps the tests below out of the usual path
+    asm volatile("" : "+r"(edges), "+r"(rare_mode));  // keeps the tests below off the fast path
     mode = static_cast<border>(rare_mode);
-    auto const continue_edge = [&](bool is_here, int edge, int outwards) {
+    auto const apply_at_edge = [&](bool is_here, int edge, int outwards) {
 #pragma unroll
       for (int j = 1; j <= Radius; ++j) {
 #pragma unroll
         for (int k = 0; k < Across; ++k) {
           Slot pixel = at(edge + outwards * j, k);
-          // A register's index must be a constant, so each border is mapped at compile time.
+          // Registers cannot be indexed dynamically, so each border is mapped at compile time.
           auto const under = [&](border known) -> Slot const& {
             return at(edge - outwards * static_cast<int>(map_border(-j, Size, known)), k);
           };
@@ -156,12 +159,12 @@ class register_tile : public patch_place<Rows, Cols> {
         }
       }
     };
-    continue_edge((seams & 1U) != 0, 0, -1);
-    continue_edge((seams & 2U) != 0, Size - 1, 1);
+    apply_at_edge((edges & 1U) != 0, 0, -1);
+    apply_at_edge((edges & 2U) != 0, Size - 1, 1);
   }
 
-  unsigned seams_;
-  int half_ = 0;
+  unsigned edges_;
+  int next_buffer_ = 0;
 };
 
 }  // namespace furrow::detail::inline FURROW_MODE

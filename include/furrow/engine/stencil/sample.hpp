@@ -1,4 +1,9 @@
-// A call of `sample` at points, and its side on the CPU.
+// The engine of `sample`, which gathers the pixels at a pattern's taps.
+//
+// Around every pixel, a block stages a tile in shared memory, and a thread walks down one column of
+// packets of the output. So stores are vectorized, and a thread computes its offsets into the tile
+// once, whatever the number of taps. At a list of points, a thread takes one tap of many points, so
+// a warp's stores are coalesced and its loads lie as close together as the taps do.
 #pragma once
 
 #include <cstdint>
@@ -19,13 +24,21 @@
 #endif
 
 namespace furrow::detail::tuning {
-// The samples at points that a thread loads before it stores the first. The addresses of eight take
-// so many registers that only two or three blocks fit.
+// The grid that fills the GPU. Tiles shrink until there are this many.
+inline constexpr index_t least_sample_blocks = 1024;
+// The most and the fewest rows of output for a thread, which amortize its address arithmetic.
+inline constexpr int sample_steps = 32;
+inline constexpr int least_sample_steps = 4;
+// A tile that loads more pixels than this for each sample is slower than reading global memory.
+inline constexpr int max_pixels_per_sample = 16;
+// The loads in flight for a thread that samples at points. The addresses of eight take enough
+// registers to lower occupancy to two or three blocks per SM.
 inline constexpr int point_batch = 4;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
 
+// The arguments of `sample` at a list of points.
 template <int Rank, class T>
 struct point_samples {
   stored_image<Rank, T> image;
@@ -34,9 +47,9 @@ struct point_samples {
   plane<T> out;
   pattern taps;
 
-  // The pixel at `tap` from `point`, or null where the constant stands for it.
+  // The address of the pixel at `tap` from `point`, or null where a constant border applies.
   [[nodiscard]] FURROW_HOST_DEVICE T const* find(position_t<Rank> point, index2 tap) const {
-    // Points are data, so the sums may overflow.
+    // The points are arbitrary data, so the sums wrap rather than overflow.
     auto const sum = [](index_t a, index_t b) {
       return static_cast<index_t>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
     };
@@ -64,18 +77,87 @@ void sample_points(public_call const& /*call*/, cpu /*ex*/, point_samples<Rank, 
 
 #ifdef __CUDACC__
 
-// `sample` on the GPU. A thread owns one packet's width of the output and walks down it, so it
-// finds each sample's place in the tile once, whatever the number of taps.
+// A pattern small enough for a tile, as offsets from the corner of its bounds.
+struct small_pattern {
+  static constexpr index_t max_side = 256;
+
+  struct tap {
+    std::uint8_t row;
+    std::uint8_t col;
+  };
+
+  int size;
+  rect bounds;
+  tap at[pattern::max_size];
+
+  static std::optional<small_pattern> of(pattern const& whole) {
+    small_pattern made{static_cast<int>(whole.size()), bounds_of(whole), {}};
+    if (max(made.bounds.rows, made.bounds.cols) > max_side) return std::nullopt;
+    for (int k = 0; k < made.size; ++k) {
+      made.at[k] = {static_cast<std::uint8_t>(whole[k].row - made.bounds.row),
+                    static_cast<std::uint8_t>(whole[k].col - made.bounds.col)};
+    }
+    return made;
+  }
+};
+
+// The pitch, in packets, of a tile that holds `cols` columns at any alignment. It is padded to 3
+// modulo 8, which avoids bank conflicts between nearby rows.
+constexpr int tile_row_packets(index_t cols, int length) {
+  auto const packets = static_cast<int>(ceil_div(cols + length - 1, length));
+  return packets + ((3 - packets) & 7);
+}
+
+// A block writes `rows` rows of the output, with one packet for each thread along a row.
+struct sample_tiling {
+  tiling plan;
+  int rows;
+  int row_packets;  // the pitch of the tile
+  int shared_bytes;
+};
+
+// For an output of `layers` times `shape` samples of `size` bytes, in packets of `length`. Empty if
+// no tile fits, or if one would load many times more pixels than it uses.
+inline std::optional<sample_tiling> plan_sample(shape2 shape, small_pattern const& taps, int size,
+                                                int length, index_t layers = 1) {
+  index_t const packets = max<index_t>(shape.cols / length, 1);
+  int lane_bits = ceil_log2(min<index_t>(packets, block_size));
+  int rows = tuning::sample_steps * (block_size >> lane_bits);
+  auto const pixels_across = [&] { return ceil_div((length << lane_bits) - 1, taps.size) + 1; };
+  auto const tiles = [&] {
+    return shape2{ceil_div(shape.rows, rows), ceil_div(packets, 1 << lane_bits)};
+  };
+  auto const row_packets = [&] {
+    return tile_row_packets(pixels_across() + taps.bounds.cols - 1, length);
+  };
+  auto const tile_pixels = [&] { return (rows + taps.bounds.rows - 1) * row_packets() * length; };
+
+  while (tile_pixels() * size > tuning::max_tile_bytes) {
+    if (rows == 1 && lane_bits == 0) return std::nullopt;
+    if (lane_bits > 0 && (rows == 1 || pixels_across() > 8 * rows)) {
+      --lane_bits;
+    } else {
+      rows /= 2;
+    }
+  }
+  if (tile_pixels() > tuning::max_pixels_per_sample * index_t{rows} * (length << lane_bits))
+    return std::nullopt;
+  while (rows > tuning::least_sample_steps * (block_size >> lane_bits) &&
+         layers * tiles().rows * tiles().cols < tuning::least_sample_blocks)
+    rows /= 2;
+  return sample_tiling{
+      {{lane_bits, 1}, tiles()}, rows, row_packets(), static_cast<int>(tile_pixels()) * size};
+}
 
 struct sample_memory;
 
-// Where each tap lies from the corner of the pattern's bounds, in a tile of that pitch. In shared
-// memory, because lanes look up different taps. Usable after the next barrier.
+// Each tap's offset from the corner of the pattern's bounds, in a tile of `pitch` pixels. The table
+// is in shared memory because lanes look up different taps. Valid after the next barrier.
 template <class Kernel>
-__device__ std::uint16_t const* tap_offsets(near_pattern const& compact, int pitch) {
+__device__ std::uint16_t const* tap_offsets(small_pattern const& taps, int pitch) {
   __shared__ std::uint16_t offsets[pattern::max_size];
-  for (int k = thread_id(); k < compact.size; k += block_size) {
-    offsets[k] = static_cast<std::uint16_t>(compact.taps[k].row * pitch + compact.taps[k].col);
+  for (int k = thread_id(); k < taps.size; k += block_size) {
+    offsets[k] = static_cast<std::uint16_t>(taps.at[k].row * pitch + taps.at[k].col);
   }
   return offsets;
 }
@@ -88,7 +170,7 @@ struct sample_tile_kernel {
   stored_image<Rank, T> images;
   leaf_t<memory_name<Rank, T>> outputs;
   sample_tiling tiles;
-  near_pattern compact;
+  small_pattern taps;
   through_layers<Rank> tile_rows{tiles.plan.tiles.rows};
 
   template <class Kernel>
@@ -100,7 +182,7 @@ struct sample_tile_kernel {
     bordered_plane<T> const& image = detail::in_layer<Rank>(images, place.layer);
     plane<T> const& out = detail::in_layer<Rank>(outputs, place.layer);
     int const rows = static_cast<int>(min<index_t>(image.region.rows - first_row, tiles.rows));
-    row_share<length> const share(tiles.plan.each, tile.col, image.region.cols * compact.size,
+    row_share<length> const share(tiles.plan.each, tile.col, image.region.cols * taps.size,
                                   elements_to_align(address_of(out.data), size_of<T>, length));
     if (share.packets != 0) write_packets<Kernel>(image, out, share, first_row, rows);
     write_edges(image, out, share, first_row, rows);
@@ -110,29 +192,19 @@ struct sample_tile_kernel {
   template <class Kernel>
   __device__ void write_packets(bordered_plane<T> const& image, plane<T> const& out,
                                 row_share<length> const& share, index_t first_row, int rows) const {
-    index_t const first_pixel = share.first_col / compact.size;
-    auto const first_tap = static_cast<int>(share.first_col - first_pixel * compact.size);
-    int const pixels = ceil_div(first_tap + share.packets * length, compact.size);
+    index_t const first_pixel = share.first_col / taps.size;
+    auto const first_tap = static_cast<int>(share.first_col - first_pixel * taps.size);
+    int const pixels = ceil_div(first_tap + share.packets * length, taps.size);
 
     halo_tile<T> const tile{dynamic_shared<T, sample_memory>(), tiles.row_packets};
-    std::uint16_t const* const taps = tap_offsets<Kernel>(compact, tile.pitch());
+    std::uint16_t const* const table = tap_offsets<Kernel>(taps, tile.pitch());
     T const* const corner =
         tile.load_around(image, {image.region.row + first_row, image.region.col + first_pixel},
-                         rows, pixels, compact.bounds);
+                         rows, pixels, taps.bounds);
 
     row_threads const self(tiles.plan.each.lane_bits);
     int offsets[length];
-    int const sample = first_tap + self.lane * length;
-    int pixel = sample / compact.size;
-    int tap = sample % compact.size;
-#pragma unroll
-    for (int& offset : offsets) {
-      offset = pixel + taps[tap];
-      if (++tap == compact.size) {
-        tap = 0;
-        ++pixel;
-      }
-    }
+    find_offsets(offsets, table, first_tap + self.lane * length);
 
 #ifdef __NVCC__  // clang cannot, and warns
 #pragma unroll 2
@@ -148,33 +220,48 @@ struct sample_tile_kernel {
     }
   }
 
-  // The few samples before and after a row's packets, straight from the image.
+  // The offsets in the tile of the packet of samples that starts at `sample` of the tile's row.
+  __device__ __forceinline__ void find_offsets(int (&offsets)[length], std::uint16_t const* table,
+                                               int sample) const {
+    int pixel = sample / taps.size;
+    int tap = sample % taps.size;
+#pragma unroll
+    for (int& offset : offsets) {
+      offset = pixel + table[tap];
+      if (++tap == taps.size) {
+        tap = 0;
+        ++pixel;
+      }
+    }
+  }
+
+  // Writes the few unaligned samples before and after a row's packets, straight from the image.
   __device__ void write_edges(bordered_plane<T> const& image, plane<T> const& out,
                               row_share<length> const& share, index_t first_row, int rows) const {
 #pragma unroll 1
     for (int i = thread_id(); i < rows * share.edges; i += block_size) {
       index2 const at{first_row + i / share.edges, share.edge_col(i % share.edges)};
-      near_pattern::tap const tap = compact.taps[at.col % compact.size];
+      small_pattern::tap const tap = taps.at[at.col % taps.size];
       detail::put(out.address(at.row, at.col),
-                  image(image.region.row + at.row + compact.bounds.row + tap.row,
-                        image.region.col + at.col / compact.size + compact.bounds.col + tap.col));
+                  image(image.region.row + at.row + taps.bounds.row + tap.row,
+                        image.region.col + at.col / taps.size + taps.bounds.col + tap.col));
     }
   }
 };
 
-// Queues the kernel, unless the pattern or the pixels are too large for a tile.
+// Launches the kernel, or returns false if the pattern or the pixels are too large for a tile.
 template <class Call, class Image, class Out>
 bool sample_from_tiles(Call const& call, gpu const& ex, Image const& image, Out const& out,
                        pattern const& taps) {
   using pixel = typename Image::pixel;
   if constexpr (size_of<pixel> <= tuning::max_packet_bytes) {
     index_t const layers = layers_of(size_of_part(image.region));
-    auto const compact = near_pattern::of(taps);
-    if (!compact) return false;
-    auto const tiles = plan_sample({image.region.rows, image.region.cols * compact->size}, *compact,
-                                   size_of<pixel>, tile_packet_length<pixel>, layers);
+    auto const narrowed = small_pattern::of(taps);
+    if (!narrowed) return false;
+    auto const tiles = plan_sample({image.region.rows, image.region.cols * narrowed->size},
+                                   *narrowed, size_of<pixel>, tile_packet_length<pixel>, layers);
     if (!tiles) return false;
-    sample_tile_kernel<Image::dimensions, pixel> const body{image, out, *tiles, *compact};
+    sample_tile_kernel<Image::dimensions, pixel> const body{image, out, *tiles, *narrowed};
     detail::enqueue(call, ex, body, tiles_of_layers(layers, tiles->plan.tiles),
                     tiles->shared_bytes);
     return true;
@@ -183,8 +270,7 @@ bool sample_from_tiles(Call const& call, gpu const& ex, Image const& image, Out 
   }
 }
 
-// `sample` at points on the GPU, as a function of a thread's number. A thread takes one tap of many
-// points, so a warp's stores are coalesced, and its loads lie as close together as the taps do.
+// The GPU code for points, which enqueue_for_each calls with the number of each thread.
 template <int Rank, class T>
 struct sample_points_by_tap {
   static constexpr int batch =
@@ -193,7 +279,7 @@ struct sample_points_by_tap {
   point_samples<Rank, T> job;
   tile_shape each;  // its lanes are taps, and its rows points
   flat_order blocks;
-  index_t points_apart;  // between the tiles of one block, since counted points have fewer blocks
+  index_t points_apart;  // the grid stride; counted points get a grid of bounded size
 
   __device__ void operator()(index_t thread) const {
     if (job.count.limit != nullptr && !count_fits(job.count)) return;
@@ -205,16 +291,16 @@ struct sample_points_by_tap {
     int const tile_points = each.rows() * each.steps;
     for (index_t first = tile.row * tile_points + self.index; first < count;
          first += points_apart) {
-      take_tap(k, first, static_cast<int>(min<index_t>(tile_points, count - first)));
+      gather_tap(k, first, static_cast<int>(min<index_t>(tile_points, count - first)));
     }
   }
 
  private:
-  __device__ __forceinline__ void take_tap(index_t k, index_t first, int points) const {
+  __device__ __forceinline__ void gather_tap(index_t k, index_t first, int points) const {
     index2 const tap = job.taps.begin()[k];
 #pragma unroll 1
     for (int i = 0; i < points; i += batch * each.rows()) {
-      // No load moves above the branches of find(), so these come first.
+      // The compiler cannot hoist a load above the branches of find(), so the points load first.
       position_t<Rank> centres[batch];
 #pragma unroll
       for (int b = 0; b < batch; ++b) {

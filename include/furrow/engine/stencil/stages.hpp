@@ -1,6 +1,8 @@
-// Runs stencils of any image, and sources with lazy stencils among their leaves. Each takes the
-// first way that serves: the kernels for one image in memory, the chain's kernel, or scratch memory
-// between the stages. The CPU's loop is here too.
+// Evaluates stencils and expressions that contain lazy stencils, in the first way that applies:
+//
+//   one stencil of an image in memory    gpu.cuh, or the CPU's loop in this file
+//   small windows, on enough pixels      fused in chain_kernel.cuh
+//   anything else                        stage by stage, through scratch memory
 #pragma once
 
 #include <furrow/engine/map.hpp>
@@ -16,6 +18,7 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+// The CPU's loop. It splits each row in three, so that only the two ends pay for the border.
 template <class Source, class Reach, class F, class Sink>
 void run_stencil(public_call const& /*call*/, cpu /*ex*/,
                  stencil_source<Source, Reach, F> const& from, Sink const& sink) {
@@ -59,8 +62,8 @@ void run_stencil(public_call const& /*call*/, cpu /*ex*/,
 FURROW_DEFINE_CALL(stencil);
 FURROW_DEFINE_CALL(stencil3);
 
-// The kernels of a stage are named after `stencil` or `stencil3`, whichever function runs the chain
-// or the steps. Each is then compiled once, and has its shared memory to itself even under -G.
+// A stage's kernels are named after `stencil` or `stencil3`, whichever public function runs it.
+// Each is then compiled once, and has its shared memory to itself even under -G.
 template <class Reach = fixed_reach<0, 0>>
 std::conditional_t<reach_rank<Reach> == 3, stencil3_call, stencil_call> as_stage(
     public_call const& call) {
@@ -74,36 +77,33 @@ bool try_chain(Call const& /*call*/, cpu /*ex*/, Chain const& /*chain*/, Input c
 }
 
 template <class Pixel>
-inline constexpr bool has_gaps = false;
+inline constexpr bool has_padding = false;
 template <class... Ts>
-inline constexpr bool has_gaps<tuple<Ts...>> = size_of<tuple<Ts...>> > (size_of<Ts> + ...);
+inline constexpr bool has_padding<tuple<Ts...>> = size_of<tuple<Ts...>> > (size_of<Ts> + ...);
 
-// Gaps between members are loaded but never stored, which compute-sanitizer would report.
-template <class Pixel, class Ex, class Shape>
-auto make_pixels(scratch_arena<Ex>& scratch, Shape shape) {
-  if constexpr (has_gaps<Pixel> && std::is_same_v<Ex, gpu>) {
-    return scratch.template make_zeroed<Pixel>(shape);
-  } else {
-    return scratch.template make<Pixel>(shape);
-  }
-}
-
-// The same image with its pixels in one plane, which for a zip holds tuples.
+// The image with its pixels in one plane of memory, copied if need be. A zip becomes tuples.
 template <class Ex, class Source>
 auto in_one_plane([[maybe_unused]] public_call const& call, [[maybe_unused]] Ex const& ex,
                   bordered<Source> const& image, [[maybe_unused]] scratch_arena<Ex>& scratch) {
   if constexpr (is_one_plane<Source>) {
     return image;
   } else {
-    auto const pixels =
-        detail::make_pixels<typename bordered<Source>::pixel>(scratch, image.shape());
+    using pixel = typename bordered<Source>::pixel;
+    // Padding is loaded but never stored, which compute-sanitizer would report unless it is zeroed.
+    auto const pixels = [&] {
+      if constexpr (has_padding<pixel> && std::is_same_v<Ex, gpu>) {
+        return scratch.template make_zeroed<pixel>(image.shape());
+      } else {
+        return scratch.template make<pixel>(image.shape());
+      }
+    }();
     detail::store_members(as_stage(call), ex, image.pixels, detail::tuple_of(pixels));
     return image.from(detail::source_of_leaves(image.shape(), detail::as_input(pixels)));
   }
 }
 
-// Runs one stencil as a kernel of its own, once its image is in memory. A 3D window reads each
-// member of a zip where it is, and any other reach needs them in one plane.
+// Runs one stencil as its own kernel, after storing its input in memory. A 3D window reads each
+// member of a zip where it lies; every other kernel needs them in one plane.
 template <class Call, class Ex, class Source, class Reach, class F, class Sink>
 void run_unchained(Call const& call, Ex const& ex, bordered<Source> const& image,
                    Reach const& reach, F const& f, Sink const& sink) {
@@ -118,7 +118,7 @@ void run_unchained(Call const& call, Ex const& ex, bordered<Source> const& image
   }
 }
 
-// Hands f(reach(pixel)) to `sink` for each pixel of the image's region.
+// Writes f(reach(pixel)) to `sink` for each pixel of the image's region.
 template <class Call, class Ex, class Source, class Reach, class F, class Sink>
 void apply_stencil(Call const& call, Ex const& ex, bordered<Source> const& image,
                    Reach const& reach, F const& f, Sink const& sink) {
@@ -131,7 +131,7 @@ void apply_stencil(Call const& call, Ex const& ex, bordered<Source> const& image
   detail::run_unchained(call, ex, image, reach, f, sink);
 }
 
-// What engine/map.hpp declares: how a source with lazy stencils among its leaves is evaluated.
+// Evaluates a source with lazy stencils among its leaves. Declared in engine/map.hpp.
 template <class Source>
 struct stencil_stages {
   // The same source, with each stencil computed into a plane of scratch memory.
@@ -152,8 +152,7 @@ struct stencil_stages {
                                              from.project);
   }
 
-  // Hands the source's values to `sink`: by a stencil's own kernel, by the chain's, or else by
-  // walk(the source after `store`).
+  // Writes `from` to `sink` by one stencil's kernel, by the fused one, or by walk(store(from)).
   template <class Ex, class Sink, class Walk>
   static void run(public_call const& call, Ex const& ex, Source const& from, Sink const& sink,
                   [[maybe_unused]] Walk walk) {

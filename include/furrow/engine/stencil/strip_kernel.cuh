@@ -1,4 +1,6 @@
-// The stencil kernel for patterns and large windows. See strip_tiling.
+// The stencil kernel for patterns and large windows, which are too large to unroll. A block stages
+// a tile and its halo in shared memory, and each lane computes one column of it. Adjacent lanes
+// then read adjacent pixels, so their reads are free of bank conflicts at any offset.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -36,16 +38,17 @@ struct strip_kernel {
                          from.in_image(corner.row, corner.col), rows, cols, from.reach.bounds());
     auto const& to = detail::in_layer<Rank>(sink, place.layer);
     layer_writer out(to);
-    if (self.lane < cols) put_column(self, reached, tile.pitch(), corner, rows, out);
+    if (self.lane < cols) compute_column(self, reached, tile.pitch(), corner, rows, out);
     out.close(grid.tile_number());
   }
 
  private:
   using layer_writer = writer<layer_t<Rank, Sink>>;
 
-  // This thread's rows of its lane's column. `reached` is the first pixel that the tile reaches.
-  __device__ __forceinline__ void put_column(row_threads const& self, T const* reached, int pitch,
-                                             index2 corner, int rows, layer_writer& out) const {
+  // Computes this thread's rows of its column. `reached` is the first pixel of the tile's halo.
+  __device__ __forceinline__ void compute_column(row_threads const& self, T const* reached,
+                                                 int pitch, index2 corner, int rows,
+                                                 layer_writer& out) const {
     rect const bounds = from.reach.bounds();
     index_t const col = corner.col + self.lane;
     auto const around = [&](int row) {
@@ -55,15 +58,15 @@ struct strip_kernel {
                            {pitch * size_of<T>, size_of<T>});
     };
 
-    int const sharers = block_size >> plan.lane_bits;
+    int const threads_per_column = block_size >> plan.lane_bits;
 #pragma unroll 1
-    for (int row = self.index; row < rows; row += sharers) {
+    for (int row = self.index; row < rows; row += threads_per_column) {
       out.put({corner.row + row, col}, from.template on_device<typename Sink::form>(around(row)));
     }
   }
 };
 
-// Queues the kernel, unless the reach or the pixels are too large for a tile.
+// Launches the kernel, or returns false if the window or the pixels are too large for a tile.
 template <class Call, class Source, class Reach, class F, class Sink>
 bool try_strips(Call const& call, gpu const& ex, stencil_source<Source, Reach, F> const& from,
                 Sink const& sink) {
