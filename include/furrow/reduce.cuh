@@ -8,6 +8,4 @@
 #include <furrow/array.cuh>
 #include <furrow/view.hpp>
 
-#ifdef __CUDACC__
-#include <cuda/std/functional>  // cuda::std::plus, whose totals `reduce` checks
-#endif
+

@@ -60,12 +60,12 @@ __device__ __forceinline__ block_prefix<T> scan_threads(T const& mine, int count
 // are the same in all threads, and T is trivially constructible, as any partial<U> is.
 //
 // Has one barrier if a group spans warps, and uses Lanes Ts of shared memory per warp. Lanes is at
-// least the number of groups that share a warp then: 2^low, up to 32. For WholeBlock, see below.
-template <int Lanes, int Threads = block_size, bool WholeBlock = false, class T, class Combine>
+// least the number of groups that share a warp then: 2^low, up to 32. 
+template <int Lanes, int Threads = block_size, class T, class Combine>
 __device__ __forceinline__ T fold_threads(T value, int low, int high, Combine const& combine) {
   constexpr int warp_bits = ceil_log2(warp_size);
-  [[maybe_unused]] constexpr int unrolled = WholeBlock ? warp_size : 1;
-#pragma unroll unrolled
+  
+#pragma unroll 1
   for (int bit = low; bit < min(high, warp_bits); ++bit) {
     value = combine(value, detail::from_lane_xor(value, 1 << bit));
   }
@@ -75,24 +75,15 @@ __device__ __forceinline__ T fold_threads(T value, int low, int high, Combine co
   if (lane_id() < Lanes) of_warp[warp_id()][lane_id()] = value;
   __syncthreads();
   if ((thread_id() & ((1 << high) - (1 << low))) != 0) return value;
-  int const warp = WholeBlock ? 0 : warp_id();
-  int const lane = WholeBlock ? 0 : lane_id();
+  
   int const apart = 1 << max(low - warp_bits, 0);
-#pragma unroll unrolled
+#pragma unroll 1
   for (int other = apart; other < 1 << (high - warp_bits); other += apart) {
     // Only a block whose size is no power of two ends within a group.
-    if (lowest_bit(Threads) == Threads || warp + other < warps_in<Threads>)
-      value = combine(value, of_warp[warp + other][lane]);
+    if (lowest_bit(Threads) == Threads || warp_id() + other < warps_in<Threads>)
+      value = combine(value, of_warp[warp_id() + other][lane_id()]);
   }
   return value;
-}
-
-// The same with the block as one group, so thread 0 gets the result. Its loops are unrolled and its
-// addresses constant, since this latency is much of the time of a small reduction.
-template <int Threads = block_size, class T, class Combine>
-__device__ __forceinline__ T fold_block(T const& value, Combine const& combine) {
-  constexpr int bits = ceil_log2(Threads);
-  return detail::fold_threads<1, Threads, true>(value, 0, bits, combine);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

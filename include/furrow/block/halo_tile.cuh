@@ -1,8 +1,8 @@
 // The halo tile: a rectangle of an image in shared memory, with its border filled in. A kernel that
 // has loaded one reads pixels without any test for an edge.
 //
-// An Image has shape(), `mode`, `outside` and leaf(), which gives `data`, `pitch` and address(row,
-// col); see `bordered` in expr/bordered.hpp.
+// An Image has shape(), `mode`, `outside`, a call operator that reads through the border, and
+// leaf(), which gives `data`, `pitch` and address(row, col); see `bordered` in expr/bordered.hpp.
 #pragma once
 
 #include <furrow/block/async_copy.cuh>
@@ -35,6 +35,12 @@ struct lane_group {
 
  private:
   [[nodiscard]] __device__ int lanes() const { return warp_size >> folds; }
+};
+
+// The borders of an image for halo_tile::load_aligned, which the host works out.
+struct near_edges {
+  near_border row;
+  near_border col;
 };
 
 // Rows of `row_packets` packets at `pixels`, which is aligned to 16 bytes in shared memory.
@@ -108,63 +114,95 @@ struct halo_tile {
     return true;
   }
 
- private:
-  // Shares out `cols` columns, so that adjacent threads have adjacent ones. Calls visit(col, first
-  // row, rows to the next) for this thread's, of which it has one unless they outnumber the
-  // threads.
-  template <class Visit>
-  __device__ __forceinline__ void for_own_columns(int cols, Visit visit) const {
-    if (cols == 0) return;
-    // An integer division takes about 20 instructions. With the half added, the quotient is far
-    // enough from an integer for the approximate one to truncate correctly.
-    int const across = min(cols, threads.size());
-    auto const over_across = [&](int n) {
-      return static_cast<int>(__fdividef(static_cast<float>(n) + 0.5F, static_cast<float>(across)));
+  // The fast path at an edge, where a batch of small images has most of its tiles. Loads what Reach
+  // reaches from `rows` x `cols` pixels at `corner` of the image, which go to `first`. Those are
+  // whole packets inside the image, at aligned addresses, and is_near holds. The tile has room for
+  // up to Rows x Cols of them before it is folded, at a pitch of Pitch. Ends with a barrier.
+  template <int Rows, int Cols, int Pitch, class Reach, class Image>
+  __device__ __forceinline__ void load_aligned(Image const& image, near_edges const& map,
+                                               index2 corner, int rows, int cols, T* first) const {
+    constexpr int down = Threads::unfolded_size / (Cols / length);
+    constexpr int radius = Reach::row_radius;
+    int const across_bits = ceil_log2(Cols / length) - threads.folds;
+    int const x = (threads.rank() & ((1 << across_bits) - 1)) * length;
+    auto const top = static_cast<int>(corner.row);
+    auto const left = static_cast<int>(corner.col);
+    auto const pixel = [&](int row, int col) {
+      return detail::near_address(image.leaf(), row, col);
     };
-    int const top = over_across(threads.rank());
-    int const down = over_across(threads.size());
-    if (top >= down) return;
+#pragma unroll
+    for (int step = 0; step < Rows + 2 * radius; step += down) {
+      int const y = (threads.rank() >> across_bits) + step - radius;
+      if (y >= rows + radius || x >= cols) break;
+      T* const to = first + y * Pitch + x;
+      if (int const row = map.row(top + y); row != no_pixel) [[likely]] {
+        async_copy_aligned<packet<T, length>, false>(to, pixel(row, left + x));
+      } else {
 #pragma unroll 1
-    for (int col = threads.rank() - top * across; col < cols; col += across) visit(col, top, down);
+        for (int i = 0; i < length; ++i) detail::put(to + i, image.outside);
+      }
+    }
+    // The halo's columns, with a thread for each side of each row.
+#pragma unroll 1
+    for (int i = threads.rank(); i < 2 * (rows + 2 * radius); i += threads.size()) {
+      int const y = i / 2 - radius;
+      int const row = map.row(top + y);
+      int const side = i % 2 == 0 ? -Reach::col_radius : cols;
+#pragma unroll
+      for (int j = 0; j < Reach::col_radius; ++j) {
+        int const col = map.col(left + side + j);
+        detail::put(first + y * Pitch + side + j,
+                    (row | col) < 0 ? T(image.outside) : T(*pixel(row, col)));
+      }
+    }
+    wait_for_async_copies();
+    __syncthreads();
   }
 
-  // The packets whose columns lie inside the image. Only their rows go through the border.
+ private:
+  // The packets whose columns lie inside the image. Only their rows go through the border. Adjacent
+  // threads take adjacent packets, and each stays in its column unless there are more of those.
   template <class Image>
   __device__ __forceinline__ void load_packets(Image const& image, index2 origin, int rows,
                                                tile_cover const& cover) const {
-    for_own_columns(cover.last_packet - cover.first_packet, [&](int packet_col, int top, int down) {
-      int const col = (cover.first_packet + packet_col) * length;
-      T const* const column = image.leaf().data + origin.col + col;
+    // A whole block divides by the pitch, which is mostly a constant. A group has only a part of
+    // it.
+    constexpr bool has_rows = !std::is_same_v<Threads, lane_group>;
+    int const skipped = has_rows ? 0 : cover.first_packet;
+    int const across =
+        min(has_rows ? row_packets : max(cover.last_packet - skipped, 1), threads.size());
+    int const down = threads.size() / across;
+    if (threads.rank() >= across * down) return;
 #pragma unroll 1
-      for (int r = top; r < rows; r += down) {
-        T* const to = pixels + r * pitch() + col;
+    for (int p = skipped + threads.rank() % across; p < cover.last_packet; p += across) {
+      if (p < cover.first_packet) continue;
+      T const* const column = image.leaf().data + origin.col + p * length;
+#pragma unroll 1
+      for (int r = threads.rank() / across; r < rows; r += down) {
+        T* const to = pixels + r * pitch() + p * length;
         index_t const row = map_index(origin.row + r, image.shape().rows, image.mode.rows);
-        if (row != no_pixel) [[likely]] {
+        if (row != no_pixel) {
           detail::async_copy_packet<length>(
               to, detail::advance_bytes(column, row * image.leaf().pitch));
         } else {
-#pragma unroll 1
           for (int i = 0; i < length; ++i) detail::put(to + i, image.outside);
         }
       }
-    });
+    }
   }
 
-  // The columns on either side of those, a pixel at a time.
+  // The columns on either side of those, with a thread for each pixel.
   template <class Image>
   __device__ __forceinline__ void load_margins(Image const& image, index2 origin, int rows,
                                                int first, int last, tile_cover const& cover) const {
     int const margins = cover.left + cover.right;
-    for_own_columns(margins, [&](int margin, int top, int down) {
-      int const c = margin < cover.left ? first + margin : last - margins + margin;
-      index_t const col = map_index(origin.col + c, image.shape().cols, image.mode.cols);
 #pragma unroll 1
-      for (int r = top; r < rows; r += down) {
-        index_t const row = map_index(origin.row + r, image.shape().rows, image.mode.rows);
-        detail::put(pixels + r * pitch() + c,
-                    (row | col) < 0 ? T(image.outside) : T(image.leaf()(row, col)));
-      }
-    });
+    for (int i = threads.rank(); i < rows * margins; i += threads.size()) {
+      int const r = i / margins;
+      int const m = i % margins;
+      int const c = m < cover.left ? first + m : last - margins + m;
+      detail::put(pixels + r * pitch() + c, image(origin.row + r, origin.col + c));
+    }
   }
 };
 

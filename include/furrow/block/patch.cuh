@@ -49,22 +49,6 @@ class held_pixels {
   alignas(T) unsigned char bytes_[sizeof(T) * (Rows + 2 * Reach::row_radius) * pitch];
 };
 
-// Whether near_border and near_address are valid for every window of an image or a layer.
-template <class Reach>
-constexpr bool is_near(shape2 shape, index_t pitch) {
-  return near_border::serves(shape.rows, Reach::row_radius) &&
-         near_border::serves(shape.cols, Reach::col_radius) &&
-         shape.rows * pitch <= highest<unsigned>;
-}
-
-// rows.address(row, col) in 32-bit arithmetic.
-template <class Plane>
-__device__ __forceinline__ auto near_address(Plane const& rows, int row, int col) {
-  return detail::advance_bytes(rows.data,
-                               static_cast<unsigned>(row) * static_cast<unsigned>(rows.pitch) +
-                                   static_cast<unsigned>(col * Plane::bytes));
-}
-
 // The windows of two bytes that lie two apart in a row, for 16-bit SIMD. Each read gives both
 // neighbours as the high bytes of a word's halves. Whatever the low bytes are, the greater half
 // then holds the greater byte.

@@ -1,7 +1,7 @@
 // How an image continues past its edges, and the one mapping of an axis that says so in code.
 #pragma once
 
-#include <furrow/core/checks.hpp>
+#include <furrow/core/numbers.hpp>
 
 namespace furrow {
 namespace detail {
@@ -127,6 +127,22 @@ class near_border {
   int before_;
   int after_;
 };
+
+// Whether near_border and near_address are valid for every window of an image or a layer.
+template <class Reach>
+constexpr bool is_near(shape2 shape, index_t pitch) {
+  return near_border::serves(shape.rows, Reach::row_radius) &&
+         near_border::serves(shape.cols, Reach::col_radius) &&
+         shape.rows * pitch <= highest<unsigned>;
+}
+
+// rows.address(row, col) in 32-bit arithmetic.
+template <class Plane>
+FURROW_ACCESSOR auto near_address(Plane const& rows, int row, int col) {
+  return detail::advance_bytes(rows.data,
+                               static_cast<unsigned>(row) * static_cast<unsigned>(rows.pitch) +
+                                   static_cast<unsigned>(col * Plane::bytes));
+}
 
 // map_index along each axis.
 FURROW_HOST_DEVICE inline index2 map_position(index2 at, shape2 shape, borders mode) {

@@ -43,6 +43,13 @@ FURROW_HOST_DEVICE constexpr index_t row_offset(index3 at, index3 strides) {
   return at.layer * strides.layer + at.row * strides.row;
 }
 
+// Where an image ends, and how it continues.
+template <int Rank>
+struct image_edges {
+  shape_t<Rank> shape;
+  borders mode;
+};
+
 // The pixels around one position, wherever a kernel has them: in registers, in shared memory or in
 // the image. A kernel constructs only one kind, so no branch between the kinds survives inlining.
 template <class T, int Rank = 2>
@@ -60,11 +67,11 @@ class neighbours {
       : index_(index), pixels_(first), strides_(strides), phase_(phase), how_(how) {}
 
   // Reads an image that starts at `first` through its border, at any distance. It keeps pointers to
-  // the last three arguments.
+  // the last two arguments.
   FURROW_HOST_DEVICE neighbours(position index, T const* first, position strides,
-                                shape_t<Rank> const& shape, borders const& mode, T const& outside)
+                                image_edges<Rank> const& edges, T const& outside)
       : neighbours(index, first, strides) {
-    edges_ = {true, &shape, &mode, &outside};
+    border_ = {true, &edges, &outside};
   }
 
   // Member I of pixels that are tuples.
@@ -106,9 +113,9 @@ class neighbours {
   FURROW_ACCESSOR T operator()(index_t drow, index_t dcol) const { return (*this)[{drow, dcol}]; }
 
   FURROW_ACCESSOR T operator[](position offset) const {
-    if (edges_.apply) {
-      position const at = map_position(moved(index_, offset), *edges_.shape, *edges_.mode);
-      if (!is_pixel(at)) return *edges_.outside;
+    if (border_.applies) {
+      position const at = map_position(moved(index_, offset), border_.edges->shape, border_.edges->mode);
+      if (!is_pixel(at)) return *border_.outside;
       return at_offset(row_offset(at, strides_) + at.col * strides_.col);
     }
     T const* const row = detail::advance_bytes(pixels_, row_offset(offset, strides_));
@@ -133,10 +140,9 @@ class neighbours {
   // For reads through the border. The first constructor must not take these as a
   // defaulted argument: with -rdc=true nvcc loads a constant `{}` from memory, and the border's
   // code then stays in every read.
-  struct image_edges {
-    bool apply = false;
-    shape_t<Rank> const* shape = nullptr;
-    borders const* mode = nullptr;
+  struct border_state {
+bool applies = false;
+image_edges<Rank> const* edges = nullptr;
     T const* outside = nullptr;
   };
 
@@ -144,8 +150,8 @@ class neighbours {
   template <class Part, class Of>
   FURROW_HOST_DEVICE neighbours<Part, Rank> part(Of of) const {
     neighbours<Part, Rank> around{index_, of(pixels_), strides_, phase_};
-    around.edges_ = {edges_.apply, edges_.shape, edges_.mode,
-                     edges_.apply ? of(edges_.outside) : nullptr};
+    around.border_ = {border_.applies, border_.edges,
+                     border_.applies ? of(border_.outside) : nullptr};
     return around;
   }
 
@@ -179,7 +185,7 @@ class neighbours {
   position strides_;
   int phase_;
   extraction how_;
-  image_edges edges_;
+  border_state border_;
   largest_result* largest_ = nullptr;
 };
 

@@ -68,14 +68,17 @@ struct bordered {
     return {other, region, mode, outside, limit};
   }
 
-  // The neighbours of `at` in member I, with the border. `whole` is shape(), and must outlive them.
+  [[nodiscard]] FURROW_HOST_DEVICE image_edges<dimensions> edges() const { return {shape(), mode}; }
+
+// The neighbours of `at` in member I, with the border. `kept` is edges(), and must outlive them. As
+// a local copy, it lets the compiler map each row and column once for all the reads of a window.
   template <std::size_t I>
   [[nodiscard]] FURROW_ACCESSOR auto around(position_t<dimensions> at,
-                                            shape_t<dimensions> const& whole) const {
+                                            image_edges<dimensions> const& kept) const {
     auto const& of = detail::item<I>(pixels.leaves);
     auto const& constant = detail::member_of<I, Source::leaf_tuple::size>(outside);
     return neighbours<std::remove_cvref_t<decltype(constant)>, dimensions>(
-        at, of.data, strides_of(of), whole, mode, constant);
+        at, of.data, strides_of(of), kept, constant);
   }
 
   // The remaining functions are for a stored_image.

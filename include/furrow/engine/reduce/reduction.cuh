@@ -1,5 +1,5 @@
 // Reduction on the GPU, and the thread-level sums that other reductions share. Each thread
-// accumulates its values, and fold_block combines the threads. Each tile leaves a partial result,
+// accumulates its values, and cub::BlockReduce combines the threads. Each tile leaves a partial result,
 // and further launches reduce those until one is left.
 //
 // cub::DeviceReduce would not do: it loads a pitched image one element at a time, and reports an
@@ -7,6 +7,7 @@
 // on the device.
 #pragma once
 
+#include <cub/block/block_reduce.cuh>
 #include <cstdint>
 #include <furrow/block/collectives.cuh>
 #include <furrow/engine/reduce/reduction.hpp>
@@ -155,7 +156,9 @@ class writer<reduction_sink<T, Op, Result>> : public summing_writer<T, Op> {
   }
 
   __device__ __forceinline__ void close(index_t tile) const {
-    partial<T> const sum = detail::fold_block(this->total, this->combine);
+    using block_reduce = cub::BlockReduce<partial<T>, block_size>;
+__shared__ typename block_reduce::TempStorage storage;
+partial<T> const sum = block_reduce(storage).Reduce(this->total, this->combine);
     if (thread_id() != 0) return;
     if (sink_.partials != nullptr) {
       sink_.partials[tile] = sum;

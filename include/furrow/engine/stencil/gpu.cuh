@@ -87,13 +87,17 @@ struct direct_stencil_kernel {
   Sink sink;
   From from;
   shape3 shape{layers_of(from.shape()), from.shape().rows, from.shape().cols};
+  long_divisor cols{shape.cols};
+  through_layers<From::dimensions> layer_rows{shape.rows};
   brick_tiling tiling{{layers, rows, 1}, shape};
 
-  [[nodiscard]] shape2 tiles() const { return tiling.tiles(); }
+  [[nodiscard]] shape2 tiles() const {
+    return is_deep ? tiling.tiles() : shape2{1, ceil_div(count_of(shape), block_size)};
+  }
 
   __device__ void run(tile_grid const& grid) const {
     if (grid.tile().row >= grid.tiles.rows) return;
-    index3 const corner = tiling.corner(layers, rows, 1, grid.tile(), thread_id());
+    index3 const corner = first_position(grid.tile());
     writer<Sink> out(sink);
 #pragma unroll 1
     for (int i = 0; i < layers * rows; ++i) {
@@ -108,6 +112,18 @@ struct direct_stencil_kernel {
  private:
   using form = typename Sink::form;
 
+  // In 2D the threads count the pixels row by row, so that none is idle however narrow the image
+  // is.
+  [[nodiscard]] __device__ index3 first_position(index2 tile) const {
+    if constexpr (is_deep) {
+      return tiling.corner(layers, rows, 1, tile, thread_id());
+    } else {
+      index_t const i = tile.col * block_size + thread_id();
+      layer_place const place = layer_rows[cols.quotient(i)];
+      return {place.layer, place.within, cols.remainder(i)};
+    }
+  }
+
   template <std::size_t... I>
   __device__ __forceinline__ auto value(index3 at, std::index_sequence<I...> /*planes*/) const {
     auto const& image = from.image_for(at.layer);
@@ -120,8 +136,8 @@ struct direct_stencil_kernel {
             detail::around_inside(detail::item<I>(image.pixels.leaves), centre)...);
       }
     }
-    auto const whole = image.shape();
-    return from.template on_device<form>(image.template around<I>(centre, whole)...);
+    auto const edges = image.edges();
+    return from.template on_device<form>(image.template around<I>(centre, edges)...);
   }
 };
 

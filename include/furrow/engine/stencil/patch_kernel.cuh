@@ -36,6 +36,25 @@ inline constexpr patch_tiling
           return Rank == 3 ? with_folds(plan, RowR, size_of<T>) : plan;
         }();
 
+// The borders for halo_tile::load_aligned, and whether the image's region allows that.
+template <class Reach>
+struct batch_edges : near_edges {
+  bool apply;
+
+  template <class Image, int Length = tile_packet_length<typename Image::pixel>>
+  explicit batch_edges(Image const& batch)
+      : near_edges{{batch.shape().rows, batch.mode.rows}, {batch.shape().cols, batch.mode.cols}},
+        apply(is_near<Reach>(face(batch.shape()), batch.leaf().pitch) &&
+              lies_within(batch.region, batch.shape()) && batch.region.cols % Length == 0 &&
+              is_aligned(batch.leaf(), batch.region.col, word_width(Length * batch.leaf().bytes))) {
+  }
+};
+
+// One image has few tiles at an edge, which do not pay for compiling another way to load them.
+struct no_batch_edges {
+  explicit no_batch_edges(auto const& /*image*/) {}
+};
+
 template <int Rank, class T, class Reach, class F, class Sink>
 struct patch_kernel {
   static constexpr patch_tiling plan = patch_plan<Rank, T, Reach, F, typename Sink::stored_bytes>;
@@ -46,6 +65,7 @@ struct patch_kernel {
   stencil_source<stored_source<Rank, T>, Reach, F> from;
   std::conditional_t<Rank == 3, lane_group, whole_block<>> threads = threads_for(from.shape());
   through_layers<Rank> tile_rows{ceil_div(from.shape().rows, rows)};
+  std::conditional_t<Rank == 3, batch_edges<Reach>, no_batch_edges> edges{from.image};
 
   [[nodiscard]] shape2 tiles() const {
     return tiles_of_layers(
@@ -151,6 +171,13 @@ struct patch_kernel {
     if (threads.folds == 0 &&
         tile.template load_inner<held_rows, most_cols + 2 * margin, pitch>(image, origin)) {
       return first;
+    }
+    if constexpr (Rank == 3) {
+      if (edges.apply) {
+        tile.template load_aligned<rows, most_cols, pitch, Reach>(
+            image, edges, from.in_image(corner.row, corner.col), height, width, first);
+        return first;
+      }
     }
     tile.load(image, origin, height + 2 * row_radius, margin - col_radius,
               margin + width + col_radius);

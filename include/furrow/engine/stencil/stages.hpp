@@ -34,10 +34,10 @@ void run_stencil(public_call const& /*call*/, cpu /*ex*/,
       at.col += col;
       return at;
     };
-    auto const through_border = [&, whole = image.shape()](auto to, index_t begin, index_t end) {
+    auto const through_border = [&, edges = image.edges()](auto to, index_t begin, index_t end) {
       for (index_t col = begin; col < end; ++col) {
         to.put({row, col},
-               from.template on_host<form>(image.template around<I>(centre(col), whole)...));
+               from.template on_host<form>(image.template around<I>(centre(col), edges)...));
       }
       return to;
     };
