@@ -10,7 +10,7 @@ namespace {
 
 namespace detail = fw::detail;
 
-constexpr detail::card_room cards[] = {{40, 64 << 10}, {84, 100 << 10}, {132, 228 << 10}};
+constexpr detail::gpu_limits cards[] = {{40, 64 << 10}, {84, 100 << 10}, {132, 228 << 10}};
 
 using offset_set = std::set<std::pair<index_t, index_t>>;
 
@@ -64,8 +64,8 @@ TEST_CASE("a footprint's steps take in each of its offsets, and no other") {
     for (detail::chord const& each : detail::chords_of(shape)) {
       for (index_t i = 0; i < each.cols; ++i) expected.emplace(each.row, each.col + i);
     }
-    for (detail::card_room const card : cards) {
-      int const bytes = card.roomy_block_bytes();
+    for (detail::gpu_limits const card : cards) {
+      int const bytes = card.max_block_bytes();
       for (detail::chord_tile const tile :
            {detail::chord_tile{64, 128, 1, bytes / 4}, {64, 64, 3, bytes / 8}}) {
         CHECK(offsets_taken(detail::plan_chords(detail::chords_of(shape), tile), tile) == expected);
@@ -75,8 +75,8 @@ TEST_CASE("a footprint's steps take in each of its offsets, and no other") {
 }
 
 TEST_CASE("no card cuts a disk into slivers") {
-  for (detail::card_room const card : cards) {
-    detail::chord_tile const tile{64, 128, 1, card.roomy_block_bytes() / 4};
+  for (detail::gpu_limits const card : cards) {
+    detail::chord_tile const tile{64, 128, 1, card.max_block_bytes() / 4};
     for (int radius = 1; radius <= 130; ++radius) {
       auto const plan = detail::plan_chords(detail::chords_of(fw::footprint::disk(radius)), tile);
       CHECK(plan.rows - tile.rows + 1 >= std::min(2 * radius + 1, 5));
@@ -85,7 +85,7 @@ TEST_CASE("no card cuts a disk into slivers") {
 }
 
 TEST_CASE("a ring fits its card, and takes a Gaussian of sigma 5 on any") {
-  for (detail::card_room const card : cards) {
+  for (detail::gpu_limits const card : cards) {
     for (index_t const side : {1, 11, 41, 96, 97}) {
       for (int const channels : {1, 4}) {
         auto const plan = detail::plan_ring<float>({1, 2160, 3840}, {side, side}, channels, card);

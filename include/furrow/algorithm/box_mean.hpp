@@ -1,3 +1,4 @@
+// `box_mean`: two sliding sums, and a division that rounds exactly.
 #pragma once
 
 #include <cmath>
@@ -14,10 +15,10 @@ namespace detail::inline FURROW_MODE {
 
 FURROW_DEFINE_CALL(box_mean);
 
-// An int holds so many channels of 16 bits, and 64 bits the square of so many of 32.
+// The sum of one side of 16-bit channels then fits 32 bits, and that of a box of 32-bit ones, 64.
 inline constexpr index_t max_box_side = 1 << 15;
 
-// Sums in a Word, for join_boxes.
+// An operation for sliding_window.hpp: the sum, as a Word.
 template <class Word>
 struct box_sum {
   using word = Word;
@@ -37,8 +38,7 @@ struct box_sum {
   }
 };
 
-// The same of floats whose sum could overflow. They are scaled down by a power of two, which is
-// exact.
+// For floats whose sum could overflow. Scaling them down by a power of two is exact.
 template <class Word>
 struct scaled_box_sum : box_sum<Word> {
   Word scale;
@@ -49,7 +49,7 @@ struct scaled_box_sum : box_sum<Word> {
   }
 };
 
-// A box_sum, divided by the box's area. A Real tells any two means apart that an output does.
+// A box_sum, divided by the box's area. Real is at least as precise as the output.
 template <class Word, class Real>
 struct box_quotient : box_sum<Word> {
   std::int32_t area;
@@ -66,7 +66,8 @@ struct box_quotient : box_sum<Word> {
   }
 
  private:
-  // Ties go to even. The estimate may be the other neighbour, which its remainder shows.
+  // Rounds ties to even. The estimate by the reciprocal may be off by one, which its remainder
+  // shows.
   [[nodiscard]] FURROW_HOST_DEVICE auto nearest_quotient(Word sum) const {
     using whole = std::conditional_t<std::is_same_v<Real, float>, std::int32_t, std::int64_t>;
     auto const guess = static_cast<whole>(std::rint(static_cast<Real>(sum) * reciprocal));
@@ -76,9 +77,9 @@ struct box_quotient : box_sum<Word> {
   }
 };
 
-// Every line of pixels reads its whole box, also the part beyond what would cover the image.
+// A box is not folded, so each line reads all of it. Refuses one that is far wider than the image.
 template <class Shape>
-void require_cheap_surplus(char const* function, shape2 box, Shape region, shape2 image) {
+void require_affordable_box(char const* function, shape2 box, Shape region, shape2 image) {
   constexpr index_t most_reads = index_t{1} << 30;
   auto const is_cheap = [&](index_t side, index_t size, index_t lines) {
     return side <= 2 * size + 1 || layers_of(region) * lines <= most_reads / (side - 2 * size - 1);
@@ -101,8 +102,8 @@ void mean_of_boxes(Job const& job, shape2 box) {
   constexpr bool is_exact = std::is_integral_v<channel_t<pixel>> && sizeof(channel_t<pixel>) <= 4;
   using sum = std::conditional_t<is_exact, std::int64_t, real>;
   using line_sum = std::conditional_t<is_exact && fits_float<pixel>, std::int32_t, sum>;
-  require_cheap_surplus(job.call.name, box, size_of_part(job.image.region),
-                        face(job.image.shape()));
+  require_affordable_box(job.call.name, box, size_of_part(job.image.region),
+                         face(job.image.shape()));
   auto const area = static_cast<std::int32_t>(box.rows * box.cols);
   auto const join = [&](auto const& down, real scale) {
     detail::join_boxes<channels<line_sum, channel_count<pixel>>>(

@@ -1,8 +1,8 @@
+// `correlate` and `gaussian`.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
-#include <cstddef>
+#include <cstring>
 #include <furrow/core/numbers.hpp>
 #include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/filter/correlation.hpp>
@@ -15,6 +15,7 @@
 namespace furrow {
 namespace detail::inline FURROW_MODE {
 
+// The unrolled stencil function for a small square of weights.
 template <class X, class Y, int R, bool SkipsZeros>
 struct square_weights {
   using real = weight_t<X, Y>;
@@ -58,8 +59,7 @@ void correlate_with(Job const& job, Weights const& weights) {
   for (index_t row = 0; row < given.rows; ++row) {
     for (index_t col = 0; col < given.cols; ++col) {
       index_t const place = cols.place(given.col + col) * size.rows + rows.place(given.row + row);
-      sums[static_cast<std::size_t>(place)] +=
-          static_cast<double>(detail::as_builtin(weights(row, col)));
+      sums.data()[place] += static_cast<double>(detail::as_builtin(weights(row, col)));
     }
   }
   std::vector<real> const by_column(sums.begin(), sums.end());
@@ -67,7 +67,7 @@ void correlate_with(Job const& job, Weights const& weights) {
   auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
     detail::with_zero_test<minds_zeros<pixel>>(detail::has_zeros(by_column), [&](auto skips) {
       square_weights<channel_t<pixel>, channel_t<result>, R, decltype(skips)::value> f{};
-      std::copy(by_column.begin(), by_column.end(), f.by_column);
+      std::memcpy(f.by_column, by_column.data(), sizeof f.by_column);
       job.template run_unrolled<R>(f);
     });
   };
@@ -112,7 +112,7 @@ template <executor Ex, class Src, class Out>
 void correlate(Ex ex, Src const& src, Out&& out, separable const& weights) {
   detail::call_scope<detail::correlate_call> const call("correlate", ex, src, out);
   detail::run_filter(call, ex, src, std::forward<Out>(out), [&](auto const& job) {
-    detail::correlate_along_axes<true>(job, weights, "'deep'");
+    detail::correlate_along_axes<true>(job, detail::weights_of(weights), "'deep'");
   });
 }
 
@@ -137,7 +137,7 @@ struct saturated_pixel {
   }
 };
 
-// A sum of one pixel would lose the sign of a zero, and the low bits of a 64-bit integer.
+// For a single weight of 1. A sum would lose a zero's sign, and a 64-bit integer's low bits.
 template <class Job>
 void copy_region(Job const& job) {
   using result = typename Job::result;
@@ -154,11 +154,12 @@ inline std::vector<double> gaussian_weights(char const* name, double sigma) {
     refuse("gaussian", "'", name, "' is ", sigma, ", but must lie in 0..", most_sigma);
   }
   auto const radius = static_cast<int>(std::floor(4 * sigma + 0.5));
-  std::vector<double> weights;
+  std::vector<double> weights(static_cast<std::size_t>(2 * radius + 1));
+  double* const centre = weights.data() + radius;
   double total = 0;
   for (int i = -radius; i <= radius; ++i) {
-    weights.push_back(i == 0 ? 1 : std::exp(-0.5 * (i / sigma) * (i / sigma)));
-    total += weights.back();
+    centre[i] = i == 0 ? 1 : std::exp(-0.5 * (i / sigma) * (i / sigma));
+    total += centre[i];
   }
   for (double& weight : weights) weight /= total;
   return weights;
@@ -180,7 +181,7 @@ void gaussian(Ex ex, Src const& src, Out&& out, double sigma) {
   auto const weights = detail::gaussian_weights("sigma", sigma);
   detail::run_filter(call, ex, src, std::forward<Out>(out), [&](auto const& job) {
     if (weights.size() == 1) return detail::copy_region(job);
-    detail::correlate_separably<false>(job, separable(weights, weights));
+    detail::correlate_separably<false>(job, weights, weights);
   });
 }
 
@@ -188,14 +189,14 @@ void gaussian(Ex ex, Src const& src, Out&& out, double sigma) {
 template <executor Ex, class Src, class Out>
 void gaussian(Ex ex, Src const& src, Out&& out, sigmas const& sigma) {
   detail::call_scope<detail::correlate_call> const call("gaussian", ex, src, out);
-  auto const deep = detail::gaussian_weights("sigmas::layer", sigma.layer);
-  auto const down = detail::gaussian_weights("sigmas::row", sigma.row);
-  auto const across = detail::gaussian_weights("sigmas::col", sigma.col);
+  detail::axis_weights<double> weights{detail::gaussian_weights("sigmas::layer", sigma.layer),
+                                       detail::gaussian_weights("sigmas::row", sigma.row),
+                                       detail::gaussian_weights("sigmas::col", sigma.col)};
+  if (weights.deep.size() == 1) weights.deep.clear();
+  bool const copies = weights.deep.empty() && weights.down.size() + weights.across.size() == 2;
   detail::run_filter(call, ex, src, std::forward<Out>(out), [&](auto const& job) {
-    if (deep.size() + down.size() + across.size() == 3) return detail::copy_region(job);
-    detail::correlate_along_axes<false>(
-        job, deep.size() == 1 ? separable(down, across) : separable(deep, down, across),
-        "'sigmas::layer'");
+    if (copies) return detail::copy_region(job);
+    detail::correlate_along_axes<false>(job, weights, "'sigmas::layer'");
   });
 }
 

@@ -1,3 +1,4 @@
+// `lbp`: an unrolled stencil function for 8 points at radius 1, and a pattern for any other circle.
 #pragma once
 
 #include <cmath>
@@ -6,7 +7,6 @@
 #include <furrow/engine/filter/arguments.hpp>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 namespace furrow {
 
@@ -36,7 +36,7 @@ FURROW_HOST_DEVICE Code apply_method(Code code, int points, lbp_method method) {
   int const ones = detail::count_bits(code);
   if (method == lbp_method::uniform) return static_cast<Code>(one_arc ? ones : points + 1);
   if (method == lbp_method::uniform_oriented) {
-    // Arcs are numbered by their length, and then by how far they are turned back from bit 0.
+    // Arcs are numbered by their length, and then by their rotation backwards from bit 0.
     int const before_start = detail::count_bits((~code & rotated(code)) - 1);
     int const arcs = points * (points - 1);
     int const of_arc = ones == 0 ? 0 : ones == points ? arcs + 1 : ones * points - before_start;
@@ -49,9 +49,9 @@ FURROW_HOST_DEVICE Code apply_method(Code code, int points, lbp_method method) {
   return least;
 }
 
-// Samples are interpolated from differences to the centre, with whole weights that points which
-// mirror each other share. For pixels of up to 16 bits such sums are exact, in an int for bytes
-// and otherwise in a double, so a sample that equals the centre always counts as such.
+// Samples are interpolated from differences to the centre, with fixed-point weights that are equal
+// for mirrored points. For pixels of up to 16 bits the sums are exact, in an int for bytes and
+// otherwise in a double, so a sample that equals the centre always compares equal.
 template <class T>
 struct lbp_arithmetic {
   using sum = std::conditional_t<sizeof(channel_t<T>) == 1, int, double>;
@@ -105,8 +105,7 @@ struct lbp_coordinate {
 template <class X, class Y, lbp_method Method>
 struct lbp_of_window : lbp_arithmetic<X> {
   using sum = typename lbp_arithmetic<X>::sum;
-  // At the cost of `basic`, patches of the other methods would be so high that they spill
-  // registers, and so would those of doubles.
+  // A higher cost gives smaller patches. With that of `basic`, the others and doubles would spill.
   static constexpr stencil_traits traits{.cost = std::is_same_v<sum, double>   ? 110
                                                  : Method == lbp_method::basic ? 25
                                                                                : 50,
@@ -129,7 +128,7 @@ struct lbp_of_window : lbp_arithmetic<X> {
   }
 
  private:
-  // Has the sign of the sample in that direction minus the centre.
+  // The sample in the direction (row, col) minus the centre, times a positive scale.
   FURROW_ACCESSOR sum above_centre(neighbours<X> const& around, int row, int col) const {
     auto const at = [&](int r, int c) { return this->value(around(r, c), 0); };
     sum const centre = at(0, 0);
@@ -199,9 +198,8 @@ void require_lbp_options(lbp_options const& options, index_t most_points) {
 
 template <lbp_method Method, class Job>
 void lbp_by_window(Job const& job) {
-  using pixel = typename Job::pixel;
-  using result = typename Job::result;
-  using function = lbp_of_window<channel_t<pixel>, channel_t<result>, Method>;
+  using function =
+      lbp_of_window<channel_t<typename Job::pixel>, channel_t<typename Job::result>, Method>;
   lbp_coordinate const at(std::sqrt(0.5));
   job.template run_unrolled<1>(function{{},
                                         function::weight(at.share[0] * at.share[1]),
@@ -223,7 +221,9 @@ void local_binary_patterns(Job const& job, lbp_options const& options) {
   }
 
   function f{{}, static_cast<int>(options.points), options.method, {}, {}};
-  std::vector<index2> taps{{0, 0}};
+  index2 taps[1 + 4 * function::most_points];
+  taps[0] = {0, 0};
+  std::size_t count = 1;
   for (int j = 0; j < f.points; ++j) {
     ring_point const point = point_on_ring(options.radius, j, f.points);
     lbp_coordinate const row(-point.row);  // counter-clockwise
@@ -231,12 +231,12 @@ void local_binary_patterns(Job const& job, lbp_options const& options) {
     for (int corner = 0; corner < 4; ++corner) {
       auto const weight = function::weight(row.share[corner / 2] * col.share[corner % 2]);
       if (weight == 0) continue;
-      f.weights[taps.size()] = weight;
-      taps.emplace_back(row.pixel[corner / 2], col.pixel[corner % 2]);
+      f.weights[count] = weight;
+      taps[count++] = {row.pixel[corner / 2], col.pixel[corner % 2]};
     }
-    f.ends[j] = static_cast<std::int16_t>(taps.size());
+    f.ends[j] = static_cast<std::int16_t>(count);
   }
-  job.run(pattern_reach<size_of<pixel>>(pattern{taps}), f);
+  job.run(pattern_reach<size_of<pixel>>(pattern(std::span<index2 const>(taps, count))), f);
 }
 
 }  // namespace detail::inline FURROW_MODE

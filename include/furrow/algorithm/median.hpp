@@ -1,3 +1,4 @@
+// `median`: a sorting network for a small radius, and a binary search over keys for any other.
 #pragma once
 
 #include <furrow/core/numbers.hpp>
@@ -32,8 +33,8 @@ struct median_of_square {
   }
 
  private:
-  // With its columns sorted, which the pixels of a patch share, it is the middle one of the
-  // greatest low, the middle middle and the least high.
+  // Sorts the columns, which the pixels of a patch share. The result is then the median of the
+  // greatest minimum, the median of the medians, and the least maximum.
   template <class Read>
   FURROW_ACCESSOR static key_type of_nine(Read const& read) {
     auto const column = [&](int col) {
@@ -60,7 +61,7 @@ struct median_of_square {
         detail::merged_runs<side - 1>(column, even ? 1 - R : -R), column(even ? -R : R));
   }
 
-  // The greatest key that at most half of the others lie below.
+  // Finds the greatest key with at most half of the window below it, from the top bit down.
   template <class Read>
   FURROW_HOST_DEVICE static key_type bit_by_bit(Read const& read) {
     key_type found = 0;

@@ -1,7 +1,7 @@
-// The least or the greatest number in a small square, as a function for the stencil engine.
+// `erode`, `dilate`, `opening` and `closing`. A small square is unrolled, a large box takes two
+// sliding passes, and any other shape goes by its chords.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
@@ -20,15 +20,16 @@
 #endif
 
 namespace furrow::detail::tuning {
-// A box of so many rows is faster in two sliding passes than by its chords.
+// Two sliding passes beat the chords on a box of at least this height, or too wide for one panel.
 inline constexpr index_t least_sliding_rows = 12;
-// So is one whose chords would be cut.
 inline constexpr index_t max_chord_cols = 128;
 }  // namespace furrow::detail::tuning
 
-namespace furrow::detail::inline FURROW_MODE {
+namespace furrow {
+namespace detail::inline FURROW_MODE {
 
-// Row by row, so that the pixels of a patch share each row's result.
+// The unrolled stencil function. It goes row by row, so the pixels of a patch share each row's
+// result.
 template <bool Greatest, class X, class Y, int R>
 struct extreme_of_square {
   static constexpr stencil_traits traits{.cost = 4 * R + 4,
@@ -51,7 +52,7 @@ struct extreme_of_square {
 #endif
 
  private:
-  // Small integers are held as ints, and half floats as floats.
+  // Small integers were compared as ints, and half floats as floats.
   template <class Wide>
   FURROW_HOST_DEVICE static Y result(Wide found) {
     auto const pixel = static_cast<decltype(detail::as_builtin(X{}))>(found);
@@ -86,9 +87,7 @@ struct extreme_of_square {
   }
 };
 
-// The least or the greatest pixel under a footprint: which way serves, and the CPU's for any shape.
-
-// An operation for sliding windows.
+// An operation for sliding_window.hpp: the minimum key.
 template <class X>
 struct least_key {
   using word = typename extreme_key<X>::type;
@@ -141,11 +140,10 @@ void extreme_under(Job const& job, chords const& given) {
   using pixel = typename Job::pixel;
   using result = typename Job::result;
   if (!job.has_work(bounds_of(given))) return;
-  chords const shape = folded(given, face(job.image.shape()), job.image.mode);
+  chords const shape = folded(given, job.image);
   rect const bounds = bounds_of(shape);
-  bool const is_box =
-      std::ssize(shape) == bounds.rows &&
-      std::ranges::all_of(shape, [&](chord const& each) { return each.cols == bounds.cols; });
+  bool is_box = std::ssize(shape) == bounds.rows;
+  for (chord const& each : shape) is_box &= each.cols == bounds.cols;
 
   auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
     job.template run_unrolled<R>(
@@ -163,14 +161,7 @@ void extreme_under(Job const& job, chords const& given) {
   detail::least_by_chords(job, shape, End);
 }
 
-}  // namespace furrow::detail::inline FURROW_MODE
-
-// `shape` is a pattern or a footprint that is not empty. A NaN counts only if all are NaN.
-
-namespace furrow {
-namespace detail::inline FURROW_MODE {
-
-// One name for all four functions, so that the kernels which they share are compiled once.
+// One call type for all four functions, so that the kernels they share are compiled once.
 FURROW_DEFINE_CALL(morphology);
 
 // Offsets in braces make a pattern.
@@ -197,7 +188,6 @@ void extremes_in_turn(Job const& job, chords const& shape) {
       job.after_stage(part, image.mode, image.outside, scratch, run_first), second);
 }
 
-// One step, or two in turn.
 template <extreme_end... Ends, class Ex, class Src, class Out, class Shape>
 void run_morphology(char const* function, Ex const& ex, Src const& src, Out&& out,
                     Shape const& shape) {
@@ -217,7 +207,8 @@ void run_morphology(char const* function, Ex const& ex, Src const& src, Out&& ou
 
 inline namespace FURROW_MODE {
 
-/// Sets each pixel to the least of those at the offsets of `shape` from it.
+/// Sets each pixel to the least of those at the offsets of `shape` from it. `shape` is a pattern or
+/// a footprint that is not empty. The result is NaN only if all those pixels are.
 ///
 /// A large box takes two passes and a scratch image, at a cost that does not grow with it. Any
 /// other shape costs in proportion to its rows, or beyond a width of 130 or so, to its area.

@@ -1,4 +1,6 @@
-// What the filters share: their checked arguments, and the ways to run a function on them.
+// What all filters share: their checked arguments, and the ways to run a kernel on them. A small
+// square runs unrolled on the stencil engine. A wide filter, whose size is known only at run time,
+// has kernels of its own.
 #pragma once
 
 #include <furrow/algorithm/make_array.hpp>
@@ -17,13 +19,13 @@
 #endif
 
 namespace furrow::detail::tuning {
-// Each radius that is unrolled costs every user two kernels to compile.
+// The largest radius that is unrolled. Each radius adds two kernels to every user's compile time.
 inline constexpr int max_unrolled_radius = 3;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A function of one channel's neighbours, as one of pixels.
+// Applies a stencil function of one channel to each channel of a pixel.
 template <class Out, class F>
 struct for_each_channel {
   F f;
@@ -34,7 +36,7 @@ struct for_each_channel {
   }
 };
 
-// Calls body(std::integral_constant<int, radius>) if the radius lies in 1..Most.
+// If the radius lies in 1..Most, calls body(std::integral_constant<int, radius>) and returns true.
 template <int Most, class Body>
 bool with_fixed_radius(index_t radius, Body body) {
   if constexpr (Most == 0) {
@@ -73,19 +75,19 @@ struct filter_job {
     return count_of(size_of_part(image.region)) != 0;
   }
 
-  // Runs a function of pixels on the stencil engine.
+  // Runs a stencil function of whole pixels.
   template <class Reach, class F>
   void run(Reach const& reach, F const& f) const {
     detail::apply_stencil(call, ex, image, reach, f, sink);
   }
 
-  // The same for a function of one channel's neighbours.
+  // Runs a stencil function of one channel.
   template <class F>
   void run_by_channel(rect offsets, F const& f) const {
     run(rect_reach{offsets}, for_each_channel<Out, F>{f});
   }
 
-  // The same for one that reads a square of radius R at constant offsets.
+  // The same for a function that reads a square of radius R at compile-time offsets.
   template <int R, class F>
   void run_unrolled(F const& f) const {
     constexpr rect offsets = fixed_reach<R, R>{}.bounds();
@@ -120,9 +122,9 @@ struct filter_job {
   }
 #endif
 
-  // Splits a filter in two. Calls first(a job that writes `part` of the image to scratch memory, as
-  // Middle pixels), and returns the job that reads those under the given border. `part` is what
-  // expr/needs.hpp says that the second stage needs.
+  // Splits a filter into two stages. Calls first(a job that writes `part` of the image to scratch
+  // memory, as Middle pixels), and returns the job that reads them under the given border. `part`
+  // must hold all that the second stage reads; see expr/needs.hpp.
   template <class Middle, class First>
   [[nodiscard]] filter_job<Call, Ex, Rank, Middle, Out, Sink> after_stage(
       part_t<Rank> part, borders mode, Middle const& outside, scratch_arena<Ex>& scratch,
@@ -144,7 +146,7 @@ struct filter_job {
   }
 };
 
-// Calls run(the filter_job from any image to a sink). A lazy image goes through scratch memory.
+// Calls run(filter_job) for any image and sink. A lazy image is first stored in scratch memory.
 template <class Out, class Call, class Ex, class Source, class Sink, class Run>
 void with_filter_job(Call const& call, Ex const& ex, bordered<Source> const& image,
                      Sink const& sink, Run run) {
@@ -153,7 +155,7 @@ void with_filter_job(Call const& call, Ex const& ex, bordered<Source> const& ima
       call, ex, detail::in_one_plane(call, ex, image, scratch), sink});
 }
 
-// The same for the arguments of a public filter, which it checks.
+// Checks the arguments of a public filter, and calls run(filter_job).
 template <class Call, class Ex, class Src, class Out, class Run>
 void run_filter(call_scope<Call> const& call, Ex const& ex, Src const& src, Out&& out, Run run) {
   detail::require_kernels<Ex>();

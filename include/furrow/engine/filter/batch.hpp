@@ -1,5 +1,5 @@
-// The image of a wide filter, and its tiles. Such a filter sees a row as its channels, one after
-// the other, and an image as a batch of one, so neither costs it a further kernel.
+// The input of a wide filter, and its tiles. The kernels treat a row as a flat array of channels,
+// and an image as a batch of one, so neither colour nor batches need kernels of their own.
 #pragma once
 
 #include <furrow/core/channels.hpp>
@@ -7,7 +7,7 @@
 
 namespace furrow::detail {
 
-// A row's channels.
+// A row, as an array of channels.
 template <class T>
 FURROW_HOST_DEVICE auto* channels_in(plane<T> const& rows, index_t row) {
   using channel = channel_t<std::remove_const_t<T>>;
@@ -15,7 +15,6 @@ FURROW_HOST_DEVICE auto* channels_in(plane<T> const& rows, index_t row) {
   return reinterpret_cast<same_access*>(rows.address(row, 0));
 }
 
-// The input of a wide filter: a batch of one image or more.
 template <class T>
 struct filter_batch : stored_image<3, T> {
   [[nodiscard]] FURROW_HOST_DEVICE shape3 size() const { return size_of_part(this->region); }
@@ -47,7 +46,7 @@ filter_batch<T> as_batch(bordered_plane<T> const& image) {
            image.outside}};
 }
 
-// Equal tiles that cover every layer of a shape.
+// Equal tiles that cover every layer of a shape. The grid's rows run through all layers.
 class layer_tiles {
  public:
   layer_tiles(shape3 shape, shape2 each)
@@ -58,7 +57,7 @@ class layer_tiles {
 
   [[nodiscard]] shape2 count() const { return {layers_ * down_.value(), across_}; }
 
-  // Whether a block's tile is one of them; a grid may have more.
+  // False for the spare blocks that a grid may have.
   [[nodiscard]] FURROW_HOST_DEVICE bool has(index2 tile) const {
     return down_.quotient(tile.row) < layers_;
   }

@@ -1,5 +1,6 @@
-// Loads the tiles of wide filters to shared memory. They hold channels, already converted
-// to what the filter computes in. A lane takes one channel at a time, so alignment plays no part.
+// Loads a wide filter's tile into shared memory, converting each channel to the filter's own type.
+// Adjacent lanes load adjacent channels, so loads are coalesced at any alignment. A warp maps all
+// its rows through the border at once, one per lane, and then passes their offsets by shuffle.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -11,23 +12,21 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// Some channels of an image, which may lie outside it: of each of `rows` rows, `width` channels
-// that lie `step` apart.
+// A rectangle of `rows` x `width` channels, which lie `step` apart. It may leave the image.
 struct channel_rect {
   index_t row;
-  index_t channel;  // counted through a row
+  index_t channel;  // the first, counted from the start of the row
   int rows;
   int width;
   int step = 1;
 };
 
-// The columns [first, last) of such a rectangle.
+// The columns [first, last) of a channel_rect.
 struct tile_columns {
   int first;
   int last;
 };
 
-// Those that lie in the image.
 template <class T>
 __device__ tile_columns columns_inside(bordered_plane<T> const& image, channel_rect const& part) {
   auto const columns_before = [&](index_t channel) {
@@ -37,7 +36,7 @@ __device__ tile_columns columns_inside(bordered_plane<T> const& image, channel_r
   return {columns_before(0), columns_before(image.shape().cols * channel_count<T>)};
 }
 
-// The conversion for sums.
+// The conversion of a channel for weighted sums.
 template <class Real>
 struct to_real {
   template <class X>
@@ -46,8 +45,8 @@ struct to_real {
   }
 };
 
-// Words that lie Stride apart, in 8 to 256 rows that lie `pitch` apart. The warps take the rows in
-// turn, and a lane has Rows x Cols loads under way.
+// A tile of 8 to 256 rows, `pitch` words apart, whose elements lie Stride words apart. Warps take
+// the rows in turn, and each lane keeps Rows x Cols loads in flight.
 template <class Word, int Rows, int Cols, int Stride = 1>
 struct channel_tile {
   Word* words;
@@ -64,7 +63,7 @@ struct channel_tile {
   __device__ __forceinline__ void start_load(bordered_plane<T> const& image,
                                              channel_rect const& part, tile_columns inside,
                                              Convert convert) const {
-    // Lane j finds the warp's j-th row. One of the constant is first read as the image's first.
+    // Lane j maps the warp's j-th row. A row of the constant border is first loaded from row 0.
     int const count = part.rows % warps_per_block == 0
                           ? part.rows / warps_per_block
                           : (part.rows - uniform_warp_id() + warps_per_block - 1) / warps_per_block;
@@ -80,7 +79,7 @@ struct channel_tile {
       copy_columns<Cols>(rows, first + own * part.step, part.step, own,
                          own + (Cols - 1) * warp_size < inside.last, convert);
     }
-    // The others one by one, through the border.
+    // The remaining columns go one at a time, through the border.
     int const batched = min(col, inside.last) - inside.first;
 #pragma unroll 1
     for (int done = 0; done < part.width - batched; done += warp_size) {
@@ -105,9 +104,9 @@ struct channel_tile {
     }
   }
 
-  // For channels that are Words already, and a pitch of whole vectors. Starts to copy the vectors
-  // that hold `part`, and returns the words before it in the first. Returns -1 instead unless those
-  // are at most `spare`, and the vectors lie in the image, one or two to a lane.
+  // The vectorized path, for channels that need no conversion and a `pitch` of whole vectors.
+  // Starts to copy the aligned vectors that cover `part`, and returns its offset in the first, in
+  // words. Returns -1 if that is over `spare`, or they leave the image or exceed two per lane.
   template <class T>
   __device__ __forceinline__ int start_vectors(bordered_plane<T> const& image,
                                                channel_rect const& part, int spare) const {
@@ -124,8 +123,8 @@ struct channel_tile {
     return skew;
   }
 
-  // The same word by word, from any address. Returns false unless `part` lies in the image, and a
-  // lane has Cols - 1 or Cols words of each row.
+  // The same with scalar copies, at any alignment. Returns false unless `part` lies inside the
+  // image and each lane has Cols - 1 or Cols words of a row.
   template <class T>
   __device__ __forceinline__ bool start_words(bordered_plane<T> const& image,
                                               channel_rect const& part) const {
@@ -139,7 +138,7 @@ struct channel_tile {
 
  private:
   struct warp_rows {
-    index_t offset;  // in the image, of the row that this lane has found
+    index_t offset;  // in bytes, of the image row that this lane mapped
     int count;
   };
 
@@ -148,14 +147,14 @@ struct channel_tile {
     int channel;
   };
 
-  // Of any channel of a row, also before its first.
+  // Divides by Count, rounding down, since `channel` may be negative.
   template <int Count>
   __device__ static channel_place place_of(index_t channel) {
     index_t const pixel = (channel < 0 ? channel - (Count - 1) : channel) / Count;
     return {pixel, static_cast<int>(channel - pixel * Count)};
   }
 
-  // The channel of a row that stands for any; negative if the constant does.
+  // map_index for a channel of a row. Negative where the border's constant applies.
   template <class T>
   __device__ static index_t map_channel(bordered_plane<T> const& image, index_t channel) {
     auto const place = place_of<channel_count<T>>(channel);
@@ -169,8 +168,8 @@ struct channel_tile {
                        {image.shape().rows, image.shape().cols * channel_count<T>});
   }
 
-  // Starts to copy rows of `width` words that need no border and no conversion. A lane has Count
-  // packets of Length words in each row, though it may lack the last.
+  // Starts to copy rows of `width` words that need no border and no conversion. Each lane copies
+  // Count packets of Length words per row, of which the last may lie past the end.
   template <int Length, int Count>
   __device__ __forceinline__ void copy_rows(Word const* corner, index_t from_pitch, int rows,
                                             int width) const {
@@ -194,16 +193,15 @@ struct channel_tile {
 
   __device__ static int tile_row(int j) { return j * warps_per_block + warp_id(); }
 
-  // Copies Count columns from `col`, a warp's width apart; the last only if this lane has it. The
-  // first starts at `from` in the image's first row.
+  // Copies the Count columns col, col + warp_size, ..., the last only if `has_last`. `from` points
+  // at the first column in the image's row 0.
   template <int Count, class X, class Convert>
   __device__ __forceinline__ void copy_columns(warp_rows const& rows, X const* from, int step,
                                                int col, bool has_last, Convert convert) const {
     constexpr bool only_copies = std::is_same_v<Convert, to_real<Word>> && std::is_same_v<X, Word>;
     Word* const to = detail::opaque_shared_pointer(words + warp_id() * pitch + col * Stride);
     from = detail::opaque_global_pointer(from);
-    // A lane repeats its last row, and for a column that it lacks its first, so loads need no
-    // tests.
+    // Past the end, a lane repeats its last row or its first column, so loads need no predicate.
     int const last = has_last ? (Count - 1) * warp_size : 0;
     auto const column = [&](int c) { return c == Count - 1 ? last : c * warp_size; };
 
@@ -227,7 +225,7 @@ struct channel_tile {
         }
       };
       if constexpr (only_copies) {
-        // Asynchronous copies to one word race, also those of one lane: skip the repeats.
+        // Two asynchronous copies to one word race, even from one lane, so skip the repeats.
         each([&](int i, X const* source, Word* word) {
           bool const is_new = top + i / Count < rows.count && (has_last || i % Count < Count - 1);
           if (is_new) detail::async_copy_element(word, source);
@@ -240,7 +238,7 @@ struct channel_tile {
     }
   }
 
-  // With the constant, in those of the warp's `count` rows whose bits are set.
+  // Writes the border's constant to each of the warp's `count` rows whose bit is set in `rows`.
   template <class T, class Convert>
   __device__ void fill_column(bordered_plane<T> const& image, channel_rect const& part, int col,
                               int count, unsigned rows, Convert convert) const {

@@ -1,4 +1,4 @@
-// Hands a wide filter's results to a sink. Each lane has one channel, so columns count channels.
+// Writes a wide filter's results to a sink. Each lane has one channel, so columns count channels.
 #pragma once
 
 #include <furrow/engine/filter/batch.hpp>
@@ -6,7 +6,7 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// For any sink of pixels with one channel. A `place` is where a value goes in one layer.
+// For any sink of one-channel pixels. place() returns a position in one layer, to pass to put().
 template <class Sink>
 class channel_writer {
  public:
@@ -34,7 +34,7 @@ class channel_writer {
   index_t first_row_;
 };
 
-// For one plane of pixels with any number of channels. A place is a pointer.
+// For one plane of pixels with any number of channels. A position is a pointer.
 template <class Out>
 class channel_writer<plane_sink<stack<Out>>> {
   using channel = channel_t<Out>;
@@ -62,7 +62,7 @@ class channel_writer<plane_sink<stack<Out>>> {
   plane<Out> rows_;
 };
 
-// Puts value(i) down a column from `to`, for each i below both Count and `rows`.
+// Writes value(i) down a column from `to`, for i < min(Count, rows). A full one has no predicates.
 template <int Count, class Writer, class Place, class Value>
 __device__ __forceinline__ void put_column(Writer& out, Place to, int rows, Value value) {
   auto const put = [&](int most) {
@@ -77,8 +77,8 @@ __device__ __forceinline__ void put_column(Writer& out, Place to, int rows, Valu
   rows >= Count ? put(Count) : put(rows);
 }
 
-// Lanes as lines along which a filter works: each is one channel of one row, or of one column. With
-// three channels, two lanes have none, and repeat the first two.
+// Gives each lane a line to filter along: one channel of one row, or of one column. With three
+// channels, the last two lanes are spare and repeat the first two.
 template <int Channels>
 struct lane_lines {
   static constexpr int pixels = warp_size / Channels;
@@ -87,19 +87,19 @@ struct lane_lines {
   [[nodiscard]] __device__ static int pixel() { return lane_id() / Channels % pixels; }
   [[nodiscard]] __device__ static int channel() { return lane_id() % Channels; }
 
-  // For rows of so many pixels in shared memory, at which each line starts in a bank of its own.
+  // The pitch in shared memory at which lines of `cols` pixels have no bank conflicts.
   FURROW_HOST_DEVICE static constexpr int pitch(int cols) {
     return round_up(cols * Channels, warp_size) + Channels;
   }
 
-  // Each warp has the next Count values of every line. Stores the lines as rows from `corner`, as
-  // far as they lie in `size`, by way of `room` for that many rows. Is a barrier.
+  // Warp w holds the w-th Count values of every line. Transposes them through the shared `staging`,
+  // and stores the lines as coalesced rows from `corner`, clipped to `size`. Contains a barrier.
   template <class Word, int Count, class Writer, class Convert>
-  __device__ __forceinline__ static void put_as_rows(Word const (&values)[Count], Word* room,
+  __device__ __forceinline__ static void put_as_rows(Word const (&values)[Count], Word* staging,
                                                      Writer& out, shape2 size, index2 corner,
                                                      Convert convert) {
     constexpr int cols = warps_per_block * Count;
-    Word* const mine = room + pixel() * pitch(cols) + warp_id() * Count * Channels + channel();
+    Word* const mine = staging + pixel() * pitch(cols) + warp_id() * Count * Channels + channel();
     if (has_line()) {
 #pragma unroll
       for (int i = 0; i < Count; ++i) mine[i * Channels] = values[i];
@@ -108,12 +108,12 @@ struct lane_lines {
 
     auto const rows = static_cast<int>(min<index_t>(size.rows - corner.row, pixels));
     auto const width = static_cast<int>(min<index_t>(size.cols - corner.col, cols)) * Channels;
-    // A warp takes a part of a row at a time, since the rows may be fewer than the warps.
+    // There may be fewer rows than warps, so each row is split into Channels parts.
 #pragma unroll 1
     for (int part = warp_id(); part < rows * Channels; part += warps_per_block) {
       int const row = part / Channels;
       int const first = part % Channels * cols + lane_id();
-      Word const* const from = detail::opaque_shared_pointer(room + row * pitch(cols) + first);
+      Word const* const from = detail::opaque_shared_pointer(staging + row * pitch(cols) + first);
       auto const to = out.opaque(out.place(corner.row + row, corner.col * Channels + first));
 #pragma unroll
       for (int i = 0; i < cols; i += warp_size) {

@@ -1,4 +1,9 @@
-// The least key under any footprint, by the steps of chord_plan.hpp.
+// Erosion and dilation by any footprint, decomposed into chords (Urbach and Wilkinson, 2008).
+//
+// A block loads a tile of keys into shared memory, and widens it in place: each key becomes the
+// minimum of 2, then 4, 8, ... keys along its row. At the right width, any chord is the minimum of
+// two keys, whose ranges may overlap. So a pixel costs two reads per chord, not one per offset. The
+// host lists the steps (plan_chords in plans.hpp), and every block interprets that list.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -11,10 +16,10 @@
 #include <furrow/engine/filter/sorting.hpp>
 
 namespace furrow::detail::tuning {
-// A thread keeps 32 words of keys.
+// Output rows per tile, at which a thread keeps 32 registers of keys; and blocks per SM.
 inline constexpr int chord_tile_rows = 64;
 inline constexpr int chord_blocks = 2;
-// The most words by which other channels widen a tile of keys; beyond, each has its own.
+// The most words that interleaved channels may add to a tile's halo. Beyond, each has its own tile.
 inline constexpr index_t max_shared_margin = 48;
 }  // namespace furrow::detail::tuning
 
@@ -28,7 +33,7 @@ struct chord_kernel {
   using word = typename key::type;
   static constexpr int blocks_per_sm = tuning::chord_blocks;
 
-  // Small keys share a word with those of the tile below, and are compared two at a time.
+  // Keys of up to 16 bits are packed in pairs, `rows` rows apart, for a SIMD minimum.
   static constexpr int halves = sizeof(channel_t<T>) <= 2 ? 2 : 1;
   static constexpr int rows = tuning::chord_tile_rows;
   static constexpr int width = tuning::wide_tile_row_bytes / size_of<word>;
@@ -36,8 +41,7 @@ struct chord_kernel {
   Sink sink;
   filter_batch<T> batch;
   key keys;
-  // A tile holds one channel if this is their number, and all of them if it is 1.
-  int step;
+  int step;  // 1 if a tile interleaves all channels, and their count if it holds one
   int pitch;
   int tile_rows;
   index_t step_count;
@@ -51,21 +55,20 @@ struct chord_kernel {
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     if (!tiles.has(grid.tile())) return;
     index3 corner = tiles.corner(grid.tile());
-    // The blocks for the channels of the same pixels are neighbours, and so share their loads in
-    // L2.
+    // Adjacent blocks take the channels of the same pixels, so their loads hit in L2.
     index_t const channel = stride() == 1 ? 0 : grid.tile().col % count;
     corner.col += channel - channel * width;
 
     word least[own_rows][own_cols];
     each_own([&](int r, int c) { least[r][c] = highest<word>; });
-    bool looked = false;
+    bool was_reading = false;  // consecutive reads need no barrier between them
 #pragma unroll 1
     for (index_t i = 0; i < step_count; ++i) {
       chord_step const now = steps[i];
-      bool const looks = now.what == chord_step::action::look;
-      if (!looks || !looked) __syncthreads();
-      looked = looks;
-      if (looks) {
+      bool const reads = now.what == chord_step::action::read;
+      if (!reads || !was_reading) __syncthreads();
+      was_reading = reads;
+      if (reads) {
         each_own([&](int r, int c) {
           word const* const own = tile() + (warp_id() * own_rows + r) * pitch + own_col(c);
           least[r][c] = least_of(least[r][c], least_of(own[now.a], own[now.b]));
@@ -122,7 +125,7 @@ struct chord_kernel {
     }
   }
 
-  // A warp reads all of a row before it writes any.
+  // In place, so a warp reads a whole row before it writes any of it.
   __device__ __forceinline__ void widen(chord_step const& now) const {
 #pragma unroll 1
     for (int r = warp_id(); r < now.rows; r += warps_per_block) {
@@ -166,12 +169,12 @@ template <class Job>
   requires(Job::on_gpu)
 void least_by_chords(Job const& job, chords const& shape, extreme_end end) {
   using body = chord_kernel<typename Job::pixel, typename Job::result, decltype(job.batch_sink())>;
-  // A tile of all channels has coalesced loads and stores, but its margin is as many times wider.
+  // A tile of all channels has coalesced loads and stores, but a halo `count` times as wide.
   constexpr int count = channel_count<typename Job::pixel>;
   int const step =
       (bounds_of(shape).cols - 1) * (count - 1) <= tuning::max_shared_margin ? 1 : count;
   int const most_words =
-      room_of(job.call.name, job.ex).roomy_block_bytes() / size_of<typename body::word>;
+      limits_of(job.call.name, job.ex).max_block_bytes() / size_of<typename body::word>;
   chord_plan const plan = plan_chords(shape, {body::rows, body::width, count / step, most_words});
   scratch_arena<gpu> scratch(job.call.name, job.ex);
   body made{job.batch_sink(), job.batch(), typename body::key(end), step,

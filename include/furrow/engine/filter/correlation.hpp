@@ -1,7 +1,7 @@
-// Correlation with weights of any size, and its side on the CPU.
+// Correlation with weights of any size: the CPU's sum, `separable`, and the choice of kernels.
 #pragma once
 
-#include <algorithm>
+#include <cstring>
 #include <furrow/core/numbers.hpp>
 #include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/filter/arguments.hpp>
@@ -17,7 +17,7 @@
 #endif
 
 namespace furrow::detail::tuning {
-// Each radius that is unrolled costs every user two kernels to compile.
+// As max_unrolled_radius, for separable weights.
 inline constexpr int max_unrolled_separable_radius = 4;  // a Gaussian of sigma 1
 }  // namespace furrow::detail::tuning
 
@@ -25,16 +25,16 @@ namespace furrow::detail::inline FURROW_MODE {
 
 FURROW_DEFINE_CALL(correlate);
 
-// Calls body(whether to test each weight), which is a constant: the test slows the others down.
-template <bool Minds, class Body>
+// Calls body(whether to skip zero weights, as a constant), since the test slows down every weight.
+template <bool MaySkip, class Body>
 void with_zero_test(bool zeros, Body body) {
-  if constexpr (Minds) {
+  if constexpr (MaySkip) {
     if (zeros) return body(std::true_type{});
   }
   body(std::false_type{});
 }
 
-// `weights` lists those of `size` column by column.
+// The CPU's sum, in the order of sum_order.hpp. `weights` are listed column by column.
 template <class X, class Y>
 struct weighted_sum {
   using real = weight_t<X, Y>;
@@ -99,9 +99,19 @@ void run_weighted_sum(Job const& job, shape2 size, std::vector<Real> const& weig
 }  // namespace furrow::detail::inline FURROW_MODE
 
 namespace furrow {
+
+class separable;
+
 namespace detail {
-struct separable_lists;
-}
+template <class Real>
+struct axis_weights {
+  std::vector<Real> deep;  // empty if each layer is filtered alone
+  std::vector<Real> down;
+  std::vector<Real> across;
+};
+
+inline axis_weights<double> const& weights_of(separable const& weights);
+}  // namespace detail
 
 /// The weights down[i] * across[j], which cost a row and a column instead of their product.
 ///
@@ -112,10 +122,12 @@ class separable {
   template <class Down = std::initializer_list<double>,
             class Across = std::initializer_list<double>>
   explicit separable(Down const& down, Across const& across)
-      : down_(std::begin(down), std::end(down)), across_(std::begin(across), std::end(across)) {
-    if (down_.empty() || across_.empty()) {
-      detail::refuse("separable", "'down' has ", down_.size(), " weights and 'across' ",
-                     across_.size(), ", but neither can be empty");
+      : lists_{{},
+               std::vector<double>(std::begin(down), std::end(down)),
+               std::vector<double>(std::begin(across), std::end(across))} {
+    if (lists_.down.empty() || lists_.across.empty()) {
+      detail::refuse("separable", "'down' has ", lists_.down.size(), " weights and 'across' ",
+                     lists_.across.size(), ", but neither can be empty");
     }
   }
 
@@ -124,49 +136,29 @@ class separable {
             class Across = std::initializer_list<double>>
   explicit separable(Deep const& deep, Down const& down, Across const& across)
       : separable(down, across) {
-    deep_.assign(std::begin(deep), std::end(deep));
-    if (deep_.empty()) detail::refuse("separable", "'deep' has no weights, but cannot be empty");
+    lists_.deep.assign(std::begin(deep), std::end(deep));
+    if (lists_.deep.empty())
+      detail::refuse("separable", "'deep' has no weights, but cannot be empty");
   }
 
  private:
-  friend struct detail::separable_lists;
+  friend detail::axis_weights<double> const& detail::weights_of(separable const& weights);
 
-  std::vector<double> deep_;  // empty if each layer is taken alone
-  std::vector<double> down_;
-  std::vector<double> across_;
+  detail::axis_weights<double> lists_;
 };
 
-struct detail::separable_lists {
-  template <class Real>
-  struct lists {
-    std::vector<Real> deep;
-    std::vector<Real> down;
-    std::vector<Real> across;
-  };
-
-  static bool is_deep(separable const& weights) { return !weights.deep_.empty(); }
-
-  static rect bounds(separable const& weights) {
-    return anchored({weights.down_.size(), weights.across_.size()});
-  }
-
-  // None is longer than covers the image.
-  template <class Real, class Image>
-  static lists<Real> as(separable const& weights, Image const& image) {
-    return {folded<Real>(weights.deep_, layers_of(image.shape()), image.mode.layers),
-            folded<Real>(weights.down_, image.shape().rows, image.mode.rows),
-            folded<Real>(weights.across_, image.shape().cols, image.mode.cols)};
-  }
-};
+inline detail::axis_weights<double> const& detail::weights_of(separable const& weights) {
+  return weights.lists_;
+}
 
 namespace detail::inline FURROW_MODE {
 
-// A pixel between two passes.
+// The type of a pixel between two passes.
 template <class T, class Out>
 using sum_pixel = std::conditional_t<channel_count<T> == 1, weight_t<T, Out>,
                                      channels<weight_t<T, Out>, channel_count<T>>>;
 
-// The pixels of a patch share their row sums.
+// The unrolled stencil function. The compiler shares its row sums among the pixels of a patch.
 template <class X, class Y, int R, bool SkipsZeros>
 struct separable_weights {
   using real = weight_t<X, Y>;
@@ -190,7 +182,7 @@ struct separable_weights {
   }
 };
 
-// Queues the kernel that takes both directions in one pass, unless the weights are too many for it.
+// Queues the kernel that filters both axes in one pass. Returns false if its ring does not fit.
 template <class Job, class Real>
 bool try_one_pass([[maybe_unused]] Job const& job, [[maybe_unused]] std::vector<Real> const& down,
                   [[maybe_unused]] std::vector<Real> const& across) {
@@ -200,12 +192,12 @@ bool try_one_pass([[maybe_unused]] Job const& job, [[maybe_unused]] std::vector<
     auto const batch = job.batch();
     auto const plan =
         plan_ring<Real>(batch.size_in_channels(), size, channel_count<typename Job::pixel>,
-                        room_of(job.call.name, job.ex));
+                        limits_of(job.call.name, job.ex));
     if (!plan) return false;
     separable_kernel<typename Job::pixel, typename Job::result, decltype(job.batch_sink())> body{
         job.batch_sink(), batch, size, detail::has_zeros(down) || detail::has_zeros(across), *plan};
-    std::ranges::copy(across, body.across);
-    std::ranges::copy(down, body.down);
+    std::memcpy(body.across, across.data(), across.size() * sizeof(Real));
+    std::memcpy(body.down, down.data(), down.size() * sizeof(Real));
     job.enqueue(body);
     return true;
   }
@@ -213,23 +205,24 @@ bool try_one_pass([[maybe_unused]] Job const& job, [[maybe_unused]] std::vector<
   return false;
 }
 
+// Filters each layer by the first way that fits: unrolled, in one pass, or in two.
 template <bool MayHaveZeros, class Job>
-void correlate_separably(Job const& job, separable const& weights) {
+void correlate_separably(Job const& job, std::vector<double> const& given_down,
+                         std::vector<double> const& given_across) {
   using pixel = typename Job::pixel;
   using result = typename Job::result;
   using real = weight_t<pixel, result>;
-  if (!job.has_work(separable_lists::bounds(weights))) return;
-  auto const lists = separable_lists::as<real>(weights, job.image);
-  auto const& down = lists.down;
-  auto const& across = lists.across;
+  if (!job.has_work(anchored({given_down.size(), given_across.size()}))) return;
+  auto const down = folded<real>(given_down, job.image.shape().rows, job.image.mode.rows);
+  auto const across = folded<real>(given_across, job.image.shape().cols, job.image.mode.cols);
   rect const bounds = anchored({down.size(), across.size()});
 
   auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
     bool const zeros = detail::has_zeros(down) || detail::has_zeros(across);
     detail::with_zero_test<(MayHaveZeros && minds_zeros<pixel>)>(zeros, [&](auto skips) {
       separable_weights<channel_t<pixel>, channel_t<result>, R, decltype(skips)::value> f{};
-      std::copy(down.begin(), down.end(), f.down);
-      std::copy(across.begin(), across.end(), f.across);
+      std::memcpy(f.down, down.data(), sizeof f.down);
+      std::memcpy(f.across, across.data(), sizeof f.across);
       job.template run_unrolled<R>(f);
     });
   };
@@ -251,44 +244,48 @@ void correlate_separably(Job const& job, separable const& weights) {
   detail::run_weighted_sum<weights_shape::one_column>(second, {down.size(), 1}, down);
 }
 
-// The same voxels, with layers for rows and rows for layers.
+// The same voxels, with the axes of layers and rows swapped.
 template <class T>
 stack<T> transposed(stack<T> const& voxels, index_t layers) {
   return {voxels.data, voxels.layer_pitch, voxels.pitch, long_divisor(layers)};
 }
 
-// What a list of weights makes of a constant, with the rounding of a pass over it.
+// The weighted sum of a constant line, rounded as a pass over the image would round it.
 template <class Real, class X>
-Real weighed(std::vector<Real> const& weights, X constant) {
+Real sum_of_constant(std::vector<Real> const& weights, X constant) {
   Real sum = 0;
   for (Real const weight : weights) detail::add_weighted<true>(sum, weight, constant);
   return sum;
 }
 
-// First each layer alone. Then down the layers, which are the rows of a transposed batch.
+// Filters each layer alone, and then along the layers, as the rows of a transposed batch.
 template <bool MayHaveZeros, class Job>
-void correlate_in_depth(Job const& job, separable const& weights) {
+void correlate_in_depth(Job const& job, axis_weights<double> const& weights) {
   using pixel = typename Job::pixel;
   using result = typename Job::result;
   using real = weight_t<pixel, result>;
   using middle = sum_pixel<pixel, result>;
-  auto const lists = separable_lists::as<real>(weights, job.image);
+  auto const deep = folded<real>(weights.deep, job.image.shape().layers, job.image.mode.layers);
+  auto const down = folded<real>(weights.down, job.image.shape().rows, job.image.mode.rows);
+  auto const across = folded<real>(weights.across, job.image.shape().cols, job.image.mode.cols);
   cuboid const region = job.image.region;
   if (count_of(size_of_part(region)) == 0) return;
 
-  rect const bounds = anchored({lists.deep.size(), 1});
+  rect const bounds = anchored({deep.size(), 1});
   axis_span const layers = needed(layer_span(region), row_span(bounds), job.image.shape().layers);
   channels<real, channel_count<pixel>> constant{};
   for (int c = 0; c < channel_count<pixel>; ++c) {
-    real const across = detail::weighed(lists.across, detail::channel_of(job.image.outside, c));
-    constant.at[c] = detail::weighed(lists.down, across);
+    real const of_row = detail::sum_of_constant(across, detail::channel_of(job.image.outside, c));
+    constant.at[c] = detail::sum_of_constant(down, of_row);
   }
 
   scratch_arena<decltype(job.ex)> scratch(job.call.name, job.ex);
   auto second = job.after_stage(
       {layers.first, region.row, region.col, layers.count, region.rows, region.cols},
       {.rows = job.image.mode.layers}, detail::join_channels<middle>(constant), scratch,
-      [&](auto const& first) { detail::correlate_separably<MayHaveZeros>(first, weights); });
+      [&](auto const& first) {
+        detail::correlate_separably<MayHaveZeros>(first, weights.down, weights.across);
+      });
   second.image.pixels =
       detail::source_of_leaves(shape3{region.rows, layers.count, region.cols},
                                detail::transposed(second.image.leaf(), layers.count));
@@ -296,15 +293,15 @@ void correlate_in_depth(Job const& job, separable const& weights) {
                          region.cols};
   auto& out = detail::item<0>(second.sink.planes);
   out = detail::transposed(out, region.layers);
-  detail::run_weighted_sum<weights_shape::one_column>(second, size_of_part(bounds), lists.deep);
+  detail::run_weighted_sum<weights_shape::one_column>(second, size_of_part(bounds), deep);
 }
 
-// `name` is the argument that reaches through the layers.
+// `name` is the argument to blame if a 2D image is given weights for its layers.
 template <bool MayHaveZeros, class Job>
-void correlate_along_axes(Job const& job, separable const& weights,
+void correlate_along_axes(Job const& job, axis_weights<double> const& weights,
                           [[maybe_unused]] char const* name) {
-  if (!separable_lists::is_deep(weights))
-    return detail::correlate_separably<MayHaveZeros>(job, weights);
+  if (weights.deep.empty())
+    return detail::correlate_separably<MayHaveZeros>(job, weights.down, weights.across);
   if constexpr (Job::dimensions == 3) {
     detail::correlate_in_depth<MayHaveZeros>(job, weights);
   } else {

@@ -1,13 +1,12 @@
+// The shapes of wide filters: a footprint as a list of chords, and the folding of a window that is
+// wider than its image.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <furrow/core/border.hpp>
 #include <furrow/expr/pattern.hpp>
 #include <furrow/expr/view_of.hpp>
-#include <tuple>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
 namespace furrow {
@@ -16,52 +15,72 @@ class footprint;
 
 namespace detail {
 
-// Offsets side by side: `cols` of them from (row, col).
+// A horizontal run of `cols` offsets from (row, col).
 struct chord {
   index_t row;
   index_t col;
   index_t cols;
+
+  [[nodiscard]] index_t end() const { return col + cols; }
 };
 
-// In row order, and none touches another.
+// In row-major order, and none touches another.
 using chords = std::vector<chord>;
 
 inline chords const& chords_of(footprint const& shape);
 
-// Chords come in the order of their first offsets, and may overlap.
-inline void add_chord(chords& all, chord next) {
-  if (all.empty() || all.back().row != next.row || all.back().col + all.back().cols < next.col) {
-    all.push_back(next);
-  } else {
-    all.back().cols = max(all.back().cols, next.col + next.cols - all.back().col);
+// Sorts chords, and merges those that touch. A Shell sort is as fast as std::sort on these mostly
+// ordered lists, and compiles in a fraction of the time.
+inline void normalize(chords& all) {
+  auto const before = [](chord a, chord b) {
+    return a.row != b.row ? a.row < b.row : a.col < b.col;
+  };
+  for (std::size_t gap = all.size(); gap > 1;) {
+    gap = gap / 4 | 1U;
+    for (std::size_t i = gap; i < all.size(); ++i) {
+      chord const next = all[i];
+      std::size_t to = i;
+      for (; to >= gap && before(next, all[to - gap]); to -= gap) all[to] = all[to - gap];
+      all[to] = next;
+    }
   }
+  std::size_t kept = 0;
+  for (std::size_t i = 1; i < all.size(); ++i) {
+    if (all[kept].row != all[i].row || all[kept].end() < all[i].col) {
+      all[++kept] = all[i];
+    } else {
+      all[kept].cols = max(all[kept].end(), all[i].end()) - all[kept].col;
+    }
+  }
+  while (all.size() > kept + 1) all.pop_back();
 }
 
 inline chords chords_of(pattern const& taps) {
-  std::vector<tap> sorted(taps.begin(), taps.end());
-  std::sort(sorted.begin(), sorted.end(),
-            [](tap a, tap b) { return std::tie(a.row, a.col) < std::tie(b.row, b.col); });
-  chords all;
-  for (index2 const at : sorted) add_chord(all, {at.row, at.col, 1});
+  chords all(static_cast<std::size_t>(taps.size()));
+  chord* next = all.data();
+  for (tap const at : taps) *next++ = {at.row, at.col, 1};
+  normalize(all);
   return all;
 }
 
-// The least rectangle that holds them, of which there is at least one.
-inline rect bounds_of(chords const& all) {
-  index_t left = INT64_MAX;
-  index_t right = INT64_MIN;
+// The bounding box of the chords that have more than `longer_than` offsets. Empty if none has.
+inline rect bounds_of(chords const& all, index_t longer_than = 0) {
+  index2 low{INT64_MAX, INT64_MAX};
+  index2 end{INT64_MIN, INT64_MIN};
   for (chord const& each : all) {
-    left = min(left, each.col);
-    right = max(right, each.col + each.cols);
+    if (each.cols <= longer_than) continue;
+    low = {min(low.row, each.row), min(low.col, each.col)};
+    end = {each.row + 1, max(end.col, each.end())};
   }
-  return {all.front().row, left, all.back().row - all.front().row + 1, right - left};
+  return end.row < low.row ? rect{} : rect{low.row, low.col, end.row - low.row, end.col - low.col};
 }
 
-// Turned by 180 degrees about the offset (0, 0).
-inline chords mirrored(chords all) {
-  std::reverse(all.begin(), all.end());
-  for (chord& each : all) each = {-each.row, 1 - each.col - each.cols, each.cols};
-  return all;
+// Rotated by 180 degrees about the offset (0, 0).
+inline chords mirrored(chords const& all) {
+  chords turned(all.size());
+  std::size_t place = all.size();
+  for (chord const& each : all) turned[--place] = {-each.row, 1 - each.end(), each.cols};
+  return turned;
 }
 
 }  // namespace detail
@@ -82,8 +101,10 @@ class footprint {
     auto const marks = detail::view_of(mask);
     for (index_t row = 0; row < marks.rows(); ++row) {
       for (index_t col = 0; col < marks.cols(); ++col) {
-        if (!static_cast<bool>(detail::read(marks(row, col)))) continue;
-        detail::add_chord(chords_, {row - marks.rows() / 2, col - marks.cols() / 2, 1});
+        index_t const first = col;
+        while (col < marks.cols() && static_cast<bool>(detail::read(marks(row, col)))) ++col;
+        if (col == first) continue;
+        chords_.push_back({row - marks.rows() / 2, first - marks.cols() / 2, col - first});
       }
     }
   }
@@ -113,30 +134,26 @@ class footprint {
     if (radius < 0 || radius > most_radius) {
       detail::refuse(function, "'radius' is ", radius, ", but must lie in 0..", most_radius);
     }
+    chords_ = detail::chords(static_cast<std::size_t>(2 * radius + 1));
     for (index_t row = -radius; row <= radius; ++row) {
       index_t const side = reach(row, radius);
-      chords_.push_back({row, -side, 2 * side + 1});
+      chords_.data()[radius + row] = {row, -side, 2 * side + 1};
     }
   }
 
   detail::chords chords_;
 };
 
-inline detail::chords const& detail::chords_of(footprint const& shape) { return shape.chords_; }
+namespace detail {
 
-}  // namespace furrow
+inline chords const& chords_of(footprint const& shape) { return shape.chords_; }
 
-// Folds a window that is wider than its image into one that just covers it.
-//
-// Far enough out, every border repeats itself: `constant` and `clamp` with each step, and the
-// others with a period of up to twice the image. Offsets that always read the same pixel become
-// one.
-
-namespace furrow::detail {
-
+// Folds one axis of a window that is wider than its image into one that just covers it. Far enough
+// out, every border is periodic: `constant` and `clamp` with a period of 1, and the others with one
+// of up to twice the image. Offsets that always read the same pixel are merged.
 class folded_axis {
  public:
-  // A shorter window costs little on so small an image, and keeps its order of additions.
+  // A shorter window is cheap on so small an image, and left alone keeps its order of additions.
   static constexpr index_t least_window = 256;
 
   // For a window of `length` offsets from `first`, along an axis of `size` pixels.
@@ -148,17 +165,17 @@ class folded_axis {
     first_ = -(length_ / 2);
   }
 
-  // Of the folded window.
+  // The first offset and the length of the folded window.
   [[nodiscard]] index_t first() const { return first_; }
   [[nodiscard]] index_t length() const { return length_; }
 
-  // The place in it of an offset.
+  // The index in the folded window to which an offset maps.
   [[nodiscard]] index_t place(index_t offset) const {
     if (!is_periodic_) return clamp(offset - first_, 0, length_ - 1);
     return ((offset - first_) % length_ + length_) % length_;
   }
 
-  // Calls visit(first place, count) for the one or two runs that `count` offsets in a row become.
+  // Calls visit(first index, count) for the one or two runs that `count` adjacent offsets map to.
   template <class Visit>
   void for_each_run(index_t offset, index_t count, Visit visit) const {
     index_t const start = place(offset);
@@ -174,39 +191,37 @@ class folded_axis {
   bool is_periodic_ = false;
 };
 
-// A list of weights, anchored at size / 2 before and after.
+// Folds a list of weights, which is anchored at size / 2 before and after.
 template <class Real>
 std::vector<Real> folded(std::vector<double> const& weights, index_t size, border mode) {
   index_t const length = std::ssize(weights);
   folded_axis const axis(-(length / 2), length, size, mode);
   std::vector<double> sums(static_cast<std::size_t>(axis.length()));
-  for (index_t i = 0; i < length; ++i) {
-    sums[static_cast<std::size_t>(axis.place(i - length / 2))] +=
-        weights[static_cast<std::size_t>(i)];
-  }
+  index_t offset = -(length / 2);
+  for (double const weight : weights) sums.data()[axis.place(offset++)] += weight;
   return {sums.begin(), sums.end()};
 }
 
-inline chords folded(chords const& shape, shape2 image, borders mode) {
+template <class Image>
+chords folded(chords const& shape, Image const& image) {
   rect const bounds = bounds_of(shape);
-  folded_axis const rows(bounds.row, bounds.rows, image.rows, mode.rows);
-  folded_axis const cols(bounds.col, bounds.cols, image.cols, mode.cols);
+  folded_axis const rows(bounds.row, bounds.rows, image.shape().rows, image.mode.rows);
+  folded_axis const cols(bounds.col, bounds.cols, image.shape().cols, image.mode.cols);
   if (rows.length() == bounds.rows && cols.length() == bounds.cols) return shape;
 
-  chords parts;
-  std::vector<bool> is_full(static_cast<std::size_t>(rows.length()));  // as most rows soon are
+  chords all;
+  std::vector<char> is_full(static_cast<std::size_t>(rows.length()));  // as most rows soon are
   for (chord const& each : shape) {
     index_t const row = rows.place(each.row);
-    if (is_full[static_cast<std::size_t>(row)]) continue;
+    if (is_full.data()[row] != 0) continue;
     cols.for_each_run(each.col, each.cols, [&](index_t col, index_t count) {
-      parts.push_back({rows.first() + row, cols.first() + col, count});
-      is_full[static_cast<std::size_t>(row)] = count == cols.length();
+      all.push_back({rows.first() + row, cols.first() + col, count});
+      is_full.data()[row] = count == cols.length() ? 1 : 0;
     });
   }
-  std::ranges::sort(parts, {}, [](chord const& each) { return std::tuple(each.row, each.col); });
-  chords all;
-  for (chord const& each : parts) add_chord(all, each);
+  normalize(all);
   return all;
 }
 
-}  // namespace furrow::detail
+}  // namespace detail
+}  // namespace furrow

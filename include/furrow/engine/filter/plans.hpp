@@ -1,7 +1,7 @@
-// What a GPU has room for, where that decides a wide filter's tiles.
+// How separable_kernel and chord_kernel divide their work. The plans are pure functions of the
+// GPU's limits, and so are tested without one.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <furrow/block/geometry.hpp>
 #include <furrow/core/arithmetic.hpp>
@@ -9,77 +9,75 @@
 #include <furrow/engine/filter/sum_order.hpp>
 #include <furrow/runtime/executor.hpp>
 #include <optional>
-#include <utility>
 #include <vector>
 
 namespace furrow::detail::tuning {
-// With longer lists, a ring leaves an SM too few blocks.
+// Weights per axis, and blocks per SM, of separable_kernel. A longer ring lowers occupancy too far.
 inline constexpr int max_ring_weights = 96;
 inline constexpr int ring_blocks = 4;
-// Short blocks end more evenly, so they get only the steps that filling their ring calls for.
+// A block takes at most max(least_ring_steps, lag / ring_lag_per_step) steps: enough to amortize
+// filling its ring, since shorter blocks balance the load better.
 inline constexpr int least_ring_steps = 8;
 inline constexpr int ring_lag_per_step = 2;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail {
 
-struct card_room {
-  // What the runtime keeps of an SM's shared memory for each block.
+struct gpu_limits {
+  // The shared memory that the runtime reserves for each block.
   static constexpr int reserved_bytes = 1 << 10;
-  // What every GPU that furrow runs on allows a block.
+  // The shared memory that a block may have on every supported GPU.
   static constexpr int least_block_bytes = 64 << 10;
 
   int multiprocessors;
-  int shared_bytes;  // of each
+  int shared_bytes;  // per SM
 
-  // The most that a block takes: half of an SM, so that one computes while the other loads.
-  [[nodiscard]] constexpr int roomy_block_bytes() const {
+  // Half of an SM's shared memory, so that one block computes while another loads.
+  [[nodiscard]] constexpr int max_block_bytes() const {
     return max(shared_bytes / 2 - reserved_bytes, least_block_bytes);
   }
 
-  // The least that a block takes for an SM to hold no more than so many.
+  // The least shared memory per block that limits the occupancy to `blocks` per SM.
   [[nodiscard]] constexpr int bytes_for_at_most(int blocks) const {
     return shared_bytes / (blocks + 1) - reserved_bytes + 1;
   }
 
-  // In the whole GPU, of a kernel whose registers allow an SM `most`.
+  // The blocks in one wave, for a kernel whose registers allow `most` per SM.
   [[nodiscard]] constexpr index_t resident_blocks(int block_bytes, int most) const {
     return index_t{multiprocessors} * clamp(shared_bytes / (block_bytes + reserved_bytes), 1, most);
   }
 };
 
-inline card_room room_of(char const* function, gpu const& ex) {
+inline gpu_limits limits_of(char const* function, gpu const& ex) {
   return {device_attribute(function, device_of(ex), cudaDevAttrMultiProcessorCount),
           device_attribute(function, device_of(ex), cudaDevAttrMaxSharedMemoryPerMultiprocessor)};
 }
 
-// How the kernel for separable weights divides its work. A pure function, so tested without a GPU.
-
-// A block goes down a strip, a step of rows at a time. A thread's sums are so many channels along a
-// row, and then as many down a column.
+// A block of separable_kernel moves down a strip of `width` channels, `step_rows` rows at a time. A
+// thread keeps `each` sums: first along a row, and then down a column.
 template <class Real>
 struct ring_shape {
   static constexpr int step_rows = warp_size;
   static constexpr int width = tuning::wide_tile_row_bytes / size_of<Real>;
   static constexpr int each = width / warps_per_block;
-  static constexpr int ring_pitch = width + 1;  // odd, since lanes write down the rows
+  static constexpr int ring_pitch = width + 1;  // odd, so writing a column has no bank conflicts
 };
 
 struct ring_plan {
-  // No larger than it must be: what shared memory leaves of L1 holds the loads that are under way.
+  // As few as possible: loads in flight need the L1 that shared memory leaves.
   int ring_rows;
-  // The rows by which the sums down follow those across: whole shares of a thread. Where that is
-  // more than the ring keeps, a block starts so many `spare_rows` early.
+  // The rows by which the column sums trail the row sums, a multiple of ring_shape::each. A block
+  // starts `spare_rows` early, which is what that rounding adds to the rows that the ring keeps.
   int lag;
   int spare_rows;
-  int pitch;  // of a step's pixels; an odd number of vectors, since lanes read down the rows
+  int pitch;  // of the input tile; an odd number of vectors, against bank conflicts
   int shared_bytes;
   index_t rows;  // of a block's output
 };
 
-// For an output of `shape`, whose columns count channels. Nothing if the weights are too many.
+// `shape` is the output's, with its columns in channels. Returns nothing if the ring does not fit.
 template <class Real>
-std::optional<ring_plan> plan_ring(shape3 shape, shape2 weights, int channels, card_room card) {
+std::optional<ring_plan> plan_ring(shape3 shape, shape2 weights, int channels, gpu_limits limits) {
   using ring = ring_shape<Real>;
   if (max(weights.rows, weights.cols) > tuning::max_ring_weights) return std::nullopt;
 
@@ -94,13 +92,13 @@ std::optional<ring_plan> plan_ring(shape3 shape, shape2 weights, int channels, c
       vector;
   plan.shared_bytes =
       size_of<Real> * (ring::step_rows * plan.pitch + plan.ring_rows * ring::ring_pitch);
-  if (plan.shared_bytes > card.roomy_block_bytes()) return std::nullopt;
-  // A further block, where ptxas has left it the registers, would take the rest of L1.
-  plan.shared_bytes = max(plan.shared_bytes, card.bytes_for_at_most(tuning::ring_blocks));
+  if (plan.shared_bytes > limits.max_block_bytes()) return std::nullopt;
+  // If the registers allowed one more block per SM, it would take the rest of L1.
+  plan.shared_bytes = max(plan.shared_bytes, limits.bytes_for_at_most(tuning::ring_blocks));
 
-  // A block's first steps only fill its ring. Long blocks make little of that, but the last of them
-  // leave the GPU idle for longer, so the cheapest number of whole waves wins.
-  index_t const resident = card.resident_blocks(plan.shared_bytes, tuning::ring_blocks);
+  // A block's first steps only fill its ring. Long blocks amortize that, but leave the GPU idle for
+  // longer in the last wave. So choose the height at which whole waves cost the least.
+  index_t const resident = limits.resident_blocks(plan.shared_bytes, tuning::ring_blocks);
   index_t const strips = shape.layers * ceil_div(shape.cols, ring::width);
   index_t const most_steps = max(tuning::least_ring_steps, plan.lag / tuning::ring_lag_per_step);
   index_t least_cost = INT64_MAX;
@@ -115,18 +113,12 @@ std::optional<ring_plan> plan_ring(shape3 shape, shape2 weights, int channels, c
   return plan;
 }
 
-// The steps by which a block finds the least key under a footprint. A pure function, so tested
-// without a GPU.
-//
-// A tile of keys is widened in place, so that each holds the least of 2, then 4, 8... keys along
-// its row. At the right width, any chord is two of those, which may overlap (Urbach and Wilkinson,
-// 2008). A footprint that reaches farther than a tile is cut into panels, each with its own.
-
+// One instruction of chord_kernel.
 struct chord_step {
   enum class action : std::uint8_t {
     load,   // `rows` x `width` keys, from `a` rows and `b` pixels past the output's corner
     widen,  // `rows` x `width` keys from row `a`, each with the one `b` further on
-    look,   // each output takes in the keys `a` and `b` past its own place in the tile
+    read,   // each output joins the keys `a` and `b` words past its own position in the tile
   };
 
   action what;
@@ -142,7 +134,7 @@ struct chord_plan {
   int rows;
 };
 
-// A block's output is so many words, of whose tile at most `most_words` fit.
+// A block's output is `rows` x `width` words. With its halo, the tile may have `most_words`.
 struct chord_tile {
   int rows;
   int width;
@@ -152,8 +144,10 @@ struct chord_tile {
   [[nodiscard]] constexpr int most_width() const { return 2 * width; }
 };
 
-// Adds the steps for chords that fit one tile.
-inline void plan_panel(chord_plan& plan, chords const& panel, chord_tile const& tile) {
+// Adds the steps for a panel: chords that fit one tile. This and plan_chords are templates only so
+// that a file which does not call them does not compile their vectors.
+template <class = void>
+void plan_panel(chord_plan& plan, chords const& panel, chord_tile const& tile) {
   using enum chord_step::action;
   auto const add = [&](chord_step::action what, index_t rows, index_t width, index_t a, index_t b) {
     plan.steps.push_back({what, static_cast<std::uint8_t>(rows), static_cast<std::uint16_t>(width),
@@ -163,53 +157,36 @@ inline void plan_panel(chord_plan& plan, chords const& panel, chord_tile const& 
   add(load, tile.rows + bounds.rows - 1, tile.width + (bounds.cols - 1) * tile.apart, bounds.row,
       bounds.col);
 
-  chords left = panel;
-  for (index_t span = 1; !left.empty(); span *= 2) {
+  // Each key covers `span` pixels, and the chords of up to `done` pixels have been read.
+  for (index_t span = 1, done = 0;; done = span *= 2) {
+    rect const needed = bounds_of(panel, done);
+    if (needed.rows == 0) return;
     if (span > 1) {
-      rect const needed = bounds_of(left);
       index_t const last = needed.col + needed.cols - span - bounds.col;
       add(widen, tile.rows + needed.rows - 1, tile.width + last * tile.apart,
           needed.row - bounds.row, span / 2 * tile.apart);
     }
-    std::vector<index_t> places;
-    std::erase_if(left, [&](chord const& each) {
-      // One of exactly twice the span may be done now as well as later, and that saves the last
-      // step.
-      if (each.cols > 2 * span) return false;
-      index_t const first =
-          (each.row - bounds.row) * plan.pitch + (each.col - bounds.col) * tile.apart;
-      places.push_back(first);
-      if (each.cols > span) places.push_back(first + (each.cols - span) * tile.apart);
-      return true;
-    });
-    for (std::size_t i = 0; i < places.size(); i += 2) {
-      add(look, 0, 0, places[i], places[min(i + 1, places.size() - 1)]);
+    bool is_second = false;  // a step reads two keys, or else one key twice
+    for (chord const& each : panel) {
+      if (each.cols <= done || each.cols > 2 * span) continue;
+      index_t place = (each.row - bounds.row) * plan.pitch + (each.col - bounds.col) * tile.apart;
+      for (int keys = each.cols > span ? 2 : 1; keys > 0; --keys) {
+        if (!is_second) add(read, 0, 0, place, place);
+        plan.steps.back().b = static_cast<std::int32_t>(place);
+        is_second = !is_second;
+        place += (each.cols - span) * tile.apart;
+      }
     }
   }
 }
 
-// The same for chords whose rows fit, in panels of `cols` columns. Each starts where there is
-// something left.
-inline void plan_rows(chord_plan& plan, chords left, index_t cols, chord_tile const& tile) {
-  while (!left.empty()) {
-    index_t const end = bounds_of(left).col + cols;
-    chords panel;
-    chords later;
-    for (chord const& each : left) {
-      index_t const inside = clamp(end - each.col, 0, each.cols);
-      if (inside > 0) panel.push_back({each.row, each.col, inside});
-      if (inside < each.cols) later.push_back({each.row, each.col + inside, each.cols - inside});
-    }
-    plan_panel(plan, panel, tile);
-    left = std::move(later);
-  }
-}
-
-inline chord_plan plan_chords(chords const& shape, chord_tile const& tile) {
+// A footprint that reaches farther than a tile is cut into panels, each with a tile of its own.
+template <class = void>
+chord_plan plan_chords(chords const& shape, chord_tile const& tile) {
   rect const bounds = bounds_of(shape);
   // Panels of equal size, as few as fit.
   auto const share = [](index_t all, index_t most) { return ceil_div(all, ceil_div(all, most)); };
-  // Where memory is short, the widest tile would leave a panel only a row or two.
+  // With little shared memory, the widest tile would leave a panel only a row or two.
   index_t const least_rows = tile.rows + min<index_t>(bounds.rows, tile.rows / 8) - 1;
   index_t const widest = min<index_t>(tile.most_width(), tile.most_words / least_rows);
   index_t const cols = share(bounds.cols, (widest - tile.width) / tile.apart + 1);
@@ -218,11 +195,25 @@ inline chord_plan plan_chords(chords const& shape, chord_tile const& tile) {
       share(bounds.rows, min<int>(tile.most_words / pitch, UINT8_MAX) - tile.rows + 1);
 
   chord_plan plan{{}, pitch, tile.rows + static_cast<int>(rows) - 1};
-  for (auto first = shape.begin(); first != shape.end();) {
-    auto const last = std::find_if(
-        first, shape.end(), [&](chord const& each) { return each.row >= first->row + rows; });
-    plan_rows(plan, {first, last}, cols, tile);
-    first = last;
+  chords panel;
+  for (std::size_t first = 0, last = 0; first < shape.size(); first = last) {
+    while (last < shape.size() && shape[last].row < shape[first].row + rows) ++last;
+    // Each panel of these rows starts at the first offset that is left.
+    for (index_t done = INT64_MIN;;) {
+      index_t left = INT64_MAX;
+      for (std::size_t i = first; i < last; ++i) {
+        if (shape[i].end() > done) left = min(left, max(shape[i].col, done));
+      }
+      if (left == INT64_MAX) break;
+      done = left + cols;
+      panel.clear();
+      for (std::size_t i = first; i < last; ++i) {
+        index_t const col = max(shape[i].col, left);
+        index_t const inside = min(shape[i].end(), done) - col;
+        if (inside > 0) panel.push_back({shape[i].row, col, inside});
+      }
+      plan_panel(plan, panel, tile);
+    }
   }
   return plan;
 }

@@ -1,11 +1,12 @@
-// A pass of sliding_window.hpp. A lane takes a column of channels, which it reads from the image
-// itself, and each warp a segment of rows. The window of a segment's i-th row is
+// One pass of sliding_window.hpp, from suffix and prefix scans in registers. Each lane reads a
+// column of channels straight from global memory, coalesced, and each warp takes a segment of rows.
+// The window of a segment's i-th row is
 //
 //   the segment from i on | whole segments | the rest | the first i rows a window further on
-//                          └──── the same for all ───┘
+//                          └─ the same for every i ──┘
 //
-// Warps share the totals of the segments that they read, and long windows take those of whole tiles
-// from an earlier launch. So a window costs a few reads and joins at any length.
+// Warps exchange their segments' totals through shared memory, and long windows read the totals of
+// whole tiles from an earlier launch. So a window costs a few reads and joins at any length.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -17,10 +18,10 @@
 #include <furrow/runtime/enqueue.hpp>
 
 namespace furrow::detail::tuning {
-// A thread holds two segments, and joins a shorter window row by row.
+// Rows per segment, and blocks per SM for 4-byte words. Two segments must fit a thread's registers.
 inline constexpr int sliding_segment_rows = 16;
 inline constexpr int sliding_blocks = 4;
-// A window of so many tiles gains from a launch that totals them first.
+// The shortest window, in tiles, that gains from an extra launch to total each tile first.
 inline constexpr index_t least_totalled_tiles = 3;
 }  // namespace furrow::detail::tuning
 
@@ -40,8 +41,8 @@ struct sliding_kernel {
   index_t first;  // the offset of a window's first row
   index_t length;
   layer_tiles tiles{batch.size(), {rows, lines::pixels}};
-  stack<word> tile_totals{};  // a row for each tile down, if there are any
-  bool only_totals = false;
+  stack<word> tile_totals{};  // null, or one row per row of tiles
+  bool only_totals = false;   // in the extra launch
 
   template <class Kernel>
   __device__ __forceinline__ void run(Kernel const& grid) const {
@@ -76,23 +77,23 @@ struct sliding_kernel {
       }
     }
 
-    __shared__ word room[lines::pixels * lines::pitch(rows)];
+    __shared__ word staging[lines::pixels * lines::pitch(rows)];
     channel_writer out(sink, corner.layer, image.region.cols);
-    lines::put_as_rows(own, room, out, {image.region.cols, image.region.rows},
+    lines::put_as_rows(own, staging, out, {image.region.cols, image.region.rows},
                        {corner.col, corner.row},
                        [&](word joined) { return op.template result<channel_t<Out>>(joined); });
     out.close(grid.tile_number());
   }
 
  private:
-  // A lane's channel of the rows from `origin` on.
+  // A lane's column of channels, from image row `origin` on.
   struct column {
     bordered_plane<T> const& image;
     Op const& op;
     index_t col;
     index_t origin;
 
-    // `count` rows from `top`, and then the identity.
+    // Reads `count` rows from `top`, and pads them with the identity.
     __device__ __forceinline__ void read(word (&to)[segment], index_t top, int count) const {
       auto const* from =
           detail::channels_in(image.leaf(), 0) + col * channel_count<T> + lines::channel();
@@ -130,7 +131,7 @@ struct sliding_kernel {
     }
   };
 
-  // A window within two segments is joined row by row.
+  // A window shorter than a segment is joined row by row.
   __device__ __forceinline__ void join_short(word (&own)[segment],
                                              word const (&next)[segment]) const {
     word read[segment];
@@ -146,14 +147,14 @@ struct sliding_kernel {
     }
   }
 
-  // This lane's place for the total of the tile `later` below its own.
+  // This lane's total for the tile that lies `later` tiles below its own.
   [[nodiscard]] __device__ word& tile_total(tile_grid const& grid, index3 corner,
                                             index_t later) const {
     return tile_totals.layer(corner.layer)(corner.row / rows + later,
                                            grid.tile().col * warp_size + lane_id());
   }
 
-  // Joins the totals of this tile's segments [begin, end), given that of each warp. Is a barrier.
+  // Joins the `total` of the warps [begin, end). Contains a barrier.
   template <class Kernel>
   __device__ static word of_warps(word total, index_t begin, index_t end) {
     __shared__ word totals[warps_per_block][warp_size];
@@ -174,7 +175,7 @@ struct sliding_kernel {
     if (warp_id() == 0) tile_total(grid, corner, 0) = all;
   }
 
-  // The whole segments and the rest, which all windows of this warp's segment share.
+  // Joins the whole segments and the rest, which all windows of this warp's segment share.
   template <class Kernel>
   __device__ __forceinline__ word between(column const& in, word own_total, Kernel const& grid,
                                           index3 corner) const {

@@ -1,10 +1,11 @@
-// Joins all pixels of a box around each, at a cost that does not depend on the box, and the side of
-// that on the CPU. A pass joins windows down the columns and stores them as rows, so the same pass
-// twice takes both directions. Nothing is ever subtracted, so a NaN spoils only its own windows.
+// Reduces the box around each pixel at a cost that does not depend on its size: the two passes, and
+// the CPU's loop. A pass slides down the columns and stores them transposed, so running it twice
+// covers both axes. Unlike a running sum it never subtracts, so a NaN spoils only its own windows.
 //
 // An operation has:
 //
-//   word, identity, join(a, b)   what is joined, and how, in any order
+//
+//   word, identity, join(a, b)   the accumulator, and an associative and commutative operator
 //   of(channel)                  a channel as a word
 //   result<Y>(word)              a word as a channel of the output
 #pragma once
@@ -20,11 +21,12 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// Calls put(i, the join of read(i) to read(i + length - 1)) for each i in [0, count). Cut into
-// pieces of `length`, each window is the end of one and the start of the next (van Herk, 1992).
+// Calls put(i, the join of read(i) to read(i + length - 1)) for each i in [0, count). With the line
+// cut into pieces of `length`, a window is a suffix of one and a prefix of the next (van Herk,
+// 1992).
 template <class Op, class Read, class Put>
 void slide(index_t count, index_t length, Read read, Put put) {
-  // Such long sums of floats would drift.
+  // A long serial sum of floats would lose precision.
   using word =
       std::conditional_t<std::is_same_v<typename Op::word, float>, double, typename Op::word>;
   std::vector<word> held(static_cast<std::size_t>(min(count, length)));
@@ -44,8 +46,8 @@ void slide(index_t count, index_t length, Read read, Put put) {
   }
 }
 
-// The CPU's loop for a filter that computes a run of one channel at a time. For each channel c of
-// each run of a row, calls compute(the run's first position, its length, c, put), which calls
+// The CPU's loop for a filter that computes one channel of a run of pixels at a time. For each
+// channel c of each run, calls compute(first position, length, c, put), which must call
 // put(i, channel c of the run's pixel i).
 template <class Out, class Sink, class Compute>
 void take_channel_runs(Sink const& sink, shape3 shape, Compute compute) {
@@ -81,8 +83,7 @@ void slide_down(public_call const& /*call*/, cpu /*ex*/, filter_batch<T> const& 
   });
 }
 
-// Joins the pixels at `offsets` by `down` into Middle pixels in scratch memory, and those by
-// `across`.
+// Joins the pixels at `offsets`: by `down` into Middle pixels in scratch memory, then by `across`.
 template <class Middle, class Job, class Down, class Across>
 void join_boxes(Job const& job, rect offsets, Down const& down, Across const& across) {
   if (!job.has_work(offsets)) return;

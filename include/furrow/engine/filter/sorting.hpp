@@ -1,4 +1,4 @@
-// Numbers of any type as unsigned integers, for filters that only compare them.
+// For filters that only compare pixels: order-preserving integer keys, and sorting networks.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +21,7 @@ struct sort_key {
 
   FURROW_HOST_DEVICE static type of_bits(bits x) {
     if constexpr (is_floating<X>) {
-      // A negative number has all its bits turned, and any other its sign.
+      // As in a radix sort: flip all bits of a negative number, and the sign bit of any other.
       auto const sign =
           static_cast<type>(static_cast<std::make_signed_t<bits>>(x) >> (8 * sizeof(X) - 1));
       return static_cast<bits>((x ^ (sign | top_bit)) - negative_nans);
@@ -40,15 +40,14 @@ struct sort_key {
   }
 
  private:
-  // By their bits these come first. Subtracting their number wraps them round to the end.
+  // The count of negative NaNs, which would sort first. Subtracting it wraps them round to the end.
   static constexpr type negative_nans = (type{1} << (digits_of<X> - 1)) - 1;
 };
 
-// Which end of the order a filter takes.
 enum class extreme_end : std::uint8_t { least, greatest };
 
-// Keys of which the least stands for that end. So one kernel serves both, and a NaN counts only if
-// there is nothing else.
+// Keys whose minimum is the least or the greatest number, so that one kernel serves both ends. NaNs
+// sort last either way, and so win only if there is nothing else.
 template <class X>
 class extreme_key {
   using key = sort_key<X>;
@@ -71,19 +70,18 @@ class extreme_key {
   }
 
  private:
-  bits flipped_;  // these reverse the order: a float's sign, or all of an integer
+  bits flipped_;  // the bits that reverse the order: a float's sign, or all of an integer
 };
 
-// Sorting networks. Once they are unrolled, the compiler drops every comparison that the wanted
-// rank does not depend on.
-
+// A list in a sorting network. Once the network is unrolled, the compiler drops every comparison
+// that the wanted rank does not depend on.
 template <class Key, int Size>
 struct sorted {
   Key at[max(Size, 1)];
 };
 
-// Four instructions where minimum and maximum take three operands. Keys are unsigned, so the sum
-// may wrap.
+// Four instructions on a GPU with three-operand min and max. Keys are unsigned, so the sum may
+// wrap.
 template <class Key>
 FURROW_ACCESSOR sorted<Key, 3> sort3(Key a, Key b, Key c) {
   Key const low = min(min(a, b), c);
@@ -127,7 +125,7 @@ FURROW_ACCESSOR sorted<Key, A + B> merged(sorted<Key, A> const& a, sorted<Key, B
   }
 }
 
-// Merges the Count lists run(first), run(first + 1), ..., pairs first.
+// Merges the Count lists run(first), run(first + 1), ... as a binary tree.
 template <int Count, class Run>
 FURROW_ACCESSOR auto merged_runs(Run const& run, int first) {
   if constexpr (Count == 1) {
@@ -139,8 +137,8 @@ FURROW_ACCESSOR auto merged_runs(Run const& run, int first) {
   }
 }
 
-// Element Rank of the two lists merged: the least, over every way to take Rank + 1 elements from
-// their fronts, of the greatest one taken.
+// merged(a, b).at[Rank], without the merge: the minimum, over every way to take Rank + 1 elements
+// from the fronts of the two lists, of the greatest one taken.
 template <int Rank, class Key, int A, int B>
 FURROW_ACCESSOR Key merged_at(sorted<Key, A> const& a, sorted<Key, B> const& b) {
   static_assert(B <= Rank && Rank < A);

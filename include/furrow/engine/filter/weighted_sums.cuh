@@ -1,13 +1,15 @@
-// The lines of pixels in shared memory along which weights are applied. Each has
+// The inner loop of the wide correlations, with register blocking: a thread keeps the sums of
+// consecutive pixels on a line, so that each pixel it reads from shared memory feeds many FFMAs.
 //
-//   line[i]           the pixel at any place
-//   line.from(k)      the line from that place on
-//   line.read(to)     fills an array with its first pixels, from a multiple of part_alignment
+// An FFMA issues every cycle only if it reads a single new register. So the weights stay in the
+// kernel's arguments, and arrive through uniform registers, and each pixel enters all its sums in
+// consecutive instructions. ptxas schedules that only under register pressure, and only if it can
+// prove that a weight's index is the same in all lanes.
 #pragma once
 
 #include <cuda_runtime.h>
 
-#include <algorithm>
+#include <cstring>
 #include <furrow/block/geometry.hpp>
 #include <furrow/block/threads.cuh>
 #include <furrow/engine/filter/launch_table.cuh>
@@ -16,12 +18,15 @@
 #include <vector>
 
 namespace furrow::detail::tuning {
-// Weights take more all the same, for about 1.5 us, since their sums are a third slower from
-// memory. Beyond this the constant cache is no faster.
+// The most weights in a kernel's arguments. Exceeding free_argument_bytes costs a launch about 1.5
+// us, but sums from global memory are a third slower. Beyond this the constant cache is no faster.
 inline constexpr int max_held_weight_bytes = 8000;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
+
+// A line of pixels in shared memory has line[i], from(k) for the line that starts at pixel k, and
+// read(to), which fills an array from a line that starts at a multiple of part_alignment.
 
 // Pixels that lie Stride apart.
 template <class Real, int Stride>
@@ -38,7 +43,7 @@ struct straight_line {
   }
 };
 
-// A row of whole, aligned vectors.
+// A row of whole, aligned vectors, for vectorized loads.
 template <class Real>
 struct vector_line {
   Real const* first;
@@ -61,7 +66,7 @@ struct vector_line {
   }
 };
 
-// A column of a ring of so many rows, a multiple of part_alignment, from row `first` on.
+// A column of a ring buffer, from row `first` on. `rows` is a multiple of part_alignment.
 template <class Real, int Pitch>
 struct ring_line {
   Real const* column;
@@ -73,7 +78,7 @@ struct ring_line {
     return {column, rows, first + k < rows ? first + k : first + k - rows};
   }
 
-  // The ring can end only between two pieces.
+  // The ring wraps only between two pieces of part_alignment rows.
   template <int Count>
   __device__ __forceinline__ void read(Real (&to)[Count]) const {
 #pragma unroll
@@ -84,14 +89,6 @@ struct ring_line {
     }
   }
 };
-
-// The inner loop of every wide weighted sum: a thread adds a run of weights to the sums of
-// consecutive places on a line.
-//
-// A multiply-add issues every cycle only if it reads a single register afresh. So the weights stay
-// in the kernel's arguments, from where they reach it through uniform registers, and each pixel
-// enters all its sums in a row. ptxas does that only if it is short of registers, and if it can see
-// that all lanes agree on a weight's place.
 
 // sums[i] += weights[k] * line[i + k * Step], for each k in turn. Each pixel is read once.
 template <int Weights, int Step, class Real, int Count, class Line>
@@ -112,7 +109,7 @@ __device__ __forceinline__ void add_unrolled(Real (&sums)[Count], Real const* we
   }
 }
 
-// The same for a part of a run of weights that starts at an even place, which load in pairs.
+// The same for a part (see sum_order.hpp). It starts at an even index, so weights load in pairs.
 template <int Weights, int Step, class Real, int Count, class Line>
 __device__ __forceinline__ void add_part(Real (&sums)[Count], Real const* weights,
                                          Line const& line) {
@@ -121,12 +118,12 @@ __device__ __forceinline__ void add_part(Real (&sums)[Count], Real const* weight
       sums, static_cast<Real const*>(__builtin_assume_aligned(weights, aligned)), line);
 }
 
-// Calls take(the length as a constant, the weights before) for each part of a run of `count`.
+// Calls take(length as a constant, index of the first weight) for each part of a run of `count`.
 template <class Take>
 __device__ __forceinline__ void for_each_part(int count, Take take) {
   constexpr int some = part_alignment;
   int left = count;
-  int before = 0;  // apart from `left`, or ptxas would keep it in a vector register
+  int before = 0;  // not derived from `left`, or ptxas would not keep it in a uniform register
   auto const step = [&]<int Weights>(std::integral_constant<int, Weights> length) {
     take(length, before);
     before += Weights;
@@ -135,7 +132,7 @@ __device__ __forceinline__ void for_each_part(int count, Take take) {
 #pragma unroll 1
   for (int i = long_parts(count); i > 0; --i) step(std::integral_constant<int, 2 * some>{});
   if (has_middle_part(left)) step(std::integral_constant<int, some>{});
-  // A search, since a switch would hide that all lanes agree.
+  // A binary search, since a switch would hide from ptxas that the branch is uniform.
   auto const either = [&]<int Low>(std::integral_constant<int, Low> low) {
     if (left >= Low + 2) return step(std::integral_constant<int, Low + 2>{});
     if constexpr (Low != 1) step(low);
@@ -150,8 +147,7 @@ __device__ __forceinline__ void for_each_part(int count, Take take) {
   for (int i = left; i > 0; --i) step(std::integral_constant<int, 1>{});
 }
 
-// The same in a quarter of the code, for a single line of weights. Its order is the same in any
-// parts.
+// The same in a quarter of the code, for one row or column, whose order no split can change.
 template <class Take>
 __device__ __forceinline__ void for_each_line_part(int count, Take take) {
   int left = count;
@@ -165,7 +161,7 @@ __device__ __forceinline__ void for_each_line_part(int count, Take take) {
   steps(std::integral_constant<int, 1>{});
 }
 
-// Those test no weight. A zero that has met an infinity or a NaN shows as a NaN...
+// The unrolled loops do not skip zero weights. One that meets an infinity or a NaN leaves a NaN...
 template <class Real, int Count>
 __device__ __forceinline__ bool has_nan(Real const (&sums)[Count]) {
   bool found = false;
@@ -174,7 +170,7 @@ __device__ __forceinline__ bool has_nan(Real const (&sums)[Count]) {
   return found;
 }
 
-// ...and the sums are then made again by this, which is slow.
+// ...and only then are the sums computed again, by this slow loop.
 template <int Step, class Real, int Count, class Weights, class Line>
 __device__ __forceinline__ void add_without_zeros(Real (&sums)[Count], Weights const& weights,
                                                   index_t first, int count, Line const& line) {
@@ -187,12 +183,11 @@ __device__ __forceinline__ void add_without_zeros(Real (&sums)[Count], Weights c
   }
 }
 
-// A thread's sums under weights of any number.
-
+// Any number of weights, column by column.
 template <class Real>
 struct weight_table {
   shape2 size;
-  index_t apart;  // from one column to the next: even, unless there is one row
+  index_t apart;  // the stride between columns: even, unless there is one row
   bool is_long;
   bool has_zeros;
   launch_table<Real, tuning::max_held_weight_bytes> entries{};
@@ -205,22 +200,23 @@ weight_table<Real> weight_table_of(Call const& call, gpu const& ex, shape2 size,
   index_t const apart = size.rows == 1 ? 1 : round_up(size.rows, 2);
   std::vector<Real> spread(static_cast<std::size_t>(apart * size.cols));
   for (index_t col = 0; col < size.cols; ++col) {
-    std::copy_n(by_column.begin() + col * size.rows, size.rows, spread.begin() + col * apart);
+    std::memcpy(spread.data() + col * apart, by_column.data() + col * size.rows,
+                static_cast<std::size_t>(size.rows) * sizeof(Real));
   }
   weight_table<Real> made{size, apart, is_long, detail::has_zeros(by_column)};
   detail::fill_table(call, ex, made.entries, spread, scratch);
   return made;
 }
 
-// For pixels of T.
+// One thread's Count sums of pixels of T, under a weight_table.
 template <class T, class Real, int Count, weights_shape Shape>
 class thread_sums {
  public:
-  // Long sums are rare, so their totals wait in `room`, which a loop keeps in local memory.
-  __device__ explicit thread_sums(Real (&room)[Count]) : totals_(room) {}
+  // Long sums are rare, so a loop that is not unrolled keeps their `totals` in local memory.
+  __device__ explicit thread_sums(Real (&totals)[Count]) : totals_(totals) {}
 
-  // Calls add_all(), which calls add() for every run in turn. That may be twice, by the whole
-  // block. Is a barrier.
+  // Calls add_all(), which must call add() for every run in turn. If zero weights may have caused a
+  // NaN, the whole block calls it again and skips them. Contains a barrier.
   template <class AddAll>
   __device__ __forceinline__ void compute(weight_table<Real> const& weights, AddAll add_all) {
 #pragma unroll 1
@@ -229,14 +225,14 @@ class thread_sums {
       add_all();
       finish(weights);
       bool const suspect = minds_zeros<T> && weights.has_zeros && !skips_zeros_;
-      // The second vote only tells the compiler that the lanes agree.
+      // The second vote only tells the compiler that the branch is uniform.
       int const again = __syncthreads_or(suspect && detail::has_nan(at));
       if (!minds_zeros<T> || !__any_sync(all_lanes, again)) return;
     }
   }
 
-  // A panel of `cols` runs of `count` weights, from entry `first` of the table. The pixels of each
-  // lie Across further than those of the last.
+  // Adds a panel of `cols` columns of `count` weights, from entry `first` of the table. Each
+  // column's line of pixels starts Across words after the previous one.
   template <int Across, int Stride>
   __device__ __forceinline__ void add(weight_table<Real> const& weights, index_t first, int count,
                                       int cols, straight_line<Real, Stride> line) {
@@ -277,7 +273,7 @@ class thread_sums {
       }
       return;
     }
-    // The same order, in little code.
+    // The slow path, for weights in global memory or skipped zeros: the same order in little code.
 #pragma unroll 1
     for (int before = 0, part = 0; before < count; before += part) {
       part = next_part(count - before);
