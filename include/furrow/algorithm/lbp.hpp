@@ -116,30 +116,36 @@ struct lbp_of_window : lbp_arithmetic<X> {
   sum centre_weight = -(2 * side_weight + corner_weight);
 
   FURROW_ACCESSOR Y operator()(neighbours<X> const& around) const {
+    // Each pixel is read once, since repeated reads in every pixel of a patch are slow to compile.
+    auto const at = [&](int row, int col) { return this->value(around(row, col), 0); };
+    sum const centre = at(0, 0);
+    // Computed first, or the compiler repeats the product for each diagonal, and spills.
+    [[maybe_unused]] sum const base = centre_weight * centre;
+    // A diagonal sample minus the centre, times a positive scale.
+    auto const diagonal = [&](sum in_col, sum in_row, sum corner) {
+      if constexpr (std::is_same_v<sum, int>) {
+        return side_weight * (in_col + in_row) + (corner_weight * corner + base);
+      } else {
+        sum const sides = this->add(0, side_weight, (in_col - centre) + (in_row - centre));
+        return this->add(sides, corner_weight, corner - centre);
+      }
+    };
+
     // From the last point to the first, a bit for each that lies below the centre.
     std::uint32_t below = 0;
-    auto const point = [&](int row, int col) {
-      below = this->push_sign(below, above_centre(around, row, col));
+    auto const push = [&](sum between, sum side) {
+      below = this->push_sign(this->push_sign(below, between), side - centre);
     };
-    point(1, 1), point(1, 0), point(1, -1), point(0, -1);
-    point(-1, -1), point(-1, 0), point(-1, 1), point(0, 1);
+    sum const south = at(1, 0);
+    sum const east = at(0, 1);
+    push(diagonal(south, east, at(1, 1)), south);
+    sum const west = at(0, -1);
+    push(diagonal(south, west, at(1, -1)), west);
+    sum const north = at(-1, 0);
+    push(diagonal(north, west, at(-1, -1)), north);
+    push(diagonal(north, east, at(-1, 1)), east);
     return furrow::saturate<Y>(
         static_cast<std::uint8_t>(detail::apply_method(below ^ 0xFFU, 8, Method)));
-  }
-
- private:
-  // The sample in the direction (row, col) minus the centre, times a positive scale.
-  FURROW_ACCESSOR sum above_centre(neighbours<X> const& around, int row, int col) const {
-    auto const at = [&](int r, int c) { return this->value(around(r, c), 0); };
-    sum const centre = at(0, 0);
-    if (row == 0 || col == 0) return at(row, col) - centre;
-    if constexpr (std::is_same_v<sum, int>) {
-      return side_weight * (at(row, 0) + at(0, col)) +
-             (corner_weight * at(row, col) + centre_weight * centre);
-    } else {
-      sum const sides = this->add(0, side_weight, (at(row, 0) - centre) + (at(0, col) - centre));
-      return this->add(sides, corner_weight, at(row, col) - centre);
-    }
   }
 };
 

@@ -75,10 +75,12 @@ struct filter_job {
     return count_of(size_of_part(image.region)) != 0;
   }
 
-  // Runs a stencil function of whole pixels.
+  // Runs a stencil function of whole pixels. The image is in one plane, so it needs no stages.
   template <class Reach, class F>
   void run(Reach const& reach, F const& f) const {
-    detail::apply_stencil(call, ex, image, reach, f, sink);
+    image.limit.require(call.name, image.region, reach.bounds());
+    using from = stencil_source<stored_source<Rank, T>, Reach, F>;
+    detail::run_stencil(call, ex, from{image, reach, f}, sink);
   }
 
   // Runs a stencil function of one channel.
