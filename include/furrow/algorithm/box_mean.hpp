@@ -66,8 +66,7 @@ struct box_quotient : box_sum<Word> {
   }
 
  private:
-  // Rounds ties to even. The estimate by the reciprocal may be off by one, which its remainder
-  // shows.
+  // Rounds ties to even. The estimate may be off by one, which its remainder shows.
   [[nodiscard]] FURROW_HOST_DEVICE auto nearest_quotient(Word sum) const {
     using whole = std::conditional_t<std::is_same_v<Real, float>, std::int32_t, std::int64_t>;
     auto const guess = static_cast<whole>(std::rint(static_cast<Real>(sum) * reciprocal));
@@ -94,11 +93,10 @@ void require_affordable_box(char const* function, shape2 box, Shape region, shap
 template <class Job>
 void mean_of_boxes(Job const& job, shape2 box) {
   using pixel = typename Job::pixel;
-  using result = typename Job::result;
   if (min(box.rows, box.cols) < 1 || max(box.rows, box.cols) > max_box_side) {
     refuse(job.call.name, "'box' is ", box, ", but each side must lie in 1..", max_box_side);
   }
-  using real = weight_t<pixel, result>;
+  using real = weight_t<pixel, typename Job::result>;
   constexpr bool is_exact = std::is_integral_v<channel_t<pixel>> && sizeof(channel_t<pixel>) <= 4;
   using sum = std::conditional_t<is_exact, std::int64_t, real>;
   using line_sum = std::conditional_t<is_exact && fits_float<pixel>, std::int32_t, sum>;

@@ -80,7 +80,50 @@ void correlate_with(Job const& job, Weights const& weights) {
   }
 }
 
+template <class Out>
+struct saturated_pixel {
+  template <class T>
+  FURROW_HOST_DEVICE Out operator()(T const& pixel) const {
+    return detail::saturate_checked<Out>(pixel);
+  }
+};
+
+// For a single weight of 1. A sum would lose a zero's sign, and a 64-bit integer's low bits.
+template <class Job>
+void copy_region(Job const& job) {
+  if (count_of(size_of_part(job.image.region)) == 0) return;
+  auto const pixels = detail::source_of_part(job.image.pixels, job.image.region);
+  saturated_pixel<typename Job::result> const f;
+  detail::run_map(job.call, job.ex, detail::projected<decltype(job.ex)>(job.call.name, pixels, f),
+                  job.sink);
+}
+
+inline std::vector<double> gaussian_weights(char const* name, double sigma) {
+  constexpr int most_sigma = 100'000;
+  if (std::isnan(sigma) || sigma < 0 || sigma > most_sigma) {
+    refuse("gaussian", "'", name, "' is ", sigma, ", but must lie in 0..", most_sigma);
+  }
+  auto const radius = static_cast<int>(std::floor(4 * sigma + 0.5));
+  std::vector<double> weights(static_cast<std::size_t>(2 * radius + 1));
+  double* const centre = weights.data() + radius;
+  double total = 0;
+  for (int i = -radius; i <= radius; ++i) {
+    centre[i] = i == 0 ? 1 : std::exp(-0.5 * (i / sigma) * (i / sigma));
+    total += centre[i];
+  }
+  for (double& weight : weights) weight /= total;
+  return weights;
+}
+
 }  // namespace detail::inline FURROW_MODE
+
+/// A Gaussian's standard deviation along each axis, to be given by name. 0 leaves an axis alone.
+struct sigmas {
+  detail::by_name_only by_name_only_{};
+  double layer = 0;
+  double row = 0;
+  double col = 0;
+};
 
 inline namespace FURROW_MODE {
 
@@ -116,59 +159,6 @@ void correlate(Ex ex, Src const& src, Out&& out, separable const& weights) {
   });
 }
 
-}  // namespace FURROW_MODE
-
-/// The standard deviation of a Gaussian along each axis, to be given by name. 0 leaves an axis
-/// alone.
-struct sigmas {
-  detail::by_name_only by_name_only_{};
-  double layer = 0;
-  double row = 0;
-  double col = 0;
-};
-
-namespace detail::inline FURROW_MODE {
-
-template <class Out>
-struct saturated_pixel {
-  template <class T>
-  FURROW_HOST_DEVICE Out operator()(T const& pixel) const {
-    return detail::saturate_checked<Out>(pixel);
-  }
-};
-
-// For a single weight of 1. A sum would lose a zero's sign, and a 64-bit integer's low bits.
-template <class Job>
-void copy_region(Job const& job) {
-  using result = typename Job::result;
-  if (count_of(size_of_part(job.image.region)) == 0) return;
-  auto const pixels = detail::source_of_part(job.image.pixels, job.image.region);
-  saturated_pixel<result> const f;
-  detail::run_map(job.call, job.ex, detail::projected<decltype(job.ex)>(job.call.name, pixels, f),
-                  job.sink);
-}
-
-inline std::vector<double> gaussian_weights(char const* name, double sigma) {
-  constexpr int most_sigma = 100'000;
-  if (std::isnan(sigma) || sigma < 0 || sigma > most_sigma) {
-    refuse("gaussian", "'", name, "' is ", sigma, ", but must lie in 0..", most_sigma);
-  }
-  auto const radius = static_cast<int>(std::floor(4 * sigma + 0.5));
-  std::vector<double> weights(static_cast<std::size_t>(2 * radius + 1));
-  double* const centre = weights.data() + radius;
-  double total = 0;
-  for (int i = -radius; i <= radius; ++i) {
-    centre[i] = i == 0 ? 1 : std::exp(-0.5 * (i / sigma) * (i / sigma));
-    total += centre[i];
-  }
-  for (double& weight : weights) weight /= total;
-  return weights;
-}
-
-}  // namespace detail::inline FURROW_MODE
-
-inline namespace FURROW_MODE {
-
 /// A Gaussian blur that reaches int(4 * sigma + 0.5) pixels, as SciPy's does. Sigma 0 copies.
 /// A 3D `src` takes `sigmas`, which say whether the blur goes through its layers.
 template <executor Ex, class Src, class Out>
@@ -189,9 +179,9 @@ void gaussian(Ex ex, Src const& src, Out&& out, double sigma) {
 template <executor Ex, class Src, class Out>
 void gaussian(Ex ex, Src const& src, Out&& out, sigmas const& sigma) {
   detail::call_scope<detail::correlate_call> const call("gaussian", ex, src, out);
-  detail::axis_weights<double> weights{detail::gaussian_weights("sigmas::layer", sigma.layer),
-                                       detail::gaussian_weights("sigmas::row", sigma.row),
-                                       detail::gaussian_weights("sigmas::col", sigma.col)};
+  detail::axis_weights weights{detail::gaussian_weights("sigmas::layer", sigma.layer),
+                               detail::gaussian_weights("sigmas::row", sigma.row),
+                               detail::gaussian_weights("sigmas::col", sigma.col)};
   if (weights.deep.size() == 1) weights.deep.clear();
   bool const copies = weights.deep.empty() && weights.down.size() + weights.across.size() == 2;
   detail::run_filter(call, ex, src, std::forward<Out>(out), [&](auto const& job) {

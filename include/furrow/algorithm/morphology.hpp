@@ -28,8 +28,7 @@ inline constexpr index_t max_chord_cols = 128;
 namespace furrow {
 namespace detail::inline FURROW_MODE {
 
-// The unrolled stencil function. It goes row by row, so the pixels of a patch share each row's
-// result.
+// The unrolled stencil function. Row by row, so the pixels of a patch share each row's result.
 template <bool Greatest, class X, class Y, int R>
 struct extreme_of_square {
   static constexpr stencil_traits traits{.cost = 4 * R + 4,

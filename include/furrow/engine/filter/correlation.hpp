@@ -21,7 +21,59 @@ namespace furrow::detail::tuning {
 inline constexpr int max_unrolled_separable_radius = 4;  // a Gaussian of sigma 1
 }  // namespace furrow::detail::tuning
 
-namespace furrow::detail::inline FURROW_MODE {
+namespace furrow {
+
+class separable;
+
+namespace detail {
+struct axis_weights {
+  std::vector<double> deep;  // empty if each layer is filtered alone
+  std::vector<double> down;
+  std::vector<double> across;
+};
+
+inline axis_weights const& weights_of(separable const& weights);
+}  // namespace detail
+
+/// The weights down[i] * across[j], which cost a row and a column instead of their product.
+///
+/// Each argument is a list, a container or a 1D host view of numbers, which is copied. Throws
+/// invalid_argument if one is empty.
+class separable {
+ public:
+  template <class Down = std::initializer_list<double>,
+            class Across = std::initializer_list<double>>
+  explicit separable(Down const& down, Across const& across)
+      : lists_{{},
+               std::vector<double>(std::begin(down), std::end(down)),
+               std::vector<double>(std::begin(across), std::end(across))} {
+    if (lists_.down.empty() || lists_.across.empty()) {
+      detail::refuse("separable", "'down' has ", lists_.down.size(), " weights and 'across' ",
+                     lists_.across.size(), ", but neither can be empty");
+    }
+  }
+
+  /// For a volume: deep[k] * down[i] * across[j].
+  template <class Deep = std::initializer_list<double>, class Down = std::initializer_list<double>,
+            class Across = std::initializer_list<double>>
+  explicit separable(Deep const& deep, Down const& down, Across const& across)
+      : separable(down, across) {
+    lists_.deep.assign(std::begin(deep), std::end(deep));
+    if (lists_.deep.empty())
+      detail::refuse("separable", "'deep' has no weights, but cannot be empty");
+  }
+
+ private:
+  friend detail::axis_weights const& detail::weights_of(separable const& weights);
+
+  detail::axis_weights lists_;
+};
+
+inline detail::axis_weights const& detail::weights_of(separable const& weights) {
+  return weights.lists_;
+}
+
+namespace detail::inline FURROW_MODE {
 
 FURROW_DEFINE_CALL(correlate);
 
@@ -95,63 +147,6 @@ void run_weighted_sum(Job const& job, shape2 size, std::vector<Real> const& weig
 #endif
   }
 }
-
-}  // namespace furrow::detail::inline FURROW_MODE
-
-namespace furrow {
-
-class separable;
-
-namespace detail {
-template <class Real>
-struct axis_weights {
-  std::vector<Real> deep;  // empty if each layer is filtered alone
-  std::vector<Real> down;
-  std::vector<Real> across;
-};
-
-inline axis_weights<double> const& weights_of(separable const& weights);
-}  // namespace detail
-
-/// The weights down[i] * across[j], which cost a row and a column instead of their product.
-///
-/// Each argument is a list, a container or a 1D host view of numbers, which is copied. Throws
-/// invalid_argument if one is empty.
-class separable {
- public:
-  template <class Down = std::initializer_list<double>,
-            class Across = std::initializer_list<double>>
-  explicit separable(Down const& down, Across const& across)
-      : lists_{{},
-               std::vector<double>(std::begin(down), std::end(down)),
-               std::vector<double>(std::begin(across), std::end(across))} {
-    if (lists_.down.empty() || lists_.across.empty()) {
-      detail::refuse("separable", "'down' has ", lists_.down.size(), " weights and 'across' ",
-                     lists_.across.size(), ", but neither can be empty");
-    }
-  }
-
-  /// For a volume: deep[k] * down[i] * across[j].
-  template <class Deep = std::initializer_list<double>, class Down = std::initializer_list<double>,
-            class Across = std::initializer_list<double>>
-  explicit separable(Deep const& deep, Down const& down, Across const& across)
-      : separable(down, across) {
-    lists_.deep.assign(std::begin(deep), std::end(deep));
-    if (lists_.deep.empty())
-      detail::refuse("separable", "'deep' has no weights, but cannot be empty");
-  }
-
- private:
-  friend detail::axis_weights<double> const& detail::weights_of(separable const& weights);
-
-  detail::axis_weights<double> lists_;
-};
-
-inline detail::axis_weights<double> const& detail::weights_of(separable const& weights) {
-  return weights.lists_;
-}
-
-namespace detail::inline FURROW_MODE {
 
 // The type of a pixel between two passes.
 template <class T, class Out>
@@ -260,7 +255,7 @@ Real sum_of_constant(std::vector<Real> const& weights, X constant) {
 
 // Filters each layer alone, and then along the layers, as the rows of a transposed batch.
 template <bool MayHaveZeros, class Job>
-void correlate_in_depth(Job const& job, axis_weights<double> const& weights) {
+void correlate_in_depth(Job const& job, axis_weights const& weights) {
   using pixel = typename Job::pixel;
   using result = typename Job::result;
   using real = weight_t<pixel, result>;
@@ -298,7 +293,7 @@ void correlate_in_depth(Job const& job, axis_weights<double> const& weights) {
 
 // `name` is the argument to blame if a 2D image is given weights for its layers.
 template <bool MayHaveZeros, class Job>
-void correlate_along_axes(Job const& job, axis_weights<double> const& weights,
+void correlate_along_axes(Job const& job, axis_weights const& weights,
                           [[maybe_unused]] char const* name) {
   if (weights.deep.empty())
     return detail::correlate_separably<MayHaveZeros>(job, weights.down, weights.across);
@@ -310,5 +305,4 @@ void correlate_along_axes(Job const& job, axis_weights<double> const& weights,
 }
 
 }  // namespace detail::inline FURROW_MODE
-
 }  // namespace furrow

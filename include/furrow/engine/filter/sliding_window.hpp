@@ -21,9 +21,8 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// Calls put(i, the join of read(i) to read(i + length - 1)) for each i in [0, count). With the line
-// cut into pieces of `length`, a window is a suffix of one and a prefix of the next (van Herk,
-// 1992).
+// Calls put(i, the join of read(i) to read(i + length - 1)) for each i in [0, count). Cut into
+// pieces of `length`, each window is a suffix of one and a prefix of the next (van Herk, 1992).
 template <class Op, class Read, class Put>
 void slide(index_t count, index_t length, Read read, Put put) {
   // A long serial sum of floats would lose precision.

@@ -80,7 +80,7 @@ struct sorted {
   Key at[max(Size, 1)];
 };
 
-// Four instructions on a GPU with three-operand min and max. Keys are unsigned, so the sum may
+// Four instructions with three-operand min and max. Keys are unsigned, so the sum may
 // wrap.
 template <class Key>
 FURROW_ACCESSOR sorted<Key, 3> sort3(Key a, Key b, Key c) {

@@ -26,8 +26,7 @@ namespace furrow::detail {
 
 inline constexpr int run_length = tuning::serial_sum_elements;
 
-// A part has 16 weights, 8, or an odd number below 16. All but a part of 1 start at a multiple
-// of 8.
+// A part has 16 weights, 8, or an odd number below 16. Unless it has 1, it starts aligned to this.
 inline constexpr int part_alignment = 8;
 
 // The number of parts of 16 that start a run of `count`. The last 17 split as 8 + 9, not 16 + 1.
@@ -99,18 +98,16 @@ FURROW_HOST_DEVICE Real carry(Real& sum, Real total) {
   return next;
 }
 
-class carry_count {
- public:
+struct carry_count {
+  int added = 0;
+
   // Counts `weights` more weights, and returns whether it is time to carry.
   FURROW_HOST_DEVICE bool is_due(int weights) {
-    added_ += weights;
-    if (added_ < run_length) return false;
-    added_ = 0;
+    added += weights;
+    if (added < run_length) return false;
+    added = 0;
     return true;
   }
-
- private:
-  int added_ = 0;
 };
 
 // The offsets that a window of `shape` covers, anchored at size / 2.
