@@ -43,13 +43,6 @@ FURROW_HOST_DEVICE constexpr index_t row_offset(index3 at, index3 strides) {
   return at.layer * strides.layer + at.row * strides.row;
 }
 
-// Where an image ends, and how it continues.
-template <int Rank>
-struct image_edges {
-  shape_t<Rank> shape;
-  borders mode;
-};
-
 // The pixels around one position, wherever a kernel has them: in registers, in shared memory or in
 // the image. A kernel constructs only one kind, so no branch between the kinds survives inlining.
 template <class T, int Rank = 2>
@@ -66,12 +59,12 @@ class neighbours {
                                 extraction how = extraction::none)
       : index_(index), pixels_(first), strides_(strides), phase_(phase), how_(how) {}
 
-  // Reads an image that starts at `first` through its border, at any distance. It keeps pointers to
-  // the last two arguments.
+  // Reads an image that starts at `first` through its border, at any distance. It keeps a pointer
+  // to `outside`.
   FURROW_HOST_DEVICE neighbours(position index, T const* first, position strides,
-                                image_edges<Rank> const& edges, T const& outside)
+                                shape_t<Rank> shape, borders mode, T const& outside)
       : neighbours(index, first, strides) {
-    border_ = {true, &edges, &outside};
+    border_ = {true, shape, mode, &outside};
   }
 
   // Member I of pixels that are tuples.
@@ -114,7 +107,7 @@ class neighbours {
 
   FURROW_ACCESSOR T operator[](position offset) const {
     if (border_.applies) {
-      position const at = map_position(moved(index_, offset), border_.edges->shape, border_.edges->mode);
+      position const at = map_position(moved(index_, offset), border_.shape, border_.mode);
       if (!is_pixel(at)) return *border_.outside;
       return at_offset(row_offset(at, strides_) + at.col * strides_.col);
     }
@@ -141,8 +134,9 @@ class neighbours {
   // defaulted argument: with -rdc=true nvcc loads a constant `{}` from memory, and the border's
   // code then stays in every read.
   struct border_state {
-bool applies = false;
-image_edges<Rank> const* edges = nullptr;
+    bool applies = false;
+    shape_t<Rank> shape;  // these two by value, so that each row and column is mapped only once
+    borders mode;
     T const* outside = nullptr;
   };
 
@@ -150,8 +144,8 @@ image_edges<Rank> const* edges = nullptr;
   template <class Part, class Of>
   FURROW_HOST_DEVICE neighbours<Part, Rank> part(Of of) const {
     neighbours<Part, Rank> around{index_, of(pixels_), strides_, phase_};
-    around.border_ = {border_.applies, border_.edges,
-                     border_.applies ? of(border_.outside) : nullptr};
+    around.border_ = {border_.applies, border_.shape, border_.mode,
+                      border_.applies ? of(border_.outside) : nullptr};
     return around;
   }
 

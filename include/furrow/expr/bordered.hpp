@@ -68,17 +68,13 @@ struct bordered {
     return {other, region, mode, outside, limit};
   }
 
-  [[nodiscard]] FURROW_HOST_DEVICE image_edges<dimensions> edges() const { return {shape(), mode}; }
-
-// The neighbours of `at` in member I, with the border. `kept` is edges(), and must outlive them. As
-// a local copy, it lets the compiler map each row and column once for all the reads of a window.
+  // The neighbours of `at` in member I, with the border.
   template <std::size_t I>
-  [[nodiscard]] FURROW_ACCESSOR auto around(position_t<dimensions> at,
-                                            image_edges<dimensions> const& kept) const {
+  [[nodiscard]] FURROW_ACCESSOR auto around(position_t<dimensions> at) const {
     auto const& of = detail::item<I>(pixels.leaves);
     auto const& constant = detail::member_of<I, Source::leaf_tuple::size>(outside);
     return neighbours<std::remove_cvref_t<decltype(constant)>, dimensions>(
-        at, of.data, strides_of(of), kept, constant);
+        at, of.data, strides_of(of), shape(), mode, constant);
   }
 
   // The remaining functions are for a stored_image.

@@ -136,8 +136,8 @@ struct direct_stencil_kernel {
             detail::around_inside(detail::item<I>(image.pixels.leaves), centre)...);
       }
     }
-    auto const edges = image.edges();
-    return from.template on_device<form>(image.template around<I>(centre, edges)...);
+
+    return from.template on_device<form>(image.template around<I>(centre)...);
   }
 };
 

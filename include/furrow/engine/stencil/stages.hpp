@@ -34,10 +34,9 @@ void run_stencil(public_call const& /*call*/, cpu /*ex*/,
       at.col += col;
       return at;
     };
-    auto const through_border = [&, edges = image.edges()](auto to, index_t begin, index_t end) {
+    auto const through_border = [&](auto to, index_t begin, index_t end) {
       for (index_t col = begin; col < end; ++col) {
-        to.put({row, col},
-               from.template on_host<form>(image.template around<I>(centre(col), edges)...));
+        to.put({row, col}, from.template on_host<form>(image.template around<I>(centre(col))...));
       }
       return to;
     };
