@@ -1,12 +1,8 @@
 // for_each_band: processes an image in host memory in bands of rows, within a memory budget.
 #pragma once
 
-#include <cstdint>
 #include <furrow/engine/bands/pipeline.hpp>
 #include <furrow/engine/call_scope.hpp>
-#include <furrow/expr/overlap.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {

@@ -1,14 +1,8 @@
 // `box_mean`: two sliding sums, and a division that rounds exactly.
 #pragma once
 
-#include <cmath>
-#include <cstdint>
-#include <furrow/core/numbers.hpp>
-#include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/filter/sliding_window.hpp>
 #include <furrow/engine/filter/sum_order.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {

@@ -7,14 +7,8 @@
 #pragma once
 
 #include <furrow/algorithm/make_array.hpp>
-#include <furrow/core/invoke.hpp>
-#include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/compact/engine.hpp>
-#include <furrow/expr/composite_views.hpp>
-#include <furrow/expr/overlap.hpp>
 #include <tuple>
-#include <type_traits>
-#include <utility>
 
 namespace furrow {
 namespace detail {

@@ -1,13 +1,9 @@
 // copy and copy_async, within and between memory spaces.
 #pragma once
 
-#include <cstddef>
 #include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/copy.hpp>
 #include <furrow/expr/overlap.hpp>
-#include <furrow/expr/source_of.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {

@@ -1,15 +1,8 @@
 // `correlate` and `gaussian`.
 #pragma once
 
-#include <cmath>
 #include <cstring>
-#include <furrow/core/numbers.hpp>
-#include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/filter/correlation.hpp>
-#include <furrow/engine/filter/footprint.hpp>
-#include <furrow/engine/map.hpp>
-#include <type_traits>
-#include <utility>
 #include <vector>
 
 namespace furrow {

@@ -9,8 +9,6 @@
 #include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/map.hpp>
 #include <furrow/expr/overlap.hpp>
-#include <furrow/expr/source_of.hpp>
-#include <utility>
 
 namespace furrow {
 namespace detail {

@@ -6,8 +6,6 @@
 #include <furrow/engine/scan/expand.hpp>
 #include <furrow/expr/overlap.hpp>
 #include <furrow/runtime/result.hpp>
-#include <type_traits>
-#include <utility>
 
 #ifdef __CUDACC__
 #include <furrow/engine/scan/expand_kernels.cuh>

@@ -8,8 +8,6 @@
 #include <furrow/engine/map.hpp>
 #include <furrow/engine/reduce/histogram.hpp>
 #include <furrow/expr/overlap.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {

@@ -1,13 +1,10 @@
 // iterate and iterate3: a stencil applied repeatedly to its own result.
 #pragma once
 
-#include <furrow/core/border.hpp>
 #include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/stencil/arguments.hpp>
 #include <furrow/engine/stencil/stepper.hpp>
 #include <optional>
-#include <type_traits>
-#include <utility>
 
 #ifdef __CUDACC__
 #include <furrow/engine/stencil/march_kernel.cuh>

@@ -7,17 +7,11 @@
 // overlap.
 #pragma once
 
-#include <furrow/core/channels.hpp>
-#include <furrow/core/numbers.hpp>
 #include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/label/label.hpp>
 #include <furrow/engine/label/measure.hpp>
-#include <furrow/engine/map.hpp>
 #include <furrow/expr/overlap.hpp>
-#include <furrow/expr/source_of.hpp>
 #include <furrow/runtime/result.hpp>
-#include <type_traits>
-#include <utility>
 
 #ifdef __CUDACC__
 #include <furrow/engine/label/label_kernels.cuh>

@@ -1,20 +1,7 @@
 // launch: runs a user's own __global__ function, with its arguments converted and checked.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <array>
-#include <concepts>
-#include <cstddef>
-#include <furrow/core/channels.hpp>
-#include <furrow/core/numbers.hpp>
-#include <furrow/core/tuple.hpp>
 #include <furrow/engine/call_scope.hpp>
-#include <furrow/expr/view_of.hpp>
-#include <furrow/runtime/enqueue.hpp>
-#include <furrow/runtime/grid.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow {
 

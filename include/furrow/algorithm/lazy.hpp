@@ -7,8 +7,6 @@
 
 #include <furrow/expr/projection.hpp>
 #include <furrow/expr/source_of.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {

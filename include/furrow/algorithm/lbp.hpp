@@ -1,12 +1,7 @@
 // `lbp`: an unrolled stencil function for 8 points at radius 1, and a pattern for any other circle.
 #pragma once
 
-#include <cmath>
-#include <cstdint>
-#include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/filter/arguments.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow {
 

@@ -7,17 +7,10 @@
 // kernel.
 #pragma once
 
-#include <cuda_runtime_api.h>
-
-#include <cstdint>
 #include <cstring>
 #include <furrow/algorithm/copy.hpp>
 #include <furrow/algorithm/elementwise.hpp>
-#include <furrow/block/geometry.hpp>
-#include <furrow/engine/call_scope.hpp>
 #include <furrow/runtime/array.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow {
 namespace detail {

@@ -1,11 +1,8 @@
 // `median`: a sorting network for a small radius, and a binary search over keys for any other.
 #pragma once
 
-#include <furrow/core/numbers.hpp>
-#include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/filter/arguments.hpp>
 #include <furrow/engine/filter/sorting.hpp>
-#include <utility>
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {

@@ -2,17 +2,9 @@
 // sliding passes, and any other shape goes by its chords.
 #pragma once
 
-#include <cmath>
-#include <concepts>
-#include <cstdint>
-#include <furrow/core/numbers.hpp>
-#include <furrow/engine/call_scope.hpp>
-#include <furrow/engine/filter/arguments.hpp>
 #include <furrow/engine/filter/footprint.hpp>
 #include <furrow/engine/filter/sliding_window.hpp>
 #include <furrow/engine/filter/sorting.hpp>
-#include <type_traits>
-#include <utility>
 #include <vector>
 
 #ifdef __CUDACC__

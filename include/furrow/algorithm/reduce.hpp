@@ -1,20 +1,11 @@
 // Reductions of a whole input to one value: reduce, reduced, sum, argmin and argmax.
 #pragma once
 
-#include <cstdint>
 #include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/map.hpp>
 #include <furrow/engine/reduce/extremum.hpp>
-#include <furrow/engine/reduce/reduction.hpp>
 #include <furrow/expr/overlap.hpp>
-#include <furrow/expr/source_of.hpp>
 #include <furrow/runtime/result.hpp>
-#include <type_traits>
-#include <utility>
-
-#ifdef __CUDACC__
-#include <furrow/engine/reduce/reduction.cuh>
-#endif
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {

@@ -10,8 +10,6 @@
 #include <furrow/engine/map.hpp>
 #include <furrow/engine/reduce/lines.hpp>
 #include <furrow/expr/overlap.hpp>
-#include <furrow/expr/source_of.hpp>
-#include <utility>
 
 #ifdef __CUDACC__
 #include <furrow/engine/reduce/line_kernels.cuh>

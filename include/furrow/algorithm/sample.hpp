@@ -5,9 +5,6 @@
 #include <furrow/engine/stencil/arguments.hpp>
 #include <furrow/engine/stencil/sample.hpp>
 #include <furrow/engine/stencil/stages.hpp>
-#include <furrow/expr/pattern.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {

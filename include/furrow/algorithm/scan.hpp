@@ -15,8 +15,6 @@
 #include <furrow/engine/map.hpp>
 #include <furrow/engine/scan/scan.hpp>
 #include <furrow/expr/overlap.hpp>
-#include <furrow/expr/source_of.hpp>
-#include <utility>
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {

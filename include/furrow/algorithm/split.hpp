@@ -3,7 +3,6 @@
 #pragma once
 
 #include <furrow/algorithm/compact.hpp>
-#include <utility>
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {

@@ -11,7 +11,6 @@
 #include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/stencil/arguments.hpp>
 #include <furrow/engine/stencil/stages.hpp>
-#include <utility>
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {

@@ -4,10 +4,7 @@
 // all their members are. A run goes on from the end of one row to the start of the next.
 #pragma once
 
-#include <cstddef>
 #include <furrow/algorithm/compact.hpp>
-#include <furrow/core/numbers.hpp>
-#include <utility>
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <furrow/algorithm/compact.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {

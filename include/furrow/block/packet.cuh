@@ -3,7 +3,6 @@
 #pragma once
 
 #include <furrow/block/threads.cuh>
-#include <furrow/core/element.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {
 

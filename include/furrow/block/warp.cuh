@@ -7,7 +7,6 @@
 #pragma once
 
 #include <furrow/block/threads.cuh>
-#include <furrow/core/element.hpp>
 #include <furrow/core/invoke.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {

@@ -1,5 +1,6 @@
-// Build modes, function annotations, the version, and every outside header that core/ and block/
-// use. Of the macros, only FURROW_CHECKED, FURROW_NVTX and the version are public.
+// Build modes, function annotations, the version, and the standard headers that all of furrow may
+// use. core/ and block/ include no others. Of the macros, only FURROW_CHECKED, FURROW_NVTX and the
+// version are public.
 #pragma once
 
 #if __cplusplus < 202002L

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <furrow/core/border.hpp>
-#include <furrow/core/numbers.hpp>
 #include <furrow/core/tuple.hpp>
 
 namespace furrow {

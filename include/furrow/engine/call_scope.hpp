@@ -5,13 +5,12 @@
 #include <furrow/expr/projection.hpp>
 #include <furrow/runtime/buffer.hpp>
 #include <furrow/runtime/enqueue.hpp>
-#include <furrow/runtime/owners.hpp>
 #include <span>
-#include <type_traits>
 
 #ifdef __CUDACC__
 #include <furrow/engine/walk_kernels.cuh>
 #endif
+
 #ifdef FURROW_NVTX
 #include <nvtx3/nvToolsExt.h>
 #endif

@@ -2,18 +2,8 @@
 // and otherwise by the cudaMemcpy functions.
 #pragma once
 
-#include <cuda_runtime_api.h>
-
-#include <concepts>
-#include <cstddef>
 #include <cstring>
 #include <furrow/engine/map.hpp>
-#include <furrow/engine/walk_cpu.hpp>
-#include <furrow/expr/source.hpp>
-#include <furrow/runtime/buffer.hpp>
-#include <furrow/runtime/checks.hpp>
-#include <furrow/runtime/enqueue.hpp>
-#include <type_traits>
 
 namespace furrow::detail {
 namespace tuning {

@@ -4,12 +4,6 @@
 
 #include <furrow/engine/scratch.hpp>
 #include <furrow/engine/walk_cpu.hpp>
-#include <furrow/expr/sink.hpp>
-#include <furrow/runtime/enqueue.hpp>
-
-#ifdef __CUDACC__
-#include <furrow/engine/walk_kernels.cuh>
-#endif
 
 namespace furrow::detail::inline FURROW_MODE {
 

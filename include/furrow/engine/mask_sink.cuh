@@ -2,15 +2,7 @@
 // the other counts those that are set.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstdint>
-#include <furrow/block/warp.cuh>
 #include <furrow/engine/scratch.hpp>
-#include <furrow/engine/walk_kernels.cuh>
-#include <furrow/expr/writer.cuh>
-#include <type_traits>
-#include <utility>
 
 namespace furrow::detail::tuning {
 // Elements per thread on short rows: enough to amortize the block's sum and its atomic.

@@ -9,17 +9,11 @@
 // memory alive instead; see runtime/graph_memory.hpp.
 #pragma once
 
-#include <cuda_runtime_api.h>
-
-#include <cstdint>
 #include <cstring>
-#include <furrow/block/geometry.hpp>
-#include <furrow/core/checks.hpp>
 #include <furrow/expr/source.hpp>
 #include <furrow/runtime/buffer.hpp>
 #include <furrow/runtime/enqueue.hpp>
 #include <memory>
-#include <type_traits>
 #include <vector>
 
 #ifdef __CUDACC__

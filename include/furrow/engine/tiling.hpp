@@ -2,8 +2,6 @@
 #pragma once
 
 #include <furrow/block/geometry.hpp>
-#include <furrow/core/arithmetic.hpp>
-#include <furrow/core/index.hpp>
 
 namespace furrow::detail::tuning {
 // About the threads that a large GPU keeps resident: one wave. Tiles shrink until the work

@@ -3,13 +3,9 @@
 #pragma once
 
 #include <exception>
-#include <furrow/core/arithmetic.hpp>
-#include <furrow/core/index.hpp>
 #include <furrow/core/partial.hpp>
 #include <furrow/expr/projection.hpp>
 #include <furrow/expr/sink.hpp>
-#include <furrow/expr/source.hpp>
-#include <type_traits>
 #include <vector>
 
 namespace furrow::detail::tuning {

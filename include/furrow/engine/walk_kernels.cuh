@@ -3,16 +3,9 @@
 // Maps and reductions both use them, and differ only in their sink and in the shape of their tiles.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <furrow/block/threads.cuh>
-#include <furrow/core/arithmetic.hpp>
 #include <furrow/engine/tiling.hpp>
-#include <furrow/expr/fetch.cuh>
 #include <furrow/expr/writer.cuh>
 #include <furrow/runtime/owners.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow::detail::tuning {
 // A batch is the packets that a thread loads before it uses the first. Registers bound its size.

@@ -4,10 +4,8 @@
 // A checked build also has to know whether a signed sum overflows, and so adds those exactly.
 #pragma once
 
-#include <cstdint>
 #include <furrow/core/partial.hpp>
 #include <furrow/runtime/checks.hpp>
-#include <type_traits>
 
 namespace furrow::detail {
 

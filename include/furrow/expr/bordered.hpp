@@ -2,17 +2,9 @@
 // a batch of images.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <furrow/core/arithmetic.hpp>
-#include <furrow/core/border.hpp>
-#include <furrow/core/checks.hpp>
-#include <furrow/core/index.hpp>
 #include <furrow/core/window.hpp>
 #include <furrow/expr/needs.hpp>
 #include <furrow/expr/source.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow::detail {
 

@@ -3,14 +3,8 @@
 // indexed like a pointer. Fetching is a separate step so that many loads can be in flight at once.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
 #include <furrow/block/packet.cuh>
 #include <furrow/expr/projection.hpp>
-#include <furrow/expr/source.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow::detail::inline FURROW_MODE {
 

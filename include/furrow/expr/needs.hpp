@@ -3,7 +3,6 @@
 // compile time.
 #pragma once
 
-#include <cstdint>
 #include <furrow/core/border.hpp>
 #include <furrow/runtime/error.hpp>
 

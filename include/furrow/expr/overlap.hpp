@@ -2,8 +2,6 @@
 // which sharing an algorithm accepts, and whether they are large enough.
 #pragma once
 
-#include <array>
-#include <furrow/core/numbers.hpp>
 #include <furrow/expr/source_of.hpp>
 #include <span>
 

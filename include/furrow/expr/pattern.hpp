@@ -1,13 +1,8 @@
 // fw::pattern: an arbitrary set of offsets for a stencil to read.
 #pragma once
 
-#include <cmath>
-#include <cstdint>
-#include <furrow/core/arithmetic.hpp>
-#include <furrow/core/checks.hpp>
 #include <furrow/core/window.hpp>
 #include <furrow/runtime/error.hpp>
-#include <initializer_list>
 #include <numbers>
 #include <span>
 

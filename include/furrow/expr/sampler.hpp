@@ -1,17 +1,10 @@
 // fw::sampler: a view, an array, a zip or a lazy view, with a border and interpolation.
 #pragma once
 
-#include <furrow/core/channels.hpp>
-#include <furrow/core/element.hpp>
 #include <furrow/core/interpolation.hpp>
-#include <furrow/core/numbers.hpp>
 #include <furrow/expr/bordered.hpp>
 #include <furrow/expr/overlap.hpp>
 #include <furrow/expr/projection.hpp>
-#include <furrow/expr/source_of.hpp>
-#include <furrow/runtime/owners.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow {
 

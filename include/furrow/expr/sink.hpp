@@ -2,12 +2,8 @@
 // without knowing whether the sink stores it, combines it with others, or drops it.
 #pragma once
 
-#include <cstddef>
 #include <furrow/core/convert.hpp>
-#include <furrow/core/index.hpp>
 #include <furrow/expr/source.hpp>
-#include <type_traits>
-#include <utility>
 #include <vector>
 
 namespace furrow::detail::tuning {

@@ -3,13 +3,9 @@
 // values. Engines load from the leaves, and overlap with an output is checked on the leaves.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
 #include <furrow/core/tuple.hpp>
 #include <furrow/expr/leaves.hpp>
 #include <furrow/expr/view_of.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow::detail {
 

@@ -2,16 +2,9 @@
 // around a position the function reads. A lazy stencil is the same, as a leaf of another source.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
-#include <furrow/core/invoke.hpp>
-#include <furrow/core/window.hpp>
 #include <furrow/expr/bordered.hpp>
 #include <furrow/expr/pattern.hpp>
 #include <furrow/expr/projection.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow::detail {
 

@@ -2,14 +2,9 @@
 // thread constructs its own writer<Sink> from it, passes its values to that, and then closes it.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
-#include <furrow/block/packet.cuh>
 #include <furrow/expr/fetch.cuh>
 #include <furrow/expr/sink.hpp>
 #include <furrow/runtime/enqueue.hpp>
-#include <utility>
 
 namespace furrow::detail::inline FURROW_MODE {
 

@@ -8,8 +8,6 @@
 #include <furrow/runtime/buffer.hpp>
 #include <furrow/runtime/checks.hpp>
 #include <furrow/runtime/owners.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow {
 // In a namespace of their own, so that argument-dependent lookup on an array does not find all of

@@ -3,18 +3,11 @@
 // program which only makes host arrays links without the CUDA runtime.
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include <atomic>
-#include <cstddef>
-#include <cstdint>
-#include <furrow/runtime/executor.hpp>
 #include <furrow/runtime/graph_memory.hpp>
-#include <furrow/runtime/pools.hpp>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <utility>
 #include <vector>
 
 namespace furrow::detail {

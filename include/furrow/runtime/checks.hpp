@@ -1,14 +1,10 @@
 // Host-side checks of arguments: the memory behind a view, and the range of a number.
 #pragma once
 
-#include <cuda_runtime_api.h>
-
-#include <cstdio>
 #include <furrow/core/numbers.hpp>
 #include <furrow/runtime/driver.hpp>
 #include <furrow/runtime/executor.hpp>
 #include <string>
-#include <type_traits>
 
 namespace furrow::detail {
 

@@ -2,10 +2,7 @@
 #pragma once
 
 #include <cuda.h>
-#include <cuda_runtime_api.h>
 
-#include <cstddef>
-#include <cstdint>
 #include <furrow/runtime/error.hpp>
 #include <iterator>
 

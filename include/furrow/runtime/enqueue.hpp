@@ -33,13 +33,8 @@
 
 #ifdef __CUDACC__
 #include <cuda.h>
-#include <cuda_runtime.h>
-
-#include <cstddef>
 #include <furrow/block/threads.cuh>
 #include <furrow/runtime/driver.hpp>
-#include <furrow/runtime/error.hpp>
-#include <furrow/runtime/executor.hpp>
 #include <furrow/runtime/graph_memory.hpp>
 #include <furrow/runtime/grid.hpp>
 #endif

@@ -6,11 +6,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include <concepts>
-#include <cstdint>
-#include <cstdio>
 #include <furrow/core/index.hpp>
-#include <initializer_list>
 #include <source_location>
 #include <stdexcept>
 #include <string>

@@ -2,10 +2,6 @@
 // streams, events and per-thread state.
 #pragma once
 
-#include <cuda_runtime_api.h>
-
-#include <concepts>
-#include <cstddef>
 #include <furrow/core/checks.hpp>
 #include <furrow/runtime/error.hpp>
 #include <memory>

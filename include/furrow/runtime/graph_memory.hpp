@@ -8,16 +8,11 @@
 // frees it.
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include <atomic>
-#include <cstddef>
-#include <furrow/runtime/executor.hpp>
 #include <furrow/runtime/pools.hpp>
 #include <map>
 #include <memory>
 #include <mutex>
-#include <utility>
 
 namespace furrow::detail {
 

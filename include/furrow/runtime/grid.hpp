@@ -2,7 +2,6 @@
 // pure functions, so they are tested without a GPU.
 #pragma once
 
-#include <cstdint>
 #include <furrow/block/geometry.hpp>
 
 namespace furrow::detail {

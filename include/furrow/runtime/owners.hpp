@@ -3,13 +3,10 @@
 // A plain view does not.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <cstring>
 #include <furrow/core/arithmetic.hpp>
 #include <memory>
 #include <span>
-#include <type_traits>
 
 namespace furrow::detail {
 

@@ -2,18 +2,12 @@
 // pools on each device, pinned memory, and a cache of pageable memory.
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <furrow/runtime/executor.hpp>
-#include <initializer_list>
 #include <iterator>
 #include <map>
 #include <mutex>
 #include <new>
-#include <utility>
 #include <vector>
 
 namespace furrow::detail {

@@ -1,12 +1,7 @@
 // Returns a small result, such as a sum or a count, from an executor to the host.
 #pragma once
 
-#include <cuda_runtime_api.h>
-
-#include <array>
-#include <cstddef>
 #include <cstring>
-#include <furrow/core/element.hpp>
 #include <furrow/runtime/buffer.hpp>
 #include <furrow/runtime/driver.hpp>
 #include <map>

@@ -1,19 +1,11 @@
 // Runs for_each_band: passes bands of rows from host memory through the user's function and back.
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include <algorithm>
-#include <array>
-#include <cstddef>
-#include <cstdint>
 #include <deque>
 #include <functional>
 #include <furrow/engine/bands/plan.hpp>
 #include <furrow/engine/copy.hpp>
-#include <furrow/expr/source.hpp>
-#include <furrow/runtime/buffer.hpp>
-#include <initializer_list>
 #include <memory>
 #include <mutex>
 #include <vector>

@@ -2,11 +2,7 @@
 // budget. The planning is pure, so it is tested without a GPU.
 #pragma once
 
-#include <furrow/core/arithmetic.hpp>
-#include <furrow/core/index.hpp>
-#include <furrow/core/views.hpp>
 #include <furrow/expr/sampler.hpp>
-#include <furrow/runtime/error.hpp>
 #include <vector>
 
 namespace furrow {

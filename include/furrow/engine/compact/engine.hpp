@@ -3,17 +3,11 @@
 #pragma once
 
 #include <atomic>
-#include <cstddef>
 #include <furrow/engine/compact/flags.hpp>
 #include <furrow/engine/compact/sinks.hpp>
 #include <furrow/engine/copy.hpp>
-#include <furrow/engine/map.hpp>
-#include <furrow/engine/scratch.hpp>
-#include <furrow/engine/walk_cpu.hpp>
 #include <furrow/expr/overlap.hpp>
-#include <furrow/runtime/enqueue.hpp>
 #include <furrow/runtime/result.hpp>
-#include <utility>
 #include <vector>
 
 #ifdef __CUDACC__

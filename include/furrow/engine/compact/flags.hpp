@@ -3,12 +3,8 @@
 // testing it and storing it.
 #pragma once
 
-#include <cstddef>
-#include <furrow/core/channels.hpp>
 #include <furrow/expr/projection.hpp>
 #include <furrow/expr/source_of.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow::detail::inline FURROW_MODE {
 

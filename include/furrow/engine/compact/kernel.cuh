@@ -2,14 +2,8 @@
 // in which a block takes a tile and each of its warps a range of consecutive items.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <furrow/block/look_back.cuh>
 #include <furrow/engine/compact/sink_steps.cuh>
 #include <furrow/engine/copy.hpp>
-#include <furrow/engine/map.hpp>
-#include <furrow/engine/scratch.hpp>
-#include <type_traits>
 
 namespace furrow::detail::tuning {
 // Blocks per SM. Other blocks hide the latency of a look-back, so each is the most that the

@@ -2,10 +2,7 @@
 // functions, so they are tested without a GPU.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <furrow/block/geometry.hpp>
-#include <furrow/core/arithmetic.hpp>
 #include <furrow/core/tuple.hpp>
 
 namespace furrow::detail::tuning {

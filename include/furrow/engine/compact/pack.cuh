@@ -2,12 +2,6 @@
 // global memory are coalesced: packing staged items, and listing the offsets of any others.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
-#include <cstdint>
-#include <furrow/block/packet.cuh>
-#include <furrow/core/element.hpp>
 #include <furrow/engine/compact/warp_tile.cuh>
 
 namespace furrow::detail::tuning {

@@ -2,13 +2,9 @@
 // is known, and so overlaps the look-back; `store` runs after it.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
 #include <furrow/engine/compact/pack.cuh>
 #include <furrow/engine/compact/sinks.hpp>
 #include <furrow/engine/compact/warp_items.cuh>
-#include <utility>
 
 namespace furrow::detail::inline FURROW_MODE {
 

@@ -2,12 +2,8 @@
 // position in an output is its rank: the number of earlier items of its side.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <furrow/core/checks.hpp>
-#include <furrow/core/index.hpp>
 #include <furrow/core/tuple.hpp>
-#include <type_traits>
 
 namespace furrow::detail {
 

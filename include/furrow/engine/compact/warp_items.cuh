@@ -4,16 +4,9 @@
 // take the indices I... of the staged leaves, and return a mask of the elements that hold an item.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
-#include <cstdint>
 #include <furrow/block/async_copy.cuh>
-#include <furrow/engine/compact/flags.hpp>
 #include <furrow/engine/compact/warp_tile.cuh>
 #include <furrow/engine/mask_sink.cuh>
-#include <type_traits>
-#include <utility>
 
 namespace furrow::detail::tuning {
 // Bytes that a thread loads ahead where items are computed. Its registers bound this.

@@ -2,9 +2,6 @@
 // the bit masks and ranks that describe a selection of them. All lanes of the warp take part.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
 #include <furrow/block/warp.cuh>
 #include <furrow/engine/compact/flags.hpp>
 #include <furrow/engine/compact/layout.hpp>

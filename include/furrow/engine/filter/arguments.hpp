@@ -4,15 +4,9 @@
 #pragma once
 
 #include <furrow/algorithm/make_array.hpp>
-#include <furrow/core/channels.hpp>
-#include <furrow/core/numbers.hpp>
-#include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/filter/batch.hpp>
 #include <furrow/engine/stencil/arguments.hpp>
 #include <furrow/engine/stencil/stages.hpp>
-#include <furrow/expr/sink.hpp>
-#include <type_traits>
-#include <utility>
 
 #ifdef __CUDACC__
 #include <furrow/engine/filter/channel_kernel.cuh>

@@ -2,7 +2,6 @@
 // and an image as a batch of one, so neither colour nor batches need kernels of their own.
 #pragma once
 
-#include <furrow/core/channels.hpp>
 #include <furrow/expr/bordered.hpp>
 
 namespace furrow::detail {

@@ -2,12 +2,10 @@
 // registers, so here a thread computes single channels, from a halo tile of whole pixels.
 #pragma once
 
-#include <cuda_runtime.h>
-#include <furrow/engine/filter/channel_writer.cuh>
-
 #include <furrow/block/halo_tile.cuh>
 #include <furrow/block/patch.cuh>
 #include <furrow/engine/filter/channel_tile.cuh>
+#include <furrow/engine/filter/channel_writer.cuh>
 #include <furrow/engine/stencil/geometry.hpp>
 #include <furrow/expr/stencil_source.hpp>
 

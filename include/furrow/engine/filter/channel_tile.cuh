@@ -3,12 +3,8 @@
 // its rows through the border at once, one per lane, and then passes their offsets by shuffle.
 #pragma once
 
-#include <cuda_runtime.h>
-
 #include <furrow/block/async_copy.cuh>
-#include <furrow/block/threads.cuh>
 #include <furrow/engine/filter/batch.hpp>
-#include <type_traits>
 
 namespace furrow::detail::inline FURROW_MODE {
 

@@ -6,11 +6,8 @@
 // host lists the steps (plan_chords in plans.hpp), and every block interprets that list.
 #pragma once
 
-#include <cuda_runtime.h>
-#include <furrow/engine/filter/channel_writer.cuh>
-
-#include <furrow/core/numbers.hpp>
 #include <furrow/engine/filter/channel_tile.cuh>
+#include <furrow/engine/filter/channel_writer.cuh>
 #include <furrow/engine/filter/launch_table.cuh>
 #include <furrow/engine/filter/plans.hpp>
 #include <furrow/engine/filter/sorting.hpp>

@@ -2,14 +2,9 @@
 #pragma once
 
 #include <cstring>
-#include <furrow/core/numbers.hpp>
-#include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/filter/arguments.hpp>
 #include <furrow/engine/filter/footprint.hpp>
 #include <furrow/engine/filter/sum_order.hpp>
-#include <initializer_list>
-#include <type_traits>
-#include <utility>
 #include <vector>
 
 #ifdef __CUDACC__

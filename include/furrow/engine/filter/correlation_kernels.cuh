@@ -3,12 +3,8 @@
 // many multiply-adds. weighted_sums.cuh has their inner loop.
 #pragma once
 
-#include <cuda_runtime.h>
-#include <furrow/engine/filter/channel_writer.cuh>
-
-#include <furrow/block/warp.cuh>
-#include <furrow/core/numbers.hpp>
 #include <furrow/engine/filter/channel_tile.cuh>
+#include <furrow/engine/filter/channel_writer.cuh>
 #include <furrow/engine/filter/plans.hpp>
 #include <furrow/engine/filter/weighted_sums.cuh>
 

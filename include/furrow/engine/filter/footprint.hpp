@@ -2,11 +2,8 @@
 // wider than its image.
 #pragma once
 
-#include <cmath>
-#include <furrow/core/border.hpp>
 #include <furrow/expr/pattern.hpp>
 #include <furrow/expr/view_of.hpp>
-#include <type_traits>
 #include <vector>
 
 namespace furrow {

@@ -3,7 +3,6 @@
 
 #include <cstring>
 #include <furrow/engine/scratch.hpp>
-#include <furrow/runtime/enqueue.hpp>
 #include <vector>
 
 namespace furrow::detail::tuning {

@@ -2,12 +2,9 @@
 // GPU's limits, and so are tested without one.
 #pragma once
 
-#include <cstdint>
 #include <furrow/block/geometry.hpp>
-#include <furrow/core/arithmetic.hpp>
 #include <furrow/engine/filter/footprint.hpp>
 #include <furrow/engine/filter/sum_order.hpp>
-#include <furrow/runtime/executor.hpp>
 #include <optional>
 #include <vector>
 

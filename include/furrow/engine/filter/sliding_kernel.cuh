@@ -9,13 +9,9 @@
 // whole tiles from an earlier launch. So a window costs a few reads and joins at any length.
 #pragma once
 
-#include <cuda_runtime.h>
-#include <furrow/engine/filter/channel_writer.cuh>
-
-#include <furrow/block/warp.cuh>
 #include <furrow/engine/filter/channel_tile.cuh>
+#include <furrow/engine/filter/channel_writer.cuh>
 #include <furrow/engine/scratch.hpp>
-#include <furrow/runtime/enqueue.hpp>
 
 namespace furrow::detail::tuning {
 // Rows per segment, and blocks per SM for 4-byte words. Two segments must fit a thread's registers.

@@ -11,8 +11,6 @@
 #pragma once
 
 #include <furrow/engine/filter/arguments.hpp>
-#include <furrow/engine/walk_cpu.hpp>
-#include <type_traits>
 #include <vector>
 
 #ifdef __CUDACC__

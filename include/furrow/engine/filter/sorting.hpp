@@ -1,11 +1,7 @@
 // For filters that only compare pixels: order-preserving integer keys, and sorting networks.
 #pragma once
 
-#include <cstdint>
-#include <furrow/core/arithmetic.hpp>
-#include <furrow/core/element.hpp>
 #include <furrow/core/numbers.hpp>
-#include <type_traits>
 
 namespace furrow::detail {
 

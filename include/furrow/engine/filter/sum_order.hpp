@@ -6,12 +6,7 @@
 // A panel is the rectangle of weights that one tile serves, and a part is one unrolled loop.
 #pragma once
 
-#include <cmath>
-#include <cstdint>
-#include <furrow/core/channels.hpp>
-#include <furrow/core/index.hpp>
 #include <furrow/core/partial.hpp>
-#include <type_traits>
 #include <vector>
 
 namespace furrow::detail::tuning {

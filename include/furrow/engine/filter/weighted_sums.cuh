@@ -7,14 +7,9 @@
 // prove that a weight's index is the same in all lanes.
 #pragma once
 
-#include <cuda_runtime.h>
-
 #include <cstring>
-#include <furrow/block/geometry.hpp>
-#include <furrow/block/threads.cuh>
 #include <furrow/engine/filter/launch_table.cuh>
 #include <furrow/engine/filter/sum_order.hpp>
-#include <type_traits>
 #include <vector>
 
 namespace furrow::detail::tuning {

@@ -2,10 +2,6 @@
 // taken in words of 32 pixels, and a union-find joins the words' runs of set bits where they touch.
 #pragma once
 
-#include <bit>
-#include <cstdint>
-#include <furrow/core/arithmetic.hpp>
-#include <furrow/core/numbers.hpp>
 #include <furrow/engine/map.hpp>
 
 namespace furrow {

@@ -7,14 +7,9 @@
 // 4. Each block finds the labels of its tile's runs, and writes them to their pixels.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstdint>
-#include <furrow/block/packet.cuh>
 #include <furrow/engine/label/label.hpp>
 #include <furrow/engine/mask_sink.cuh>
 #include <furrow/engine/scan/scan.hpp>
-#include <furrow/engine/tiling.hpp>
 
 namespace furrow::detail::tuning {
 // A tile is 2^label_lane_bits words wide where the image allows, so that its 4-byte accesses for

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <furrow/core/index.hpp>
 #include <furrow/engine/walk_cpu.hpp>
 #include <furrow/runtime/enqueue.hpp>
 

@@ -7,13 +7,8 @@
 // across the bus. A last kernel joins the two.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <furrow/block/warp.cuh>
-#include <furrow/core/element.hpp>
 #include <furrow/engine/label/measure.hpp>
 #include <furrow/engine/scratch.hpp>
-#include <furrow/engine/walk_kernels.cuh>
 
 namespace furrow::detail::tuning {
 // Entries of a block's hash table in shared memory, which is more than the blobs that noise has in

@@ -1,9 +1,7 @@
 // The sink of argmin and argmax, which finds the first least or greatest value and its position.
 #pragma once
 
-#include <cmath>
 #include <furrow/engine/reduce/reduction.hpp>
-#include <type_traits>
 
 #ifdef __CUDACC__
 #include <furrow/engine/reduce/reduction.cuh>

@@ -5,13 +5,9 @@
 // fit even once are counted in global memory.
 #pragma once
 
-#include <cstdint>
 #include <furrow/engine/reduce/reduction.hpp>
-#include <type_traits>
-#include <utility>
 
 #ifdef __CUDACC__
-#include <bit>
 #include <furrow/engine/reduce/reduction.cuh>
 #endif
 

@@ -7,8 +7,6 @@
 
 #include <furrow/engine/reduce/lines.hpp>
 #include <furrow/engine/reduce/reduction.cuh>
-#include <type_traits>
-#include <utility>
 
 namespace furrow::detail::tuning {
 // The bytes of one vectorized load in column_kernel.

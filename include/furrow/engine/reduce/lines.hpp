@@ -1,8 +1,6 @@
 // Reductions of each row or each column (a line): what they write, and their loops for the CPU.
 #pragma once
 
-#include <array>
-#include <cstddef>
 #include <furrow/engine/reduce/reduction.hpp>
 #include <memory>
 

@@ -1,6 +1,6 @@
 // Reduction on the GPU, and the thread-level sums that other reductions share. Each thread
-// accumulates its values, and cub::BlockReduce combines the threads. Each tile leaves a partial result,
-// and further launches reduce those until one is left.
+// accumulates its values, and cub::BlockReduce combines the threads. Each tile leaves a partial
+// result, and further launches reduce those until one is left.
 //
 // cub::DeviceReduce would not do: it loads a pitched image one element at a time, and reports an
 // error that the user left pending as its own. Before CCCL 3.5 it also cannot take a size that is
@@ -8,11 +8,8 @@
 #pragma once
 
 #include <cub/block/block_reduce.cuh>
-#include <cstdint>
-#include <furrow/block/collectives.cuh>
 #include <furrow/engine/reduce/reduction.hpp>
 #include <furrow/engine/scratch.hpp>
-#include <furrow/engine/walk_kernels.cuh>
 
 namespace furrow::detail::tuning {
 // The most partial results, and bytes of them, that a thread loads at once. Registers bound both.
@@ -157,8 +154,8 @@ class writer<reduction_sink<T, Op, Result>> : public summing_writer<T, Op> {
 
   __device__ __forceinline__ void close(index_t tile) const {
     using block_reduce = cub::BlockReduce<partial<T>, block_size>;
-__shared__ typename block_reduce::TempStorage storage;
-partial<T> const sum = block_reduce(storage).Reduce(this->total, this->combine);
+    __shared__ typename block_reduce::TempStorage storage;
+    partial<T> const sum = block_reduce(storage).Reduce(this->total, this->combine);
     if (thread_id() != 0) return;
     if (sink_.partials != nullptr) {
       sink_.partials[tile] = sum;

@@ -1,14 +1,11 @@
 // The sink that reduces all its values to one, and the reduction on the CPU.
 #pragma once
 
-#include <array>
 #include <cstring>
 #include <furrow/engine/walk_cpu.hpp>
 #include <furrow/expr/accumulate.hpp>
 #include <furrow/runtime/enqueue.hpp>
 #include <memory>
-#include <type_traits>
-#include <utility>
 
 namespace furrow::detail::tuning {
 // Elements per thread on short rows: enough that the block's reduction is cheap beside its loads.

@@ -1,10 +1,8 @@
 // An expansion, which writes counts[i] items for each i: its arguments, and the CPU's serial pass.
 #pragma once
 
-#include <cstdint>
 #include <furrow/engine/walk_cpu.hpp>
 #include <furrow/runtime/enqueue.hpp>
-#include <type_traits>
 
 namespace furrow::detail::inline FURROW_MODE {
 

@@ -7,7 +7,6 @@
 // the tiles for it again.
 #pragma once
 
-#include <cstdint>
 #include <furrow/engine/scan/expand.hpp>
 #include <furrow/engine/scan/scan.hpp>
 

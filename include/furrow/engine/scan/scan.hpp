@@ -2,17 +2,11 @@
 // GPU.
 #pragma once
 
-#include <array>
-#include <bit>
-#include <cstddef>
-#include <cstdint>
 #include <furrow/engine/walk_cpu.hpp>
 #include <furrow/expr/accumulate.hpp>
 #include <furrow/runtime/enqueue.hpp>
-#include <utility>
 
 #ifdef __CUDACC__
-#include <furrow/block/look_back.cuh>
 #include <furrow/engine/scan/warp_values.cuh>
 #include <furrow/engine/scratch.hpp>
 #endif

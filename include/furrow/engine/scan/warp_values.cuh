@@ -9,7 +9,6 @@
 #include <furrow/block/async_copy.cuh>
 #include <furrow/engine/walk_kernels.cuh>
 #include <furrow/expr/accumulate.hpp>
-#include <type_traits>
 
 namespace furrow::detail::tuning {
 // Shared memory per thread: the most that still allows six blocks per SM.

@@ -1,14 +1,8 @@
 // The argument checks that the stencil algorithms share.
 #pragma once
 
-#include <furrow/core/invoke.hpp>
-#include <furrow/core/window.hpp>
-#include <furrow/expr/overlap.hpp>
 #include <furrow/expr/sampler.hpp>
-#include <furrow/expr/source_of.hpp>
 #include <furrow/expr/stencil_source.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow::detail {
 

@@ -8,14 +8,8 @@
 // compiler share common subexpressions; each stencil therefore adds a whole lane to the margin.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
-#include <furrow/engine/stencil/chain_plan.hpp>
 #include <furrow/engine/stencil/register_tile.cuh>
-#include <furrow/expr/stencil_source.hpp>
 #include <furrow/expr/writer.cuh>
-#include <utility>
 
 namespace furrow::detail::tuning {
 // The most registers for a patch with its halo at which three blocks fit an SM. Above it, two do.

@@ -11,14 +11,8 @@
 // halo, and every other border is a copy between a thread's own registers.
 #pragma once
 
-#include <furrow/block/geometry.hpp>
-#include <furrow/core/index.hpp>
 #include <furrow/engine/stencil/geometry.hpp>
-#include <furrow/expr/bordered.hpp>
 #include <furrow/expr/stencil_source.hpp>
-#include <initializer_list>
-#include <type_traits>
-#include <utility>
 
 namespace furrow::detail::tuning {
 // The registers for a thread's patch without its halo: for pixels of over 2 bytes, of 2, and of 1.

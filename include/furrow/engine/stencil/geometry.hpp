@@ -1,12 +1,9 @@
 // How the patch, strip and march kernels divide their work. Pure functions, tested without a GPU.
 #pragma once
 
-#include <cstdint>
-#include <furrow/block/geometry.hpp>
 #include <furrow/engine/tiling.hpp>
 #include <furrow/expr/bordered.hpp>
 #include <furrow/expr/pattern.hpp>
-#include <initializer_list>
 #include <optional>
 
 namespace furrow::detail::tuning {

@@ -6,17 +6,10 @@
 //   anything else        direct_stencil_kernel
 #pragma once
 
-#include <cuda_runtime.h>
-#include <furrow/engine/walk_kernels.cuh>
-
-#include <furrow/block/patch.cuh>
-#include <furrow/core/arithmetic.hpp>
 #include <furrow/engine/stencil/brick_kernel.cuh>
 #include <furrow/engine/stencil/patch_kernel.cuh>
 #include <furrow/engine/stencil/strip_kernel.cuh>
-#include <furrow/engine/tiling.hpp>
-#include <furrow/expr/stencil_source.hpp>
-#include <furrow/expr/writer.cuh>
+#include <furrow/engine/walk_kernels.cuh>
 
 namespace furrow::detail::tuning {
 // An image is too thin for patches if it fills at most a third of a tile's rows, or half its

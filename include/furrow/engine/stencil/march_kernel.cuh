@@ -6,14 +6,7 @@
 // second step's in the layer before that. The next layer is copied asynchronously meanwhile.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
-#include <furrow/engine/stencil/chain_kernel.cuh>
-#include <furrow/engine/stencil/geometry.hpp>
 #include <furrow/engine/stencil/stepper.hpp>
-#include <furrow/engine/tiling.hpp>
-#include <utility>
 
 namespace furrow::detail::tuning {
 // The rows of a patch, and the blocks per SM, which together fill an SM's shared memory.

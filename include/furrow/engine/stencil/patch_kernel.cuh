@@ -6,15 +6,11 @@
 // sizes.
 #pragma once
 
-#include <cuda_runtime.h>
-
 #include <furrow/block/halo_tile.cuh>
 #include <furrow/block/patch.cuh>
 #include <furrow/engine/stencil/geometry.hpp>
 #include <furrow/expr/stencil_source.hpp>
 #include <furrow/expr/writer.cuh>
-#include <type_traits>
-#include <utility>
 
 namespace furrow::detail::tuning {
 // The largest sum of the radii at which bytes are extracted by dot products; compile time bounds

@@ -6,21 +6,16 @@
 // a warp's stores are coalesced and its loads lie as close together as the taps do.
 #pragma once
 
-#include <cstdint>
 #include <furrow/engine/walk_cpu.hpp>
 #include <furrow/expr/bordered.hpp>
 #include <furrow/expr/pattern.hpp>
 #include <furrow/runtime/enqueue.hpp>
 
 #ifdef __CUDACC__
-#include <cuda_runtime.h>
 #include <furrow/block/halo_tile.cuh>
-#include <furrow/block/packet.cuh>
-#include <furrow/block/threads.cuh>
 #include <furrow/block/warp.cuh>
 #include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/stencil/geometry.hpp>
-#include <furrow/engine/walk_kernels.cuh>
 #endif
 
 namespace furrow::detail::tuning {

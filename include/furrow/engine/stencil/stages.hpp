@@ -6,13 +6,9 @@
 #pragma once
 
 #include <furrow/engine/map.hpp>
-#include <furrow/expr/sink.hpp>
 #include <furrow/expr/stencil_source.hpp>
-#include <furrow/runtime/enqueue.hpp>
-#include <type_traits>
 
 #ifdef __CUDACC__
-#include <furrow/engine/stencil/chain_kernel.cuh>
 #include <furrow/engine/stencil/gpu.cuh>
 #endif
 

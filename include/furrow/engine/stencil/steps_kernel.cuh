@@ -7,15 +7,7 @@
 // margin counts single columns.
 #pragma once
 
-#include <cuda_runtime.h>
-
-#include <cstddef>
-#include <furrow/engine/stencil/chain_kernel.cuh>
-#include <furrow/engine/stencil/chain_plan.hpp>
 #include <furrow/engine/stencil/stepper.hpp>
-#include <furrow/engine/tiling.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace furrow::detail::tuning {
 // Blocks per SM, and the registers for the large patch: half of the 128 that a thread then has. A

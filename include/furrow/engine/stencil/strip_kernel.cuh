@@ -3,10 +3,7 @@
 // then read adjacent pixels, so their reads are free of bank conflicts at any offset.
 #pragma once
 
-#include <cuda_runtime.h>
-
 #include <furrow/block/halo_tile.cuh>
-#include <furrow/block/threads.cuh>
 #include <furrow/engine/stencil/geometry.hpp>
 #include <furrow/expr/stencil_source.hpp>
 #include <furrow/expr/writer.cuh>
