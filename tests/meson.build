@@ -132,8 +132,15 @@ cpu_only_suites = [
   'view/overlap.cpp',
   'volume/views.cpp',
 ]
-# Further element types for what other suites cover, and comparisons with Thrust and CUB.
-thorough_suites = [
+# Further element types and sizes for what other suites cover, comparisons with Thrust and CUB, and
+# rare uses of the runtime that each need a program of their own.
+thorough_suites = large_suites + [
+  'differential/volumes.cu',
+  'compact/structs.cu',
+  'compact/busy.cu',
+  'kernel/contexts.cu',
+  'kernel/names.cu',
+  'other_machines.cu',
   'differential/words.cu',
   'differential/structs.cu',
   'interop/thrust.cu',
@@ -219,7 +226,8 @@ joined = {}
 foreach path : suites
   name = path.split('.')[0].replace('/', '-')
   if meson.is_unity() and path not in lone_suites
-    kind = (path in busy_suites ? 'busy-' : 'light-') + path.split('.')[1]
+    kind = path in thorough_suites ? 'thorough-' : ''
+    kind += (path in busy_suites ? 'busy-' : 'light-') + path.split('.')[1]
     before = joined.get(kind, 0)
     joined += {kind: before + 1}
     name = '@0@-@1@'.format(kind, before / get_option('unity_size') + 1)

@@ -29,6 +29,8 @@ class Folder:
 
 
 MAIN = Folder(BUILD)
+# For a run of many suites. A small file spends most of its time on the headers, so these are joined.
+JOINED = Folder(Path(f"{BUILD}-joined"), "-Dunity=on -Dunity_size=10")
 # Only the GPU has much to do here.
 GPU_CASES = Folder(Path(f"{BUILD}-gpu"), "-Dgpu_cases_only=true -Doptimization=plain")
 # The suites elsewhere are barely optimised, which hides what aliasing and vectorising can break.

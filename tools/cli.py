@@ -60,7 +60,8 @@ def _example(name: str, arguments: list[str]) -> int:
 def _test(options: argparse.Namespace) -> int:
     if options.gpu or options.gpu_only:
         gpu.require("--gpu-only" if options.gpu_only else "--gpu")
-    folder = build.GPU_CASES if options.gpu_only else build.MAIN
+    folder = build.MAIN if options.names or options.all else build.JOINED
+    folder = build.GPU_CASES if options.gpu_only else folder
     return testing.run(folder, options.names, everything=options.all)
 
 

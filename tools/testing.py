@@ -13,7 +13,7 @@ _LOG = "cases"
 
 def run(folder: build.Folder, patterns: list[str], *, everything: bool = False) -> int:
     left_out = {"release"} if everything else {"release", "integration"}
-    if folder == build.MAIN and not everything:
+    if folder == build.JOINED:
         left_out.add("thorough")
     try:
         build.configure(

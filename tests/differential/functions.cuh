@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstring>
-#include <furrow/expr/window.hpp>
+#include <furrow/core/window.hpp>
 
 #include "support/testing.hpp"
 

@@ -44,7 +44,12 @@ foreach path : pages
     name,
     python,
     args: [files('test_page.py'), page, program],
-    suite: ['docs', 'gpu', path in foreign_deps ? 'integration' : []],
+    suite: [
+      'docs',
+      'gpu',
+      path in foreign_deps ? 'integration' : [],
+      path == 'README.md' ? [] : 'thorough',
+    ],
     kwargs: script_settings,
   )
 endforeach
