@@ -4,9 +4,10 @@ Usage: test_resources.py NVCC
 """
 
 import re
+import shutil
 import sys
 
-from harness import NVCC_FLAGS, POOL, case, check, check_equal, main, run, scratch_folder
+from harness import NVCC_FLAGS, POOL, SkipError, case, check, check_equal, main, run, scratch_folder
 
 FLAGS = [flag for flag in NVCC_FLAGS if not flag.startswith("-arch")]
 
@@ -183,6 +184,49 @@ MEDIAN = "fw::median<2>(ex, fw::sampler(bytes, fw::border::wrap), bytes)"
 def registers(job):
     check(most(r"Used (\d+) registers", job.result()) <= 128, job.result())
     check(most(r"(\d+) bytes spill stores", job.result()) == 0, job.result())
+
+
+WIDE = """
+  auto const src = fw::sampler(image, fw::border::clamp);
+  fw::correlate(ex, src, image, fw::view2d<float, fw::host>{});
+  fw::gaussian(ex, src, image, 3.0)
+"""
+CUBIN = scratch_folder() / "wide.cubin"
+
+
+@case(
+    "the multiply-adds of wide weights read uniform registers",
+    POOL.submit(build, WIDE, "-arch=sm_90", "-cubin", "-o", CUBIN),
+)
+def uniform_weights(job):
+    """Otherwise they do not issue every cycle. Only the rare paths may go without."""
+    job.result()
+    dump = shutil.which("cuobjdump")
+    if dump is None:
+        raise SkipError("no cuobjdump")
+    kernels = run(dump, "-sass", CUBIN).stdout.split("Function : ")
+    for body in ("row_weights_kernel", "panel_kernel", "separable_kernel"):
+        found = [text for text in kernels if body in text.partition("\n")[0]]
+        check(found, body)
+        for text in found:
+            products = re.findall(r"FFMA .*;", text)
+            uniform = sum("UR" in each for each in products)
+            check(uniform > 0.6 * len(products), f"{body}: {uniform} of {len(products)}")
+
+
+SHAPES = """
+  auto const src = fw::sampler(bytes, fw::border::clamp);
+  fw::erode(ex, src, bytes, fw::pattern{});
+  fw::dilate(ex, src, bytes, fw::pattern{});
+  fw::opening(ex, src, bytes, fw::pattern{})
+"""
+
+
+@case("erode, dilate and opening compile the kernels they share once", POOL.submit(ptx, SHAPES))
+def shared_kernels(job):
+    names = re.findall(r"\.entry (\w+)", job.result())
+    for body in ("chord_kernel", "sliding_kernel"):
+        check_equal((body, sum(body in name for name in names)), (body, 1))
 
 
 main()

@@ -33,10 +33,8 @@ class held_pixels {
 
   [[nodiscard]] __device__ __forceinline__ neighbours<T> around(index2 index, int y = 0,
                                                                 int x = 0) const {
-    return {index,
-            reinterpret_cast<T const*>(bytes_) + place(y, 0),
-            {pitch * size_of<T>, size_of<T>},
-            x};
+    return {index, reinterpret_cast<T const*>(bytes_) + place(y, 0),
+            byte_strides(pitch * size_of<T>, size_of<T>), x};
   }
 
  private:
@@ -162,15 +160,15 @@ class patch_pixels {
   __device__ __forceinline__ void set(int y, int x, T const& pixel) { at(y, x) = slot::of(pixel); }
 
   [[nodiscard]] __device__ __forceinline__ neighbours<T> around(index2 index, int y, int x) const {
-    return {index, reinterpret_cast<T const*>(&at(y, x)), {sizeof slots_[0], sizeof(slot)}};
+    return {index, reinterpret_cast<T const*>(&at(y, x)),
+            byte_strides(sizeof slots_[0], sizeof(slot))};
   }
 
   // In a volume, where the patches of consecutive layers lie `layer_bytes` apart.
   [[nodiscard]] __device__ __forceinline__ neighbours<T, 3> around(index3 index, int layer_bytes,
                                                                    int y, int x) const {
-    return {index,
-            reinterpret_cast<T const*>(&at(y, x)),
-            {layer_bytes, sizeof slots_[0], sizeof(slot)}};
+    return {index, reinterpret_cast<T const*>(&at(y, x)),
+            byte_strides(layer_bytes, sizeof slots_[0], sizeof(slot))};
   }
 
   // Asserts that the upper bits of row `y` are zero: a shuffle or a loop hides that from nvcc.

@@ -33,6 +33,13 @@ FURROW_HOST_DEVICE constexpr index3 moved(index3 at, index3 by) {
   return {at.layer + by.layer, at.row + by.row, at.col + by.col};
 }
 
+// The strides of `neighbours`. With -rdc=true, nvcc would load a braced pair of constants from
+// memory.
+template <class... Bytes>
+FURROW_ACCESSOR position_t<sizeof...(Bytes)> byte_strides(Bytes... bytes) {
+  return {bytes...};
+}
+
 // The bytes to the start of a position's row.
 FURROW_HOST_DEVICE constexpr index_t row_offset(index2 at, index2 strides) {
   return at.row * strides.row;
@@ -63,7 +70,10 @@ class neighbours {
   FURROW_HOST_DEVICE neighbours(position index, T const* first, position strides,
                                 shape_t<Rank> shape, borders mode, T const& outside)
       : neighbours(index, first, strides) {
-    border_ = {true, shape, mode, &outside};
+    has_border_ = true;
+    shape_ = shape;
+    mode_ = mode;
+    outside_ = &outside;
   }
 
   // Member I of pixels that are tuples.
@@ -105,9 +115,9 @@ class neighbours {
   FURROW_ACCESSOR T operator()(index_t drow, index_t dcol) const { return (*this)[{drow, dcol}]; }
 
   FURROW_ACCESSOR T operator[](position offset) const {
-    if (border_.applies) {
-      position const at = map_position(moved(index_, offset), border_.shape, border_.mode);
-      if (!is_pixel(at)) return *border_.outside;
+    if (has_border_) {
+      position const at = map_position(moved(index_, offset), shape_, mode_);
+      if (!is_pixel(at)) return *outside_;
       return at_offset(row_offset(at, strides_) + at.col * strides_.col);
     }
     T const* const row = detail::advance_bytes(pixels_, row_offset(offset, strides_));
@@ -129,23 +139,11 @@ class neighbours {
   template <class, int>
   friend class neighbours;
 
-  // For reads through the border. The first constructor must not take these as a
-  // defaulted argument: with -rdc=true nvcc loads a constant `{}` from memory, and the border's
-  // code then stays in every read.
-  struct border_state {
-    bool applies = false;
-    shape_t<Rank> shape;  // these two by value, so that each row and column is mapped only once
-    borders mode;
-    T const* outside = nullptr;
-  };
-
   // `of` takes a pixel's address to that of its Part.
   template <class Part, class Of>
   FURROW_HOST_DEVICE neighbours<Part, Rank> part(Of of) const {
-    neighbours<Part, Rank> around{index_, of(pixels_), strides_, phase_};
-    around.border_ = {border_.applies, border_.shape, border_.mode,
-                      border_.applies ? of(border_.outside) : nullptr};
-    return around;
+    if (has_border_) return {index_, of(pixels_), strides_, shape_, mode_, *of(outside_)};
+    return {index_, of(pixels_), strides_, phase_};
   }
 
 #ifdef __CUDACC__
@@ -178,7 +176,14 @@ class neighbours {
   position strides_;
   int phase_;
   extraction how_;
-  border_state border_;
+  // For reads through the border. They are not a struct: with -rdc=true, nvcc would load its
+  // default
+  // value from memory, and so keep the border's code in every read.
+  bool has_border_ = false;
+  shape_t<Rank> shape_;
+  borders mode_;
+  T const* outside_ = nullptr;
+
   largest_result* largest_ = nullptr;
 };
 

@@ -79,7 +79,7 @@ struct channel_kernel {
                                                 channel_t<Out> (&values)[strip]) const {
     constexpr bool turned = traits_of<F>.shares_columns;
     auto const in_tile = neighbours<channel>(
-        {}, first, turned ? index2{size_of<T>, pitch} : index2{pitch, size_of<T>});
+        {}, first, turned ? byte_strides(size_of<T>, pitch) : byte_strides(pitch, size_of<T>));
     held_pixels<channel, fixed_reach<R, R>, turned ? 1 : strip, turned ? strip : 1> held;
 #pragma unroll
     for (int i = 0; i < strip; ++i) {

@@ -144,7 +144,7 @@ struct patch_kernel {
   static whole_block<> threads_for(shape2 /*shape*/) { return {}; }
   static lane_group threads_for(shape3 shape) { return {folds_for(plan, shape.cols)}; }
 
-  __device__ static index2 strides() { return {pitch * size_of<T>, size_of<T>}; }
+  __device__ static index2 strides() { return byte_strides(pitch * size_of<T>, size_of<T>); }
 
   // The width of one layer's tile.
   [[nodiscard]] FURROW_HOST_DEVICE int cols() const { return most_cols >> threads.folds; }
