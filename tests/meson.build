@@ -205,6 +205,9 @@ compiled_filters = static_library(
   kwargs: get_option('gpu_cases_only') ? suite_settings : busy_settings,
 )
 
+# Beside those in filter/ and differential/, the suites that link them.
+filtering_suites = ['kernel/names.cu', 'runtime.cu', 'graphs.cu', 'volume/filters.cpp']
+
 # A unity build joins the suites that have the same settings and compiler. These need a process,
 # macros or headers of their own.
 lone_suites = large_suites + foreign_suites + [
@@ -239,10 +242,14 @@ foreach name, paths : programs
   program_sources = []
   tags = ['library']
   is_thorough = true
+  libraries = [test_main]
   foreach path : paths
     program_sources += sources[path]
     tags += aliases.get(path, [])
     tags += path in cpu_only_suites or 'gpu' in tags ? [] : 'gpu'
+    if path.split('/')[0] in ['filter', 'differential'] or path in filtering_suites
+      libraries = [test_main, compiled_filters]
+    endif
     is_thorough = is_thorough and path in thorough_suites
   endforeach
   first = paths[0]
@@ -252,7 +259,7 @@ foreach name, paths : programs
   program = executable(
     name,
     program_sources,
-    link_with: [test_main, compiled_filters],
+    link_with: libraries,
     dependencies: [test_deps, foreign_deps.get(first, [])],
     kwargs: first in large_suites ? large_settings : settings,
   )

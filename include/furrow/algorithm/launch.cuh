@@ -118,7 +118,7 @@ FURROW_PER_LIBRARY inline launch_config config_of_wave(gpu const& ex, one_wave c
   device_scope const scope("launch", device_of(ex));
   if (wave.shared_bytes() != 0) allow_shared_memory("launch", ex, kernel, wave.shared_bytes());
   int const sm_count = device_attribute("launch", device_of(ex), cudaDevAttrMultiProcessorCount);
-  int blocks_per_sm = 0;
+  int blocks_per_sm = any_occupancy;
   check_call("launch", cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_per_sm, kernel,
                                                                      threads, wave.shared_bytes()));
   // If not even one block fits an SM, the launch itself reports why.

@@ -22,14 +22,6 @@ T* result_output(char const* function, Source const& from, Result&& result) {
                                       std::pair{"in", from});
 }
 
-template <class Call, class Ex, class Source, class Sink>
-void run_reduction(Call const& call, Ex const& ex, Source const& from, Sink const& sink) {
-  detail::evaluate_into(call, ex, from, sink, [&](auto values) {
-    values.over = detail::merge_rows(values.over, values.leaves);
-    detail::walk_reduction(call, ex, values, sink);
-  });
-}
-
 // The smallest type that holds both an Init and an Item. There is none for std::uint64_t with a
 // signed type: Item is used then, and the value of `init` is checked.
 template <class Init, class Item>

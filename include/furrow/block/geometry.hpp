@@ -32,6 +32,8 @@ inline constexpr unsigned all_lanes = ~0U;
 inline constexpr int block_bits = tuning::block_bits;
 inline constexpr int block_size = 1 << block_bits;
 inline constexpr int warps_per_block = block_size / warp_size;
+// As a kernel's blocks_per_sm: the compiler chooses the number of registers.
+inline constexpr int any_occupancy = 0;
 
 inline constexpr int cache_line_bytes = 128;
 

@@ -17,7 +17,8 @@ struct stencil_stages;
 template <class Call, class Ex, class Source, class Sink, class Walk>
 void evaluate_into([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const& ex,
                    Source const& from, [[maybe_unused]] Sink const& sink, Walk walk) {
-  static_assert(source_like<Source> && sink_like<Sink>);
+  static_assert(source_like<Source>, "furrow: see source_like in expr/source.hpp");
+  static_assert(sink_like<Sink>, "furrow: see sink_like in expr/sink.hpp");
   if constexpr (Source::has_stencils) {
     stencil_stages<Source>::run(call, ex, from, sink, walk);
   } else {
@@ -46,6 +47,21 @@ template <class Call, class Ex, class Source, class Sink>
 void run_map(Call const& call, Ex const& ex, Source const& from, Sink const& sink) {
   detail::evaluate_into(call, ex, from, sink,
                         [&](auto const& values) { detail::walk_map(call, ex, values, sink); });
+}
+
+template <class Source, class Sink>
+void walk_reduction(public_call const& /*call*/, cpu /*ex*/, Source const& from, Sink const& sink) {
+  detail::walk_on_cpu(from, sink);
+}
+
+// run_map for a sink that combines its values. Its tiles are longer, to amortize each block's
+// reduction, and it launches a block even for an empty source.
+template <class Call, class Ex, class Source, class Sink>
+void run_reduction(Call const& call, Ex const& ex, Source const& from, Sink const& sink) {
+  detail::evaluate_into(call, ex, from, sink, [&](auto values) {
+    values.over = detail::merge_rows(values.over, values.leaves);
+    detail::walk_reduction(call, ex, values, sink);
+  });
 }
 
 // Sets each element of a list to f(its index).

@@ -112,7 +112,7 @@ void fill_chunks(Sink const& sink, chunks const& pieces, Fill fill) {
 // since a store of a byte could alias a reference, and no loop would then keep it in registers.
 template <class Sink, class Fill>
 void take_runs(Sink const& sink, extent over, Fill fill) {
-  static_assert(host_sink<Sink>);
+  static_assert(host_sink<Sink>, "furrow: see host_sink in expr/sink.hpp");
   chunks const pieces(over);
   fill_chunks(sink, pieces, [&](flat_run part, auto out) {
     pieces.for_each_run(

@@ -20,10 +20,11 @@ inline constexpr int generated_word_bytes = 4;
 // stores a function of the position, and in any other case.
 inline constexpr int generated_steps = 16;
 inline constexpr int loadless_steps = 4;
-// The fewest columns and packets in a row for a map to use packets; shorter rows leave lanes idle.
-// A copy or a fill is cheap, and so is exempt from the second: it gains from even one packet a row.
+// The fewest columns in a row for a map to use packets; shorter rows leave lanes idle.
 inline constexpr int map_least_cols = 16;
-inline constexpr int costly_least_packets = 4;
+// The fewest packets, if it calls a user's function, which may be costly. A copy gains from even
+// one.
+inline constexpr int least_packets_per_row = 4;
 
 // Packets per thread in a reduction or a count: enough to amortize the block-level reduction.
 inline constexpr int reduce_steps = 16;
@@ -84,7 +85,7 @@ __device__ __forceinline__ void put_element(Source const& from, Fetched const& f
 // that accesses coalesce; see tile_shape. The elements outside whole packets go one by one.
 template <class Source, class Sink>
 struct packet_kernel {
-  static constexpr int blocks_per_sm = 0;
+  static constexpr int blocks_per_sm = any_occupancy;
   static constexpr bool starts_early = may_start_early && is_read_early<Source>;
 
   Sink sink;
@@ -95,7 +96,7 @@ struct packet_kernel {
   __device__ void run(Kernel const& grid) const {
     if constexpr (starts_early) wait_for_previous_kernel();
     index2 const tile = grid.tile();
-    if (tile.row >= grid.tiles.rows || !detail::indices_fit(from)) return;
+    if (tile.row >= grid.tiles.rows || !detail::check_positions(from)) return;
     row_threads const self(each.lane_bits);
     index_t const row = tile.row * each.rows() + self.index;
     writer<Sink> out(sink);
@@ -176,7 +177,7 @@ struct packet_kernel {
 // Each thread processes ElementsEach single elements, block_size apart in row-major order.
 template <class Source, class Sink, int ElementsEach>
 struct element_kernel {
-  static constexpr int blocks_per_sm = 0;
+  static constexpr int blocks_per_sm = any_occupancy;
   static constexpr int tile_size = ElementsEach * block_size;
 
   Sink sink;
@@ -184,7 +185,7 @@ struct element_kernel {
   Source from;
 
   __device__ void run(tile_grid const& /*grid*/) const {
-    if (!detail::indices_fit(from)) return;
+    if (!detail::check_positions(from)) return;
     unsigned const first = blockIdx.x * tile_size + threadIdx.x;
     unsigned const size =
         Source::is_counted ? static_cast<unsigned>(from.over.cols()) : order.size();
@@ -257,7 +258,7 @@ void walk_map(Call const& call, gpu const& ex, Source from, Sink const& sink) {
   constexpr bool copies_or_fills =
       std::is_same_v<decltype(from.project), identity> || Source::leaf_tuple::size == 0;
   constexpr int least_cols =
-      max(packets::length * (copies_or_fills ? 1 : tuning::costly_least_packets),
+      max(packets::length * (copies_or_fills ? 1 : tuning::least_packets_per_row),
           tuning::map_least_cols);
   constexpr int max_steps = packets::loads ? packet_batch<Source, Sink>
                             : packets::generates && !std::is_same_v<Sink, discard_sink>
@@ -274,6 +275,28 @@ void walk_map(Call const& call, gpu const& ex, Source from, Sink const& sink) {
   detail::walk_packets(call, ex, from, sink,
                        samples ? plan_compact_tiles(from.shape(), packets::length, max_steps)
                                : plan_tiles(from.shape(), packets::length, 1, max_steps));
+}
+
+// Launches one pass. The source has at least one row, but may have no columns.
+template <class Call, class Source, class Sink>
+void reduce_packets(Call const& call, gpu const& ex, Source const& from, Sink const& sink) {
+  constexpr int length = packet_shape<Source, Sink>::length;
+  constexpr int max_steps = tuning::reduce_steps;
+  shape2 const shape{from.shape().rows, max<index_t>(from.shape().cols, 1)};
+  // A second launch costs more than any number of steps, so a single block covers the input if it
+  // can, in as few steps as possible. The tiles decide how a float sum is rounded.
+  index_t const steps_alone = ceil_div(shape.rows * shape.cols, block_size * length);
+  int const min_steps = steps_alone <= max_steps ? 1 << ceil_log2(steps_alone)
+                        : steps_alone < max_steps * tuning::least_reduce_blocks ? max_steps / 2
+                                                                                : max_steps;
+  detail::walk_packets(call, ex, from, sink, plan_tiles(shape, length, min_steps, max_steps));
+}
+
+template <class Call, class Source, class Sink>
+void walk_reduction(Call const& call, gpu const& ex, Source from, Sink const& sink) {
+  if (from.size() == 0) from.over.bound = {1, 0};
+  if (has_short_rows(from.shape())) return detail::walk_elements(call, ex, from, sink);
+  detail::reduce_packets(call, ex, from, sink);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

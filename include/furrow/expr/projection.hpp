@@ -206,7 +206,7 @@ __device__ __forceinline__ bool count_fits(extent const& over) {
 // in device memory. Every thread starts with this and returns if it fails. The first thread also
 // prints a message and traps.
 template <class Source>
-__device__ __forceinline__ bool indices_fit(Source const& from) {
+__device__ __forceinline__ bool check_positions(Source const& from) {
   if constexpr (Source::is_counted) {
     if (!count_fits(from.over)) return false;
   }

@@ -15,6 +15,10 @@ inline constexpr int reduce_bytes_in_flight = 64;
 
 namespace furrow::detail::inline FURROW_MODE {
 
+// A position `at` is (row, column), with the rows of a volume counted through all its layers. The
+// walk may merge dense rows into one, so only at.row * columns + at.col, the position in row-major
+// order, is the same in every engine. After layer(), `at` counts from the start of that layer.
+//
 // What every sink has. To run on the CPU it must also be a host_sink, and to run on the GPU it
 // needs a writer; see expr/writer.cuh. Two more members are needed only in some cases:
 //

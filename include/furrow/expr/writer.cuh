@@ -8,12 +8,12 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// Specialised for each sink. A writer that derives from accumulating_writer inherits the operations
-// marked (*) below.
+// Specialised for each sink, under #ifdef __CUDACC__ or in a .cuh. A writer that derives from
+// accumulating_writer inherits the operations marked (*) below, and defines put_values instead.
 template <class Sink>
 class writer;
 
-// In this list, a template argument of 1 stands for Length, the number of elements in a packet.
+// The templates take Length, the number of elements in a packet. The concept tries them with 1.
 template <class Sink, class Writer = writer<Sink>>
 concept has_writer = requires(Sink& sink, Writer& out, index2 at, sink_value<Sink> const& value,
                               typename Writer::template values<1>& values, row_threads const& self,
@@ -34,8 +34,9 @@ concept has_writer = requires(Sink& sink, Writer& out, index2 at, sink_value<Sin
   out.template collect<1>(values, int{/*index*/}, value);
   // (*) put_packet() then receives that as packet k of the `count` that start at place(at). If
   // k >= count there is no such packet, and `values` holds nothing. `self` is the thread's place in
-  // its row, and the first template argument is the kernel's kernel_grid. A writer that can be part
-  // of a zip takes a third, Leads, which says whether its own head() placed the packets.
+  // its row, and the first template argument is the kernel's kernel_grid. In a zipped output, one
+  // writer's
+  // head() decides where all packets start. A third template argument, Leads, is true for that one.
   out.template put_packet<tile_grid, 1>(self, out.place(at), int{/*k*/}, int{/*count*/}, values);
 
   out.place(at);                       // (*) whatever put_packet needs to find position `at`
@@ -63,7 +64,8 @@ void finish_empty_sink(Call const& call, gpu const& ex, Sink sink) {
 template <class Call, class Body>
 void enqueue_into_sink(Call const& call, gpu const& ex, Body body, shape2 tiles,
                        int shared_bytes = 0) {
-  static_assert(sink_like<decltype(body.sink)> && has_writer<decltype(body.sink)>);
+  static_assert(sink_like<decltype(body.sink)>, "furrow: see sink_like in expr/sink.hpp");
+  static_assert(has_writer<decltype(body.sink)>, "furrow: see has_writer in expr/writer.cuh");
   writer<decltype(body.sink)>::around_kernel(call, ex, body.sink, tiles.rows * tiles.cols, [&] {
     detail::enqueue(call, ex, body, tiles, shared_bytes);
   });

@@ -3,7 +3,7 @@
 //   FURROW_DEFINE_CALL(scale);                    // 1. a call type, which names its kernels
 //
 //   struct scale_body {                           // 2. a kernel body: the arguments and the code
-//     static constexpr int blocks_per_sm = 0;
+//     static constexpr int blocks_per_sm = any_occupancy;
 //     view1d<float> items;
 //     float factor;
 //
@@ -22,8 +22,8 @@
 //   run(grid) const   The kernel's code, run by every thread. Blocks always have block_size threads
 //                     along x. `grid` is a kernel_grid, a tile_grid with a distinct type for each
 //                     kernel, and grid.tile() is the block's tile. See block/threads.cuh.
-//   blocks_per_sm     The occupancy to compile for, which caps the registers per thread, or 0 to
-//                     leave that to the compiler. It reaches __launch_bounds__ by resident_blocks.
+//   blocks_per_sm     The occupancy to compile for, which caps the registers per thread, or
+//                     any_occupancy. It reaches __launch_bounds__ by resident_blocks.
 //   starts_early      Optional. If true, the kernel may start while the one before it still runs
 //                     (programmatic dependent launch), so run() must call
 //                     wait_for_previous_kernel() before it touches that kernel's memory.

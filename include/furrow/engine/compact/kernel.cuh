@@ -7,12 +7,11 @@
 
 namespace furrow::detail::tuning {
 // Blocks per SM. Other blocks hide the latency of a look-back, so each is the most that the
-// kernel's registers allow: with one output, with two, for the lengths of runs of bytes, and for a
-// bit mask.
-inline constexpr int one_side_blocks = 6;
-inline constexpr int two_side_blocks = 4;
-inline constexpr int byte_run_blocks = 5;
-inline constexpr int mask_blocks = 5;
+// kernel's registers allow.
+inline constexpr int one_side_blocks = 6;  // with one output
+inline constexpr int two_side_blocks = 4;  // with two
+inline constexpr int byte_run_blocks = 5;  // for the lengths of runs of bytes
+inline constexpr int mask_blocks = 5;      // for a bit mask
 // A full tile of items of up to short_item_bytes has a latency that a short input cannot hide.
 // These are the most items for each output, and the most bits of a mask, that take the short tiles.
 inline constexpr int short_item_bytes = 2;
@@ -66,7 +65,7 @@ struct compaction_kernel {
   tile_queue<Source::is_counted> queue;
 
   __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
-    if (!detail::indices_fit(input.from)) return;
+    if (!detail::check_positions(input.from)) return;
     index_t const cols = input.from.over.cols();
     index_t const last_tile = input.last_tile(cols);
     queue.for_each(last_tile, [&](index_t tile) { compact_tile(tile, last_tile, cols); });
@@ -191,7 +190,7 @@ void read_from_copy(char const* function, gpu const& ex, Source& from,
   });
 }
 
-// The lazy items and keys of a staging source, without its predicate.
+// The items and keys of a source whose items are lazy, without its predicate.
 template <class Source>
 auto lazy_items_of(Source const& from) {
   return detail::source_of_members<Source::in_rows>(from.over, from.leaves, from.project.each);

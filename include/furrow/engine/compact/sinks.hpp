@@ -1,5 +1,6 @@
 // The outputs of a compaction. A "side" is the kept items or the rejected ones, and an item's
-// position in an output is its rank: the number of earlier items of its side.
+// position in an output is its rank: the number of earlier items of its side. So these sinks
+// take ranks rather than positions, and are not those of expr/sink.hpp.
 #pragma once
 
 #include <furrow/core/checks.hpp>

@@ -3,7 +3,7 @@
 // has kernels of its own.
 #pragma once
 
-#include <furrow/algorithm/make_array.hpp>
+#include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/filter/batch.hpp>
 #include <furrow/engine/stencil/arguments.hpp>
 #include <furrow/engine/stencil/stages.hpp>

@@ -20,7 +20,7 @@ inline constexpr int costly_channel_strip_rows = 8;
 
 namespace furrow::detail::inline FURROW_MODE {
 
-struct channel_memory;
+struct channel_memory;  // the tag of its dynamic shared memory
 
 // A thread takes one channel down a column. F is a function of that channel's neighbours.
 template <class T, class Out, int R, class F>

@@ -22,7 +22,7 @@ inline constexpr index_t max_shared_margin = 48;
 
 namespace furrow::detail::inline FURROW_MODE {
 
-struct chord_memory;
+struct chord_memory;  // the tag of its dynamic shared memory
 
 template <class T, class Out, class Sink>
 struct chord_kernel {

@@ -19,7 +19,7 @@ inline constexpr int panel_blocks = 3;
 
 namespace furrow::detail::inline FURROW_MODE {
 
-struct line_memory;
+struct line_memory;  // the tag of its dynamic shared memory
 
 // One row of weights, of any length. A lane takes one channel of one row, and a thread sums
 // consecutive pixels. The results are transposed through shared memory, for coalesced stores.
@@ -81,7 +81,7 @@ struct row_weights_kernel {
   static constexpr int pitch = lines::pitch(cols + most_weights);
 };
 
-struct panel_memory;
+struct panel_memory;  // the tag of its dynamic shared memory
 
 // Weights of any shape. A thread sums consecutive rows of one column, and applies the weights a
 // column at a time. Weights that reach farther than a tile are cut into panels, with a tile for
@@ -171,7 +171,7 @@ struct panel_kernel {
   }
 };
 
-struct ring_memory;
+struct ring_memory;  // the tag of its dynamic shared memory
 
 // Separable weights in one pass. A block goes down a strip of the image, 32 rows at a time. It sums
 // them horizontally into a ring buffer in shared memory, and sums the ring vertically while the

@@ -358,7 +358,7 @@ void enqueue_border_joins(Call const& call, gpu const& ex, join_tile_borders<Nod
 // Step 4.
 template <class Node, class Leaf>
 struct paint_kernel {
-  static constexpr int blocks_per_sm = sizeof(Node) == 4 ? tuning::label_blocks : 0;
+  static constexpr int blocks_per_sm = sizeof(Node) == 4 ? tuning::label_blocks : any_occupancy;
 
   tiled_mask mask;
   run_forest<Node> forest;

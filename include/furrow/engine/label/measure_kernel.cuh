@@ -203,7 +203,7 @@ class tile_blobs {
 
 template <class Source, class Key>
 struct measure_kernel {
-  static constexpr int blocks_per_sm = 0;
+  static constexpr int blocks_per_sm = any_occupancy;
 
   Source from;
   measure_job<Key> job;
@@ -214,7 +214,7 @@ struct measure_kernel {
   __device__ void run(tile_grid const& grid) const {
     __shared__ typename tile_blobs<Key>::table table;
     index2 const tile = grid.tile();
-    if (tile.row >= grid.tiles.rows || !detail::indices_fit(from)) return;
+    if (tile.row >= grid.tiles.rows || !detail::check_positions(from)) return;
     index2 const corner{tiles_down.remainder(tile.row) * each.rows() * blob_patch_rows,
                         tile.col * each.lanes() * blob_patch_cols};
     row_threads const self(each.lane_bits);

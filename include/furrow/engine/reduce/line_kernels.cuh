@@ -27,6 +27,7 @@ struct row_sink {
   using form = as_partial<typename Job::value>;
   using stored_bytes = std::integer_sequence<int>;
   static constexpr int bytes_in_flight = tuning::reduce_bytes_in_flight;
+  static constexpr int elements_each = tuning::reduce_elements_each;
 
   Job job;
   index_t rows;
@@ -80,7 +81,8 @@ void walk_rows(Call const& call, gpu const& ex, Source const& from, Job const& j
   auto const walk_into = [&]<class To>(To const& to) {
     using sink = row_sink<To, Short>;
     sink const rows{to, from.shape().rows, plan.each.lane_bits, long_divisor(plan.tiles.cols)};
-    detail::enqueue(call, ex, packet_kernel<Source, sink>{rows, plan.each, from}, plan.tiles);
+    detail::enqueue_into_sink(call, ex, packet_kernel<Source, sink>{rows, plan.each, from},
+                              plan.tiles);
   };
   if (plan.tiles.cols == 1) return walk_into(job);
 
@@ -108,7 +110,7 @@ struct column_kernel {
   using value = typename Job::value;
   using combine_type = combine_partials<value, typename Job::operation>;
 
-  static constexpr int blocks_per_sm = 0;
+  static constexpr int blocks_per_sm = any_occupancy;
 
   Source from;
   Job job;
@@ -118,7 +120,7 @@ struct column_kernel {
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     index2 const tile = grid.tile();
-    if (tile.row >= grid.tiles.rows || !detail::indices_fit(from)) return;
+    if (tile.row >= grid.tiles.rows || !detail::check_positions(from)) return;
     row_threads const self(lane_bits);
     combine_type const combine{job.op};
 

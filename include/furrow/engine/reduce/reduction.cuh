@@ -117,21 +117,6 @@ inline constexpr int packet_batch<partials_source<T>, Sink> =
         tuning::partial_bytes_in_flight,
         ceil_div(tuning::partials_in_flight, packet_shape<partials_source<T>, Sink>::length));
 
-// Launches one pass. The source has at least one row, but may have no columns.
-template <class Call, class Source, class Sink>
-void reduce_packets(Call const& call, gpu const& ex, Source const& from, Sink const& sink) {
-  constexpr int length = packet_shape<Source, Sink>::length;
-  constexpr int max_steps = tuning::reduce_steps;
-  shape2 const shape{from.shape().rows, max<index_t>(from.shape().cols, 1)};
-  // A second launch costs more than any number of steps, so a single block covers the input if it
-  // can, in as few steps as possible. The tiles decide how a float sum is rounded.
-  index_t const steps_alone = ceil_div(shape.rows * shape.cols, block_size * length);
-  int const min_steps = steps_alone <= max_steps ? 1 << ceil_log2(steps_alone)
-                        : steps_alone < max_steps * tuning::least_reduce_blocks ? max_steps / 2
-                                                                                : max_steps;
-  detail::walk_packets(call, ex, from, sink, plan_tiles(shape, length, min_steps, max_steps));
-}
-
 template <class T, class Op, class Result>
 class writer<reduction_sink<T, Op, Result>> : public summing_writer<T, Op> {
  public:
@@ -168,12 +153,5 @@ class writer<reduction_sink<T, Op, Result>> : public summing_writer<T, Op> {
  private:
   reduction_sink<T, Op, Result> const& sink_;
 };
-
-template <class Call, class Source, class Sink>
-void walk_reduction(Call const& call, gpu const& ex, Source from, Sink const& sink) {
-  if (from.size() == 0) from.over.bound = {1, 0};
-  if (has_short_rows(from.shape())) return detail::walk_elements(call, ex, from, sink);
-  detail::reduce_packets(call, ex, from, sink);
-}
 
 }  // namespace furrow::detail::inline FURROW_MODE

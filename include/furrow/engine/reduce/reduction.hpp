@@ -34,8 +34,8 @@ struct as_partial {
 #endif
 };
 
-// A running total on the CPU. It is no partial<T>, whose words would be stored one by one and then
-// loaded together, which defeats store forwarding.
+// A running total on the CPU. A partial<T> would be slower: its words are stored one by one and
+// then loaded together, which defeats store forwarding.
 template <class T, class Op>
 struct running_sum {
   using form = as_partial<T>;
@@ -99,11 +99,6 @@ auto reduction_into(char const* function, Result* result, Init const& init, Op c
   using acc = accumulator<T, Held>;
   return reduction_sink<typename acc::sum, typename acc::operation, Result>{
       result, nullptr, acc::initial(function, init).value(), acc::operation_of(op)};
-}
-
-template <class Source, class Sink>
-void walk_reduction(public_call const& /*call*/, cpu /*ex*/, Source const& from, Sink const& sink) {
-  detail::walk_on_cpu(from, sink);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

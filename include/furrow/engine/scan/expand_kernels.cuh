@@ -236,7 +236,7 @@ struct expand_tiles_kernel {
   queue_type queue;
 
   __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
-    if (!detail::indices_fit(work.input.from)) return;
+    if (!detail::check_positions(work.input.from)) return;
     if (index_t const last = work.input.size() - 1; last > Job::max_i) {
       if ((blockIdx.x | threadIdx.x) == 0) stop_for_index(last, Job::max_i);
       return;

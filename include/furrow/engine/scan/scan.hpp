@@ -116,7 +116,7 @@ struct scan_tiles_kernel {
   queue_type queue;
 
   __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
-    if (input.size() == 0 || !detail::indices_fit(input.from)) return;
+    if (input.size() == 0 || !detail::check_positions(input.from)) return;
     queue.for_each(input.last_tile(), [&](index_t tile) { take(tile); });
   }
 

@@ -295,15 +295,16 @@ __device__ __forceinline__ void write_results(Tile const& tile, Values const& va
   out.close(tile_number);
 }
 
-// indices_fit for every source of a chain.
+// check_positions for every source of a chain.
 template <class Of>
-__device__ __forceinline__ bool all_indices_fit([[maybe_unused]] Of const& of) {
+__device__ __forceinline__ bool check_all_positions([[maybe_unused]] Of const& of) {
   if constexpr (is_stencil<Of>) {
-    return all_indices_fit(of.input());
+    return check_all_positions(of.input());
   } else if constexpr (requires { of.leaves; }) {
-    return detail::indices_fit(of) && [&]<std::size_t... I>(std::index_sequence<I...> /*leaves*/) {
-      return (all_indices_fit(detail::item<I>(of.leaves)) && ...);
-    }(typename Of::leaf_tuple::indices{});
+    return detail::check_positions(of) &&
+           [&]<std::size_t... I>(std::index_sequence<I...> /*leaves*/) {
+             return (check_all_positions(detail::item<I>(of.leaves)) && ...);
+           }(typename Of::leaf_tuple::indices{});
   } else {
     return true;
   }
@@ -334,7 +335,7 @@ struct chain_kernel {
   }
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
-    if (grid.tile().row >= grid.tiles.rows || !detail::all_indices_fit(chain)) return;
+    if (grid.tile().row >= grid.tiles.rows || !detail::check_all_positions(chain)) return;
     register_tile<plan.patch_rows, plan.patch_cols, plan.exchange_bytes> tile(shape(), tiling,
                                                                               grid.tile());
     auto const values = detail::patch_values(tile, chain, {});

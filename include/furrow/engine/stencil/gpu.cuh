@@ -73,7 +73,7 @@ template <class From, class Sink>
 struct direct_stencil_kernel {
   static constexpr bool is_deep = reach_rank<decltype(From::reach)> == 3;
   // In 2D, ptxas would otherwise spill around the calls that map the border.
-  static constexpr int blocks_per_sm = is_deep ? 0 : tuning::small_sm_blocks;
+  static constexpr int blocks_per_sm = is_deep ? any_occupancy : tuning::small_sm_blocks;
   static constexpr int layers = is_deep ? tuning::brick_layers : 1;
   static constexpr int rows = is_deep ? tuning::max_brick_rows : 1;
 
@@ -148,7 +148,7 @@ void run_stencil(Call const& call, gpu const& ex, stencil_source<Source, Reach, 
                  Sink const& sink) {
   using from_type = stencil_source<Source, Reach, F>;
   using pixel = typename from_type::pixel;
-  static_assert(has_patch_writer<Sink>);
+  static_assert(has_patch_writer<Sink>, "furrow: see has_patch_writer in expr/writer.cuh");
   using stored_bytes = typename Sink::stored_bytes;
   if (count_of(from.shape()) == 0) return detail::finish_empty_sink(call, ex, sink);
 

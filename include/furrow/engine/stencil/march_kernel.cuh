@@ -136,7 +136,7 @@ class shared_layers {
   bool right_first_ = lane_id() * Cols * size_of<T> / cache_line_bytes % 2 != 0;
 };
 
-struct march_memory;
+struct march_memory;  // the tag of its dynamic shared memory
 
 template <class Members, class F, class... Ts>
 struct march_kernel;

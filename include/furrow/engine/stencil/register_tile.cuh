@@ -8,7 +8,7 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-struct exchange_memory;
+struct exchange_memory;  // the tag of its dynamic shared memory
 
 // Where a thread's patch lies in the image.
 template <int Rows, int Cols>

@@ -144,7 +144,7 @@ inline std::optional<sample_tiling> plan_sample(shape2 shape, small_pattern cons
       {{lane_bits, 1}, tiles()}, rows, row_packets(), static_cast<int>(tile_pixels()) * size};
 }
 
-struct sample_memory;
+struct sample_memory;  // the tag of its dynamic shared memory
 
 // Each tap's offset from the corner of the pattern's bounds, in a tile of `pitch` pixels. The table
 // is in shared memory because lanes look up different taps. Valid after the next barrier.
@@ -159,7 +159,7 @@ __device__ std::uint16_t const* tap_offsets(small_pattern const& taps, int pitch
 
 template <int Rank, class T>
 struct sample_tile_kernel {
-  static constexpr int blocks_per_sm = 0;
+  static constexpr int blocks_per_sm = any_occupancy;
   static constexpr int length = tile_packet_length<T>;
 
   stored_image<Rank, T> images;

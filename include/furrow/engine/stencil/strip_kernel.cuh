@@ -10,16 +10,16 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-struct strip_memory;
+struct strip_memory;  // the tag of its dynamic shared memory
 
 template <int Rank, class T, class Reach, class F, class Sink>
 struct strip_kernel {
-  static constexpr int blocks_per_sm = 0;
+  static constexpr int blocks_per_sm = any_occupancy;
 
   Sink sink;
   strip_tiling plan;
   stencil_source<stored_source<Rank, T>, Reach, F> from;
-  through_layers<Rank> tile_rows{plan.tiles.rows};
+  through_layers<Rank> tile_rows{plan.tiles.rows};  // finds the layer of a row of tiles
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
     row_threads const self(plan.lane_bits);
