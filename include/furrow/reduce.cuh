@@ -7,5 +7,3 @@
 #include <furrow/algorithm/reduce_lines.hpp>
 #include <furrow/array.cuh>
 #include <furrow/view.hpp>
-
-

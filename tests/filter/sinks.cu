@@ -64,8 +64,9 @@ TEST_ON_BOTH("wide weights, whole or separable, go from any image to any sink") 
   for (fw::shape2 const box : {fw::shape2{11, 11}, {3, 101}}) {
     std::vector const down(as_size(box.rows), 1.0);
     std::vector const across(as_size(box.cols), 1.0);
-    check_total<Ex>(box, add_u64{},
-                    [&](auto const& job) { detail::correlate_separably<false>(job, down, across); });
+    check_total<Ex>(box, add_u64{}, [&](auto const& job) {
+      detail::correlate_separably<false>(job, down, across);
+    });
   }
 }
 

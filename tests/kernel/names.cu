@@ -63,7 +63,7 @@ TEST_CASE("a kernel is named after its call and its way of working, and briefly 
   };
   // This also shows that the second run of every case does reach the main kernels.
   char const* const map = small_kernels ? "element_kernel" : "packet_kernel";
-  char const* const window = small_kernels ? "window_at_position" : "patch_kernel";
+  char const* const window = small_kernels ? "window_source" : "patch_kernel";
 
   check("for_each", map, [&] { fw::for_each(ex, 100, seven{}); });
   check("tabulate", map, [&] { fw::tabulate(ex, out, seven{}); });

@@ -60,11 +60,11 @@ __device__ __forceinline__ block_prefix<T> scan_threads(T const& mine, int count
 // are the same in all threads, and T is trivially constructible, as any partial<U> is.
 //
 // Has one barrier if a group spans warps, and uses Lanes Ts of shared memory per warp. Lanes is at
-// least the number of groups that share a warp then: 2^low, up to 32. 
+// least the number of groups that share a warp then: 2^low, up to 32.
 template <int Lanes, int Threads = block_size, class T, class Combine>
 __device__ __forceinline__ T fold_threads(T value, int low, int high, Combine const& combine) {
   constexpr int warp_bits = ceil_log2(warp_size);
-  
+
 #pragma unroll 1
   for (int bit = low; bit < min(high, warp_bits); ++bit) {
     value = combine(value, detail::from_lane_xor(value, 1 << bit));
@@ -75,7 +75,7 @@ __device__ __forceinline__ T fold_threads(T value, int low, int high, Combine co
   if (lane_id() < Lanes) of_warp[warp_id()][lane_id()] = value;
   __syncthreads();
   if ((thread_id() & ((1 << high) - (1 << low))) != 0) return value;
-  
+
   int const apart = 1 << max(low - warp_bits, 0);
 #pragma unroll 1
   for (int other = apart; other < 1 << (high - warp_bits); other += apart) {

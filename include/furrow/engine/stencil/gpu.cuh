@@ -67,6 +67,12 @@ struct window_at_position {
   }
 };
 
+// The source of those values. As a type of its own, it keeps the kernel's name short.
+template <int Rank, class T, class Reach, class F>
+struct window_source
+    : source<2, window_at_position<stencil_source<stored_source<Rank, T>, Reach, F>>, row_index,
+             col_index> {};
+
 // The fallback for any reach on any image or volume: f reads global memory itself, through the
 // border. In a volume a thread takes a column of voxels, whose windows overlap in L1.
 template <class From, class Sink>
@@ -164,8 +170,8 @@ void run_stencil(Call const& call, gpu const& ex, stencil_source<Source, Reach, 
                        plan.patch_rows != 0) {
     if (detail::suits_pixels(from.shape(), plan) &&
         is_near<Reach>(face(from.image.shape()), from.image.leaf().pitch)) {
-      source<2, window_at_position<from_type>, row_index, col_index> const windows{
-          {stacked(from.shape())}, {}, {from}};
+      window_source<rank<Source>, pixel, Reach, F> const windows{
+          {{stacked(from.shape())}, {}, {from}}};
       return detail::walk_elements<1>(call, ex, windows, sink);
     }
     detail::enqueue_into_sink(call, ex,
