@@ -25,14 +25,11 @@ void run_stencil(public_call const& /*call*/, cpu /*ex*/,
     layer_place const place = rows[row];
     auto const& image = from.image_for(place.layer);
     auto const start = from.centre({place.layer, place.within, 0});
-    auto const centre = [start](index_t col) {
-      auto at = start;
-      at.col += col;
-      return at;
-    };
     auto const through_border = [&](auto to, index_t begin, index_t end) {
+      auto at = start;
       for (index_t col = begin; col < end; ++col) {
-        to.put({row, col}, from.template on_host<form>(image.template around<I>(centre(col))...));
+        at.col = start.col + col;
+        to.put({row, col}, from.template on_host<form>(image.template around<I>(at)...));
       }
       return to;
     };
@@ -41,10 +38,14 @@ void run_stencil(public_call const& /*call*/, cpu /*ex*/,
     index_t const begin = clamp(inside.first - start.col, first, last);
     index_t const end = clamp(inside.last() + 1 - start.col, begin, last);
     out = through_border(out, first, begin);
-    auto const planes = image.pixels.leaves;  // a copy, which no store can alias
+    // Copies, which no store can alias, so that the loop is vectorized.
+    auto const planes = image.pixels.leaves;
+    auto at = start;
+    index_t const shift = start.col;
     for (index_t col = begin; col < end; ++col) {
-      out.put({row, col}, from.template on_host<form>(
-                              detail::around_inside(detail::item<I>(planes), centre(col))...));
+      at.col = shift + col;
+      out.put({row, col},
+              from.template on_host<form>(detail::around_inside(detail::item<I>(planes), at)...));
     }
     return through_border(out, end, last);
   };
