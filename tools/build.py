@@ -29,7 +29,7 @@ class Folder:
 
 
 MAIN = Folder(BUILD)
-# For a run of many suites. A small file spends most of its time on the headers, so these are joined.
+# A small suite spends most of its compile time on the headers, so a run of many joins them.
 JOINED = Folder(Path(f"{BUILD}-joined"), "-Dunity=on -Dunity_size=10")
 # Only the GPU has much to do here.
 GPU_CASES = Folder(Path(f"{BUILD}-gpu"), "-Dgpu_cases_only=true -Doptimization=plain")
