@@ -11,6 +11,7 @@ peers = files(
   'compact/peers/thrust_partition.cu',
   'compact/peers/thrust_partition_copy.cu',
   'map/peers.cu',
+  'own/peers.cu',
   'reduce/peers.cu',
   'scan/peers.cu',
 )
@@ -39,6 +40,10 @@ workloads = files(
   'map/transform.cu',
   'map/for_each.cu',
   'launch/grid_stride.cu',
+  'own/five_points.cu',
+  'own/neighbours.cu',
+  'own/rows.cu',
+  'own/queues.cu',
   'reduce/whole.cu',
   'reduce/lines.cu',
   'reduce/histogram.cu',

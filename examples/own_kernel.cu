@@ -1,39 +1,72 @@
-// A hand-written kernel that transposes a table, with no index or pitch arithmetic of its own.
+// A hand-written kernel that lists the peaks of an image. A block loads a tile with its halo, tests
+// each pixel's window there, and queues the positions that it finds.
 
 #include <furrow/array.cuh>
+#include <furrow/device.cuh>
 #include <furrow/launch.cuh>
 
-#include <vector>
+#include <algorithm>
+#include <ranges>
 
 #include "support/executor.hpp"
 #include "support/print.hpp"
 
 namespace fw = furrow;
 
-// Right under any launch geometry: grid_stride yields each index once, and none outside the shape.
-__global__ void transpose_kernel(fw::view2d<int const> in, fw::view2d<int> out) {
-  for (auto [row, col] : fw::grid_stride(out.shape())) out(row, col) = in(col, row);
+constexpr int tile_rows = 16;
+constexpr int tile_cols = 64;
+
+__host__ __device__ bool is_peak(fw::window<float, 1> w) {
+  float const centre = w(0, 0);
+  return centre > w(-1, 0) && centre > w(1, 0) && centre > w(0, -1) && centre > w(0, 1);
 }
 
-void transpose(fw::gpu ex, fw::view2d<int const> in, fw::view2d<int> out) {
-  fw::launch(ex, out.shape(), transpose_kernel, in, out);
+// Right for a block of any shape, and with no barrier, border test or atomic of its own.
+__global__ void find_peaks_kernel(fw::sampler<float> src, fw::appender<fw::index2> peaks) {
+  __shared__ fw::halo_tile<float, tile_rows, tile_cols, 1> tile;
+  fw::block const all;
+  tile.load(src, {blockIdx.y * tile_rows, blockIdx.x * tile_cols});
+  fw::appending(all, peaks, [&](auto& queue) {
+    fw::for_each(all, {tile_rows, tile_cols}, [&](int row, int col) {
+      auto const w = fw::window_at<1>(tile, row, col);
+      bool const in_image = w.index().row < src.shape().rows && w.index().col < src.shape().cols;
+      if (in_image && is_peak(w)) queue.push(w.index());
+    });
+  });
 }
 
-// A __global__ function cannot run on the CPU, where the same loop is a tabulate.
-void transpose(fw::cpu ex, fw::view2d<int const, fw::host> in, fw::view2d<int, fw::host> out) {
-  fw::tabulate(ex, out, [in](fw::index_t row, fw::index_t col) { return in(col, row); });
+void find_peaks(fw::gpu ex, fw::sampler<float> const& src, fw::appender<fw::index2> const& peaks) {
+  dim3 const tiles(static_cast<unsigned>((src.shape().cols + tile_cols - 1) / tile_cols),
+                   static_cast<unsigned>((src.shape().rows + tile_rows - 1) / tile_rows));
+  fw::launch(ex, {.grid = tiles, .block = 128}, find_peaks_kernel, src, peaks);
+}
+
+// A __global__ function cannot run on the CPU, but windows and appenders can.
+void find_peaks(fw::cpu ex, fw::sampler<float, fw::host> const& src,
+                fw::appender<fw::index2, fw::host> const& peaks) {
+  fw::for_each(ex, src.shape(), [&](fw::index_t row, fw::index_t col) {
+    if (is_peak(fw::window_at<1>(src, row, col))) peaks.push({row, col});
+  });
 }
 
 template <class Ex>
 void own_kernel(Ex ex) {
-  std::vector const values{1, 2, 3, 4, 5, 6};
-  auto const in = fw::upload(ex, fw::view2d<int const, fw::host>{values.data(), fw::shape2{3, 2}});
-  auto out = fw::make_array<int>(ex, fw::shape2{2, 3});
-  transpose(ex, in.view(), out.view());
+  // Bright pixels in two corners of the image, and at the edges of two tiles.
+  auto image = fw::make_array<float>(ex, {100, 250});
+  for (auto const [row, col] : {fw::index2{0, 0}, {15, 63}, {16, 200}, {99, 249}}) {
+    fw::fill(ex, image.sub({row, col, 1, 1}), 1.0F);
+  }
 
-  auto const result = fw::download(ex, out);
-  examples::print_and_expect("row 0", result.row(0), {1, 3, 5});
-  examples::print_and_expect("row 1", result.row(1), {2, 4, 6});
+  auto peaks = fw::make_array<fw::index2>(ex, image.size());
+  auto total = fw::make_array<fw::index_t>(ex, 1);
+  find_peaks(ex, fw::sampler(image, fw::border::constant), fw::appender(peaks, total));
+
+  auto found = fw::download(ex, peaks.sub(0, fw::download(ex, total)[0]));
+  std::ranges::sort(found, {}, &fw::index2::row);  // a queue has no order
+  examples::print_and_expect("rows", found | std::views::transform(&fw::index2::row),
+                             {0, 15, 16, 99});
+  examples::print_and_expect("cols", found | std::views::transform(&fw::index2::col),
+                             {0, 63, 200, 249});
 }
 
 int main(int argc, char** argv) {

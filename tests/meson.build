@@ -86,6 +86,7 @@ busy_suites = [
   'reduce/totals.cu',
   'filter/extremes.cpp',
   'filter/sinks.cu',
+  'device/windows.cu',
 ]
 large_suites = ['compact/scale.cu', 'volume/scale.cu']
 suites = ['public_names/names.cu', 'interop/thrust.cu'] + large_suites + busy_suites + [
@@ -106,8 +107,11 @@ suites = ['public_names/names.cu', 'interop/thrust.cu'] + large_suites + busy_su
   'interop/toolkit.cu',
   'view/view.cpp',
   'view/containers.cpp',
+  'device/appender.cu',
 ]
 gpu_only_suites = [
+  'device/groups.cu',
+  'device/tiles.cu',
   'compact/thrust.cu',
   'scan/cub.cu',
   'kernel/names.cu',
@@ -147,6 +151,8 @@ thorough_suites = large_suites + [
   'filter/sinks.cu',
   'compact/thrust.cu',
   'scan/cub.cu',
+  'device/groups.cu',
+  'device/tiles.cu',
 ]
 filters = [
   'filter/compiled/frames.cu', # first, so that its macros count in a unity build too
@@ -272,12 +278,11 @@ endif
 
 loaded = suite_settings + {'dependencies': test_deps}
 stops = []
+device_stops = []
 foreach name, args : {'stops': [], 'unchecked': ['-DNDEBUG']}
-  stops += executable(
-    name,
-    'mistakes' / name + '.cu',
-    kwargs: loaded + {'cuda_args': [unrun_kernel_args, args]},
-  )
+  settings = loaded + {'cuda_args': [unrun_kernel_args, args]}
+  stops += executable(name, 'mistakes' / name + '.cu', kwargs: settings)
+  device_stops += executable('device-' + name, 'device/stops.cu', kwargs: settings)
 endforeach
 scipy = shared_module('filters', 'scipy/filters.cpp', link_with: compiled_filters, kwargs: loaded)
 scipy_blobs = shared_module('blobs', 'scipy/blobs.cu', kwargs: loaded)
@@ -286,6 +291,7 @@ scipy_blobs = shared_module('blobs', 'scipy/blobs.cu', kwargs: loaded)
 scripts = {
   'structure': ['structure/test_structure.py', [], []],
   'stops': ['mistakes/test_stops.py', stops, 'gpu'],
+  'device-stops': ['device/test_stops.py', device_stops, ['gpu', 'thorough']],
   'scipy': ['scipy/test_scipy.py', scipy, 'gpu'],
   'scipy-blobs': ['scipy/test_blobs.py', scipy_blobs, ['gpu', 'scipy']],
   'compile-errors': ['mistakes/test_compile_errors.py', nvcc.cmd_array(), 'thorough'],
@@ -302,6 +308,8 @@ if integration
     'frameworks': ['interop/test_frameworks.py', tensors, ['integration', 'gpu']],
     'old-dlpack': ['interop/test_old_dlpack.py', [], 'integration'],
     'pytorch': ['examples/test_pytorch.py', [], ['integration', 'gpu']],
+    'nvrtc': ['device/test_nvrtc.py', [], 'integration'],
+    'cupy': ['examples/test_cupy.py', [], ['integration', 'gpu']],
     'packaging': ['packaging/test_packaging.py', nvcc.cmd_array(), ['integration', 'gpu']],
     'headers': ['guest/test_headers.py', [nvcc.cmd_array(), 'public'], 'integration'],
     'private-headers': ['guest/test_headers.py', [nvcc.cmd_array(), 'private'], 'release'],

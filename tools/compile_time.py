@@ -1,4 +1,4 @@
-"""`./dev compile-time`: how long nvcc takes over one call of furrow, and over one of Thrust."""
+"""`./dev compile-time`: how long nvcc takes over one call of furrow, and over one of its peers."""
 
 import statistics
 import tempfile
@@ -17,6 +17,8 @@ _BUILDS = {
     "transform": ("transform_furrow.cu",),
     "thrust::copy_if": ("compact_thrust.cu",),
     "compact": ("compact_furrow.cu",),
+    "cub::BlockScan": ("block_scan_cub.cu",),
+    "a block's scan": ("block_scan_furrow.cu",),
     "blur, Sobel, where": ("chain.cu",),
     **{
         f"{name}, {pixel}": ("filter.cu", f"-DPIXEL={pixel}", f"-D{name.upper()}")

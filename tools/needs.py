@@ -27,6 +27,7 @@ NEWEST_CCCL_PACKAGE = "nvidia-cuda-cccl==13.3.5.0.6"
 # DLPack has no Python package. This one is by its authors, and carries the header of DLPack 1.3.
 DLPACK_1_PACKAGE = "apache-tvm-ffi==0.1.15.post2"
 SANITIZER_PACKAGE = "nvidia-cuda-sanitizer-api==13.0.85"
+NVRTC_PACKAGE = "nvidia-cuda-nvrtc==13.0.88"
 # Parts that a toolkit may lack, by a header of each.
 NPP = ("nppi.h", "nvidia-npp==13.2.0.93")
 NVTX = ("nvtx3/nvToolsExt.h", "nvidia-nvtx==13.0.85")
@@ -102,6 +103,14 @@ def cuda_headers(header: str, package: str) -> None:
     pypi.activate()
 
 
+def nvrtc() -> Path:
+    """NVRTC's library. The folder also has the libnvrtc-builtins that it loads."""
+    pattern = "libnvrtc.so.*"
+    if found := next(toolkit().glob(f"lib*/{pattern}"), None):
+        return found
+    return next(pypi.install_apart(NVRTC_PACKAGE).rglob(pattern))
+
+
 def newest_cccl() -> Path:
     """The include folder of CCCL 3.5. Only a build that is given it sees it."""
     return pypi.install_apart(NEWEST_CCCL_PACKAGE) / "nvidia/cu13/include/cccl"
@@ -148,6 +157,7 @@ def integration() -> None:
     versioned_dlpack()
     library(OPENCV)
     cuda_headers(*NPP)
+    nvrtc()
     if _version("cmake") < (3, 18):
         pypi.install("cmake>=3.18")
     python_packages(numpy="numpy", scipy="scipy", skimage="scikit-image")

@@ -5,6 +5,7 @@
 #include <furrow/bands.cuh>
 #include <furrow/compact.cuh>
 #include <furrow/core.hpp>
+#include <furrow/device.cuh>
 #include <furrow/filter.cuh>
 #include <furrow/label.cuh>
 #include <furrow/launch.cuh>

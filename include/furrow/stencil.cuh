@@ -7,5 +7,6 @@
 #include <furrow/array.cuh>
 #include <furrow/core/border.hpp>
 #include <furrow/core/window.hpp>
+#include <furrow/core/window_at.hpp>
 #include <furrow/expr/pattern.hpp>
 #include <furrow/expr/sampler.hpp>

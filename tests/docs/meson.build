@@ -3,6 +3,7 @@ pages = [
   'README.md',
   'docs/views.md',
   'docs/launch.md',
+  'docs/kernels.md',
   'docs/sums.md',
   'docs/compaction.md',
   'docs/stencils.md',

@@ -21,7 +21,7 @@ def expected_lines(name, executor):
             "table: 0 0 0 3 0 5 6 0",
             "white pixels: 0 3 5 6",
         ],
-        "own_kernel": ["row 0: 1 3 5", "row 1: 2 4 6"],
+        "own_kernel": ["rows: 0 15 16 99", "cols: 0 63 200 249"],
         "graph_chain": [
             f"period {period}: {even_alarms(period)} even alarms"
             for period in (950, 2000, 900, 1001)

@@ -31,11 +31,12 @@ CORE = "cpu gpu stream saturate check"
 VIEW = f"{CORE} view1d view2d zip counted truncated"
 MAPS = f"{VIEW} for_each tabulate transform fill copy copy_async"
 ARRAY = f"{MAPS} make_array make_pinned_array upload download"
-STENCIL = f"{ARRAY} border sampler pattern window sample stencil"
+STENCIL = f"{ARRAY} border sampler pattern window window_at sample stencil"
 OFFERS = {
     "core.hpp": CORE,
     "view.hpp": VIEW,
     "launch.cuh": ARRAY,
+    "device.cuh": "view2d zip saturate is_even border sampler window_at appender",
     "array.cuh": ARRAY,
     "reduce.cuh": f"{ARRAY} reduce reduce_async reduced sum argmax reduce_rows histogram",
     "scan.cuh": f"{ARRAY} inclusive_scan exclusive_scan expand",

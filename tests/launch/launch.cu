@@ -24,6 +24,13 @@ __global__ void visit_volume(fw::view3d<int> visits) {
   for (fw::index3 const at : fw::grid_stride(visits.shape())) atomicAdd(&visits[at], 1);
 }
 
+__global__ void count_positions(fw::view1d<int> visits, fw::shape3 shape) {
+  for ([[maybe_unused]] auto const at : fw::grid_stride(shape)) ++visits[0];
+  for ([[maybe_unused]] auto const at : fw::grid_stride(fw::shape2{shape.rows, shape.cols}))
+    ++visits[0];
+  for ([[maybe_unused]] auto const i : fw::grid_stride(min(shape.rows, shape.cols))) ++visits[0];
+}
+
 __global__ void store_geometry(int* to) { *to = static_cast<int>(100 * gridDim.x + blockDim.x); }
 
 __global__ void visit_own(fw::view2d<int> visits) {
@@ -103,6 +110,17 @@ TEST_CASE("a range may be negative, reversed, or end at the largest index <gpu>"
   }
   fw::launch(ex, 100, visit_range, visits, 100, 0);
   CHECK(all_equal(ex, visits, 3));
+}
+
+TEST_CASE("a negative shape has no positions <gpu>") {
+  fw::gpu const ex;
+  auto visits = fw::make_array<int>(ex, 1);
+  for (auto const& config : geometries()) {
+    for (fw::shape3 const shape : {fw::shape3{-1, -1, 2}, {2, -1, -1}, {2, 2, -3}, {-2, -2, -2}}) {
+      fw::launch(ex, config, count_positions, visits, shape);
+    }
+  }
+  CHECK(all_equal(ex, visits, 0));
 }
 
 TEST_CASE("block_stride visits each index once in each block <gpu>") {
@@ -214,14 +232,22 @@ TEST_CASE("a failed launch throws, and the next one works <gpu>") {
 
 TEST_CASE("grid_stride visits each voxel once, under any geometry <gpu>") {
   fw::gpu const ex;
-  for (fw::shape3 const shape :
-       {fw::shape3{0, 3, 4}, {3, 0, 4}, {5, 7, 33}, {70'000, 1, 1}, {2, 300, 2}}) {
+  for (fw::shape3 const shape : {fw::shape3{0, 3, 4},
+                                 {3, 0, 4},
+                                 {5, 7, 33},
+                                 {7, 5, 33},
+                                 {70'000, 1, 1},
+                                 {2, 300, 2},
+                                 {1023, 1025, 1},
+                                 {3, 349'525, 1},
+                                 {1025, 1024, 1}}) {
     auto visits = fw::make_array<int>(ex, shape);
     fw::launch(ex, shape, visit_volume, visits);
     fw::launch(ex, fw::one_wave{shape}, visit_volume, visits);
     fw::launch(ex, {.grid = 1, .block = 7}, visit_volume, visits);
     fw::launch(ex, {.grid = {2, 3, 2}, .block = {4, 2, 3}}, visit_volume, visits);
-    CHECK(to_vector(ex, visits) == std::vector(as_size(visits.size()), 4));
+    fw::launch(ex, {.grid = {2, 3, 3}, .block = {32, 4, 2}}, visit_volume, visits);
+    CHECK(to_vector(ex, visits) == std::vector(as_size(visits.size()), 5));
   }
   CHECK_REFUSED("cannot be negative",
                 fw::launch(ex, fw::shape3{-1, -1, 1}, visit_volume, fw::view3d<int>{}));

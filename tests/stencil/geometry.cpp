@@ -3,7 +3,7 @@
 #include <furrow/block/geometry.hpp>
 #include <furrow/engine/stencil/chain_plan.hpp>
 #include <furrow/engine/stencil/geometry.hpp>
-#include <furrow/expr/bordered.hpp>
+#include <furrow/expr/batch.hpp>
 #include <furrow/expr/pattern.hpp>
 #include <string>
 #include <vector>

@@ -53,7 +53,7 @@ struct band_input {
                           .at_bottom = rows.first_held + rows.held == layout.rows,
                           .wraps = layout.wraps};
     // No stencil has run yet, so every row that the band holds is valid.
-    detail::image_of(src).limit = edges.over(0, rows.held - 1, rows.held, image.mode.rows);
+    detail::image_of(src).limit = limited_to(edges, 0, rows.held - 1, rows.held, image.mode.rows);
     return {place, out, with_halo.sub(inner), src, with_halo, inner};
   }
 };

@@ -11,18 +11,7 @@
 #include <furrow/expr/overlap.hpp>
 
 namespace furrow {
-namespace detail {
-
-template <class T>
-struct constant {
-  T value;
-  FURROW_HOST_DEVICE T const& operator()() const { return value; }
-};
-
-template <class T>
-constant(T) -> constant<T>;
-
-inline namespace FURROW_MODE {
+namespace detail::inline FURROW_MODE {
 
 FURROW_DEFINE_CALL(for_each);
 FURROW_DEFINE_CALL(tabulate);
@@ -51,8 +40,7 @@ auto fill_members(char const* function, plain_source<Rank, Ts...> const& /*out*/
   }
 }
 
-}  // namespace FURROW_MODE
-}  // namespace detail
+}  // namespace detail::inline FURROW_MODE
 
 inline namespace FURROW_MODE {
 

@@ -20,9 +20,9 @@ void require_steps_within(char const* function, Image const& image, rect bounds,
   row_limit limit = image.limit;
   if (!limit.applies() || bounds.rows == 1 || steps == 0) return;
   for (index_t step = 1; step < steps && limit.spent <= limit.halo; ++step) {
-    limit = limit.after(function, bounds, image.shape().rows, image.mode.rows);
+    limit = limit_after(function, limit, bounds, image.shape().rows, image.mode.rows);
   }
-  limit.require(function, image.region, bounds);
+  detail::require_valid_rows(function, limit, image.region, bounds);
 }
 
 // Checks `rest`, and returns whether the pixels outside the region stay fixed. The rows of a band's

@@ -41,6 +41,13 @@ class one_wave {
   std::size_t shared_bytes_;
 };
 
+// With an argument of a file's own type, a function has internal linkage, and nvcc warns that
+// FURROW_HIDDEN is needless.
+#ifdef __NVCC__
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1407
+#endif
+
 namespace detail::inline FURROW_MODE {
 
 template <class X>
@@ -226,4 +233,9 @@ FURROW_HIDDEN void launch(Ex ex, Wave const& wave, void (*kernel)(Params...), Ar
 }
 
 }  // namespace FURROW_MODE
+
+#ifdef __NVCC__
+#pragma nv_diagnostic pop
+#endif
+
 }  // namespace furrow

@@ -166,8 +166,9 @@ void extremes_in_turn(Job const& job, chords const& shape) {
   chords const second = mirrored(first);
   rect const offsets = bounds_of(second);
   auto const& image = job.image;
-  image.limit.after(job.call.name, bounds_of(first), image.shape().rows, image.mode.rows)
-      .require(job.call.name, image.region, offsets);
+  row_limit const between = limit_after(job.call.name, image.limit, bounds_of(first),
+                                        image.shape().rows, image.mode.rows);
+  detail::require_valid_rows(job.call.name, between, image.region, offsets);
   if (count_of(size_of_part(image.region)) == 0) return;
 
   auto const part = with_spans(

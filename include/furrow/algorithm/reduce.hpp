@@ -22,23 +22,6 @@ T* result_output(char const* function, Source const& from, Result&& result) {
                                       std::pair{"in", from});
 }
 
-// The smallest type that holds both an Init and an Item. There is none for std::uint64_t with a
-// signed type: Item is used then, and the value of `init` is checked.
-template <class Init, class Item>
-constexpr auto holding_both() {
-  if constexpr (!narrows<Item, Init>) {
-    return std::type_identity<Init>{};
-  } else if constexpr (is_half<Init> || is_half<Item>) {
-    return std::type_identity<std::conditional_t<std::is_floating_point_v<Item>, Item, float>>{};
-  } else if constexpr (!narrows<Init, Item> || std::is_floating_point_v<Item> ||
-                       sizeof(Item) == 8) {
-    return std::type_identity<Item>{};
-  } else {
-    return std::type_identity<
-        std::conditional_t<sizeof(Init) < 4 && sizeof(Item) < 4, int, std::int64_t>>{};
-  }
-}
-
 template <class F>
 inline constexpr bool is_device_lambda =
 #if defined(__NVCC__) && defined(__CUDACC__)
@@ -46,11 +29,6 @@ inline constexpr bool is_device_lambda =
 #else
     false;
 #endif
-
-template <class F, class... Args>
-struct result_of {
-  using type = std::remove_cvref_t<decltype(std::declval<F&>()(std::declval<Args const&>()...))>;
-};
 
 // The type that reduce works in. Host code cannot query the return type of a __device__ lambda, so
 // for one of those it is Init, and the device pass checks that Init is wide enough.

@@ -46,7 +46,8 @@ auto line_output(char const* function, Source const& from, Out const& out, shape
   detail::require_apart(function, "in", from, "out", to);
   using acc = accumulator<value, held_function<Ex, Op>>;
   return line_job<plane<value>, typename acc::sum, typename acc::operation>{
-      detail::item<0>(to.leaves), acc::initial(function, init), acc::operation_of(op)};
+      detail::item<0>(to.leaves), detail::initial_sum<value, typename acc::sum>(function, init),
+      acc::operation_of(op)};
 }
 
 // The same job with its output, which has `cols` columns, addressed as one column.

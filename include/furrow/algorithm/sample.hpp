@@ -56,7 +56,7 @@ void sample(Ex ex, Src const& src, Out&& out, pattern const& taps) {
   detail::require_sample_types<pixel, decltype(to)>();
   if (to.size() == 0) return;
   auto const& given = detail::image_of(from);
-  given.limit.require(call.name, given.region, detail::bounds_of(taps));
+  detail::require_valid_rows(call.name, given.limit, given.region, detail::bounds_of(taps));
   detail::scratch_arena<Ex> scratch(call.name, ex);
   auto const image = detail::in_one_plane(call, ex, given, scratch);
 #ifdef __CUDACC__

@@ -47,7 +47,8 @@ void queue_scan(scan_call const& call, Ex const& ex, Source const& from, Out con
   using value = typename Out::value_type;
   using acc = accumulator<value, held_function<Ex, Op>, false>;
   detail::require_operation<Ex, value, Op>();
-  partial<typename acc::sum> const first{acc::initial(call.name, init)...};
+  partial<typename acc::sum> const first{
+      detail::initial_sum<value, typename acc::sum>(call.name, init)...};
   auto const to = detail::scan_output<Ex>(call.name, from, out);
   detail::require_apart(call.name, "in", from, "out", to, sharing::same_elements);
   detail::require_unsampled(call.name, f, "out", to);

@@ -30,7 +30,7 @@ template <class T, class Pixels, class Space, class Reach, class F>
 auto lazy_stencil_of(sampler<Pixels, Space> const& src, Reach const& reach, F const& f) {
   detail::require_takes<sampler<Pixels, Space>, F>(reach, pixel_types<sampler<Pixels, Space>>{});
   auto const& image = detail::image_of(src);
-  image.limit.require("lazy::stencil", image.region, reach.bounds());
+  detail::require_valid_rows("lazy::stencil", image.limit, image.region, reach.bounds());
   using leaf = lazy_stencil<T, sampled_source_t<Pixels>, Reach, F>;
   auto made = detail::lazy_view_of<Space, rank<typename leaf::source_type>>(
       extent_of(src.shape()), detail::tuple_of(leaf{{image, reach, f}}), leaf_member<T>{});

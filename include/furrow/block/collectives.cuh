@@ -63,8 +63,6 @@ __device__ __forceinline__ block_prefix<T> scan_threads(T const& mine, int count
 // least the number of groups that share a warp then: 2^low, up to 32.
 template <int Lanes, int Threads = block_size, class T, class Combine>
 __device__ __forceinline__ T fold_threads(T value, int low, int high, Combine const& combine) {
-  constexpr int warp_bits = ceil_log2(warp_size);
-
 #pragma unroll 1
   for (int bit = low; bit < min(high, warp_bits); ++bit) {
     value = combine(value, detail::from_lane_xor(value, 1 << bit));

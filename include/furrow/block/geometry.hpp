@@ -26,7 +26,9 @@ inline constexpr int oldest_architecture = 0;
 #endif
 }  // namespace FURROW_MODE
 
-inline constexpr int warp_size = 32;
+inline constexpr int warp_bits = 5;
+inline constexpr int warp_size = 1 << warp_bits;
+inline constexpr int max_block_size = 1024;
 inline constexpr unsigned all_lanes = ~0U;
 
 inline constexpr int block_bits = tuning::block_bits;
@@ -38,7 +40,7 @@ inline constexpr int any_occupancy = 0;
 inline constexpr int cache_line_bytes = 128;
 
 // The pitch that starts each row on a cache line, unless that would at least double the array.
-constexpr index_t aligned_pitch(index_t row_bytes) {
+FURROW_HOST_DEVICE constexpr index_t aligned_pitch(index_t row_bytes) {
   constexpr index_t line = cache_line_bytes;
   return row_bytes <= line / 2 || row_bytes > highest<index_t> - line ? row_bytes
                                                                       : round_up(row_bytes, line);
@@ -47,7 +49,8 @@ constexpr index_t aligned_pitch(index_t row_bytes) {
 // A packet is the consecutive elements that a thread loads or stores with vectorized accesses. Its
 // length is the least power of two that fills whole words of `word_bytes`, both for the widest
 // element and for each whose size is no power of two. A size of 0 is a leaf that is not in memory.
-constexpr int packet_length(int word_bytes, std::initializer_list<int> element_sizes) {
+FURROW_HOST_DEVICE constexpr int packet_length(int word_bytes,
+                                               std::initializer_list<int> element_sizes) {
   int widest = 0;
   for (int const size : element_sizes) widest = max(widest, size);
   int length = 1;

@@ -1,209 +1,164 @@
-// The halo tile: a rectangle of an image in shared memory, with its border filled in. A kernel that
-// has loaded one reads pixels without any test for an edge.
-//
-// An Image has shape(), `mode`, `outside`, a call operator that reads through the border, and
-// leaf(), which gives `data`, `pitch` and address(row, col); see `bordered` in expr/bordered.hpp.
+// fw::halo_tile: the tile that furrow's stencils load, for a user's block of any size.
 #pragma once
 
-#include <furrow/block/async_copy.cuh>
-#include <furrow/core/border.hpp>
+#include <furrow/block/group.cuh>
+#include <furrow/block/shared_tile.cuh>
+#include <furrow/core/sampler.hpp>
 
-namespace furrow::detail::inline FURROW_MODE {
+namespace furrow {
+namespace detail {
 
-// The threads that load a tile. All of the block's threads make the call, whichever these are.
-template <int Threads = block_size>
-struct whole_block {
-  static constexpr int unfolded_size = Threads;
-  static constexpr int folds = 0;
-
-  [[nodiscard]] __device__ static int index() { return 0; }
-  [[nodiscard]] __device__ static int rank() { return thread_id(); }
-  [[nodiscard]] __device__ static int size() { return Threads; }
+// Gives window_at its access to a tile.
+struct tile_windows {
+  template <int RowR, int ColR, class Tile, class Row, class Col>
+  __device__ __forceinline__ static window<typename Tile::value_type, RowR, ColR> at(
+      Tile const& tile, Row row, Col col) {
+    using pixel = typename Tile::value_type;
+    return window<pixel, RowR, ColR>(
+        {{tile.corner_row_ + row, tile.corner_col_ + col},
+         tile.template address<RowR, ColR>(row, col),
+         detail::byte_strides(Tile::pitch * size_of<pixel>, size_of<pixel>)});
+  }
 };
 
-// One of 2^folds groups, each with a tile of its own. A group has adjacent lanes of every warp.
-struct lane_group {
-  static constexpr int unfolded_size = block_size;
+}  // namespace detail
 
-  int folds;
+/// Rows x Cols pixels of an image in shared memory, and Radius more on every side, with the border
+/// filled in. Declare it `__shared__`.
+template <class T, int Rows, int Cols, int Radius>
+class halo_tile {
+  static_assert(detail::is_element<T>, "furrow: elements must be trivially copyable");
+  static_assert(Rows > 0 && Cols > 0 && Radius >= 0,
+                "furrow::halo_tile: it needs rows and columns, and a radius that is not negative");
 
-  [[nodiscard]] __device__ int index() const { return (lane_id() << folds) / warp_size; }
-  [[nodiscard]] __device__ int rank() const {
-    return warp_id() * lanes() + (lane_id() & (lanes() - 1));
-  }
-  [[nodiscard]] __device__ int size() const { return block_size >> folds; }
+  // The halo is widened to whole packets, so that an aligned corner is aligned in the tile too.
+  static constexpr int length = detail::tile_packet_length<T>;
+  static constexpr int margin = detail::round_up(Radius, length);
+  static constexpr int pitch = margin + detail::round_up(Cols + Radius, length);
+  static constexpr int held_rows = Rows + 2 * Radius;
 
- private:
-  [[nodiscard]] __device__ int lanes() const { return warp_size >> folds; }
-};
+ public:
+  using value_type = T;
 
-// The borders of an image for halo_tile::load_aligned, which the host works out.
-struct near_edges {
-  near_border row;
-  near_border col;
-};
+  halo_tile() = default;
+  halo_tile(halo_tile const&) = delete;
+  halo_tile& operator=(halo_tile const&) = delete;
 
-// Rows of `row_packets` packets at `pixels`, which is aligned to 16 bytes in shared memory.
-template <class T, class Threads = whole_block<>>
-struct halo_tile {
-  static constexpr int length = tile_packet_length<T>;
-
-  T* pixels;
-  int row_packets;
-  Threads threads{};
-
-  [[nodiscard]] __device__ int pitch() const { return row_packets * length; }
-
-  // Fills rows [0, rows) and columns [first, last), and perhaps more of the packets that hold them.
-  // The tile's corner is at `origin` in the image. Ends with a barrier.
-  template <class Image>
-  __device__ __forceinline__ void load(Image const& image, index2 origin, int rows, int first,
-                                       int last) const {
-    tile_cover const cover = cover_columns(origin.col, first, last, image.shape().cols, length);
-    load_packets(image, origin, rows, cover);
-    load_margins(image, origin, rows, first, last, cover);
-    wait_for_async_copies();
-    __syncthreads();
-  }
-
-  // Loads what `offsets` reach from the `rows` x `cols` pixels at `corner` of the image, shifted so
-  // that the packets are aligned there. Returns the first of those pixels. Ends with a barrier.
-  template <class Image>
-  __device__ T const* load_around(Image const& image, index2 corner, int rows, int cols,
-                                  rect const& offsets) const {
-    index2 const start{corner.row + offsets.row, corner.col + offsets.col};
-    int const aligned_col = elements_to_align(address_of(image.leaf().data), size_of<T>, length);
-    int const first = static_cast<int>(start.col - aligned_col) & (length - 1);
-    load(image, {start.row, start.col - first}, rows + static_cast<int>(offsets.rows) - 1, first,
-         first + cols + static_cast<int>(offsets.cols) - 1);
-    return pixels + first;
-  }
-
-  // The fast path of `load` for a whole block and a size known at compile time: unrolled 16-byte
-  // copies, with no border. Returns false, and does nothing, unless the tile lies inside the image
-  // and is aligned there. The Unread columns at either end may be skipped.
-  template <int Rows, int Cols, int Pitch, int Unread = 0, class Image>
-  __device__ __forceinline__ bool load_inner(Image const& image, index2 origin) const {
-    constexpr int skipped = Unread * size_of<T> / vector_bytes;
-    constexpr int across = Cols * size_of<T> / vector_bytes - 2 * skipped;
-    constexpr int apart = Pitch * size_of<T> / vector_bytes;
-    constexpr int down = Threads::unfolded_size / across;
-    static_assert(Cols * size_of<T> % vector_bytes == 0 && down > 0);
-    T const* const corner = image.leaf().address(origin.row, origin.col);
-    if (!lies_within({origin.row, origin.col, Rows, Cols}, image.shape()) ||
-        misalignment(corner, vector_bytes) != 0 || image.leaf().pitch % vector_bytes != 0) {
-      return false;
+  /// Loads the pixels from `corner` of the sampler's whole image on, which may lie anywhere. All
+  /// threads of the block make the call. It starts and ends with a barrier, so a loop needs no
+  /// other.
+  ///
+  /// Pixels of another type than T convert as a function's result does.
+  template <class Sampled>
+  __device__ __forceinline__ void load(sampler<Sampled> const& src, index2 corner) {
+    static_assert(detail::sampled_image<Sampled>::dimensions == 2,
+                  "furrow::halo_tile: the corner in a 3D image is an index3, with its layer");
+    auto const& image = detail::image_of(src);
+    check_halo(image, corner);
+    begin_load(corner);
+    if constexpr (std::is_same_v<Sampled, T>) {
+      if (__isGlobal(image.leaf().data) != 0) return load_packets(image, corner);
     }
-    int const row = thread_id() / across;
-    auto* const to =
-        reinterpret_cast<uint4*>(pixels) + skipped + thread_id() + row * (apart - across);
-    auto const* from =
-        detail::advance_bytes(reinterpret_cast<uint4 const*>(corner), row * image.leaf().pitch) +
-        skipped + thread_id() % across;
-    if (row < down) {
-#pragma unroll
-      for (int r = 0; r < Rows; r += down) {
-        if (r + down <= Rows || r + row < Rows) {
-          async_copy_word<vector_bytes>(to + r * apart, from);
-        }
-        from = detail::advance_bytes(from, down * image.leaf().pitch);
+    auto whole = src;
+    detail::image_of(whole).limit = {};
+    load_each([&](int row, int col) { return whole(corner.row + row, corner.col + col); });
+  }
+
+  /// The same from one layer of a batch or a volume.
+  template <class Sampled, std::same_as<index3> Corner>
+  __device__ __forceinline__ void load(sampler<Sampled> const& src, Corner corner) {
+    begin_load({corner.row, corner.col});
+    auto const& image = detail::image_of(src);
+    if constexpr (std::is_same_v<Sampled, detail::stored_source<3, T>>) {
+      if (detail::within(corner.layer, image.shape().layers) &&
+          __isGlobal(image.leaf().data) != 0) {
+        return load_packets(image.layer(corner.layer - image.region.layer),
+                            {corner.row, corner.col});
       }
     }
-    wait_for_async_copies();
-    __syncthreads();
-    return true;
+    load_each(
+        [&](int row, int col) { return src(corner.layer, corner.row + row, corner.col + col); });
   }
 
-  // The fast path at an edge, where a batch of small images has most of its tiles. Loads what Reach
-  // reaches from `rows` x `cols` pixels at `corner` of the image, which go to `first`. Those are
-  // whole packets inside the image, at aligned addresses, and is_near holds. The tile has room for
-  // up to Rows x Cols of them before it is folded, at a pitch of Pitch. Ends with a barrier.
-  template <int Rows, int Cols, int Pitch, class Reach, class Image>
-  __device__ __forceinline__ void load_aligned(Image const& image, near_edges const& map,
-                                               index2 corner, int rows, int cols, T* first) const {
-    constexpr int down = Threads::unfolded_size / (Cols / length);
-    constexpr int radius = Reach::row_radius;
-    int const across_bits = ceil_log2(Cols / length) - threads.folds;
-    int const x = (threads.rank() & ((1 << across_bits) - 1)) * length;
-    auto const top = static_cast<int>(corner.row);
-    auto const left = static_cast<int>(corner.col);
-    auto const pixel = [&](int row, int col) {
-      return detail::near_address(image.leaf(), row, col);
-    };
-#pragma unroll
-    for (int step = 0; step < Rows + 2 * radius; step += down) {
-      int const y = (threads.rank() >> across_bits) + step - radius;
-      if (y >= rows + radius || x >= cols) break;
-      T* const to = first + y * Pitch + x;
-      if (int const row = map.row(top + y); row != no_pixel) [[likely]] {
-        async_copy_aligned<packet<T, length>, false>(to, pixel(row, left + x));
-      } else {
-#pragma unroll 1
-        for (int i = 0; i < length; ++i) detail::put(to + i, image.outside);
-      }
-    }
-    // The halo's columns, with a thread for each side of each row.
-#pragma unroll 1
-    for (int i = threads.rank(); i < 2 * (rows + 2 * radius); i += threads.size()) {
-      int const y = i / 2 - radius;
-      int const row = map.row(top + y);
-      int const side = i % 2 == 0 ? -Reach::col_radius : cols;
-#pragma unroll
-      for (int j = 0; j < Reach::col_radius; ++j) {
-        int const col = map.col(left + side + j);
-        detail::put(first + y * Pitch + side + j,
-                    (row | col) < 0 ? T(image.outside) : T(*pixel(row, col)));
-      }
-    }
-    wait_for_async_copies();
-    __syncthreads();
+  /// The pixel `row` rows below and `col` columns to the right of the corner. They run from -Radius
+  /// to Rows + Radius - 1 and Cols + Radius - 1, and a checked build stops beyond that.
+  __device__ __forceinline__ T& operator()(detail::number auto row, detail::number auto col) {
+    return const_cast<T&>(*address<0, 0>(detail::to_index(row), detail::to_index(col)));
+  }
+  __device__ __forceinline__ T const& operator()(detail::number auto row,
+                                                 detail::number auto col) const {
+    return *address<0, 0>(detail::to_index(row), detail::to_index(col));
   }
 
  private:
-  // The packets whose columns lie inside the image. Only their rows go through the border. Adjacent
-  // threads take adjacent packets, and each stays in its column unless there are more of those.
+  using threads = detail::threads_of<block>;
+
+  friend struct detail::tile_windows;
+
+  // The address of a pixel, of whose neighbours those within these radii will be read.
+  template <int RowR, int ColR, class Row, class Col>
+  [[nodiscard]] __device__ __forceinline__ T const* address(Row row, Col col) const {
+    detail::check_bounds(row >= RowR - Radius && row < Rows + Radius - RowR &&
+                             col >= ColR - Radius && col < Cols + Radius - ColR,
+                         "furrow::halo_tile: (row %lld, col %lld) with a radius of (%lld, %lld) "
+                         "reaches beyond a tile of %lldx%lld (rows x cols) with a halo of %lld\n",
+                         row, col, RowR, ColR, Rows, Cols, Radius);
+    return reinterpret_cast<T const*>(pixels_) + (Radius * pitch + margin) + row * pitch + col;
+  }
+
+  // A band's halo has to cover what the tile's part of the band reaches.
   template <class Image>
-  __device__ __forceinline__ void load_packets(Image const& image, index2 origin, int rows,
-                                               tile_cover const& cover) const {
-    // A whole block divides by the pitch, which is mostly a constant. A group has only a part of
-    // it.
-    constexpr bool has_rows = !std::is_same_v<Threads, lane_group>;
-    int const skipped = has_rows ? 0 : cover.first_packet;
-    int const across =
-        min(has_rows ? row_packets : max(cover.last_packet - skipped, 1), threads.size());
-    int const down = threads.size() / across;
-    if (threads.rank() >= across * down) return;
-#pragma unroll 1
-    for (int p = skipped + threads.rank() % across; p < cover.last_packet; p += across) {
-      if (p < cover.first_packet) continue;
-      T const* const column = image.leaf().data + origin.col + p * length;
-#pragma unroll 1
-      for (int r = threads.rank() / across; r < rows; r += down) {
-        T* const to = pixels + r * pitch() + p * length;
-        index_t const row = map_index(origin.row + r, image.shape().rows, image.mode.rows);
-        if (row != no_pixel) {
-          detail::async_copy_packet<length>(
-              to, detail::advance_bytes(column, row * image.leaf().pitch));
-        } else {
-          for (int i = 0; i < length; ++i) detail::put(to + i, image.outside);
-        }
-      }
+  __device__ __forceinline__ static void check_halo(Image const& image, index2 corner) {
+    index_t const end = detail::min(corner.row + Rows, image.region.row + image.region.rows);
+    if (corner.row >= end) return;
+    image.limit.check(detail::max(corner.row, image.region.row) - Radius, image.shape().rows);
+    image.limit.check(end - 1 + Radius, image.shape().rows);
+  }
+
+  __device__ void begin_load(index2 corner) {
+    threads::sync();
+    if (threads::rank() == 0) {
+      corner_row_ = corner.row;
+      corner_col_ = corner.col;
     }
   }
 
-  // The columns on either side of those, with a thread for each pixel.
   template <class Image>
-  __device__ __forceinline__ void load_margins(Image const& image, index2 origin, int rows,
-                                               int first, int last, tile_cover const& cover) const {
-    int const margins = cover.left + cover.right;
-#pragma unroll 1
-    for (int i = threads.rank(); i < rows * margins; i += threads.size()) {
-      int const r = i / margins;
-      int const m = i % margins;
-      int const c = m < cover.left ? first + m : last - margins + m;
-      detail::put(pixels + r * pitch() + c, image(origin.row + r, origin.col + c));
+  __device__ __forceinline__ void load_packets(Image const& image, index2 corner) {
+    detail::shared_tile<T, threads> const tile{reinterpret_cast<T*>(pixels_), pitch / length};
+    index2 const origin{corner.row - Radius, corner.col - margin};
+    if constexpr (pitch * sizeof(T) % detail::vector_bytes == 0) {
+      if (tile.template load_inner<held_rows, pitch, pitch>(image, origin)) return;
     }
+    tile.load(image, origin, held_rows, margin - Radius, margin + Cols + Radius);
   }
+
+  // For pixels that are computed or converted, or that lie in shared memory already.
+  template <class Pixel>
+  __device__ __forceinline__ void load_each(Pixel pixel) {
+    constexpr int held_cols = Cols + 2 * Radius;
+#pragma unroll 4
+    for (int i = threads::rank(); i < held_rows * held_cols; i += threads::size()) {
+      int const row = i / held_cols - Radius;
+      int const col = i % held_cols - Radius;
+      detail::put(&(*this)(row, col), detail::as_value<T>::on_device(pixel(row, col)));
+    }
+    threads::sync();
+  }
+
+  // A __shared__ variable cannot have a constructor, so these are neither Ts nor an index2.
+  alignas(detail::vector_bytes) alignas(T) unsigned char pixels_[sizeof(T) * held_rows * pitch];
+  index_t corner_row_;
+  index_t corner_col_;
 };
 
-}  // namespace furrow::detail::inline FURROW_MODE
+/// The window around tile(row, col), all of which has to lie in the tile or its halo. Its index()
+/// is the position in the image.
+template <int RowR, int ColR = RowR, class T, int Rows, int Cols, int Radius, detail::number Row,
+          detail::number Col>
+[[nodiscard]] __device__ __forceinline__ window<T, RowR, ColR> window_at(
+    halo_tile<T, Rows, Cols, Radius> const& tile, Row row, Col col) {
+  return detail::tile_windows::at<RowR, ColR>(tile, detail::to_index(row), detail::to_index(col));
+}
+
+}  // namespace furrow

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <furrow/block/threads.cuh>
+#include <furrow/core/invoke.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {
 
@@ -46,6 +47,13 @@ class packet {
   // Elements are set in order, from the first.
   __device__ void set(int i, T const& value) { set_part(i, value); }
 
+  // An optimisation barrier: elements are extracted again after it, and not kept in a register
+  // each.
+  __device__ void forget() {
+#pragma unroll
+    for (std::uint32_t& word : words_) asm("" : "+r"(word));
+  }
+
   [[nodiscard]] __device__ std::uint32_t word32(int i) const { return words_[i]; }
 
   // Loads and stores at an address that is a multiple of Width, in any memory.
@@ -69,7 +77,7 @@ class packet {
     }
   }
 
-  // Loads from any address in global memory, as store() stores to any.
+  // Loads from any address, as store() stores to any in global memory.
   __device__ void load(T const* from) {
     if (is_aligned(from, width)) {
       load_aligned(from);
@@ -94,6 +102,17 @@ class packet {
       store_aligned<fallback_width>(to);
     } else if constexpr (bytes % 4 == 0) {
       store_shifted(detail::as_bytes(to));
+    }
+  }
+
+  // store() for shared memory too. The compiler mostly knows which it is.
+  __device__ void store_anywhere(T* to) const {
+    if (__isGlobal(to) != 0) {
+      store(to);
+    } else if (is_aligned(to, width)) {
+      store_aligned(to);
+    } else {
+      store_aligned<min(align_of<T>, width)>(to);
     }
   }
 
@@ -187,6 +206,24 @@ class packet {
 
   std::uint32_t words_[word_count];
 };
+
+// Indices in place of a packet or a pointer. Step is 1 for the column, and 0 for an index that is
+// fixed in a row.
+template <int Step>
+struct index_run {
+  index_t first;
+  int skipped = 0;  // kept separate, so that a thread's packets share the registers of `first`
+
+  __device__ index_t operator[](int i) const { return first + (skipped + i) * Step; }
+};
+
+// Calls f with element `i` of each packet, pointer or index_run, and converts the result by Form.
+template <class Form, class F, std::size_t... I, class... Packets>
+__device__ __forceinline__ typename Form::type invoke_at(
+    F const& f, indexed_tuple<std::index_sequence<I...>, Packets...> const& fetched,
+    [[maybe_unused]] int i) {
+  return detail::invoke_on_device<Form>(f, detail::item<I>(fetched)[i]...);
+}
 
 // If each thread stores its own packet of several words, the warp's stores are not coalesced, and
 // L2 pays for every partial sector. Such packets are transposed through shared memory instead. This

@@ -8,7 +8,7 @@ namespace furrow::detail::inline FURROW_MODE {
 
 // The warps of a block of `Threads` threads.
 template <int Threads>
-  requires(Threads > 0 && Threads <= 1024 && Threads % warp_size == 0)
+  requires(Threads > 0 && Threads <= max_block_size && Threads % warp_size == 0)
 inline constexpr int warps_in = Threads / warp_size;
 
 __device__ inline int thread_id() { return static_cast<int>(threadIdx.x); }
@@ -16,6 +16,14 @@ __device__ inline int lane_id() { return static_cast<int>(threadIdx.x % warp_siz
 __device__ inline int warp_id() { return static_cast<int>(threadIdx.x / warp_size); }
 // warp_id() as a value that the compiler knows to be warp-uniform. All lanes must call it.
 __device__ inline int uniform_warp_id() { return __shfl_sync(all_lanes, warp_id(), 0); }
+
+// For a user's block, which may have any shape.
+__device__ inline int rank_in_block() {
+  return static_cast<int>((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x);
+}
+__device__ inline int threads_in_block() {
+  return static_cast<int>(blockDim.x * blockDim.y * blockDim.z);
+}
 
 __device__ inline bool is_first_thread() {
   return (blockIdx.x | blockIdx.y | blockIdx.z | threadIdx.x) == 0;
@@ -124,6 +132,12 @@ __device__ __forceinline__ T* opaque_global_pointer(T* address) {
   std::size_t offset = __cvta_generic_to_global(address);
   asm volatile("" : "+l"(offset));
   return static_cast<T*>(__cvta_global_to_generic(offset));
+}
+
+template <class T>
+__device__ __forceinline__ T* opaque_pointer(T* address) {
+  if (__isShared(address) != 0) return detail::opaque_shared_pointer(address);
+  return __isGlobal(address) != 0 ? detail::opaque_global_pointer(address) : address;
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

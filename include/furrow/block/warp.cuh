@@ -79,14 +79,16 @@ __device__ inline unsigned warp_inclusive_sum(unsigned value) {
 }
 
 // The inclusive scan over the lanes with any associative `op`, which need not commute. Only the
-// first `count` lanes have a value and get a result, and `count` is at most Lanes.
+// first `count` lanes have a value and get a result, and `count` is at most Lanes. The last warp of
+// a block may have fewer than 32 lanes.
 template <int Lanes = warp_size, class T, class Op>
-__device__ __forceinline__ T scan_lanes(T const& mine, int count, Op const& op) {
+__device__ __forceinline__ T scan_lanes(T const& mine, int count, Op const& op,
+                                        int lane = lane_id()) {
   words_of<T> sum(mine);
 #pragma unroll
   for (int distance = 1; distance < Lanes; distance *= 2) {
-    T const below = detail::from_lane(sum.value(), lane_id() - distance);
-    if (lane_id() >= distance && lane_id() < count) {
+    T const below = detail::from_lane(sum.value(), lane - distance);
+    if (lane >= distance && lane < count) {
       sum = words_of<T>(detail::invoke_on_device<as_value<T>>(op, below, sum.value()));
     }
   }

@@ -11,7 +11,7 @@ struct by_name_only {
   by_name_only() = default;
 
   template <class First>
-  constexpr by_name_only(First const& /*first*/) {
+  FURROW_HOST_DEVICE constexpr by_name_only(First const& /*first*/) {
     static_assert(sizeof(First) == 0,
                   "furrow: give each axis by its name, as in fw::sigmas{.row = 1, .col = 2} or "
                   "fw::borders{.rows = fw::border::wrap}");
@@ -55,27 +55,39 @@ FURROW_HOST_DEVICE constexpr index_t border_period(index_t size, border mode) {
   return mode == border::symmetric ? 2 * size : 2 * size - 2;
 }
 
+// i % period for an i >= 0 that is seldom many periods long. The GPU subtracts multiples, since its
+// 64-bit remainder takes so many registers that a kernel which may call it loses occupancy.
+FURROW_ACCESSOR index_t lean_remainder(index_t i, index_t period) {
+#ifdef __CUDA_ARCH__
+#pragma unroll 1
+  while (i >= period) i -= period << max(__clzll(period) - __clzll(i) - 1, 0);
+  return i;
+#else
+  return i < period ? i : i % period;
+#endif
+}
+
 // The index in [0, size) whose pixel appears at `i`, or no_pixel. This defines the borders: all
 // that follows is this function, arranged to suit a kernel.
-FURROW_ACCESSOR constexpr index_t map_border(index_t i, index_t size, border mode) {
+FURROW_ACCESSOR index_t map_border(index_t i, index_t size, border mode) {
   if (mode == border::constant) return within(i, size) ? i : no_pixel;
   if (mode == border::clamp || size <= 1) return min(max<index_t>(i, 0), size - 1);
   index_t const period = border_period(size, mode);
-  index_t phase = i < -period || i >= period ? i % period : i;
-  if (phase < 0) phase += period;
-  if (phase < size) return phase;
-  return mode == border::symmetric ? period - 1 - phase : period - phase;
+  index_t phase = lean_remainder(i < 0 ? ~i : i, period);
+  if (i < 0) phase = period - 1 - phase;
+  if (mode == border::wrap) return phase;
+  return min(phase, period - phase - (mode == border::symmetric ? 1 : 0));
 }
 
-FURROW_OUTLINED FURROW_HOST_DEVICE inline index_t map_outside(index_t i, index_t size,
-                                                              border mode) {
-  return map_border(i, size, mode);
+// map_border as a call.
+FURROW_OUTLINED FURROW_HOST_DEVICE inline index_t map_outlined(index_t i, index_t size,
+                                                               border mode) {
+  return within(i, size) ? i : map_border(i, size, mode);
 }
 
-// map_border for an index that is usually inside. The rest is a call, because a 64-bit remainder
-// takes many instructions.
+// map_border for an index that is usually inside. The rest is a call, to keep the code short.
 FURROW_HOST_DEVICE inline index_t map_index(index_t i, index_t size, border mode) {
-  return within(i, size) ? i : map_outside(i, size, mode);
+  return within(i, size) ? i : map_outlined(i, size, mode);
 }
 
 struct index_pair {
@@ -119,7 +131,7 @@ class near_border {
 
  private:
   [[nodiscard]] FURROW_HOST_DEVICE int sample(int i, border mode) const {
-    return static_cast<int>(map_outside(i, size_, mode));
+    return static_cast<int>(map_outlined(i, size_, mode));
   }
 
   int size_;
@@ -130,7 +142,7 @@ class near_border {
 
 // Whether near_border and near_address are valid for every window of an image or a layer.
 template <class Reach>
-constexpr bool is_near(shape2 shape, index_t pitch) {
+FURROW_HOST_DEVICE constexpr bool is_near(shape2 shape, index_t pitch) {
   return near_border::serves(shape.rows, Reach::row_radius) &&
          near_border::serves(shape.cols, Reach::col_radius) &&
          shape.rows * pitch <= highest<unsigned>;
@@ -154,13 +166,22 @@ FURROW_HOST_DEVICE inline index3 map_position(index3 at, shape3 shape, borders m
           map_index(at.col, shape.cols, mode.cols)};
 }
 
-// Whether a mapped position names a pixel, and not the constant.
-FURROW_HOST_DEVICE inline bool is_pixel(index2 mapped) {
-  return mapped.row != no_pixel && mapped.col != no_pixel;
+// The same in less code, for a position that is known to lie outside.
+FURROW_HOST_DEVICE inline index2 map_outside(index2 at, shape2 shape, borders mode) {
+  index_t const col = map_outlined(at.col, shape.cols, mode.cols);
+  return {map_outlined(at.row, shape.rows, mode.rows), col};
 }
 
+FURROW_HOST_DEVICE inline index3 map_outside(index3 at, shape3 shape, borders mode) {
+  return {map_outlined(at.layer, shape.layers, mode.layers),
+          map_outlined(at.row, shape.rows, mode.rows), map_outlined(at.col, shape.cols, mode.cols)};
+}
+
+// Whether a mapped position names a pixel, and not the constant.
+FURROW_HOST_DEVICE inline bool is_pixel(index2 mapped) { return (mapped.row | mapped.col) >= 0; }
+
 FURROW_HOST_DEVICE inline bool is_pixel(index3 mapped) {
-  return mapped.layer != no_pixel && is_pixel(index2{mapped.row, mapped.col});
+  return (mapped.layer | mapped.row | mapped.col) >= 0;
 }
 
 }  // namespace detail

@@ -59,7 +59,8 @@ namespace channelwise {
   template <class A, class B>                                                            \
     requires detail::vector_operands<A, B>                                               \
   [[nodiscard]] FURROW_HOST_DEVICE auto operator op(A const& a, B const& b) {            \
-    return detail::each_channel(a, b, [](auto x, auto y) { return x op y; });            \
+    using channel = detail::channel_t<std::conditional_t<detail::real_vector<A>, A, B>>; \
+    return detail::each_channel(a, b, [](channel x, channel y) { return x op y; });      \
   }                                                                                      \
   template <detail::real_vector A, class B>                                              \
     requires detail::vector_operands<A, B>                                               \

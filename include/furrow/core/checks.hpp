@@ -24,10 +24,11 @@ struct unchecked_t {
   explicit unchecked_t() = default;
 };
 
-// Converts a printf argument to suit %lld, or leaves a double for %g.
+// Converts a printf argument to suit %lld, or leaves a double for %g and a string for %s.
 template <class Value>
 FURROW_HOST_DEVICE auto printable(Value value) {
-  return static_cast<std::conditional_t<std::is_same_v<Value, double>, double, long long>>(value);
+  constexpr bool stays = std::is_same_v<Value, double> || std::is_same_v<Value, char const*>;
+  return static_cast<std::conditional_t<stays, Value, long long>>(value);
 }
 
 // Prints a message, then traps the kernel or aborts the process. Neither a kernel nor an OpenMP
@@ -54,8 +55,9 @@ FURROW_ACCESSOR void check_bounds([[maybe_unused]] bool inside, [[maybe_unused]]
 #endif
 }
 
+// Throws invalid_argument; runtime/checks.hpp defines it.
 template <class... Values>
-[[noreturn]] void throw_formatted(char const* format, Values... values);  // in runtime/checks.hpp
+[[noreturn]] FURROW_HOST void throw_formatted(char const* format, Values... values);
 
 // Reports a bad argument: host code always throws, and device code stops in a checked build.
 template <class... Values>
@@ -111,6 +113,14 @@ FURROW_ACCESSOR index_t checked_index(Index index, index_t size, char const* for
   return i;
 }
 
+FURROW_HOST_DEVICE constexpr bool lies_within(index2 at, shape2 shape) {
+  return within(at.row, shape.rows) & within(at.col, shape.cols);
+}
+
+FURROW_HOST_DEVICE constexpr bool lies_within(index3 at, shape3 shape) {
+  return within(at.layer, shape.layers) & lies_within(index2{at.row, at.col}, face(shape));
+}
+
 FURROW_HOST_DEVICE constexpr bool range_within(index_t first, index_t count, index_t size) {
   return first >= 0 && count >= 0 && count <= size - first;
 }
@@ -132,11 +142,11 @@ FURROW_HOST_DEVICE constexpr bool product_within(index_t a, index_t b, index_t m
 
 // The checks of host code that wraps a pointer. They throw, so runtime/checks.hpp defines them.
 template <class T, class Space>
-void validate_view(T* data, index_t size);
+FURROW_HOST void validate_view(T* data, index_t size);
 template <class T, class Space>
-void validate_view(T* data, shape2 shape, index_t pitch);
+FURROW_HOST void validate_view(T* data, shape2 shape, index_t pitch);
 template <class T, class Space>
-void validate_view(T* data, shape3 shape, index_t pitch, index_t layer_pitch);
+FURROW_HOST void validate_view(T* data, shape3 shape, index_t pitch, index_t layer_pitch);
 
 }  // namespace detail
 }  // namespace furrow

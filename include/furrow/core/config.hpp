@@ -11,8 +11,7 @@
 #endif
 
 // NVRTC has no standard library, so there `std` inside furrow means cuda::std. Other compilers keep
-// their own: it compiles faster, and needs no CCCL include path. NVRTC also needs -default-device,
-// or it rejects the host-only templates, though nothing calls them.
+// their own: it compiles faster, and needs no CCCL include path.
 #ifdef __CUDACC_RTC__
 #include <cuda/std/array>
 #include <cuda/std/cmath>
@@ -65,6 +64,14 @@ using ::fabs, ::floor, ::fma, ::fmax, ::rint;  // NVRTC's own, since cuda::std m
 #define FURROW_HOST_DEVICE
 #endif
 
+// For a host function in core/ or block/. Without -default-device NVRTC rejects those, even if
+// nothing calls them. It rejects generic lambdas too, so what device.cuh offers uses none.
+#ifdef __CUDACC_RTC__
+#define FURROW_HOST __device__
+#else
+#define FURROW_HOST
+#endif
+
 // For a __host__ __device__ template that forwards to a host function when called from host code,
 // and to a device function from device code. nvcc would warn about the side that is never called.
 #if defined(__NVCC__) && defined(__CUDACC__)
@@ -73,10 +80,12 @@ using ::fabs, ::floor, ::fma, ::fmax, ::rint;  // NVRTC's own, since cuda::std m
 #define FURROW_EITHER_SIDE
 #endif
 
-// The host compiler may not know this pragma.
+// The host compiler may not know these pragmas.
 #ifdef __CUDA_ARCH__
 #define FURROW_UNROLL _Pragma("unroll")
+#define FURROW_ROLLED _Pragma("unroll 1")
 #else
+#define FURROW_ROLLED
 #define FURROW_UNROLL
 #endif
 

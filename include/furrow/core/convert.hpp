@@ -53,7 +53,7 @@ struct as_bool {
   using type = bool;
 
   template <class Result>
-  static bool on_host(Result&& result) {
+  FURROW_HOST static bool on_host(Result&& result) {
     return static_cast<bool>(std::forward<Result>(result));
   }
   template <class Result>
@@ -84,7 +84,7 @@ struct as_value {
   using type = T;
 
   template <class Result>
-  static T on_host(Result const& result) {
+  FURROW_HOST static T on_host(Result const& result) {
     return static_cast<T>(detail::convert_if_number<T>(result));
   }
   template <class Result>
@@ -93,13 +93,25 @@ struct as_value {
   }
 };
 
+#ifdef __CUDACC__
+// A constant or an `init` that a kernel passes, as a T. Where host code would throw, it stops in
+// any build.
+template <class T, class Value>
+__device__ __forceinline__ T argument_as(Value const& value) {
+  if constexpr (is_number<T> && is_number<Value> && narrows<Value, T>) {
+    if (!detail::holds<T>(value)) detail::stop_for_value(value);
+  }
+  return as_value<T>::on_device(value);
+}
+#endif
+
 // The element of a lazy view: a T with exactly the value that it would have if stored.
 template <class T>
 struct as_element {
   using type = T;
 
   template <class Result>
-  static T on_host(Result const& result) {
+  FURROW_HOST static T on_host(Result const& result) {
     return detail::rounded(as_value<T>::on_host(result));
   }
   template <class Result>
@@ -112,13 +124,6 @@ template <class Result>
 inline constexpr bool is_std_array = false;
 template <class T, std::size_t Size>
 inline constexpr bool is_std_array<std::array<T, Size>> = true;
-
-FURROW_EITHER_SIDE
-template <std::size_t... I, class... Ts, class Use>
-FURROW_ACCESSOR auto with_items(indexed_tuple<std::index_sequence<I...>, Ts...> const& all,
-                                Use use) {
-  return use(detail::item<I>(all)...);
-}
 
 // Calls use(members...) with the Count members of `result`, or use(result) if Count is 1.
 FURROW_EITHER_SIDE
@@ -164,7 +169,7 @@ struct as_each {
   using type = tuple<typename Forms::type...>;
 
   template <class Result>
-  static type on_host(Result const& result) {
+  FURROW_HOST static type on_host(Result const& result) {
     return detail::with_members<sizeof...(Forms)>(result, [](auto const&... members) {
       return detail::tuple_of(Forms::on_host(members)...);
     });

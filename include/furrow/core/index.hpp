@@ -181,6 +181,20 @@ concept volume_shape = std::same_as<Shape, shape3>;
 FURROW_HOST_DEVICE constexpr index_t layers_of(shape2 /*shape*/) { return 1; }
 FURROW_HOST_DEVICE constexpr index_t layers_of(shape3 shape) { return shape.layers; }
 
+// A position of Rank dimensions, without the layer in two.
+template <int Rank>
+FURROW_HOST_DEVICE constexpr position_t<Rank> position_of([[maybe_unused]] index_t layer,
+                                                          index_t row, index_t col) {
+  if constexpr (Rank == 3) {
+    return {layer, row, col};
+  } else {
+    return {row, col};
+  }
+}
+
+FURROW_HOST_DEVICE constexpr index_t layer_of(index2 /*at*/) { return 0; }
+FURROW_HOST_DEVICE constexpr index_t layer_of(index3 at) { return at.layer; }
+
 FURROW_HOST_DEVICE constexpr index_t first_layer(rect /*part*/) { return 0; }
 FURROW_HOST_DEVICE constexpr index_t first_layer(cuboid part) { return part.layer; }
 

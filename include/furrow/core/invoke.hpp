@@ -141,6 +141,11 @@ FURROW_HOST_DEVICE constexpr auto require_parameter_holds() {
                 "the item's own type, and convert inside");
 }
 
+// The highest index that F's parameter K can hold.
+template <class F, std::size_t K, class... Indices>
+inline constexpr index_t highest_index = static_cast<index_t>(min<std::uint64_t>(
+    highest<typename narrowest_parameter<std::remove_cvref_t<F>, K, Indices...>::type>, INT64_MAX));
+
 // ---- Invoking it
 
 // Whether F is furrow's own but runs the user's code on these arguments, and so has on_host and
@@ -157,7 +162,7 @@ inline namespace FURROW_MODE {
 
 // These checks return `auto`, so that they are instantiated at once and their errors come first.
 template <class Ex>
-constexpr auto require_kernels() {
+FURROW_HOST_DEVICE constexpr auto require_kernels() {
 #ifndef __CUDACC__
   static_assert(!std::is_same_v<Ex, gpu>,
                 "furrow: this call on fw::gpu needs a CUDA compiler; build the file with nvcc, or "
@@ -166,7 +171,7 @@ constexpr auto require_kernels() {
 }
 
 template <class Ex, class F>
-constexpr auto require_callable_on() {
+FURROW_HOST constexpr auto require_callable_on() {
   if constexpr (is_composite<F>) {
     F::template require_callable_on<Ex>();
   } else if constexpr (std::is_same_v<Ex, gpu>) {
@@ -199,7 +204,7 @@ constexpr auto require_callable_on() {
 //
 // Without `inline`, GCC may leave a call for each pixel, and build a stencil's window in memory.
 template <class Form, class F, class... Args>
-inline typename Form::type invoke_on_host(F const& f, Args const&... args) {
+FURROW_HOST inline typename Form::type invoke_on_host(F const& f, Args const&... args) {
   using callee = std::conditional_t<detail::takes_as_const<F, Args...>(), F const&, F>;
   if constexpr (is_composite<F>) {
     return f.template on_host<Form>(args...);

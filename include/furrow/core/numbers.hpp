@@ -104,9 +104,8 @@ inline constexpr int exponent_of<__half> = 16;
 template <>
 inline constexpr int exponent_of<__nv_bfloat16> = 128;
 
-// Whether some value of From is one that To cannot hold.
 template <class From, class To>
-inline constexpr bool narrows = [] {
+FURROW_HOST_DEVICE constexpr bool has_wider_range() {
   if constexpr (integer<To> && integer<From>) {
     return integer_less(lowest<From>, lowest<To>) || integer_less(highest<To>, highest<From>);
   } else if constexpr (integer<To>) {
@@ -116,7 +115,11 @@ inline constexpr bool narrows = [] {
   } else {
     return false;
   }
-}();
+}
+
+// Whether some value of From is one that To cannot hold.
+template <class From, class To>
+inline constexpr bool narrows = has_wider_range<From, To>();
 
 // a == b by value. The operator would first round a large integer, or wrap a negative one.
 template <class A, class B>
@@ -136,6 +139,13 @@ FURROW_HOST_DEVICE constexpr bool same_number(A a, B b) {
   } else {
     return static_cast<std::common_type_t<A, B>>(a) == static_cast<std::common_type_t<A, B>>(b);
   }
+}
+
+// Whether `fill` takes an integer for the bits of a T: it is all ones, or has T's width.
+template <class T, class Value>
+FURROW_HOST_DEVICE constexpr bool is_bit_pattern(Value value) {
+  return sizeof(T) == sizeof(Value) || +value == static_cast<decltype(+value)>(-1) ||
+         detail::same_number(value, highest<std::make_unsigned_t<T>>);
 }
 
 // The smallest magnitude that rounds to infinity as a T.

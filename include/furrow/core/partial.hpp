@@ -46,7 +46,7 @@ template <class T, class Op>
 struct combine_partials {
   Op const& op;
 
-  [[nodiscard]] partial<T> on_host(partial<T> const& a, partial<T> const& b) const {
+  [[nodiscard]] FURROW_HOST partial<T> on_host(partial<T> const& a, partial<T> const& b) const {
     if (a.present == 0) return b;
     if (b.present == 0) return a;
     return partial<T>::of(detail::invoke_on_host<as_value<T>>(op, a.value(), b.value()));
@@ -69,10 +69,9 @@ struct combine_partials {
 template <class Op, class T>
 concept combines = detail::takes<Op, T, T>() || (is_half<T> && detail::takes<Op, float, float>());
 
-// Refuses an operation that cannot combine two Ts on the executor.
-template <class Ex, class T, class Op>
-auto require_operation() {
-  detail::require_callable_on<Ex, Op>();
+// Refuses an operation that cannot combine two Ts.
+template <class T, class Op>
+FURROW_HOST_DEVICE constexpr auto require_combines() {
   static_assert(
       combines<Op, T>,
       "furrow: the operation will be called as op(T const& a, T const& b), where T is the "
@@ -80,6 +79,13 @@ auto require_operation() {
   static_assert(detail::holds_all<Op, T, T>(std::index_sequence_for<T, T>{}),
                 "furrow: the operation's parameters cannot hold every value that it combines; give "
                 "them the type of the result, which for reduce holds both 'init' and the items");
+}
+
+// The same for a call from the host.
+template <class Ex, class T, class Op>
+FURROW_HOST auto require_operation() {
+  detail::require_callable_on<Ex, Op>();
+  detail::require_combines<T, Op>();
 }
 
 }  // namespace FURROW_MODE

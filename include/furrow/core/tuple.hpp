@@ -46,31 +46,40 @@ FURROW_HOST_DEVICE constexpr T const& item(tuple_leaf<I, T> const& leaf) {
 template <std::size_t I, class Tuple>
 using item_t = std::remove_cvref_t<decltype(detail::item<I>(*static_cast<Tuple*>(nullptr)))>;
 
+// use(items...), in host or device code.
+FURROW_EITHER_SIDE
+template <std::size_t... I, class... Ts, class Use>
+FURROW_ACCESSOR auto with_items(indexed_tuple<std::index_sequence<I...>, Ts...> const& all,
+                                Use use) {
+  return use(detail::item<I>(all)...);
+}
+
 // f(items...), on the host.
 template <class F, std::size_t... I, class... Ts>
-decltype(auto) unpack(indexed_tuple<std::index_sequence<I...>, Ts...> const& items, F&& f) {
+FURROW_HOST decltype(auto) unpack(indexed_tuple<std::index_sequence<I...>, Ts...> const& items,
+                                  F&& f) {
   return f(detail::item<I>(items)...);
 }
 
 // f(item) for each item in turn, on the host.
 template <class F, class... Ts>
-void for_each_item(tuple<Ts...> const& items, F f) {
+FURROW_HOST void for_each_item(tuple<Ts...> const& items, F f) {
   detail::unpack(items, [&](auto const&... each) { (f(each), ...); });
 }
 
 // The tuple of f(item), on the host.
 template <class F, class... Ts>
-auto map_items(tuple<Ts...> const& items, F f) {
+FURROW_HOST auto map_items(tuple<Ts...> const& items, F f) {
   return detail::unpack(items, [&](auto const&... each) { return detail::tuple_of(f(each)...); });
 }
 
 template <class... Ts>
-tuple<Ts...> concat(tuple<Ts...> const& all) {
+FURROW_HOST tuple<Ts...> concat(tuple<Ts...> const& all) {
   return all;
 }
 
 template <class... As, class... Bs, class... More>
-auto concat(tuple<As...> const& front, tuple<Bs...> const& back, More const&... more) {
+FURROW_HOST auto concat(tuple<As...> const& front, tuple<Bs...> const& back, More const&... more) {
   return detail::unpack(front, [&](As const&... as) {
     return detail::unpack(
         back, [&](Bs const&... bs) { return concat(detail::tuple_of(as..., bs...), more...); });

@@ -24,6 +24,16 @@ FURROW_HOST_DEVICE pitch_bytes dense_bytes(index_t rows, index_t cols) {
                      sizeof(T)};
 }
 
+// An empty view's pointer may be null, to which host code must not add an offset. A kernel can, and
+// so saves the test.
+FURROW_ACCESSOR bool may_be_null([[maybe_unused]] bool is_empty) {
+#ifdef __CUDA_ARCH__
+  return false;
+#else
+  return is_empty;
+#endif
+}
+
 // A namespace of its own keeps argument-dependent lookup on a view out of `detail`.
 namespace views {
 
@@ -192,7 +202,7 @@ class view2d : public detail::views::view_base<T, Space> {
     detail::require(detail::within(r, rows()),
                     "furrow::view2d::row: row %lld is outside a view of %lldx%lld (rows x cols)\n",
                     r, rows(), cols());
-    return {detail::unchecked_t{}, empty() ? data_ : address(r, 0), cols()};
+    return {detail::unchecked_t{}, detail::may_be_null(empty()) ? data_ : address(r, 0), cols()};
   }
 
   /// The elements of `part`, which must all lie in this view.
@@ -293,8 +303,8 @@ class view3d : public detail::views::view_base<T, Space> {
                     "furrow::view3d::layer: layer %lld is outside a view of %lldx%lldx%lld (layers "
                     "x rows x cols)\n",
                     l, layers(), rows(), cols());
-    return {detail::unchecked_t{}, empty() ? data_ : address({l, 0, 0}), detail::face(shape_),
-            pitch_};
+    return {detail::unchecked_t{}, detail::may_be_null(empty()) ? data_ : address({l, 0, 0}),
+            detail::face(shape_), pitch_};
   }
 
   /// The elements of `part`, which must all lie in this view.

@@ -6,6 +6,10 @@
 
 namespace furrow {
 namespace detail {
+namespace tuning {
+// The largest window that window_at loads into registers: 5x5x5 or 11x11 floats.
+inline constexpr int max_window_bytes = 512;
+}  // namespace tuning
 
 // An offset of a pattern. It has half the bytes of an index2, so that several patterns fit in a
 // kernel's arguments.
@@ -65,27 +69,26 @@ class neighbours {
                                 extraction how = extraction::none)
       : index_(index), pixels_(first), strides_(strides), phase_(phase), how_(how) {}
 
-  // Reads an image that starts at `first` through its border, at any distance. It keeps a pointer
-  // to `outside`.
+  // Reads an image that starts at `first` through its border, at any distance.
   FURROW_HOST_DEVICE neighbours(position index, T const* first, position strides,
                                 shape_t<Rank> shape, borders mode, T const& outside)
       : neighbours(index, first, strides) {
     has_border_ = true;
     shape_ = shape;
     mode_ = mode;
-    outside_ = &outside;
+    outside_ = detail::bit_cast<uninitialized_storage<T>>(outside);
   }
 
   // Member I of pixels that are tuples.
   template <std::size_t I>
   [[nodiscard]] FURROW_HOST_DEVICE auto member() const {
-    return part<item_t<I, T>>([](T const* pixel) { return &detail::item<I>(*pixel); });
+    return part(&detail::item<I>(*pixels_), [](T const& pixel) { return detail::item<I>(pixel); });
   }
 
   // One channel of each pixel.
   [[nodiscard]] FURROW_HOST_DEVICE auto channel(int which) const {
-    return part<channel_t<T>>(
-        [which](T const* pixel) { return reinterpret_cast<channel_t<T> const*>(pixel) + which; });
+    return part(reinterpret_cast<channel_t<T> const*>(pixels_) + which,
+                [which](T const& pixel) { return detail::channel_of(pixel, which); });
   }
 
   // The same pixels, for a kernel that checks the results of a whole patch with one branch.
@@ -117,7 +120,7 @@ class neighbours {
   FURROW_ACCESSOR T operator[](position offset) const {
     if (has_border_) {
       position const at = map_position(moved(index_, offset), shape_, mode_);
-      if (!is_pixel(at)) return *outside_;
+      if (!is_pixel(at)) return detail::bit_cast<T>(outside_);
       return at_offset(row_offset(at, strides_) + at.col * strides_.col);
     }
     T const* const row = detail::advance_bytes(pixels_, row_offset(offset, strides_));
@@ -139,11 +142,12 @@ class neighbours {
   template <class, int>
   friend class neighbours;
 
-  // `of` takes a pixel's address to that of its Part.
+  // `first` is a part of the first pixel, and `of` takes that part of any pixel.
   template <class Part, class Of>
-  FURROW_HOST_DEVICE neighbours<Part, Rank> part(Of of) const {
-    if (has_border_) return {index_, of(pixels_), strides_, shape_, mode_, *of(outside_)};
-    return {index_, of(pixels_), strides_, phase_};
+  FURROW_HOST_DEVICE neighbours<Part, Rank> part(Part const* first, Of of) const {
+    if (has_border_)
+      return {index_, first, strides_, shape_, mode_, of(detail::bit_cast<T>(outside_))};
+    return {index_, first, strides_, phase_};
   }
 
 #ifdef __CUDACC__
@@ -177,14 +181,34 @@ class neighbours {
   int phase_;
   extraction how_;
   // For reads through the border. They are not a struct: with -rdc=true, nvcc would load its
-  // default
-  // value from memory, and so keep the border's code in every read.
+  // default value from memory, and so keep the border's code in every read.
   bool has_border_ = false;
   shape_t<Rank> shape_;
   borders mode_;
-  T const* outside_ = nullptr;
+  uninitialized_storage<T> outside_;
 
   largest_result* largest_ = nullptr;
+};
+
+// The pixels of a window that window_at has loaded, if they are few enough for registers. Those
+// that are never read are not loaded either.
+template <class T, int... Radii>
+struct window_pixels {
+  static constexpr index_t count = ((2 * index_t{Radii} + 1) * ...);
+  static constexpr bool fit = count * round_up(size_of<T>, 4) <= tuning::max_window_bytes;
+
+  uninitialized_storage<T> at[fit ? count : 1];
+
+  FURROW_ACCESSOR void set(int i, T const& pixel) {
+    at[i] = detail::bit_cast<uninitialized_storage<T>>(pixel);
+  }
+
+  template <class... Offsets>
+  FURROW_ACCESSOR T operator()(Offsets... offsets) const {
+    int flat = 0;
+    ((flat = flat * (2 * Radii + 1) + Radii + static_cast<int>(offsets)), ...);
+    return detail::bit_cast<T>(at[flat]);
+  }
 };
 
 // fw::window and fw::window3, with a radius for each axis. It has a namespace of its own, so that
@@ -202,6 +226,10 @@ class basic_window {
   FURROW_HOST_DEVICE explicit basic_window(neighbours<T, dimensions> const& around)
       : around_(around) {}
 
+  FURROW_HOST_DEVICE basic_window(position_t<dimensions> index,
+                                  window_pixels<T, Radii...> const& pixels)
+      : around_(index, nullptr, {}), own_(pixels), owns_pixels_(true) {}
+
   /// The pixel at an offset from the centre: `w(drow, dcol)` is `drow` rows below and `dcol`
   /// columns to the right, and in a volume `w(dlayer, drow, dcol)` is `dlayer` layers behind that.
   template <number... Offsets>
@@ -214,6 +242,9 @@ class basic_window {
             : "furrow::window3: the offset (layer %lld, row %lld, col %lld) is beyond the radius "
               "(%lld, %lld, %lld)\n",
         detail::to_index(offsets)..., Radii...);
+    if constexpr (window_pixels<T, Radii...>::fit) {
+      if (owns_pixels_) return own_(offsets...);
+    }
     return around_[{offsets...}];
   }
 
@@ -222,18 +253,19 @@ class basic_window {
 
  private:
   neighbours<T, dimensions> around_;
+  window_pixels<T, Radii...> own_;  // set only by window_at
+  bool owns_pixels_ = false;
 };
 
 }  // namespace windows
 }  // namespace detail
 
-/// The pixels up to RowR rows and ColR columns from one position. Valid during the call that
-/// receives it.
+/// The pixels up to RowR rows and ColR columns from one position. One that a stencil passes is
+/// valid during that call, and one from window_at as long as its image.
 template <class T, int RowR, int ColR = RowR>
 using window = detail::windows::basic_window<T, RowR, ColR>;
 
-/// The voxels up to LayerR layers, RowR rows and ColR columns from one position. Valid during the
-/// call that receives it.
+/// The voxels up to LayerR layers, RowR rows and ColR columns from one position.
 template <class T, int LayerR, int RowR = LayerR, int ColR = RowR>
 using window3 = detail::windows::basic_window<T, LayerR, RowR, ColR>;
 

@@ -75,7 +75,7 @@ struct nvtx_range {
 //   call_scope<transform_call> const call("transform", ex, in, out, f);
 //
 // Pass it every argument that may be or hold an array, the user's functions included, since they
-// may have captured samplers. The scope
+// may have captured samplers or appenders. The scope
 //
 //   - opens an NVTX range of that name, if FURROW_NVTX is defined;
 //   - on a GPU, orders the call after the earlier work on each array that belongs to another
@@ -103,8 +103,7 @@ class call_scope : public Call, nvtx_range {
       for (memory_block* block : blocks) arrays_.add(this->name, ex, block, Allowed);
     };
     use(detail::owners_of(x).blocks);
-    detail::for_each_held_sampler(x,
-                                  [&](sampler_mark const& mark) { use(mark.ask->arrays(mark)); });
+    detail::for_each_mark(x, [&](capture_mark const& mark) { use(arrays_after(mark)); });
   }
 
   template <class Ex, class X>

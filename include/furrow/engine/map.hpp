@@ -71,14 +71,6 @@ void tabulate_list(Call const& call, Ex const& ex, plain_source<1, T> const& to,
                   detail::sink_into(to.leaves));
 }
 
-// Returns its arguments as a tuple, which is the value of a zipped output.
-struct gather_members {
-  template <class... Ts>
-  FURROW_HOST_DEVICE tuple<Ts...> operator()(Ts const&... values) const {
-    return detail::tuple_of(values...);
-  }
-};
-
 // Stores each member of a source in its own plane of `to`, or all of them in one plane of tuples.
 template <class Call, class Ex, class Source, class Planes>
 void store_members(Call const& call, Ex const& ex, Source const& from, Planes const& to) {

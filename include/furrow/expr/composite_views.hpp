@@ -8,19 +8,6 @@
 namespace furrow {
 namespace detail {
 
-// The space of a view that reads no memory, and so serves either executor.
-struct any_space {};
-
-// The first of the spaces that is not any_space, if there is one.
-template <class Space, class... Others>
-struct common_space : std::type_identity<Space> {};
-
-template <class Next, class... Others>
-struct common_space<any_space, Next, Others...> : common_space<Next, Others...> {};
-
-template <class Space, class Wanted>
-concept serves = std::is_same_v<Space, Wanted> || std::is_same_v<Space, any_space>;
-
 // ---- Lazy views and sink views
 
 // What the functions of fw::lazy return: a source of one member, and the space of its leaves.
@@ -79,8 +66,6 @@ struct sink_view {
   friend auto arrays_behind(sink_view const& view) { return view.arrays; }
 };
 
-inline constexpr int any_rank = -1;
-
 template <class Space, class Sink>
 inline constexpr int rank<sink_view<Space, Sink>> = any_rank;
 
@@ -97,56 +82,10 @@ inline constexpr bool has_sink<sink_view<Space, Sink>> = true;
 
 // ---- Zips
 
-// The index of the first view that has a shape, or of the last view if all are sinks.
-template <class First, class... Rest>
-inline constexpr std::size_t first_shaped = 0;
 template <class Space, class Sink, class Next, class... Rest>
 inline constexpr std::size_t first_shaped<sink_view<Space, Sink>, Next, Rest...> =
     1 + first_shaped<Next, Rest...>;
 
-// What fw::zip returns: views of one shape and one space.
-template <class... Views>
-class zip_view {
- public:
-  using space = typename common_space<typename Views::space...>::type;
-
-  FURROW_EITHER_SIDE
-  FURROW_HOST_DEVICE zip_view(owners<(owner_count<Views> + ...)> const& arrays,
-                              Views const&... views)
-      : views_(detail::tuple_of(views...)), arrays_(arrays) {}
-
-  FURROW_EITHER_SIDE
-  template <std::size_t I>
-  [[nodiscard]] FURROW_HOST_DEVICE auto get() const {
-    return detail::item<I>(views_);
-  }
-
-  [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return shaped().size(); }
-  [[nodiscard]] FURROW_HOST_DEVICE bool empty() const { return shaped().empty(); }
-  [[nodiscard]] FURROW_HOST_DEVICE auto shape() const
-    requires((rank<Views> >= 2) || ...)
-  {
-    return shaped().shape();
-  }
-
- private:
-  [[nodiscard]] FURROW_HOST_DEVICE auto const& shaped() const {
-    return detail::item<first_shaped<Views...>>(views_);
-  }
-
-  template <class... Vs>
-  friend tuple<Vs...> members_of(zip_view<Vs...> const& zipped);
-  friend auto arrays_behind(zip_view const& zipped) { return zipped.arrays_; }
-
-  tuple<Views...> views_;
-  owners<(owner_count<Views> + ...)> arrays_;
-};
-
-template <class... Views>
-inline constexpr int owner_count<zip_view<Views...>> = (owner_count<Views> + ...);
-
-template <class... Views>
-inline constexpr int rank<zip_view<Views...>> = max(rank<Views>...);
 template <class... Views>
 inline constexpr bool is_lazy<zip_view<Views...>> = (is_lazy<Views> || ...);
 template <class... Views>
@@ -157,45 +96,10 @@ template <class View>
 concept single_view =
     plain_view<View> || requires(View view) { view.values; } || requires(View view) { view.sink; };
 
-template <class Owners, class... Views>
-zip_view<Views...> zip_views(Owners const& arrays, Views const&... views) {
-  static_assert((single_view<Views> && ...),
-                "furrow::zip: zips and counted views do not nest; write "
-                "fw::counted(fw::zip(a, b, c), total)");
-  static_assert((serves<typename Views::space, typename zip_view<Views...>::space> && ...),
-                "furrow::zip: the arguments are in different memory spaces");
-  zip_view<Views...> zipped{arrays, views...};
-  auto const require_like_first = [&]<class View>(View const& view) {
-    if constexpr (rank<View> != any_rank) {
-      detail::require_same_shape("zip", "first", zipped.template get<first_shaped<Views...>>(),
-                                 "rest", view);
-    }
-  };
-  (require_like_first(views), ...);
-  return zipped;
-}
-
 // The single views that make up a view.
 template <single_view View>
 tuple<View> members_of(View const& view) {
   return detail::tuple_of(view);
-}
-
-template <class... Views>
-tuple<Views...> members_of(zip_view<Views...> const& zipped) {
-  return zipped.views_;
-}
-
-// view.sub(first, count), for a zip as well.
-template <class View>
-View slice(View const& view, index_t first, index_t count) {
-  if constexpr (plain_view<View>) {
-    return view.sub(first, count);
-  } else {
-    return detail::unpack(detail::members_of(view), [&](auto const&... members) {
-      return View{{}, members.sub(first, count)...};
-    });
-  }
 }
 
 // ---- Counted views
@@ -253,7 +157,12 @@ T* single_element(char const* function, char const* name, X&& x) {
 /// eight members) as any aggregate with that many members. `auto [a, b] = zipped;` takes the views
 /// apart again. Throws invalid_argument if the shapes differ.
 template <class First, class... Rest>
+  requires(!detail::plain_views<First, Rest...>)
 [[nodiscard]] auto zip(First&& first, Rest&&... rest) {
+  static_assert((detail::single_view<detail::view_t<First>> && ... &&
+                 detail::single_view<detail::view_t<Rest>>),
+                "furrow::zip: zips and counted views do not nest; write "
+                "fw::counted(fw::zip(a, b, c), total)");
   using arrays = detail::owners<(detail::owner_count<detail::view_t<First>> + ... +
                                  detail::owner_count<detail::view_t<Rest>>)>;
   auto const behind = arrays::of(detail::owners_of(first), detail::owners_of(rest)...);

@@ -8,15 +8,6 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// The cursor of an index leaf. Step is 1 for the column, and 0 for an index that is fixed in a row.
-template <int Step>
-struct index_run {
-  index_t first;
-  int skipped = 0;  // kept separate, so that a thread's packets share the registers of `first`
-
-  __device__ index_t operator[](int i) const { return first + (skipped + i) * Step; }
-};
-
 template <class Leaf>
 __device__ auto cursor(Leaf const& of, index_t row, index_t col) {
   if constexpr (index_leaf<Leaf>) {
@@ -95,14 +86,6 @@ template <std::size_t K, class Members, class Fetched>
 __device__ __forceinline__ member_run<K, Members, Fetched> member_cursor(Members const& each,
                                                                          Fetched const& fetched) {
   return {each, fetched};
-}
-
-// Calls f with element `i` of each cursor or fetched packet, and converts the result by Form.
-template <class Form, class F, std::size_t... I, class... Packets>
-__device__ __forceinline__ typename Form::type invoke_at(
-    F const& f, indexed_tuple<std::index_sequence<I...>, Packets...> const& fetched,
-    [[maybe_unused]] int i) {
-  return detail::invoke_on_device<Form>(f, detail::item<I>(fetched)[i]...);
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

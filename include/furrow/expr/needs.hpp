@@ -3,7 +3,7 @@
 // compile time.
 #pragma once
 
-#include <furrow/core/border.hpp>
+#include <furrow/core/bordered.hpp>
 #include <furrow/runtime/error.hpp>
 
 namespace furrow::detail {
@@ -72,91 +72,67 @@ constexpr stage_lines needed_lines(axis_span outputs, axis_span offsets, index_t
   return all.span.count < read.span.count ? all : read;
 }
 
-// An image may be a band: some rows of a larger image, with a halo. Its rows from `first` to `last`
-// are valid, which means that they read as they would in the larger image. Each stencil of a chain
-// leaves fewer of those, and uses up some of the halo.
-struct row_limit {
-  index_t first = INT64_MIN;
-  index_t last = INT64_MAX;
-  index_t halo = INT64_MAX;  // its rows on each side, if the image is a band
-  index_t spent = 0;         // how many of them earlier stencils have used
-  bool at_top = true;        // whether this edge is also the larger image's
-  bool at_bottom = true;
-  bool wraps = false;  // whether the halo continues with rows from the opposite edge
+// ---- The rows of a band that are valid; see row_limit
 
-  [[nodiscard]] bool applies() const { return halo != INT64_MAX; }
+inline index_t radius_of(axis_span offsets) { return max(-offsets.first, offsets.last()); }
 
-  // Throws if a stencil with these offsets reads an invalid row for `region`.
-  template <class Part>
-  void require(char const* function, Part region, rect offsets) const {
-    if (applies()) require_rows(function, row_span(region), row_span(offsets));
+FURROW_OUTLINED inline void require_valid_span(char const* function, row_limit const& limit,
+                                               axis_span outputs, axis_span offsets) {
+  if (index_t const total = limit.spent + radius_of(offsets); total > limit.halo) {
+    refuse(function, "the stencil reaches ", total, " rows, but the band's halo is ", limit.halo,
+           "; raise band_options::halo");
   }
-
-  // Stops a checked build at an invalid row. The image's own `rows` are all valid, and are tested
-  // first because the border mapping makes the same comparison.
-  FURROW_ACCESSOR void check(index_t row, index_t rows) const {
-    if (detail::within(row, rows)) return;
-    detail::check_bounds(row >= first && row <= last,
-                         "furrow::sampler: row %lld is beyond the halo\n", row);
+  axis_span const read = reached(outputs, offsets);
+  if (outputs.count != 0 && (read.first < limit.first || read.last() > limit.last)) {
+    refuse(function, "the stencil reaches beyond the band's halo from this region; compute fewer ",
+           "rows, or raise band_options::halo");
   }
+}
 
-  // The limit of an image of `rows` rows, of which those from `top` to `bottom` are valid. So is
-  // the border at an edge of the larger image, as far as it reflects valid rows.
-  [[nodiscard]] row_limit over(index_t top, index_t bottom, index_t rows, border mode) const {
-    row_limit made = *this;
-    made.at_top &= top == 0;
-    made.at_bottom &= bottom == rows - 1;
-    bool const open =
-        mode == border::constant || mode == border::clamp || (made.at_top && made.at_bottom);
-    index_t const reflected = wraps ? 0 : bottom - top + (mode == border::mirror ? 0 : 1);
-    made.first = !made.at_top ? top : open ? INT64_MIN : -reflected;
-    made.last = !made.at_bottom ? bottom : open ? INT64_MAX : bottom + reflected;
-    return made;
+// Throws if a stencil with these offsets reads an invalid row for `region`.
+template <class Part>
+void require_valid_rows(char const* function, row_limit const& limit, Part region, rect offsets) {
+  if (limit.applies()) require_valid_span(function, limit, row_span(region), row_span(offsets));
+}
+
+// The limit of an image of `rows` rows, of which those from `top` to `bottom` are valid. So is the
+// border at an edge of the larger image, as far as it reflects valid rows.
+inline row_limit limited_to(row_limit made, index_t top, index_t bottom, index_t rows,
+                            border mode) {
+  made.at_top &= top == 0;
+  made.at_bottom &= bottom == rows - 1;
+  bool const open =
+      mode == border::constant || mode == border::clamp || (made.at_top && made.at_bottom);
+  index_t const reflected = made.wraps ? 0 : bottom - top + (mode == border::mirror ? 0 : 1);
+  made.first = !made.at_top ? top : open ? INT64_MIN : -reflected;
+  made.last = !made.at_bottom ? bottom : open ? INT64_MAX : bottom + reflected;
+  return made;
+}
+
+// The limit of a stencil's result on all `rows` rows, if that is then read under `mode`.
+inline row_limit limit_after(char const* function, row_limit const& limit, rect offsets,
+                             index_t rows, border mode) {
+  if (!limit.applies()) return {};
+  if ((mode == border::wrap) != limit.wraps) {
+    refuse(function, "where only a halo of rows is held, they wrap in every stencil of ",
+           "a chain or in none");
   }
+  axis_span const read = reached({0, rows}, row_span(offsets));
+  index_t const top = max(limit.first, read.first);
+  axis_span const valid = covered({top, min(limit.last, read.last()) - top + 1}, row_span(offsets));
+  row_limit made = limited_to(limit, valid.first, valid.last(), rows, mode);
+  made.spent += radius_of(row_span(offsets));
+  return made;
+}
 
-  // The limit of a stencil's result on all `rows` rows, if that is then read under `mode`.
-  [[nodiscard]] row_limit after(char const* function, rect offsets, index_t rows,
-                                border mode) const {
-    if (!applies()) return {};
-    if ((mode == border::wrap) != wraps) {
-      refuse(function, "where only a halo of rows is held, they wrap in every stencil of ",
-             "a chain or in none");
-    }
-    axis_span const read = reached({0, rows}, row_span(offsets));
-    index_t const top = max(first, read.first);
-    axis_span const valid = covered({top, min(last, read.last()) - top + 1}, row_span(offsets));
-    row_limit made = over(valid.first, valid.last(), rows, mode);
-    made.spent += radius_of(row_span(offsets));
-    return made;
-  }
-
-  // The limit of a zip of two images.
-  [[nodiscard]] row_limit with(row_limit const& other) const {
-    row_limit made = *this;
-    made.first = max(first, other.first);
-    made.last = min(last, other.last);
-    made.spent = max(spent, other.spent);
-    made.at_top &= other.at_top;
-    made.at_bottom &= other.at_bottom;
-    return made;
-  }
-
- private:
-  static index_t radius_of(axis_span offsets) { return max(-offsets.first, offsets.last()); }
-
-  FURROW_OUTLINED void require_rows(char const* function, axis_span outputs,
-                                    axis_span offsets) const {
-    if (index_t const total = spent + radius_of(offsets); total > halo) {
-      refuse(function, "the stencil reaches ", total, " rows, but the band's halo is ", halo,
-             "; raise band_options::halo");
-    }
-    axis_span const read = reached(outputs, offsets);
-    if (outputs.count != 0 && (read.first < first || read.last() > last)) {
-      refuse(function,
-             "the stencil reaches beyond the band's halo from this region; compute fewer ",
-             "rows, or raise band_options::halo");
-    }
-  }
-};
+// The limit of a zip of two images.
+inline row_limit common_limit(row_limit made, row_limit const& other) {
+  made.first = max(made.first, other.first);
+  made.last = min(made.last, other.last);
+  made.spent = max(made.spent, other.spent);
+  made.at_top &= other.at_top;
+  made.at_bottom &= other.at_bottom;
+  return made;
+}
 
 }  // namespace furrow::detail

@@ -102,11 +102,6 @@ inline namespace FURROW_MODE {
 
 // ---- Checking that the parameters hold the indices
 
-// The highest index that F's parameter K can hold.
-template <class F, std::size_t K, class... Indices>
-inline constexpr index_t highest_index = static_cast<index_t>(min<std::uint64_t>(
-    highest<typename narrowest_parameter<std::remove_cvref_t<F>, K, Indices...>::type>, INT64_MAX));
-
 // Whether a projection has members of its own, as opposed to taking the leaves directly.
 template <class F>
 inline constexpr bool has_members = is_composite<F>;

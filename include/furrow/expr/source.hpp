@@ -1,37 +1,45 @@
-// A source is the one form in which the engines see their input, be it a view, a zip or a lazy map.
-// It has an extent, leaves that give a value at each position, and a projection that combines those
-// values. Engines load from the leaves, and overlap with an output is checked on the leaves.
+// What an engine may ask of a source, which core/source.hpp defines, and how the host builds one.
 #pragma once
 
-#include <furrow/core/tuple.hpp>
-#include <furrow/expr/leaves.hpp>
+#include <furrow/core/source.hpp>
 #include <furrow/expr/view_of.hpp>
 
 namespace furrow::detail {
 
-// The positions that a call visits. 1D data is one row, and 3D data the rows of all its layers.
-// The length of a counted input is in the executor's memory, so the host knows only a bound for it.
-struct extent {
-  shape2 bound;
-  index_t const* limit = nullptr;  // the length of a counted input
-  index_t layers = 1;              // this and the next are for 3D data only
-  index_t layer_rows = 0;
-  bool is_truncated = false;  // whether the caller accepts that *limit may exceed the bound
+// The leaf for `shape` at `data`, with all rows `pitch` bytes apart, across layers too.
+template <class T>
+plane<T> rows_at(T* data, shape2 /*shape*/, index_t pitch) {
+  return {data, pitch};
+}
 
-  [[nodiscard]] FURROW_HOST_DEVICE index_t rows() const { return bound.rows; }
+template <class T>
+stack<T> rows_at(T* data, shape3 shape, index_t pitch) {
+  return {data, pitch, shape.layers == 0 ? 0 : shape.rows * pitch, long_divisor(shape.rows)};
+}
 
-  // These two read *limit, so only code that runs on the executor may call them.
-  [[nodiscard]] FURROW_HOST_DEVICE index_t cols() const {
-    return limit == nullptr ? bound.cols : clamp(*limit, 0, bound.cols);
-  }
-  [[nodiscard]] FURROW_HOST_DEVICE bool has_overflowed() const {
-    return *limit > bound.cols && !is_truncated;
-  }
-};
+// The leaf for a part of `whole`. The part must not be empty.
+template <class T>
+plane<T> leaf_of_part(plane<T> const& whole, rect part) {
+  return whole.at(whole.address(part.row, part.col));
+}
 
-inline extent extent_of(shape2 shape) { return {shape}; }
-inline extent extent_of(shape3 shape) {
-  return {stacked(shape), nullptr, shape.layers, shape.rows};
+template <class T>
+stack<T> leaf_of_part(stack<T> const& whole, cuboid part) {
+  return {whole.layer(part.layer).address(part.row, part.col), whole.pitch, whole.layer_pitch,
+          long_divisor(part.rows)};
+}
+
+// Whether column `col` of every row lies at a multiple of `bytes`.
+template <class T>
+bool is_aligned(stack<T> const& rows, index_t col, int bytes) {
+  return misalignment(rows.data + col, bytes) == 0 && rows.pitch % bytes == 0 &&
+         rows.layer_pitch % bytes == 0;
+}
+
+// The read-only leaf of the same memory as an output's leaf.
+template <class Leaf>
+auto as_input(Leaf const& written) {
+  return written.template at<typename Leaf::value_type const>(written.data);
 }
 
 // Everything that an engine may ask of its input. It reads the leaves with expr/fetch.cuh, and
@@ -43,7 +51,7 @@ concept source_like = requires(Source const& from) {
   { from.size() } -> std::same_as<index_t>;      // its rows times its columns
   from.given_shape();  // the user's shape2 or shape3; invalid after merge_rows
 
-  requires is_tuple<decltype(from.leaves)>;  // a Source::leaf_tuple; see expr/leaves.hpp
+  requires is_tuple<decltype(from.leaves)>;  // a Source::leaf_tuple; see core/leaves.hpp
   from.project;  // the value at (row, col) is project(leaves(row, col)...)
 
   typename Source::leaf_bytes;  // the bytes that each leaf loads per position; 0 for an index
@@ -52,67 +60,6 @@ concept source_like = requires(Source const& from) {
   Source::has_stencils;         // whether a leaf is a lazy stencil; see engine/map.hpp
   Source::is_counted;           // whether only the executor knows the number of columns
 };
-
-// The projection of a view, or of a zip of views, whose members a function gets as its arguments.
-struct identity {
-  template <class T>
-  FURROW_HOST_DEVICE T operator()(T const& value) const {
-    return value;
-  }
-};
-
-// A member of a source is one argument of the user's function, and uses `leaves` consecutive
-// leaves. It is either one leaf's value, as here, or `computed`, in expr/projection.hpp.
-template <class T>
-struct leaf_member {
-  using value_type = std::conditional_t<index_leaf<T>, index_t, T>;
-  static constexpr std::size_t leaves = 1;
-};
-
-// The projection of a lazy view, or of a zip that has one.
-template <class... Members>
-struct members {
-  tuple<Members...> each;
-};
-
-// The special Rank of a counted 1D source. Only the GPU knows its length, so its kernels launch a
-// fixed number of blocks, which divide the items among themselves.
-inline constexpr int counted_rank = -2;
-
-// Ts are the short names of the leaves, such as T for a plane<T>; see leaf_t.
-template <int Rank, class Projection, class... Ts>
-struct source {
-  using leaf_tuple = tuple<leaf_t<Ts>...>;
-  using leaf_bytes = std::integer_sequence<int, leaf_t<Ts>::bytes...>;
-  static constexpr int bytes_read = (leaf_t<Ts>::bytes + ... + 0);
-  static constexpr int planes_read = (planes_under<leaf_t<Ts>> + ... + 0);
-  static constexpr bool has_stencils = (is_stencil<Ts> || ...);
-  static constexpr bool has_layers = Rank == 3 || (is_layered<Ts> || ...);
-  static constexpr bool is_counted = Rank == counted_rank;
-  // The Rank once a projection has been applied, after which engines see only rows and columns.
-  static constexpr int in_rows = is_counted ? counted_rank : 2;
-
-  extent over;
-  leaf_tuple leaves;
-  Projection project;
-
-  [[nodiscard]] FURROW_HOST_DEVICE shape2 shape() const { return over.bound; }
-  [[nodiscard]] FURROW_HOST_DEVICE index_t size() const { return shape().rows * shape().cols; }
-  [[nodiscard]] FURROW_HOST_DEVICE auto given_shape() const {
-    if constexpr (has_layers) {
-      return shape3{over.layers, over.layer_rows, over.bound.cols};
-    } else {
-      return over.bound;
-    }
-  }
-};
-
-template <int Rank, class Projection, class... Ts>
-inline constexpr int rank<source<Rank, Projection, Ts...>> = Rank == counted_rank ? 1 : Rank;
-
-// A source that computes nothing. With Ts that are not const, it describes an output for checks.
-template <int Rank, class... Ts>
-using plain_source = source<Rank, identity, Ts...>;
 
 template <int Rank, class Projection, class... Leaves>
 source<Rank, Projection, typename leaf_name<Leaves>::type...> make_source(
@@ -150,23 +97,6 @@ template <int Rank, class Leaves, class... Members>
 auto source_of_members(extent over, Leaves const& leaves, tuple<Members...> const& each) {
   return detail::make_source<Rank>(over, leaves, members<Members...>{each});
 }
-
-// The types of a source's members: `type` is their tuple, and `element` unwraps a tuple of one.
-template <class Source>
-struct value_types;
-
-template <int Rank, class... Members, class... Ts>
-struct value_types<source<Rank, members<Members...>, Ts...>> {
-  using type = tuple<typename Members::value_type...>;
-  using element = std::conditional_t<sizeof...(Members) == 1, item_t<0, type>, type>;
-};
-
-template <int Rank, class... Ts>
-struct value_types<plain_source<Rank, Ts...>>
-    : value_types<source<Rank, members<leaf_member<element_t<Ts>>...>>> {};
-
-template <class Source>
-inline constexpr bool is_plain = std::is_same_v<decltype(Source::project), identity>;
 
 template <class T>
 plain_source<1, T> source_at(T* element) {

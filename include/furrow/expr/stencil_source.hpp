@@ -2,7 +2,7 @@
 // around a position the function reads. A lazy stencil is the same, as a leaf of another source.
 #pragma once
 
-#include <furrow/expr/bordered.hpp>
+#include <furrow/expr/batch.hpp>
 #include <furrow/expr/pattern.hpp>
 #include <furrow/expr/projection.hpp>
 

@@ -1,8 +1,8 @@
 // Turns whatever a user passes (a view, an array or another library's contiguous container) into a
-// view, and compares the shapes of views.
+// view.
 #pragma once
 
-#include <furrow/core/views.hpp>
+#include <furrow/core/zip.hpp>
 #include <furrow/runtime/checks.hpp>
 #include <memory>
 
@@ -83,20 +83,6 @@ bool is_contiguous(X& x) {
 
 // ---- Views
 
-// The number of dimensions of a view type, and 0 for any other type.
-template <class X>
-inline constexpr int rank = 0;
-template <class T, class Space>
-inline constexpr int rank<view1d<T, Space>> = 1;
-template <class T, class Space>
-inline constexpr int rank<view2d<T, Space>> = 2;
-template <class T, class Space>
-inline constexpr int rank<view3d<T, Space>> = 3;
-
-// Whether X is a view1d, a view2d or a view3d, rather than a zip or a counted view.
-template <class X>
-concept plain_view = rank<X> != 0 && requires { typename X::element_type; };
-
 template <class X>
 concept has_view = requires(X& x) { requires plain_view<decltype(x.view())>; };
 
@@ -176,40 +162,14 @@ auto lasting_view_of(X&& x) {
   return detail::view_of(x);
 }
 
-// The shape of a view or a source. One dimension counts as a single row.
-template <class View>
-FURROW_HOST_DEVICE auto shape_of(View const& view) {
-  if constexpr (requires { view.given_shape(); }) {
-    return view.given_shape();
-  } else if constexpr (rank<View> == 1) {
-    return shape2{1, view.size()};
+template <class Shape>
+[[noreturn]] void refuse_shapes(char const* function, char const* a_name, Shape a,
+                                char const* b_name, Shape b) {
+  if constexpr (number<Shape>) {
+    refuse(function, "'", b_name, "' has ", b, " elements but '", a_name, "' has ", a,
+           "; use sub() to match them");
   } else {
-    return view.shape();
-  }
-}
-
-// Throws unless two views, or anything else with a rank and a shape, have the same shape.
-template <class A, class B>
-void require_same_shape(char const* function, char const* a_name, A const& a, char const* b_name,
-                        B const& b) {
-  static_assert(
-      rank<A> == rank<B> || rank<A> == 3 || rank<B> == 3,
-      "furrow: one argument is 1D and the other 2D; use reshape() or row() to match them");
-  static_assert(
-      (rank<A> == 3) == (rank<B> == 3),
-      "furrow: one argument is 3D and the other is not; use reshape() or layer() to match "
-      "them");
-  if constexpr (rank<A> == rank<B>) {
-    auto const first = detail::shape_of(a);
-    auto const second = detail::shape_of(b);
-    if (first == second) return;
-    if constexpr (rank<A> == 1) {
-      refuse(function, "'", b_name, "' has ", second.cols, " elements but '", a_name, "' has ",
-             first.cols, "; use sub() to match them");
-    } else {
-      refuse(function, "'", b_name, "' is ", second, " but '", a_name, "' is ", first,
-             axes_of(first));
-    }
+    refuse(function, "'", b_name, "' is ", b, " but '", a_name, "' is ", a, axes_of(a));
   }
 }
 

@@ -65,14 +65,14 @@ struct filter_job {
 
   // Whether there is any pixel to compute. Throws if a band's halo is too small for `offsets`.
   [[nodiscard]] bool has_work(rect offsets) const {
-    image.limit.require(call.name, image.region, offsets);
+    detail::require_valid_rows(call.name, image.limit, image.region, offsets);
     return count_of(size_of_part(image.region)) != 0;
   }
 
   // Runs a stencil function of whole pixels. The image is in one plane, so it needs no stages.
   template <class Reach, class F>
   void run(Reach const& reach, F const& f) const {
-    image.limit.require(call.name, image.region, reach.bounds());
+    detail::require_valid_rows(call.name, image.limit, image.region, reach.bounds());
     using from = stencil_source<stored_source<Rank, T>, Reach, F>;
     detail::run_stencil(call, ex, from{image, reach, f}, sink);
   }

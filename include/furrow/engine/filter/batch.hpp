@@ -2,7 +2,7 @@
 // and an image as a batch of one, so neither colour nor batches need kernels of their own.
 #pragma once
 
-#include <furrow/expr/bordered.hpp>
+#include <furrow/expr/batch.hpp>
 
 namespace furrow::detail {
 

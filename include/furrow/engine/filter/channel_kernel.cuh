@@ -2,8 +2,8 @@
 // registers, so here a thread computes single channels, from a halo tile of whole pixels.
 #pragma once
 
-#include <furrow/block/halo_tile.cuh>
 #include <furrow/block/patch.cuh>
+#include <furrow/block/shared_tile.cuh>
 #include <furrow/engine/filter/channel_tile.cuh>
 #include <furrow/engine/filter/channel_writer.cuh>
 #include <furrow/engine/stencil/geometry.hpp>
@@ -45,7 +45,7 @@ struct channel_kernel {
     bordered_plane<T> const image = batch.layer(corner.layer);
     index2 const first{image.region.row + corner.row, image.region.col + corner.col / count};
     T const* const reached =
-        halo_tile<T>{dynamic_shared<T, channel_memory>(), row_packets}.load_around(
+        shared_tile<T>{dynamic_shared<T, channel_memory>(), row_packets}.load_around(
             image, first, rows, cols, fixed_reach<R, R>{}.bounds());
     auto const* const mine =
         reinterpret_cast<channel const*>(reached + R) + corner.col % count + thread_id();
@@ -108,7 +108,7 @@ struct channel_pairs_kernel {
     if (!tiles.has(grid.tile())) return;
     index3 const corner = tiles.corner(grid.tile());
     bordered_plane<T> const image = batch.layer(corner.layer);
-    halo_tile<T> const tile{dynamic_shared<T, channel_memory>(), (cols + 2 * margin) / length};
+    shared_tile<T> const tile{dynamic_shared<T, channel_memory>(), (cols + 2 * margin) / length};
     index2 const origin{image.region.row + corner.row - R, image.region.col + corner.col - margin};
     constexpr int wide = cols + 2 * margin;
     if (!tile.template load_inner<rows + 2 * R, wide, wide, margin - R>(image, origin)) {

@@ -3,7 +3,7 @@
 
 #include <cstring>
 #include <furrow/engine/walk_cpu.hpp>
-#include <furrow/expr/accumulate.hpp>
+#include <furrow/expr/totals.hpp>
 #include <furrow/runtime/enqueue.hpp>
 #include <memory>
 
@@ -98,7 +98,8 @@ auto reduction_into(char const* function, Result* result, Init const& init, Op c
   detail::require_operation<Ex, T, Op>();
   using acc = accumulator<T, Held>;
   return reduction_sink<typename acc::sum, typename acc::operation, Result>{
-      result, nullptr, acc::initial(function, init).value(), acc::operation_of(op)};
+      result, nullptr, detail::initial_sum<T, typename acc::sum>(function, init).value(),
+      acc::operation_of(op)};
 }
 
 }  // namespace furrow::detail::inline FURROW_MODE

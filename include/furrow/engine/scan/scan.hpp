@@ -3,7 +3,7 @@
 #pragma once
 
 #include <furrow/engine/walk_cpu.hpp>
-#include <furrow/expr/accumulate.hpp>
+#include <furrow/expr/totals.hpp>
 #include <furrow/runtime/enqueue.hpp>
 
 #ifdef __CUDACC__

@@ -7,8 +7,8 @@
 #pragma once
 
 #include <furrow/block/async_copy.cuh>
+#include <furrow/core/accumulate.hpp>
 #include <furrow/engine/walk_kernels.cuh>
-#include <furrow/expr/accumulate.hpp>
 
 namespace furrow::detail::tuning {
 // Shared memory per thread: the most that still allows six blocks per SM.

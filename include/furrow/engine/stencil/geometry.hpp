@@ -2,7 +2,7 @@
 #pragma once
 
 #include <furrow/engine/tiling.hpp>
-#include <furrow/expr/bordered.hpp>
+#include <furrow/expr/batch.hpp>
 #include <furrow/expr/pattern.hpp>
 #include <optional>
 

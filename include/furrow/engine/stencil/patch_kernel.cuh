@@ -6,8 +6,8 @@
 // sizes.
 #pragma once
 
-#include <furrow/block/halo_tile.cuh>
 #include <furrow/block/patch.cuh>
+#include <furrow/block/shared_tile.cuh>
 #include <furrow/engine/stencil/geometry.hpp>
 #include <furrow/expr/stencil_source.hpp>
 #include <furrow/expr/writer.cuh>
@@ -32,7 +32,7 @@ inline constexpr patch_tiling
           return Rank == 3 ? with_folds(plan, RowR, size_of<T>) : plan;
         }();
 
-// The borders for halo_tile::load_aligned, and whether the image's region allows that.
+// The borders for shared_tile::load_aligned, and whether the image's region allows that.
 template <class Reach>
 struct batch_edges : near_edges {
   bool apply;
@@ -160,8 +160,8 @@ struct patch_kernel {
     // Counted in packets, or the compiler would not know that a group's pixels are aligned.
     constexpr int length = tile_packet_length<T>;
     int const skipped = threads.index() * ((cols() + 2 * margin) / length);
-    halo_tile<T, decltype(threads)> const tile{reinterpret_cast<T*>(shared) + skipped * length,
-                                               pitch / length, threads};
+    shared_tile<T, decltype(threads)> const tile{reinterpret_cast<T*>(shared) + skipped * length,
+                                                 pitch / length, threads};
     index2 const origin = from.in_image(corner.row - row_radius, corner.col - margin);
     T* const first = tile.pixels + row_radius * pitch + margin;
     if (threads.folds == 0 &&

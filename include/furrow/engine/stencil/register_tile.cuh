@@ -2,8 +2,8 @@
 // rows come through shared memory and whose columns by shuffles. chain_plan.hpp has the layout.
 #pragma once
 
-#include <furrow/block/halo_tile.cuh>
 #include <furrow/block/patch.cuh>
+#include <furrow/block/shared_tile.cuh>
 #include <furrow/engine/stencil/chain_plan.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {

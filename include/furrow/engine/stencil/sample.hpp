@@ -7,12 +7,12 @@
 #pragma once
 
 #include <furrow/engine/walk_cpu.hpp>
-#include <furrow/expr/bordered.hpp>
+#include <furrow/expr/batch.hpp>
 #include <furrow/expr/pattern.hpp>
 #include <furrow/runtime/enqueue.hpp>
 
 #ifdef __CUDACC__
-#include <furrow/block/halo_tile.cuh>
+#include <furrow/block/shared_tile.cuh>
 #include <furrow/block/warp.cuh>
 #include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/stencil/geometry.hpp>
@@ -191,7 +191,7 @@ struct sample_tile_kernel {
     auto const first_tap = static_cast<int>(share.first_col - first_pixel * taps.size);
     int const pixels = ceil_div(first_tap + share.packets * length, taps.size);
 
-    halo_tile<T> const tile{dynamic_shared<T, sample_memory>(), tiles.row_packets};
+    shared_tile<T> const tile{dynamic_shared<T, sample_memory>(), tiles.row_packets};
     std::uint16_t const* const table = tap_offsets<Kernel>(taps, tile.pitch());
     T const* const corner =
         tile.load_around(image, {image.region.row + first_row, image.region.col + first_pixel},

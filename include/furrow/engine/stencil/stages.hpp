@@ -119,7 +119,7 @@ template <class Call, class Ex, class Source, class Reach, class F, class Sink>
 void apply_stencil(Call const& call, Ex const& ex, bordered<Source> const& image,
                    Reach const& reach, F const& f, Sink const& sink) {
   detail::require_callable_on<Ex, F>();
-  image.limit.require(call.name, image.region, reach.bounds());
+  detail::require_valid_rows(call.name, image.limit, image.region, reach.bounds());
   if constexpr (!is_one_plane<Source>) {
     lazy_stencil<void, Source, Reach, F> const last{{image, reach, f}};
     if (detail::try_chain(call, ex, last, image.pixels, image.region, sink)) return;

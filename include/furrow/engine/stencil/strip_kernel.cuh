@@ -3,7 +3,7 @@
 // then read adjacent pixels, so their reads are free of bank conflicts at any offset.
 #pragma once
 
-#include <furrow/block/halo_tile.cuh>
+#include <furrow/block/shared_tile.cuh>
 #include <furrow/engine/stencil/geometry.hpp>
 #include <furrow/expr/stencil_source.hpp>
 #include <furrow/expr/writer.cuh>
@@ -29,7 +29,7 @@ struct strip_kernel {
     auto const rows = static_cast<int>(min<index_t>(from.shape().rows - corner.row, plan.rows));
     auto const cols = static_cast<int>(min<index_t>(from.shape().cols - corner.col, self.lanes));
 
-    halo_tile<T> const tile{dynamic_shared<T, strip_memory>(), plan.row_packets};
+    shared_tile<T> const tile{dynamic_shared<T, strip_memory>(), plan.row_packets};
     T const* const reached =
         tile.load_around(detail::in_layer<Rank>(from.image, place.layer),
                          from.in_image(corner.row, corner.col), rows, cols, from.reach.bounds());

@@ -37,7 +37,7 @@ struct plane {
 
   // The same layout at another address.
   template <class U>
-  [[nodiscard]] plane<U> at(U* first) const {
+  [[nodiscard]] FURROW_HOST_DEVICE plane<U> at(U* first) const {
     return {first, pitch};
   }
 };
@@ -73,46 +73,10 @@ struct stack {
   }
 
   template <class U>
-  [[nodiscard]] stack<U> at(U* first) const {
+  [[nodiscard]] FURROW_HOST_DEVICE stack<U> at(U* first) const {
     return {first, pitch, layer_pitch, rows};
   }
 };
-
-// The leaf for `shape` at `data`, with all rows `pitch` bytes apart, across layers too.
-template <class T>
-plane<T> rows_at(T* data, shape2 /*shape*/, index_t pitch) {
-  return {data, pitch};
-}
-
-template <class T>
-stack<T> rows_at(T* data, shape3 shape, index_t pitch) {
-  return {data, pitch, shape.layers == 0 ? 0 : shape.rows * pitch, long_divisor(shape.rows)};
-}
-
-// The leaf for a part of `whole`. The part must not be empty.
-template <class T>
-plane<T> leaf_of_part(plane<T> const& whole, rect part) {
-  return whole.at(whole.address(part.row, part.col));
-}
-
-template <class T>
-stack<T> leaf_of_part(stack<T> const& whole, cuboid part) {
-  return {whole.layer(part.layer).address(part.row, part.col), whole.pitch, whole.layer_pitch,
-          long_divisor(part.rows)};
-}
-
-// Whether column `col` of every row lies at a multiple of `bytes`.
-template <class T>
-bool is_aligned(stack<T> const& rows, index_t col, int bytes) {
-  return misalignment(rows.data + col, bytes) == 0 && rows.pitch % bytes == 0 &&
-         rows.layer_pitch % bytes == 0;
-}
-
-// The read-only leaf of the same memory as an output's leaf.
-template <class Leaf>
-auto as_input(Leaf const& written) {
-  return written.template at<typename Leaf::value_type const>(written.data);
-}
 
 // ---- Leaves whose value is the position, which makes f(i) and f(row, col) ordinary projections
 

@@ -1,10 +1,8 @@
-// An image with a border, which gives it a value past its edges, and how engines find the layers of
-// a batch of images.
+// An image with a border, which gives it a value past its edges.
 #pragma once
 
+#include <furrow/core/source.hpp>
 #include <furrow/core/window.hpp>
-#include <furrow/expr/needs.hpp>
-#include <furrow/expr/source.hpp>
 
 namespace furrow::detail {
 
@@ -28,16 +26,45 @@ FURROW_ACCESSOR index3 strides_of(stack<T> const& layers) {
   return {layers.layer_pitch, layers.pitch, size_of<T>};
 }
 
-// The neighbours of a position whose whole window lies inside the image, so that no border applies.
 template <class T>
-FURROW_ACCESSOR neighbours<T> around_inside(plane<T const> const& rows, index2 at) {
-  return {at, rows.address(at.row, at.col), strides_of(rows)};
+FURROW_ACCESSOR T* address_in(plane<T> const& rows, index2 at) {
+  return rows.address(at.row, at.col);
 }
 
 template <class T>
-FURROW_ACCESSOR neighbours<T, 3> around_inside(stack<T const> const& layers, index3 at) {
-  return {at, layers.layer(at.layer).address(at.row, at.col), strides_of(layers)};
+FURROW_ACCESSOR T* address_in(stack<T> const& layers, index3 at) {
+  return layers.layer(at.layer).address(at.row, at.col);
 }
+
+// The neighbours of a position whose whole window lies inside the image, so that no border applies.
+template <class Leaf, class Position>
+FURROW_ACCESSOR auto around_inside(Leaf const& leaf, Position at) {
+  return neighbours<typename Leaf::value_type, is_layered<Leaf> ? 3 : 2>(
+      at, detail::address_in(leaf, at), strides_of(leaf));
+}
+
+// An image may be a band: some rows of a larger image, with a halo. Its rows from `first` to `last`
+// are valid, which means that they read as they would in the larger image. Each stencil of a chain
+// leaves fewer of those, and uses up some of the halo; expr/needs.hpp works that out.
+struct row_limit {
+  index_t first = INT64_MIN;
+  index_t last = INT64_MAX;
+  index_t halo = INT64_MAX;  // its rows on each side, if the image is a band
+  index_t spent = 0;         // how many of them earlier stencils have used
+  bool at_top = true;        // whether this edge is also the larger image's
+  bool at_bottom = true;
+  bool wraps = false;  // whether the halo continues with rows from the opposite edge
+
+  [[nodiscard]] FURROW_HOST_DEVICE bool applies() const { return halo != INT64_MAX; }
+
+  // Stops a checked build at an invalid row. The image's own `rows` are all valid, and are tested
+  // first because the border mapping makes the same comparison.
+  FURROW_ACCESSOR void check(index_t row, index_t rows) const {
+    if (detail::within(row, rows)) return;
+    detail::check_bounds(row >= first && row <= last,
+                         "furrow::sampler: row %lld is beyond the halo\n", row);
+  }
+};
 
 // A sampler as the engines see it, in no particular memory space. The pixel of a zip is a tuple.
 template <class Source>
@@ -52,11 +79,11 @@ struct bordered {
   row_limit limit{};  // the valid rows, if this is a band of a larger image
 
   [[nodiscard]] FURROW_HOST_DEVICE auto shape() const { return pixels.given_shape(); }
-  [[nodiscard]] bool is_whole() const { return size_of_part(region) == shape(); }
+  [[nodiscard]] FURROW_HOST_DEVICE bool is_whole() const { return size_of_part(region) == shape(); }
 
   // The same region and border, with the pixels read from `other`.
   template <class Other>
-  [[nodiscard]] bordered<Other> from(Other const& other) const {
+  [[nodiscard]] FURROW_HOST bordered<Other> from(Other const& other) const {
     return {other, region, mode, outside, limit};
   }
 
@@ -100,47 +127,6 @@ using stored_image = bordered<stored_source<Rank, T>>;
 
 template <class Source>
 inline constexpr bool is_one_plane = is_plain<Source> && Source::leaf_tuple::size == 1;
-
-// ---- Batches. A block, or a loop on the CPU, finds its layer, selects that layer of the image and
-// of the sink, and from then on works in two dimensions.
-
-struct layer_place {
-  index_t layer;
-  index_t within;  // the row within that layer
-};
-
-// Splits the number of a row, or of a row of tiles, that counts through layers of `each` rows.
-template <int Rank>
-class through_layers {
- public:
-  constexpr explicit through_layers(index_t each) : each_(each) {}
-
-  FURROW_HOST_DEVICE layer_place operator[](index_t i) const {
-    return {each_.quotient(i), each_.remainder(i)};
-  }
-
- private:
-  long_divisor each_;
-};
-
-template <>
-class through_layers<2> {
- public:
-  constexpr explicit through_layers(index_t /*each*/) {}
-
-  FURROW_HOST_DEVICE layer_place operator[](index_t i) const { return {0, i}; }
-};
-
-// Whether a tile that starts at (layer, row) is outside `shape`, as in a rounded-up grid.
-template <class Shape>
-FURROW_HOST_DEVICE constexpr bool is_past(Shape shape, index_t layer, index_t row) {
-  return layer >= layers_of(shape) || row >= shape.rows;
-}
-
-// The grid of tiles for all layers, given that for one.
-constexpr shape2 tiles_of_layers(index_t layers, shape2 each) {
-  return {layers * each.rows, each.cols};
-}
 
 // One layer of an image, a leaf or a sink. In two dimensions that is `whole` itself.
 template <int Rank, class Whole>

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <furrow/core/partial.hpp>
-#include <furrow/runtime/checks.hpp>
 
 namespace furrow::detail {
 
@@ -82,6 +81,28 @@ using at_least_32_bits =
 
 inline namespace FURROW_MODE {
 
+// The smallest type that holds both an Init and an Item. There is none for std::uint64_t with a
+// signed type: Item is used then, and the value of `init` is checked.
+template <class Init, class Item>
+FURROW_HOST_DEVICE constexpr auto holding_both() {
+  if constexpr (!narrows<Item, Init>) {
+    return std::type_identity<Init>{};
+  } else if constexpr (is_half<Init> || is_half<Item>) {
+    return std::type_identity<std::conditional_t<std::is_floating_point_v<Item>, Item, float>>{};
+  } else if constexpr (!narrows<Init, Item> || std::is_floating_point_v<Item> ||
+                       sizeof(Item) == 8) {
+    return std::type_identity<Item>{};
+  } else {
+    return std::type_identity<
+        std::conditional_t<sizeof(Init) < 4 && sizeof(Item) < 4, int, std::int64_t>>{};
+  }
+}
+
+template <class F, class... Args>
+struct result_of {
+  using type = std::remove_cvref_t<decltype(std::declval<F&>()(std::declval<Args const&>()...))>;
+};
+
 // Applies an operation written for Ts to 32-bit values. If its parameters cannot take those
 // unchanged, they are converted to Ts.
 template <class T, class Op>
@@ -91,10 +112,10 @@ struct widened_operation {
   Op op;
 
   template <class Ex>
-  static constexpr void require_callable_on() {}
+  FURROW_HOST static constexpr void require_callable_on() {}
 
   template <class Form>
-  [[nodiscard]] typename Form::type on_host(wide a, wide b) const {
+  [[nodiscard]] FURROW_HOST typename Form::type on_host(wide a, wide b) const {
     if constexpr (detail::takes_unchanged<std::remove_cvref_t<Op>, wide, wide>()) {
       return detail::invoke_on_host<Form>(op, a, b);
     } else {
@@ -135,7 +156,9 @@ struct accumulator {
       std::conditional_t<checks_sums<T, Op> || (is_wider && adds_integers<T, Op>), add_sums,
                          std::conditional_t<is_wider, widened_operation<T, Op>, Op>>>;
 
-  static operation operation_of([[maybe_unused]] std::remove_reference_t<Op> const& op) {
+  FURROW_EITHER_SIDE
+  FURROW_HOST_DEVICE static operation operation_of(
+      [[maybe_unused]] std::remove_reference_t<Op> const& op) {
     if constexpr (std::is_same_v<operation, Op>) {
       return op;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller's own
     } else if constexpr (std::is_same_v<operation, widened_operation<T, Op>>) {
@@ -143,13 +166,6 @@ struct accumulator {
     } else {
       return {};
     }
-  }
-
-  // Returns `init` as a sum. Throws if a T cannot hold it.
-  template <class Init>
-  static partial<sum> initial(char const* function, Init const& init) {
-    detail::require_holds<T>(function, "init", init);
-    return partial<sum>::of(as_value<sum>::on_host(as_value<T>::on_host(init)));
   }
 };
 
@@ -166,21 +182,6 @@ FURROW_ACCESSOR decltype(auto) as_total(Sum const& sum) {
     detail::check_holds<T>(sum);
     return detail::number_cast<T>(sum);
   }
-}
-
-// The same for a call that has waited for the sum, and so can throw.
-template <class T, class Sum>
-T require_total([[maybe_unused]] char const* function, Sum const& sum,
-                [[maybe_unused]] char const* remedy) {
-  [[maybe_unused]] auto const refuse_total = [&](double total) {
-    refuse(function, "the total is ", total, ", which the result's type cannot hold; ", remedy);
-  };
-  if constexpr (std::is_same_v<Sum, wide_sum>) {
-    if (!sum.template fits<T>()) refuse_total(sum.rounded());
-  } else if constexpr (narrows<Sum, T>) {
-    if (!detail::holds<T>(sum)) refuse_total(static_cast<double>(sum));
-  }
-  return detail::as_total<T>(sum);
 }
 
 }  // namespace FURROW_MODE

@@ -1,0 +1,143 @@
+// window_at: a stencil's window at one position of a sampler, for the user's own kernels and loops.
+#pragma once
+
+#include <furrow/core/sampler.hpp>
+
+namespace furrow {
+namespace detail {
+
+// A window in three dimensions; one of an image has a single layer.
+template <int... Radii>
+struct window_extent;
+
+template <int RowR, int ColR>
+struct window_extent<RowR, ColR> : window_extent<0, RowR, ColR> {};
+
+template <int LayerR, int RowR, int ColR>
+struct window_extent<LayerR, RowR, ColR> {
+  static constexpr int layer_radius = LayerR;
+  static constexpr int row_radius = RowR;
+  static constexpr int col_radius = ColR;
+  static constexpr int layers = 2 * LayerR + 1;
+  static constexpr int rows = 2 * RowR + 1;
+  static constexpr int cols = 2 * ColR + 1;
+
+  // Whether the window around `at` lies inside the image. `&` leaves it a single branch.
+  FURROW_ACCESSOR static bool lies_inside(index2 at, shape2 shape) {
+    return (at.row >= RowR) & (at.row < shape.rows - RowR) & (at.col >= ColR) &
+           (at.col < shape.cols - ColR);
+  }
+  FURROW_ACCESSOR static bool lies_inside(index3 at, shape3 shape) {
+    return (at.layer >= LayerR) & (at.layer < shape.layers - LayerR) &
+           lies_inside({at.row, at.col}, face(shape));
+  }
+};
+
+template <class T, int... Radii, class Around>
+FURROW_ACCESSOR void load_inside(window_pixels<T, Radii...>& pixels, Around const& around) {
+  using size = window_extent<Radii...>;
+  FURROW_UNROLL
+  for (int i = 0; i < pixels.count; ++i) {
+    int const line = i / size::cols;
+    pixels.set(i, around[position_of<sizeof...(Radii)>(line / size::rows - size::layer_radius,
+                                                       line % size::rows - size::row_radius,
+                                                       i % size::cols - size::col_radius)]);
+  }
+}
+
+// Where the border puts each index along one axis of a window. The loop keeps them in local memory.
+template <int Count>
+struct mapped_axis {
+  index_t at[Count];
+
+  FURROW_ACCESSOR mapped_axis(index_t centre, index_t size, border mode) {
+    FURROW_ROLLED
+    for (int i = 0; i < Count; ++i)
+      at[i] = map_outlined(add_sums{}(centre, index_t{i - Count / 2}), size, mode);
+  }
+};
+
+// Loads row by row, through local memory. A kernel gets the registers that its hungriest branch
+// needs, so this rare one must need no more than load_inside.
+template <class Space, class T, int... Radii, class Image, class Position>
+FURROW_ACCESSOR void load_at_edge(window_pixels<T, Radii...>& pixels, Image const& image,
+                                  Position at) {
+  using size = window_extent<Radii...>;
+  constexpr int lines = size::layers * size::rows;
+  auto const shape = image.shape();
+  mapped_axis<size::layers> const layers(layer_of(at), layers_of(shape), image.mode.layers);
+  mapped_axis<size::rows> const rows(at.row, shape.rows, image.mode.rows);
+  mapped_axis<size::cols> const cols(at.col, shape.cols, image.mode.cols);
+  window_pixels<T, Radii...> staged;
+  FURROW_ROLLED
+  for (int line = 0; line < lines; ++line) {
+    FURROW_UNROLL
+    for (int c = 0; c < size::cols; ++c) {
+      staged.set(line * size::cols + c,
+                 detail::mapped_pixel<Space>(
+                     image, position_of<sizeof...(Radii)>(layers.at[line / size::rows],
+                                                          rows.at[line % size::rows], cols.at[c])));
+    }
+  }
+  FURROW_UNROLL
+  for (int i = 0; i < pixels.count; ++i) pixels.at[i] = staged.at[i];
+}
+
+// One branch decides whether the border applies to any of the window's pixels.
+template <int... Radii, class T, class Space, class Position>
+FURROW_ACCESSOR auto load_window(sampler<T, Space> const& src, Position at) {
+  using pixel = typename sampler<T, Space>::value_type;
+  using result = windows::basic_window<pixel, Radii...>;
+  using size = window_extent<Radii...>;
+  constexpr bool is_stored = is_one_plane<sampled_source_t<T>>;
+  constexpr bool fits = window_pixels<pixel, Radii...>::fit;
+  static_assert(sampled_image<T>::dimensions == sizeof...(Radii),
+                "furrow::window_at: a position is (row, col) in a 2D image, and (layer, row, col) "
+                "in a 3D one");
+  static_assert(is_stored || fits,
+                "furrow::window_at: a window this large needs an image in memory; fw::copy the "
+                "lazy view to an array, or load a fw::halo_tile from it");
+  detail::touch<Space>();
+  auto const& image = detail::image_of(src);
+  window_pixels<pixel, Radii...> pixels;
+  if constexpr (is_stored) {
+    if (size::lies_inside(at, image.shape())) [[likely]] {
+      auto const around = detail::around_inside(image.leaf(), at);
+      if constexpr (fits) {
+        detail::load_inside(pixels, around);
+        return result(at, pixels);
+      } else {
+        return result(around);
+      }
+    }
+  }
+  image.limit.check(add_sums{}(at.row, index_t{-size::row_radius}), image.shape().rows);
+  image.limit.check(add_sums{}(at.row, index_t{size::row_radius}), image.shape().rows);
+  if constexpr (fits) {
+    detail::load_at_edge<Space>(pixels, image, at);
+    return result(at, pixels);
+  } else {
+    return result(image.template around<0>(at));
+  }
+}
+
+}  // namespace detail
+
+/// The window that fw::stencil<RowR, ColR> would pass to its function at (`row`, `col`) of the
+/// whole image. The position may lie anywhere. With constant offsets, only the pixels that are read
+/// are loaded.
+template <int RowR, int ColR = RowR, class T, class Space>
+[[nodiscard]] FURROW_ACCESSOR window<typename sampler<T, Space>::value_type, RowR, ColR> window_at(
+    sampler<T, Space> const& src, detail::number auto row, detail::number auto col) {
+  return detail::load_window<RowR, ColR>(src, index2{row, col});
+}
+
+/// The same for fw::stencil3.
+template <int LayerR, int RowR = LayerR, int ColR = RowR, class T, class Space>
+[[nodiscard]] FURROW_ACCESSOR window3<typename sampler<T, Space>::value_type, LayerR, RowR, ColR>
+window_at(sampler<T, Space> const& src, detail::number auto layer, detail::number auto row,
+          detail::number auto col) {
+  return detail::load_window<LayerR, RowR, ColR>(src, index3{layer, row, col});
+}
+
+}  // namespace furrow
