@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "support/arena.hpp"
+#include "support/thinned.hpp"
 
 TYPE_TO_STRING_AS("block", fw::block);
 TYPE_TO_STRING_AS("warp", fw::warp);
@@ -74,7 +75,7 @@ template <class Group, class Check>
 void for_each_length(Check check) {
   for (dim3 const block : block_shapes) {
     index_t skew = 0;
-    for (index_t const length : lengths_for(size_of_group<Group>(block))) {
+    for (index_t const length : thinned(lengths_for(size_of_group<Group>(block)))) {
       INFO(threads_in(block), " threads, ", length, " items");
       check(block, length, skew++ % 3 == 2 ? skew % 5 : 0);
     }

@@ -201,7 +201,40 @@ __global__ void sum_rows_by_warps(fw::view1d<float> sums, fw::view1d<__half> hal
   halves[0] = fw::reduce(all, ones, __half{}, cuda::std::plus<>{});
 }
 
+// The operation sees only items, never the blank value of an idle lane. The first thread alone sets
+// the values that are passed by reference, and only just before the calls.
+struct late_values {
+  template <class Group>
+  __device__ void operator()(Group group, member self, fw::view1d<u32> items) const {
+    __shared__ u32 late[3];
+    __shared__ u32 cube[2][3][4];
+    auto const add_positive = [](u32 a, u32 b) {
+      if (a == 0 || b == 0) __trap();
+      return a + b;
+    };
+    if (self.rank == 0) late[0] = 2;
+    fw::fill(group, items, late[0]);
+    if (self.rank == 0) late[1] = 5;
+    fw::exclusive_scan(group, items, items, late[1], add_positive);
+    fw::fill(group, cube, 1);
+    if (self.rank == 0) late[2] = 100;
+    u32 const total = fw::reduce(group, cube, late[2], add_positive);
+    fw::transform(group, items, items, [&](u32 x) { return x + total; });
+  }
+};
+
 }  // namespace
+
+TEST_ON_GROUPS("a call reads its arguments after its barrier, and combines only real items") {
+  for_each_length<Group>([](dim3 block, index_t length, index_t skew) {
+    memory all(4 * length + 1024);
+    auto const items = place<u32>(all, length, skew);
+    all.publish();
+    run_in<Group>(block, late_values{}, items.line());
+    for (index_t i = 0; i < length; ++i) items[i] = static_cast<u32>(5 + 2 * i + 124);
+    REQUIRE_MIRRORED(all);
+  });
+}
 
 TEST_ON_GROUPS("transform, copy, fill, tabulate and for_each") {
   for_each_length<Group>([](dim3 block, index_t length, index_t skew) {

@@ -69,9 +69,10 @@ __device__ void group_calls(Group group, fw::view1d<int> a, fw::view1d<int> b, f
   fw::exclusive_scan(group, a, b, 1, plus);
   auto const [odd, even] = fw::split(group, a, b, c, fw::is_odd);
   fw::copy(group, odd, a.sub(0, odd.size()));
-  auto const kept = fw::compact(group, a, a, fw::is_even);
+  auto const [kept, beside] =
+      fw::compact(group, fw::zip(a, c), fw::zip(a, c), [](int x, int y) { return x < y; });
   auto const found = fw::where(group, kept, b, fw::equals(2));
-  auto const [place, many] = fw::rank(group, found.size() < even.size());
+  auto const [place, many] = fw::rank(group, found.size() < even.size() + beside.size());
   c[place] = many + static_cast<int>(fw::count(group, a, fw::is_odd));
 }
 

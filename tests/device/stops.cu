@@ -26,12 +26,14 @@ enum class mistake : std::uint8_t {
   scan,
   constant,
   appender,
+  local_array,
+  local_tile,
 };
 
 constexpr std::string_view names[] = {
-    "none",        "tile",  "window",   "shape",    "zip",       "overlap",
-    "interleaved", "room",  "rejected", "index",    "positions", "fill",
-    "init",        "total", "scan",     "constant", "appender",
+    "none", "tile",     "window",   "shape",       "zip",        "overlap", "interleaved",
+    "room", "rejected", "index",    "positions",   "fill",       "init",    "total",
+    "scan", "constant", "appender", "local-array", "local-tile",
 };
 
 // Each call goes to its very limit, and the chosen one a step beyond.
@@ -66,6 +68,14 @@ __global__ void use_limits(mistake chosen, fw::view2d<int> image, fw::view1d<std
   b[1] = fw::sampler(bytes.reshape({1, 300}), fw::border::constant, 255 + off(mistake::constant))(
       -1, 0);
   fw::appender(b, totals.sub(0, 1 + off(mistake::appender))).push(1);
+  if (chosen == mistake::local_array) {
+    int own[4] = {a[0]};
+    b[2] = fw::reduce(all, own, 0, plus);
+  }
+  if (chosen == mistake::local_tile) {
+    fw::halo_tile<int, 1, 4, 0> own;
+    own.load(fw::sampler(image, fw::border::clamp), {0, 0});
+  }
 }
 
 }  // namespace

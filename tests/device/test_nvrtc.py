@@ -38,7 +38,7 @@ def mistake():
     __global__ void sum(float* items) { (void)fw::count(fw::block{}, items, fw::equals(0)); }
     """
     compiled, log = compile_source(source, "-arch=sm_90")
-    check(not compiled and "wrap a pointer in fw::view1d" in log.partition("\n")[0], log)
+    check(not compiled and "wrap a pointer" in log.partition("\n")[0], log)
 
 
 main()

@@ -43,6 +43,8 @@ for name, mistake, message in (
     ("a total beyond a byte", "total", "cannot hold 256;"),
     ("256 as the constant of bytes", "constant", "cannot hold 256;"),
     ("two totals", "appender", "'total' has 2 elements"),
+    ("an array of each thread", "local-array", "each thread has its own copy of this array"),
+    ("a tile of each thread", "local-tile", "declare the tile __shared__"),
 ):
     case(f"{name} stops any build <gpu>", UNCHECKED, mistake, message)(stops)
 

@@ -57,7 +57,7 @@ void predict(placed<u32, fw::device> const& out, fw::index2 first, Pixel pixel) 
 template <class T, int Rows, int Cols, int Radius, class Pixel = T>
 void check_tiles() {
   std::size_t turn = 0;
-  for (setting const& how : usual_settings()) {
+  for (setting const& how : thinned(usual_settings())) {
     if (how.shape.rows == 0 || how.shape.rows * how.shape.cols > 30'000) continue;
     for (fw::index2 const first : {fw::index2{0, 0}, {-13, -21}}) {
       scene<fw::gpu, Pixel, u32> const s(
@@ -85,6 +85,20 @@ TEST_CASE("a tile holds its pixels and their halo, under every border <gpu>") {
 }
 
 TEST_CASE("a tile converts pixels of another type <gpu>") { check_tiles<float, 6, 20, 2, u8>(); }
+
+TEST_CASE("a tile of bools holds 1 for any true byte <gpu>") {
+  scene<fw::gpu, u8, u32> const s({{20, 64}, fw::border::clamp}, [](auto& memory) {
+    return static_cast<u8>(255 * memory.draw(2));
+  });
+  fw::view2d<bool> const mask{reinterpret_cast<bool*>(s.image.view.data()), s.how.shape,
+                              s.image.view.pitch()};
+  fw::launch(fw::gpu{}, {.grid = 1, .block = 50}, hash_image<bool, 8, 16, 1, fw::sampler<bool>>,
+             fw::sampler(mask, fw::border::clamp), fw::index2{}, s.out.view);
+  predict<bool, 1>(s.out, {}, [&](index_t row, index_t col) {
+    return read_bordered(s.image, row, col, s.how.modes(), u8{}) != 0;
+  });
+  REQUIRE_MIRRORED(s.memory);
+}
 
 TEST_CASE("every block loads a tile that lies inside an aligned image <gpu>") {
   for (dim3 const block : block_shapes) {

@@ -63,7 +63,7 @@ struct corners_at {
   Sampler src;
 
   __host__ __device__ int3 operator()(index_t layer, index_t row, index_t col) const {
-    fw::window3<int, 1, 2, 1> const w = fw::window_at<1, 2, 1>(src, layer, row, col);
+    fw::window3<int, 1, 2, 1> const w = fw::window_at<1, 2, 1>(src, fw::index3{layer, row, col});
     return {w(-1, -2, 1), w(1, 1, -1),
             code_of_cell{}(w.index().layer, w.index().row, w.index().col)};
   }

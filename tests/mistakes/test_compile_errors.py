@@ -49,6 +49,7 @@ HEADERS = {
     "furrow/reduce.cuh": ("reduce",),
     "furrow/scan.cuh": ("scan",),
     "furrow/bands.cuh": ("band",),
+    "furrow/device.cuh": ("fw::block", "window_at", "appender"),
     "complex": ("complex",),
     "cuda_fp16.h": ("__half",),
 }
@@ -217,6 +218,17 @@ def fails_plainly(job, reason):
     report = job.result().stderr
     check(report.count(": error") == 1 and len(report) < 2500, report[:6000])
 
+
+for body, reason in (
+    ("fw::fill(fw::block{}, d.data(), 0)", "wrap a pointer"),
+    ("fw::copy(fw::block{}, d, df)", "the element types differ"),
+    ("(void)fw::count(fw::block{}, d, [](short) { return true; })", "cannot hold every item"),
+    ("fw::appending(fw::block{}, fw::appender<int>(d, on_gpu<long>{}), [](auto) {})", "as auto&"),
+    ("fw::appender(d, d).push(1)", "one of a fw::index_t"),
+    ("fw::appender(d, on_gpu<long>{}).push(0.5)", "round it with fw::saturate"),
+    ("fw::window_at<1>(d2, 0, 0)", "'src' must be a sampler"),
+):
+    MISTAKES.append((f"fw::for_each(gpu, 1, [=] __device__(int) {{ {body}; }})", reason))
 
 for statement, reason in PLAIN_MISTAKES:
     case(statement, POOL.submit(compile_with, statement), reason)(fails_plainly)

@@ -777,3 +777,18 @@ TEST_ON_BOTH("blobs") {
   fw::measure_blobs(ex, labels, blobs.sub(1, 1), fw::truncated);
   CHECK(to_vector(ex, blobs).back().area == 1);
 }
+
+// The calls of a block and a warp are in the suites of device/.
+TEST_CASE("windows and appenders") {
+  fw::cpu const ex;
+  auto image = fw::make_array<int>(ex, {2, 2}, 3);
+  auto const src = fw::sampler(image, fw::border::constant);
+  fw::window<int, 1> const w = fw::window_at<1>(src, 0, 1);
+  CHECK((w(0, -1) == 3 && w(0, 1) == 0 && fw::window_at<0, 2>(src, w.index())(0, -2) == 0));
+
+  ints items(2);
+  auto total = fw::make_array<index_t>(ex, 1);
+  fw::appender<int, fw::host> const next = fw::appender(items, total);
+  next.push(7);
+  CHECK((items == ints{7, 0} && total[0] == 1));
+}

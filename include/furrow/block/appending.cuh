@@ -23,7 +23,11 @@ class thread_queue {
 
  public:
   __device__ explicit thread_queue(open_list<T, device> const& list) : list_(list) {}
-  thread_queue(thread_queue const&) = delete;
+  __device__ thread_queue(thread_queue const& /*other*/) {
+    static_assert(sizeof(T) == 0,
+                  "furrow::appending: a copy of the queue would lose its items; take it as auto&, "
+                  "and capture it by reference");
+  }
   thread_queue& operator=(thread_queue const&) = delete;
 
   __device__ __forceinline__ void push(T const& item) { hold(item); }
@@ -61,7 +65,7 @@ class thread_queue {
   __device__ __forceinline__ void make_room() {
     unsigned lanes = __activemask();
     if (!__any_sync(lanes, count_ == capacity)) return;
-    lanes = __match_any_sync(lanes, address_of(list_.total));
+    lanes = __match_any_sync(lanes, address_of(list_.total));  // some may push to another list
     int const leader = __ffs(static_cast<int>(lanes)) - 1;
     int const total = sum_of_lanes(lanes, count_);
     index_t const first = threads_of<warp>::lane() == leader ? list_.reserve(total) : 0;

@@ -111,7 +111,7 @@ __device__ bool holds(integer auto rows, integer auto cols, unsigned objections)
 // of a + 0.5 is further from an integer than its rounding error.
 inline constexpr unsigned short_quotient_bits = 20;
 __device__ inline unsigned short_quotient(unsigned a, unsigned b) {
-  return static_cast<unsigned>(__fdividef(static_cast<float>(a) + 0.5F, static_cast<float>(b)));
+  return __float2uint_rz(__fdividef(static_cast<float>(a) + 0.5F, static_cast<float>(b)));
 }
 
 }  // namespace covering

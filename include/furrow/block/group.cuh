@@ -1,7 +1,7 @@
 // fw::block and fw::warp, the executors inside a kernel, and what their algorithms share.
 //
 // A group has any size and shape, which is known only at run time. Its last warp may lack lanes, so
-// no shuffle here reads a lane above the caller's own, unless that lane is known to exist.
+// nothing here uses what a shuffle reads from a lane that may not exist.
 //
 // Every public call starts with a barrier. So its threads see what the others wrote before, and it
 // can reuse the shared memory of the call before it.

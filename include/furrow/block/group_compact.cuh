@@ -14,6 +14,8 @@ namespace tuning {
 // sectors. It makes up for that with more steps, as far as its registers allow.
 inline constexpr int group_compaction_word_bytes = 4;
 inline constexpr int group_compaction_steps = 8;
+// In two or three dimensions, each step also holds a position.
+inline constexpr int group_position_steps = 2;
 }  // namespace tuning
 
 struct flag_rank {
@@ -100,10 +102,10 @@ __device__ __forceinline__ typename Out::pointers room_in(char const* function, 
 template <class Packets>
 struct ranked_item {
   Packets const& packets;
-  int i;           // within those
+  int i;           // its element in each packet
   index3 at;       // its position in the input
-  unsigned index;  // the items of the round before it
-  unsigned place;  // those of them that are kept
+  unsigned index;  // how many items of the round come before it
+  unsigned place;  // how many kept items of the round come before it
   bool is_kept;
 };
 
@@ -220,9 +222,9 @@ template <class Group, class In, class Pred, class Target>
 __device__ __forceinline__ index_t select_in_group(char const* function, In const& in,
                                                    Pred const& pred, Target const& target) {
   constexpr int length = group_packet_length<In, In, tuning::group_compaction_word_bytes>;
-  constexpr int most_steps = In::rank == 1 ? tuning::group_compaction_steps : tuning::group_steps;
+  constexpr int most_steps =
+      In::rank == 1 ? tuning::group_compaction_steps : tuning::group_position_steps;
   detail::require_takes<Group, Pred>(function, in);
-  threads_of<Group>::sync();
   select_round<Group, In, Pred, Target> rounds{in, pred, target};
   detail::walk_group<Group, round_layout::by_warps, length,
                      steps_for(length, In::bytes, most_steps)>(in, rounds);
@@ -247,7 +249,6 @@ __device__ __forceinline__ view1d<Index> where_in_group(In const& in, view1d<Ind
   static_assert(integer<Index> || (In::rank != 1 && std::is_same_v<Index, position_t<In::rank>>),
                 "furrow::where: the output must hold integers, or fw::index2 for a 2D input, or "
                 "fw::index3 for a 3D one");
-
   auto const to = detail::output_of<Group>("where", out);
   detail::require_group_apart<Group>("where", in, to, sharing::none);
   if constexpr (integer<Index>) {
@@ -280,6 +281,7 @@ template <detail::thread_group Group>
 template <detail::thread_group Group, class In, class Out, class Pred>
 __device__ __forceinline__ detail::group_view_t<Out> compact(Group /*group*/, In const& in,
                                                              Out&& out, Pred const& pred) {
+  detail::threads_of<Group>::sync();
   auto const from = detail::operand_of(in);
 
   detail::compact_target<Group, detail::operand_t<Out>> const target{
@@ -293,6 +295,7 @@ __device__ __forceinline__ detail::group_view_t<Out> compact(Group /*group*/, In
 template <detail::thread_group Group, class In, class Yes, class No, class Pred>
 __device__ __forceinline__ detail::filled_parts<detail::group_view_t<Yes>, detail::group_view_t<No>>
 split(Group /*group*/, In const& in, Yes&& yes, No&& no, Pred const& pred) {
+  detail::threads_of<Group>::sync();
   auto const from = detail::operand_of(in);
 
   detail::split_target<Group, detail::operand_t<Yes>> const target{
@@ -312,6 +315,7 @@ __device__ __forceinline__ detail::group_view_t<Out> where(Group /*group*/, In c
   static_assert(
       detail::plain_view<detail::group_view_t<Out>> && detail::rank<detail::group_view_t<Out>> == 1,
       "furrow::where: the output must be one 1D view");
+  detail::threads_of<Group>::sync();
   if constexpr (requires { detail::indices_of(in); }) {
     return detail::where_in_group<Group>(detail::indices_of(in), detail::as_group_view(out), pred);
   } else {

@@ -15,7 +15,6 @@ __device__ __forceinline__ void for_each_position(char const* function,
                                                   index_operand<Rank> const& indices, Visit visit) {
   using threads = threads_of<Group>;
   detail::require_takes<Group, F>(function, indices);
-  threads::sync();
   if (threads::rank() < indices.size()) {
     odometer<Rank> const order{indices.shape()};
     index3 const step = order.position(threads::size());
@@ -31,6 +30,7 @@ __device__ __forceinline__ void for_each_position(char const* function,
 
 template <class Group, int Rank, class F>
 __device__ __forceinline__ void for_each_in_group(index_operand<Rank> const& indices, F const& f) {
+  threads_of<Group>::sync();
   detail::for_each_position<Group, F>("for_each", indices, [&](index3 at) {
     detail::invoke_at<as_nothing>(f, indices.template load<1>(at), 0);
   });
@@ -66,7 +66,6 @@ __device__ __forceinline__ void map_in_group(char const* function, In const& in,
                                              F const& f) {
   constexpr int length = group_packet_length<In, Out>;
   detail::require_elementwise<Group>(function, in, out);
-  threads_of<Group>::sync();
   detail::walk_group<Group, round_layout::striped, length, steps_for(length, In::bytes)>(
       in, map_round<In, Out, F>{in, out, f});
   threads_of<Group>::sync();
@@ -123,6 +122,7 @@ __device__ __forceinline__ void for_each(Group /*group*/, shape3 shape, F const&
 template <detail::thread_group Group, class Out, class F>
 __device__ __forceinline__ void tabulate(Group /*group*/, Out&& out, F const& f) {
   using output = detail::operand_t<Out>;
+  detail::threads_of<Group>::sync();
   output const to = detail::output_of<Group>("tabulate", out);
   detail::index_operand<output::rank> const indices{to.shape()};
   detail::for_each_position<Group, F>("tabulate", indices, [&](index3 at) {
@@ -136,6 +136,7 @@ __device__ __forceinline__ void tabulate(Group /*group*/, Out&& out, F const& f)
 /// Writes f(x) for each element x of `in` to the same place in `out`, which may be `in`.
 template <detail::thread_group Group, class In, class Out, class F>
 __device__ __forceinline__ void transform(Group /*group*/, In const& in, Out&& out, F const& f) {
+  detail::threads_of<Group>::sync();
   auto const from = detail::operand_of(in);
   detail::require_takes<Group, F>("transform", from);
   detail::map_in_group<Group>("transform", from, detail::output_of<Group>("transform", out), f);
@@ -146,6 +147,7 @@ template <detail::thread_group Group, class Out,
           class Value = typename detail::group_view_t<Out>::value_type>
 __device__ __forceinline__ void fill(Group /*group*/, Out&& out, Value const& value) {
   using output = detail::operand_t<Out>;
+  detail::threads_of<Group>::sync();
   output const to = detail::output_of<Group>("fill", out);
   using values = typename output::values;
   detail::constant const elements{
@@ -161,8 +163,10 @@ __device__ __forceinline__ void copy(Group /*group*/, From const& from, To&& to)
   static_assert(std::is_same_v<typename detail::operand_t<From const>::values, values>,
                 "furrow::copy: the element types differ; convert them with fw::transform");
   using gather = std::conditional_t<values::size == 1, detail::identity, detail::gather_members>;
-  detail::map_in_group<Group>("copy", detail::operand_of(from),
-                              detail::output_of<Group>("copy", to), gather{});
+  detail::threads_of<Group>::sync();
+  auto const in = detail::operand_of(from);
+  detail::require_takes<Group, gather>("copy", in);
+  detail::map_in_group<Group>("copy", in, detail::output_of<Group>("copy", to), gather{});
 }
 
 }  // namespace FURROW_MODE

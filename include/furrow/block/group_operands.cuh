@@ -16,21 +16,24 @@ namespace furrow::detail::inline FURROW_MODE {
 // A C array, such as a __shared__ one, counts as its view.
 template <class X>
 struct group_view : std::remove_const<X> {};
-template <class T, std::size_t Size>
-struct group_view<T[Size]> : std::type_identity<view1d<T>> {};
-template <class T, std::size_t Rows, std::size_t Cols>
-struct group_view<T[Rows][Cols]> : std::type_identity<view2d<T>> {};
-template <class T, std::size_t Size>
-struct group_view<T const[Size]> : std::type_identity<view1d<T const>> {};
-template <class T, std::size_t Rows, std::size_t Cols>
-struct group_view<T const[Rows][Cols]> : std::type_identity<view2d<T const>> {};
+
+template <class X>
+  requires std::is_bounded_array_v<X>
+struct group_view<X> {
+  using element = std::remove_all_extents_t<X>;
+  using type =
+      std::conditional_t<std::rank_v<X> == 1, view1d<element>,
+                         std::conditional_t<std::rank_v<X> == 2, view2d<element>, view3d<element>>>;
+};
 
 template <class X>
 using group_view_t = typename group_view<std::remove_reference_t<X>>::type;
 
 template <class X>
 __device__ group_view_t<X> as_group_view(X& x) {
-  if constexpr (std::rank_v<X> == 2) {
+  if constexpr (std::rank_v<X> == 3) {
+    return {x[0][0], shape3{std::extent_v<X, 0>, std::extent_v<X, 1>, std::extent_v<X, 2>}};
+  } else if constexpr (std::rank_v<X> == 2) {
     return {x[0], shape2{std::extent_v<X, 0>, std::extent_v<X, 1>}};
   } else if constexpr (std::rank_v<X> == 1) {
     return {x, std::extent_v<X>};
@@ -93,6 +96,10 @@ struct view_operand<Rank, std::index_sequence<I...>, Ts...> {
   [[nodiscard]] __device__ shape3 shape() const { return detail::item<0>(views).shape(); }
   [[nodiscard]] __device__ index_t size() const { return count_of(shape()); }
 
+  [[nodiscard]] __device__ __forceinline__ bool is_local() const {
+    return ((__isLocal(detail::item<I>(views).data()) != 0) || ...);
+  }
+
   template <int Length>
   __device__ __forceinline__ packets<Length> load(index3 at) const {
     packets<Length> loaded;
@@ -131,9 +138,10 @@ struct view_operand<Rank, std::index_sequence<I...>, Ts...> {
 
 template <class X>
 struct operand_type {
-  static_assert(sizeof(X) == 0,
-                "furrow: a block or a warp takes device views, C arrays and zips of views; wrap a "
-                "pointer in fw::view1d, and in place of a lazy view pass a function");
+  static_assert(sizeof(X*) == 0,
+                "furrow: a block or a warp takes device views, zips of those, and C arrays of a "
+                "known size; wrap a pointer, dynamic shared memory or an array for a zip in "
+                "fw::view1d, and in place of a lazy view pass a function");
 };
 
 template <plain_view View>
@@ -215,9 +223,19 @@ __host__ __device__ constexpr auto require_takes_items(
   (detail::require_parameter_holds<Ts, typename narrowest_parameter<F, K, Ts...>::type>(), ...);
 }
 
+// An array that is not __shared__ is a different one in each thread. The compiler mostly knows.
+template <class Group, class Operand>
+__device__ __forceinline__ void require_common_memory(char const* function,
+                                                      Operand const& operand) {
+  threads_of<Group>::require(
+      !operand.is_local(),
+      "furrow::%s: each thread has its own copy of this array; declare it __shared__\n", function);
+}
+
 template <class Group, class F, int Rank, class Indices, class... Ts>
-__device__ void require_takes(char const* /*function*/,
-                              view_operand<Rank, Indices, Ts...> const& /*in*/) {
+__device__ __forceinline__ void require_takes(char const* function,
+                                              view_operand<Rank, Indices, Ts...> const& in) {
+  detail::require_common_memory<Group>(function, in);
   detail::require_takes_items<F>(
       std::type_identity<indexed_tuple<Indices, std::remove_const_t<Ts>...>>{});
 }
@@ -260,10 +278,11 @@ template <class Group, class In, class Out>
 __device__ __forceinline__ void require_group_apart(char const* function, In const& in,
                                                     Out const& out, sharing allowed) {
   if constexpr (In::bytes != 0) {
+    constexpr bool are_lists = In::rank == 1 && Out::rank == 1;
     bool found = false;
     in.for_each_member([&](std::size_t /*member*/, byte_block const& read) {
       out.for_each_member([&](std::size_t /*member*/, byte_block const& written) {
-        found |= conflicts < In::rank == 1 && Out::rank == 1 > (read, written, allowed);
+        found |= conflicts<are_lists>(read, written, allowed);
       });
     });
     threads_of<Group>::require(
@@ -277,6 +296,7 @@ template <class Group, class X>
 __device__ __forceinline__ operand_t<X> output_of(char const* function, X& x) {
   static_assert(operand_t<X>::is_writable, "furrow: an output cannot be const");
   operand_t<X> const out = detail::operand_of(x);
+  detail::require_common_memory<Group>(function, out);
   bool found = false;
   out.for_each_member([&](std::size_t i, byte_block const& a) {
     out.for_each_member([&](std::size_t j, byte_block const& b) {

@@ -36,24 +36,26 @@ struct reduce_round {
   Op const& op;
   F const& f;
   partial<Sum> mine = partial<Sum>::none();
-  int most_packets = 0;  // of a round. The threads below that have a sum
+  int most_packets = 0;  // in any one round; thread t has a sum if t < most_packets
 
   template <int Length, int Steps>
   __device__ __forceinline__ void operator()(round_share<Length, Steps> const& share) {
     combine_partials<Sum, Op> const combine{op};
     typename In::template packets<Length> loaded[Steps];
     share.load(in, loaded);
+    most_packets = max(most_packets, share.size);
+    if (!share.has(0)) return;
+    // The round has a sum of its own, which keeps a float's rounding error small.
+    auto sum = partial<Sum>::none();
 #pragma unroll
     for (int k = 0; k < Steps; ++k) {
-      if (!share.has(k)) break;
-      auto sum = partial<Sum>::none();
+      if (k != 0 && !share.has(k)) break;
 #pragma unroll
       for (int i = 0; i < Length; ++i) {
         sum = combine(sum, partial<Sum>::of(detail::invoke_at<as_value<Sum>>(f, loaded[k], i)));
       }
-      mine = combine(mine, sum);
     }
-    most_packets = max(most_packets, share.size);
+    mine = combine(mine, sum);
   }
 };
 
@@ -62,8 +64,10 @@ template <class Group, class Sum, class In, class Op, class F>
 __device__ __forceinline__ partial<Sum> reduce_in_group(In const& in, Op const& op, F const& f) {
   using threads = threads_of<Group>;
   constexpr int length = group_packet_length<In>;
-  threads::sync();
-  if (in.size() == 0) return partial<Sum>::none();
+  if (in.size() == 0) {
+    threads::sync();
+    return partial<Sum>::none();
+  }
   reduce_round<Sum, In, Op, F> rounds{in, op, f};
   detail::walk_group<Group, round_layout::striped, length, steps_for(length, In::bytes)>(in,
                                                                                          rounds);
@@ -126,7 +130,9 @@ struct scan_round {
     // Reduce each packet, and scan those sums through the warp.
     partial<Sum> before[Steps];
     auto of_warp = partial<Sum>::none();
-    int const left = __shfl_sync(all_lanes, share.size - share.own, 0);  // known to be warp-uniform
+    // The packets from the warp's first on. After a shuffle, the compiler knows that the lanes
+    // agree.
+    int const left = __shfl_sync(all_lanes, share.size - share.own, 0);
 #pragma unroll
     for (int k = 0; k < Steps; ++k) {
       int const lanes = min(left - k * warp_size, warp_size);
@@ -143,8 +149,9 @@ struct scan_round {
         }
       }
       Sum const through = detail::scan_lanes(sum.value(), lanes, op, lane);
-      before[k] = combine(
-          of_warp, partial<Sum>::of_if(lane != 0, detail::from_lane(through, max(lane - 1, 0))));
+      before[k] =
+          combine(of_warp, partial<Sum>::of_if(lane != 0 && lane < lanes,
+                                               detail::from_lane(through, max(lane - 1, 0))));
       of_warp = combine(of_warp, partial<Sum>::of(detail::from_lane(through, lanes - 1)));
     }
 
@@ -157,6 +164,7 @@ struct scan_round {
 #pragma unroll
     for (int k = 0; k < Steps; ++k) {
       if (!share.has(k)) break;
+      // of(x.value()) tells the compiler that x is present, which saves its tests.
       partial<Sum> sum =
           combine(before_warp, k == 0 ? before[k] : partial<Sum>::of(before[k].value()));
       typename Out::template packets<Length> sums;
@@ -209,7 +217,6 @@ __device__ __forceinline__ void scan_in_group(char const* function, In const& in
   constexpr int steps = steps_for(length, max(In::bytes, size_of<sum>));
   operation const& combine = acc::operation_of(op);
   partial<sum> const first{detail::first_sum<value, sum>(init)...};
-  threads_of<Group>::sync();
   detail::walk_group<Group, round_layout::by_warps, length, steps>(
       in, scan_round<sizeof...(Init) != 0, Group, sum, In, output, operation, F>{in, out, combine,
                                                                                  f, first});
@@ -230,6 +237,7 @@ template <detail::thread_group Group, class In, class Init, class Op, class F = 
   using acc = detail::accumulator<value, Op const&>;
   using sum = typename acc::sum;
   detail::require_combines<value, Op>();
+  detail::threads_of<Group>::sync();
   auto const from = detail::operand_of(in);
   detail::require_takes<Group, F>("reduce", from);
   typename acc::operation const operation = acc::operation_of(op);
@@ -248,6 +256,7 @@ template <detail::thread_group Group, class In, class Init, class Op, class F = 
 template <detail::thread_group Group, class In, class Pred>
 [[nodiscard]] __device__ __forceinline__ index_t count(Group /*group*/, In const& in,
                                                        Pred const& pred) {
+  detail::threads_of<Group>::sync();
   auto const from = detail::operand_of(in);
   detail::require_takes<Group, Pred>("count", from);
   auto const total =
@@ -260,6 +269,7 @@ template <detail::thread_group Group, class In, class Pred>
 template <detail::thread_group Group, class In, class Out, class Op, class F = detail::identity>
 __device__ __forceinline__ void inclusive_scan(Group /*group*/, In const& in, Out&& out,
                                                Op const& op, F const& f = {}) {
+  detail::threads_of<Group>::sync();
   detail::scan_in_group<Group>("inclusive_scan", detail::operand_of(in), detail::as_group_view(out),
                                op, f);
 }
@@ -269,6 +279,7 @@ template <detail::thread_group Group, class In, class Out, class Op, class F = d
           class Init = typename detail::group_view_t<Out>::value_type>
 __device__ __forceinline__ void exclusive_scan(Group /*group*/, In const& in, Out&& out,
                                                Init const& init, Op const& op, F const& f = {}) {
+  detail::threads_of<Group>::sync();
   detail::scan_in_group<Group>("exclusive_scan", detail::operand_of(in), detail::as_group_view(out),
                                op, f, init);
 }

@@ -40,7 +40,7 @@ struct odometer {
             flat - static_cast<index_t>(row) * shape.cols};
   }
 
-  // The position that lies position(flat) after `at`.
+  // The position n elements after `at`, where `by` is position(n).
   [[nodiscard]] __device__ index3 advanced(index3 at, index3 by) const {
     at = {at.layer + by.layer, at.row + by.row, at.col + by.col};
     if (Rank >= 2 && at.col >= shape.cols) at = {at.layer, at.row + 1, at.col - shape.cols};

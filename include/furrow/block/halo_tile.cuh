@@ -1,4 +1,5 @@
-// fw::halo_tile: the tile that furrow's stencils load, for a user's block of any size.
+// fw::halo_tile: the shared_tile of furrow's stencils, with storage and checks, for a user's block
+// of any size.
 #pragma once
 
 #include <furrow/block/group.cuh>
@@ -56,7 +57,7 @@ class halo_tile {
     auto const& image = detail::image_of(src);
     check_halo(image, corner);
     begin_load(corner);
-    if constexpr (std::is_same_v<Sampled, T>) {
+    if constexpr (copies_from<2, Sampled>) {
       if (__isGlobal(image.leaf().data) != 0) return load_packets(image, corner);
     }
     auto whole = src;
@@ -69,7 +70,7 @@ class halo_tile {
   __device__ __forceinline__ void load(sampler<Sampled> const& src, Corner corner) {
     begin_load({corner.row, corner.col});
     auto const& image = detail::image_of(src);
-    if constexpr (std::is_same_v<Sampled, detail::stored_source<3, T>>) {
+    if constexpr (copies_from<3, Sampled>) {
       if (detail::within(corner.layer, image.shape().layers) &&
           __isGlobal(image.leaf().data) != 0) {
         return load_packets(image.layer(corner.layer - image.region.layer),
@@ -78,6 +79,11 @@ class halo_tile {
     }
     load_each(
         [&](int row, int col) { return src(corner.layer, corner.row + row, corner.col + col); });
+  }
+
+  template <detail::plain_view View>
+  __device__ void load(View const& /*image*/, index2 /*corner*/) {
+    detail::refuse_plain_image<View>();
   }
 
   /// The pixel `row` rows below and `col` columns to the right of the corner. They run from -Radius
@@ -95,6 +101,12 @@ class halo_tile {
 
   friend struct detail::tile_windows;
 
+  // Whether the pixels of a sampler<Sampled> can be copied as bytes. A bool has to become 0 or 1.
+  template <int Rank, class Sampled>
+  static constexpr bool copies_from =
+      std::is_same_v<detail::sampled_source_t<Sampled>, detail::stored_source<Rank, T>> &&
+      !std::is_same_v<T, bool>;
+
   // The address of a pixel, of whose neighbours those within these radii will be read.
   template <int RowR, int ColR, class Row, class Col>
   [[nodiscard]] __device__ __forceinline__ T const* address(Row row, Col col) const {
@@ -106,16 +118,19 @@ class halo_tile {
     return reinterpret_cast<T const*>(pixels_) + (Radius * pitch + margin) + row * pitch + col;
   }
 
-  // A band's halo has to cover what the tile's part of the band reaches.
+  // If the image is a band of for_each_band, its halo has to cover the radius of those rows of the
+  // tile that lie in the band. The others overhang it, and may hold anything.
   template <class Image>
   __device__ __forceinline__ static void check_halo(Image const& image, index2 corner) {
     index_t const end = detail::min(corner.row + Rows, image.region.row + image.region.rows);
-    if (corner.row >= end) return;
-    image.limit.check(detail::max(corner.row, image.region.row) - Radius, image.shape().rows);
+    index_t const first = detail::max(corner.row, image.region.row);
+    if (first >= end) return;
+    image.limit.check(first - Radius, image.shape().rows);
     image.limit.check(end - 1 + Radius, image.shape().rows);
   }
 
-  __device__ void begin_load(index2 corner) {
+  __device__ __forceinline__ void begin_load(index2 corner) {
+    threads::require(__isShared(this) != 0, "furrow::halo_tile: declare the tile __shared__\n");
     threads::sync();
     if (threads::rank() == 0) {
       corner_row_ = corner.row;

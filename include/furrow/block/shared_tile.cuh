@@ -117,7 +117,8 @@ struct shared_tile {
   // The fast path at an edge, where a batch of small images has most of its tiles. Loads what Reach
   // reaches from `rows` x `cols` pixels at `corner` of the image, which go to `first`. Those are
   // whole packets inside the image, at aligned addresses, and is_near holds. The tile has room for
-  // up to Rows x Cols of them before it is folded, at a pitch of Pitch. Ends with a barrier.
+  // up to Rows x Cols of them at a pitch of Pitch, or for half the columns with each of the
+  // threads' `folds`. Ends with a barrier.
   template <int Rows, int Cols, int Pitch, class Reach, class Image>
   __device__ __forceinline__ void load_aligned(Image const& image, near_edges const& map,
                                                index2 corner, int rows, int cols, T* first) const {
@@ -165,8 +166,8 @@ struct shared_tile {
   template <class Image>
   __device__ __forceinline__ void load_packets(Image const& image, index2 origin, int rows,
                                                tile_cover const& cover) const {
-    // A whole block divides by the pitch, which is mostly a constant. A group has only a part of
-    // it.
+    // A whole block divides by the pitch, which is mostly a constant. A lane_group's tile takes
+    // only a part of each row, so it divides by its own width.
     constexpr bool has_rows = !std::is_same_v<Threads, lane_group>;
     int const skipped = has_rows ? 0 : cover.first_packet;
     int const across =

@@ -49,8 +49,11 @@ FURROW_HOST open_list<T, Space> make_open_list(Items&& items, Total&& total);
 template <class T, class Space, class Items, class Total>
 __device__ __forceinline__ open_list<T, Space> make_open_list_in_kernel(Items const& items,
                                                                         Total const& total) {
-  if constexpr (std::is_same_v<Items, view1d<T, Space>> &&
-                std::is_same_v<Total, view1d<index_t, Space>>) {
+  if constexpr (plain_views<Items, Total>) {
+    static_assert(std::is_same_v<Items, view1d<T, Space>> && !std::is_const_v<T> &&
+                      std::is_same_v<Total, view1d<index_t, Space>>,
+                  "furrow::appender: 'items' must be a 1D view that is not const, and 'total' one "
+                  "of a fw::index_t in the same space");
     if (total.size() != 1) {
       detail::stop("furrow::appender: 'total' has %lld elements, but must have exactly one\n",
                    total.size());

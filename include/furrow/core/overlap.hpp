@@ -15,7 +15,9 @@ struct byte_block {
   index_t layers = 1;
   index_t layer_pitch = 0;
 
+#ifndef __CUDACC_RTC__  // it would be a host function
   friend constexpr bool operator==(byte_block const&, byte_block const&) = default;
+#endif
 
   [[nodiscard]] FURROW_HOST_DEVICE constexpr bool empty() const {
     return layers == 0 || rows == 0 || width == 0;

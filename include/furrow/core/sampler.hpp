@@ -45,6 +45,14 @@ struct sampler_parts {
   alignas(vector_bytes) alignas(sampled_image<T>) sampled_image<T> image;
 };
 
+template <class Image>
+FURROW_HOST_DEVICE constexpr auto refuse_plain_image() {
+  static_assert(
+      sizeof(Image) == 0,
+      "furrow: 'src' must be a sampler, which says what lies beyond the image's edges; write "
+      "fw::sampler(image, fw::border::clamp)");
+}
+
 // expr/sampler.hpp defines these three.
 template <class T, class Space, class Image, class Value>
 FURROW_HOST sampler_parts<T> make_sampler(Image&& image, borders mode, Value const& constant);
@@ -54,8 +62,8 @@ template <class Space, class Source>
 FURROW_ACCESSOR typename bordered<Source>::pixel computed_pixel(Source const& pixels, index2 at);
 
 #ifdef __CUDACC__
-// Device code is generated for a host function's samplers too, so this has to compile for any
-// Image.
+// nvcc's device pass also instantiates the constructors that only host code calls. So this compiles
+// for any Image, and refuses one by a call that fails to link.
 template <class T, class Space, class Image, class Value>
 __device__ __forceinline__ sampler_parts<T> make_sampler_in_kernel(Image const& view, borders mode,
                                                                    Value const& constant) {
@@ -70,7 +78,7 @@ __device__ __forceinline__ sampler_parts<T> make_sampler_in_kernel(Image const& 
       detail::stop("furrow::sampler: 'mode' is no fw::border\n");
     }
     item_t<0, typename sampled_source_t<T>::leaf_tuple> leaf{view.data(), view.pitch().count()};
-    // A stack's divisor stays unset, since only the engines count rows through the layers.
+    // stack::rows stays unset: only a host's call reads it, and a kernel cannot compute one.
     if constexpr (dimensions == 3) leaf.layer_pitch = view.layer_pitch().count();
     return {{},
             {{extent_of(view.shape()), detail::tuple_of(leaf), {}},

@@ -54,7 +54,8 @@ FURROW_HOST_DEVICE constexpr index_t row_offset(index3 at, index3 strides) {
 }
 
 // The pixels around one position, wherever a kernel has them: in registers, in shared memory or in
-// the image. A kernel constructs only one kind, so no branch between the kinds survives inlining.
+// the image. An engine's kernel constructs only one kind, so no branch between the kinds survives
+// inlining.
 template <class T, int Rank = 2>
 class neighbours {
   using position = position_t<Rank>;
@@ -261,7 +262,8 @@ class basic_window {
 }  // namespace detail
 
 /// The pixels up to RowR rows and ColR columns from one position. One that a stencil passes is
-/// valid during that call, and one from window_at as long as its image.
+/// valid during that call, and one from window_at as long as its image is, or until its tile is
+/// loaded again.
 template <class T, int RowR, int ColR = RowR>
 using window = detail::windows::basic_window<T, RowR, ColR>;
 

@@ -45,7 +45,8 @@ FURROW_ACCESSOR void load_inside(window_pixels<T, Radii...>& pixels, Around cons
   }
 }
 
-// Where the border puts each index along one axis of a window. The loop keeps them in local memory.
+// Where the border puts each index along one axis of a window. The loop is not unrolled, so that
+// they stay in local memory and take no registers.
 template <int Count>
 struct mapped_axis {
   index_t at[Count];
@@ -138,6 +139,22 @@ template <int LayerR, int RowR = LayerR, int ColR = RowR, class T, class Space>
 window_at(sampler<T, Space> const& src, detail::number auto layer, detail::number auto row,
           detail::number auto col) {
   return detail::load_window<LayerR, RowR, ColR>(src, index3{layer, row, col});
+}
+
+/// The same at an index2 or an index3.
+template <int... Radii, class T, class Space, class Position>
+  requires std::same_as<Position, index2> || std::same_as<Position, index3>
+[[nodiscard]] FURROW_ACCESSOR auto window_at(sampler<T, Space> const& src, Position at) {
+  if constexpr (std::is_same_v<Position, index3>) {
+    return furrow::window_at<Radii...>(src, at.layer, at.row, at.col);
+  } else {
+    return furrow::window_at<Radii...>(src, at.row, at.col);
+  }
+}
+
+template <int... Radii, detail::plain_view View, class... Position>
+FURROW_HOST_DEVICE auto window_at(View const& /*image*/, Position... /*at*/) {
+  detail::refuse_plain_image<View>();
 }
 
 }  // namespace furrow

@@ -185,3 +185,24 @@ template <detail::plain_view First, detail::plain_view... Rest>
 }
 
 }  // namespace furrow
+
+template <class... Views>
+struct std::tuple_size<furrow::detail::zip_view<Views...>> {
+  static constexpr size_t value = sizeof...(Views);
+};
+
+template <size_t I, class... Views>
+struct std::tuple_element<I, furrow::detail::zip_view<Views...>> {
+  using type = furrow::detail::item_t<I, furrow::detail::tuple<Views...>>;
+};
+
+#ifdef __CUDACC_RTC__  // it has no standard library to derive these from the two above
+template <class... Views>
+struct std::tuple_size<furrow::detail::zip_view<Views...> const>
+    : tuple_size<furrow::detail::zip_view<Views...>> {};
+
+template <size_t I, class... Views>
+struct std::tuple_element<I, furrow::detail::zip_view<Views...> const> {
+  using type = typename tuple_element<I, furrow::detail::zip_view<Views...>>::type const;
+};
+#endif

@@ -204,12 +204,3 @@ template <class Items, class Total>
 }
 
 }  // namespace furrow
-
-template <class... Views>
-struct std::tuple_size<furrow::detail::zip_view<Views...>>
-    : std::integral_constant<std::size_t, sizeof...(Views)> {};
-
-template <std::size_t I, class... Views>
-struct std::tuple_element<I, furrow::detail::zip_view<Views...>> {
-  using type = furrow::detail::item_t<I, furrow::detail::tuple<Views...>>;
-};

@@ -14,14 +14,10 @@ sampler<T, Space> base_sampler(sampler<T, Space> const& src) {
 
 template <class Src>
 auto sampler_of(Src const& src) {
-  constexpr bool is_sampler = requires { detail::base_sampler(src); };
-  static_assert(
-      is_sampler,
-      "furrow: 'src' must be a sampler, which says what lies beyond the image's edges; write "
-      "fw::sampler(image, fw::border::clamp)");
-  if constexpr (is_sampler) {
+  if constexpr (requires { detail::base_sampler(src); }) {
     return detail::base_sampler(src);
   } else {
+    detail::refuse_plain_image<Src>();
     return sampler(src, border::clamp);  // so that no other error follows
   }
 }
