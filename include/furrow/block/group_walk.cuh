@@ -8,7 +8,6 @@
 // The first spreads a short input over the most threads. With the second, a scan of the round needs
 // only one value from each warp.
 //
-//
 // Packets are always whole. What they do not cover follows in rounds of single elements: the end of
 // a list, rows that are no multiple of a packet, and an input too short to occupy the threads.
 #pragma once

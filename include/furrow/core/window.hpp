@@ -217,6 +217,9 @@ struct window_pixels {
 namespace windows {
 
 template <class T, int... Radii>
+class loaded_window;
+
+template <class T, int... Radii>
 class basic_window {
   static_assert(((Radii >= 0) && ...), "furrow: the radius of a window cannot be negative");
   static constexpr int dimensions = sizeof...(Radii);
@@ -227,24 +230,21 @@ class basic_window {
   FURROW_HOST_DEVICE explicit basic_window(neighbours<T, dimensions> const& around)
       : around_(around) {}
 
-  FURROW_HOST_DEVICE basic_window(position_t<dimensions> index,
-                                  window_pixels<T, Radii...> const& pixels)
-      : around_(index, nullptr, {}), own_(pixels), owns_pixels_(true) {}
-
   /// The pixel at an offset from the centre: `w(drow, dcol)` is `drow` rows below and `dcol`
   /// columns to the right, and in a volume `w(dlayer, drow, dcol)` is `dlayer` layers behind that.
   template <number... Offsets>
     requires(sizeof...(Offsets) == sizeof...(Radii))
   FURROW_ACCESSOR T operator()(Offsets... offsets) const {
-    detail::check_bounds(
-        ((detail::to_index(offsets) >= -Radii && detail::to_index(offsets) <= Radii) && ...),
-        dimensions == 2
-            ? "furrow::window: the offset (row %lld, col %lld) is beyond the radius (%lld, %lld)\n"
-            : "furrow::window3: the offset (layer %lld, row %lld, col %lld) is beyond the radius "
-              "(%lld, %lld, %lld)\n",
-        detail::to_index(offsets)..., Radii...);
+    check(offsets...);
     if constexpr (window_pixels<T, Radii...>::fit) {
+#ifdef __CUDA_ARCH__
+      // An offset into `own_` itself would keep all of a window in memory until the user's loops
+      // are unrolled. nvcc would then optimise a stencil's kernel less well, though its windows own
+      // nothing. With constant offsets, the copy costs nothing.
+      if (owns_pixels_) return window_pixels<T, Radii...>{own_}(offsets...);
+#else
       if (owns_pixels_) return own_(offsets...);
+#endif
     }
     return around_[{offsets...}];
   }
@@ -253,9 +253,43 @@ class basic_window {
   [[nodiscard]] FURROW_HOST_DEVICE position_t<dimensions> index() const { return around_.index(); }
 
  private:
+  friend class loaded_window<T, Radii...>;
+
+  FURROW_HOST_DEVICE basic_window(position_t<dimensions> index,
+                                  window_pixels<T, Radii...> const& pixels)
+      : around_(index, nullptr, {}), own_(pixels), owns_pixels_(true) {}
+
+  template <class... Offsets>
+  FURROW_ACCESSOR static void check(Offsets... offsets) {
+    detail::check_bounds(
+        ((detail::to_index(offsets) >= -Radii && detail::to_index(offsets) <= Radii) && ...),
+        dimensions == 2
+            ? "furrow::window: the offset (row %lld, col %lld) is beyond the radius (%lld, %lld)\n"
+            : "furrow::window3: the offset (layer %lld, row %lld, col %lld) is beyond the radius "
+              "(%lld, %lld, %lld)\n",
+        detail::to_index(offsets)..., Radii...);
+  }
+
   neighbours<T, dimensions> around_;
-  window_pixels<T, Radii...> own_;  // set only by window_at
+  // Set only by window_at. They are here, so that its result stays valid as a plain fw::window.
+  window_pixels<T, Radii...> own_;
   bool owns_pixels_ = false;
+};
+
+// A window that is known to hold its pixels, and so reads them in place at any offset.
+template <class T, int... Radii>
+class loaded_window : public basic_window<T, Radii...> {
+ public:
+  FURROW_HOST_DEVICE loaded_window(position_t<sizeof...(Radii)> index,
+                                   window_pixels<T, Radii...> const& pixels)
+      : basic_window<T, Radii...>(index, pixels) {}
+
+  template <number... Offsets>
+    requires(sizeof...(Offsets) == sizeof...(Radii))
+  FURROW_ACCESSOR T operator()(Offsets... offsets) const {
+    this->check(offsets...);
+    return this->own_(offsets...);
+  }
 };
 
 }  // namespace windows

@@ -88,10 +88,11 @@ FURROW_ACCESSOR void load_at_edge(window_pixels<T, Radii...>& pixels, Image cons
 template <int... Radii, class T, class Space, class Position>
 FURROW_ACCESSOR auto load_window(sampler<T, Space> const& src, Position at) {
   using pixel = typename sampler<T, Space>::value_type;
-  using result = windows::basic_window<pixel, Radii...>;
   using size = window_extent<Radii...>;
   constexpr bool is_stored = is_one_plane<sampled_source_t<T>>;
   constexpr bool fits = window_pixels<pixel, Radii...>::fit;
+  using result = std::conditional_t<fits, windows::loaded_window<pixel, Radii...>,
+                                    windows::basic_window<pixel, Radii...>>;
   static_assert(sampled_image<T>::dimensions == sizeof...(Radii),
                 "furrow::window_at: a position is (row, col) in a 2D image, and (layer, row, col) "
                 "in a 3D one");
@@ -128,16 +129,16 @@ FURROW_ACCESSOR auto load_window(sampler<T, Space> const& src, Position at) {
 /// whole image. The position may lie anywhere. With constant offsets, only the pixels that are read
 /// are loaded.
 template <int RowR, int ColR = RowR, class T, class Space>
-[[nodiscard]] FURROW_ACCESSOR window<typename sampler<T, Space>::value_type, RowR, ColR> window_at(
-    sampler<T, Space> const& src, detail::number auto row, detail::number auto col) {
+[[nodiscard]] FURROW_ACCESSOR auto window_at(sampler<T, Space> const& src, detail::number auto row,
+                                             detail::number auto col) {
   return detail::load_window<RowR, ColR>(src, index2{row, col});
 }
 
 /// The same for fw::stencil3.
 template <int LayerR, int RowR = LayerR, int ColR = RowR, class T, class Space>
-[[nodiscard]] FURROW_ACCESSOR window3<typename sampler<T, Space>::value_type, LayerR, RowR, ColR>
-window_at(sampler<T, Space> const& src, detail::number auto layer, detail::number auto row,
-          detail::number auto col) {
+[[nodiscard]] FURROW_ACCESSOR auto window_at(sampler<T, Space> const& src,
+                                             detail::number auto layer, detail::number auto row,
+                                             detail::number auto col) {
   return detail::load_window<LayerR, RowR, ColR>(src, index3{layer, row, col});
 }
 
