@@ -17,7 +17,11 @@ struct hash_at {
   Sampler src;
 
   __host__ __device__ u32 operator()(index_t row, index_t col) const {
-    // The window outlives the sampler that it was made from.
+    if ((row + col) % 2 == 0) {
+      auto const w = fw::window_at<RowR, ColR>(src, row - beyond, col - beyond);
+      return hash_window<RowR, ColR>(w, w.index());
+    }
+    // As a fw::window, it outlives the call's result and the sampler that it was made from.
     fw::window<typename Sampler::value_type, RowR, ColR> const w =
         fw::window_at<RowR, ColR>(Sampler(src), row - beyond, col - beyond);
     return hash_window<RowR, ColR>(w, w.index());
