@@ -159,9 +159,10 @@ template <class W, class T = typename W::pixel>
 void add_ways(std::string const& size) {
   using reads = read_by_read<W>;
   auto const add_way = [&](std::string const& way, auto call) {
+    std::string const name = "own/" + way + "/" + name_of<T>() + "/" + size + "/";
     int mode = 0;
     for (char const* border : {"constant", "clamp", "wrap", "symmetric", "mirror"}) {
-      add("own/" + way + "/" + name_of<T>() + "/" + size + "/" + border,
+      add(name + border,
           [call, mode](trial& t) { compare<W>(t, static_cast<fw::border>(mode), call); });
       ++mode;
     }

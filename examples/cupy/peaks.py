@@ -37,7 +37,7 @@ KERNEL = cupy.RawKernel(SOURCE, "find_peaks", options=OPTIONS + SIZES)
 
 
 def find_peaks(image: cupy.ndarray) -> cupy.ndarray:
-    """The row and column of each pixel that is above its four neighbours, in no particular order."""
+    """The row and column of each pixel that is above its four neighbours, in any order."""
     pixels = cupy.ascontiguousarray(image, dtype=cupy.float32)
     rows, cols = pixels.shape
     # No two peaks touch, so at most every second pixel is one. An index2 is two 64-bit integers.

@@ -1,5 +1,8 @@
 // What a kernel of your own can use: views, samplers and windows, grid_stride, the halo tile, the
 // algorithms of a block or a warp, and appenders. NVRTC compiles it too.
+//
+// It has no host side, so that it compiles quickly. Host code that makes a view, a sampler or an
+// appender needs view.hpp as well.
 #pragma once
 
 #include <furrow/core/appender.hpp>
@@ -14,10 +17,4 @@
 #include <furrow/block/group_map.cuh>
 #include <furrow/block/group_reduce.cuh>
 #include <furrow/block/halo_tile.cuh>
-#endif
-
-// Host code in the same file can make the views, samplers and appenders that its kernels take.
-#ifndef __CUDACC_RTC__
-#include <furrow/expr/appender.hpp>
-#include <furrow/expr/sampler.hpp>
 #endif

@@ -9,4 +9,3 @@
 #include <furrow/core/window.hpp>
 #include <furrow/core/window_at.hpp>
 #include <furrow/expr/pattern.hpp>
-#include <furrow/expr/sampler.hpp>

@@ -28,7 +28,7 @@ OPENCV = shlex.split(run("pkg-config", "--cflags-only-I", "opencv4").stdout)
 
 # What the releases give with each header, by a name or two of each family.
 CORE = "cpu gpu stream saturate check"
-VIEW = f"{CORE} view1d view2d zip counted truncated"
+VIEW = f"{CORE} view1d view2d zip counted truncated sampler appender"
 MAPS = f"{VIEW} for_each tabulate transform fill copy copy_async"
 ARRAY = f"{MAPS} make_array make_pinned_array upload download"
 STENCIL = f"{ARRAY} border sampler pattern window window_at sample stencil"
