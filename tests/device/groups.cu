@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cuda/std/functional>
+#include <functional>
 #include <numeric>
 
 #include "device/blocks.cuh"

@@ -138,8 +138,8 @@ TEST_ON_BOTH("a repeating border is right at any 64-bit index, on an axis of any
       fw::transform(ex, wanted, found, read_col<std::remove_const_t<decltype(src)>>{src});
       // Every border repeats after a multiple of this, so the reference has few folds to make.
       index_t const period = mode == fw::border::mirror ? 2 * size - 2 : 2 * size;
-      std::vector<index_t> expected;
-      for (index_t const col : cols) expected.push_back(fold(col % period, size, mode));
+      std::vector<index_t> expected(cols.begin(), cols.end());
+      for (index_t& col : expected) col = fold(col % period, size, mode);
       REQUIRE(to_vector(ex, found) == expected);
     }
   }
