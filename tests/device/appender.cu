@@ -4,8 +4,12 @@
 #include <furrow/reduce.cuh>
 #include <numeric>
 
-#include "device/blocks.cuh"
+#include "support/arena.hpp"
 #include "support/cuda.hpp"
+
+#ifndef WITHOUT_KERNELS
+#include "device/blocks.cuh"
+#endif
 
 namespace device_appender_suite {
 namespace {
