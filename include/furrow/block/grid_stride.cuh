@@ -103,8 +103,8 @@ __device__ unsigned low_word(integer auto n) { return static_cast<unsigned>(n); 
 // Whether there are `cols` threads along x and `rows` along y.
 __device__ bool holds(integer auto rows, integer auto cols, unsigned objections) {
   std::uint64_t const across = rank_along_x().count;
-  return ((high_word(across) | high_word(rows) | high_word(cols) | objections) == 0) &
-         (low_word(across) >= low_word(cols)) & (gridDim.y * blockDim.y >= low_word(rows));
+  return all_hold((high_word(across) | high_word(rows) | high_word(cols) | objections) == 0,
+                  low_word(across) >= low_word(cols), gridDim.y * blockDim.y >= low_word(rows));
 }
 
 // a / b for an `a` below 2^20, in a third of the instructions of an integer division. The quotient
@@ -203,7 +203,7 @@ class image_walk : public walk_state {
     std::uint64_t const size = std::uint64_t{rows} * cols;
     if (covering::holds(shape.rows, shape.cols, uses_z())) [[likely]] {
       rows_.at = {y(), x()};
-      has_more = (y() < rows) & (x() < cols);
+      has_more = all_hold(y() < rows, x() < cols);
     } else if (covering::holds(0, size, uses_y() | uses_z() | high_word(shape.rows | shape.cols))) {
       unsigned const row = x() / max(cols, 1U);
       rows_.at = {row, x() - row * cols};
@@ -245,11 +245,12 @@ class volume_walk : public walk_state {
       unsigned const layer = short_quotient(y(), rows);
       layer_ = layer;
       rows_.at = {y() - layer * rows, x()};
-      has_more = (y() < low_word(all_rows)) & has_col;
-    } else if (covering::holds(rows, shape.cols, is_large) & (gridDim.z * blockDim.z >= layers)) {
+      has_more = all_hold(y() < low_word(all_rows), has_col);
+    } else if (all_hold(covering::holds(rows, shape.cols, is_large),
+                        gridDim.z * blockDim.z >= layers)) {
       layer_ = z();
       rows_.at = {y(), x()};
-      has_more = (z() < layers) & (y() < rows) & has_col;
+      has_more = all_hold(z() < layers, y() < rows, has_col);
     } else {
       is_covered = false;
       has_more = (shape.rows > 0) & rows_.start(stacked(shape));

@@ -113,7 +113,7 @@ struct count_prefix {
 // The sum of a count of each of `lanes`, which need not be a whole warp.
 __device__ inline int sum_of_lanes(unsigned lanes, int count) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  return __reduce_add_sync(lanes, count);
+  return static_cast<int>(__reduce_add_sync(lanes, static_cast<unsigned>(count)));
 #else
   // Bit by bit, since a tree of shuffles would read the lanes that are missing.
   unsigned sum = 0;

@@ -113,12 +113,18 @@ FURROW_ACCESSOR index_t checked_index(Index index, index_t size, char const* for
   return i;
 }
 
+// Like `&&`, but evaluates all conditions, so that a kernel needs no branch between them.
+template <std::same_as<bool>... Bools>
+FURROW_ACCESSOR constexpr bool all_hold(Bools... conditions) {
+  return (... & conditions);
+}
+
 FURROW_HOST_DEVICE constexpr bool lies_within(index2 at, shape2 shape) {
-  return within(at.row, shape.rows) & within(at.col, shape.cols);
+  return all_hold(within(at.row, shape.rows), within(at.col, shape.cols));
 }
 
 FURROW_HOST_DEVICE constexpr bool lies_within(index3 at, shape3 shape) {
-  return within(at.layer, shape.layers) & lies_within(index2{at.row, at.col}, face(shape));
+  return all_hold(within(at.layer, shape.layers), lies_within(index2{at.row, at.col}, face(shape)));
 }
 
 FURROW_HOST_DEVICE constexpr bool range_within(index_t first, index_t count, index_t size) {

@@ -77,7 +77,9 @@ __device__ __forceinline__ sampler_parts<T> make_sampler_in_kernel(Image const& 
     if (max(mode.layers, mode.rows, mode.cols) > border::mirror) {
       detail::stop("furrow::sampler: 'mode' is no fw::border\n");
     }
-    item_t<0, typename sampled_source_t<T>::leaf_tuple> leaf{view.data(), view.pitch().count()};
+    item_t<0, typename sampled_source_t<T>::leaf_tuple> leaf{};
+    leaf.data = view.data();
+    leaf.pitch = view.pitch().count();
     // stack::rows stays unset: only a host's call reads it, and a kernel cannot compute one.
     if constexpr (dimensions == 3) leaf.layer_pitch = view.layer_pitch().count();
     return {{},
