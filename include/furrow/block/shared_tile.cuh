@@ -101,7 +101,9 @@ struct shared_tile {
         detail::advance_bytes(reinterpret_cast<uint4 const*>(corner), row * image.leaf().pitch) +
         skipped + threads.rank() % across;
     if (row < down) {
+#ifndef __CUDA__  // clang warns if it cannot unroll, as for a block whose size it does not know
 #pragma unroll
+#endif
       for (int r = 0; r < Rows; r += down) {
         if (r + down <= Rows || r + row < Rows) {
           async_copy_word<vector_bytes>(to + r * apart, from);
