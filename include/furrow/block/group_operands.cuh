@@ -223,7 +223,8 @@ __host__ __device__ constexpr auto require_takes_items(
   (detail::require_parameter_holds<Ts, typename narrowest_parameter<F, K, Ts...>::type>(), ...);
 }
 
-// An array that is not __shared__ is a different one in each thread. The compiler mostly knows.
+// Stops on a local array, of which each thread has its own copy. The compiler can mostly decide
+// this test.
 template <class Group, class Operand>
 __device__ __forceinline__ void require_common_memory(char const* function,
                                                       Operand const& operand) {

@@ -47,8 +47,8 @@ class packet {
   // Elements are set in order, from the first.
   __device__ void set(int i, T const& value) { set_part(i, value); }
 
-  // An optimisation barrier: elements are extracted again after it, and not kept in a register
-  // each.
+  // An optimisation barrier. After it the compiler extracts the elements from the words again, so
+  // it need not keep a register for each element until then.
   __device__ void forget() {
 #pragma unroll
     for (std::uint32_t& word : words_) asm("" : "+r"(word));
@@ -77,7 +77,7 @@ class packet {
     }
   }
 
-  // Loads from any address, as store() stores to any in global memory.
+  // Loads from an address of any alignment, in global or shared memory.
   __device__ void load(T const* from) {
     if (is_aligned(from, width)) {
       load_aligned(from);
@@ -105,7 +105,8 @@ class packet {
     }
   }
 
-  // store() for shared memory too. The compiler mostly knows which it is.
+  // Like store(), but the address may be in shared memory too. The compiler can mostly tell which
+  // memory it is, and then drops the test.
   __device__ void store_anywhere(T* to) const {
     if (__isGlobal(to) != 0) {
       store(to);
