@@ -41,7 +41,6 @@ workloads = files(
   'map/for_each.cu',
   'launch/grid_stride.cu',
   'own/five_points.cu',
-  'own/neighbours.cu',
   'own/rows.cu',
   'own/queues.cu',
   'reduce/whole.cu',
@@ -61,7 +60,6 @@ workloads = files(
   'filter/correlate.cu',
   'filter/rank.cu',
   'filter/wide.cu',
-  'stencil/warp.cu',
   'label/blobs.cu',
   'checks/sums.cu',
   'compose/maps.cu',
@@ -81,8 +79,11 @@ workloads = files(
 
 # `iterate` and `stencil3` are faster with a patch or a brick that spills a few words than with a
 # smaller one. Among the separate calls `where` of bytes into index2 spills its ranks, and a batch
-# brings kernels for small images that its workloads never run.
+# brings kernels for small images that its workloads never run. `tabulate` of bytes spills one word
+# where it loops over a packet for a long function, which is no slower than unrolling it.
 may_spill = files(
+  'own/neighbours.cu',
+  'stencil/warp.cu',
   'compose/chains.cu',
   'compose/iterate.cu',
   'volume/batch.cu',

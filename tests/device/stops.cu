@@ -16,25 +16,31 @@ enum class mistake : std::uint8_t {
   zip,
   overlap,
   interleaved,
+  cuboids,
   room,
   rejected,
   index,
   positions,
   fill,
+  enumerator,
   init,
   total,
   scan,
   constant,
   appender,
+  total_in_items,
   local_array,
   local_tile,
 };
 
 constexpr std::string_view names[] = {
-    "none", "tile",     "window",   "shape",       "zip",        "overlap", "interleaved",
-    "room", "rejected", "index",    "positions",   "fill",       "init",    "total",
-    "scan", "constant", "appender", "local-array", "local-tile",
+    "none",        "tile",           "window",      "shape",      "zip",   "overlap",
+    "interleaved", "cuboids",        "room",        "rejected",   "index", "positions",
+    "fill",        "enumerator",     "init",        "total",      "scan",  "constant",
+    "appender",    "total-in-items", "local-array", "local-tile",
 };
+
+enum level : std::uint16_t { brightest = 255, beyond = 256 };
 
 // Each call goes to its very limit, and the chosen one a step beyond.
 __global__ void use_limits(mistake chosen, fw::view2d<int> image, fw::view1d<std::uint8_t> bytes,
@@ -55,11 +61,14 @@ __global__ void use_limits(mistake chosen, fw::view2d<int> image, fw::view1d<std
   (void)fw::zip(a.sub(0, 9), b.sub(0, 9 + off(mistake::zip)));
   fw::copy(all, a.sub(0, 9), a.sub(9 - off(mistake::overlap), 9));
   fw::copy(all, image.sub({0, 0, 2, 9}), image.sub({0, 9 - off(mistake::interleaved), 2, 9}));
+  fw::view3d<int> const cube = a.reshape({3, 10, 10});
+  fw::copy(all, cube.sub({0, 0, 0, 2, 5, 5}), cube.sub({1, 4, 5 - off(mistake::cuboids), 2, 5, 5}));
   fw::compact(all, a, b.sub(0, a.size() - off(mistake::room)), always);
   fw::split(all, a, a, b.sub(0, a.size() - off(mistake::rejected)), never);
   fw::for_each(all, 256 + off(mistake::index), [](std::uint8_t /*i*/) {});
   fw::where(all, a.sub(0, 256 + off(mistake::positions)), bytes, never);
   fw::fill(all, bytes, 255 + off(mistake::fill));
+  fw::fill(all, bytes, chosen == mistake::enumerator ? beyond : brightest);
   fw::exclusive_scan(all, bytes.sub(0, 1), bytes.sub(0, 1), 255 + off(mistake::init), plus);
   fw::fill(all, bytes, 1);
   b[0] = fw::reduce(all, bytes.sub(0, 255 + off(mistake::total)), std::uint8_t{0}, plus);
@@ -68,6 +77,7 @@ __global__ void use_limits(mistake chosen, fw::view2d<int> image, fw::view1d<std
   b[1] = fw::sampler(bytes.reshape({1, 300}), fw::border::constant, 255 + off(mistake::constant))(
       -1, 0);
   fw::appender(b, totals.sub(0, 1 + off(mistake::appender))).push(1);
+  (void)fw::appender(totals.sub(0, 1 + off(mistake::total_in_items)), totals.sub(1, 1));
   if (chosen == mistake::local_array) {
     int own[4] = {a[0]};
     b[2] = fw::reduce(all, own, 0, plus);

@@ -52,6 +52,16 @@ void check_windows(View view = {}) {
   }
 }
 
+template <class Sampler>
+struct hash_read_by_read {
+  Sampler src;
+
+  __host__ __device__ u8 operator()(index_t row, index_t col) const {
+    auto const read = [&](int drow, int dcol) { return src(row + drow, col + dcol); };
+    return static_cast<u8>(hash_window<2, 2>(read, {row, col}));
+  }
+};
+
 struct same {
   __host__ __device__ u16 operator()(u16 x) const { return x; }
 };
@@ -97,6 +107,26 @@ TEST_ON_BOTH("a window that is too large for registers reads the image itself") 
 
 TEST_ON_BOTH("window_at computes the pixels of a lazy map") {
   check_windows<1, 2, u16, Ex>([](auto view) { return fw::lazy::transform<u16>(view, same{}); });
+}
+
+// The image is large enough for packets, and the function too long to be unrolled for one.
+TEST_ON_BOTH("tabulate fills packets of bytes by a function of many reads") {
+  fw::shape2 const shape{601, 903};
+  fw::borders const mode{.rows = fw::border::wrap, .cols = fw::border::mirror};
+  arena<Ex> memory(3 * shape.rows * shape.cols);
+  auto const image = memory.template rows<u8>(shape, 1, 8);
+  auto const out = memory.template rows<u8>(shape, 3, 2);
+  memory.publish();
+  auto const src = fw::sampler(image.view, mode);
+  fw::tabulate(Ex{}, out.view, hash_read_by_read<std::remove_const_t<decltype(src)>>{src});
+  for (index_t i = 0; i < out.view.size(); ++i) {
+    fw::index2 const at{i / shape.cols, i % shape.cols};
+    auto const read = [&](int drow, int dcol) {
+      return read_bordered(image, at.row + drow, at.col + dcol, mode, u8{});
+    };
+    out[i] = static_cast<u8>(hash_window<2, 2>(read, at));
+  }
+  REQUIRE_MIRRORED(memory);
 }
 
 TEST_ON_BOTH("window_at of a volume has a border for each axis") {

@@ -186,6 +186,36 @@ def registers(job):
     check(most(r"(\d+) bytes spill stores", job.result()) == 0, job.result())
 
 
+BLOCK_CALLS = """
+  fw::copy(all, from.layer(blockIdx.x), to.layer(blockIdx.x));
+  fw::compact(all, from.layer(blockIdx.x), to.layer(0).row(blockIdx.x), positive);
+  fw::compact(all, from.layer(0).row(blockIdx.x), to.layer(0).row(blockIdx.x), positive);
+  fw::copy(all, from.layer(blockIdx.x), tile); fw::copy(all, tile, to.layer(blockIdx.x));
+"""
+
+BLOCK_KERNEL = """
+extern "C" __global__ void kernel_{number}(fw::view3d<float> from, fw::view3d<float> to) {{
+  [[maybe_unused]] __shared__ float tile[32][64];
+  [[maybe_unused]] auto const positive = [](float x) {{ return x > 0; }};
+  fw::block const all;
+  {calls}
+}}
+"""
+
+
+@case("the checks of a block's calls leave a kernel at 48 registers or fewer")
+def lean_checks():
+    """An overlap test that is not inlined takes it to between 70 and 100."""
+    calls = BLOCK_CALLS.strip().splitlines()
+    kernels = (BLOCK_KERNEL.format(number=i, calls=each) for i, each in enumerate(calls))
+    folder = scratch_folder()
+    (folder / "calls.cu").write_text("#include <furrow/device.cuh>" + "".join(kernels))
+    options = ("-DNDEBUG", "-arch=sm_90", "-cubin", "-Xptxas=-v")
+    result = run(sys.argv[1], *FLAGS, "calls.cu", *options, cwd=folder)
+    check(result.returncode == 0, result.stderr[-3000:])
+    check(most(r"Used (\d+) registers", result.stderr) <= 48, result.stderr)
+
+
 WIDE = """
   auto const src = fw::sampler(image, fw::border::clamp);
   fw::correlate(ex, src, image, fw::view2d<float, fw::host>{});

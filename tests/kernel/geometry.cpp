@@ -51,7 +51,7 @@ TEST_CASE("tiles cover the shape, and none is spare") {
   for (index_t const rows : {1, 2, 255, 257, 70001, 67107841}) {
     for (index_t const cols : {1, 3, 15, 16, 17, 640, 4097, 67107841}) {
       for (auto const [each, tiles] : {detail::plan_tiles({rows, cols}, 16, 1, 4),
-                                       detail::plan_compact_tiles({rows, cols}, 16, 4)}) {
+                                       detail::plan_compact_tiles({rows, cols}, 16)}) {
         index_t const packets = std::max<index_t>(cols / 16, 1);
         INFO(rows, "x", cols);
         REQUIRE(each.lanes() * each.rows() == detail::block_size);

@@ -59,14 +59,14 @@ struct row_walk {
   __device__ bool start(shape2 shape) {
     at = {rank_along_yz().rank, rank_along_x().rank};
     row_step = usable(rank_along_yz());
-    bool const has_work = (at.row < row_step) & (at.col < col_step());
+    bool const has_work = all_hold(at.row < row_step, at.col < col_step());
     if (row_step == 1 && col_step() > shape.cols && shape.cols > 0) {
       auto const cols = static_cast<unsigned>(shape.cols);
       row_step = static_cast<int>(static_cast<unsigned>(col_step()) / cols);
       at = {static_cast<unsigned>(at.col) / cols, static_cast<unsigned>(at.col) % cols};
     }
     first_col = static_cast<int>(at.col);
-    return has_work & (at.row < min<index_t>(row_step, shape.rows)) & (at.col < shape.cols);
+    return all_hold(has_work, at.row < min<index_t>(row_step, shape.rows), at.col < shape.cols);
   }
 
   __device__ bool advance(shape2 shape) {
@@ -253,7 +253,7 @@ class volume_walk : public walk_state {
       has_more = all_hold(z() < layers, y() < rows, has_col);
     } else {
       is_covered = false;
-      has_more = (shape.rows > 0) & rows_.start(stacked(shape));
+      has_more = all_hold(shape.rows > 0, rows_.start(stacked(shape)));
       carry();
     }
   }

@@ -57,6 +57,7 @@ struct threads_of {
     if (rank() == 0) detail::stop(format, values...);
     sync();
     __trap();
+    __builtin_unreachable();
   }
 };
 
@@ -78,27 +79,26 @@ struct warp_prefix {
   T total;
 };
 
-// Scans one value for each of the first `warps` warps, which all of its lanes pass. It has one
-// barrier, and needs another before the next call. Each thread combines the values in turn, since
-// its warp may have fewer lanes than there are warps.
+// Scans one value for each of the first `warps` warps, which all of its lanes pass. It has two
+// barriers, and needs another before the next call. The first warp does the scan, since a later one
+// may have fewer lanes than there are warps.
 template <class Group, class T, class Op>
 __device__ __forceinline__ warp_prefix<T> scan_warps(T const& of_warp, int warps, Op const& op) {
   using threads = threads_of<Group>;
   if constexpr (threads::is_block) {
-    auto* const slots = warp_slots<T>();
-    if (threads::lane() == 0) {
-      slots[threads::warp()] = detail::bit_cast<uninitialized_storage<T>>(of_warp);
+    using slot = uninitialized_storage<T>;
+    slot* const slots = warp_slots<T>();
+    int const lane = threads::lane();
+    if (lane == 0) slots[threads::warp()] = detail::bit_cast<slot>(of_warp);
+    threads::sync();
+    if (threads::warp() == 0) {
+      T const mine = lane < warps ? detail::bit_cast<T>(slots[lane]) : of_warp;
+      T const through = detail::scan_lanes(mine, warps, op, lane);
+      if (lane < warps) slots[lane] = detail::bit_cast<slot>(through);
     }
     threads::sync();
-    words_of<T> total(detail::bit_cast<T>(slots[0]));
-    words_of<T> before = total;
-#pragma unroll 4
-    for (int w = 1; w < warps; ++w) {
-      if (w <= threads::warp()) before = total;
-      total = words_of<T>(
-          detail::invoke_on_device<as_value<T>>(op, total.value(), detail::bit_cast<T>(slots[w])));
-    }
-    return {partial<T>::of_if(threads::warp() != 0, before.value()), total.value()};
+    T const before = detail::bit_cast<T>(slots[clamp(threads::warp() - 1, 0, warps - 1)]);
+    return {partial<T>::of_if(threads::warp() != 0, before), detail::bit_cast<T>(slots[warps - 1])};
   } else {
     threads::sync();
     return {partial<T>::none(), of_warp};
@@ -125,7 +125,7 @@ __device__ inline int sum_of_lanes(unsigned lanes, int count) {
 #endif
 }
 
-// scan_warps for a count of every warp of the group, with the lanes sharing the work.
+// scan_warps for a count of every warp of the group. Each warp adds them up, which saves a barrier.
 template <class Group>
 __device__ __forceinline__ count_prefix count_warps(int of_warp) {
   using threads = threads_of<Group>;

@@ -14,8 +14,6 @@ namespace tuning {
 // sectors. It makes up for that with more steps, as far as its registers allow.
 inline constexpr int group_compaction_word_bytes = 4;
 inline constexpr int group_compaction_steps = 8;
-// In two or three dimensions, each step also holds a position.
-inline constexpr int group_position_steps = 2;
 }  // namespace tuning
 
 struct flag_rank {
@@ -205,11 +203,11 @@ struct select_round {
       for (int i = 0; i < Length; ++i) {
         index3 const at{share.at[k].layer, share.at[k].row, share.at[k].col + i};
         auto const index = static_cast<unsigned>(share.packet(k) * Length + i);
-        bool const is_kept = ranks.keeps(k, i);
-        // A kept item exists, so a target that drops the others needs no second test.
-        if (is_kept || share.has(k))
-          target.put(ranked_item<packets>{loaded[k], i, at, index, place, is_kept});
-        place += is_kept ? 1 : 0;
+        if (ranks.keeps(k, i)) {
+          target.put(ranked_item<packets>{loaded[k], i, at, index, place++, true});
+        } else if (share.has(k)) {
+          target.put(ranked_item<packets>{loaded[k], i, at, index, place, false});
+        }
       }
     }
     kept += total;
@@ -222,12 +220,10 @@ template <class Group, class In, class Pred, class Target>
 __device__ __forceinline__ index_t select_in_group(char const* function, In const& in,
                                                    Pred const& pred, Target const& target) {
   constexpr int length = group_packet_length<In, In, tuning::group_compaction_word_bytes>;
-  constexpr int most_steps =
-      In::rank == 1 ? tuning::group_compaction_steps : tuning::group_position_steps;
+  constexpr int steps = steps_for(length, In::bytes, tuning::group_compaction_steps);
   detail::require_takes<Group, Pred>(function, in);
   select_round<Group, In, Pred, Target> rounds{in, pred, target};
-  detail::walk_group<Group, round_layout::by_warps, length,
-                     steps_for(length, In::bytes, most_steps)>(in, rounds);
+  detail::walk_group<Group, round_layout::by_warps, length, steps>(in, rounds);
   return rounds.kept;
 }
 

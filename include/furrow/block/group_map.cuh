@@ -74,7 +74,7 @@ __device__ __forceinline__ void map_in_group(char const* function, In const& in,
 // The value of `fill` as one element, which for an integer may be a bit pattern.
 template <class T, class Value>
 __device__ T fill_element(Value const& value) {
-  if constexpr (integer<T> && integer<Value>) {
+  if constexpr (integer<T> && integer_value<Value>) {
     if (detail::is_bit_pattern<T>(value)) return static_cast<T>(value);
   }
   return detail::argument_as<T>(value);

@@ -75,6 +75,17 @@ __device__ byte_block bytes_of_view(view3d<T> const& view) {
           view.layer_pitch().count()};
 }
 
+// Whether `out` overlaps `in` in a way that is not allowed. It is inlined, since a call would cost
+// a kernel 30 registers or more. For a shared view and a global one, the compiler drops all of it.
+template <class In, class Out>
+__device__ __forceinline__ bool conflicts(view3d<In> const& in, view3d<Out> const& out,
+                                          sharing allowed) {
+  if (__isShared(in.data()) != __isShared(out.data())) return false;
+  byte_block const read = detail::bytes_of_view(in);
+  byte_block const written = detail::bytes_of_view(out);
+  return overlap(read, written) && !allows(allowed, read, written);
+}
+
 // One view of shared or global memory, or the members of a zip.
 template <int Rank, class Indices, class... Ts>
 struct view_operand;
@@ -130,9 +141,20 @@ struct view_operand<Rank, std::index_sequence<I...>, Ts...> {
     (detail::put(detail::item<I>(to) + place, detail::item<I>(all)[i]), ...);
   }
 
-  template <class Visit>
-  __device__ __forceinline__ void for_each_member(Visit visit) const {
-    (visit(I, detail::bytes_of_view(detail::item<I>(views))), ...);
+  // Whether one of the first `members` members conflicts with `out`.
+  template <class T>
+  [[nodiscard]] __device__ __forceinline__ bool conflicts_with(
+      view3d<T> const& out, sharing allowed, std::size_t members = sizeof...(Ts)) const {
+    return ((I < members && detail::conflicts(detail::item<I>(views), out, allowed)) || ...);
+  }
+
+  template <class In>
+  [[nodiscard]] __device__ __forceinline__ bool overwrites(In const& in, sharing allowed) const {
+    return (in.conflicts_with(detail::item<I>(views), allowed) || ...);
+  }
+
+  [[nodiscard]] __device__ __forceinline__ bool overlaps_itself() const {
+    return (conflicts_with(detail::item<I>(views), sharing::none, I) || ...);
   }
 };
 
@@ -261,34 +283,13 @@ __device__ __forceinline__ void require_takes(char const* function, index_operan
       function);
 }
 
-// Out of line, since only pitched views that interleave get this far.
-FURROW_OUTLINED __device__ inline bool interleaved_overlap(byte_block a, byte_block b) {
-  return overlap(a, b);
-}
-
-template <bool AreLists>
-__device__ __forceinline__ bool conflicts(byte_block const& in, byte_block const& out,
-                                          sharing allowed) {
-  if (in.end() <= out.start || out.end() <= in.start) [[likely]]
-    return false;
-  return !allows(allowed, in, out) &&
-         (AreLists ? !in.empty() && !out.empty() : interleaved_overlap(in, out));
-}
-
 template <class Group, class In, class Out>
 __device__ __forceinline__ void require_group_apart(char const* function, In const& in,
                                                     Out const& out, sharing allowed) {
   if constexpr (In::bytes != 0) {
-    constexpr bool are_lists = In::rank == 1 && Out::rank == 1;
-    bool found = false;
-    in.for_each_member([&](std::size_t /*member*/, byte_block const& read) {
-      out.for_each_member([&](std::size_t /*member*/, byte_block const& written) {
-        found |= conflicts<are_lists>(read, written, allowed);
-      });
-    });
     threads_of<Group>::require(
-        !found, "furrow::%s: an output overlaps another argument; give it memory of its own\n",
-        function);
+        !out.overwrites(in, allowed),
+        "furrow::%s: an output overlaps another argument; give it memory of its own\n", function);
   }
 }
 
@@ -298,14 +299,8 @@ __device__ __forceinline__ operand_t<X> output_of(char const* function, X& x) {
   static_assert(operand_t<X>::is_writable, "furrow: an output cannot be const");
   operand_t<X> const out = detail::operand_of(x);
   detail::require_common_memory<Group>(function, out);
-  bool found = false;
-  out.for_each_member([&](std::size_t i, byte_block const& a) {
-    out.for_each_member([&](std::size_t j, byte_block const& b) {
-      found |= i < j && conflicts<operand_t<X>::rank == 1>(a, b, sharing::none);
-    });
-  });
-  threads_of<Group>::require(!found, "furrow::%s: the members of an output overlap each other\n",
-                             function);
+  threads_of<Group>::require(!out.overlaps_itself(),
+                             "furrow::%s: the members of an output overlap each other\n", function);
   return out;
 }
 

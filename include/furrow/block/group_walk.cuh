@@ -20,6 +20,8 @@ namespace furrow::detail::tuning {
 inline constexpr int group_bytes_in_flight = 64;
 inline constexpr int group_items = 16;
 inline constexpr int group_steps = 4;
+// The most steps for packets in two or three dimensions, where each step also holds a position.
+inline constexpr int group_position_steps = 2;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -91,7 +93,7 @@ __device__ __forceinline__ void walk_rounds(odometer<Rank> const& order, index_t
     most = threads::size() < warp_size ? threads::size() : Steps * (threads::size() & -warp_size);
   }
 #pragma unroll 1
-  for (; packets > 0; packets -= most, first += most * Length) {
+  for (; packets > 0; packets -= share.size, first += share.size * Length) {
     share.first = first;
     share.size = static_cast<int>(min<index_t>(packets, most));
     share.at[0] = order.position(first + share.own * Length);
@@ -106,15 +108,17 @@ __device__ __forceinline__ void walk_rounds(odometer<Rank> const& order, index_t
 template <class Group, round_layout Layout, int Length, int Steps, class Operand, class Round>
 __device__ __forceinline__ void walk_group(Operand const& in, Round&& round) {
   odometer<Operand::rank> const order{in.shape()};
+  constexpr int most_steps = Length == 1 ? tuning::group_steps : tuning::group_position_steps;
+  constexpr int steps = Operand::rank == 1 ? Steps : min(Steps, most_steps);
   index_t packets = 0;
   if constexpr (Length > 1) {
     if (in.size() >= tuning::group_steps * threads_of<Group>::size() &&
         (Operand::rank == 1 || in.shape().cols % Length == 0)) {
       packets = static_cast<index_t>(static_cast<std::uint64_t>(in.size()) / Length);
     }
-    detail::walk_rounds<Group, Layout, Length, Steps>(order, 0, packets, round);
+    detail::walk_rounds<Group, Layout, Length, steps>(order, 0, packets, round);
   }
-  detail::walk_rounds<Group, Layout, 1, Length == 1 ? Steps : tuning::group_steps>(
+  detail::walk_rounds<Group, Layout, 1, Length == 1 ? steps : tuning::group_steps>(
       order, packets * Length, in.size() - packets * Length, round);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <furrow/core/convert.hpp>
+#include <furrow/core/overlap.hpp>
 #include <furrow/core/zip.hpp>
 
 #ifdef __CUDACC__
@@ -58,8 +59,8 @@ __device__ __forceinline__ open_list<T, Space> make_open_list_in_kernel(Items co
       detail::stop("furrow::appender: 'total' has %lld elements, but must have exactly one\n",
                    total.size());
     }
-    if (address_of(total.data()) - address_of(items.data()) <
-        static_cast<std::uint64_t>(items.size()) * sizeof(T)) {
+    if (overlap(detail::bytes_of_list(items.data(), items.size()),
+                detail::bytes_of_list(total.data(), 1))) {
       detail::stop("furrow::appender: 'total' overlaps 'items'; give it memory of its own\n");
     }
     return {{}, items, total.data()};

@@ -32,9 +32,10 @@ FURROW_HOST_DEVICE auto printable(Value value) {
 }
 
 // Prints a message, then traps the kernel or aborts the process. Neither a kernel nor an OpenMP
-// loop can throw.
+// loop can throw. It is inlined, since a call to a function that prints can cost a kernel 8 to 14
+// registers.
 template <class... Values>
-[[noreturn]] FURROW_OUTLINED FURROW_HOST_DEVICE void stop(char const* format, Values... values) {
+[[noreturn]] FURROW_ACCESSOR void stop(char const* format, Values... values) {
   // The extra argument avoids -Wformat-security for a format without values.
 #ifdef __CUDA_ARCH__
   printf(format, detail::printable(values)..., 0);
@@ -46,12 +47,19 @@ template <class... Values>
 #endif
 }
 
+// stop() as a call, for the checks that a checked build repeats at every access.
+template <class... Values>
+[[noreturn]] FURROW_OUTLINED FURROW_HOST_DEVICE void stop_outlined(char const* format,
+                                                                   Values... values) {
+  detail::stop(format, values...);
+}
+
 // The bounds check of every accessor: stops a checked build unless the index is `inside`.
 template <class... Values>
 FURROW_ACCESSOR void check_bounds([[maybe_unused]] bool inside, [[maybe_unused]] char const* format,
                                   [[maybe_unused]] Values... values) {
 #if FURROW_CHECKED
-  if (!inside) detail::stop(format, values...);
+  if (!inside) detail::stop_outlined(format, values...);
 #endif
 }
 
@@ -76,7 +84,7 @@ FURROW_ACCESSOR void touch() {
   if constexpr (std::is_same_v<Space, host>) furrow_error_a_host_view_is_touched_in_device_code();
 #else
   if constexpr (std::is_same_v<Space, device>) {
-    detail::stop("furrow: a device view is touched in host code; fw::download it first\n");
+    detail::stop_outlined("furrow: a device view is touched in host code; fw::download it first\n");
   }
 #endif
 }
@@ -101,7 +109,7 @@ FURROW_ACCESSOR void check_axis([[maybe_unused]] index_t i, [[maybe_unused]] ind
                                 [[maybe_unused]] Values... values) {
 #if FURROW_CHECKED
   if (static_cast<std::uint64_t>(i) >= static_cast<std::uint64_t>(size))
-    detail::stop(format, values...);
+    detail::stop_outlined(format, values...);
 #endif
 }
 

@@ -98,10 +98,14 @@ struct as_value {
 // any build.
 template <class T, class Value>
 __device__ __forceinline__ T argument_as(Value const& value) {
-  if constexpr (is_number<T> && is_number<Value> && narrows<Value, T>) {
-    if (!detail::holds<T>(value)) detail::stop_for_value(value);
+  if constexpr (is_number<T> && std::is_enum_v<Value> && integer_value<Value>) {
+    return detail::argument_as<T>(+value);
+  } else {
+    if constexpr (is_number<T> && is_number<Value> && narrows<Value, T>) {
+      if (!detail::holds<T>(value)) detail::stop_for_value(value);
+    }
+    return as_value<T>::on_device(value);
   }
-  return as_value<T>::on_device(value);
 }
 #endif
 

@@ -141,11 +141,15 @@ FURROW_HOST_DEVICE constexpr bool same_number(A a, B b) {
   }
 }
 
+// An integer, or an enum that converts to one.
+template <class T>
+concept integer_value = integer<T> || (std::is_enum_v<T> && std::is_convertible_v<T, int>);
+
 // Whether `fill` takes an integer for the bits of a T: it is all ones, or has T's width.
-template <class T, class Value>
+template <integer T, integer_value Value>
 FURROW_HOST_DEVICE constexpr bool is_bit_pattern(Value value) {
   return sizeof(T) == sizeof(Value) || +value == static_cast<decltype(+value)>(-1) ||
-         detail::same_number(value, highest<std::make_unsigned_t<T>>);
+         detail::same_number(+value, highest<std::make_unsigned_t<T>>);
 }
 
 // The smallest magnitude that rounds to infinity as a T.

@@ -46,6 +46,13 @@ struct byte_block {
   }
 };
 
+// The bytes of `count` consecutive elements.
+template <class T>
+FURROW_HOST_DEVICE byte_block bytes_of_list(T const* first, index_t count) {
+  index_t const bytes = count * size_of<T>;
+  return {static_cast<index_t>(address_of(first)), 1, bytes, bytes, size_of<T>};
+}
+
 FURROW_HOST_DEVICE constexpr void exchange(byte_block& a, byte_block& b) {
   byte_block const first = a;
   a = b;
@@ -61,6 +68,7 @@ FURROW_HOST_DEVICE constexpr bool rows_overlap(byte_block a, byte_block b) {
                              : a.meets(b.start, b.start + b.width);
   }
   if (a.rows < b.rows) exchange(a, b);
+  FURROW_ROLLED
   for (index_t row = 0; row < b.rows; ++row) {
     index_t const first = b.start + row * b.pitch;
     if (a.meets(first, first + b.width)) return true;
@@ -68,20 +76,28 @@ FURROW_HOST_DEVICE constexpr bool rows_overlap(byte_block a, byte_block b) {
   return false;
 }
 
-// The test is exact: blocks that interleave, like two rectangles side by side, do not overlap.
-FURROW_HOST_DEVICE constexpr bool overlap(byte_block a, byte_block b) {
-  if (a.empty() || b.empty() || a.end() <= b.start || b.end() <= a.start) return false;
+FURROW_HOST_DEVICE constexpr bool layers_overlap(byte_block a, byte_block b) {
   // At equal layer pitch, only the later block's first layer needs testing, as with rows above.
   bool const same_pitch = a.layer_pitch == b.layer_pitch;
   if (same_pitch ? b.start < a.start : a.layers < b.layers) exchange(a, b);
+  FURROW_ROLLED
   for (index_t k = 0; k < (same_pitch ? 1 : b.layers); ++k) {
     byte_block const one = b.layer(k);
+    FURROW_ROLLED
     for (index_t j = a.outline().first_row_after(one.start);
          j < a.layers && one.end() > a.layer(j).start; ++j) {
       if (rows_overlap(a.layer(j), one)) return true;
     }
   }
   return false;
+}
+
+// The test is exact: blocks that interleave, like two rectangles side by side, do not overlap. A
+// kernel knows its views' dimensions when it compiles, and keeps only the code for those.
+FURROW_ACCESSOR constexpr bool overlap(byte_block const& a, byte_block const& b) {
+  if (a.empty() || b.empty() || a.end() <= b.start || b.end() <= a.start) return false;
+  if (a.layers > 1 || b.layers > 1) return layers_overlap(a, b);
+  return (a.rows == 1 && b.rows == 1) || rows_overlap(a, b);
 }
 
 // The ways in which an output may share memory with an input.

@@ -22,14 +22,14 @@ struct window_extent<LayerR, RowR, ColR> {
   static constexpr int rows = 2 * RowR + 1;
   static constexpr int cols = 2 * ColR + 1;
 
-  // Whether the window around `at` lies inside the image. `&` leaves it a single branch.
+  // Whether the window around `at` lies inside the image.
   FURROW_ACCESSOR static bool lies_inside(index2 at, shape2 shape) {
-    return (at.row >= RowR) & (at.row < shape.rows - RowR) & (at.col >= ColR) &
-           (at.col < shape.cols - ColR);
+    return all_hold(at.row >= RowR, at.row < shape.rows - RowR, at.col >= ColR,
+                    at.col < shape.cols - ColR);
   }
   FURROW_ACCESSOR static bool lies_inside(index3 at, shape3 shape) {
-    return (at.layer >= LayerR) & (at.layer < shape.layers - LayerR) &
-           lies_inside({at.row, at.col}, face(shape));
+    return all_hold(at.layer >= LayerR, at.layer < shape.layers - LayerR,
+                    lies_inside({at.row, at.col}, face(shape)));
   }
 };
 

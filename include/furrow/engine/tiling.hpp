@@ -15,8 +15,10 @@ inline constexpr index_t max_tiles_per_block = 64;
 // The fewest threads along a row whose packets cover a cache line, so that accesses coalesce.
 inline constexpr int min_coalesced_lanes = 8;
 // A function that holds a sampler may read along slanted lines, which hit L1 best in compact tiles.
-// The border makes their cost uneven, so they grow wider than this only if this many waves remain.
+// The border makes their cost uneven, so they grow from this width to the largest only if the work
+// still has `sampling_waves` waves.
 inline constexpr int sampling_tile_cols = 64;
+inline constexpr int max_sampling_tile_cols = 128;
 inline constexpr int sampling_waves = 3;
 }  // namespace furrow::detail::tuning
 
@@ -45,9 +47,10 @@ constexpr tiling plan_tiles(shape2 shape, int length, int min_steps, int max_ste
 }
 
 // The same with few threads per row, so that a warp and a block each cover a compact area.
-constexpr tiling plan_compact_tiles(shape2 shape, int length, int max_steps) {
+constexpr tiling plan_compact_tiles(shape2 shape, int length) {
+  constexpr int lanes = tuning::min_coalesced_lanes;
   index_t const packets = max<index_t>(shape.cols / length, 1);
-  tile_shape each{ceil_log2(tuning::min_coalesced_lanes), max_steps};
+  tile_shape each{ceil_log2(lanes), max(tuning::max_sampling_tile_cols / (lanes * length), 1)};
   for (; each.steps > 1; each.steps /= 2) {
     int const waves =
         each.packets() * length > tuning::sampling_tile_cols ? tuning::sampling_waves : 1;

@@ -156,10 +156,17 @@ struct packet_kernel {
   template <class Fetched, class Values>
   __device__ __forceinline__ void project_packet(Fetched const& fetched, Values& values,
                                                  writer<Sink> const& out) const {
-#pragma unroll
-    for (int i = 0; i < length; ++i) {
+    auto const project = [&](int i) {
       out.template collect<length>(
           values, i, detail::invoke_at<typename Sink::form>(from.project, fetched, i));
+    };
+    if constexpr (shape::generates) {
+      // The compiler unrolls this unless the function is long, when its copies would overflow the
+      // instruction cache.
+      for (int i = 0; i < length; ++i) project(i);
+    } else {
+#pragma unroll
+      for (int i = 0; i < length; ++i) project(i);
     }
   }
 
@@ -273,7 +280,7 @@ void walk_map(Call const& call, gpu const& ex, Source from, Sink const& sink) {
   bool const samples =
       packets::generates && detail::holds_sampler(from.project) && from.shape().rows >= block_size;
   detail::walk_packets(call, ex, from, sink,
-                       samples ? plan_compact_tiles(from.shape(), packets::length, max_steps)
+                       samples ? plan_compact_tiles(from.shape(), packets::length)
                                : plan_tiles(from.shape(), packets::length, 1, max_steps));
 }
 

@@ -135,13 +135,10 @@ void require_holds([[maybe_unused]] char const* function, [[maybe_unused]] char 
 }
 
 // Checks the value that `fill` or `make_array` is given for elements of T. Besides a number that T
-// holds, it may be a bit pattern. A value that is not a
-// number is returned as it is, and converted where it is stored.
+// holds, it may be a bit pattern. A value that is not an integer is converted where it is stored.
 template <class T, class Value>
 auto fill_value(char const* function, char const* name, Value const& value) {
-  if constexpr (std::is_enum_v<Value> && integer<T> && std::is_convertible_v<Value, T>) {
-    return detail::fill_value<T>(function, name, static_cast<std::underlying_type_t<Value>>(value));
-  } else if constexpr (integer<T> && integer<Value>) {
+  if constexpr (integer<T> && integer_value<Value>) {
     if (!detail::is_bit_pattern<T>(value)) detail::require_holds<T>(function, name, value);
     return static_cast<T>(value);
   } else {
