@@ -21,6 +21,7 @@ struct window_extent<LayerR, RowR, ColR> {
   static constexpr int layers = 2 * LayerR + 1;
   static constexpr int rows = 2 * RowR + 1;
   static constexpr int cols = 2 * ColR + 1;
+  static constexpr int lines = layers * rows;
 
   // Whether the window around `at` lies inside the image.
   FURROW_ACCESSOR static bool lies_inside(index2 at, shape2 shape) {
@@ -37,11 +38,14 @@ template <class T, int... Radii, class Around>
 FURROW_ACCESSOR void load_inside(window_pixels<T, Radii...>& pixels, Around const& around) {
   using size = window_extent<Radii...>;
   FURROW_UNROLL
-  for (int i = 0; i < pixels.count; ++i) {
-    int const line = i / size::cols;
-    pixels.set(i, around[position_of<sizeof...(Radii)>(line / size::rows - size::layer_radius,
-                                                       line % size::rows - size::row_radius,
-                                                       i % size::cols - size::col_radius)]);
+  for (int line = 0; line < size::lines; ++line) {
+    int const dlayer = line / size::rows - size::layer_radius;
+    int const drow = line % size::rows - size::row_radius;
+    FURROW_UNROLL
+    for (int c = 0; c < size::cols; ++c) {
+      pixels.set(line * size::cols + c,
+                 around[position_of<sizeof...(Radii)>(dlayer, drow, c - size::col_radius)]);
+    }
   }
 }
 
@@ -64,14 +68,13 @@ template <class Space, class T, int... Radii, class Image, class Position>
 FURROW_ACCESSOR void load_at_edge(window_pixels<T, Radii...>& pixels, Image const& image,
                                   Position at) {
   using size = window_extent<Radii...>;
-  constexpr int lines = size::layers * size::rows;
   auto const shape = image.shape();
   mapped_axis<size::layers> const layers(layer_of(at), layers_of(shape), image.mode.layers);
   mapped_axis<size::rows> const rows(at.row, shape.rows, image.mode.rows);
   mapped_axis<size::cols> const cols(at.col, shape.cols, image.mode.cols);
   window_pixels<T, Radii...> staged;
   FURROW_ROLLED
-  for (int line = 0; line < lines; ++line) {
+  for (int line = 0; line < size::lines; ++line) {
     FURROW_UNROLL
     for (int c = 0; c < size::cols; ++c) {
       staged.set(line * size::cols + c,
