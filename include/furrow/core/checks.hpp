@@ -73,7 +73,7 @@ FURROW_ACCESSOR void require(bool holds, char const* format, Values... values) {
 #ifndef __CUDA_ARCH__
   if (!holds) detail::throw_formatted(format, detail::printable(values)...);
 #else
-  detail::check_bounds(holds, format, values...);
+  if (FURROW_CHECKED && !holds) detail::stop(format, values...);
 #endif
 }
 
