@@ -41,6 +41,7 @@ workloads = files(
   'map/for_each.cu',
   'launch/grid_stride.cu',
   'own/five_points.cu',
+  'own/neighbours.cu',
   'own/rows.cu',
   'own/queues.cu',
   'reduce/whole.cu',
@@ -82,7 +83,7 @@ workloads = files(
 # brings kernels for small images that its workloads never run. `tabulate` of bytes spills one word
 # where it loops over a packet for a long function, which is no slower than unrolling it.
 may_spill = files(
-  'own/neighbours.cu',
+  'own/tabulate.cu',
   'stencil/warp.cu',
   'compose/chains.cu',
   'compose/iterate.cu',
