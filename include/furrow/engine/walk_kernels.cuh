@@ -161,8 +161,8 @@ struct packet_kernel {
           values, i, detail::invoke_at<typename Sink::form>(from.project, fetched, i));
     };
     if constexpr (shape::generates) {
-      // The compiler unrolls this unless the function is long, when its copies would overflow the
-      // instruction cache.
+      // Whether to unroll is left to the compiler. A copy of a long function for each element would
+      // overflow the instruction cache.
       for (int i = 0; i < length; ++i) project(i);
     } else {
 #pragma unroll
