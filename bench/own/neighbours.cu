@@ -67,8 +67,8 @@ void add_ways(W /*window*/, std::string const& size) {
   });
   add_way<W>(size, "int_reads",
              [](fw::gpu const& ex, fw::sampler<T> const& src, fw::view2d<T> out) {
-               fw::launch(ex, {.grid = grid_of(8, 32), .block = {32, 8}}, by_int_indices<reads, T>,
-                          reads{src}, out);
+               fw::launch(ex, {.grid = grid_of(out.shape(), 8, 32), .block = {32, 8}},
+                          by_int_indices<reads, T>, reads{src}, out);
              });
   add_way<W>(size, "for_each", [](fw::gpu const& ex, fw::sampler<T> const& src, fw::view2d<T> out) {
     fw::for_each(ex, out.shape(), store<reads, T>{{src}, out});
@@ -77,7 +77,8 @@ void add_ways(W /*window*/, std::string const& size) {
     fw::launch(ex, out.shape(), by_grid_stride<by_window<W>, T>, by_window<W>{src}, out);
   });
   add_way<W>(size, "tile", [](fw::gpu const& ex, fw::sampler<T> const& src, fw::view2d<T> out) {
-    fw::launch(ex, {.grid = grid_of(tile_rows, tile_cols), .block = 256}, by_tile<W>, src, out);
+    fw::launch(ex, {.grid = grid_of(out.shape(), tile_rows, tile_cols), .block = 256}, by_tile<W>,
+               src, out);
   });
 }
 

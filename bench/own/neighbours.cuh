@@ -4,13 +4,16 @@
 
 #include <furrow/launch.cuh>
 
+#include "support/clamped_around.cuh"
 #include "support/reference.cuh"
 #include "support/views.cuh"
 #include "support/workload.cuh"
 
 namespace bench::own_neighbours {
 
-inline constexpr extent image_shape{7001, 9000};
+inline constexpr extent large_shape{7001, 9000};
+// Two of every seven warps touch an edge, and the last tile of each row mostly overhangs it.
+inline constexpr extent narrow_shape{50000, 200};
 
 // A weighted sum of 2 * R + 1 pixels each way, which lie Step apart.
 template <class T, int R, int Step>
@@ -44,13 +47,11 @@ __device__ inline int thread_row() {
 }
 
 template <class W, class T = typename W::pixel>
-__global__ void by_hand(T const* in, T* out, int rows, int cols, index_t pitch) {
+__global__ void by_hand(plane<T> in, plane<T> out) {
   int const row = thread_row();
   int const col = thread_col();
-  if (row >= rows || col >= cols) return;
-  out[row * pitch + col] = W::of([&](int drow, int dcol) {
-    return in[min(max(row + drow, 0), rows - 1) * pitch + min(max(col + dcol, 0), cols - 1)];
-  });
+  if (row >= static_cast<int>(in.rows) || col >= static_cast<int>(in.cols)) return;
+  out(row, col) = W::of(clamped_around<T>{in, row, col});
 }
 
 template <class W>
@@ -87,39 +88,39 @@ struct plain_weights {
   }
 };
 
-inline dim3 grid_of(int rows_each, int cols_each) {
-  return {static_cast<unsigned>((image_shape.cols + cols_each - 1) / cols_each),
-          static_cast<unsigned>((image_shape.rows + rows_each - 1) / rows_each)};
+inline dim3 grid_of(fw::shape2 shape, int rows_each, int cols_each) {
+  return {static_cast<unsigned>((shape.cols + cols_each - 1) / cols_each),
+          static_cast<unsigned>((shape.rows + rows_each - 1) / rows_each)};
 }
 
 template <class W, class Call>
-void compare(trial& t, fw::border mode, Call call) {
+void compare(trial& t, extent shape, fw::border mode, Call call) {
   using pixel = typename W::pixel;
-  auto const in = reference::random<pixel>(t, image_shape);
-  auto const out = t.output(reference::tabulate<pixel>(t, image_shape, plain_weights<W>{in, mode}));
+  auto const in = reference::random<pixel>(t, shape);
+  auto const out = t.output(reference::tabulate<pixel>(t, shape, plain_weights<W>{in, mode}));
   t.moves(in.bytes() + out.bytes());
   auto const src = fw::sampler(view_of<layout::pitched>(in), mode);
   auto const to = view_of<layout::pitched>(out);
   t.time("furrow", [&] { call(fw::gpu{stream()}, src, to); });
 
   auto const peer = [&] {
-    by_hand<W><<<grid_of(8, 32), dim3(32, 8), 0, stream()>>>(
-        in.data, out.data, static_cast<int>(in.rows), static_cast<int>(in.cols),
-        static_cast<index_t>(in.pitch / sizeof(pixel)));
+    by_hand<W><<<grid_of(to.shape(), 8, 32), dim3(32, 8), 0, stream()>>>(in, out);
   };
   mode == fw::border::clamp ? t.time("by hand", peer) : t.time_unverified("by hand", peer);
 }
 
-// Adds a workload for each border, which times call(ex, src, out).
+// Adds a workload for each border and one for a narrow image, which time call(ex, src, out).
 template <class W, class Call>
 void add_way(std::string const& size, std::string const& way, Call call) {
   std::string const name = "own/" + way + "/" + name_of<typename W::pixel>() + "/" + size + "/";
   int mode = 0;
   for (char const* border : {"constant", "clamp", "wrap", "symmetric", "mirror"}) {
-    add(name + border,
-        [call, mode](trial& t) { compare<W>(t, static_cast<fw::border>(mode), call); });
+    add(name + border, [call, mode](trial& t) {
+      compare<W>(t, large_shape, static_cast<fw::border>(mode), call);
+    });
     ++mode;
   }
+  add(name + "narrow", [call](trial& t) { compare<W>(t, narrow_shape, fw::border::mirror, call); });
 }
 
 template <class T, class Visit>

@@ -93,6 +93,16 @@ struct read_col {
   __host__ __device__ index_t operator()(index_t col) const { return src(0, col); }
 };
 
+template <class Sampler>
+struct ends_of_window {
+  Sampler src;
+
+  __host__ __device__ longlong2 operator()(index_t col) const {
+    auto const w = fw::window_at<1, 3>(src, 0, col);
+    return {w(-1, -3), w(1, 3)};
+  }
+};
+
 }  // namespace
 
 TEST_ON_BOTH("window_at reads through every border, at any position") {
@@ -150,6 +160,29 @@ TEST_ON_BOTH("window_at of a volume has a border for each axis") {
     REQUIRE(each.y == expected(at.layer + 1, at.row + 1, at.col - 1));
     REQUIRE(each.z == expected(at.layer, at.row, at.col));
     ++i;
+  }
+}
+
+// The short axes are as long as the radius and one longer, and the long ones are the last that is
+// mapped in 32 bits and those beyond it.
+TEST_ON_BOTH("window_at is right at both ends of an axis of any length") {
+  Ex const ex;
+  constexpr index_t gibi = index_t{1} << 30;
+  for (index_t const size : {index_t{3}, index_t{4}, gibi - 1, gibi, 4 * gibi + 5}) {
+    std::vector<index_t> const cols{-1, 0, 2, size - 3, size - 1, size};
+    auto found = fw::make_array<longlong2>(ex, std::ssize(cols));
+    for (fw::border const mode : all_borders) {
+      INFO(size, " columns, border ", static_cast<int>(mode));
+      auto const src = fw::sampler(fw::lazy::tabulate<index_t>(fw::shape2{1, size}, own_col{}),
+                                   fw::borders{.rows = fw::border::mirror, .cols = mode}, -1);
+      fw::transform(ex, fw::upload(ex, cols), found,
+                    ends_of_window<std::remove_const_t<decltype(src)>>{src});
+      for (auto col = cols.begin(); longlong2 const ends : to_vector(ex, found)) {
+        REQUIRE(ends.x == fold(*col - 3, size, mode));
+        REQUIRE(ends.y == fold(*col + 3, size, mode));
+        ++col;
+      }
+    }
   }
 }
 

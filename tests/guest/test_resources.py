@@ -186,6 +186,15 @@ def registers(job):
     check(most(r"(\d+) bytes spill stores", job.result()) == 0, job.result())
 
 
+def check_registers(kernels, limit):
+    folder = scratch_folder()
+    (folder / "calls.cu").write_text("#include <furrow/device.cuh>" + kernels)
+    options = ("-DNDEBUG", "-arch=sm_90", "-cubin", "-Xptxas=-v")
+    result = run(sys.argv[1], *FLAGS, "calls.cu", *options, cwd=folder)
+    check(result.returncode == 0, result.stderr[-3000:])
+    check(most(r"Used (\d+) registers", result.stderr) <= limit, result.stderr)
+
+
 BLOCK_CALLS = """
   fw::copy(all, from.layer(blockIdx.x), to.layer(blockIdx.x));
   fw::compact(all, from.layer(blockIdx.x), to.layer(0).row(blockIdx.x), positive);
@@ -208,12 +217,26 @@ def lean_checks():
     """An overlap test that is not inlined takes it to between 70 and 100."""
     calls = BLOCK_CALLS.strip().splitlines()
     kernels = (BLOCK_KERNEL.format(number=i, calls=each) for i, each in enumerate(calls))
-    folder = scratch_folder()
-    (folder / "calls.cu").write_text("#include <furrow/device.cuh>" + "".join(kernels))
-    options = ("-DNDEBUG", "-arch=sm_90", "-cubin", "-Xptxas=-v")
-    result = run(sys.argv[1], *FLAGS, "calls.cu", *options, cwd=folder)
-    check(result.returncode == 0, result.stderr[-3000:])
-    check(most(r"Used (\d+) registers", result.stderr) <= 48, result.stderr)
+    check_registers("".join(kernels), 48)
+
+
+WINDOW_KERNEL = """
+__global__ void sum(fw::sampler<float> src, fw::view2d<float> out) {
+  for (auto const [row, col] : fw::grid_stride(out.shape())) {
+    auto const w = fw::window_at<1>(src, row, col);
+    float total = 0;
+#pragma unroll
+    for (int i = 0; i < 9; ++i) total += w(i / 3 - 1, i % 3 - 1);
+    out(row, col) = total;
+  }
+}
+"""
+
+
+@case("the edge's code leaves a kernel with a 3x3 window at 32 registers")
+def lean_edges():
+    """With one more, an SM holds a quarter fewer threads, and the kernel takes a fifth longer."""
+    check_registers(WINDOW_KERNEL, 32)
 
 
 WIDE = """

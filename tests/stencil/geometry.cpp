@@ -159,7 +159,11 @@ TEST_CASE("the linear form of a border holds up to an image's size away") {
   for (fw::border const mode : all_borders) {
     for (int size = 1; size <= 9; ++size) {
       fw::detail::near_border const map{size, mode};
-      for (int i = 1 - size; i < 2 * size - 1; ++i) CHECK(map(i) == fold(i, size, mode));
+      int const reach = std::max(size - 1, 1);
+      for (int i = -reach; i < size + reach; ++i) {
+        CHECK(map(i) == fold(i, size, mode));
+        for (int centre = 0; centre < size; ++centre) CHECK(map(centre, i - centre) == map(i));
+      }
     }
   }
 }

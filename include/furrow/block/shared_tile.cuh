@@ -37,12 +37,6 @@ struct lane_group {
   [[nodiscard]] __device__ int lanes() const { return warp_size >> folds; }
 };
 
-// The borders of an image for shared_tile::load_aligned, which the host works out.
-struct near_edges {
-  near_border row;
-  near_border col;
-};
-
 // Rows of `row_packets` packets at `pixels`, which is aligned to 16 bytes in shared memory.
 template <class T, class Threads = whole_block<>>
 struct shared_tile {
@@ -122,7 +116,7 @@ struct shared_tile {
   // up to Rows x Cols of them at a pitch of Pitch, or for half the columns with each of the
   // threads' `folds`. Ends with a barrier.
   template <int Rows, int Cols, int Pitch, class Reach, class Image>
-  __device__ __forceinline__ void load_aligned(Image const& image, near_edges const& map,
+  __device__ __forceinline__ void load_aligned(Image const& image, near_borders const& map,
                                                index2 corner, int rows, int cols, T* first) const {
     constexpr int down = Threads::unfolded_size / (Cols / length);
     constexpr int radius = Reach::row_radius;

@@ -107,7 +107,7 @@ FURROW_HOST_DEVICE inline index_pair map_pair(index_t first, index_t second, ind
 }
 
 // map_border in four instructions, for an index less than `size` outside the axis. Every border is
-// linear there, so the host samples the two lines and a kernel evaluates them.
+// a straight line on either side there, and the host can work those out for a kernel.
 class near_border {
  public:
   static constexpr index_t max_size = (1 << 30) - 1;
@@ -119,25 +119,49 @@ class near_border {
 
   // It may be constructed, but not used, for a size that it does not serve.
   FURROW_HOST_DEVICE near_border(index_t size, border mode)
-      : size_(static_cast<int>(min(size, index_t{max_size}))),
-        slope_(sample(-1, mode) - sample(-2, mode)),
-        before_(sample(-1, mode) + slope_),
-        after_(sample(size_, mode) - slope_ * size_) {}
+      : size_(static_cast<int>(min(size, index_t{max_size}))) {
+    int const last = size_ - 1;
+    if (mode == border::constant || size_ == 0) return;
+    before_ = 0;
+    after_ = last;
+    if (mode == border::clamp || size_ == 1) return;
+    int const repeated = mode == border::symmetric ? 1 : 0;
+    slope_ = mode == border::wrap ? 1 : -1;
+    before_ = mode == border::wrap ? size_ : -repeated;
+    after_ = mode == border::wrap ? -size_ : 2 * last + repeated;
+  }
 
   FURROW_HOST_DEVICE int operator()(int i) const {
     if (static_cast<unsigned>(i) < static_cast<unsigned>(size_)) return i;
     return slope_ * i + (i < 0 ? before_ : after_);
   }
 
- private:
-  [[nodiscard]] FURROW_HOST_DEVICE int sample(int i, border mode) const {
-    return static_cast<int>(map_outlined(i, size_, mode));
+  // The same for a `centre` that is inside, from which a constant `offset` can leave on one side.
+  FURROW_ACCESSOR int operator()(int centre, int offset) const {
+    int const i = centre + offset;
+    if (offset < 0 && i < 0) return slope_ * i + before_;
+    if (offset > 0 && i >= size_) return slope_ * i + after_;
+    return i;
   }
 
+ private:
   int size_;
-  int slope_;
-  int before_;
-  int after_;
+  int slope_ = 0;
+  int before_ = no_pixel;
+  int after_ = no_pixel;
+};
+
+// The same for each axis of an image or a volume.
+struct near_borders {
+  near_border layer;
+  near_border row;
+  near_border col;
+
+  template <class Shape>
+  FURROW_HOST_DEVICE near_borders(Shape shape, borders mode)
+      : layer(layers_of(shape), mode.layers),
+        row(shape.rows, mode.rows),
+        col(shape.cols, mode.cols) {}
 };
 
 // Whether near_border and near_address are valid for every window of an image or a layer.

@@ -43,6 +43,8 @@ struct sampler_parts {
   marked_owners<sampled_source_t<T>::planes_read> arrays;
   // Aligned, so that a kernel reads it with vectorized loads.
   alignas(vector_bytes) alignas(sampled_image<T>) sampled_image<T> image;
+  // For window_at. As a part of a kernel's argument, they take none of its registers.
+  near_borders map{image.shape(), image.mode};
 };
 
 template <class Image>
@@ -127,6 +129,11 @@ FURROW_HOST_DEVICE sampled_image<T> const& image_of(sampler<T, Space> const& src
 template <class T, class Space>
 FURROW_HOST_DEVICE sampled_image<T>& image_of(sampler<T, Space>& src) {
   return src.parts_.image;
+}
+
+template <class T, class Space>
+FURROW_HOST_DEVICE near_borders const& near_borders_of(sampler<T, Space> const& src) {
+  return src.parts_.map;
 }
 
 }  // namespace detail
@@ -225,6 +232,8 @@ class sampler {
  private:
   friend FURROW_HOST_DEVICE detail::sampled_image<T> const& detail::image_of<>(sampler const& src);
   friend FURROW_HOST_DEVICE detail::sampled_image<T>& detail::image_of<>(sampler& src);
+  friend FURROW_HOST_DEVICE detail::near_borders const& detail::near_borders_of<>(
+      sampler const& src);
 
   FURROW_HOST_DEVICE static borders on_all_axes(border mode) {
     return {.layers = mode, .rows = mode, .cols = mode};

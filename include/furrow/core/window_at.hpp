@@ -32,6 +32,13 @@ struct window_extent<LayerR, RowR, ColR> {
     return all_hold(at.layer >= LayerR, at.layer < shape.layers - LayerR,
                     lies_inside({at.row, at.col}, face(shape)));
   }
+
+  // Whether `at` itself lies inside, and near_border can map the rest of its window.
+  template <class Position, class Shape>
+  FURROW_ACCESSOR static bool lies_near(Position at, Shape shape) {
+    return all_hold(lies_within(at, shape), near_border::serves(layers_of(shape), LayerR),
+                    near_border::serves(shape.rows, RowR), near_border::serves(shape.cols, ColR));
+  }
 };
 
 template <class T, int... Radii, class Around>
@@ -49,6 +56,31 @@ FURROW_ACCESSOR void load_inside(window_pixels<T, Radii...>& pixels, Around cons
   }
 }
 
+// The usual case at an edge. The branch for each row also keeps the compiler from working out all
+// addresses at once, which would take more registers than load_inside does.
+template <class Space, class T, int... Radii, class Image, class Position>
+FURROW_ACCESSOR void load_near(window_pixels<T, Radii...>& pixels, Image const& image,
+                               near_borders const& map, Position at) {
+  using size = window_extent<Radii...>;
+  FURROW_UNROLL
+  for (int line = 0; line < size::lines; ++line) {
+    int const layer =
+        map.layer(static_cast<int>(layer_of(at)), line / size::rows - size::layer_radius);
+    int const row = map.row(static_cast<int>(at.row), line % size::rows - size::row_radius);
+    if ((layer | row) < 0) {
+      FURROW_UNROLL
+      for (int c = 0; c < size::cols; ++c) pixels.set(line * size::cols + c, image.outside);
+      continue;
+    }
+    FURROW_UNROLL
+    for (int c = 0; c < size::cols; ++c) {
+      int const col = map.col(static_cast<int>(at.col), c - size::col_radius);
+      pixels.set(line * size::cols + c, detail::mapped_pixel<Space>(
+                                            image, position_of<sizeof...(Radii)>(layer, row, col)));
+    }
+  }
+}
+
 // Where the border puts each index along one axis of a window. The loop is not unrolled, so that
 // they stay in local memory and take no registers.
 template <int Count>
@@ -62,11 +94,10 @@ struct mapped_axis {
   }
 };
 
-// Loads row by row, through local memory. A kernel gets the registers that its hungriest branch
-// needs, so this rare one must need no more than load_inside.
+// Loads any window, row by row through local memory. A kernel gets the registers that its hungriest
+// branch needs, so this rare one must need no more than load_inside.
 template <class Space, class T, int... Radii, class Image, class Position>
-FURROW_ACCESSOR void load_at_edge(window_pixels<T, Radii...>& pixels, Image const& image,
-                                  Position at) {
+FURROW_ACCESSOR void load_far(window_pixels<T, Radii...>& pixels, Image const& image, Position at) {
   using size = window_extent<Radii...>;
   auto const shape = image.shape();
   mapped_axis<size::layers> const layers(layer_of(at), layers_of(shape), image.mode.layers);
@@ -119,7 +150,11 @@ FURROW_ACCESSOR auto load_window(sampler<T, Space> const& src, Position at) {
   image.limit.check(add_sums{}(at.row, index_t{-size::row_radius}), image.shape().rows);
   image.limit.check(add_sums{}(at.row, index_t{size::row_radius}), image.shape().rows);
   if constexpr (fits) {
-    detail::load_at_edge<Space>(pixels, image, at);
+    if (size::lies_near(at, image.shape())) [[likely]] {
+      detail::load_near<Space>(pixels, image, detail::near_borders_of(src), at);
+    } else {
+      detail::load_far<Space>(pixels, image, at);
+    }
     return result(at, pixels);
   } else {
     return result(image.template around<0>(at));

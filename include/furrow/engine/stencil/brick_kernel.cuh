@@ -103,9 +103,7 @@ struct brick_kernel {
   Sink sink;
   stencil_source<Source, Reach, F> from;
   brick_tiling tiling{plan, from.shape()};
-  near_border map_layer{from.image.shape().layers, from.image.mode.layers};
-  near_border map_row{from.image.shape().rows, from.image.mode.rows};
-  near_border map_col{from.image.shape().cols, from.image.mode.cols};
+  near_borders map{from.image.shape(), from.image.mode};
   bool has_aligned_rows = detail::unpack(from.image.pixels.leaves, [this](auto const&... each) {
     return (detail::is_aligned(each, from.image.region.col, word_width(patch_cols * each.bytes)) &&
             ...);
@@ -166,9 +164,9 @@ struct brick_kernel {
             static_cast<int>(min<index_t>(from.shape().layers - corner.layer, patch_layers)),
             static_cast<int>(min<index_t>(from.shape().rows - corner.row, patch_rows)),
             static_cast<int>(min<index_t>(from.shape().cols - corner.col, patch_cols)),
-            {map_layer, first.layer, from.image.shape().layers},
-            {map_row, first.row, from.image.shape().rows},
-            {map_col, first.col, from.image.shape().cols}};
+            {map.layer, first.layer, from.image.shape().layers},
+            {map.row, first.row, from.image.shape().rows},
+            {map.col, first.col, from.image.shape().cols}};
   }
 
   // Whole is the fast path: the brick lies inside the region, its rows are aligned, and no row of

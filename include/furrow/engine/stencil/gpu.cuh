@@ -29,8 +29,7 @@ struct window_at_position {
   using pixel = typename From::pixel;
 
   From from;
-  near_border map_row{from.image.shape().rows, from.image.mode.rows};
-  near_border map_col{from.image.shape().cols, from.image.mode.cols};
+  near_borders map{from.image.shape(), from.image.mode};
   through_layers<From::dimensions> rows{from.shape().rows};
 
   template <class Form>
@@ -53,10 +52,10 @@ struct window_at_position {
                                        plane<pixel const> const& pixels, int row, int col) const {
 #pragma unroll
     for (int y = -reach::row_radius; y <= reach::row_radius; ++y) {
-      int const r = y == 0 ? row : map_row(row + y);
+      int const r = y == 0 ? row : map.row(row + y);
 #pragma unroll
       for (int x = -reach::col_radius; x <= reach::col_radius; ++x) {
-        int const c = x == 0 ? col : map_col(col + x);
+        int const c = x == 0 ? col : map.col(col + x);
         if (HasConstant && (r | c) < 0) {
           held.set(y, x, from.image.outside);
         } else {

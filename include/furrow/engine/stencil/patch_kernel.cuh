@@ -34,12 +34,12 @@ inline constexpr patch_tiling
 
 // The borders for shared_tile::load_aligned, and whether the image's region allows that.
 template <class Reach>
-struct batch_edges : near_edges {
+struct batch_edges : near_borders {
   bool apply;
 
   template <class Image, int Length = tile_packet_length<typename Image::pixel>>
   explicit batch_edges(Image const& batch)
-      : near_edges{{batch.shape().rows, batch.mode.rows}, {batch.shape().cols, batch.mode.cols}},
+      : near_borders(batch.shape(), batch.mode),
         apply(is_near<Reach>(face(batch.shape()), batch.leaf().pitch) &&
               lies_within(batch.region, batch.shape()) && batch.region.cols % Length == 0 &&
               is_aligned(batch.leaf(), batch.region.col, word_width(Length * batch.leaf().bytes))) {

@@ -51,8 +51,7 @@ struct steps_kernel {
   int steps;
   bordered<input> image;
   F f;
-  near_border map_row{image.shape().rows, image.mode.rows};
-  near_border map_col{image.shape().cols, image.mode.cols};
+  near_borders map{image.shape(), image.mode};
 
   FURROW_HOST_DEVICE static constexpr chain_shape shape(int count) {
     return make_chain_shape(plan.patch_rows, plan.patch_cols, count * Reach::row_radius,
@@ -102,8 +101,8 @@ struct steps_kernel {
     for (int y = -Reach::row_radius; y < rows + Reach::row_radius; ++y) {
 #pragma unroll
       for (int x = -Reach::col_radius; x < cols + Reach::col_radius; ++x) {
-        int const row = map_row(tile.rows.first + y);
-        int const col = map_col(tile.cols.first + x);
+        int const row = map.row(tile.rows.first + y);
+        int const col = map.col(tile.cols.first + x);
         real.set(y, x,
                  detail::tuple_of((row | col) < 0
                                       ? state::template outside_of<K>(image)
