@@ -196,7 +196,7 @@ TEST_CASE("an older array that is dropped in a capture lasts as long as the grap
   fw::check(cudaStreamDestroy(blocking));
 }
 
-TEST_CASE("and as long as the work from before that capture <gpu>") {
+TEST_CASE("and as long as the work from before that capture <gpu> [held stream]") {
   fw::gpu const ex{fw::stream{}};
   fw::gpu const other{fw::stream{}};
   auto result = fw::make_array<std::int64_t>(ex, 1);

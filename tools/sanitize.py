@@ -33,6 +33,8 @@ def _check(tool: str, suites: list[build.Test]) -> Counter[str]:
     left_out = "*[large]*,*[while node]*,*[concurrent]*"  # the tools run one stream at a time
     if tool == "racecheck":  # which watches only shared memory, and takes a millisecond a launch
         left_out += ",*[no shared memory]*"
+    if tool == "initcheck":  # under which a held stream blocks calls on the others
+        left_out += ",*[held stream]*"
     with tempfile.TemporaryDirectory() as folder:
         # With several host threads, racecheck loses track of launches, and initcheck of what has
         # been written to a pool's memory: it then faults correct programs of plain CUDA too.
