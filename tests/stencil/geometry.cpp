@@ -1,7 +1,7 @@
 // Borders, patterns and tiles, without a GPU.
 #include <algorithm>
 #include <furrow/block/geometry.hpp>
-#include <furrow/engine/stencil/chain_plan.hpp>
+#include <furrow/engine/stencil/register_plan.hpp>
 #include <furrow/engine/stencil/geometry.hpp>
 #include <furrow/expr/batch.hpp>
 #include <furrow/expr/pattern.hpp>
@@ -172,7 +172,7 @@ namespace {
 
 // How often the tiles own each pixel; or nothing, if a run that one needs is misplaced.
 std::vector<int> times_owned(fw::detail::axis_shape each, int size, int first, int count) {
-  fw::detail::chain_axis const axis(each, size, first, count);
+  fw::detail::overlapped_axis const axis(each, size, first, count);
   std::vector<int> times(as_size(size));
   for (int tile = 0; tile < axis.tiles(); ++tile) {
     int needed = 0;

@@ -1,4 +1,4 @@
-// `box_mean`: two sliding sums, and a division that rounds exactly.
+// `box_mean`: a sum along each axis, and a division that rounds exactly.
 #pragma once
 
 #include <furrow/engine/filter/sliding_window.hpp>
@@ -28,7 +28,7 @@ struct box_sum {
   }
   template <class Y>
   [[nodiscard]] FURROW_HOST_DEVICE Y result(word sum) const {
-    return sum;
+    return static_cast<Y>(sum);
   }
 };
 
@@ -84,31 +84,118 @@ void require_affordable_box(char const* function, shape2 box, Shape region, shap
          ", and would take long on so many pixels; give it sides of at most twice the image's");
 }
 
-template <class Job>
-void mean_of_boxes(Job const& job, shape2 box) {
-  using pixel = typename Job::pixel;
-  if (min(box.rows, box.cols) < 1 || max(box.rows, box.cols) > max_box_side) {
-    refuse(job.call.name, "'box' is ", box, ", but each side must lie in 1..", max_box_side);
-  }
-  using real = weight_t<pixel, typename Job::result>;
-  constexpr bool is_exact = std::is_integral_v<channel_t<pixel>> && sizeof(channel_t<pixel>) <= 4;
+// How a box of channels X is summed for a result Y.
+template <class X, class Y>
+struct box_arithmetic {
+  using real = weight_t<X, Y>;
+  static constexpr bool is_exact = std::is_integral_v<X> && sizeof(X) <= 4;
+  static constexpr bool may_overflow = exponent_of<X> + 2 * ceil_log2(max_box_side) > exponent_of<real>;
   using sum = std::conditional_t<is_exact, std::int64_t, real>;
-  using line_sum = std::conditional_t<is_exact && fits_float<pixel>, std::int32_t, sum>;
-  require_affordable_box(job.call.name, box, size_of_part(job.image.region),
-                         face(job.image.shape()));
-  auto const area = static_cast<std::int32_t>(box.rows * box.cols);
-  auto const join = [&](auto const& down, real scale) {
-    detail::join_boxes<channels<line_sum, channel_count<pixel>>>(
-        job, anchored(box), down,
-        box_quotient<sum, real>{{}, area, static_cast<real>(area) * scale});
-  };
-  if constexpr (exponent_of<channel_t<pixel>> + 2 * ceil_log2(max_box_side) > exponent_of<real>) {
-    real const scale = std::ldexp(real{1}, -ceil_log2(area));
-    join(scaled_box_sum<line_sum>{{}, scale}, scale);
-  } else {
-    join(box_sum<line_sum>{}, 1);
+  // Holds one side of any box, and the whole of one that fits_lines.
+  using short_sum = std::conditional_t<is_exact && fits_float<X>, std::int32_t, sum>;
+
+  std::int32_t area;
+  real scale = may_overflow ? std::ldexp(real{1}, -ceil_log2(area)) : 1;
+
+  [[nodiscard]] auto first_pass() const {
+    if constexpr (may_overflow) {
+      return scaled_box_sum<short_sum>{{}, scale};
+    } else {
+      return box_sum<short_sum>{};
+    }
   }
-}
+
+  template <class Sum>
+  [[nodiscard]] box_quotient<Sum, real> second_pass() const {
+    return {{}, area, static_cast<real>(area) * scale};
+  }
+};
+
+// The unrolled stencil function. Row by row, so the pixels of a patch share each row's sum.
+template <class X, class Y, int R>
+struct mean_of_square {
+  using arithmetic = box_arithmetic<X, Y>;
+  using sum = typename arithmetic::short_sum;
+  static constexpr int radius = R;
+  static constexpr int area = (2 * R + 1) * (2 * R + 1);
+  static constexpr stencil_traits traits{.cost = 4 * R + 8,
+                                         .reads = pixel_reads::constant_offsets,
+                                         .converts_to_float = !arithmetic::is_exact};
+
+  FURROW_HOST_DEVICE Y operator()(neighbours<X> const& around) const {
+    using real = typename arithmetic::real;
+    constexpr real scale = arithmetic::may_overflow ? real{1} / (1 << ceil_log2(area)) : 1;
+    auto const read = [&](int row, int col) {
+      auto const pixel = static_cast<sum>(detail::as_builtin(around(row, col)));
+      return arithmetic::may_overflow ? static_cast<sum>(pixel * static_cast<sum>(scale)) : pixel;
+    };
+    sum const all = detail::fold_square<R>(read, [](sum a, sum b) { return a + b; });
+    if constexpr (arithmetic::is_exact && std::is_integral_v<Y>) {
+      // An odd area has no ties. A sum that is not negative divides in fewer instructions.
+      constexpr sum least = std::is_signed_v<X> ? -sum{highest<X>} - 1 : 0;
+      auto const raised = static_cast<std::make_unsigned_t<sum>>(all - least * area + area / 2);
+      return furrow::saturate<Y>(static_cast<X>(static_cast<sum>(raised / area) + least));
+    } else {
+      return around.template result<Y>(static_cast<real>(all) / (area * scale));
+    }
+  }
+};
+
+struct box_filter : basic_filter<box_mean_call> {
+  static constexpr bool gains_from_lines = true;
+  template <class X, class Y>
+  using chained_squares = tuple<mean_of_square<X, Y, 1>, mean_of_square<X, Y, 2>>;
+
+  shape2 box;
+
+  template <class Src>
+  box_filter(char const* function, Src const& src, shape2 sides) : box(sides) {
+    if (min(box.rows, box.cols) < 1 || max(box.rows, box.cols) > max_box_side) {
+      refuse(function, "'box' is ", box, ", but each side must lie in 1..", max_box_side);
+    }
+    auto const from = detail::sampler_of(src);
+    require_affordable_box(function, box, from.shape(), face(detail::image_of(from).shape()));
+  }
+
+  [[nodiscard]] rect bounds() const { return anchored(box); }
+
+  template <class X, class Y, class Use>
+  bool with_square(Use use) const {
+    return detail::with_fixed_radius<tuning::max_unrolled_radius>(
+        square_radius(bounds()),
+        [&]<int R>(std::integral_constant<int, R> /*radius*/) { use(mean_of_square<X, Y, R>{}); });
+  }
+
+  template <class T, class Out>
+  [[nodiscard]] auto lines() const {
+    auto const sums = arithmetic<T, Out>();
+    using sum = typename decltype(sums)::short_sum;
+    // A line of bytes fits 16 bits.
+    using line = std::conditional_t<std::is_integral_v<sum> && sizeof(channel_t<T>) == 1, std::int16_t, sum>;
+    using pair = line_pair<channels<line, channel_count<T>>, joined_line<decltype(sums.first_pass())>,
+                           joined_line<decltype(sums.template second_pass<sum>())>>;
+    return fits_lines(box) ? std::optional(pair{bounds(), {sums.first_pass()},
+                                                {sums.template second_pass<sum>()},
+                                                tuning::sliding_cost, 2 * size_of<sum> * channel_count<T>})
+                           : std::nullopt;
+  }
+
+  template <class Job>
+  void operator()(Job const& job) const {
+    if (job.try_square(*this)) return;
+    using pixel = typename Job::pixel;
+    auto const sums = arithmetic<pixel, typename Job::result>();
+    using types = decltype(sums);
+    detail::join_boxes<channels<typename types::short_sum, channel_count<pixel>>>(
+        job, bounds(), sums.first_pass(), sums.template second_pass<typename types::sum>());
+  }
+
+ private:
+  template <class T, class Out>
+  [[nodiscard]] box_arithmetic<channel_t<T>, channel_t<Out>> arithmetic() const {
+    return {static_cast<std::int32_t>(box.rows * box.cols)};
+  }
+};
 
 }  // namespace detail::inline FURROW_MODE
 
@@ -117,13 +204,22 @@ inline namespace FURROW_MODE {
 /// Sets each pixel to the mean of a box of that shape, anchored at size / 2. Each side lies in
 /// 1..32768. Integers of up to 32 bits are summed exactly, and an integer result is rounded once.
 ///
-/// Takes two passes and a scratch image of sums, whatever the box.
+/// A large box takes two passes and a scratch image of sums, at a cost that does not grow with it.
 template <executor Ex, class Src, class Out>
 void box_mean(Ex ex, Src const& src, Out&& out, shape2 box) {
-  detail::call_scope<detail::box_mean_call> const call("box_mean", ex, src, out);
-  detail::run_filter(call, ex, src, std::forward<Out>(out),
-                     [&](auto const& job) { detail::mean_of_boxes(job, box); });
+  detail::run_filter("box_mean", ex, src, std::forward<Out>(out), detail::box_filter("box_mean", src, box));
 }
 
 }  // namespace FURROW_MODE
+
+namespace lazy::inline FURROW_MODE {
+
+/// The Ts that `box_mean` would write.
+template <class T, class Src>
+[[nodiscard]] auto box_mean(Src const& src, shape2 box) {
+  constexpr char const* function = "lazy::box_mean";
+  return detail::lazy_filter<T>(function, src, detail::box_filter(function, src, box));
+}
+
+}  // namespace lazy::inline FURROW_MODE
 }  // namespace furrow

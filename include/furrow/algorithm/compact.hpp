@@ -108,7 +108,7 @@ index_t compact_into(Call const& call, Ex ex, Source const& from, Out const& out
 template <class Call, class Ex, class Source, class Pred>
 auto compact_to_new(Call const& call, Ex ex, Source const& in, Pred const& pred) {
   scratch_arena<Ex> scratch(call.name, ex);
-  auto const from = detail::without_stencils(call, ex, in, scratch);
+  auto const from = detail::without_stages(call, ex, in, scratch);
   index_t const size =
       detail::count_and_wait(call.name, ex, detail::flags_of<Ex>(call.name, from, pred));
   auto owned = detail::allocate_like(call.name, ex, from, size);

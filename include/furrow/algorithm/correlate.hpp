@@ -1,7 +1,7 @@
 // `correlate` and `gaussian`.
 #pragma once
 
-#include <cstring>
+#include <algorithm>
 #include <furrow/engine/filter/correlation.hpp>
 #include <vector>
 
@@ -11,6 +11,7 @@ namespace detail::inline FURROW_MODE {
 // The unrolled stencil function for a small square of weights.
 template <class X, class Y, int R, bool SkipsZeros>
 struct square_weights {
+  static constexpr int radius = R;
   using real = weight_t<X, Y>;
   static constexpr stencil_traits traits{
       .cost = (2 * R + 1) * (2 * R + 1),
@@ -33,68 +34,75 @@ struct square_weights {
   }
 };
 
-template <class Job, class Weights>
-void correlate_with(Job const& job, Weights const& weights) {
-  using pixel = typename Job::pixel;
-  using result = typename Job::result;
-  using real = weight_t<pixel, result>;
-  if (weights.empty()) {
-    refuse(job.call.name, "'weights' is ", weights.shape(), ", but cannot be empty");
-  }
+class weights_filter : public basic_filter<correlate_call> {
+ public:
+  template <class X, class Y>
+  using chained_squares = tuple<square_weights<X, Y, 1, false>, square_weights<X, Y, 2, false>,
+                                square_weights<X, Y, 1, minds_zeros<X>>>;
 
-  rect const given = anchored(weights.shape());
-  if (!job.has_work(given)) return;
-  folded_axis const rows(given.row, given.rows, job.image.shape().rows, job.image.mode.rows);
-  folded_axis const cols(given.col, given.cols, job.image.shape().cols, job.image.mode.cols);
-  shape2 const size{rows.length(), cols.length()};
-  rect const bounds = anchored(size);
-  std::vector<double> sums(static_cast<std::size_t>(count_of(size)));
-  for (index_t row = 0; row < given.rows; ++row) {
-    for (index_t col = 0; col < given.cols; ++col) {
-      index_t const place = cols.place(given.col + col) * size.rows + rows.place(given.row + row);
-      sums.data()[place] += static_cast<double>(detail::as_builtin(weights(row, col)));
+  template <class Weights>
+  weights_filter(char const* function, Weights const& given) {
+    using view = view_t<Weights const>;
+    static_assert(rank<view> == 2,
+                  "furrow::correlate: 'weights' must be 2D; reshape() a 1D view, or use fw::separable");
+    static_assert(std::is_same_v<typename view::space, host>,
+                  "furrow::correlate: 'weights' must be in host memory, on either executor");
+    auto const weights = detail::view_of(given);
+    size_ = weights.shape();
+    if (weights.empty()) refuse(function, "'weights' is ", size_, ", but cannot be empty");
+    for (index_t i = 0; i < weights.size(); ++i) {
+      by_column_.push_back(
+          static_cast<double>(detail::as_builtin(weights(i % size_.rows, i / size_.rows))));
     }
   }
-  std::vector<real> const by_column(sums.begin(), sums.end());
 
-  auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
-    detail::with_zero_test<minds_zeros<pixel>>(detail::has_zeros(by_column), [&](auto skips) {
-      square_weights<channel_t<pixel>, channel_t<result>, R, decltype(skips)::value> f{};
-      std::memcpy(f.by_column, by_column.data(), sizeof f.by_column);
-      job.template run_unrolled<R>(f);
-    });
-  };
-  if (detail::with_fixed_radius<tuning::max_unrolled_radius>(square_radius(bounds), unrolled))
-    return;
-  if (bounds.rows == 1) {
-    detail::run_weighted_sum<weights_shape::one_row>(job, size, by_column);
-  } else {
-    detail::run_weighted_sum<weights_shape::any>(job, size, by_column);
-  }
-}
+  [[nodiscard]] rect bounds() const { return anchored(size_); }
 
-template <class Out>
-struct saturated_pixel {
-  template <class T>
-  FURROW_HOST_DEVICE Out operator()(T const& pixel) const {
-    return detail::saturate_checked<Out>(pixel);
+  template <class X, class Y, class Use>
+  bool with_square(Use use) const {
+    return detail::with_fixed_radius<tuning::max_unrolled_radius>(
+        square_radius(bounds()), [&]<int R>(std::integral_constant<int, R> /*radius*/) {
+          std::vector<weight_t<X, Y>> const weights(by_column_.begin(), by_column_.end());
+          detail::with_zero_test<minds_zeros<X>>(detail::has_zeros(weights), [&](auto skips) {
+            square_weights<X, Y, R, decltype(skips)::value> f{};
+            std::ranges::copy(weights, f.by_column);
+            use(f);
+          });
+        });
   }
+
+  template <class Job>
+  void operator()(Job const& job) const {
+    rect const given = bounds();
+    if (!job.has_work(given) || job.try_square(*this)) return;
+    folded_axis const rows(given.row, given.rows, job.image.shape().rows, job.image.mode.rows);
+    folded_axis const cols(given.col, given.cols, job.image.shape().cols, job.image.mode.cols);
+    shape2 const size{rows.length(), cols.length()};
+    std::vector<double> sums(static_cast<std::size_t>(count_of(size)));
+    for (index_t row = 0; row < given.rows; ++row) {
+      for (index_t col = 0; col < given.cols; ++col) {
+        index_t const place = cols.place(given.col + col) * size.rows + rows.place(given.row + row);
+        sums.data()[place] += by_column_.data()[col * given.rows + row];
+      }
+    }
+    std::vector<weight_t<typename Job::pixel, typename Job::result>> const weights(sums.begin(),
+                                                                                   sums.end());
+    if (size.rows == 1) {
+      detail::run_weighted_sum<weights_shape::one_row>(job, size, weights);
+    } else {
+      detail::run_weighted_sum<weights_shape::any>(job, size, weights);
+    }
+  }
+
+ private:
+  shape2 size_;
+  std::vector<double> by_column_;
 };
 
-// For a single weight of 1. A sum would lose a zero's sign, and a 64-bit integer's low bits.
-template <class Job>
-void copy_region(Job const& job) {
-  if (count_of(size_of_part(job.image.region)) == 0) return;
-  auto const pixels = detail::source_of_part(job.image.pixels, job.image.region);
-  saturated_pixel<typename Job::result> const f;
-  detail::run_map(job.call, job.ex, detail::projected<decltype(job.ex)>(job.call.name, pixels, f),
-                  job.sink);
-}
-
-inline std::vector<double> gaussian_weights(char const* name, double sigma) {
+inline std::vector<double> gaussian_weights(char const* function, char const* name, double sigma) {
   constexpr int most_sigma = 100'000;
   if (std::isnan(sigma) || sigma < 0 || sigma > most_sigma) {
-    refuse("gaussian", "'", name, "' is ", sigma, ", but must lie in 0..", most_sigma);
+    refuse(function, "'", name, "' is ", sigma, ", but must lie in 0..", most_sigma);
   }
   auto const radius = static_cast<int>(std::floor(4 * sigma + 0.5));
   std::vector<double> weights(static_cast<std::size_t>(2 * radius + 1));
@@ -118,6 +126,39 @@ struct sigmas {
   double col = 0;
 };
 
+namespace detail::inline FURROW_MODE {
+
+template <class Src>
+auto correlation_of(char const* function, separable const& weights) {
+  return detail::separable_filter_of<true, Src>(function, weights_of(weights), "'deep'");
+}
+
+template <class Src, class Weights>
+weights_filter correlation_of(char const* function, Weights const& weights) {
+  return {function, weights};
+}
+
+template <class Src>
+auto gaussian_of(char const* function, double sigma) {
+  static_assert(
+      rank<typename sampler_type<Src>::source> != 3,
+      "furrow::gaussian: one sigma does not say whether a 3D 'src' is a volume or a batch; "
+      "write fw::sigmas{.layer = s, .row = s, .col = s}, or leave .layer out for a batch");
+  auto const weights = gaussian_weights(function, "sigma", sigma);
+  return separable_filter<false>{{}, {{}, weights, weights}};
+}
+
+template <class Src>
+auto gaussian_of(char const* function, sigmas const& sigma) {
+  axis_weights weights{gaussian_weights(function, "sigmas::layer", sigma.layer),
+                       gaussian_weights(function, "sigmas::row", sigma.row),
+                       gaussian_weights(function, "sigmas::col", sigma.col)};
+  if (weights.deep.size() == 1) weights.deep.clear();
+  return detail::separable_filter_of<false, Src>(function, std::move(weights), "'sigmas::layer'");
+}
+
+}  // namespace detail::inline FURROW_MODE
+
 inline namespace FURROW_MODE {
 
 /// Sets out(row, col) to the sum of
@@ -128,16 +169,7 @@ inline namespace FURROW_MODE {
 /// zero reads nothing, so a NaN under it does no harm.
 template <executor Ex, class Src, class Out, class Weights>
 void correlate(Ex ex, Src const& src, Out&& out, Weights const& weights) {
-  using weights_view = detail::view_t<Weights const>;
-  static_assert(
-      detail::rank<weights_view> == 2,
-      "furrow::correlate: 'weights' must be 2D; reshape() a 1D view, or use fw::separable");
-  static_assert(std::is_same_v<typename weights_view::space, host>,
-                "furrow::correlate: 'weights' must be in host memory, on either executor");
-  detail::call_scope<detail::correlate_call> const call("correlate", ex, src, out);
-  detail::run_filter(call, ex, src, std::forward<Out>(out), [&](auto const& job) {
-    detail::correlate_with(job, detail::view_of(weights));
-  });
+  detail::run_filter("correlate", ex, src, std::forward<Out>(out), detail::correlation_of<Src>("correlate", weights));
 }
 
 /// `correlate` with the product of two lists, or of three for a volume. Nothing is rounded between
@@ -146,42 +178,46 @@ void correlate(Ex ex, Src const& src, Out&& out, Weights const& weights) {
 /// Long lists take two passes and a scratch image of sums. `deep` takes one more of each.
 template <executor Ex, class Src, class Out>
 void correlate(Ex ex, Src const& src, Out&& out, separable const& weights) {
-  detail::call_scope<detail::correlate_call> const call("correlate", ex, src, out);
-  detail::run_filter(call, ex, src, std::forward<Out>(out), [&](auto const& job) {
-    detail::correlate_along_axes<true>(job, detail::weights_of(weights), "'deep'");
-  });
+  detail::run_filter("correlate", ex, src, std::forward<Out>(out), detail::correlation_of<Src>("correlate", weights));
 }
 
 /// A Gaussian blur that reaches int(4 * sigma + 0.5) pixels, as SciPy's does. Sigma 0 copies.
 /// A 3D `src` takes `sigmas`, which say whether the blur goes through its layers.
 template <executor Ex, class Src, class Out>
 void gaussian(Ex ex, Src const& src, Out&& out, double sigma) {
-  static_assert(
-      detail::rank<typename detail::sampler_type<Src>::source> != 3,
-      "furrow::gaussian: one sigma does not say whether a 3D 'src' is a volume or a batch; "
-      "write fw::sigmas{.layer = s, .row = s, .col = s}, or leave .layer out for a batch");
-  detail::call_scope<detail::correlate_call> const call("gaussian", ex, src, out);
-  auto const weights = detail::gaussian_weights("sigma", sigma);
-  detail::run_filter(call, ex, src, std::forward<Out>(out), [&](auto const& job) {
-    if (weights.size() == 1) return detail::copy_region(job);
-    detail::correlate_separably<false>(job, weights, weights);
-  });
+  detail::run_filter("gaussian", ex, src, std::forward<Out>(out), detail::gaussian_of<Src>("gaussian", sigma));
 }
 
 /// The same with a sigma for each axis. Only a 3D `src` may have one for its layers.
 template <executor Ex, class Src, class Out>
 void gaussian(Ex ex, Src const& src, Out&& out, sigmas const& sigma) {
-  detail::call_scope<detail::correlate_call> const call("gaussian", ex, src, out);
-  detail::axis_weights weights{detail::gaussian_weights("sigmas::layer", sigma.layer),
-                               detail::gaussian_weights("sigmas::row", sigma.row),
-                               detail::gaussian_weights("sigmas::col", sigma.col)};
-  if (weights.deep.size() == 1) weights.deep.clear();
-  bool const copies = weights.deep.empty() && weights.down.size() + weights.across.size() == 2;
-  detail::run_filter(call, ex, src, std::forward<Out>(out), [&](auto const& job) {
-    if (copies) return detail::copy_region(job);
-    detail::correlate_along_axes<false>(job, weights, "'sigmas::layer'");
-  });
+  detail::run_filter("gaussian", ex, src, std::forward<Out>(out), detail::gaussian_of<Src>("gaussian", sigma));
 }
 
 }  // namespace FURROW_MODE
+
+namespace lazy::inline FURROW_MODE {
+
+/// The Ts that `correlate` would write, by 2D or separable weights, which the view copies.
+template <class T, class Src, class Weights>
+[[nodiscard]] auto correlate(Src const& src, Weights const& weights) {
+  constexpr char const* function = "lazy::correlate";
+  return detail::lazy_filter<T>(function, src, detail::correlation_of<Src>(function, weights));
+}
+
+/// The Ts that `gaussian` would write.
+template <class T, class Src>
+[[nodiscard]] auto gaussian(Src const& src, double sigma) {
+  constexpr char const* function = "lazy::gaussian";
+  return detail::lazy_filter<T>(function, src, detail::gaussian_of<Src>(function, sigma));
+}
+
+/// The same with a sigma for each axis.
+template <class T, class Src>
+[[nodiscard]] auto gaussian(Src const& src, sigmas const& sigma) {
+  constexpr char const* function = "lazy::gaussian";
+  return detail::lazy_filter<T>(function, src, detail::gaussian_of<Src>(function, sigma));
+}
+
+}  // namespace lazy::inline FURROW_MODE
 }  // namespace furrow

@@ -40,7 +40,7 @@ void queue_expansion(expand_call const& call, Ex const& ex, Source const& from, 
   identity const as_given;
   scratch_arena<Ex> scratch(call.name, ex);
   auto counts =
-      detail::without_stencils(call, ex, detail::projected<Ex>(call.name, from, as_given), scratch);
+      detail::without_stages(call, ex, detail::projected<Ex>(call.name, from, as_given), scratch);
   counts.over = detail::merge_rows(counts.over, counts.leaves);
   detail::expand_source<decltype(+count{})>(call, ex, counts,
                                             job{detail::sink_into(to.leaves), to.size(), total, f});

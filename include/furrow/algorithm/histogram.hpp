@@ -44,7 +44,7 @@ void queue_histogram(histogram_call const& call, Ex const& ex, Source const& fro
       scratch.template make_zeroed<typename sink::total>(shape2{sink::counts_wraps ? 2 : 1, bins});
   sink const counters{totals.data, sink::counts_wraps ? totals.address(1, 0) : nullptr, last_bin};
   if (from.size() != 0) {
-    auto votes = detail::without_stencils(call, ex, projected, scratch);
+    auto votes = detail::without_stages(call, ex, projected, scratch);
     votes.over = detail::merge_rows(votes.over, votes.leaves);
     detail::walk_histogram(call, ex, votes, counters);
   }

@@ -62,6 +62,7 @@ void enqueue_steps(Ex const& ex, Src const& src, Out&& out, index_t steps,
                    std::optional<outside> rest, F const& f) {
   using reach = fixed_reach<Radii...>;
   detail::require_takes<Src, F>(reach{}, pixel_types<Src>{});
+  detail::require_no_steps<Src>();
   char const* const function = reach_rank<reach> == 3 ? "iterate3" : "iterate";
   call_scope<iterate_call> const call(function, ex, src, out, f);
   auto const from = detail::sampler_of(src);

@@ -85,7 +85,7 @@ void queue_measuring(Ex const& ex, Labels const& labels, Blobs&& blobs, bool is_
   auto const last =
       static_cast<key>(min<std::uint64_t>(highest<label>, static_cast<std::uint64_t>(to.size())));
   scratch_arena<Ex> scratch(call.name, ex);
-  detail::measure_source(call, ex, detail::without_stencils(call, ex, keys, scratch),
+  detail::measure_source(call, ex, detail::without_stages(call, ex, keys, scratch),
                          measure_job<key>{detail::item<0>(to.leaves).data, to.size(), last,
                                           is_truncated ? last : static_cast<key>(highest<label>),
                                           long_divisor(face(from.given_shape()).rows)});

@@ -1,30 +1,30 @@
 // lazy::transform, lazy::tabulate and lazy::indices.
 //
 // A lazy view stands for the array that the eager call would fill, and can be an input wherever an
-// array can. It is a small value that owns nothing, so what it reads must outlive it. Its function
+// array can. It is a small value that owns no pixels, so what it reads must outlive it. Its function
 // may be called more than once for an element, or not at all, and so should have no side effects.
 #pragma once
 
-#include <furrow/expr/projection.hpp>
+#include <furrow/expr/lazy_part.hpp>
 #include <furrow/expr/source_of.hpp>
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {
 
-template <class Space, int Rank, class Leaves, class Member>
-auto lazy_view_of(extent over, Leaves const& leaves, Member const& member) {
-  using element = typename Member::value_type;
-  static_assert(is_element<element> && !std::is_const_v<element>,
-                "furrow: a lazy view's type must be trivially copyable, and not const");
-  auto const values = detail::source_of_members<Rank>(over, leaves, detail::tuple_of(member));
-  return lazy_view<Space, std::remove_const_t<decltype(values)>>{values};
-}
-
-template <class T, class Space, class Source, class F>
-auto lazy_map(Source const& from, F const& f) {
-  return detail::lazy_view_of<Space, rank<Source>>(
-      extent_of(from.given_shape()), from.leaves,
-      detail::computed_of<T, F>(f, detail::members_of(from)));
+// A map of a stage is a stage too, since later ones may share it.
+template <class T, class Space, class Source, class F, int Count = 0>
+auto lazy_map(Source const& from, F const& f, owners<Count> const& arrays = {}) {
+  auto map = detail::computed_of<T, F>(f, detail::members_of(from));
+  if constexpr (Source::has_stages) {
+    return detail::lazy_view_of<Space>(
+        detail::map_stage<T>(from.over, from.leaves, map, arrays.blocks));
+  } else {
+    map.serial = next_serial();
+    auto made =
+        detail::lazy_view_of<Space, rank<Source>>(extent_of(from.given_shape()), from.leaves, map);
+    made.arrays = made.arrays.of(arrays);
+    return made;
+  }
 }
 
 // `size` is a number, a shape2 or a shape3.
@@ -59,14 +59,13 @@ namespace lazy::inline FURROW_MODE {
 template <class T, class In, class F>
 [[nodiscard]] auto transform(In&& in, F f) {
   using view = detail::view_t<In>;
-  [[maybe_unused]] auto const arrays = detail::owners_of(in);
+  auto const arrays = detail::owners_of(in);
   auto const from = detail::source_of_view<false>(detail::lasting_view_of(std::forward<In>(in)));
-  auto made = detail::lazy_map<T, typename view::space>(from, f);
+  auto made = detail::lazy_map<T, typename view::space>(from, f, arrays);
   if constexpr (detail::is_counted<view>) {
     return detail::counted_view<decltype(made), typename view::space>{
         made, from.over.limit, from.over.is_truncated, arrays};
   } else {
-    made.arrays = made.arrays.of(arrays);
     return made;
   }
 }

@@ -1,7 +1,7 @@
 // `lbp`: an unrolled stencil function for 8 points at radius 1, and a pattern for any other circle.
 #pragma once
 
-#include <furrow/engine/filter/arguments.hpp>
+#include <furrow/engine/filter/filter.hpp>
 
 namespace furrow {
 
@@ -100,6 +100,7 @@ struct lbp_coordinate {
 template <class X, class Y, lbp_method Method>
 struct lbp_of_window : lbp_arithmetic<X> {
   using sum = typename lbp_arithmetic<X>::sum;
+  static constexpr int radius = 1;
   // A higher cost gives smaller patches. With that of `basic`, the others and doubles would spill.
   static constexpr stencil_traits traits{.cost = std::is_same_v<sum, double>   ? 110
                                                  : Method == lbp_method::basic ? 25
@@ -174,17 +175,18 @@ struct lbp_of_samples : lbp_arithmetic<T> {
 };
 
 template <class Out>
-void require_lbp_options(lbp_options const& options, index_t most_points) {
+void require_lbp_options(char const* function, lbp_options const& options) {
+  constexpr int most_points = lbp_of_samples<Out, Out>::most_points;
   constexpr int most_radius = 1 << 20;
   if (options.points < 1 || options.points > most_points) {
-    refuse("lbp", "'points' is ", options.points, ", but must lie in 1..", most_points);
+    refuse(function, "'points' is ", options.points, ", but must lie in 1..", most_points);
   }
   if (std::isnan(options.radius) || options.radius <= 0 || options.radius > most_radius) {
-    refuse("lbp", "'radius' is ", options.radius, ", but must be above 0 and at most ",
+    refuse(function, "'radius' is ", options.radius, ", but must be above 0 and at most ",
            most_radius);
   }
   if (options.method > lbp_method::uniform_oriented) {
-    refuse("lbp", "'method' is ", static_cast<int>(options.method), ", which is no fw::lbp_method");
+    refuse(function, "'method' is ", static_cast<int>(options.method), ", which is no fw::lbp_method");
   }
   index_t const points = options.points;
   index_t const needed = options.method == lbp_method::uniform ? ceil_log2(points + 2)
@@ -192,35 +194,15 @@ void require_lbp_options(lbp_options const& options, index_t most_points) {
                              ? ceil_log2(points * (points - 1) + 3)
                              : points;
   if (int const held = digits_of<channel_t<Out>>; needed > held) {
-    refuse("lbp", "the codes of ", options.points, " points need ", needed,
+    refuse(function, "the codes of ", options.points, " points need ", needed,
            " bits, but 'out' holds ", held, "; use a wider type");
   }
 }
 
-template <lbp_method Method, class Job>
-void lbp_by_window(Job const& job) {
-  using function =
-      lbp_of_window<channel_t<typename Job::pixel>, channel_t<typename Job::result>, Method>;
-  lbp_coordinate const at(std::sqrt(0.5));
-  job.template run_unrolled<1>(function{{},
-                                        function::weight(at.share[0] * at.share[1]),
-                                        function::weight(at.share[1] * at.share[1])});
-}
-
 template <class Job>
-void local_binary_patterns(Job const& job, lbp_options const& options) {
+void lbp_by_samples(Job const& job, lbp_options const& options) {
   using pixel = typename Job::pixel;
-  using result = typename Job::result;
-  using function = lbp_of_samples<pixel, result>;
-  detail::require_lbp_options<result>(options, function::most_points);
-  if (options.points == 8 && options.radius == 1) {
-    using enum lbp_method;
-    if (options.method == basic) return detail::lbp_by_window<basic>(job);
-    if (options.method == uniform) return detail::lbp_by_window<uniform>(job);
-    if (options.method == uniform_oriented) return detail::lbp_by_window<uniform_oriented>(job);
-    return detail::lbp_by_window<rotation_invariant>(job);
-  }
-
+  using function = lbp_of_samples<pixel, typename Job::result>;
   function f{{}, static_cast<int>(options.points), options.method, {}, {}};
   index2 taps[1 + 4 * function::most_points];
   taps[0] = {0, 0};
@@ -240,6 +222,39 @@ void local_binary_patterns(Job const& job, lbp_options const& options) {
   job.run(pattern_reach<size_of<pixel>>(pattern(std::span<index2 const>(taps, count))), f);
 }
 
+struct lbp_filter : basic_filter<lbp_call> {
+  template <class X, class Y>
+  using chained_squares =
+      tuple<lbp_of_window<X, Y, lbp_method::basic>, lbp_of_window<X, Y, lbp_method::uniform>>;
+
+  lbp_options options;
+
+  [[nodiscard]] rect bounds() const {
+    lbp_coordinate const farthest(options.radius);
+    index_t const reach = farthest.pixel[farthest.share[1] == 0 ? 0 : 1];
+    return anchored({2 * reach + 1, 2 * reach + 1});
+  }
+
+  template <class X, class Y, class Use>
+  bool with_square(Use use) const {
+    if (options.points != 8 || options.radius != 1) return false;
+    auto const use_if = [&]<lbp_method... Methods>() {
+      lbp_coordinate const at(std::sqrt(0.5));
+      auto const side = lbp_arithmetic<X>::weight(at.share[0] * at.share[1]);
+      auto const corner = lbp_arithmetic<X>::weight(at.share[1] * at.share[1]);
+      ((options.method == Methods ? use(lbp_of_window<X, Y, Methods>{{}, side, corner}) : void()), ...);
+    };
+    use_if.template operator()<lbp_method::basic, lbp_method::rotation_invariant, lbp_method::uniform,
+                               lbp_method::uniform_oriented>();
+    return true;
+  }
+
+  template <class Job>
+  void operator()(Job const& job) const {
+    if (!job.try_square(*this)) detail::lbp_by_samples(job, options);
+  }
+};
+
 }  // namespace detail::inline FURROW_MODE
 
 inline namespace FURROW_MODE {
@@ -250,10 +265,20 @@ inline namespace FURROW_MODE {
 /// Both executors give the same bits. An `out` too narrow for the codes is refused.
 template <executor Ex, class Src, class Out>
 void lbp(Ex ex, Src const& src, Out&& out, lbp_options const& options = {}) {
-  detail::call_scope<detail::lbp_call> const call("lbp", ex, src, out);
-  detail::run_filter(call, ex, src, std::forward<Out>(out),
-                     [&](auto const& job) { detail::local_binary_patterns(job, options); });
+  detail::require_lbp_options<typename detail::view_t<Out>::value_type>("lbp", options);
+  detail::run_filter("lbp", ex, src, std::forward<Out>(out), detail::lbp_filter{{}, options});
 }
 
 }  // namespace FURROW_MODE
+
+namespace lazy::inline FURROW_MODE {
+
+/// The Ts that `lbp` would write.
+template <class T, class Src>
+[[nodiscard]] auto lbp(Src const& src, lbp_options const& options = {}) {
+  detail::require_lbp_options<T>("lazy::lbp", options);
+  return detail::lazy_filter<T>("lazy::lbp", src, detail::lbp_filter{{}, options});
+}
+
+}  // namespace lazy::inline FURROW_MODE
 }  // namespace furrow

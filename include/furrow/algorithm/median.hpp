@@ -1,7 +1,7 @@
 // `median`: a sorting network for a small radius, and a binary search over keys for any other.
 #pragma once
 
-#include <furrow/engine/filter/arguments.hpp>
+#include <furrow/engine/filter/filter.hpp>
 #include <furrow/engine/filter/sorting.hpp>
 
 namespace furrow {
@@ -13,6 +13,7 @@ template <class X, class Y, int R>
 struct median_of_square {
   using key = sort_key<X>;
   using key_type = typename key::type;
+  static constexpr int radius = R;
   static constexpr int side = 2 * R + 1;
   static constexpr bool by_network = R >= 1 && R <= tuning::max_unrolled_radius;
   static constexpr stencil_traits traits{
@@ -73,6 +74,32 @@ struct median_of_square {
   }
 };
 
+template <int R>
+struct median_filter : basic_filter<median_call> {
+  static_assert(R >= 0, "furrow::median: the radius cannot be negative");
+  // A larger one is so far bound by its instructions that it has nothing to gain.
+  template <class X, class Y>
+  using chained_squares = std::conditional_t<R == 1 || R == 2, tuple<median_of_square<X, Y, R>>, tuple<>>;
+
+  [[nodiscard]] static rect bounds() { return fixed_reach<R, R>{}.bounds(); }
+
+  template <class X, class Y, class Use>
+  bool with_square([[maybe_unused]] Use use) const {
+    if constexpr (median_of_square<X, Y, R>::by_network) use(median_of_square<X, Y, R>{});
+    return median_of_square<X, Y, R>::by_network;
+  }
+
+  template <class Job>
+  void operator()(Job const& job) const {
+    using function = median_of_square<channel_t<typename Job::pixel>, channel_t<typename Job::result>, R>;
+    if constexpr (function::by_network) {
+      job.run_unrolled(function{});
+    } else {
+      job.run_by_channel(bounds(), function{});
+    }
+  }
+};
+
 }  // namespace detail::inline FURROW_MODE
 
 inline namespace FURROW_MODE {
@@ -81,18 +108,18 @@ inline namespace FURROW_MODE {
 /// than any number.
 template <int R, executor Ex, class Src, class Out>
 void median(Ex ex, Src const& src, Out&& out) {
-  static_assert(R >= 0, "furrow::median: the radius cannot be negative");
-  detail::call_scope<detail::median_call> const call("median", ex, src, out);
-  detail::run_filter(call, ex, src, std::forward<Out>(out), []<class Job>(Job const& job) {
-    using function = detail::median_of_square<detail::channel_t<typename Job::pixel>,
-                                              detail::channel_t<typename Job::result>, R>;
-    if constexpr (function::by_network) {
-      job.template run_unrolled<R>(function{});
-    } else {
-      job.run_by_channel({-R, -R, function::side, function::side}, function{});
-    }
-  });
+  detail::run_filter("median", ex, src, std::forward<Out>(out), detail::median_filter<R>{});
 }
 
 }  // namespace FURROW_MODE
+
+namespace lazy::inline FURROW_MODE {
+
+/// The Ts that `median<R>` would write.
+template <class T, int R, class Src>
+[[nodiscard]] auto median(Src const& src) {
+  return detail::lazy_filter<T>("lazy::median", src, detail::median_filter<R>{});
+}
+
+}  // namespace lazy::inline FURROW_MODE
 }  // namespace furrow

@@ -23,6 +23,7 @@ namespace detail::inline FURROW_MODE {
 // The unrolled stencil function. Row by row, so the pixels of a patch share each row's result.
 template <bool Greatest, class X, class Y, int R>
 struct extreme_of_square {
+  static constexpr int radius = R;
   static constexpr stencil_traits traits{.cost = 4 * R + 4,
                                          .reads = std::is_same_v<X, std::uint8_t>
                                                       ? pixel_reads::byte_pairs
@@ -30,12 +31,12 @@ struct extreme_of_square {
 
   FURROW_HOST_DEVICE Y operator()(neighbours<X> const& around) const {
     auto const read = [&](int row, int col) { return +detail::as_builtin(around(row, col)); };
-    return result(fold(read, [](auto a, auto b) { return pick(a, b); }));
+    return result(detail::fold_square<R>(read, [](auto a, auto b) { return pick(a, b); }));
   }
 
 #ifdef __CUDACC__
   __device__ result_pair<Y> operator()(byte_pairs const& around) const {
-    std::uint32_t const both = fold(around, [](std::uint32_t a, std::uint32_t b) {
+    std::uint32_t const both = detail::fold_square<R>(around, [](std::uint32_t a, std::uint32_t b) {
       return Greatest ? __vmaxu2(a, b) : __vminu2(a, b);
     });
     return {result(both >> 8U), result(both >> 24U)};
@@ -61,20 +62,6 @@ struct extreme_of_square {
     } else {
       return Greatest ? max(a, b) : min(a, b);
     }
-  }
-
-  template <class Read, class Pick>
-  FURROW_ACCESSOR static auto fold(Read const& read, Pick const& better) {
-    auto const of_row = [&](int row) {
-      auto line = read(row, -R);
-      FURROW_UNROLL
-      for (int col = 1 - R; col <= R; ++col) line = better(line, read(row, col));
-      return line;
-    };
-    auto all = of_row(-R);
-    FURROW_UNROLL
-    for (int row = 1 - R; row <= R; ++row) all = better(all, of_row(row));
-    return all;
   }
 };
 
@@ -126,74 +113,93 @@ void least_by_chords(Job const& job, chords const& shape, extreme_end end) {
       });
 }
 
-template <extreme_end End, class Job>
-void extreme_under(Job const& job, chords const& given) {
-  using pixel = typename Job::pixel;
-  using result = typename Job::result;
-  if (!job.has_work(bounds_of(given))) return;
-  chords const shape = folded(given, job.image);
-  rect const bounds = bounds_of(shape);
-  bool is_box = std::ssize(shape) == bounds.rows;
-  for (chord const& each : shape) is_box &= each.cols == bounds.cols;
-
-  auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
-    job.template run_unrolled<R>(
-        extreme_of_square<End == extreme_end::greatest, channel_t<pixel>, channel_t<result>, R>{});
-  };
-  if (is_box &&
-      detail::with_fixed_radius<tuning::max_unrolled_radius>(square_radius(bounds), unrolled)) {
-    return;
-  }
-  if (is_box &&
-      (bounds.rows >= tuning::least_sliding_rows || bounds.cols > tuning::max_chord_cols)) {
-    least_key<channel_t<pixel>> const op{extreme_key<channel_t<pixel>>(End)};
-    return detail::join_boxes<pixel>(job, bounds, op, op);
-  }
-  detail::least_by_chords(job, shape, End);
-}
-
 // One call type for all four functions, so that the kernels they share are compiled once.
 FURROW_DEFINE_CALL(morphology);
+
+template <extreme_end End>
+struct extreme_filter : basic_filter<morphology_call> {
+  static constexpr bool gains_from_lines = true;
+  template <class X, class Y, int R>
+  using square = extreme_of_square<End == extreme_end::greatest, X, Y, R>;
+  template <class X, class Y>
+  using chained_squares = tuple<square<X, Y, 1>, square<X, Y, 2>>;
+
+  chords shape;
+
+  [[nodiscard]] rect bounds() const { return bounds_of(shape); }
+
+  template <class X, class Y, class Use>
+  bool with_square(Use use) const {
+    return is_box(shape) && detail::with_fixed_radius<tuning::max_unrolled_radius>(
+                                square_radius(bounds()),
+                                [&]<int R>(std::integral_constant<int, R> /*radius*/) { use(square<X, Y, R>{}); });
+  }
+
+  template <class T, class Out, class Line = joined_line<least_key<channel_t<T>>>>
+  [[nodiscard]] std::optional<line_pair<T, Line, Line>> lines() const {
+    rect const box = bounds();
+    index_t const radius = max(radius_of(row_span(box)), radius_of(col_span(box)));
+    if (!is_box(shape) || !fits_lines({2 * radius + 1, 1})) return std::nullopt;
+    Line const line{{extreme_key<channel_t<T>>(End)}};
+    return {{box, line, line, tuning::sliding_cost, 0}};
+  }
+
+  template <class Job>
+  void operator()(Job const& job) const {
+    if (!job.has_work(bounds()) || job.try_square(*this)) return;
+    chords const within = folded(shape, job.image);
+    rect const box = bounds_of(within);
+    if (is_box(within) && (box.rows >= tuning::least_sliding_rows || box.cols > tuning::max_chord_cols)) {
+      using pixel = typename Job::pixel;
+      least_key<channel_t<pixel>> const op{extreme_key<channel_t<pixel>>(End)};
+      return detail::join_boxes<pixel>(job, box, op, op);
+    }
+    detail::least_by_chords(job, within, End);
+  }
+};
 
 // Offsets in braces make a pattern.
 template <class Shape>
 concept morphology_shape = std::same_as<Shape, footprint> || std::convertible_to<Shape, pattern>;
 
-// An erosion by `shape` and a dilation by its mirror image, in either order, each under the border.
-template <extreme_end First, extreme_end Second, class Job>
-void extremes_in_turn(Job const& job, chords const& shape) {
-  chords const first = First == extreme_end::least ? shape : mirrored(shape);
-  chords const second = mirrored(first);
-  rect const offsets = bounds_of(second);
-  auto const& image = job.image;
-  row_limit const between = limit_after(job.call.name, image.limit, bounds_of(first),
-                                        image.shape().rows, image.mode.rows);
-  detail::require_valid_rows(job.call.name, between, image.region, offsets);
-  if (count_of(size_of_part(image.region)) == 0) return;
-
-  auto const part = with_spans(
-      image.region, needed(row_span(image.region), row_span(offsets), image.shape().rows),
-      needed(col_span(image.region), col_span(offsets), image.shape().cols));
-  scratch_arena<decltype(job.ex)> scratch(job.call.name, job.ex);
-  auto const run_first = [&](auto const& stage) { detail::extreme_under<First>(stage, first); };
-  detail::extreme_under<Second>(
-      job.after_stage(part, image.mode, image.outside, scratch, run_first), second);
-}
-
-template <extreme_end... Ends, class Ex, class Src, class Out, class Shape>
-void run_morphology(char const* function, Ex const& ex, Src const& src, Out&& out,
-                    Shape const& shape) {
-  call_scope<morphology_call> const call(function, ex, src, out);
-  chords const offsets = detail::chords_of(shape);
+template <class Shape>
+chords offsets_of(char const* function, Shape const& shape) {
+  chords offsets = detail::chords_of(shape);
   if (offsets.empty()) refuse(function, "'shape' is empty, so there is no pixel to choose");
-  detail::run_filter(call, ex, src, std::forward<Out>(out), [&](auto const& job) {
-    if constexpr (sizeof...(Ends) == 1) {
-      detail::extreme_under<Ends...>(job, offsets);
-    } else {
-      detail::extremes_in_turn<Ends...>(job, offsets);
-    }
-  });
+  return offsets;
 }
+
+using erosion = extreme_filter<extreme_end::least>;
+using dilation = extreme_filter<extreme_end::greatest>;
+
+// An erosion by `shape` and a dilation by its mirror image, in either order, each under the border.
+template <class First, class Second>
+struct extremes_in_turn : basic_filter<morphology_call> {
+  First first;
+  Second second;
+
+  explicit extremes_in_turn(chords const& shape)
+      : first{{}, std::is_same_v<First, erosion> ? shape : mirrored(shape)},
+        second{{}, mirrored(first.shape)} {}
+
+  [[nodiscard]] rect bounds() const { return first.bounds(); }
+
+  template <class Job>
+  void operator()(Job const& job) const {
+    rect const offsets = second.bounds();
+    auto const& image = job.image;
+    row_limit const between =
+        limit_after(job.call.name, image.limit, bounds(), image.shape().rows, image.mode.rows);
+    detail::require_valid_rows(job.call.name, between, image.region, offsets);
+    if (count_of(size_of_part(image.region)) == 0) return;
+
+    auto const part = with_spans(
+        image.region, needed(row_span(image.region), row_span(offsets), image.shape().rows),
+        needed(col_span(image.region), col_span(offsets), image.shape().cols));
+    scratch_arena<decltype(job.ex)> scratch(job.call.name, job.ex);
+    second(job.after_stage(part, image.mode, image.outside, scratch, first));
+  }
+};
 
 }  // namespace detail::inline FURROW_MODE
 
@@ -206,31 +212,45 @@ inline namespace FURROW_MODE {
 /// other shape costs in proportion to its rows, or beyond a width of 130 or so, to its area.
 template <executor Ex, class Src, class Out, detail::morphology_shape Shape = pattern>
 void erode(Ex ex, Src const& src, Out&& out, Shape const& shape) {
-  detail::run_morphology<detail::extreme_end::least>("erode", ex, src, std::forward<Out>(out),
-                                                     shape);
+  detail::run_filter("erode", ex, src, std::forward<Out>(out), detail::erosion{{}, detail::offsets_of("erode", shape)});
 }
 
 /// The same for the greatest. The shape is not mirrored.
 template <executor Ex, class Src, class Out, detail::morphology_shape Shape = pattern>
 void dilate(Ex ex, Src const& src, Out&& out, Shape const& shape) {
-  detail::run_morphology<detail::extreme_end::greatest>("dilate", ex, src, std::forward<Out>(out),
-                                                        shape);
+  detail::run_filter("dilate", ex, src, std::forward<Out>(out), detail::dilation{{}, detail::offsets_of("dilate", shape)});
 }
 
 /// Removes what is brighter than its surroundings and too small to hold `shape`: `erode`, and then
 /// `dilate` by the mirrored shape, each under the border. Takes a scratch image.
 template <executor Ex, class Src, class Out, detail::morphology_shape Shape = pattern>
 void opening(Ex ex, Src const& src, Out&& out, Shape const& shape) {
-  detail::run_morphology<detail::extreme_end::least, detail::extreme_end::greatest>(
-      "opening", ex, src, std::forward<Out>(out), shape);
+  detail::run_filter("opening", ex, src, std::forward<Out>(out), detail::extremes_in_turn<detail::erosion, detail::dilation>(detail::offsets_of("opening", shape)));
 }
 
 /// The same for what is darker: the same two steps in the other order.
 template <executor Ex, class Src, class Out, detail::morphology_shape Shape = pattern>
 void closing(Ex ex, Src const& src, Out&& out, Shape const& shape) {
-  detail::run_morphology<detail::extreme_end::greatest, detail::extreme_end::least>(
-      "closing", ex, src, std::forward<Out>(out), shape);
+  detail::run_filter("closing", ex, src, std::forward<Out>(out), detail::extremes_in_turn<detail::dilation, detail::erosion>(detail::offsets_of("closing", shape)));
 }
 
 }  // namespace FURROW_MODE
+
+namespace lazy::inline FURROW_MODE {
+
+/// The Ts that `erode` would write.
+template <class T, class Src, detail::morphology_shape Shape = pattern>
+[[nodiscard]] auto erode(Src const& src, Shape const& shape) {
+  constexpr char const* function = "lazy::erode";
+  return detail::lazy_filter<T>(function, src, detail::erosion{{}, detail::offsets_of(function, shape)});
+}
+
+/// The Ts that `dilate` would write.
+template <class T, class Src, detail::morphology_shape Shape = pattern>
+[[nodiscard]] auto dilate(Src const& src, Shape const& shape) {
+  constexpr char const* function = "lazy::dilate";
+  return detail::lazy_filter<T>(function, src, detail::dilation{{}, detail::offsets_of(function, shape)});
+}
+
+}  // namespace lazy::inline FURROW_MODE
 }  // namespace furrow

@@ -69,7 +69,7 @@ auto queue_lines(Call const& call, Ex const& ex, Source const& from, Out const& 
                                            ByRows ? "rows" : "cols", init, op);
   scratch_arena<Ex> scratch(call.name, ex);
   auto const values =
-      detail::without_stencils(call, ex, detail::projected<Ex>(call.name, from, f), scratch);
+      detail::without_stages(call, ex, detail::projected<Ex>(call.name, from, f), scratch);
   if constexpr (ByRows) {
     detail::reduce_each_row(call, ex, values, detail::as_column(job, shape.rows));
   } else {
@@ -120,7 +120,7 @@ void reduce_layers(Ex ex, In const& in, Out&& out, Init const& init, Op op, F f 
   shape2 const sums_shape{shape.layers, from.size() == 0 ? 0 : shape.rows};
   auto const sums = scratch.template make<typename decltype(job)::value>(sums_shape);
   if (from.size() != 0) {
-    detail::reduce_each_row(call, ex, detail::without_stencils(call, ex, values, scratch),
+    detail::reduce_each_row(call, ex, detail::without_stages(call, ex, values, scratch),
                             detail::as_column(job.in_parts(sums), shape.rows));
   }
   detail::reduce_each_row(call, ex, detail::source_of_leaves(sums_shape, detail::as_input(sums)),

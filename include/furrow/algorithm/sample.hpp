@@ -4,7 +4,7 @@
 #include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/stencil/arguments.hpp>
 #include <furrow/engine/stencil/sample.hpp>
-#include <furrow/engine/stencil/stages.hpp>
+#include <furrow/engine/chain/stages.hpp>
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {
@@ -50,6 +50,7 @@ inline namespace FURROW_MODE {
 template <executor Ex, class Src, class Out>
 void sample(Ex ex, Src const& src, Out&& out, pattern const& taps) {
   detail::call_scope<detail::sample_call> const call("sample", ex, src, out);
+  detail::require_no_steps<Src>();
   auto const from = detail::sampler_of(src);
   using pixel = detail::pixel_of<Src>;
   auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out), taps.size());
@@ -78,6 +79,7 @@ void sample(Ex ex, Src const& src, Out&& out, pattern const& taps) {
 template <executor Ex, class Src, class Points, class Out>
 void sample(Ex ex, Src const& src, Points const& points, Out&& out, pattern const& taps) {
   detail::call_scope<detail::sample_call> const call("sample", ex, src, points, out);
+  detail::require_no_steps<Src>();
   auto const from = detail::sampler_of(src);
   detail::require_space<Ex, decltype(from)>();
   auto const at = detail::input_source<Ex>(points);

@@ -56,7 +56,7 @@ void queue_scan(scan_call const& call, Ex const& ex, Source const& from, Out con
   if (from.size() == 0) return;
 
   scratch_arena<Ex> scratch(call.name, ex);
-  auto values = detail::without_stencils(call, ex, projected, scratch);
+  auto values = detail::without_stages(call, ex, projected, scratch);
   values.over = detail::merge_rows(values.over, values.leaves, to.leaves);
   using job = scan_job<item_t<0, decltype(to.leaves)>, typename acc::sum, typename acc::operation,
                        checks_sums<value, Op>>;

@@ -74,7 +74,7 @@ template <executor Ex, class In, class Pred>
 [[nodiscard]] auto split(Ex ex, In const& in, Pred pred) {
   detail::call_scope<detail::split_call> const call("split", ex, in, pred);
   detail::scratch_arena<Ex> scratch(call.name, ex);
-  auto const from = detail::without_stencils(call, ex, detail::input_source<Ex>(in), scratch);
+  auto const from = detail::without_stages(call, ex, detail::input_source<Ex>(in), scratch);
   // A pass that stores nothing gives both sizes, even of a counted input.
   auto none = detail::allocate_like(call.name, ex, from, 0);
   auto const nowhere = detail::view_of_owned(none);

@@ -1,4 +1,4 @@
-// stencil and stencil3, and their lazy forms.
+// stencil and stencil3, their lazy forms, and lazy::repeat.
 //
 // Each eager call is queued on the executor's stream, calls its function once for each pixel of the
 // region, in no particular order, and throws invalid_argument before anything is written. `out`,
@@ -10,7 +10,7 @@
 #include <furrow/algorithm/lazy.hpp>
 #include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/stencil/arguments.hpp>
-#include <furrow/engine/stencil/stages.hpp>
+#include <furrow/engine/chain/stages.hpp>
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {
@@ -20,22 +20,31 @@ void enqueue_stencil(char const* function, Ex const& ex, Src const& src, Out&& o
                      Reach const& reach, F const& f) {
   call_scope<Call> const call(function, ex, src, out, f);
   auto const from = detail::sampler_of(src);
-  auto const to = detail::stencil_output<Ex, true>(function, from, std::forward<Out>(out));
+  auto const to = detail::stencil_output<Ex, true>(function, src, std::forward<Out>(out));
   detail::require_takes<Src, F>(reach, pixel_types<Src>{});
   detail::require_unsampled(function, f, "out", to);
-  detail::apply_stencil(call, ex, detail::image_of(from), reach, f, detail::sink_of(to));
+  detail::apply_stencil(call, ex, detail::image_of(from), detail::with_steps(src, reach), f, detail::sink_of(to));
 }
 
-template <class T, class Pixels, class Space, class Reach, class F>
-auto lazy_stencil_of(sampler<Pixels, Space> const& src, Reach const& reach, F const& f) {
-  detail::require_takes<sampler<Pixels, Space>, F>(reach, pixel_types<sampler<Pixels, Space>>{});
-  auto const& image = detail::image_of(src);
-  detail::require_valid_rows("lazy::stencil", image.limit, image.region, reach.bounds());
-  using leaf = lazy_stencil<T, sampled_source_t<Pixels>, Reach, F>;
-  auto made = detail::lazy_view_of<Space, rank<typename leaf::source_type>>(
-      extent_of(src.shape()), detail::tuple_of(leaf{{image, reach, f}}), leaf_member<T>{});
-  made.arrays = detail::owners_of(src);
-  return made;
+template <class T, class Src, class Reach, class F>
+auto lazy_stencil_of(Src const& src, Reach const& reach, F const& f) {
+  detail::require_takes<Src, F>(reach, pixel_types<Src>{});
+  return detail::lazy_window_op<T>("lazy::stencil", src, reach, f);
+}
+
+template <class Shape>
+Shape repeated_shape(Shape shape, Shape factors) {
+  constexpr char const* function = "lazy::repeat";
+  if (index_t const least = min(layers_of(factors), factors.rows, factors.cols); least < 1) {
+    refuse(function, "a factor is ", least, ", but must be at least 1");
+  }
+  shape.rows = require_shape(function, {shape.rows, factors.rows});
+  shape.cols = require_shape(function, {shape.cols, factors.cols});
+  if constexpr (shape_rank<Shape> == 3) {
+    shape.layers = require_shape(function, {shape.layers, factors.layers});
+  }
+  require_shape(function, shape);
+  return shape;
 }
 
 }  // namespace detail::inline FURROW_MODE
@@ -78,22 +87,38 @@ namespace lazy::inline FURROW_MODE {
 /// f(w) as a T for each pixel of the region of `src`, where `w` is its window<RowR, ColR>.
 template <class T, int RowR, int ColR = RowR, class Src, class F>
 [[nodiscard]] auto stencil(Src const& src, F f) {
-  return detail::lazy_stencil_of<T>(detail::sampler_of(src), detail::fixed_reach<RowR, ColR>{}, f);
+  return detail::lazy_stencil_of<T>(src, detail::fixed_reach<RowR, ColR>{}, f);
 }
 
 /// f(s) as a T, where `s` is the samples at `taps` from the pixel.
 template <class T, class Src, class F>
 [[nodiscard]] auto stencil(Src const& src, pattern const& taps, F f) {
   return detail::lazy_stencil_of<T>(
-      detail::sampler_of(src), detail::pattern_reach<detail::size_of<detail::pixel_of<Src>>>(taps),
+      src, detail::pattern_reach<detail::size_of<detail::pixel_of<Src>>>(taps),
       f);
 }
 
 /// f(w) as a T for each voxel of the region of `src`, where `w` is its window3<LayerR, RowR, ColR>.
 template <class T, int LayerR, int RowR = LayerR, int ColR = RowR, class Src, class F>
 [[nodiscard]] auto stencil3(Src const& src, F f) {
-  return detail::lazy_stencil_of<T>(detail::sampler_of(src),
+  return detail::lazy_stencil_of<T>(src,
                                     detail::fixed_reach<LayerR, RowR, ColR>{}, f);
+}
+
+/// Each element of `in` repeated along each axis: in(row / factors.rows, col / factors.cols). A
+/// stencil over it interpolates, by the parity of w.index(). Throws unless each factor is positive.
+template <class In>
+[[nodiscard]] auto repeat(In&& in, detail::shape_t<detail::rank<detail::view_t<In>>> factors) {
+  using view = detail::view_t<In>;
+  static_assert(detail::rank<view> >= 2 && detail::single_view<view>,
+                "furrow::lazy::repeat: 'in' must be one 2D or 3D view, array or lazy view");
+  auto const arrays = detail::owners_of(in);
+  auto const from = detail::source_of_view<false>(detail::lasting_view_of(std::forward<In>(in)));
+  auto const inputs = detail::members_as_leaves(from);
+  detail::repeat_op<typename view::value_type, detail::rank<view>> const op{
+      detail::planes_like(from, inputs), factors,
+      detail::all_of(detail::repeated_shape(from.given_shape(), factors))};
+  return detail::lazy_view_of<typename view::space>(detail::make_stage(op, inputs, arrays.blocks));
 }
 
 // These give a clear error for a call that omits T.

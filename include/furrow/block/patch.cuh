@@ -8,6 +8,12 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
+// The halo around a patch.
+struct margins {
+  int rows = 0;
+  int cols = 0;
+};
+
 // A patch of Rows x Cols pixels and its halo, packed as in memory, for pixels that are set once.
 template <class T, class Reach, int Rows = 1, int Cols = 1>
 class held_pixels {

@@ -43,6 +43,16 @@ FURROW_ACCESSOR auto around_inside(Leaf const& leaf, Position at) {
       at, detail::address_in(leaf, at), strides_of(leaf));
 }
 
+// The shape of every steps-th position along each axis.
+FURROW_ACCESSOR shape2 stepped_shape(shape2 shape, shape3 steps) {
+  return {ceil_div(shape.rows, steps.rows), ceil_div(shape.cols, steps.cols)};
+}
+
+FURROW_ACCESSOR shape3 stepped_shape(shape3 shape, shape3 steps) {
+  shape2 const each = stepped_shape(face(shape), steps);
+  return {ceil_div(shape.layers, steps.layers), each.rows, each.cols};
+}
+
 // An image may be a band: some rows of a larger image, with a halo. Its rows from `first` to `last`
 // are valid, which means that they read as they would in the larger image. Each stencil of a chain
 // leaves fewer of those, and uses up some of the halo; expr/needs.hpp works that out.
@@ -96,7 +106,7 @@ struct bordered {
         at, of.data, strides_of(of), shape(), mode, constant);
   }
 
-  // The remaining functions are for a stored_image.
+  // This and the next function are for a stored_image.
   [[nodiscard]] FURROW_HOST_DEVICE auto const& leaf() const {
     return detail::item<0>(pixels.leaves);
   }
@@ -109,11 +119,15 @@ struct bordered {
 
   // A layer of the region, as an image.
   [[nodiscard]] FURROW_HOST_DEVICE auto layer(index_t which) const {
-    return bordered<plain_source<2, pixel const>>{
-        {{face(shape())}, detail::tuple_of(leaf().layer(region.layer + which)), {}},
-        face(region),
-        mode,
-        outside};
+    return layer_of(pixels, region.layer + which);
+  }
+
+ private:
+  template <class... Ts>
+  [[nodiscard]] FURROW_HOST_DEVICE auto layer_of(plain_source<3, stack<Ts>...> const& all,
+                                                 index_t which) const {
+    return bordered<plain_source<2, Ts...>>{
+        {{face(shape())}, detail::layer_of_each(all.leaves, which), {}}, face(region), mode, outside};
   }
 };
 

@@ -228,6 +228,30 @@ FURROW_HOST_DEVICE constexpr index3 corner_of(cuboid part) {
   return {part.layer, part.row, part.col};
 }
 
+FURROW_HOST_DEVICE constexpr rect part_at(index2 corner, shape2 size) {
+  return {corner.row, corner.col, size.rows, size.cols};
+}
+FURROW_HOST_DEVICE constexpr cuboid part_at(index3 corner, shape3 size) {
+  return {corner.layer, corner.row, corner.col, size.layers, size.rows, size.cols};
+}
+
+FURROW_HOST_DEVICE constexpr index2 moved(index2 at, index2 by) {
+  return {at.row + by.row, at.col + by.col};
+}
+FURROW_HOST_DEVICE constexpr index3 moved(index3 at, index3 by) {
+  return {at.layer + by.layer, at.row + by.row, at.col + by.col};
+}
+
+// The same in three dimensions.
+template <class Position>
+FURROW_HOST_DEVICE constexpr index3 in_space(Position at) {
+  return {layer_of(at), at.row, at.col};
+}
+template <class Shape>
+FURROW_HOST_DEVICE constexpr shape3 as_layers(Shape shape) {
+  return {layers_of(shape), shape.rows, shape.cols};
+}
+
 FURROW_HOST_DEVICE constexpr rect all_of(shape2 shape) { return {0, 0, shape.rows, shape.cols}; }
 FURROW_HOST_DEVICE constexpr cuboid all_of(shape3 shape) {
   return {0, 0, 0, shape.layers, shape.rows, shape.cols};

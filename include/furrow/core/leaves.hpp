@@ -4,6 +4,7 @@
 #pragma once
 
 #include <furrow/core/element.hpp>
+#include <furrow/core/tuple.hpp>
 
 namespace furrow::detail {
 
@@ -121,16 +122,18 @@ struct layer_row_index : position_leaf {
 template <class T>
 concept index_leaf = std::is_base_of_v<position_leaf, T>;
 
+template <std::size_t... I, class... Items>
+FURROW_HOST_DEVICE auto layer_of_each(
+    indexed_tuple<std::index_sequence<I...>, Items...> const& items, index_t which) {
+  return detail::tuple_of(detail::item<I>(items).layer(which)...);
+}
+
 // ---- Traits of leaves
 
-// A leaf may also be a stencil over another source, its `input()`. Such a leaf cannot be read
-// element by element: a stencil engine has to compute it.
+// A leaf may also be a stage, such as a lazy stencil, which cannot be read element by element; see
+// expr/stage.hpp.
 template <class Leaf>
-inline constexpr bool is_stencil = false;
-
-// How many planes or stacks a leaf reads.
-template <class Leaf>
-inline constexpr int planes_under = Leaf::bytes == 0 ? 0 : 1;
+inline constexpr bool is_stage = false;
 
 // A leaf of an output may be a sink, which writes only its `result`.
 template <class Leaf>
@@ -147,7 +150,7 @@ inline constexpr bool is_layered<stack<T>> = true;
 
 template <class T>
 using leaf_t =
-    std::conditional_t<index_leaf<T> || is_layered<T> || is_stencil<T> || is_sink<T>, T, plane<T>>;
+    std::conditional_t<index_leaf<T> || is_layered<T> || is_stage<T> || is_sink<T>, T, plane<T>>;
 
 template <class Leaf>
 struct leaf_name : std::type_identity<Leaf> {};

@@ -32,8 +32,9 @@ template <class View>
 inline constexpr int owner_count = 1;
 
 // C++ cannot list a lambda's captures, but they lie within its bytes. So a sampler or an appender
-// starts with a mark: two words whose XOR is a magic number. runtime/owners.hpp sets the mark, and
-// scans a function's bytes for it. One that a kernel has made has two zeros.
+// starts with a mark: two words whose XOR with the first of its arrays is a magic number. Two words
+// alone might be left over in padding. runtime/owners.hpp sets the mark, and scans a function's
+// bytes for it. One that a kernel has made has zeros.
 struct alignas(16) capture_mark {
   static constexpr std::uint64_t pattern = 0xF0'77'0A'D1'5A'3B'1E'C9;
 

@@ -17,6 +17,9 @@ class sampler;
 
 namespace detail {
 
+template <class T, class Space>
+class stepped_sampler;
+
 // The T of the sampler<T> for a View: the element type of a plain 2D view, or else its source.
 template <class View>
 struct sampled;
@@ -101,7 +104,7 @@ __device__ __forceinline__ sampler_parts<T> make_sampler_in_kernel(Image const& 
 template <class Space, class Source, class Position>
 FURROW_ACCESSOR typename bordered<Source>::pixel mapped_pixel(bordered<Source> const& image,
                                                               Position at) {
-  static_assert(!Source::has_stencils && value_types<Source>::type::size == 1,
+  static_assert(!Source::has_stages && value_types<Source>::type::size == 1,
                 "furrow::sampler: that of a zip or a lazy stencil is read by stencils only; for "
                 "single pixels, sample each array, or fw::copy the lazy view to one");
   if constexpr (is_plain<Source>) {
@@ -227,6 +230,13 @@ class sampler {
     sampler result = *this;
     result.parts_.image.region = part;
     return result;
+  }
+
+  /// The same, of which a stencil or a filter computes only every steps-th row and column, and in 3D
+  /// layer, from the region's corner. Windows still see all pixels. Throws unless each step is positive.
+  [[nodiscard]] FURROW_HOST detail::stepped_sampler<T, Space> every(
+      detail::shape_t<dimensions> steps) const {
+    return {*this, detail::as_layers(steps)};
   }
 
  private:

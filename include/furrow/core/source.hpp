@@ -86,8 +86,8 @@ struct source {
   using leaf_tuple = tuple<leaf_t<Ts>...>;
   using leaf_bytes = std::integer_sequence<int, leaf_t<Ts>::bytes...>;
   static constexpr int bytes_read = (leaf_t<Ts>::bytes + ... + 0);
-  static constexpr int planes_read = (planes_under<leaf_t<Ts>> + ... + 0);
-  static constexpr bool has_stencils = (is_stencil<Ts> || ...);
+  static constexpr int planes_read = ((leaf_t<Ts>::bytes == 0 ? 0 : 1) + ... + 0);
+  static constexpr bool has_stages = (is_stage<Ts> || ...);
   static constexpr bool has_layers = Rank == 3 || (is_layered<Ts> || ...);
   static constexpr bool is_counted = Rank == counted_rank;
   // The Rank once a projection has been applied, after which engines see only rows and columns.

@@ -29,14 +29,6 @@ struct tap {
 // of the number of pixels read.
 enum class extraction : std::uint8_t { none, by_permute, by_product };
 
-FURROW_HOST_DEVICE constexpr index2 moved(index2 at, index2 by) {
-  return {at.row + by.row, at.col + by.col};
-}
-
-FURROW_HOST_DEVICE constexpr index3 moved(index3 at, index3 by) {
-  return {at.layer + by.layer, at.row + by.row, at.col + by.col};
-}
-
 // The strides of `neighbours`. With -rdc=true, nvcc would load a braced pair of constants from
 // memory.
 template <class... Bytes>
@@ -92,6 +84,15 @@ class neighbours {
                 [which](T const& pixel) { return detail::channel_of(pixel, which); });
   }
 
+  // The neighbours of the position `rows` further down. They keep the same base, from which the
+  // compiler sees which pixels the two share even if the row stride is not a constant.
+  [[nodiscard]] FURROW_HOST_DEVICE neighbours below(int rows) const {
+    neighbours around = *this;
+    around.index_.row += rows;
+    around.rows_down_ += rows;
+    return around;
+  }
+
   // The same pixels, for a kernel that checks the results of a whole patch with one branch.
   [[nodiscard]] FURROW_HOST_DEVICE neighbours noting_in(largest_result& largest) const {
     neighbours around = *this;
@@ -124,6 +125,7 @@ class neighbours {
       if (!is_pixel(at)) return detail::bit_cast<T>(outside_);
       return at_offset(row_offset(at, strides_) + at.col * strides_.col);
     }
+    offset.row += rows_down_;
     T const* const row = detail::advance_bytes(pixels_, row_offset(offset, strides_));
 #ifdef __CUDA_ARCH__
     if constexpr (align_of<T> < 4) {
@@ -148,7 +150,9 @@ class neighbours {
   FURROW_HOST_DEVICE neighbours<Part, Rank> part(Part const* first, Of of) const {
     if (has_border_)
       return {index_, first, strides_, shape_, mode_, of(detail::bit_cast<T>(outside_))};
-    return {index_, first, strides_, phase_};
+    neighbours<Part, Rank> around{index_, first, strides_, phase_};
+    around.rows_down_ = rows_down_;
+    return around;
   }
 
 #ifdef __CUDACC__
@@ -180,6 +184,7 @@ class neighbours {
   T const* pixels_;
   position strides_;
   int phase_;
+  int rows_down_ = 0;
   extraction how_;
   // For reads through the border. They are not a struct: with -rdc=true, nvcc would load its
   // default value from memory, and so keep the border's code in every read.

@@ -1,8 +1,9 @@
 // call_scope: what every public function does before and after its work.
 #pragma once
 
-#include <furrow/expr/composite_views.hpp>
+#include <furrow/core/sampler.hpp>
 #include <furrow/expr/projection.hpp>
+#include <furrow/expr/source_of.hpp>
 #include <furrow/runtime/buffer.hpp>
 #include <furrow/runtime/enqueue.hpp>
 #include <span>
@@ -104,6 +105,16 @@ class call_scope : public Call, nvtx_range {
     };
     use(detail::owners_of(x).blocks);
     detail::for_each_mark(x, [&](capture_mark const& mark) { use(arrays_after(mark)); });
+    auto const use_stages = [&](auto const& from) {
+      detail::for_each_stage(from, [&](auto const& stage) { use(stage.arrays); });
+    };
+    if constexpr (is_lazy<X> && !has_sink<X> && rank<X> >= 2) {
+      use_stages(detail::source_of_view<false>(x));
+    } else if constexpr (requires { detail::image_of(x); }) {
+      use_stages(detail::image_of(x).pixels);
+    } else if constexpr (requires { unstepped(x); }) {
+      use_arrays(ex, unstepped(x));
+    }
   }
 
   template <class Ex, class X>

@@ -7,31 +7,31 @@
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// A lazy stencil cannot be read at a single position, so a source that has one cannot be walked.
-// engine/stencil/stages.hpp defines this, and every header that makes a lazy stencil includes it.
+// A stage cannot be read at a single position, so a source that has one cannot be walked.
+// engine/chain/stages.hpp defines this, and every header that starts a stage includes it.
 template <class Source>
-struct stencil_stages;
+struct stage_engine;
 
-// Passes the values of `from` to `sink`: by walk(from), or by the stencil engine if `from` has lazy
-// stencils. That engine may in turn call `walk`, on a source in which it has computed them.
+// Passes the values of `from` to `sink`: by walk(from), or by the stage engine if `from` has
+// stages. That engine may in turn call `walk`, on a source in which it has computed them.
 template <class Call, class Ex, class Source, class Sink, class Walk>
 void evaluate_into([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const& ex,
                    Source const& from, [[maybe_unused]] Sink const& sink, Walk walk) {
   static_assert(source_like<Source>, "furrow: see source_like in expr/source.hpp");
   static_assert(sink_like<Sink>, "furrow: see sink_like in expr/sink.hpp");
-  if constexpr (Source::has_stencils) {
-    stencil_stages<Source>::run(call, ex, from, sink, walk);
+  if constexpr (Source::has_stages) {
+    stage_engine<Source>::run(call, ex, from, sink, walk);
   } else {
     walk(from);
   }
 }
 
-// Returns the same values as a source that can be walked, by computing its stencils into `scratch`.
+// Returns the same values as a source that can be walked, by computing its stages into `scratch`.
 template <class Call, class Ex, class Source>
-auto without_stencils([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const& ex,
+auto without_stages([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const& ex,
                       Source const& from, [[maybe_unused]] scratch_arena<Ex>& scratch) {
-  if constexpr (Source::has_stencils) {
-    return stencil_stages<Source>::store(call, ex, from, scratch);
+  if constexpr (Source::has_stages) {
+    return stage_engine<Source>::store(call, ex, from, scratch);
   } else {
     return from;
   }

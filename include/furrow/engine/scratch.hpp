@@ -138,6 +138,8 @@ class scratch_arena {
     return made;
   }
 
+  void adopt(scratch_buffer&& memory) { held_.push_back(std::move(memory)); }
+
  private:
   FURROW_OUTLINED buffer const& allocate(index_t bytes) {
     return held_.emplace_back(function_, ex_, bytes, scratch_size::per_element);

@@ -10,6 +10,13 @@ namespace detail {
 
 // ---- Lazy views and sink views
 
+template <class Space, class Source>
+struct lazy_view;
+
+// expr/lazy_part.hpp defines it.
+template <class Space, int Rank, class Member, class... Ts, class Part>
+auto lazy_part(lazy_view<Space, source<Rank, members<Member>, Ts...>> const& whole, Part part);
+
 // What the functions of fw::lazy return: a source of one member, and the space of its leaves.
 template <class Space, class Source>
 struct lazy_view {
@@ -25,6 +32,21 @@ struct lazy_view {
     requires(rank<Source> >= 2)
   {
     return values.given_shape();
+  }
+
+  /// The elements of `part`, a rect or in 3D a cuboid, which must all lie in this view. Functions
+  /// still see the positions and the neighbours of the whole view.
+  [[nodiscard]] auto sub(part_t<rank<Source>> part) const
+    requires(rank<Source> >= 2)
+  {
+    return detail::lazy_part(*this, part);
+  }
+
+  /// The `count` elements of a list from `first` on.
+  [[nodiscard]] auto sub(number auto first, number auto count) const
+    requires(rank<Source> == 1)
+  {
+    return detail::lazy_part(*this, rect{0, first, 1, count});
   }
 
   template <class... Position>

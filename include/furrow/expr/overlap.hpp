@@ -8,25 +8,6 @@
 
 namespace furrow::detail {
 
-template <class Leaf, class Shape>
-byte_block bytes_under(Leaf const& of, Shape shape) {
-  if constexpr (is_sink<Leaf>) {
-    // An element size of 0 matches no input, so no kind of sharing is allowed.
-    constexpr index_t bytes = sizeof *of.result;
-    return {static_cast<index_t>(address_of(of.result)), 1, bytes, bytes, 0};
-  } else if constexpr (Leaf::bytes == 0) {
-    return {};
-  } else if constexpr (is_layered<Leaf>) {
-    byte_block block = bytes_under(of.layer(0), face(shape));
-    block.layers = shape.layers;
-    block.layer_pitch = of.layer_pitch;
-    return block;
-  } else {
-    return {static_cast<index_t>(address_of(of.data)), shape.rows, shape.cols * Leaf::bytes,
-            of.pitch, Leaf::bytes};
-  }
-}
-
 using byte_blocks = std::span<byte_block const>;
 
 // The byte_block of each leaf of a source.
@@ -61,41 +42,53 @@ FURROW_OUTLINED inline bool require_blocks_apart(char const* function, char cons
   return shared;
 }
 
-// Whether a source reads any of `bytes`.
+// Whether a source reads any of `bytes`, other than through a window.
 template <class Source>
 bool reads_any(Source const& from, byte_block const& bytes) {
-  for (byte_block const& read : detail::blocks_of(from)) {
-    if (overlap(read, bytes)) return true;
+  bool found = false;
+  auto const search = [&](byte_blocks blocks) {
+    for (byte_block const& read : blocks) found |= overlap(read, bytes);
+  };
+  search(detail::blocks_of(from));
+  detail::for_each_stage(from, [&](auto const& stage) { search(stage.read_in_place); });
+  return found;
+}
+
+FURROW_OUTLINED inline void require_not_read(char const* function, capture_mark const& mark,
+                                             char const* out_name, byte_blocks out) {
+  for (byte_block const& written : out) {
+    if (mark.ask->reads == nullptr || !mark.ask->reads(mark, written)) continue;
+    refuse(function, "'", out_name, "' overlaps the image of a sampler that the function holds; ",
+           "give it memory of its own");
   }
-  return false;
 }
 
 // Throws if `f`, or a function within a lazy source, holds a sampler whose image `out` overlaps.
 template <class F, class Out>
 void require_unsampled(char const* function, F const& f, char const* out_name, Out const& out) {
   detail::for_each_mark(f, [&](capture_mark const& mark) {
-    if (mark.ask->reads == nullptr) return;
-    for (byte_block const& written : detail::blocks_of(out)) {
-      if (!mark.ask->reads(mark, written)) continue;
-      refuse(function, "'", out_name, "' overlaps the image of a sampler that the function holds; ",
-             "give it memory of its own");
-    }
+    require_not_read(function, mark, out_name, detail::blocks_of(out));
   });
 }
 
-// Throws if `out` overlaps a leaf of `in` other than as `allowed`, the input of a stencil among the
-// leaves, or the total that `in` is counted by. Returns whether they share memory.
+// Throws if `out` overlaps a leaf of `in` other than as `allowed`, anything that a window of its
+// stages reads, or the total that `in` is counted by. Returns whether they share memory.
 template <class In, class Out>
 bool require_apart(char const* function, char const* in_name, In const& in, char const* out_name,
                    Out const& out, sharing allowed = sharing::none) {
-  if constexpr (In::has_stencils) {
-    detail::for_each_item(in.leaves, [&]<class Leaf>(Leaf const& leaf) {
-      if constexpr (is_stencil<Leaf>) require_apart(function, in_name, leaf.input(), out_name, out);
-    });
-  }
+  auto const written = detail::blocks_of(out);
+  bool shared = false;
+  auto const check = [&](byte_blocks read, sharing how) {
+    shared |= require_blocks_apart(function, in_name, read, in.over.limit, out_name, written, how);
+  };
+  detail::for_each_stage(in, [&](auto const& stage) {
+    check(stage.read_around, sharing::none);
+    check(stage.read_in_place, allowed);
+    for (capture_mark const* mark : stage.captured) require_not_read(function, *mark, out_name, written);
+  });
   detail::require_unsampled(function, in, out_name, out);
-  return require_blocks_apart(function, in_name, detail::blocks_of(in), in.over.limit, out_name,
-                              detail::blocks_of(out), allowed);
+  check(detail::blocks_of(in), allowed);
+  return shared;
 }
 
 // Throws if the members of a zipped output overlap each other.

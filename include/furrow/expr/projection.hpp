@@ -6,6 +6,7 @@
 // them.
 #pragma once
 
+#include <atomic>
 #include <furrow/core/invoke.hpp>
 #include <furrow/expr/source.hpp>
 
@@ -14,6 +15,14 @@
 #endif
 
 namespace furrow::detail {
+
+// A number for a lazy map or a stage, which only its copies share. A shared library may have a
+// counter of its own, so each starts from a hash of its address.
+inline std::uint64_t next_serial() {
+  static std::atomic<std::uint64_t> last{address_of(&last) * 0x9E37'79B9'7F4A'7C15};
+  return last.fetch_add(1, std::memory_order_relaxed);
+}
+
 inline namespace FURROW_MODE {
 
 // The index of member K's first leaf.
@@ -63,6 +72,7 @@ struct computed {
 
   F f;
   tuple<Members...> of;
+  std::uint64_t serial = 0;  // of a lazy view, by which two stencils find that they share it
 
   template <class Ex>
   static constexpr void require_callable_on() {
@@ -93,10 +103,34 @@ struct computed {
   }
 };
 
+// Fuses the function of a stage with that of its only reader, as next(T(f(arguments))).
+template <class T, class F, class Next>
+struct followed_by {
+  F f;
+  Next next;
+
+  template <class Ex>
+  static constexpr void require_callable_on() {
+    detail::require_callable_on<Ex, F>();
+  }
+
+  template <class Form, class... Args>
+  [[nodiscard]] typename Form::type on_host(Args const&... args) const {
+    return detail::invoke_on_host<Form>(next, detail::invoke_on_host<as_element<T>>(f, args...));
+  }
+  template <class Form, class... Args>
+  __device__ __forceinline__ typename Form::type on_device(Args const&... args) const {
+    return detail::invoke_on_device<Form>(next,
+                                          detail::invoke_on_device<as_element<T>>(f, args...));
+  }
+};
+
 }  // namespace FURROW_MODE
 
 template <class T, class F, class... Members>
 inline constexpr bool is_composite<computed<T, F, Members...>> = true;
+template <class T, class F, class Next>
+inline constexpr bool is_composite<followed_by<T, F, Next>> = true;
 
 inline namespace FURROW_MODE {
 
@@ -128,6 +162,9 @@ constexpr index_t limit_of_arguments(std::index_sequence<K...> /*members*/) {
 template <class Index, class T, class F, class... Members>
 inline constexpr index_t index_limit<Index, computed<T, F, Members...>> =
     detail::limit_of_arguments<Index, F, Members...>(std::index_sequence_for<Members...>{});
+
+template <class Index, class T, class F, class Next>
+inline constexpr index_t index_limit<Index, followed_by<T, F, Next>> = index_limit<Index, F>;
 
 template <class Index, class... Members>
 inline constexpr index_t index_limit<Index, members<Members...>> =

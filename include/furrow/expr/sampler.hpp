@@ -4,7 +4,7 @@
 #include <furrow/core/sampler.hpp>
 #include <furrow/expr/needs.hpp>
 #include <furrow/expr/overlap.hpp>
-#include <furrow/expr/projection.hpp>
+#include <furrow/expr/stage.hpp>
 
 namespace furrow {
 
@@ -29,44 +29,68 @@ auto outside_pixel(std::type_identity<tuple<Ts...>> /*members*/, Value const& gi
 }
 
 // Extends lazy stencils over a band of a larger image into the band's halo, so that a chain of them
-// gives the same result as on the whole image. The band's own rows become the region of `image`.
-template <class Source>
-void extend_into_halo(bordered<Source>& image) {
-  bool any = false;
-  bool all = true;
-  rect region;
-  index_t rows = 0;
-  row_limit limit;
-  auto const extend = [&]<class Leaf>(Leaf& leaf) {
-    if constexpr (is_stencil<Leaf>) {
-      auto& inner = leaf.image;
-      if (inner.limit.applies()) {
-        all &= !any || (inner.region.row == region.row && inner.shape().rows == rows);
-        region = inner.region;
-        rows = inner.shape().rows;
-        row_limit const own =
-            limit_after("sampler", inner.limit, leaf.reach.bounds(), rows, image.mode.rows);
-        limit = any ? common_limit(limit, own) : own;
-        any = true;
-        inner.region = {0, region.col, rows, region.cols};
-        inner.limit = {};
-        return;
+// gives the same result as on the whole image. The band's own rows become the region of the image.
+class halo_extension {
+ public:
+  template <class Source>
+  explicit halo_extension(bordered<Source>& image) : mode_(image.mode.rows) {
+    bool reads_band = false;
+    detail::for_each_stage(image.pixels, [&](auto const& each) { reads_band |= each.reads_band; });
+    if (!reads_band) return;
+    image.pixels.leaves = extended_leaves(image.pixels.leaves);
+    image.pixels.over.bound.rows = rows_;
+    image.region.row = top_;
+    image.limit = limit_;
+  }
+
+ private:
+  template <class Leaves>
+  Leaves extended_leaves(Leaves const& leaves) {
+    return detail::map_items(leaves, [&]<class Leaf>(Leaf const& leaf) -> Leaf {
+      if constexpr (is_stage<Leaf>) {
+        if (leaf->reads_band) return extended(*leaf);
+      }
+      refuse_mixture();
+    });
+  }
+
+  template <class Op, class... Inputs>
+  stage_leaf<Op, Inputs...> extended(stage<Op, Inputs...> const& own_rows) {
+    Op op = own_rows.op;
+    if constexpr (is_map_op<Op>) {
+      auto const inputs = extended_leaves(own_rows.inputs);
+      op.from.over.bound.rows = rows_;
+      return detail::make_stage(op, inputs, own_rows.arrays);
+    } else if constexpr (window_op<Op>) {
+      auto& image = op.image;
+      if (op.shape().rows == image.region.rows) {
+        add(image.region.row, image.shape().rows,
+            limit_after("sampler", image.limit, op.reach.bounds(), image.shape().rows, mode_));
+        image.region = with_spans(image.region, {0, rows_}, col_span(image.region));
+        image.limit = {};
+        return detail::make_stage(op, own_rows.inputs, own_rows.arrays);
       }
     }
-    all = false;
-  };
-  [&]<std::size_t... I>(std::index_sequence<I...> /*leaves*/) {
-    (extend(detail::item<I>(image.pixels.leaves)), ...);
-  }(typename Source::leaf_tuple::indices{});
-  if (!any) return;
-  if (!all) {
+    refuse("sampler", "a chain cannot go on into a band's halo after `every` or `repeat`");
+  }
+
+  void add(index_t top, index_t rows, row_limit const& limit) {
+    if (limit_.applies() && (top != top_ || rows != rows_)) refuse_mixture();
+    limit_ = limit_.applies() ? common_limit(limit_, limit) : limit;
+    top_ = top;
+    rows_ = rows;
+  }
+
+  [[noreturn]] static void refuse_mixture() {
     refuse("sampler", "a lazy stencil that reads a halo is zipped with a view that has none; make ",
            "each a lazy stencil of that sampler");
   }
-  image.pixels.over.bound.rows = rows;
-  image.region.row = region.row;
-  image.limit = limit;
-}
+
+  border mode_;
+  index_t top_ = 0;
+  index_t rows_ = 0;
+  row_limit limit_;
+};
 
 template <class Space, class Source>
 FURROW_ACCESSOR typename bordered<Source>::pixel computed_pixel(Source const& pixels, index2 at) {
@@ -106,7 +130,7 @@ sampler_parts<T> make_sampler(Image&& image, borders mode, Value const& constant
   sampled_image<T> made{
       pixels, detail::all_of(pixels.given_shape()), mode,
       detail::outside_pixel(std::type_identity<typename value_types<source>::type>{}, constant)};
-  if constexpr (source::has_stencils && rank<source> == 2) detail::extend_into_halo(made);
+  if constexpr (source::has_stages && rank<source> == 2) halo_extension{made};
   return {detail::with_mark<sampler_reads<T, Space>>(arrays), made};
 }
 
@@ -116,6 +140,39 @@ void require_region(Part part, Shape shape) {
   refuse("sampler::region", size_of_part(part), " pixels from ", corner_of(part),
          " do not lie in an image of ", shape, axes_of(shape));
 }
+
+// What sampler::every returns. It is no sampler, so that nothing can drop its steps unnoticed.
+template <class T, class Space>
+class stepped_sampler : sampler<T, Space> {
+  using base = sampler<T, Space>;
+  static constexpr int dimensions = sampled_image<T>::dimensions;
+
+ public:
+  using base::linear;
+  using base::nearest;
+  using base::operator();
+  using typename base::space;
+  using typename base::value_type;
+
+  stepped_sampler(base const& src, shape3 steps) : base(src), steps_(steps) {
+    if (index_t const least = min(steps.layers, steps.rows, steps.cols); least < 1) {
+      refuse("sampler::every", "a step is ", least, ", but must be at least 1");
+    }
+  }
+
+  [[nodiscard]] FURROW_HOST_DEVICE shape_t<dimensions> shape() const {
+    return stepped_shape(base::shape(), steps_);
+  }
+  [[nodiscard]] stepped_sampler region(part_t<dimensions> part) const {
+    return {base::region(part), steps_};
+  }
+
+ private:
+  friend base unstepped(stepped_sampler const& src) { return src; }
+  friend shape3 sampler_steps(stepped_sampler const& src) { return src.steps_; }
+
+  shape3 steps_;
+};
 
 }  // namespace detail
 

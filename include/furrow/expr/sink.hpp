@@ -49,12 +49,6 @@ concept host_sink = sink_like<Sink> && requires(Sink const& sink, Accumulator ou
   Sink::is_exact;              // false if merging rounds; the loop then sums pairwise
 };
 
-template <std::size_t... I, class... Items>
-FURROW_HOST_DEVICE auto layer_of_each(
-    indexed_tuple<std::index_sequence<I...>, Items...> const& items, index_t which) {
-  return detail::tuple_of(detail::item<I>(items).layer(which)...);
-}
-
 // Stores each member of a value in a plane or a stack of its own. Ts name those as in a source.
 template <class... Ts>
 struct plane_sink {

@@ -1,6 +1,7 @@
 // What an engine may ask of a source, which core/source.hpp defines, and how the host builds one.
 #pragma once
 
+#include <furrow/core/overlap.hpp>
 #include <furrow/core/source.hpp>
 #include <furrow/expr/view_of.hpp>
 
@@ -42,6 +43,34 @@ auto as_input(Leaf const& written) {
   return written.template at<typename Leaf::value_type const>(written.data);
 }
 
+// Calls visit(stage) for each stage among the leaves of a source.
+template <class Source, class Visit>
+void for_each_stage(Source const& from, [[maybe_unused]] Visit visit) {
+  detail::for_each_item(from.leaves, [&]<class Leaf>(Leaf const& leaf) {
+    if constexpr (is_stage<Leaf>) visit(*leaf);
+  });
+}
+
+// The bytes that a leaf of that shape covers.
+template <class Leaf, class Shape>
+byte_block bytes_under(Leaf const& of, Shape shape) {
+  if constexpr (is_sink<Leaf>) {
+    // An element size of 0 matches no input, so no kind of sharing is allowed.
+    constexpr index_t bytes = sizeof *of.result;
+    return {static_cast<index_t>(address_of(of.result)), 1, bytes, bytes, 0};
+  } else if constexpr (Leaf::bytes == 0) {
+    return {};
+  } else if constexpr (is_layered<Leaf>) {
+    byte_block block = bytes_under(of.layer(0), face(shape));
+    block.layers = shape.layers;
+    block.layer_pitch = of.layer_pitch;
+    return block;
+  } else {
+    return {static_cast<index_t>(address_of(of.data)), shape.rows, shape.cols * Leaf::bytes,
+            of.pitch, Leaf::bytes};
+  }
+}
+
 // Everything that an engine may ask of its input. It reads the leaves with expr/fetch.cuh, and
 // calls the projection with invoke_on_host or invoke_on_device.
 template <class Source>
@@ -57,7 +86,7 @@ concept source_like = requires(Source const& from) {
   typename Source::leaf_bytes;  // the bytes that each leaf loads per position; 0 for an index
   Source::bytes_read;           // their sum
   Source::has_layers;           // whether the rows count through the layers of a volume
-  Source::has_stencils;         // whether a leaf is a lazy stencil; see engine/map.hpp
+  Source::has_stages;           // whether a leaf is a stage; see engine/map.hpp
   Source::is_counted;           // whether only the executor knows the number of columns
 };
 

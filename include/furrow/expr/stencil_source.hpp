@@ -1,10 +1,10 @@
 // A stencil as the engines see it: an image, a function, and a reach, which says which pixels
-// around a position the function reads. A lazy stencil is the same, as a leaf of another source.
+// around a position the function reads. A lazy stencil is the same, as the operation of a stage.
 #pragma once
 
 #include <furrow/expr/batch.hpp>
 #include <furrow/expr/pattern.hpp>
-#include <furrow/expr/projection.hpp>
+#include <furrow/expr/stage.hpp>
 
 namespace furrow::detail {
 
@@ -32,7 +32,7 @@ struct stencil_traits {
   // the window leaves the result unchanged.
   bool shares_columns = false;
 
-  [[nodiscard]] constexpr bool has_constant_offsets() const {
+  [[nodiscard]] FURROW_HOST_DEVICE constexpr bool has_constant_offsets() const {
     return reads == pixel_reads::constant_offsets || reads == pixel_reads::byte_pairs;
   }
 };
@@ -129,7 +129,71 @@ class pattern_reach {
   rect bounds_;
 };
 
+// A reach that is applied to every steps-th pixel of the region along each axis.
+template <class Reach>
+struct stepped_reach : Reach {
+  shape3 steps;
+};
+
+template <class Reach>
+inline constexpr int reach_rank<stepped_reach<Reach>> = reach_rank<Reach>;
+
+template <class Reach>
+inline constexpr bool is_stepped = false;
+template <class Reach>
+inline constexpr bool is_stepped<stepped_reach<Reach>> = true;
+
+template <class Reach>
+FURROW_ACCESSOR shape3 steps_of([[maybe_unused]] Reach const& reach) {
+  if constexpr (is_stepped<Reach>) {
+    return reach.steps;
+  } else {
+    return {1, 1, 1};
+  }
+}
+
 inline namespace FURROW_MODE {
+
+template <class F, class Reach, class Around>
+FURROW_ACCESSOR auto window_argument([[maybe_unused]] Reach const& reach, Around const& around) {
+  if constexpr (traits_of<F>.has_constant_offsets()) {
+    return around;
+  } else {
+    return reach(around);
+  }
+}
+
+// Calls f on a pixel's neighbours in each plane, and converts the result by Form. A plane of tuples
+// gives f an argument per member. core/invoke.hpp explains why there are two versions.
+template <class Form, class Reach, class F, class... Ts, int Rank>
+typename Form::type apply_on_host(Reach const& reach, F const& f,
+                                  neighbours<Ts, Rank> const&... around) {
+  if constexpr ((is_tuple<Ts> && ...)) {
+    return [&]<std::size_t... I>(auto const& only, std::index_sequence<I...> /*members*/) {
+      return apply_on_host<Form>(reach, f, only.template member<I>()...);
+    }(around..., typename Ts::indices{}...);
+  } else {
+    return detail::invoke_on_host<Form>(f, detail::window_argument<F>(reach, around)...);
+  }
+}
+
+template <class Form, class Reach, class F, class Pixel, std::size_t... I>
+__device__ __forceinline__ typename Form::type apply_to_members(
+    Reach const& reach, F const& f, neighbours<Pixel> const& around,
+    std::index_sequence<I...> /*members*/) {
+  return detail::invoke_on_device<Form>(
+      f, detail::window_argument<F>(reach, around.template member<I>())...);
+}
+
+template <class Form, class Reach, class F, class... Ts, int Rank>
+__device__ __forceinline__ typename Form::type apply_on_device(
+    Reach const& reach, F const& f, neighbours<Ts, Rank> const&... around) {
+  if constexpr ((is_tuple<Ts> && ...)) {
+    return detail::apply_to_members<Form>(reach, f, around..., typename Ts::indices{}...);
+  } else {
+    return detail::invoke_on_device<Form>(f, detail::window_argument<F>(reach, around)...);
+  }
+}
 
 // The values f(reach(pixel)) for each pixel of an image's region.
 template <class Source, class Reach, class F>
@@ -143,23 +207,25 @@ struct stencil_source {
   F f;
 
   [[nodiscard]] FURROW_HOST_DEVICE shape_t<dimensions> shape() const {
-    return size_of_part(image.region);
+    return stepped_shape(size_of_part(image.region), steps_of(reach));
   }
 
   // The position in the image of the value at (row, col) of a layer.
   [[nodiscard]] FURROW_HOST_DEVICE index2 in_image(index_t row, index_t col) const {
-    return {image.region.row + row, image.region.col + col};
+    shape3 const steps = steps_of(reach);
+    return {image.region.row + row * steps.rows, image.region.col + col * steps.cols};
   }
 
   // The image that the values of `layer` read: the whole volume for a 3D reach, or else that layer.
   [[nodiscard]] FURROW_ACCESSOR decltype(auto) image_for(index_t layer) const {
-    return detail::in_layer<(reach_rank<Reach> == 3 ? 2 : dimensions)>(image, layer);
+    return detail::in_layer<(reach_rank<Reach> == 3 ? 2 : dimensions)>(image, layer * steps_of(reach).layers);
   }
 
   // The position in image_for(at.layer) of the value at `at`.
   [[nodiscard]] FURROW_ACCESSOR position_t<reach_rank<Reach>> centre(index3 at) const {
     if constexpr (reach_rank<Reach> == 3) {
-      return moved(corner_of(image.region), at);
+      index2 const within = in_image(at.row, at.col);
+      return {image.region.layer + at.layer * steps_of(reach).layers, within.row, within.col};
     } else {
       return in_image(at.row, at.col);
     }
@@ -175,94 +241,49 @@ struct stencil_source {
     return covered({0, inside ? image.shape().cols : 0}, col_span(reach.bounds()));
   }
 
-  // Calls f on a pixel's neighbours in each plane, and converts the result by Form. A plane of
-  // tuples gives f an argument per member. core/invoke.hpp explains why there are two versions.
-  template <class Form, class... Ts, int Rank>
-  [[nodiscard]] typename Form::type on_host(neighbours<Ts, Rank> const&... around) const {
-    if constexpr ((is_tuple<Ts> && ...)) {
-      return [&]<std::size_t... I>(auto const& only, std::index_sequence<I...> /*members*/) {
-        return on_host<Form>(only.template member<I>()...);
-      }(around..., typename pixel::indices{});
-    } else {
-      return detail::invoke_on_host<Form>(f, argument(around)...);
-    }
+  template <class Form, class... Around>
+  [[nodiscard]] typename Form::type on_host(Around const&... around) const {
+    return detail::apply_on_host<Form>(reach, f, around...);
   }
-
-#ifdef __CUDACC__
-  template <class Form, class... Ts, int Rank>
-  __device__ __forceinline__
-      typename Form::type on_device(neighbours<Ts, Rank> const&... around) const {
-    if constexpr ((is_tuple<Ts> && ...)) {
-      return members_on_device<Form>(around..., typename pixel::indices{});
-    } else {
-      return detail::invoke_on_device<Form>(f, argument(around)...);
-    }
-  }
-
-  template <class Form, std::size_t... I>
-  __device__ __forceinline__ typename Form::type members_on_device(
-      neighbours<pixel> const& around, std::index_sequence<I...> /*members*/) const {
-    return on_device<Form>(around.template member<I>()...);
-  }
-#endif
-
- private:
-  static constexpr bool takes_neighbours = traits_of<F>.has_constant_offsets();
-
-  template <class Around>
-  [[nodiscard]] FURROW_ACCESSOR auto argument(Around const& around) const {
-    if constexpr (takes_neighbours) {
-      return around;
-    } else {
-      return reach(around);
-    }
+  template <class Form, class... Around>
+  __device__ __forceinline__ typename Form::type on_device(Around const&... around) const {
+    return detail::apply_on_device<Form>(reach, f, around...);
   }
 };
 
-// A stencil as a leaf of a source, with values of type T. For the last stencil of a chain T is
-// void, since the sink decides the type.
+// A stencil as the operation of a stage; see expr/stage.hpp. F is a function, or a whole filter.
 template <class T, class Source, class Reach, class F>
-struct lazy_stencil : stencil_source<Source, Reach, F> {
+struct stencil_op : stencil_source<Source, Reach, F> {
   using value_type = T;
-  static constexpr int bytes = 0;
 
-  [[nodiscard]] FURROW_HOST_DEVICE Source const& input() const { return this->image.pixels; }
+  [[nodiscard]] Source& input() { return this->image.pixels; }
+  [[nodiscard]] Source const& input() const { return this->image.pixels; }
+
+  // The region whose values are `part` of this one's.
+  template <class Part>
+  [[nodiscard]] Part region_for(Part part) const {
+    shape3 const steps = steps_of(this->reach);
+    auto const narrow = [](index_t& first, index_t& count, index_t from, index_t step) {
+      first = from + first * step;
+      count = max<index_t>((count - 1) * step + 1, 0);
+    };
+    narrow(part.row, part.rows, this->image.region.row, steps.rows);
+    narrow(part.col, part.cols, this->image.region.col, steps.cols);
+    if constexpr (rank<Source> == 3) {
+      narrow(part.layer, part.layers, this->image.region.layer, steps.layers);
+    }
+    return part;
+  }
 };
 
-// Fuses a lazy stencil's function with the projection of its source, as next(T(f(arguments))).
-template <class T, class F, class Next>
-struct followed_by {
-  F f;
-  Next next;
-
-  template <class Ex>
-  static constexpr void require_callable_on() {
-    detail::require_callable_on<Ex, F>();
-  }
-
-  template <class Form, class... Args>
-  [[nodiscard]] typename Form::type on_host(Args const&... args) const {
-    return detail::invoke_on_host<Form>(next, detail::invoke_on_host<as_element<T>>(f, args...));
-  }
-#ifdef __CUDACC__
-  template <class Form, class... Args>
-  __device__ __forceinline__ typename Form::type on_device(Args const&... args) const {
-    return detail::invoke_on_device<Form>(next,
-                                          detail::invoke_on_device<as_element<T>>(f, args...));
-  }
-#endif
-};
+// The operation for any image. `leaves` are its members_as_leaves.
+template <class T, class Source, class Leaves, class Reach, class F>
+auto stencil_op_of(bordered<Source> const& image, Leaves const& leaves, Reach const& reach,
+                   F const& f) {
+  auto const planes = detail::planes_like(image.pixels, leaves);
+  return stencil_op<T, std::remove_const_t<decltype(planes)>, Reach, F>{
+      {image.from(planes), reach, f}};
+}
 
 }  // namespace FURROW_MODE
-
-template <class T, class Source, class Reach, class F>
-inline constexpr bool is_stencil<lazy_stencil<T, Source, Reach, F>> = true;
-template <class T, class Source, class Reach, class F>
-inline constexpr bool is_layered<lazy_stencil<T, Source, Reach, F>> = Source::has_layers;
-template <class T, class Source, class Reach, class F>
-inline constexpr int planes_under<lazy_stencil<T, Source, Reach, F>> = Source::planes_read;
-
-template <class T, class F, class Next>
-inline constexpr bool is_composite<followed_by<T, F, Next>> = true;
-
 }  // namespace furrow::detail

@@ -33,7 +33,7 @@ struct mark_questions {
 template <auto Reads = nullptr, int Count>
 marked_owners<Count> with_mark(owners<Count> const& arrays) {
   static constexpr mark_questions ask{Count, Reads};
-  return {{&ask, capture_mark::pattern ^ address_of(&ask)}, arrays};
+  return {{&ask, capture_mark::pattern ^ address_of(&ask) ^ address_of(arrays.blocks[0])}, arrays};
 }
 
 inline std::span<memory_block* const> arrays_after(capture_mark const& mark) {
@@ -52,9 +52,9 @@ void for_each_mark([[maybe_unused]] X const& object, [[maybe_unused]] Visit visi
                   sizeof(X) <= most_function_bytes) {
       unsigned char const* const bytes = detail::as_bytes(std::addressof(object));
       for (std::size_t at = 0; at + least_marked_bytes <= sizeof(X); at += alignof(capture_mark)) {
-        std::uint64_t words[2];
+        std::uint64_t words[3];
         std::memcpy(words, bytes + at, sizeof words);
-        if ((words[0] ^ words[1]) == capture_mark::pattern) {
+        if ((words[0] ^ words[1] ^ words[2]) == capture_mark::pattern) {
           visit(*reinterpret_cast<capture_mark const*>(bytes + at));
         }
       }

@@ -162,7 +162,7 @@ void compact_source(public_call const& call, cpu /*ex*/, Source from, Sink sink,
 template <class Call, class Source>
 void count_source(Call const& call, cpu ex, Source const& flags, index_t* total) {
   scratch_arena<cpu> scratch(call.name, ex);
-  auto const from = detail::without_stencils(call, ex, flags, scratch);
+  auto const from = detail::without_stages(call, ex, flags, scratch);
   chunks const pieces(detail::merge_rows(from.over, from.leaves));
   std::atomic<index_t> all = 0;
   detail::parallel_for(pieces.count(), [&](index_t chunk) {
@@ -179,7 +179,7 @@ void count_source(Call const& call, cpu ex, Source const& flags, index_t* total)
 
 template <class Call, class Source>
 auto ready_to_compact(Call const& call, cpu ex, Source const& flags, scratch_arena<cpu>& scratch) {
-  return detail::without_stencils(call, ex, flags, scratch);
+  return detail::without_stages(call, ex, flags, scratch);
 }
 
 // `flags` is described in flags.hpp. A call with two passes calls ready_to_compact itself first, so

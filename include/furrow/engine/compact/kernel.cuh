@@ -203,13 +203,13 @@ template <class Call, class Source>
 auto ready_to_compact([[maybe_unused]] Call const& call, [[maybe_unused]] gpu const& ex,
                       Source const& flags, [[maybe_unused]] scratch_arena<gpu>& scratch) {
   if constexpr (!is_staging<Source>) {
-    if constexpr (Source::has_stencils) {
+    if constexpr (Source::has_stages) {
       return detail::as_bit_mask(call, ex, flags, scratch);
     } else {
       return flags;
     }
   } else if constexpr (!warp_items<Source, tuning::compact_thread_bytes>::too_large) {
-    return detail::without_stencils(call, ex, flags, scratch);
+    return detail::without_stages(call, ex, flags, scratch);
   } else {
     auto const items = detail::stored(call, ex, detail::lazy_items_of(flags), scratch);
     return detail::make_source<Source::in_rows>(flags.over, items.leaves, flags.project.test);

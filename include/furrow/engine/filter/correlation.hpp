@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstring>
-#include <furrow/engine/filter/arguments.hpp>
+#include <furrow/engine/filter/filter.hpp>
 #include <furrow/engine/filter/footprint.hpp>
 #include <furrow/engine/filter/sum_order.hpp>
 #include <vector>
@@ -151,6 +151,7 @@ using sum_pixel = std::conditional_t<channel_count<T> == 1, weight_t<T, Out>,
 // The unrolled stencil function. The compiler shares its row sums among the pixels of a patch.
 template <class X, class Y, int R, bool SkipsZeros>
 struct separable_weights {
+  static constexpr int radius = R;
   using real = weight_t<X, Y>;
   static constexpr stencil_traits traits{
       .cost = 3 * (2 * R + 1), .reads = pixel_reads::constant_offsets, .converts_to_float = true};
@@ -213,7 +214,7 @@ void correlate_separably(Job const& job, std::vector<double> const& given_down,
       separable_weights<channel_t<pixel>, channel_t<result>, R, decltype(skips)::value> f{};
       std::memcpy(f.down, down.data(), sizeof f.down);
       std::memcpy(f.across, across.data(), sizeof f.across);
-      job.template run_unrolled<R>(f);
+      job.run_unrolled(f);
     });
   };
   if (detail::with_fixed_radius<tuning::max_unrolled_separable_radius>(square_radius(bounds),
@@ -286,17 +287,64 @@ void correlate_in_depth(Job const& job, axis_weights const& weights) {
   detail::run_weighted_sum<weights_shape::one_column>(second, size_of_part(bounds), deep);
 }
 
-// `name` is the argument to blame if a 2D image is given weights for its layers.
-template <bool MayHaveZeros, class Job>
-void correlate_along_axes(Job const& job, axis_weights const& weights,
-                          [[maybe_unused]] char const* name) {
-  if (weights.deep.empty())
-    return detail::correlate_separably<MayHaveZeros>(job, weights.down, weights.across);
-  if constexpr (Job::dimensions == 3) {
-    detail::correlate_in_depth<MayHaveZeros>(job, weights);
-  } else {
-    refuse(job.call.name, "'src' is 2D, and has no layers for ", name);
+template <class Out>
+struct saturated_pixel {
+  template <class T>
+  FURROW_HOST_DEVICE Out operator()(T const& pixel) const {
+    return detail::saturate_checked<Out>(pixel);
   }
+};
+
+// For a single weight of 1. A sum would lose a zero's sign, and a 64-bit integer's low bits.
+template <class Job>
+void copy_region(Job const& job) {
+  if (count_of(size_of_part(job.image.region)) == 0) return;
+  auto const pixels = detail::source_of_part(job.image.pixels, job.image.region);
+  saturated_pixel<typename Job::result> const f;
+  detail::run_map(job.call, job.ex, detail::projected<decltype(job.ex)>(job.call.name, pixels, f),
+                  job.sink);
+}
+
+template <bool MayHaveZeros>
+struct separable_filter : basic_filter<correlate_call> {
+  axis_weights weights;
+
+  [[nodiscard]] rect bounds() const {
+    return anchored({weights.down.size(), weights.across.size()});
+  }
+
+  template <class T, class Out, class Line = weighted_line<weight_t<T, Out>>>
+  [[nodiscard]] std::optional<line_pair<sum_pixel<T, Out>, Line, Line>> lines() const {
+    shape2 const size = size_of_part(bounds());
+    if (!weights.deep.empty() || copies() || !fits_lines(size)) return std::nullopt;
+    int const cost = static_cast<int>(size.rows + size.cols) * 4 / 3 + (fits_float<T> && sizeof(channel_t<T>) == 4 ? 4 : 16);
+    return {{bounds(), Line(weights.across), Line(weights.down), cost, 0}};
+  }
+
+  template <class Job>
+  void operator()(Job const& job) const {
+    if constexpr (Job::dimensions == 3) {
+      if (!weights.deep.empty()) return detail::correlate_in_depth<MayHaveZeros>(job, weights);
+    }
+    if constexpr (!MayHaveZeros) {
+      if (copies()) return detail::copy_region(job);
+    }
+    detail::correlate_separably<MayHaveZeros>(job, weights.down, weights.across);
+  }
+
+ private:
+  // Whether it is a Gaussian of a single weight, which is 1.
+  [[nodiscard]] bool copies() const { return !MayHaveZeros && count_of(size_of_part(bounds())) == 1; }
+};
+
+// `name` is the argument to blame if a 2D image is given weights for its layers.
+template <bool MayHaveZeros, class Src>
+separable_filter<MayHaveZeros> separable_filter_of(char const* function, axis_weights weights,
+                                                   char const* name) {
+  if (rank<typename sampler_type<Src>::source> != 3 && !weights.deep.empty()) {
+    refuse(function, "'src' is 2D, and has no layers for ", name);
+  }
+  return {{}, std::move(weights)};
 }
 
 }  // namespace detail::inline FURROW_MODE

@@ -72,6 +72,13 @@ inline rect bounds_of(chords const& all, index_t longer_than = 0) {
   return end.row < low.row ? rect{} : rect{low.row, low.col, end.row - low.row, end.col - low.col};
 }
 
+inline bool is_box(chords const& all) {
+  rect const bounds = bounds_of(all);
+  bool is_full = std::ssize(all) == bounds.rows;
+  for (chord const& each : all) is_full &= each.cols == bounds.cols;
+  return is_full;
+}
+
 // Rotated by 180 degrees about the offset (0, 0).
 inline chords mirrored(chords const& all) {
   chords turned(all.size());

@@ -4,20 +4,39 @@
 //
 // An operation has:
 //
-//
 //   word, identity, join(a, b)   the accumulator, and an associative and commutative operator
 //   of(channel)                  a channel as a word
 //   result<Y>(word)              a word as a channel of the output
 #pragma once
 
-#include <furrow/engine/filter/arguments.hpp>
+#include <furrow/engine/filter/filter.hpp>
 #include <vector>
 
 #ifdef __CUDACC__
 #include <furrow/engine/filter/sliding_kernel.cuh>
 #endif
 
+namespace furrow::detail::tuning {
+// The instructions per channel that both passes are worth, in the model of engine/chain/layout.hpp.
+inline constexpr int sliding_cost = 110;
+}  // namespace furrow::detail::tuning
+
 namespace furrow::detail::inline FURROW_MODE {
+
+// The join of read(row, col) over a square, row by row.
+template <int R, class Read, class Join>
+FURROW_ACCESSOR auto fold_square(Read const& read, Join const& join) {
+  auto const of_row = [&](int row) {
+    auto line = read(row, -R);
+    FURROW_UNROLL
+    for (int col = 1 - R; col <= R; ++col) line = join(line, read(row, col));
+    return line;
+  };
+  auto all = of_row(-R);
+  FURROW_UNROLL
+  for (int row = 1 - R; row <= R; ++row) all = join(all, of_row(row));
+  return all;
+}
 
 // Calls put(i, the join of read(i) to read(i + length - 1)) for each i in [0, count). Cut into
 // pieces of `length`, each window is a suffix of one and a prefix of the next (van Herk, 1992).

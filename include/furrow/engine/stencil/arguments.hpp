@@ -1,6 +1,7 @@
 // The argument checks that the stencil algorithms share.
 #pragma once
 
+#include <furrow/expr/lazy_part.hpp>
 #include <furrow/expr/sampler.hpp>
 #include <furrow/expr/stencil_source.hpp>
 
@@ -13,13 +14,34 @@ sampler<T, Space> base_sampler(sampler<T, Space> const& src) {
 }
 
 template <class Src>
+concept has_steps = requires(Src const& src) { sampler_steps(src); };
+
+// The sampler without the steps of `every`, which with_steps adds to a reach.
+template <class Src>
 auto sampler_of(Src const& src) {
-  if constexpr (requires { detail::base_sampler(src); }) {
+  if constexpr (has_steps<Src>) {
+    return unstepped(src);
+  } else if constexpr (requires { detail::base_sampler(src); }) {
     return detail::base_sampler(src);
   } else {
     detail::refuse_plain_image<Src>();
     return sampler(src, border::clamp);  // so that no other error follows
   }
+}
+
+template <class Src, class Reach>
+auto with_steps([[maybe_unused]] Src const& src, Reach const& reach) {
+  if constexpr (has_steps<Src>) {
+    return stepped_reach<Reach>{reach, sampler_steps(src)};
+  } else {
+    return reach;
+  }
+}
+
+template <class Src>
+constexpr auto require_no_steps() {
+  static_assert(!has_steps<Src>,
+                "furrow: only stencil, stencil3 and the filters take a sampler with every()");
 }
 
 // A class, for the same reason as view_type.
@@ -64,37 +86,49 @@ constexpr auto require_takes(pattern_reach<Bytes> const& /*reach*/,
                 "sampler's T, but cannot take that; a zip gives samples for each member");
 }
 
-// Checks that `out` has `per_pixel` elements for each pixel of the region of `src`, and returns it.
-template <class Ex, bool TakesSinks, class T, class Space, class Out>
-auto region_output(char const* function, sampler<T, Space> const& src, Out&& out,
-                   index_t per_pixel = 1) {
-  detail::require_space<Ex, sampler<T, Space>>();
-  constexpr int dimensions = sampled_image<T>::dimensions;
+// Checks that `out` has `per_pixel` elements for each pixel that `src` computes, and returns it.
+template <class Ex, bool TakesSinks, class Src, class Out>
+auto region_output(char const* function, Src const& src, Out&& out, index_t per_pixel = 1) {
+  detail::require_space<Ex, typename sampler_type<Src>::type>();
+  constexpr int dimensions = rank<typename sampler_type<Src>::source>;
   static_assert(
       rank<view_t<Out>> != 1,
       "furrow: the output of a stencil must be 2D, or 3D for a 3D 'src'; reshape() a 1D one");
   static_assert(rank<view_t<Out>> <= 1 || rank<view_t<Out>> == dimensions,
                 "furrow: one of 'src' and 'out' is 3D and the other 2D; take a layer() of it");
   detail::require_no_sinks<TakesSinks, view_t<Out>>();
-  auto wanted = src.shape();
+  auto const computed =
+      stepped_shape(detail::sampler_of(src).shape(), steps_of(with_steps(src, rect_reach{})));
+  auto wanted = computed;
   wanted.cols = require_shape(function, {wanted.cols, per_pixel});
   auto const to = detail::output_like<Ex, dimensions>(std::forward<Out>(out), wanted);
   if (to.given_shape() != wanted) {
     refuse(function, "'out' is ", to.given_shape(), " but must be ", wanted, axes_of(wanted),
-           ", for the ", src.shape(), " pixels of 'src'");
+           ", for the ", computed, " pixels of 'src'");
   }
   detail::require_distinct(function, "out", to);
   return to;
 }
 
 // The same, and `out` must not overlap the image.
-template <class Ex, bool TakesSinks = false, class T, class Space, class Out>
-auto stencil_output(char const* function, sampler<T, Space> const& src, Out&& out,
-                    index_t per_pixel = 1) {
+template <class Ex, bool TakesSinks = false, class Src, class Out>
+auto stencil_output(char const* function, Src const& src, Out&& out, index_t per_pixel = 1) {
   auto const to =
       detail::region_output<Ex, TakesSinks>(function, src, std::forward<Out>(out), per_pixel);
-  detail::require_apart(function, "src", detail::image_of(src).pixels, "out", to);
+  detail::require_apart(function, "src", detail::image_of(detail::sampler_of(src)).pixels, "out", to);
   return to;
+}
+
+// The lazy view of a stencil or a filter of `src`.
+template <class T, class Src, class Reach, class F>
+auto lazy_window_op(char const* function, Src const& src, Reach const& reach, F const& f) {
+  auto const from = detail::sampler_of(src);
+  auto const& image = detail::image_of(from);
+  detail::require_valid_rows(function, image.limit, image.region, reach.bounds());
+  auto const inputs = detail::members_as_leaves(image.pixels);
+  return detail::lazy_view_of<typename decltype(from)::space>(detail::make_stage(
+      detail::stencil_op_of<T>(image, inputs, detail::with_steps(src, reach), f), inputs,
+      detail::owners_of(from).blocks));
 }
 
 }  // namespace furrow::detail

@@ -4,7 +4,7 @@
 // drops the loads of voxels that the function does not read, which in 3D is most of a window.
 #pragma once
 
-#include <furrow/engine/stencil/chain_kernel.cuh>
+#include <furrow/engine/stencil/member_patches.cuh>
 
 namespace furrow::detail::tuning {
 // The largest brick that fits the registers at brick_blocks per SM. L2 serves a voxel about twice.

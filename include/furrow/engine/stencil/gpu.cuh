@@ -126,8 +126,8 @@ struct direct_stencil_kernel {
   __device__ __forceinline__ auto value(index3 at, std::index_sequence<I...> /*planes*/) const {
     auto const& image = from.image_for(at.layer);
     auto const centre = from.centre(at);
-    // In 2D only a reach that fits no tile comes here, which does not pay for a second copy of f.
-    if constexpr (is_deep) {
+    // A 2D reach that fits no tile does not pay for a second copy of f.
+    if constexpr (is_deep || is_stepped<decltype(From::reach)>) {
       if (axis_span const inside = from.inside_cols(centre);
           centre.col >= inside.first && centre.col <= inside.last()) {
         return from.template on_device<form>(
@@ -157,7 +157,9 @@ void run_stencil(Call const& call, gpu const& ex, stencil_source<Source, Reach, 
   using stored_bytes = typename Sink::stored_bytes;
   if (count_of(from.shape()) == 0) return detail::finish_empty_sink(call, ex, sink);
 
-  if constexpr (reach_rank<Reach> == 3) {
+  if constexpr (is_stepped<Reach>) {
+    detail::enqueue_into_sink(call, ex, direct_stencil_kernel<from_type, Sink>{sink, from});
+  } else if constexpr (reach_rank<Reach> == 3) {
     if constexpr (brick_plan<Reach, typename value_types<Source>::type, stored_bytes>.cols != 0) {
       using bricks = brick_kernel<Source, Reach, F, Sink>;
       if (bricks::applies(from.image))

@@ -1,6 +1,6 @@
 // The kernel of `iterate3`: 2.5D blocking with two steps in one pass over memory.
 //
-// A block marches through the layers of its tile, which is laid out as in chain_plan.hpp. In shared
+// A block marches through the layers of its tile, which is laid out as in register_plan.hpp. In shared
 // memory it keeps three layers of the input, and three after the first step. Each layer that it
 // loads completes the first step's windows in the layer before, and that result completes the
 // second step's in the layer before that. The next layer is copied asynchronously meanwhile.
@@ -159,14 +159,14 @@ struct march_kernel<std::index_sequence<K...>, F, Ts...> {
       slots * (shared_layers<Ts, patch_rows, patch_cols>::layer_bytes + ...);
 
   plane_sink<stack<Ts>...> sink;
-  chain_tiling<3> tiling;  // each of its layers stands for `depth` layers of the region
+  overlapped_tiling<3> tiling;  // each of its layers stands for `depth` layers of the region
   int depth;
   bordered<input> volume;
   F f;
   near_border map_layer{volume.shape().layers, volume.mode.layers};
 
-  FURROW_HOST_DEVICE static constexpr chain_shape shape() {
-    return make_chain_shape(patch_rows, patch_cols, steps, steps * patch_cols);
+  FURROW_HOST_DEVICE static constexpr overlapped_shape shape() {
+    return make_overlapped_shape(patch_rows, patch_cols, steps, steps * patch_cols);
   }
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
@@ -335,11 +335,11 @@ class step_kernels<gpu, 3, fixed_reach<1, 1, 1>, F, Ts...> {
     if constexpr (body::suits_voxels) {
       cuboid slabs = volume.region;
       shape2 const tiles =
-          chain_tiling<2>(body::shape(), face(volume.shape()), face(slabs)).tiles();
+          overlapped_tiling<2>(body::shape(), face(volume.shape()), face(slabs)).tiles();
       int const depth = march_depth(slabs.layers, count_of(tiles), resident_);
       slabs.layer = 0;
       slabs.layers = ceil_div(slabs.layers, depth);
-      chain_tiling<3> const tiling(body::shape(), volume.shape(), slabs);
+      overlapped_tiling<3> const tiling(body::shape(), volume.shape(), slabs);
       detail::enqueue_into_sink(call, ex, body{sink, tiling, depth, volume, f}, tiling.tiles(),
                                 body::shared_bytes);
     }

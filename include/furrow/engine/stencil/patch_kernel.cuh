@@ -1,22 +1,13 @@
 // The stencil kernel for small windows: register blocking over a halo tile.
 //
 // A block loads its tile to shared memory. Each thread then computes a patch of up to 8x8 pixels,
-// fully unrolled, so that the compiler shares the loads and the common subexpressions of
-// neighbouring pixels, and stores each row of the patch as one vector. geometry.hpp chooses the
-// sizes.
+// and stores each row of it as one vector. geometry.hpp chooses the sizes.
 #pragma once
 
-#include <furrow/block/patch.cuh>
 #include <furrow/block/shared_tile.cuh>
 #include <furrow/engine/stencil/geometry.hpp>
-#include <furrow/expr/stencil_source.hpp>
+#include <furrow/engine/stencil/patch_values.cuh>
 #include <furrow/expr/writer.cuh>
-
-namespace furrow::detail::tuning {
-// The largest sum of the radii at which bytes are extracted by dot products; compile time bounds
-// it.
-inline constexpr int max_product_radii = 4;
-}  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
 
@@ -99,15 +90,14 @@ struct patch_kernel {
           patch_rows;
       if (row + patch_rows <= height && col + patch_cols <= width) {
         // The whole patch is computed before any of it is stored. A store might alias what the
-        // function
-        // reads, and so would stop the compiler from sharing loads.
+        // function reads, and so would stop the compiler from sharing loads.
         index2 const at{corner.row + row, corner.col + col};
         row_values values[patch_rows];
-        if constexpr (takes_pairs) {
-          compute_in_pairs(first + row * pitch + col, values, out);
-        } else {
-          compute_patch(first + row * pitch + col, at, values, out);
-        }
+        detail::compute_patch<patch_rows, patch_cols, Reach, form>(
+            from.f, first + row * pitch + col, pitch, from.in_image(at.row, at.col),
+            [&](int y, int x, typename form::type const& value) {
+              out.template collect<patch_cols>(values[y], x, value);
+            });
         out.template put_patch<patch_cols>(at, values);
       }
     }
@@ -125,17 +115,6 @@ struct patch_kernel {
   static constexpr int pitch = plan.pitch();
   static constexpr int held_rows = rows + 2 * row_radius;
   static constexpr int passes = rows / (warps_per_block * patch_rows);
-
-  // Whether each pixel is copied to registers once. Otherwise the compiler has to merge its
-  // repeated
-  // reads, which takes most of the compile time.
-  static constexpr bool holds_pixels = traits_of<F>.has_constant_offsets();
-  static constexpr bool takes_pairs = traits_of<F>.reads == pixel_reads::byte_pairs &&
-                                      byte_pairs::pay && patch_cols == byte_pairs::row_bytes;
-  static constexpr extraction how =
-      row_radius + col_radius <= tuning::max_product_radii && !traits_of<F>.converts_to_float
-          ? extraction::by_product
-          : extraction::by_permute;
 
   using form = typename Sink::form;
   using layer_writer = writer<layer_t<Rank, Sink>>;
@@ -180,49 +159,8 @@ struct patch_kernel {
     return first;
   }
 
-  // The values of the patch at `at`, whose pixels start at `first`.
-  __device__ __forceinline__ void compute_patch(T const* first, index2 at,
-                                                row_values (&values)[patch_rows],
-                                                layer_writer const& out) const {
-    auto const index = [&](int y, int x) { return from.in_image(at.row + y, at.col + x); };
-    auto const in_tile = [&](int y, int x) {
-      return neighbours<T>(index(y, x), first + y * pitch, strides(), x, how);
-    };
-
-    [[maybe_unused]] held_pixels<T, Reach, patch_rows, patch_cols> held;
-    largest_result largest;
-#pragma unroll
-    for (int y = 0; y < patch_rows; ++y) {
-#pragma unroll
-      for (int x = 0; x < patch_cols; ++x) {
-        if constexpr (holds_pixels) {
-          held.set_new(y, x, in_tile(0, 0));
-          out.template collect<patch_cols>(
-              values[y], x,
-              from.template on_device<form>(held.around(index(y, x), y, x).noting_in(largest)));
-        } else {
-          out.template collect<patch_cols>(
-              values[y], x, from.template on_device<form>(in_tile(y, x).noting_in(largest)));
-        }
-      }
-    }
-    if constexpr (FURROW_CHECKED) largest.check();
-  }
-
-  // The same, two bytes at a time.
-  __device__ __forceinline__ void compute_in_pairs(T const* first, row_values (&values)[patch_rows],
-                                                   layer_writer const& out) const {
-#pragma unroll
-    for (int y = 0; y < patch_rows; ++y) {
-      detail::compute_pairs(from.f, first + y * pitch, pitch, 1, [&](int x, auto const& value) {
-        out.template collect<patch_cols>(values[y], x, Sink::form::on_device(value));
-      });
-    }
-  }
-
   // At the right and bottom edges, the pixels that make no whole patch get a thread each: first
-  // those
-  // below the patches, then those beside them.
+  // those below the patches, then those beside them.
   __device__ __forceinline__ void put_leftovers(T const* first, index2 corner, int height,
                                                 int width, layer_writer& out) const {
     int const patched_rows = height / patch_rows * patch_rows;

@@ -1,10 +1,10 @@
 // A tile in a block's registers, as one thread sees it: its patch, and the halo around that, whose
-// rows come through shared memory and whose columns by shuffles. chain_plan.hpp has the layout.
+// rows come through shared memory and whose columns by shuffles. register_plan.hpp has the layout.
 #pragma once
 
 #include <furrow/block/patch.cuh>
 #include <furrow/block/shared_tile.cuh>
-#include <furrow/engine/stencil/chain_plan.hpp>
+#include <furrow/engine/stencil/register_plan.hpp>
 
 namespace furrow::detail::inline FURROW_MODE {
 
@@ -21,7 +21,7 @@ struct patch_place {
   thread_span cols;
 
   template <int Rank>
-  __device__ __forceinline__ patch_place(chain_shape const& each, chain_tiling<Rank> const& plan,
+  __device__ __forceinline__ patch_place(overlapped_shape const& each, overlapped_tiling<Rank> const& plan,
                                          index2 tile)
       : layer(first_layer(plan.region) + plan.tile_rows[tile.row].layer),
         rows(plan.rows.span(each.rows, static_cast<int>(plan.tile_rows[tile.row].within),
@@ -38,7 +38,7 @@ template <int Rows, int Cols, int ExchangeBytes>
 class register_tile : public patch_place<Rows, Cols> {
  public:
   template <int Rank>
-  __device__ __forceinline__ register_tile(chain_shape const& each, chain_tiling<Rank> const& plan,
+  __device__ __forceinline__ register_tile(overlapped_shape const& each, overlapped_tiling<Rank> const& plan,
                                            index2 tile)
       : patch_place<Rows, Cols>(each, plan, tile) {
     // An optimisation barrier keeps the four flags in one register, instead of one or more each.

@@ -1,7 +1,7 @@
 // The host side of `iterate`: divides the steps into passes, which ping-pong between two images.
 #pragma once
 
-#include <furrow/engine/stencil/stages.hpp>
+#include <furrow/engine/chain/stages.hpp>
 #include <optional>
 
 namespace furrow::detail::tuning {

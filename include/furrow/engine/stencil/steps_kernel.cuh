@@ -2,9 +2,7 @@
 // steps of one stencil to it, and only then stores it, so all those steps cost one pass over
 // memory.
 //
-// The steps are a loop, so their number is a run-time value and the function compiles once. A whole
-// lane of margin for each step, as in chain_kernel.cuh, would leave little of the tile, so here the
-// margin counts single columns.
+// The steps are a loop, so their number is a run-time value and the function compiles once.
 #pragma once
 
 #include <furrow/engine/stencil/stepper.hpp>
@@ -17,8 +15,6 @@ inline constexpr int step_registers = 64;
 inline constexpr int small_step_registers = 32;
 // The bytes that the large patch may spill and still be faster than the small one.
 inline constexpr int step_spill_bytes = 96;
-// The narrowest patch. With fewer columns, shuffles would be a third of the work.
-inline constexpr int least_step_cols = 4;
 // The rows whose halo columns are exchanged at once. Register pressure bounds it.
 inline constexpr int step_group_rows = 4;
 // The largest function whose checks are hoisted: enough for a few captured views.
@@ -35,9 +31,8 @@ template <int Registers, int Rank, class Reach, class F, class... Ts>
 struct steps_kernel {
   using input = plain_source<Rank, memory_name<Rank, Ts const>...>;
 
-  static constexpr chain_needs needs = needs_of<lazy_stencil<void, input, Reach, F>>;
-  static constexpr chain_plan plan = plan_patch(needs, chain_cols(needs, tuning::least_step_cols),
-                                                Registers, tuning::step_group_rows);
+  static constexpr register_plan plan = plan_registers(
+      Reach::row_radius, Reach::col_radius, {size_of<Ts>...}, Registers, tuning::step_group_rows);
   static constexpr int blocks_per_sm = tuning::step_blocks;
   // Whether run() starts with hoist_checks(), which calls f on the whole patch. A zip's small patch
   // does not: it also serves a single step, which must not call f outside its region. Nor does a
@@ -47,14 +42,14 @@ struct steps_kernel {
                                         (sizeof...(Ts) == 1 || Registers == tuning::step_registers);
 
   plane_sink<memory_name<Rank, Ts>...> sink;
-  chain_tiling<Rank> tiling;
+  overlapped_tiling<Rank> tiling;
   int steps;
   bordered<input> image;
   F f;
   near_borders map{image.shape(), image.mode};
 
-  FURROW_HOST_DEVICE static constexpr chain_shape shape(int count) {
-    return make_chain_shape(plan.patch_rows, plan.patch_cols, count * Reach::row_radius,
+  FURROW_HOST_DEVICE static constexpr overlapped_shape shape(int count) {
+    return make_overlapped_shape(plan.patch_rows, plan.patch_cols, count * Reach::row_radius,
                             count * Reach::col_radius);
   }
 
@@ -65,7 +60,7 @@ struct steps_kernel {
     std::conditional_t<hoists_checks, F const, F const&> function = f;
     if constexpr (hoists_checks) hoist_checks(tile, function, std::index_sequence_for<Ts...>{});
     state now;
-    now.fill(tile, image.pixels, {});
+    now.fill(tile, image.pixels);
 #pragma unroll 1
     for (int left = steps - 1; left >= 0; left -= 2) {
       step<1>(tile, function, now, left);
@@ -196,7 +191,7 @@ class step_kernels<gpu, Rank, fixed_reach<RowR, ColR>, F, Ts...> {
     bool const may_hoist = steps > 1 || image.is_whole();
     with_body(takes_large_ && (may_hoist || !large_body::hoists_checks),
               [&]<class Body>(std::type_identity<Body> /*body*/) {
-                chain_tiling<Rank> const tiling(Body::shape(steps), image.shape(), image.region);
+                overlapped_tiling<Rank> const tiling(Body::shape(steps), image.shape(), image.region);
                 detail::enqueue_into_sink(call, ex, Body{sink, tiling, steps, image, f},
                                           tiling.tiles(), 2 * Body::plan.exchange_bytes);
               });

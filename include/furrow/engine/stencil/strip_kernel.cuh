@@ -1,6 +1,9 @@
-// The stencil kernel for patterns and large windows, which are too large to unroll. A block stages
+// The stencil kernel for patterns and large windows, which are too large for patches. A block stages
 // a tile and its halo in shared memory, and each lane computes one column of it. Adjacent lanes
 // then read adjacent pixels, so their reads are free of bank conflicts at any offset.
+//
+// Shared memory gives a warp one read in the time of four multiply-adds. So a thread computes a few
+// windows that lie below each other at once, and the compiler shares their reads.
 #pragma once
 
 #include <furrow/block/shared_tile.cuh>
@@ -42,6 +45,15 @@ struct strip_kernel {
  private:
   using layer_writer = writer<layer_t<Rank, Sink>>;
 
+  static constexpr int group = [] {
+    if constexpr (requires { Reach::row_radius; }) {
+      constexpr int taps = (2 * Reach::row_radius + 1) * (2 * Reach::col_radius + 1);
+      return Reach::row_radius != 0 && taps <= tuning::max_grouped_taps ? tuning::strip_group : 1;
+    } else {
+      return 1;
+    }
+  }();
+
   // Computes this thread's rows of its column. `reached` is the first pixel of the tile's halo.
   __device__ __forceinline__ void compute_column(row_threads const& self, T const* reached,
                                                  int pitch, index2 corner, int rows,
@@ -55,10 +67,25 @@ struct strip_kernel {
                            {pitch * size_of<T>, size_of<T>});
     };
 
+    auto const value = [&](neighbours<T> const& at) {
+      return from.template on_device<typename Sink::form>(at);
+    };
+
     int const threads_per_column = block_size >> plan.lane_bits;
+    int const grouped_rows = group == 1 ? 0 : rows / group * group;
 #pragma unroll 1
-    for (int row = self.index; row < rows; row += threads_per_column) {
-      out.put({corner.row + row, col}, from.template on_device<typename Sink::form>(around(row)));
+    for (int row = self.index * group; row < grouped_rows; row += threads_per_column * group) {
+      // All are computed before any is stored, which might alias what the function reads.
+      auto const values = [&]<int... Y>(std::integer_sequence<int, Y...> /*rows*/) {
+        return detail::tuple_of(value(around(row).below(Y))...);
+      }(std::make_integer_sequence<int, group>{});
+      detail::with_items(values, [&, y = row](auto const&... each) mutable {
+        (out.put({corner.row + y++, col}, each), ...);
+      });
+    }
+#pragma unroll 1
+    for (int row = grouped_rows + self.index; row < rows; row += threads_per_column) {
+      out.put({corner.row + row, col}, value(around(row)));
     }
   }
 };

@@ -1,8 +1,4 @@
-// Evaluates stencils and expressions that contain lazy stencils, in the first way that applies:
-//
-//   one stencil of an image in memory    gpu.cuh, or the CPU's loop in this file
-//   small windows, on enough pixels      fused in chain_kernel.cuh
-//   anything else                        stage by stage, through scratch memory
+// One stencil of an image in memory, on either executor. gpu.cuh picks the GPU's kernel.
 #pragma once
 
 #include <furrow/engine/map.hpp>
@@ -25,25 +21,29 @@ void run_stencil(public_call const& /*call*/, cpu /*ex*/,
     layer_place const place = rows[row];
     auto const& image = from.image_for(place.layer);
     auto const start = from.centre({place.layer, place.within, 0});
+    index_t const step = steps_of(from.reach).cols;
     auto const through_border = [&](auto to, index_t begin, index_t end) {
       auto at = start;
       for (index_t col = begin; col < end; ++col) {
-        at.col = start.col + col;
+        at.col = start.col + col * step;
         to.put({row, col}, from.template on_host<form>(image.template around<I>(at)...));
       }
       return to;
     };
 
     axis_span const inside = from.inside_cols(start);
-    index_t const begin = clamp(inside.first - start.col, first, last);
-    index_t const end = clamp(inside.last() + 1 - start.col, begin, last);
+    auto const first_from = [&](index_t col) {
+      return ceil_div(max<index_t>(col - start.col, 0), step);
+    };
+    index_t const begin = clamp(first_from(inside.first), first, last);
+    index_t const end = clamp(first_from(inside.last() + 1), begin, last);
     out = through_border(out, first, begin);
     // Copies, which no store can alias, so that the loop is vectorized.
     auto const planes = image.pixels.leaves;
     auto at = start;
     index_t const shift = start.col;
     for (index_t col = begin; col < end; ++col) {
-      at.col = shift + col;
+      at.col = shift + col * step;
       out.put({row, col},
               from.template on_host<form>(detail::around_inside(detail::item<I>(planes), at)...));
     }
@@ -64,12 +64,6 @@ template <class Reach = fixed_reach<0, 0>>
 std::conditional_t<reach_rank<Reach> == 3, stencil3_call, stencil_call> as_stage(
     public_call const& call) {
   return {call};
-}
-
-template <class Call, class Chain, class Input, class Part, class Sink>
-bool try_chain(Call const& /*call*/, cpu /*ex*/, Chain const& /*chain*/, Input const& /*input*/,
-               Part /*region*/, Sink const& /*sink*/) {
-  return false;
 }
 
 template <class Pixel>
@@ -98,72 +92,20 @@ auto in_one_plane([[maybe_unused]] public_call const& call, [[maybe_unused]] Ex 
   }
 }
 
-// Runs one stencil as its own kernel, after storing its input in memory. A 3D window reads each
-// member of a zip where it lies; every other kernel needs them in one plane.
+// Runs one stencil of planes in memory as its own kernel. A 3D or a stepped window reads each member
+// of a zip where it lies; every other kernel needs them in one plane.
 template <class Call, class Ex, class Source, class Reach, class F, class Sink>
 void run_unchained(Call const& call, Ex const& ex, bordered<Source> const& image,
                    Reach const& reach, F const& f, Sink const& sink) {
-  scratch_arena<Ex> scratch(call.name, ex);
   auto const run = [&]<class Stored>(bordered<Stored> const& in_memory) {
     detail::run_stencil(call, ex, stencil_source<Stored, Reach, F>{in_memory, reach, f}, sink);
   };
-  if constexpr (reach_rank<Reach> == 3) {
-    run(image.from(detail::stored(call, ex, image.pixels, scratch)));
+  if constexpr (reach_rank<Reach> == 3 || is_stepped<Reach>) {
+    run(image);
   } else {
+    scratch_arena<Ex> scratch(call.name, ex);
     run(detail::in_one_plane(call, ex, image, scratch));
   }
 }
-
-// Writes f(reach(pixel)) to `sink` for each pixel of the image's region.
-template <class Call, class Ex, class Source, class Reach, class F, class Sink>
-void apply_stencil(Call const& call, Ex const& ex, bordered<Source> const& image,
-                   Reach const& reach, F const& f, Sink const& sink) {
-  detail::require_callable_on<Ex, F>();
-  detail::require_valid_rows(call.name, image.limit, image.region, reach.bounds());
-  if constexpr (!is_one_plane<Source>) {
-    lazy_stencil<void, Source, Reach, F> const last{{image, reach, f}};
-    if (detail::try_chain(call, ex, last, image.pixels, image.region, sink)) return;
-  }
-  detail::run_unchained(call, ex, image, reach, f, sink);
-}
-
-// Evaluates a source with lazy stencils among its leaves. Declared in engine/map.hpp.
-template <class Source>
-struct stencil_stages {
-  // The same source, with each stencil computed into a plane of scratch memory.
-  template <class Ex>
-  static auto store(public_call const& call, Ex const& ex, Source const& from,
-                    scratch_arena<Ex>& scratch) {
-    auto const in_memory = [&]<class Leaf>(Leaf const& leaf) {
-      if constexpr (is_stencil<Leaf>) {
-        auto const values = scratch.template make<typename Leaf::value_type>(from.given_shape());
-        detail::apply_stencil(as_stage<decltype(leaf.reach)>(call), ex, leaf.image, leaf.reach,
-                              leaf.f, detail::sink_into(detail::tuple_of(values)));
-        return detail::as_input(values);
-      } else {
-        return leaf;
-      }
-    };
-    return detail::make_source<rank<Source>>(from.over, detail::map_items(from.leaves, in_memory),
-                                             from.project);
-  }
-
-  // Writes `from` to `sink` by one stencil's kernel, by the fused one, or by walk(store(from)).
-  template <class Ex, class Sink, class Walk>
-  static void run(public_call const& call, Ex const& ex, Source const& from, Sink const& sink,
-                  [[maybe_unused]] Walk walk) {
-    if constexpr (rank<Source> == 2 && Source::leaf_tuple::size == 1) {
-      auto const& only = detail::item<0>(from.leaves);
-      using value = typename item_t<0, typename Source::leaf_tuple>::value_type;
-      followed_by<value, decltype(only.f), decltype(from.project)> const f{only.f, from.project};
-      detail::apply_stencil(as_stage<decltype(only.reach)>(call), ex, only.image, only.reach, f,
-                            sink);
-    } else if (!detail::try_chain(as_stage(call), ex, from, from, all_of(from.given_shape()),
-                                  sink)) {
-      scratch_arena<Ex> scratch(call.name, ex);
-      walk(store(call, ex, from, scratch));
-    }
-  }
-};
 
 }  // namespace furrow::detail::inline FURROW_MODE

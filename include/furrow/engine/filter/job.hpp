@@ -1,12 +1,9 @@
-// What all filters share: their checked arguments, and the ways to run a kernel on them. A small
-// square runs unrolled on the stencil engine. A wide filter, whose size is known only at run time,
-// has kernels of its own.
+// The ways to run a filter's own kernels. A small square runs unrolled on the stencil engine. A wide
+// filter, whose size is known only at run time, has kernels of its own.
 #pragma once
 
-#include <furrow/engine/call_scope.hpp>
 #include <furrow/engine/filter/batch.hpp>
-#include <furrow/engine/stencil/arguments.hpp>
-#include <furrow/engine/stencil/stages.hpp>
+#include <furrow/engine/stencil/engine.hpp>
 
 #ifdef __CUDACC__
 #include <furrow/engine/filter/channel_kernel.cuh>
@@ -22,6 +19,11 @@ namespace furrow::detail::inline FURROW_MODE {
 // Applies a stencil function of one channel to each channel of a pixel.
 template <class Out, class F>
 struct for_each_channel {
+  static constexpr stencil_traits traits{
+      .cost = channel_count<Out> * traits_of<F>.cost,
+      .reads = traits_of<F>.has_constant_offsets() ? pixel_reads::constant_offsets
+                                                   : pixel_reads::any_offsets};
+
   F f;
 
   template <class T>
@@ -29,6 +31,9 @@ struct for_each_channel {
     return detail::pixel_by_channel<Out>([&](int c) { return f(around.channel(c)); });
   }
 };
+
+template <class T, class Out, class F>
+using pixel_function = std::conditional_t<is_number<T> && is_number<Out>, F, for_each_channel<Out, F>>;
 
 // If the radius lies in 1..Most, calls body(std::integral_constant<int, radius>) and returns true.
 template <int Most, class Body>
@@ -83,9 +88,10 @@ struct filter_job {
     run(rect_reach{offsets}, for_each_channel<Out, F>{f});
   }
 
-  // The same for a function that reads a square of radius R at compile-time offsets.
-  template <int R, class F>
+  // The same for a function that reads a square of its `radius` at compile-time offsets.
+  template <class F>
   void run_unrolled(F const& f) const {
+    constexpr int R = F::radius;
     constexpr rect offsets = fixed_reach<R, R>{}.bounds();
     if constexpr (is_number<T> && is_number<Out>) {
       run(fixed_reach<R, R>{}, f);
@@ -96,6 +102,13 @@ struct filter_job {
       enqueue(channel_body<T, Out, R, F>{batch_sink(), batch(), f});
 #endif
     }
+  }
+
+  // Runs a filter by its unrolled function. Returns false if it has none.
+  template <class Filter>
+  [[nodiscard]] bool try_square(Filter const& filter) const {
+    return filter.template with_square<channel_t<T>, channel_t<Out>>(
+        [&](auto const& f) { run_unrolled(f); });
   }
 
   // The image and the sink for a wide filter's kernel. A plane becomes a stack of one layer, so
@@ -141,31 +154,5 @@ struct filter_job {
             sink};
   }
 };
-
-// Calls run(filter_job) for any image and sink. A lazy image is first stored in scratch memory.
-template <class Out, class Call, class Ex, class Source, class Sink, class Run>
-void with_filter_job(Call const& call, Ex const& ex, bordered<Source> const& image,
-                     Sink const& sink, Run run) {
-  scratch_arena<Ex> scratch(call.name, ex);
-  run(filter_job<Call, Ex, rank<Source>, typename bordered<Source>::pixel, Out, Sink>{
-      call, ex, detail::in_one_plane(call, ex, image, scratch), sink});
-}
-
-// Checks the arguments of a public filter, and calls run(filter_job).
-template <class Call, class Ex, class Src, class Out, class Run>
-void run_filter(call_scope<Call> const& call, Ex const& ex, Src const& src, Out&& out, Run run) {
-  detail::require_kernels<Ex>();
-  auto const from = detail::sampler_of(src);
-  using pixel = pixel_of<Src>;
-  static_assert(plain_view<view_t<Out>>, "furrow: a filter has one output, not a zip");
-  using result = typename view_t<Out>::value_type;
-  static_assert(has_channels<pixel> && has_channels<result>,
-                "furrow: a filter's pixels must be numbers or CUDA vector types");
-  static_assert(channel_count<pixel> == channel_count<result>,
-                "furrow: a filter's output must have as many channels as its image");
-
-  auto const to = detail::stencil_output<Ex>(call.name, from, std::forward<Out>(out));
-  detail::with_filter_job<result, Call>(call, ex, detail::image_of(from), detail::sink_of(to), run);
-}
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -1,0 +1,181 @@
+// Several light steps as one. A thread computes each of them for its own patch and for the halo that
+// the later ones read, in registers, and so recomputes what its neighbours compute too. That is
+// cheaper than a buffer and a barrier for each step, where the functions are short.
+//
+// Registers cannot be indexed at run time, so this needs the stages' graph at compile time. It takes
+// stages of one type to be one stage, and the host checks that they are. It also has no borders, so
+// a tile at an edge of the image runs the steps one by one.
+#pragma once
+
+#ifndef INLINED_ROOM
+#define INLINED_ROOM true
+#endif
+#include <algorithm>
+#include <array>
+#include <furrow/engine/chain/steps.cuh>
+
+namespace furrow::detail::tuning {
+// The widest halo that is recomputed, and the largest patch and code. Registers and the instruction
+// cache bound them.
+inline constexpr int max_inlined_margin = 1;
+inline constexpr int inlined_patch_pixels = 16;
+inline constexpr int max_inlined_cost = 200;
+// A function may cost far more than its taps say. So steps are inlined only if they would beat their
+// own kernels even at this many times their estimated cost.
+inline constexpr int cost_doubt = 4;
+// The instructions in whose time the GPU moves one byte.
+inline constexpr int instructions_per_byte = 8;
+}  // namespace furrow::detail::tuning
+
+namespace furrow::detail::inline FURROW_MODE {
+
+// A step among those that are inlined. For each of its inputs, Slots has the number of the member
+// that computes it, or in_buffer.
+inline constexpr int in_buffer = -1;
+
+template <class Step, int... Slots>
+struct inlined_member {
+  using step = Step;
+  using slots = tuple<std::integral_constant<int, Slots>...>;
+  static constexpr std::array<int, sizeof...(Slots)> inputs{Slots...};
+};
+
+// Each of the Members follows its inputs, and the last gives the result.
+template <class... Members>
+class inlined_steps {
+  static constexpr std::size_t count = sizeof...(Members);
+  template <std::size_t J>
+  using member = item_t<J, tuple<Members...>>;
+  using last = typename member<count - 1>::step;
+
+  // How far around the patch each member is read, and at the end how far any reads.
+  static constexpr std::array<margins, count + 1> all_margins = [] {
+    std::array<margins, count + 1> all{};
+    auto const pass_on = [&]<std::size_t J>() {
+      step_shape const own = member<J>::step::shape;
+      for (int const slot : member<J>::inputs) {
+        margins& read = all[slot == in_buffer ? count : static_cast<std::size_t>(slot)];
+        read = {max(read.rows, all[J].rows + own.row_radius), max(read.cols, all[J].cols + own.col_radius)};
+      }
+    };
+    [&]<std::size_t... J>(std::index_sequence<J...> /*members*/) {
+      (pass_on.template operator()<count - 1 - J>(), ...);
+    }(std::make_index_sequence<count>{});
+    return all;
+  }();
+  template <std::size_t J>
+  static constexpr margins margin = all_margins[J];
+
+  static constexpr int cols = last::shape.cols;
+  static constexpr int rows = clamp(tuning::inlined_patch_pixels / cols, 1, last::shape.rows);
+
+  static constexpr int cost = []<std::size_t... J>(std::index_sequence<J...> /*members*/) {
+    return ((member<J>::step::shape.own_cost * (rows + 2 * margin<J>.rows) * (cols + 2 * margin<J>.cols)) + ...) /
+           (rows * cols);
+  }(std::make_index_sequence<count>{});
+
+ public:
+  using value_type = typename last::value_type;
+  static constexpr margins reach = margin<count>;
+  static constexpr step_shape shape{.rows = rows,
+                                    .cols = cols,
+                                    .widest = last::shape.widest,
+                                    .cost = cost + 4,
+                                    .knows_parity = last::shape.knows_parity,
+                                    .needs_room = INLINED_ROOM};
+
+  static constexpr bool pays =
+      count > 1 && count <= max_inlined_steps && rows * cols > 1 && cost <= tuning::max_inlined_cost &&
+      std::all_of(all_margins.begin(), all_margins.end() - 1,
+                  [](margins each) { return max(each.rows, each.cols) <= tuning::max_inlined_margin; }) &&
+      tuning::cost_doubt * cost <= (max(tuning::cost_doubt * Members::step::shape.own_cost,
+                                        tuning::instructions_per_byte * Members::step::shape.bytes) + ...);
+
+  // `steps` and `arguments` are the program's.
+  __device__ inlined_steps(chain_step const* steps, unsigned char const* arguments)
+      : steps_(steps), arguments_(arguments) {}
+
+  template <class Form, class Patch, class Put>
+  __device__ __forceinline__ void compute(Patch const& patch, Put put) const {
+    compute<Form>(patch, put, std::make_index_sequence<count - 1>{});
+  }
+
+ private:
+  template <std::size_t J>
+  using pixels_of = patch_pixels<typename member<J>::step::value_type,
+                                 fixed_reach<margin<J>.rows, margin<J>.cols>, rows, cols>;
+
+  // A step_patch for member J, which covers `whole` and the margin around it.
+  template <std::size_t J, class Patch, class Held>
+  struct member_patch {
+    static constexpr bool is_in_buffers = false;
+    static constexpr int above = margin<J>.rows;
+    static constexpr int beside = margin<J>.cols;
+    static constexpr int rows = Patch::rows + 2 * above;
+    static constexpr int cols = Patch::cols + 2 * beside;
+
+    Patch const& whole;
+    Held const& held;
+    chain_step const& plan;
+    step_input const* inputs;
+
+    [[nodiscard]] __device__ __forceinline__ index_t layer() const {
+      return whole.layer() - whole.tile.plan.layer + plan.layer;
+    }
+    [[nodiscard]] __device__ __forceinline__ index2 index(int y, int x) const {
+      return whole.index(y - above, x - beside);
+    }
+
+    template <class T, std::size_t K>
+    [[nodiscard]] __device__ __forceinline__ neighbours<T> around(int y, int x, extraction how) const {
+      if constexpr (constexpr int slot = item_t<K, typename member<J>::slots>::value; slot != in_buffer) {
+        return detail::item<slot>(held).around(index(y, x), y - above, x - beside);
+      } else {
+        // The same patch, counted from the start of this member's own buffer.
+        auto const skipped = [](step_axis const& of_last, step_axis const& own) {
+          return of_last.corner + of_last.first - own.corner - own.first;
+        };
+        T const* const first =
+            whole.template first<T>(inputs[K], skipped(whole.tile.plan.rows, plan.rows),
+                                    skipped(whole.tile.plan.cols, plan.cols));
+        return whole.around_first(first, y - above, x - beside, how);
+      }
+    }
+  };
+
+  template <class Form, class Patch, class Put, std::size_t... J>
+  __device__ __forceinline__ void compute(Patch const& patch, Put put,
+                                          std::index_sequence<J...> /*earlier*/) const {
+    tuple<pixels_of<J>...> held;
+    (compute_earlier<J>(patch, held), ...);
+    compute_member<count - 1, Form>(patch, held, put);
+  }
+
+  template <std::size_t J, class Patch, class Held>
+  __device__ __forceinline__ void compute_earlier(Patch const& patch, Held& held) const {
+    using value = typename member<J>::step::value_type;
+    constexpr int above = margin<J>.rows;
+    constexpr int beside = margin<J>.cols;
+    compute_member<J, as_element<value>>(patch, held, [&](int y, int x, value const& pixel) {
+      detail::item<J>(held).set(y - above, x - beside, pixel);
+    });
+  }
+
+  template <std::size_t J, class Form, class Patch, class Held, class Put>
+  __device__ __forceinline__ void compute_member(Patch const& patch, Held const& held, Put put) const {
+    chain_step const& plan = steps_[patch.tile.plan.members[J]];
+    detail::step_object<typename member<J>::step>(arguments_, plan)
+        .template compute<Form>(
+            member_patch<J, Patch, Held>{patch, held, plan, inputs_of(arguments_, plan)}, put);
+  }
+
+  chain_step const* steps_;
+  unsigned char const* arguments_;
+};
+
+template <class Step>
+inline constexpr bool is_inlined = false;
+template <class... Members>
+inline constexpr bool is_inlined<inlined_steps<Members...>> = true;
+
+}  // namespace furrow::detail::inline FURROW_MODE

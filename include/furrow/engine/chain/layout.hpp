@@ -1,0 +1,493 @@
+// Lays out one pass of the chain kernel: which part of each stage a tile needs, where it lies in
+// shared memory, and how long the pass takes. Pure functions, tested without a GPU.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <furrow/engine/chain/program.hpp>
+#include <furrow/engine/gpu_limits.hpp>
+#include <furrow/expr/needs.hpp>
+#include <optional>
+#include <vector>
+
+namespace furrow::detail::tuning {
+// The model of time, in clocks of an SM. It was fitted on an H100, and only ranks alternatives.
+inline constexpr double sm_bytes_per_clock = 12.7;
+inline constexpr double sm_lanes_per_clock = 108;  // of 128, in a kernel without barriers
+inline constexpr double chain_lanes_per_clock = 100;
+inline constexpr double launch_clocks = 5000;
+inline constexpr double load_clocks = 2000;  // from a block's start until its tile has arrived
+// The share of the shorter of memory time and instruction time that the longer does not hide.
+inline constexpr double exposed_share = 0.15;
+// The instructions that a thread spends on each step and on each patch, beside its pixels.
+inline constexpr int step_instructions = 50;
+inline constexpr int patch_instructions = 20;
+// The highest tile that is tried. Higher ones would not fit shared memory.
+inline constexpr int max_chain_rows = 128;
+}  // namespace furrow::detail::tuning
+
+namespace furrow::detail {
+
+// How a stage reads its inputs along one axis: position p reads within `radius` of
+// (corner + p * step) / factor.
+struct stage_axis {
+  int size = 0;
+  int corner = 0;
+  int step = 1;
+  int factor = 1;
+  int radius = 0;
+  border mode = border::clamp;
+  int patch = 1;       // the positions that a thread computes at once
+  int patch_step = 1;  // the step for which that code is compiled
+
+  friend bool operator==(stage_axis const&, stage_axis const&) = default;
+};
+
+// What the planner knows of a stage. In a list of them, every stage follows its inputs.
+struct stage_outline {
+  static constexpr int no_input = -1;  // stands for an index among a map's leaves
+
+  std::vector<int> inputs;
+  int readers = 0;  // the uses of it that have yet to run
+  int pixel_bytes = 0;
+  double pixels = 0;
+  bool is_stored = false;
+  // Whether the chain kernel can compute it. The members from `axes` to `cost` count only if so.
+  bool is_step = false;
+  // Whether it reads the first half of a separable filter, and so runs alone only with that.
+  bool is_second_half = false;
+
+  stage_axis axes[2];
+  index_t first_layer = 0;  // of its inputs
+  bool knows_parity = false;  // whether its patches must start at an even position of its inputs
+  int argument_bytes = 0;
+  int cost = 0;  // instructions per pixel
+
+  int cost_alone = 0;     // the same in its own kernel
+  int scratch_alone = 0;  // bytes per pixel that such a kernel moves beside its inputs and results
+
+  // The earlier stages that can be inlined into this one, and the instructions per pixel of them all.
+  std::vector<int> inlined;
+  int cost_inlined = 0;
+  int inlined_radius[2] = {};
+
+  friend bool operator==(stage_outline const&, stage_outline const&) = default;
+};
+
+// What a chain kernel was compiled for.
+struct chain_limits {
+  int width;  // see chain_pitch
+  int unit;   // the most columns of its inputs that a patch of any step covers
+  int blocks_per_sm;
+  int max_steps;
+  int max_argument_bytes;
+  gpu_limits gpu;
+
+  friend bool operator==(chain_limits const&, chain_limits const&) = default;
+};
+
+inline double overlapped_clocks(double memory, double instructions) {
+  return max(memory, instructions) + tuning::exposed_share * min(memory, instructions);
+}
+
+// The largest multiple of `unit`, plus `phase`, that is at most `i`.
+constexpr int align_down(int i, int unit, int phase = 0) {
+  return i - ((i - phase) % unit + unit) % unit;
+}
+
+struct chain_layout {
+  // The steps: first those that load, and then those that compute, each after its inputs.
+  std::vector<int> stages;
+  std::vector<chain_step> steps;
+  int loads = 0;
+  std::vector<input_buffer> inputs;  // of each step that computes, in turn
+  shape2 tiles;                    // of a layer
+  int shared_bytes = 0;
+
+  double clocks = 0;
+  // Whether no other plan could be much faster, since this one takes little more than its memory.
+  bool is_near_limit = false;
+};
+
+class layout_search : chain_layout {
+ public:
+  // The fastest layout that computes `members`, in ascending order, and loads their other inputs.
+  // `stores`: the last member goes to shared memory too, and from there to global memory.
+  static std::optional<chain_layout> best(std::vector<stage_outline> const& all,
+                                          std::vector<int> const& members, bool stores,
+                                          chain_limits const& limits) {
+    layout_search search(all, members, stores, limits);
+    if (!search.fits_program() || !search.choose_cols()) return std::nullopt;
+    search.choose_inlining();
+    if (!search.choose_rows()) return std::nullopt;
+    search.finish();
+    return std::move(static_cast<chain_layout&>(search));
+  }
+
+ private:
+  static constexpr int unset = INT32_MIN;
+
+  // What the readers of a step need along one axis.
+  struct need {
+    int first = INT32_MAX;
+    int end = INT32_MIN;
+    int stride = unset;
+    int phase = 0;  // where the first reader's patches start
+    int overhang = 0;
+    bool has_border = false;  // whether a reader fills in a border other than wrap
+  };
+
+  layout_search(std::vector<stage_outline> const& all, std::vector<int> const& members, bool stores,
+               chain_limits const& limits)
+      : all_(all.data()), limits_(&limits), stores_(stores), step_of_(all.size(), unset) {
+    for (int const member : members) step_of_.data()[member] = 0;
+    for (int const member : members) {
+      for (int const input : all_[member].inputs) {
+        if (input == stage_outline::no_input || step_of(input) != unset) continue;
+        step_of_.data()[input] = 0;
+        stages.push_back(input);
+      }
+    }
+    loads = static_cast<int>(stages.size());
+    stages.insert(stages.end(), members.begin(), members.end());
+    steps.resize(stages.size());
+    needs_.resize(stages.size());
+    last_reader_.resize(stages.size(), last());
+    for (int s = 0; s <= last(); ++s) {
+      step_of_.data()[stages.data()[s]] = s;
+      step(s).pixel_bytes = stage(s).pixel_bytes;
+      step(s).pitch = chain_pitch(limits.width, max(stage(s).pixel_bytes, 1)) * stage(s).pixel_bytes;
+      for_each_input(s, [&](int input) { last_reader_.data()[step_of(input)] = s; });
+    }
+  }
+
+  [[nodiscard]] int last() const { return static_cast<int>(steps.size()) - 1; }
+  [[nodiscard]] int step_of(int index) const { return step_of_.data()[index]; }
+  [[nodiscard]] stage_outline const& stage(int s) const { return all_[stages.data()[s]]; }
+  chain_step& step(int s) { return steps.data()[s]; }
+  step_axis& axis(int s, int a) { return a == 0 ? step(s).rows : step(s).cols; }
+  [[nodiscard]] step_axis const& axis(int s, int a) const {
+    return a == 0 ? steps.data()[s].rows : steps.data()[s].cols;
+  }
+  [[nodiscard]] bool has_buffer(int s) const { return s != last() || stores_; }
+  [[nodiscard]] int vectors_in_row(int s) const {
+    return ceil_div(axis(s, 1).count * stage(s).pixel_bytes, vector_bytes);
+  }
+  [[nodiscard]] int tiles_along(int a) const {
+    return ceil_div(axis(last(), a).size - axis(last(), a).first, axis(last(), a).stride);
+  }
+
+  template <class Visit>
+  void for_each_input(int s, Visit visit) const {
+    if (s < loads) return;
+    for (int const input : stage(s).inputs) {
+      if (input != stage_outline::no_input) visit(input);
+    }
+  }
+
+  // The pixels from the start of the buffer of `input` to the first that step `s` is centred on.
+  [[nodiscard]] int distance(int s, int input, int a) const {
+    stage_axis const& reads = stage(s).axes[a];
+    return align_down(reads.corner + axis(s, a).first * reads.step, reads.factor) / reads.factor -
+           axis(step_of(input), a).first;
+  }
+
+  // Also finds each step's layer, which must be the same for all its readers.
+  bool fits_program() {
+    int bytes = loads * round_up(size_of<stage_memory>, vector_bytes);
+    bool agree = true;
+    for (chain_step& each : steps) each.layer = -1;
+    step(last()).layer = 0;
+    for (int s = last(); s >= loads; --s) {
+      bytes += stage(s).argument_bytes;
+      for_each_input(s, [&](int input) {
+        index_t& layer = step(step_of(input)).layer;
+        agree &= layer < 0 || layer == step(s).layer + stage(s).first_layer;
+        layer = step(s).layer + stage(s).first_layer;
+      });
+    }
+    return agree && last() < limits_->max_steps && bytes <= limits_->max_argument_bytes;
+  }
+
+  // The column at which patches of step `s` should start, so that what it first reads is aligned.
+  [[nodiscard]] int natural_phase(int s) const {
+    stage_axis const& reads = stage(s).axes[1];
+    if (s < loads || reads.step != 1 || reads.factor != 1) return 0;
+    int latest = 0;
+    for_each_input(s, [&](int input) { latest = max(latest, step_of(input)); });
+    return (latest < loads ? 0 : natural_phase(latest)) - reads.corner % limits_->unit;
+  }
+
+  // What a tile's size must be a multiple of, so that every stage's tiles start alike.
+  [[nodiscard]] int granule(int a) const {
+    int unit = a == 0 ? 2 : limits_->unit;
+    int factors = 1;
+    for (int s = 0; s <= last(); ++s) {
+      if (a == 1 && (s < loads || (s == last() && stores_))) {
+        unit = max(unit, pixels_in_vectors(stage(s).pixel_bytes));
+      }
+      if (s < loads) continue;
+      unit = max(unit, stage(s).axes[a].patch);
+      factors = min(factors * stage(s).axes[a].factor, 1 << 10);
+    }
+    return unit * factors;
+  }
+
+  // The one pass over the stages, from the last to the first, that finds what each must hold for a
+  // tile of `stride` positions along axis `a`. Returns false if two readers cannot share a stage.
+  bool lay(int a, int stride) {
+    for (need& each : needs_) each = {};
+    needs_.back() = {0, stride, stride, a == 0 ? 0 : natural_phase(last())};
+    bool is_valid = true;
+    for (int s = last(); s >= 0; --s) {
+      need const& wanted = needs_.data()[s];
+      stage_axis const& reads = stage(s).axes[a];
+      step_axis& made = axis(s, a);
+      made = {0,           wanted.stride, 0,            reads.size, wanted.overhang,
+              reads.corner, reads.step,    reads.radius, reads.size, reads.mode, stage(s).inlined_radius[a]};
+      align(s, a);
+      is_valid &= wanted.overhang == 0 || !wanted.has_border;
+      for_each_input(s, [&](int input) { is_valid &= pass_on(s, step_of(input), a); });
+      if (!is_valid) return false;
+    }
+    return true;
+  }
+
+  // Rounds what step `s` is needed for to whole patches, or to whole vectors if it loads.
+  void align(int s, int a) {
+    need const& wanted = needs_.data()[s];
+    stage_axis const& reads = stage(s).axes[a];
+    int unit = s < loads ? 1 : reads.patch;
+    step_axis& made = axis(s, a);
+    if (a == 1) {
+      unit = max(limits_->unit, s < loads ? pixels_in_vectors(stage(s).pixel_bytes) : 1);
+      made.first = align_down(wanted.first, unit, wanted.phase & (limits_->unit - 1));
+    } else {
+      made.first = align_down(wanted.first, s >= loads && stage(s).knows_parity ? 2 : 1, reads.corner);
+    }
+    made.count = s == last() ? wanted.stride : round_up(wanted.end - made.first, unit);
+  }
+
+  // Adds what step `s` reads to the needs of step `input`.
+  bool pass_on(int s, int input, int a) {
+    stage_axis const& reads = stage(s).axes[a];
+    step_axis& reader = axis(s, a);
+    need& wanted = needs_.data()[input];
+    axis_span const read =
+        reached({reads.corner + reader.first * reads.step, (reader.count - 1) * reads.step + 1},
+                {-reads.radius, 2 * reads.radius + 1});
+    auto const in_input = [&](index_t position) {
+      return align_down(static_cast<int>(position), reads.factor) / reads.factor;
+    };
+    wanted.first = min(wanted.first, in_input(read.first));
+    wanted.end = max(wanted.end, in_input(read.last()) + 1);
+    if (wanted.stride == unset) {
+      wanted.stride = reader.stride * reads.step / reads.factor;
+      wanted.phase =
+          reads.factor == 1 ? reads.corner + reader.first * reads.step : natural_phase(input);
+    }
+    reader.input_size = stage(input).axes[a].size;
+
+    // Beyond an edge that wraps lie real pixels, which are computed as they are at the other edge.
+    // That holds only if everything before them wraps in step.
+    bool const wraps = reads.radius != 0 && reads.mode == border::wrap;
+    if (wraps || reader.overhang != 0) {
+      wanted.overhang = max(wanted.overhang, reader.overhang + reads.radius);
+    }
+    wanted.has_border |= reads.radius != 0 && !wraps;
+    return wanted.stride * reads.factor == reader.stride * reads.step &&
+           (reader.overhang == 0 ||
+            (reads.step == 1 && reads.factor == 1 && reader.size == reader.input_size));
+  }
+
+  // The widest tile that fits every pitch, narrowed so that the image's tiles are equally full.
+  bool choose_cols() {
+    int const unit = granule(1);
+    for (int stride = limits_->width / unit * unit; stride > 0;) {
+      if (!lay(1, stride)) return false;
+      int excess = 0;
+      for (int s = 0; s <= last(); ++s) {
+        int const over = axis(s, 1).count - chain_pitch(limits_->width, max(step(s).pixel_bytes, 1));
+        if (over > 0) excess = max(excess, ceil_div(over * stride, axis(s, 1).stride));
+      }
+      if (excess == 0) {
+        int const cols = axis(last(), 1).size - axis(last(), 1).first;
+        return lay(1, round_up(ceil_div(cols, tiles_along(1)), unit));
+      }
+      stride -= round_up(excess, unit);
+    }
+    return false;
+  }
+
+  // Higher tiles overlap less, and lower ones spread a small image over more SMs.
+  bool choose_rows() {
+    int const unit = granule(0);
+    int const room = limits_->gpu.bytes_for_at_least(limits_->blocks_per_sm);
+    int best = 0;
+    double least = 0;
+    int stride = round_up(min(tuning::max_chain_rows, stage(last()).axes[0].size), unit);
+    while (stride > 0) {
+      if (!lay(0, stride)) return false;
+      if (allocate(); shared_bytes > room) {
+        stride = min(stride - unit, static_cast<int>(index_t{stride} * room / shared_bytes) / unit * unit);
+        continue;
+      }
+      estimate();
+      if (best == 0 || clocks < least) best = stride, least = clocks;
+      if (clocks > 1.2 * least) break;
+      stride -= round_up(ceil_div(stride, 8), unit);
+    }
+    if (best == 0) return false;
+    lay(0, best);
+    allocate();
+    estimate();
+    return true;
+  }
+
+  void finish() {
+    tiles = {tiles_along(0), tiles_along(1)};
+    is_near_limit = clocks < 1.3 * (memory_clocks() + tuning::launch_clocks + tuning::load_clocks);
+    for (int s = 0; s <= last(); ++s) {
+      step(s).patches = divisor(step(s).cols.count / stage(s).axes[1].patch);
+      step(s).vectors = divisor(vectors_in_row(s));
+      if (s < loads) continue;
+      step(s).inputs = static_cast<std::uint8_t>(stage(s).inputs.size());
+      for (int const input : stage(s).inputs) {
+        input_buffer& made = inputs.emplace_back();
+        if (input == stage_outline::no_input) continue;
+        chain_step const& from = step(step_of(input));
+        made = {                from.offset + distance(s, input, 0) * from.pitch + distance(s, input, 1) * from.pixel_bytes,
+                from.pitch,
+                from.pixel_bytes};
+      }
+    }
+  }
+
+  // Steps are inlined if nothing else reads them, and all lie on one grid.
+  void choose_inlining() {
+    for (int s = last(); s >= loads; --s) {
+      std::vector<int> const& earlier = stage(s).inlined;
+      auto const may_inline = [&](int index) {
+        int const own = step_of(index);
+        if (own < loads || step(own).inlined_into != 0 || !suits_patches(own)) return false;
+        index_t readers = std::ranges::count(stage(s).inputs, index);
+        for (int const other : earlier) readers += std::ranges::count(all_[other].inputs, index);
+        bool is_whole = true;
+        for_each_input(own, [&](int input) { is_whole &= all_[input].pixels == stage(own).pixels; });
+        return is_whole && readers == stage(own).readers;
+      };
+      if (earlier.empty() || step(s).inlined_into != 0 || !suits_patches(s) ||
+          !std::ranges::all_of(earlier, may_inline)) {
+        continue;
+      }
+      for (std::size_t j = 0; j <= earlier.size(); ++j) {
+        int const member = j == earlier.size() ? s : step_of(earlier[j]);
+        step(s).members[j] = static_cast<std::uint8_t>(member);
+        step(member).inlined_into = static_cast<std::uint8_t>(s);
+        for_each_input(member, [&](int input) { keep_for_inlined(step_of(input), s); });
+      }
+    }
+  }
+
+  // The buffers that inlined steps read must last until step `s`. Where that writes the sink, no
+  // other step runs in between unless it computes such a buffer.
+  void keep_for_inlined(int input, int s) {
+    std::vector<int> const& earlier = stage(s).inlined;
+    bool const runs_alone = !has_buffer(s) && std::ssize(earlier) == s - loads;
+    if (runs_alone || std::ranges::count(earlier, stages.data()[input]) != 0) return;
+    last_reader_.data()[input] = max(last_reader_.data()[input], s);
+  }
+
+  // Gives each step the first gap in shared memory that no stage with a later reader occupies.
+  void allocate() {
+    auto const end_of = [&](int s) { return step(s).offset + step(s).rows.count * step(s).pitch; };
+    shared_bytes = 0;
+    for (int s = 0; s <= last() && has_buffer(s); ++s) {
+      step(s).offset = 0;
+      for (int other = 0; other < s; ++other) {
+        if (last_reader_.data()[other] < s || end_of(other) <= step(s).offset ||
+            end_of(s) <= step(other).offset) {
+          continue;
+        }
+        step(s).offset = end_of(other);
+        other = -1;
+      }
+      shared_bytes = max(shared_bytes, end_of(s));
+    }
+  }
+
+  [[nodiscard]] bool suits_patches(int s) const {
+    stage_axis const* const reads = stage(s).axes;
+    bool suits = reads[0].step == reads[0].patch_step && reads[1].step == reads[1].patch_step &&
+                 (!stage(s).knows_parity || reads[1].patch == 1 ||
+                  (reads[1].corner + axis(s, 1).first) % 2 == 0);
+    for_each_input(s, [&](int input) {
+      suits &= reads[1].factor != 1 || distance(s, input, 1) % (reads[1].patch * reads[1].step) == 0;
+    });
+    return suits;
+  }
+
+  [[nodiscard]] double memory_clocks() const {
+    double bytes = stage(last()).pixel_bytes * stage(last()).pixels;
+    for (int s = 0; s < loads; ++s) {
+      double const scale = static_cast<double>(axis(s, 0).stride) * axis(s, 1).stride /
+                           (static_cast<double>(axis(last(), 0).stride) * axis(last(), 1).stride);
+      bytes += stage(s).pixel_bytes * stage(last()).pixels * scale;
+    }
+    return bytes / (tuning::sm_bytes_per_clock * limits_->gpu.multiprocessors);
+  }
+
+  // The instructions of all of a block's threads, and those of its busiest one.
+  struct block_work {
+    double lanes = 0;
+    double serial = 0;
+
+    void add(int items, int each) {
+      // Warps that wait at the barrier leave their issue slots to other blocks only in part.
+      int const busy = (3 * round_up(items, warp_size) + round_up(items, block_size)) / 4;
+      lanes += busy * each + block_size * tuning::step_instructions;
+      serial += ceil_div(items, block_size) * each + tuning::step_instructions;
+    }
+  };
+
+  // Chooses how each step divides its pixels among the threads, and sets `clocks`.
+  void estimate() {
+    block_work edge;
+    block_work inner;
+    for (int s = 0; s <= last(); ++s) {
+      int items = step(s).rows.count * vectors_in_row(s);
+      int each = 6;
+      int const patch = stage(s).axes[0].patch * stage(s).axes[1].patch;
+      if (s >= loads) {
+        step(s).by_patches = suits_patches(s);
+        items = step(s).rows.count * step(s).cols.count / (step(s).by_patches ? patch : 1);
+        each = step(s).by_patches ? patch * stage(s).cost + tuning::patch_instructions
+                                  : 2 * (stage(s).cost + tuning::patch_instructions);
+      }
+      edge.add(items, each);
+      if (step(s).inlined_into == 0) inner.add(items, each);
+      if (s != 0 && step(s).inlined_into == s) inner.add(items, patch * stage(s).cost_inlined);
+    }
+    double const down = tiles_along(0);
+    double const across = tiles_along(1);
+    double const inside = max(down - 2, 0) * max(across - 2, 0) / (down * across);
+    stage_axis const* const axes = stage(last()).axes;
+    double const layers = stage(last()).pixels / axes[0].size / axes[1].size;
+    double const per_sm = std::ceil(layers * down * across / limits_->gpu.multiprocessors);
+    double const latency = tuning::load_clocks + 2 * edge.serial +
+                           (std::ceil(per_sm / limits_->blocks_per_sm) - 1) *
+                               (tuning::load_clocks + 2 * std::lerp(edge.serial, inner.serial, inside));
+    double const issue =
+        per_sm * std::lerp(edge.lanes, inner.lanes, inside) / tuning::chain_lanes_per_clock;
+    clocks = tuning::launch_clocks + max(latency, overlapped_clocks(memory_clocks(), issue));
+  }
+
+  stage_outline const* all_;
+  chain_limits const* limits_;
+  bool stores_;
+  std::vector<int> step_of_;  // for each stage
+  std::vector<int> last_reader_;
+  std::vector<need> needs_;
+};
+
+}  // namespace furrow::detail
