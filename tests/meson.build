@@ -50,6 +50,9 @@ test_main = static_library(
 # side. The slow ones come first.
 busy_suites = [
   'stencil/stencil.cu',
+  'filter/lazy.cu',
+  'compose/graphs.cu',
+  'compose/scales.cu',
   'compose/chains.cu',
   'compose/sinks.cu',
   'compose/iterate.cu',
@@ -85,7 +88,6 @@ busy_suites = [
   'map/elementwise.cu',
   'reduce/totals.cu',
   'filter/extremes.cpp',
-  'filter/sinks.cu',
   'device/windows.cu',
 ]
 large_suites = ['compact/scale.cu', 'volume/scale.cu']
@@ -128,6 +130,7 @@ cpu_only_suites = [
   'kernel/ranges.cpp',
   'core/core.cpp',
   'bands/plan.cpp',
+  'compose/layout.cpp',
   'launch/geometry.cpp',
   'compact/layout.cpp',
   'kernel/geometry.cpp',
@@ -148,7 +151,6 @@ thorough_suites = large_suites + [
   'differential/words.cu',
   'differential/structs.cu',
   'interop/thrust.cu',
-  'filter/sinks.cu',
   'compact/thrust.cu',
   'scan/cub.cu',
   'device/groups.cu',

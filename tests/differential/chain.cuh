@@ -48,7 +48,7 @@ class chain {
       calls.insert(calls.end(), {&chain::reduce_lines, &chain::run_lengths, &chain::expand});
     }
     if constexpr (sizeof(T) <= 4 && sizeof(T) != 2) {
-      calls.insert(calls.end(), {&chain::lazy_windows, &chain::lazy_windows, &chain::iterate});
+      calls.insert(calls.end(), {&chain::lazy_windows, &chain::lazy_diamond, &chain::lazy_scales, &chain::iterate});
     }
     for (index_t left = 1 + draw(most_calls); left > 0; --left) {
       (this->*calls[as_size(draw(std::ssize(calls)))])();
@@ -312,6 +312,51 @@ class chain {
     block const out = place<T>(second.shape());
     fw::stencil<1>(ex_, second.sampler(middle), out.view, mix_corners<1, 1>{});
     now_ = predict(out, second.applying([](auto read) { return corners<1, 1>(read); }));
+  }
+
+  // A window that two others read, each under its own border, and a map of those two.
+  void lazy_diamond() {
+    note("diamond");
+    source const first = draw_source();
+    auto const top = fw::lazy::stencil<T, 1>(first.sampler(), mix_corners<1, 1>{});
+    now_ = imagine(0, first.shape(), first.applying([](auto read) { return corners<1, 1>(read); }));
+
+    source const left = draw_source();
+    source right = draw_source();
+    right.part = left.part;
+    block const out = place<T>(left.shape());
+    fw::transform(ex_,
+                  fw::zip(fw::lazy::stencil<T, 1>(left.sampler(top), mix_corners<1, 1>{}),
+                          fw::lazy::stencil<T, 2, 1>(right.sampler(top), mix_corners<2, 1>{})),
+                  out.view, mix{});
+    auto const of_left = left.applying([](auto read) { return corners<1, 1>(read); });
+    auto const of_right = right.applying([](auto read) { return corners<2, 1>(read); });
+    now_ = predict(out, [&](index_t r, index_t c) { return mix{}(of_left(r, c), of_right(r, c)); });
+  }
+
+  // A window at every few pixels, repeated, cut back to its size, and read by another. Bytes go
+  // through a lazy filter instead of the last.
+  void lazy_scales() {
+    note("scales");
+    fw::shape2 const steps = draw(2) == 0 ? fw::shape2{2, 2} : fw::shape2{1 + draw(3), 1 + draw(5)};
+    source const first = draw_source();
+    auto const small = fw::lazy::stencil<T, 1>(first.sampler().every(steps), mix_corners<1, 1>{});
+    auto const large = fw::lazy::repeat(small, steps).sub({0, 0, first.part.rows, first.part.cols});
+    auto const at = first.applying([](auto read) { return corners<1, 1>(read); });
+    now_ = imagine(0, first.shape(), [&](index_t r, index_t c) { return at(r - r % steps.rows, c - c % steps.cols); });
+
+    source const second = draw_source();
+    block const out = place<T>(second.shape());
+    if constexpr (std::is_same_v<T, u8>) {
+      auto const taps = fw::pattern::box(draw(6));
+      fw::copy(ex_, fw::lazy::erode<T>(second.sampler(large), taps), out.view);
+      now_ = predict(out, second.applying([&](auto read) {
+        return fold_taps(taps, read, [](T a, T b) { return std::min(a, b); });
+      }));
+    } else {
+      fw::stencil<1>(ex_, second.sampler(large), out.view, mix_corners<1, 1>{});
+      now_ = predict(out, second.applying([](auto read) { return corners<1, 1>(read); }));
+    }
   }
 
   void iterate() {

@@ -43,19 +43,28 @@ struct scaled_box_sum : box_sum<Word> {
   }
 };
 
+// x / divisor, given the reciprocal. One step of Newton's method rounds it as a division does, in a
+// third of the instructions and with no branch.
+template <class Real>
+FURROW_HOST_DEVICE Real divided(Real x, Real divisor, Real reciprocal) {
+  Real const guess = x * reciprocal;
+  Real const better = std::fma(std::fma(-guess, divisor, x), reciprocal, guess);
+  return std::isnan(better) ? guess : better;  // from an infinity
+}
+
 // A box_sum, divided by the box's area. Real is at least as precise as the output.
 template <class Word, class Real>
 struct box_quotient : box_sum<Word> {
   std::int32_t area;
   Real scaled_area;
-  Real reciprocal = 1 / static_cast<Real>(area);
+  Real reciprocal = 1 / scaled_area;  // integers are not scaled
 
   template <class Y>
   [[nodiscard]] FURROW_HOST_DEVICE Y result(Word sum) const {
     if constexpr (std::is_integral_v<Word> && std::is_integral_v<Y>) {
       return furrow::saturate<Y>(nearest_quotient(sum));
     } else {
-      return detail::saturate_checked<Y>(static_cast<Real>(sum) / scaled_area);
+      return detail::saturate_checked<Y>(detail::divided(static_cast<Real>(sum), scaled_area, reciprocal));
     }
   }
 
@@ -126,17 +135,28 @@ struct mean_of_square {
     using real = typename arithmetic::real;
     constexpr real scale = arithmetic::may_overflow ? real{1} / (1 << ceil_log2(area)) : 1;
     auto const read = [&](int row, int col) {
-      auto const pixel = static_cast<sum>(detail::as_builtin(around(row, col)));
-      return arithmetic::may_overflow ? static_cast<sum>(pixel * static_cast<sum>(scale)) : pixel;
+      return static_cast<sum>(detail::as_builtin(around(row, col)));
     };
-    sum const all = detail::fold_square<R>(read, [](sum a, sum b) { return a + b; });
+    auto const of_row = [&](int row) {
+      sum line = 0;
+      FURROW_UNROLL
+      for (int col = -R; col <= R; ++col) {
+        if constexpr (arithmetic::may_overflow) {
+          line = std::fma(read(row, col), scale, line);
+        } else {
+          line = col == -R ? read(row, col) : line + read(row, col);
+        }
+      }
+      return line;
+    };
+    sum const all = detail::fold_line<R>(of_row, [](sum a, sum b) { return a + b; });
     if constexpr (arithmetic::is_exact && std::is_integral_v<Y>) {
       // An odd area has no ties. A sum that is not negative divides in fewer instructions.
       constexpr sum least = std::is_signed_v<X> ? -sum{highest<X>} - 1 : 0;
       auto const raised = static_cast<std::make_unsigned_t<sum>>(all - least * area + area / 2);
       return furrow::saturate<Y>(static_cast<X>(static_cast<sum>(raised / area) + least));
     } else {
-      return around.template result<Y>(static_cast<real>(all) / (area * scale));
+      return around.template result<Y>(detail::divided(static_cast<real>(all), area * scale, 1 / (area * scale)));
     }
   }
 };
@@ -161,7 +181,7 @@ struct box_filter : basic_filter<box_mean_call> {
 
   template <class X, class Y, class Use>
   bool with_square(Use use) const {
-    return detail::with_fixed_radius<tuning::max_unrolled_radius>(
+    return detail::with_fixed_radius<tuning::max_unrolled_separable_radius>(
         square_radius(bounds()),
         [&]<int R>(std::integral_constant<int, R> /*radius*/) { use(mean_of_square<X, Y, R>{}); });
   }

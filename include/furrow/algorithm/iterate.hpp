@@ -7,6 +7,7 @@
 #include <optional>
 
 #ifdef __CUDACC__
+#include <furrow/engine/chain/iterate.cuh>
 #include <furrow/engine/stencil/march_kernel.cuh>
 #include <furrow/engine/stencil/steps_kernel.cuh>
 #endif

@@ -20,40 +20,20 @@ inline constexpr index_t max_chord_cols = 128;
 namespace furrow {
 namespace detail::inline FURROW_MODE {
 
-// The unrolled stencil function. Row by row, so the pixels of a patch share each row's result.
-template <bool Greatest, class X, class Y, int R>
-struct extreme_of_square {
-  static constexpr int radius = R;
-  static constexpr stencil_traits traits{.cost = 4 * R + 4,
-                                         .reads = std::is_same_v<X, std::uint8_t>
-                                                      ? pixel_reads::byte_pairs
-                                                      : pixel_reads::constant_offsets};
+// The least or the greatest of some channels, as an operation of lines.hpp. Small integers are
+// compared as ints, and half floats as floats.
+template <bool Greatest, class X>
+struct extreme_of {
+  using builtin = decltype(detail::as_builtin(X{}));
+  using word = decltype(+builtin{});
+  static constexpr word identity = std::is_floating_point_v<word> ? std::numeric_limits<word>::quiet_NaN()
+                                   : Greatest                     ? lowest<word>
+                                                                  : highest<word>;
 
-  FURROW_HOST_DEVICE Y operator()(neighbours<X> const& around) const {
-    auto const read = [&](int row, int col) { return +detail::as_builtin(around(row, col)); };
-    return result(detail::fold_square<R>(read, [](auto a, auto b) { return pick(a, b); }));
-  }
+  FURROW_HOST_DEVICE static word of(X channel) { return +detail::as_builtin(channel); }
 
-#ifdef __CUDACC__
-  __device__ result_pair<Y> operator()(byte_pairs const& around) const {
-    std::uint32_t const both = detail::fold_square<R>(around, [](std::uint32_t a, std::uint32_t b) {
-      return Greatest ? __vmaxu2(a, b) : __vminu2(a, b);
-    });
-    return {result(both >> 8U), result(both >> 24U)};
-  }
-#endif
-
- private:
-  // Small integers were compared as ints, and half floats as floats.
-  template <class Wide>
-  FURROW_HOST_DEVICE static Y result(Wide found) {
-    auto const pixel = static_cast<decltype(detail::as_builtin(X{}))>(found);
-    return narrows<X, Y> ? detail::saturate_checked<Y>(pixel) : furrow::saturate<Y>(pixel);
-  }
-
-  template <class Wide>
-  FURROW_HOST_DEVICE static Wide pick(Wide a, Wide b) {
-    if constexpr (std::is_floating_point_v<Wide>) {
+  FURROW_HOST_DEVICE static word join(word a, word b) {
+    if constexpr (std::is_floating_point_v<word>) {
 #ifndef __CUDA_ARCH__
       // The C library would let a signalling NaN win.
       if (std::isnan(a) || std::isnan(b)) return std::isnan(a) ? b : a;
@@ -62,6 +42,46 @@ struct extreme_of_square {
     } else {
       return Greatest ? max(a, b) : min(a, b);
     }
+  }
+
+  template <class Y, class Wide>
+  FURROW_HOST_DEVICE static Y result(Wide found) {
+    auto const pixel = static_cast<builtin>(found);
+    return narrows<X, Y> ? detail::saturate_checked<Y>(pixel) : furrow::saturate<Y>(pixel);
+  }
+};
+
+// The unrolled stencil function. Row by row, so the pixels of a patch share each row's result.
+template <bool Greatest, class X, class Y, int R>
+struct extreme_of_square {
+  using op = extreme_of<Greatest, X>;
+  static constexpr int radius = R;
+  static constexpr stencil_traits traits{.cost = 4 * R + 4,
+                                         .reads = std::is_same_v<X, std::uint8_t>
+                                                      ? pixel_reads::byte_pairs
+                                                      : pixel_reads::constant_offsets};
+
+  FURROW_HOST_DEVICE Y operator()(neighbours<X> const& around) const {
+    auto const read = [&](int row, int col) { return op::of(around(row, col)); };
+    return op::template result<Y>(fold(read, [](auto a, auto b) { return op::join(a, b); }));
+  }
+
+#ifdef __CUDACC__
+  __device__ result_pair<Y> operator()(byte_pairs const& around) const {
+    std::uint32_t const both = fold(around, [](std::uint32_t a, std::uint32_t b) {
+      return Greatest ? __vmaxu2(a, b) : __vminu2(a, b);
+    });
+    return {op::template result<Y>(both >> 8U), op::template result<Y>(both >> 24U)};
+  }
+#endif
+
+ private:
+  template <class Read, class Pick>
+  FURROW_ACCESSOR static auto fold(Read const& read, Pick const& better) {
+    auto const of_row = [&](int row) {
+      return detail::fold_line<R>([&](int col) { return read(row, col); }, better);
+    };
+    return detail::fold_line<R>(of_row, better);
   }
 };
 
@@ -130,18 +150,17 @@ struct extreme_filter : basic_filter<morphology_call> {
 
   template <class X, class Y, class Use>
   bool with_square(Use use) const {
-    return is_box(shape) && detail::with_fixed_radius<tuning::max_unrolled_radius>(
+    return is_box(shape) && detail::with_fixed_radius<tuning::max_unrolled_separable_radius>(
                                 square_radius(bounds()),
                                 [&]<int R>(std::integral_constant<int, R> /*radius*/) { use(square<X, Y, R>{}); });
   }
 
-  template <class T, class Out, class Line = joined_line<least_key<channel_t<T>>>>
+  template <class T, class Out, class Line = joined_line<extreme_of<End == extreme_end::greatest, channel_t<T>>>>
   [[nodiscard]] std::optional<line_pair<T, Line, Line>> lines() const {
     rect const box = bounds();
     index_t const radius = max(radius_of(row_span(box)), radius_of(col_span(box)));
     if (!is_box(shape) || !fits_lines({2 * radius + 1, 1})) return std::nullopt;
-    Line const line{{extreme_key<channel_t<T>>(End)}};
-    return {{box, line, line, tuning::sliding_cost, 0}};
+    return {{box, {}, {}, tuning::sliding_cost, 0}};
   }
 
   template <class Job>

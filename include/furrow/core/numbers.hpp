@@ -63,6 +63,8 @@ FURROW_HOST_DEVICE T saturate_number(X x) {
     return static_cast<T>(x);
   } else if constexpr (std::is_floating_point_v<X>) {
     return detail::round_and_clamp<T>(x);
+  } else if constexpr (sizeof(T) < sizeof(X) && std::is_signed_v<X>) {
+    return static_cast<T>(clamp(x, lowest<T>, highest<T>));  // one or two instructions
   } else {
     if (detail::integer_less(x, lowest<T>)) return lowest<T>;
     if (detail::integer_less(highest<T>, x)) return highest<T>;

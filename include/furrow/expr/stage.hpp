@@ -40,7 +40,6 @@ struct stage : stage_record {
 template <class Op, class... Inputs>
 class stage_leaf {
  public:
-  using op_type = Op;
   using value_type = typename Op::value_type;
   static constexpr int bytes = 0;
 

@@ -23,8 +23,6 @@ inline constexpr int result_bytes<std::integer_sequence<int, Bytes...>> = (Bytes
 struct chain_program {
   chain_layout layout;
   std::vector<unsigned char> arguments;
-  index_t layers;
-  stage_memory stored;  // where the last stage goes, or null for the call's sink
 };
 
 // The chain kernel that was compiled for the steps of a call.
@@ -54,8 +52,8 @@ class stage_graph {
   };
 
   // Without a launcher, every stage runs alone.
-  stage_graph(public_call const& call, Ex const& ex, chain_launcher const* launcher)
-      : call(call), ex(ex), launcher_(launcher) {}
+  stage_graph(public_call const& function, Ex const& on, chain_launcher const* launcher)
+      : call(function), ex(on), launcher_(launcher) {}
 
   public_call call;
   Ex ex;
@@ -125,21 +123,28 @@ class stage_graph {
     node& self = nodes_.data()[index];
     self.memory = memory.data != nullptr ? memory : allocate(self, outline(index).pixel_bytes);
     outline(index).is_stored = true;
-    if (pass) return launch(std::move(*pass), self.memory);
-    if (count_of(self.shape) != 0) self.run_alone(*this, self, inputs_alone(outlines_, index).data());
+    if (pass) return launch(std::move(*pass));
+    if (count_of(self.shape) != 0) self.run_alone(*this, self, inputs_of(index));
     release_inputs(index);
     if (outline(index).is_second_half) release_inputs(index - 1);
+  }
+
+  // Lets the kernel of input `k` of the last stage do that stage too, if nothing else reads it.
+  bool try_absorb(int last, int k) {
+    int const filter = outline(last).inputs.data()[k];
+    if (outline(filter).readers == 1) outline(last).absorbed_by = filter;
+    return outline(filter).readers == 1;
   }
 
   // Computes the last stage into the call's sink, if the chain kernel is the faster way. Otherwise
   // stores its inputs, for its own kernel to read, and returns false.
   FURROW_OUTLINED bool try_sink(int index) {
     std::optional<chain_layout> pass = store_inputs(index, false);
-    if (pass) launch(std::move(*pass), {});
+    if (pass) launch(std::move(*pass));
     return pass.has_value();
   }
 
-  [[nodiscard]] int const* inputs_of(int index) const { return outlines_.data()[index].inputs.data(); }
+  [[nodiscard]] int const* inputs_of(int index) const { return inputs_alone(outlines_, index).data(); }
 
   // Hands what has been stored over to the caller.
   void move_scratch_to(scratch_arena<Ex>& arena) {
@@ -163,8 +168,14 @@ class stage_graph {
       if (fuses()) pass = plan_pass(outlines_, index, stores, launcher_->limits);
     }
     std::span<int const> inputs = inputs_alone(outlines_, index);
-    if (pass) inputs = std::span(pass->stages).first(static_cast<std::size_t>(pass->loads));
-    for (int const input : inputs) store(input);
+    if (pass) inputs = std::span(pass->stages).first(static_cast<std::size_t>(pass->header.loads));
+    for (int const input : inputs) {
+      if (pass || input != outline(index).absorbed_by) {
+        store(input);
+      } else if (input != stage_outline::no_input) {
+        for (int const earlier : inputs_alone(outlines_, input)) store(earlier);
+      }
+    }
     return pass;
   }
 
@@ -183,36 +194,37 @@ class stage_graph {
     }
   }
 
-  void launch(chain_layout layout, stage_memory stored) {
-    chain_program program{std::move(layout), {}, 0, stored};
+  void launch(chain_layout layout) {
+    chain_program program{std::move(layout), {}};
     std::vector<int> const& stages = program.layout.stages;
-    program.layers = (*this)[stages.back()].shape.layers;
-    input_buffer const* inputs = program.layout.inputs.data();
-    for (int s = 0; s < std::ssize(stages); ++s) add_arguments(program, s, inputs);
+    for (int s = static_cast<int>(stages.size()) - 1; s >= 0; --s) add_arguments(program, s);
 #ifdef FURROW_TRACE
-    if (getenv("TRACE")) { static std::vector<double> seen; auto& l = program.layout; if (!std::ranges::count(seen, l.clocks)) { seen.push_back(l.clocks); fprintf(stderr, "  pass %dx%d: loads %d steps %d tile %dx%d smem %d est %.1f us:", l.steps.back().rows.size, l.steps.back().cols.size, l.loads, (int)l.steps.size() - l.loads, l.steps.back().rows.count, l.steps.back().cols.count, l.shared_bytes, l.clocks / 1755); for (int s = 0; s < (int)l.steps.size(); ++s) fprintf(stderr, " %d:%dx%d/%d%s", stages[s], l.steps[s].rows.count, l.steps[s].cols.count, outline(stages[s]).cost, s >= l.loads && !l.steps[s].by_patches ? "!" : l.steps[s].inlined_into ? "i" : ""); fprintf(stderr, "\n"); } }
+    if (getenv("TRACE")) { static std::vector<double> seen; auto& l = program.layout; if (!std::ranges::count(seen, l.clocks)) { seen.push_back(l.clocks); fprintf(stderr, "  pass %dx%d: loads %d steps %d tile %dx%d smem %d pre %d%d blocks %u/%u est %.1f us:", l.steps.back().rows.size, l.steps.back().cols.size, l.header.loads, (int)l.steps.size() - l.header.loads, l.steps.back().rows.count, l.steps.back().cols.count, l.shared_bytes, l.header.inner_prefetches, l.header.edge_prefetches, l.header.blocks, l.header.tiles, l.clocks / 1755); for (int s = 0; s < (int)l.steps.size(); ++s) fprintf(stderr, " %d:%dx%d/%d%s", stages[s], l.steps[s].rows.count, l.steps[s].cols.count, outline(stages[s]).cost, s >= l.header.loads && !l.steps[s].patch_count ? "!" : l.inlines[s] ? "i" : ""); fprintf(stderr, "\n"); } }
 #endif
     launcher_->launch(launcher_->context, program);
-    for (int s = program.layout.loads; s < std::ssize(stages); ++s) release_inputs(stages.data()[s]);
+    for (int s = program.layout.header.loads; s < std::ssize(stages); ++s) release_inputs(stages.data()[s]);
   }
 
-  void add_arguments(chain_program& program, int s, input_buffer const*& inputs) const {
+  void add_arguments(chain_program& program, int s) {
     int const index = program.layout.stages.data()[s];
     node const& self = (*this)[index];
     chain_step& step = program.layout.steps.data()[s];
-    std::vector<unsigned char>& bytes = program.arguments;
-    step.arguments = static_cast<int>(bytes.size());
-    if (s < program.layout.loads) {
-      bytes.resize(bytes.size() + round_up(sizeof(stage_memory), vector_bytes));
-      std::memcpy(bytes.data() + step.arguments, &self.memory, sizeof(stage_memory));
-      return;
-    }
+    step.memory = self.memory;
+    step.memory.data = as_bytes(self.memory.data) + step.layer * self.memory.layer_pitch;
+    if (s < program.layout.header.loads) return;
+
     step.kind = kind_of(self.step_type);
-    step.inlined_kind = kind_of(self.inlined_type);
+    step.inner_kind = !program.layout.inlines.data()[s] ? step.kind : kind_of(self.inlined_type);
+    std::vector<unsigned char>& bytes = program.arguments;
+    step.arguments = static_cast<std::uint16_t>(bytes.size());
     bytes.insert(bytes.end(), self.arguments.begin(), self.arguments.end());
-    // The stage has set the constants of its border, and the layout knows the rest.
-    auto* const own = reinterpret_cast<step_input*>(bytes.data() + step.arguments);
-    for (int k = 0; k < step.inputs; ++k) own[k].buffer = *inputs++;
+    // The stage has set only the constants of its border.
+    auto* own = reinterpret_cast<step_input*>(bytes.data() + step.arguments);
+    for (int const input : outline(index).inputs) {
+      own->pixel_bytes = input == stage_outline::no_input ? 0 : outline(input).pixel_bytes;
+      own->pitch = pitch_in_bytes(launcher_->limits.width, own->pixel_bytes);
+      ++own;
+    }
   }
 
   chain_launcher const* launcher_;

@@ -7,9 +7,6 @@
 // a tile at an edge of the image runs the steps one by one.
 #pragma once
 
-#ifndef INLINED_ROOM
-#define INLINED_ROOM true
-#endif
 #include <algorithm>
 #include <array>
 #include <furrow/engine/chain/steps.cuh>
@@ -48,13 +45,14 @@ class inlined_steps {
   using member = item_t<J, tuple<Members...>>;
   using last = typename member<count - 1>::step;
 
-  // How far around the patch each member is read, and at the end how far any reads.
-  static constexpr std::array<margins, count + 1> all_margins = [] {
-    std::array<margins, count + 1> all{};
+  // How far around the patch each member is read.
+  static constexpr std::array<margins, count> all_margins = [] {
+    std::array<margins, count> all{};
     auto const pass_on = [&]<std::size_t J>() {
       step_shape const own = member<J>::step::shape;
       for (int const slot : member<J>::inputs) {
-        margins& read = all[slot == in_buffer ? count : static_cast<std::size_t>(slot)];
+        if (slot == in_buffer) continue;
+        margins& read = all[static_cast<std::size_t>(slot)];
         read = {max(read.rows, all[J].rows + own.row_radius), max(read.cols, all[J].cols + own.col_radius)};
       }
     };
@@ -76,17 +74,15 @@ class inlined_steps {
 
  public:
   using value_type = typename last::value_type;
-  static constexpr margins reach = margin<count>;
   static constexpr step_shape shape{.rows = rows,
                                     .cols = cols,
                                     .widest = last::shape.widest,
                                     .cost = cost + 4,
-                                    .knows_parity = last::shape.knows_parity,
-                                    .needs_room = INLINED_ROOM};
+                                    .knows_parity = (Members::step::shape.knows_parity || ...)};
 
   static constexpr bool pays =
       count > 1 && count <= max_inlined_steps && rows * cols > 1 && cost <= tuning::max_inlined_cost &&
-      std::all_of(all_margins.begin(), all_margins.end() - 1,
+      std::all_of(all_margins.begin(), all_margins.end(),
                   [](margins each) { return max(each.rows, each.cols) <= tuning::max_inlined_margin; }) &&
       tuning::cost_doubt * cost <= (max(tuning::cost_doubt * Members::step::shape.own_cost,
                                         tuning::instructions_per_byte * Members::step::shape.bytes) + ...);
@@ -117,10 +113,9 @@ class inlined_steps {
     Patch const& whole;
     Held const& held;
     chain_step const& plan;
-    step_input const* inputs;
 
     [[nodiscard]] __device__ __forceinline__ index_t layer() const {
-      return whole.layer() - whole.tile.plan.layer + plan.layer;
+      return whole.tile.layer + plan.layer;
     }
     [[nodiscard]] __device__ __forceinline__ index2 index(int y, int x) const {
       return whole.index(y - above, x - beside);
@@ -136,7 +131,7 @@ class inlined_steps {
           return of_last.corner + of_last.first - own.corner - own.first;
         };
         T const* const first =
-            whole.template first<T>(inputs[K], skipped(whole.tile.plan.rows, plan.rows),
+            whole.template first<T>(plan.inputs[whole.tile.side][K], skipped(whole.tile.plan.rows, plan.rows),
                                     skipped(whole.tile.plan.cols, plan.cols));
         return whole.around_first(first, y - above, x - beside, how);
       }
@@ -163,10 +158,9 @@ class inlined_steps {
 
   template <std::size_t J, class Form, class Patch, class Held, class Put>
   __device__ __forceinline__ void compute_member(Patch const& patch, Held const& held, Put put) const {
-    chain_step const& plan = steps_[patch.tile.plan.members[J]];
-    detail::step_object<typename member<J>::step>(arguments_, plan)
-        .template compute<Form>(
-            member_patch<J, Patch, Held>{patch, held, plan, inputs_of(arguments_, plan)}, put);
+    chain_step const& plan = J == count - 1 ? patch.tile.plan : steps_[patch.tile.plan.members[J]];
+    detail::step_object<typename member<J>::step>(arguments_ + (plan.arguments & -vector_bytes))
+        .template compute<Form>(member_patch<J, Patch, Held>{patch, held, plan}, put);
   }
 
   chain_step const* steps_;

@@ -15,6 +15,15 @@
 #include <furrow/engine/chain/inlining.cuh>
 #include <furrow/expr/writer.cuh>
 
+namespace furrow::detail::tuning {
+// Blocks per SM. Two hide each other's barriers, and leave a patch 128 registers and a tile half of
+// shared memory. Each hides its own loads.
+#ifndef BLOCKS
+#define BLOCKS 2
+#endif
+inline constexpr int chain_blocks = BLOCKS;
+}  // namespace furrow::detail::tuning
+
 namespace furrow::detail::inline FURROW_MODE {
 
 // Takes the results of a step into its buffer, with the interface of a writer.
@@ -49,48 +58,53 @@ struct buffer_writer {
   [[nodiscard]] __device__ __forceinline__ unsigned char* address(index2 at) const {
     int const row = static_cast<int>(at.row) - tile.rows.origin;
     int const col = static_cast<int>(at.col) - tile.cols.origin;
-    return chain_bytes<Alignment>(tile.plan.offset + (row * pitch + col) * size_of<T>);
+    return chain_bytes<Alignment>(tile.offset() + (row * pitch + col) * size_of<T>);
   }
 };
 
 // Computes a step's part of the tile: in patches, and at the image's edges pixel by pixel.
 template <int Width, class Form, class Step, class Writer>
-__device__ __forceinline__ void compute_step(Step const& step, step_tile const& tile,
-                                             step_input const* inputs, Writer& out) {
+__device__ __forceinline__ void compute_step(Step const& step, step_tile const& tile, Writer& out) {
   constexpr int rows = Step::shape.rows;
   constexpr int cols = Step::shape.cols;
-  int_span const patched_rows =
-      tile.plan.by_patches && rows * cols > 1 ? tile.rows.patched<rows>() : int_span{0, 0};
-  int_span const patched_cols = tile.cols.patched<cols>();
   auto const position = [&](int y, int x) {
     return index2{tile.rows.origin + y, tile.cols.origin + x};
   };
+  bool const is_all_patches = is_inlined<Step> || (tile.is_inner && tile.plan.patch_count != 0);
+  int_span patched_rows{0, 0};
+  int_span patched_cols{0, 0};
+  if (!is_all_patches && tile.plan.patch_count != 0) {
+    patched_rows = tile.rows.patched<rows>();
+    patched_cols = tile.cols.patched<cols>();
+  }
 
   if constexpr (rows * cols > 1) {
-    divisor const& across = tile.plan.patches;
+    small_divisor const across = tile.plan.patches;
+    int const count = is_inlined<Step> ? tile.plan.rows.count / rows * across.value : tile.plan.patch_count;
 #pragma unroll 1
-    for (auto i = static_cast<unsigned>(thread_id());; i += block_size) {
-      int const top = patched_rows.first + static_cast<int>(across.quotient(i)) * rows;
-      int const left = static_cast<int>(across.remainder(i)) * cols;
-      if (top >= patched_rows.end) break;
-      if (left < patched_cols.first || left >= patched_cols.end) continue;
+    for (int i = thread_id(); i < count; i += block_size) {
+      int const top = across.quotient(i) * rows;
+      int const left = across.remainder(i) * cols;
+      if (!is_all_patches && !(patched_rows.has(top) && patched_cols.has(left))) continue;
       // The whole patch is computed before any of it is stored, which might alias its inputs.
       typename Writer::template values<cols> values[rows];
-      step.template compute<Form>(step_patch<Width, Step::shape, false>{tile, inputs, top, left},
+      step.template compute<Form>(step_patch<Width, Step::shape, false>{tile, top, left},
                                   [&](int y, int x, typename Form::type const& value) {
                                     out.template collect<cols>(values[y], x, value);
                                   });
       out.template put_patch<cols>(position(top, left), values);
     }
   }
-  if constexpr (!is_inlined<Step>) for_each_in_frame(tile.rows.computed(), tile.cols.computed(), patched_rows, patched_cols,
-                    [&](int y, int x) {
-                      step.template compute<Form>(
-                          step_patch<Width, Step::shape, true>{tile, inputs, y, x},
-                          [&](int, int, typename Form::type const& value) {
-                            out.put(position(y, x), value);
-                          });
-                    });
+  if constexpr (!is_inlined<Step>) {
+    if (is_all_patches) return;
+    for_each_in_frame(tile.rows.computed(), tile.cols.computed(), patched_rows, patched_cols,
+                      [&](int y, int x) {
+                        step.template compute<Form>(step_patch<Width, Step::shape, true>{tile, y, x},
+                                                    [&](int, int, typename Form::type const& value) {
+                                                      out.put(position(y, x), value);
+                                                    });
+                      });
+  }
 }
 
 // The last step of a kernel that only stores stages.
@@ -108,99 +122,125 @@ struct chain_capacity {
 // no_step. Steps are the types of all others.
 template <int Rank, chain_capacity Room, class Sink, class Last, class InlinedLast, class... Steps>
 struct chain_kernel {
-  static constexpr int blocks_per_sm = (Last::shape.needs_room || InlinedLast::shape.needs_room) || (Steps::shape.needs_room || ...)
-                                           ? tuning::roomy_chain_blocks
-                                           : tuning::chain_blocks;
+  static constexpr int blocks_per_sm = tuning::chain_blocks;
   static constexpr int widest = max(Last::shape.widest, Steps::shape.widest...);
   static constexpr int width = widest <= 2 ? 256 : widest <= 4 ? 128 : 64;
   static constexpr int unit = max(2, Last::shape.cols * Last::shape.col_step,
                                   Steps::shape.cols * Steps::shape.col_step...);
 
   Sink sink;
-  stage_memory stored;
-  index_t layers;
-  through_layers<Rank> tile_rows;
-  int tiles_down;
-  int loads;
-  int count;
+  chain_header header;
   chain_step steps[Room.steps];
+  chain_step last;  // once more, at a constant address. Its arguments come first.
   alignas(vector_bytes) unsigned char arguments[Room.argument_bytes];
 
-  __device__ __forceinline__ void run(tile_grid const& grid) const {
-    layer_place const place = tile_rows[grid.tile().row];
-    if (place.layer >= layers || place.within >= tiles_down) return;
-    auto const tile_of = [&](int s) {
-      return step_tile(steps[s], place.layer, static_cast<int>(place.within),
-                       static_cast<int>(grid.tile().col));
-    };
-
-    auto const is_inlined_here = [&](chain_step const& step) {
-      if constexpr (!is_inlined<InlinedLast> && !(is_inlined<Steps> || ...)) return false;
-      return step.inlined_into != 0 && tile_of(step.inlined_into).rows.is_interior() &&
-             tile_of(step.inlined_into).cols.is_interior();
-    };
-
+  __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
+    constexpr unsigned none = ~0U;
+    unsigned loaded = none;
+    int side = 0;
 #pragma unroll 1
-    for (int s = 0; s < loads; ++s) {
-      tile_of(s).start_load(detail::step_object<stage_memory>(arguments, steps[s]));
-    }
-    wait_for_async_copies();
+    for (unsigned next = blockIdx.x; next < header.tiles || loaded != none;) {
+      wait_for_async_copies();
+      __syncthreads();
+      unsigned const own = loaded;
+      loaded = none;
+      tile_place const place = place_of(own == none ? 0 : own, side);
+      if (next < header.tiles &&
+          (own == none || (place.is_inner ? header.inner_prefetches : header.edge_prefetches))) {
+        side ^= 1;
+        tile_place const later = place_of(next, side);
 #pragma unroll 1
-    for (int s = loads; s < count; ++s) {
-      bool const inlined = is_inlined_here(steps[s]);
-      if (inlined && steps[s].inlined_into != s) continue;
-      __syncthreads();
-      step_tile const tile = tile_of(s);
-      if (!inlined) tile.fill_border(inputs_of(arguments, tile.plan));
-      if (s == count - 1 && stored.data == nullptr) break;
-      if (!compute_buffer(tile, inlined ? tile.plan.inlined_kind : tile.plan.kind,
-                          std::index_sequence_for<Steps...>{})) {
-        return;
+        for (int s = 0; s < header.loads; ++s) later.of(steps[s]).start_load();
+        loaded = next;
+        next += header.blocks;
       }
-    }
-
-    step_tile const tile = tile_of(count - 1);
-    if (stored.data != nullptr) {
-      __syncthreads();
-      tile.store(stored);
-    } else if constexpr (!std::is_same_v<Last, no_step>) {
-      auto const& to = detail::in_layer<Rank>(sink, place.layer);
-      writer<layer_t<Rank, Sink>> out(to);
-      using form = typename Sink::form;
-      if (is_inlined<InlinedLast> && is_inlined_here(tile.plan)
-              ? compute<std::conditional_t<is_inlined<InlinedLast>, InlinedLast, Last>, form>(tile, out)
-              : compute<Last, form>(tile, out)) {
-        out.close(grid.tile_number());
-      }
+      if (own != none && !compute_tile(place, own)) return;
     }
   }
 
  private:
-  // These return false if the kernel is being stopped.
+  struct tile_place {
+    index_t layer;
+    int row;
+    int col;
+    bool is_inner;
+    int side;
+
+    [[nodiscard]] __device__ __forceinline__ step_tile of(chain_step const& step) const {
+      return {step, layer, {step.rows, row}, {step.cols, col}, is_inner, side};
+    }
+  };
+
+  [[nodiscard]] __device__ __forceinline__ tile_place place_of(unsigned tile, int side) const {
+    unsigned const rows = header.tiles_across.quotient(tile);
+    auto const row = static_cast<int>(Rank == 3 ? header.tiles_down.remainder(rows) : rows);
+    auto const col = static_cast<int>(header.tiles_across.remainder(tile));
+    return {Rank == 3 ? header.tiles_down.quotient(rows) : 0, row, col,
+            all_hold(header.inner_rows.has(row), header.inner_cols.has(col)), side};
+  }
+
+  // This and the next functions return false if the kernel is being stopped.
+  __device__ __forceinline__ bool compute_tile(tile_place const& place, unsigned number) const {
+#pragma unroll 1
+    for (int s = place.is_inner ? header.inner_first : header.loads; s < header.buffers;
+         s = place.is_inner ? steps[s].inner_next : s + 1) {
+      step_tile const tile = place.of(steps[s]);
+      unsigned char const* const own = arguments + (tile.plan.arguments & -vector_bytes);
+      if (!tile.is_inner) tile.fill_border(reinterpret_cast<step_input const*>(own));
+      if (!compute_buffer(tile, own, tile.is_inner ? tile.plan.inner_kind : tile.plan.kind,
+                          std::index_sequence_for<Steps...>{})) {
+        return false;
+      }
+      if (!tile.is_inner || !tile.plan.skips_barrier) __syncthreads();
+    }
+
+    step_tile const tile = place.of(last);
+    if (last.memory.data != nullptr) {
+      tile.store();
+    } else if constexpr (!std::is_same_v<Last, no_step>) {
+      if (!tile.is_inner) tile.fill_border(reinterpret_cast<step_input const*>(arguments));
+      auto const& to = detail::in_layer<Rank>(sink, place.layer);
+      writer<layer_t<Rank, Sink>> out(to);
+      using form = typename Sink::form;
+      using inner_last = std::conditional_t<is_inlined<InlinedLast>, InlinedLast, Last>;
+      if (!(is_inlined<InlinedLast> && tile.is_inner && last.inner_kind != last.kind
+                ? compute<inner_last, form>(tile, arguments, out)
+                : compute<Last, form>(tile, arguments, out))) {
+        return false;
+      }
+      out.close(number);
+    }
+    return true;
+  }
+
+  // `own` are the step's arguments.
   template <std::size_t... Kind>
   __device__ __forceinline__ bool compute_buffer([[maybe_unused]] step_tile const& tile,
+                                                 [[maybe_unused]] unsigned char const* own,
                                                  [[maybe_unused]] unsigned kind,
                                                  std::index_sequence<Kind...> /*kinds*/) const {
-    return ((kind == Kind && compute_buffer<Steps>(tile)) || ...);
+    bool goes_on = true;
+    static_cast<void>(((kind == Kind && (goes_on = compute_buffer<Steps>(tile, own), true)) || ...));
+    return goes_on;
   }
 
   template <class Step>
-  __device__ __forceinline__ bool compute_buffer(step_tile const& tile) const {
+  __device__ __forceinline__ bool compute_buffer(step_tile const& tile, unsigned char const* own) const {
     buffer_writer<typename Step::value_type, width> out{tile};
-    return compute<Step, as_value<typename Step::value_type>>(tile, out);
+    return compute<Step, as_value<typename Step::value_type>>(tile, own, out);
   }
 
   template <class Step, class Form, class Writer>
-  __device__ __forceinline__ bool compute(step_tile const& tile, Writer& out) const {
-    step_input const* const inputs = inputs_of(arguments, tile.plan);
+  __device__ __forceinline__ bool compute(step_tile const& tile, [[maybe_unused]] unsigned char const* own,
+                                          Writer& out) const {
     if constexpr (is_inlined<Step>) {
-      detail::compute_step<width, Form>(Step(steps, arguments), tile, inputs, out);
+      detail::compute_step<width, Form>(Step(steps, arguments), tile, out);
     } else {
-      Step const& step = detail::step_object<Step>(arguments, tile.plan);
+      Step const& step = detail::step_object<Step>(own);
       if constexpr (requires { step.from; }) {
         if (!detail::check_positions(step.from)) return false;
       }
-      detail::compute_step<width, Form>(step, tile, inputs, out);
+      detail::compute_step<width, Form>(step, tile, out);
     }
     return true;
   }
@@ -226,27 +266,17 @@ class chain_kernel_launcher : public chain_launcher, immovable {
   static void launch_program(void const* context, chain_program const& program) {
     auto const& self = *static_cast<chain_kernel_launcher const*>(context);
     chain_layout const& layout = program.layout;
-    shape2 const tiles = layout.tiles;
-    body made{self.sink_,
-              program.stored,
-              program.layers,
-              through_layers<Rank>(tiles.rows),
-              static_cast<int>(tiles.rows),
-              layout.loads,
-              static_cast<int>(layout.steps.size()),
-              {},
-              {}};
+    body made{self.sink_, layout.header, {}, layout.steps.back(), {}};
     std::ranges::copy(layout.steps, made.steps);
     std::ranges::copy(program.arguments, made.arguments);
-    shape2 const grid = tiles_of_layers(program.layers, tiles);
-    if (program.stored.data != nullptr) {
-      detail::enqueue(self.call_, self.ex_, made, grid, layout.shared_bytes);
-    } else {
-      detail::enqueue_into_sink(self.call_, self.ex_, made, grid, layout.shared_bytes);
-    }
+    auto const launch = [&] {
+      detail::enqueue(self.call_, self.ex_, made, {1, layout.header.blocks}, layout.shared_bytes);
+    };
+    if (made.last.memory.data != nullptr) return launch();
+    writer<Sink>::around_kernel(self.call_, self.ex_, made.sink, layout.header.tiles, launch);
   }
 
-  static constexpr void const* step_types_[] = {&type_tag<Steps>..., &type_tag<InlinedLast>};
+  static constexpr void const* step_types_[] = {&type_tag<Steps>..., &type_tag<Last>, &type_tag<InlinedLast>};
 
   Call call_;
   gpu const& ex_;

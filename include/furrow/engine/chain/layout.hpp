@@ -7,7 +7,9 @@
 #include <furrow/engine/chain/program.hpp>
 #include <furrow/engine/gpu_limits.hpp>
 #include <furrow/expr/needs.hpp>
+#include <numeric>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace furrow::detail::tuning {
@@ -22,6 +24,10 @@ inline constexpr double exposed_share = 0.15;
 // The instructions that a thread spends on each step and on each patch, beside its pixels.
 inline constexpr int step_instructions = 50;
 inline constexpr int patch_instructions = 20;
+// And those that a step at an edge of the image is worth, for its border and its single pixels.
+inline constexpr int edge_instructions = 300;
+// The most tiles that one block takes. With more, blocks that start late would end too late.
+inline constexpr int max_block_tiles = 32;
 // The highest tile that is tried. Higher ones would not fit shared memory.
 inline constexpr int max_chain_rows = 128;
 }  // namespace furrow::detail::tuning
@@ -57,6 +63,8 @@ struct stage_outline {
   // Whether it reads the first half of a separable filter, and so runs alone only with that.
   bool is_second_half = false;
 
+  int absorbed_by = no_input;  // an input whose own kernel can compute this stage too
+
   stage_axis axes[2];
   index_t first_layer = 0;  // of its inputs
   bool knows_parity = false;  // whether its patches must start at an even position of its inputs
@@ -69,7 +77,6 @@ struct stage_outline {
   // The earlier stages that can be inlined into this one, and the instructions per pixel of them all.
   std::vector<int> inlined;
   int cost_inlined = 0;
-  int inlined_radius[2] = {};
 
   friend bool operator==(stage_outline const&, stage_outline const&) = default;
 };
@@ -99,9 +106,8 @@ struct chain_layout {
   // The steps: first those that load, and then those that compute, each after its inputs.
   std::vector<int> stages;
   std::vector<chain_step> steps;
-  int loads = 0;
-  std::vector<input_buffer> inputs;  // of each step that computes, in turn
-  shape2 tiles;                    // of a layer
+  std::vector<char> inlines;  // for each, whether it inlines others in an inner tile
+  chain_header header{};
   int shared_bytes = 0;
 
   double clocks = 0;
@@ -151,12 +157,15 @@ class layout_search : chain_layout {
     loads = static_cast<int>(stages.size());
     stages.insert(stages.end(), members.begin(), members.end());
     steps.resize(stages.size());
+    inlines.resize(stages.size());
+    inlined_into_.resize(stages.size());
     needs_.resize(stages.size());
     last_reader_.resize(stages.size(), last());
     for (int s = 0; s <= last(); ++s) {
       step_of_.data()[stages.data()[s]] = s;
       step(s).pixel_bytes = stage(s).pixel_bytes;
-      step(s).pitch = chain_pitch(limits.width, max(stage(s).pixel_bytes, 1)) * stage(s).pixel_bytes;
+      step(s).pitch = pitch_in_bytes(limits.width, stage(s).pixel_bytes);
+      for (int const a : {0, 1}) describe(s, a);
       for_each_input(s, [&](int input) { last_reader_.data()[step_of(input)] = s; });
     }
   }
@@ -185,6 +194,20 @@ class layout_search : chain_layout {
     }
   }
 
+  // Sets what does not depend on the size of a tile.
+  void describe(int s, int a) {
+    stage_axis const& reads = stage(s).axes[a];
+    step_axis& made = axis(s, a);
+    made.size = made.input_size = reads.size;
+    if (s < loads) return;
+    for_each_input(s, [&](int input) { made.input_size = all_[input].axes[a].size; });
+    made.corner = reads.factor == 1 ? reads.corner : reads.corner % reads.factor;
+    made.step = reads.step;
+    made.radius = reads.radius;
+    made.has_border = reads.radius != 0 && reads.mode != border::wrap;
+    made.map = near_border(made.input_size, reads.mode);
+  }
+
   // The pixels from the start of the buffer of `input` to the first that step `s` is centred on.
   [[nodiscard]] int distance(int s, int input, int a) const {
     stage_axis const& reads = stage(s).axes[a];
@@ -194,7 +217,7 @@ class layout_search : chain_layout {
 
   // Also finds each step's layer, which must be the same for all its readers.
   bool fits_program() {
-    int bytes = loads * round_up(size_of<stage_memory>, vector_bytes);
+    int bytes = 0;
     bool agree = true;
     for (chain_step& each : steps) each.layer = -1;
     step(last()).layer = 0;
@@ -241,10 +264,9 @@ class layout_search : chain_layout {
     bool is_valid = true;
     for (int s = last(); s >= 0; --s) {
       need const& wanted = needs_.data()[s];
-      stage_axis const& reads = stage(s).axes[a];
       step_axis& made = axis(s, a);
-      made = {0,           wanted.stride, 0,            reads.size, wanted.overhang,
-              reads.corner, reads.step,    reads.radius, reads.size, reads.mode, stage(s).inlined_radius[a]};
+      made.stride = wanted.stride;
+      made.overhang = wanted.overhang;
       align(s, a);
       is_valid &= wanted.overhang == 0 || !wanted.has_border;
       for_each_input(s, [&](int input) { is_valid &= pass_on(s, step_of(input), a); });
@@ -286,7 +308,6 @@ class layout_search : chain_layout {
       wanted.phase =
           reads.factor == 1 ? reads.corner + reader.first * reads.step : natural_phase(input);
     }
-    reader.input_size = stage(input).axes[a].size;
 
     // Beyond an edge that wraps lie real pixels, which are computed as they are at the other edge.
     // That holds only if everything before them wraps in step.
@@ -294,8 +315,8 @@ class layout_search : chain_layout {
     if (wraps || reader.overhang != 0) {
       wanted.overhang = max(wanted.overhang, reader.overhang + reads.radius);
     }
-    wanted.has_border |= reads.radius != 0 && !wraps;
-    return wanted.stride * reads.factor == reader.stride * reads.step &&
+    wanted.has_border |= reader.has_border;
+    return near_border::serves(reader.input_size, reads.radius) && wanted.stride * reads.factor == reader.stride * reads.step &&
            (reader.overhang == 0 ||
             (reads.step == 1 && reads.factor == 1 && reader.size == reader.input_size));
   }
@@ -327,15 +348,15 @@ class layout_search : chain_layout {
     double least = 0;
     int stride = round_up(min(tuning::max_chain_rows, stage(last()).axes[0].size), unit);
     while (stride > 0) {
-      if (!lay(0, stride)) return false;
+      if (!lay(0, stride) || tile_count() > INT32_MAX) return false;
       if (allocate(); shared_bytes > room) {
         stride = min(stride - unit, static_cast<int>(index_t{stride} * room / shared_bytes) / unit * unit);
         continue;
       }
       estimate();
       if (best == 0 || clocks < least) best = stride, least = clocks;
-      if (clocks > 1.2 * least) break;
-      stride -= round_up(ceil_div(stride, 8), unit);
+      if (clocks > 1.3 * least) break;
+      stride -= round_up(ceil_div(stride, 16), unit);
     }
     if (best == 0) return false;
     lay(0, best);
@@ -345,22 +366,81 @@ class layout_search : chain_layout {
   }
 
   void finish() {
-    tiles = {tiles_along(0), tiles_along(1)};
     is_near_limit = clocks < 1.3 * (memory_clocks() + tuning::launch_clocks + tuning::load_clocks);
-    for (int s = 0; s <= last(); ++s) {
-      step(s).patches = divisor(step(s).cols.count / stage(s).axes[1].patch);
-      step(s).vectors = divisor(vectors_in_row(s));
+    int next = last() + 1;
+    int before_last = 0;
+    for (int s = last(); s >= 0; --s) {
+      chain_step& made = step(s);
+      made.vectors = small_divisor(vectors_in_row(s));
+      made.offset[1] = shared_bytes - end_of(s);
       if (s < loads) continue;
-      step(s).inputs = static_cast<std::uint8_t>(stage(s).inputs.size());
+      made.patches = small_divisor(made.cols.count / stage(s).axes[1].patch);
+      made.patch_count = suits_patches(s) ? made.rows.count / stage(s).axes[0].patch * made.patches.value : 0;
+      made.inner_next = static_cast<std::uint8_t>(next);
+      if (runs_inside(s) && std::exchange(next, s) == last()) before_last = s;
       for (int const input : stage(s).inputs) {
-        input_buffer& made = inputs.emplace_back();
+        int const k = made.input_count++;
         if (input == stage_outline::no_input) continue;
         chain_step const& from = step(step_of(input));
-        made = {                from.offset + distance(s, input, 0) * from.pitch + distance(s, input, 1) * from.pixel_bytes,
-                from.pitch,
-                from.pixel_bytes};
+        int const centre = distance(s, input, 0) * from.pitch + distance(s, input, 1) * from.pixel_bytes;
+        made.inputs[0][k] = from.offset[0] + centre;
+        made.inputs[1][k] = shared_bytes - end_of(step_of(input)) + centre;
       }
     }
+    if (!stores_ && before_last != 0) step(before_last).skips_barrier = reads_own_patches(before_last);
+
+    header.loads = loads;
+    header.buffers = stores_ ? last() + 1 : last();
+    header.inner_first = next;
+    header.inner_rows = inner_tiles(0);
+    header.inner_cols = inner_tiles(1);
+    header.tiles = static_cast<unsigned>(tile_count());
+    header.tiles_across = divisor(tiles_along(1));
+    header.tiles_down = divisor(tiles_along(0));
+    // Whole waves of blocks, each of which takes its share of the columns at the image's edges.
+    index_t const resident = resident_blocks();
+    index_t blocks = resident * ceil_div<index_t>(header.tiles, resident * tuning::max_block_tiles);
+    while (blocks < header.tiles && std::gcd(blocks, index_t{tiles_along(1)}) != 1) --blocks;
+    header.blocks = static_cast<unsigned>(min<index_t>(blocks, header.tiles));
+  }
+
+  [[nodiscard]] index_t resident_blocks() const {
+    return index_t{limits_->gpu.multiprocessors} * limits_->blocks_per_sm;
+  }
+  [[nodiscard]] double tile_count() const {
+    stage_axis const* const axes = stage(last()).axes;
+    return std::round(stage(last()).pixels / axes[0].size / axes[1].size) * tiles_along(0) * tiles_along(1);
+  }
+  [[nodiscard]] int end_of(int s) const {
+    chain_step const& own = steps.data()[s];
+    return own.offset[0] + own.rows.count * own.pitch;
+  }
+
+  // Whether an inner tile runs step `s` on its own.
+  [[nodiscard]] bool runs_inside(int s) const {
+    return inlined_into_.data()[s] == 0 || inlined_into_.data()[s] == s;
+  }
+
+  // Whether the last step is a map that gives each thread the same patches as step `s` does.
+  [[nodiscard]] bool reads_own_patches(int s) const {
+    bool same = !inlines.data()[s] && !inlines.back() && suits_patches(s) && suits_patches(last());
+    for (int const a : {0, 1}) {
+      stage_axis const& reads = stage(last()).axes[a];
+      same &= reads.radius == 0 && reads.step == 1 && reads.patch == stage(s).axes[a].patch &&
+              axis(s, a).count == axis(last(), a).count;
+    }
+    return same;
+  }
+
+  // The tiles in which no step leaves its stage. Then none reads a border either.
+  [[nodiscard]] int_span inner_tiles(int a) const {
+    int_span inner{0, tiles_along(a)};
+    for (int s = 0; s <= last(); ++s) {
+      step_axis const& own = axis(s, a);
+      inner = inner.within(-align_down(own.first, own.stride) / own.stride,
+                           align_down(own.size - own.first - own.count, own.stride) / own.stride + 1);
+    }
+    return inner;
   }
 
   // Steps are inlined if nothing else reads them, and all lie on one grid.
@@ -369,21 +449,22 @@ class layout_search : chain_layout {
       std::vector<int> const& earlier = stage(s).inlined;
       auto const may_inline = [&](int index) {
         int const own = step_of(index);
-        if (own < loads || step(own).inlined_into != 0 || !suits_patches(own)) return false;
+        if (own < loads || inlined_into_.data()[own] != 0 || !suits_patches(own)) return false;
         index_t readers = std::ranges::count(stage(s).inputs, index);
         for (int const other : earlier) readers += std::ranges::count(all_[other].inputs, index);
         bool is_whole = true;
         for_each_input(own, [&](int input) { is_whole &= all_[input].pixels == stage(own).pixels; });
         return is_whole && readers == stage(own).readers;
       };
-      if (earlier.empty() || step(s).inlined_into != 0 || !suits_patches(s) ||
+      if (earlier.empty() || inlined_into_.data()[s] != 0 || !suits_patches(s) ||
           !std::ranges::all_of(earlier, may_inline)) {
         continue;
       }
+      inlines.data()[s] = 1;
       for (std::size_t j = 0; j <= earlier.size(); ++j) {
         int const member = j == earlier.size() ? s : step_of(earlier[j]);
         step(s).members[j] = static_cast<std::uint8_t>(member);
-        step(member).inlined_into = static_cast<std::uint8_t>(s);
+        inlined_into_.data()[member] = s;
         for_each_input(member, [&](int input) { keep_for_inlined(step_of(input), s); });
       }
     }
@@ -400,25 +481,32 @@ class layout_search : chain_layout {
 
   // Gives each step the first gap in shared memory that no stage with a later reader occupies.
   void allocate() {
-    auto const end_of = [&](int s) { return step(s).offset + step(s).rows.count * step(s).pitch; };
-    shared_bytes = 0;
+    int loaded = 0;
+    int inner = 0;
+    int edge = 0;
     for (int s = 0; s <= last() && has_buffer(s); ++s) {
-      step(s).offset = 0;
+      step(s).offset[0] = 0;
       for (int other = 0; other < s; ++other) {
-        if (last_reader_.data()[other] < s || end_of(other) <= step(s).offset ||
-            end_of(s) <= step(other).offset) {
+        if (last_reader_.data()[other] < s || end_of(other) <= step(s).offset[0] ||
+            end_of(s) <= step(other).offset[0]) {
           continue;
         }
-        step(s).offset = end_of(other);
+        step(s).offset[0] = end_of(other);
         other = -1;
       }
-      shared_bytes = max(shared_bytes, end_of(s));
+      edge = max(edge, end_of(s));
+      if (s < loads) loaded = edge;
+      if (runs_inside(s)) inner = max(inner, end_of(s));
     }
+    bool const has_next = tile_count() > static_cast<double>(resident_blocks());
+    shared_bytes = max(edge, has_next ? inner + loaded : 0);
+    header.inner_prefetches = inner + loaded <= shared_bytes;
+    header.edge_prefetches = edge + loaded <= shared_bytes;
   }
 
   [[nodiscard]] bool suits_patches(int s) const {
     stage_axis const* const reads = stage(s).axes;
-    bool suits = reads[0].step == reads[0].patch_step && reads[1].step == reads[1].patch_step &&
+    bool suits = reads[0].patch * reads[1].patch > 1 && reads[0].step == reads[0].patch_step && reads[1].step == reads[1].patch_step &&
                  (!stage(s).knows_parity || reads[1].patch == 1 ||
                   (reads[1].corner + axis(s, 1).first) % 2 == 0);
     for_each_input(s, [&](int input) {
@@ -444,7 +532,7 @@ class layout_search : chain_layout {
 
     void add(int items, int each) {
       // Warps that wait at the barrier leave their issue slots to other blocks only in part.
-      int const busy = (3 * round_up(items, warp_size) + round_up(items, block_size)) / 4;
+      int const busy = (round_up(items, warp_size) + round_up(items, block_size)) / 2;
       lanes += busy * each + block_size * tuning::step_instructions;
       serial += ceil_div(items, block_size) * each + tuning::step_instructions;
     }
@@ -456,27 +544,26 @@ class layout_search : chain_layout {
     block_work inner;
     for (int s = 0; s <= last(); ++s) {
       int items = step(s).rows.count * vectors_in_row(s);
-      int each = 6;
+      int each = 8;
       int const patch = stage(s).axes[0].patch * stage(s).axes[1].patch;
       if (s >= loads) {
-        step(s).by_patches = suits_patches(s);
-        items = step(s).rows.count * step(s).cols.count / (step(s).by_patches ? patch : 1);
-        each = step(s).by_patches ? patch * stage(s).cost + tuning::patch_instructions
+        bool const by_patches = suits_patches(s);
+        items = step(s).rows.count * step(s).cols.count / (by_patches ? patch : 1);
+        each = by_patches ? patch * stage(s).cost + tuning::patch_instructions
                                   : 2 * (stage(s).cost + tuning::patch_instructions);
       }
       edge.add(items, each);
-      if (step(s).inlined_into == 0) inner.add(items, each);
-      if (s != 0 && step(s).inlined_into == s) inner.add(items, patch * stage(s).cost_inlined);
+      if (s >= loads) edge.add(block_size, tuning::edge_instructions);
+      if (runs_inside(s)) inner.add(items, inlines.data()[s] ? patch * stage(s).cost_inlined : each);
     }
     double const down = tiles_along(0);
     double const across = tiles_along(1);
     double const inside = max(down - 2, 0) * max(across - 2, 0) / (down * across);
-    stage_axis const* const axes = stage(last()).axes;
-    double const layers = stage(last()).pixels / axes[0].size / axes[1].size;
-    double const per_sm = std::ceil(layers * down * across / limits_->gpu.multiprocessors);
+    double const per_sm = std::ceil(tile_count() / limits_->gpu.multiprocessors);
+    double const edge_clocks = 2 * edge.serial + (header.edge_prefetches ? 0 : tuning::load_clocks);
     double const latency = tuning::load_clocks + 2 * edge.serial +
                            (std::ceil(per_sm / limits_->blocks_per_sm) - 1) *
-                               (tuning::load_clocks + 2 * std::lerp(edge.serial, inner.serial, inside));
+                               std::lerp(edge_clocks, 2 * inner.serial, inside);
     double const issue =
         per_sm * std::lerp(edge.lanes, inner.lanes, inside) / tuning::chain_lanes_per_clock;
     clocks = tuning::launch_clocks + max(latency, overlapped_clocks(memory_clocks(), issue));
@@ -485,6 +572,8 @@ class layout_search : chain_layout {
   stage_outline const* all_;
   chain_limits const* limits_;
   bool stores_;
+  int loads = 0;
+  std::vector<int> inlined_into_;  // for each step, or 0
   std::vector<int> step_of_;  // for each stage
   std::vector<int> last_reader_;
   std::vector<need> needs_;

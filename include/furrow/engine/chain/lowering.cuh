@@ -5,7 +5,7 @@
 
 namespace furrow::detail::tuning {
 // The largest program. With more, a kernel's arguments would make its launch slower.
-inline constexpr int max_chain_steps = 20;
+inline constexpr int max_chain_steps = 16;
 inline constexpr int max_chain_argument_bytes = 3 << 10;
 // The widest window of a step. One of over max_patch_taps is a step only under `every`.
 inline constexpr int max_step_radius = 16;
@@ -41,7 +41,7 @@ constexpr int argument_bytes(std::size_t inputs) {
 // Whether a step is small enough for a program, and each of its pixels for a vector.
 template <class Step, std::size_t Inputs>
 inline constexpr bool fits_chain =
-    Step::shape.widest <= vector_bytes && align_of<Step> <= vector_bytes &&
+    Inputs <= max_step_inputs && Step::shape.widest <= vector_bytes && align_of<Step> <= vector_bytes &&
     argument_bytes<Step>(Inputs) <= tuning::max_chain_argument_bytes / 2;
 
 // Makes a stage a step. `outside` has the constant of each input's border, if it has one.
@@ -53,7 +53,7 @@ void set_step(stage_outline& outline, Node& node, Step const& step, Constants co
   outline.axes[1].patch = shape.cols;
   outline.axes[0].patch_step = shape.row_step;
   outline.axes[1].patch_step = shape.col_step;
-  outline.knows_parity = shape.knows_parity;
+  outline.knows_parity |= shape.knows_parity;
   outline.cost = outline.cost_alone = shape.cost;
 
   node.step_type = &type_tag<Step>;
@@ -93,11 +93,6 @@ struct chain_form {
   }
 };
 
-template <class Source>
-inline constexpr bool has_narrow_indices =
-    min(index_limit<row_index, Source>, index_limit<col_index, Source>, index_limit<layer_index, Source>,
-        index_limit<layer_row_index, Source>) < INT32_MAX;
-
 template <class T, class Source, class Result>
   requires fits_chain<map_step<Result, Source>, Source::leaf_tuple::size>
 struct chain_form<map_op<T, Source>, Result> {
@@ -128,7 +123,7 @@ struct chain_form<repeat_op<T, Rank>, T> {
       outline.axes[0] = {0, static_cast<int>(op.part.row), 1, static_cast<int>(factors.rows)};
       outline.axes[1] = {0, static_cast<int>(op.part.col), 1, static_cast<int>(factors.cols)};
       outline.first_layer = first_layer(op.part);
-      detail::set_step(outline, node, repeat_step<T>{divisor(factors.rows), divisor(factors.cols)});
+      detail::set_step(outline, node, repeat_step<T>{small_divisor(outline.axes[0].factor), small_divisor(outline.axes[1].factor)});
       outline.cost_alone = tuning::repeat_cost;
     }
     return graph.add(std::move(outline), std::move(node));
@@ -251,8 +246,7 @@ void set_inlining([[maybe_unused]] Graph const& graph, [[maybe_unused]] tuple<In
     }
     node.inlined_type = &type_tag<steps>;
     outline.cost_inlined = steps::shape.cost;
-    outline.inlined_radius[0] = steps::reach.rows;
-    outline.inlined_radius[1] = steps::reach.cols;
+    outline.knows_parity = steps::shape.knows_parity;
   }
 }
 
@@ -266,7 +260,7 @@ struct chain_needs {
   using inlined = type_set<>;         // the largest groups of steps that are inlined
   using inlined_before = type_set<>;  // the same, if this leaf is inlined into its reader
   static constexpr int gain = 0;
-  static constexpr chain_capacity room{1, round_up(size_of<stage_memory>, vector_bytes)};
+  static constexpr chain_capacity room{1, 0};
 };
 
 template <class Form, class... Inputs>
@@ -284,7 +278,7 @@ struct form_needs {
   using steps = typename set_union<inner_steps, typename Form::steps>::type;
   static constexpr int gain = min(2, (Form::gain + ... + chain_needs<Inputs>::gain));
   static constexpr chain_capacity room = []<class... Steps>(type_set<Steps...> /*own*/) {
-    constexpr int own_bytes = max(chain_needs<void>::room.argument_bytes,
+    constexpr int own_bytes = max(vector_bytes,
                                   argument_bytes<Steps>(sizeof...(Inputs))...);
     constexpr int own = sizeof...(Steps) > 1 ? 2 : 1;  // a filter may have two halves
     return chain_capacity{min(tuning::max_chain_steps, (own + ... + chain_needs<Inputs>::room.steps)),

@@ -42,6 +42,9 @@ class pass_planner {
       apart += clocks_alone(next);
     }
     std::optional<chain_layout> whole = layout_of(members);
+#ifdef FURROW_TRACE
+    if (whole && getenv("FORCE") && members != first) return whole;
+#endif
     if (whole && whole->clocks > tuning::fused_share * apart) whole.reset();
     if (members == first || (whole && whole->is_near_limit)) return whole;
 
@@ -89,13 +92,19 @@ class pass_planner {
     stage_outline const& own = stage(index);
     double bytes = own.pixels * (own.pixel_bytes + own.scratch_alone);
     double const scale = static_cast<double>(own.axes[0].step) * own.axes[1].step;
+    bool const is_absorbed = own.absorbed_by != stage_outline::no_input;
     for (int const input : inputs_alone(all_, index)) {
       if (input == stage_outline::no_input) continue;
+      if (input == own.absorbed_by) {
+        bytes -= own.pixels * stage(input).pixel_bytes;  // which are then not stored either
+      } else if (is_absorbed && input == inputs_alone(all_, own.absorbed_by)[0]) {
+        continue;
+      } else
       bytes += min(stage(input).pixels, own.pixels * max(scale, 4.0)) * stage(input).pixel_bytes;
     }
     double const sms = limits_.gpu.multiprocessors;
-    return (own.scratch_alone == 0 ? 1 : 2) * (tuning::launch_clocks + tuning::load_clocks) +
-           overlapped_clocks(bytes / sms / tuning::sm_bytes_per_clock,
+    return (is_absorbed ? 0 : own.scratch_alone == 0 ? 1 : 2) * (tuning::launch_clocks + tuning::load_clocks) +
+           overlapped_clocks(max(bytes, 0.0) / sms / tuning::sm_bytes_per_clock,
                              own.pixels * own.cost_alone / sms / tuning::sm_lanes_per_clock);
   }
 

@@ -17,66 +17,124 @@ FURROW_HOST_DEVICE constexpr int chain_pitch(int width, int pixel_bytes) {
   return width + 2 * max(pixels_in_vectors(pixel_bytes), 8);
 }
 
-// One axis of a stage's part of a tile, in the stage's own positions.
-struct step_axis {
-  int first;  // tile t holds `count` positions from first + t * stride
-  int stride;
-  int count;
-  int size;      // of the stage
-  int overhang;  // the positions beyond either end that are computed too, for a reader that wraps
+constexpr int pitch_in_bytes(int width, int pixel_bytes) {
+  return pixel_bytes == 0 ? 0 : chain_pitch(width, pixel_bytes) * pixel_bytes;
+}
 
-  // Position p reads its inputs within `radius` of corner + p * step, under the border `mode`.
-  int corner;
-  int step;
-  int radius;
-  int input_size;
-  border mode;
-  int inlined_radius = 0;  // the same for all that is inlined into this step
-};
-
-// The most steps that are computed as one; see inlining.cuh.
+// The most leaves that a step reads, and the most steps that are computed as one; see inlining.cuh.
+inline constexpr int max_step_inputs = 8;
 inline constexpr int max_inlined_steps = 12;
 
-// One stage, which is either loaded from memory or computed from earlier steps.
-struct chain_step {
-  step_axis rows;
-  step_axis cols;
-  index_t layer;  // the stage's, where the last stage is at layer 0
-  divisor patches;  // in a row of its buffer
-  divisor vectors;
-  int pixel_bytes;
-  int offset;          // of its buffer in shared memory
-  int pitch;           // of that buffer, in bytes
-  int arguments;       // the offset in the program of a step_input for each input, and then its object
-  std::uint8_t kind;   // which of the kernel's step types that object has
-  std::uint8_t inputs;
-  bool by_patches;  // false if its inputs are not aligned for patches, so that it goes by pixels
+// Divides the number of a thread's item in a tile, in two instructions. Exact below 2^14.
+struct small_divisor {
+  static constexpr int shift = 22;
 
-  // Away from the image's edges, step `inlined_into` computes this one too, if that is not 0. That
-  // step then has the type `inlined_kind`, and lists its `members`, of which it is the last.
-  std::uint8_t inlined_into;
-  std::uint8_t inlined_kind;
-  std::uint8_t members[max_inlined_steps];
+  int value = 1;
+  unsigned reciprocal = 1U << shift;
+
+  small_divisor() = default;
+  constexpr explicit small_divisor(int of)
+      : value(max(of, 1)), reciprocal(ceil_div(1U << shift, static_cast<unsigned>(value))) {}
+
+  [[nodiscard]] FURROW_HOST_DEVICE int quotient(int i) const {
+    return static_cast<int>(std::uint64_t{reciprocal} * static_cast<unsigned>(i) >> shift);
+  }
+  [[nodiscard]] FURROW_HOST_DEVICE int remainder(int i) const { return i - quotient(i) * value; }
 };
 
-struct input_buffer {
-  int offset;  // in shared memory, of the pixel on which the first position of the tile is centred
-  int pitch;
-  int pixel_bytes;  // 0 for an index, which needs no memory
-};
-
-struct step_input {
-  alignas(vector_bytes) unsigned char outside[vector_bytes];  // the value of border::constant
-  input_buffer buffer;
-};
-
-// A stage's pixels in global memory. This is the object of a step that loads.
+// A stage's pixels in global memory.
 struct stage_memory {
   void* data = nullptr;
   index_t pitch = 0;
   index_t layer_pitch = 0;
 
   friend bool operator==(stage_memory const&, stage_memory const&) = default;
+};
+
+// One axis of a stage's part of a tile, in the stage's own positions.
+struct alignas(8) step_axis {
+  int first;  // tile t holds `count` positions from first + t * stride
+  int stride;
+  int count;
+  // Position p reads its inputs within `radius` of corner + p * step.
+  int corner;
+  int step;
+  int radius;
+
+  // The rest matters only at an edge of the image.
+  int size;      // of the stage
+  int overhang;  // the positions beyond either end that are computed too, for a reader that wraps
+  int input_size;
+  bool has_border;  // whether it reads past its inputs' ends, under any border but wrap
+  near_border map{0, border::constant};
+};
+
+// One stage, which is loaded from memory or computed from earlier steps. A kernel reads its fields
+// at a run-time index, which is slow, so those that every tile needs are few and adjacent.
+struct alignas(8) chain_step {
+  small_divisor patches;  // in a row of its buffer
+  int patch_count;        // 0 if its inputs are not aligned for patches, so that it goes by pixels
+  int offset[2];          // of its buffer in shared memory, on each side; see chain_header
+  std::uint16_t arguments;  // the offset in the program of a step_input for each input, and its object
+  std::uint8_t kind;        // which of the kernel's step types that object has
+  // In an inner tile, the type that computes it together with its inlined `members`, and the next
+  // step that is not inlined.
+  std::uint8_t inner_kind;
+  std::uint8_t inner_next;
+  // Whether each thread of an inner tile reads only what it has computed itself in the step before.
+  bool skips_barrier;
+  std::uint8_t input_count;
+  // In shared memory, the pixel of each input on which the tile's first position is centred.
+  int inputs[2][max_step_inputs];
+
+  // For a step that is loaded or stored.
+  small_divisor vectors;  // in a row of its buffer
+  int pitch;              // of that buffer, in bytes
+  int pixel_bytes;
+  stage_memory memory;  // of the layer that goes with layer 0 of the last step
+
+  step_axis rows;
+  step_axis cols;
+  index_t layer;
+  std::uint8_t members[max_inlined_steps];
+};
+
+// What it takes to fill in the border of a step's input.
+struct step_input {
+  alignas(vector_bytes) unsigned char outside[vector_bytes];  // the value of border::constant
+  int pitch;
+  int pixel_bytes;  // 0 for an index, which needs no memory
+};
+
+// The positions [first, end) along an axis.
+struct int_span {
+  int first;
+  int end;
+
+  [[nodiscard]] FURROW_HOST_DEVICE int size() const { return end - first; }
+  [[nodiscard]] FURROW_HOST_DEVICE bool has(int i) const { return i >= first && i < end; }
+  [[nodiscard]] FURROW_HOST_DEVICE int_span within(int low, int high) const {
+    return {max(first, low), min(end, high)};
+  }
+};
+
+// A block takes several tiles, and loads each while it computes the one before. Its tiles alternate
+// between two sides: one lays the buffers out from the start of shared memory, and the other from
+// its end. Loads come first on either side, so they do not meet what the other side is computing.
+struct chain_header {
+  int loads;        // the steps that load, which come first
+  int buffers;      // and those that end in a buffer, which are all but one that writes the sink
+  int inner_first;  // the first step that an inner tile computes
+  // Whether an inner tile, and any other, leaves room to load the next.
+  bool inner_prefetches;
+  bool edge_prefetches;
+  int_span inner_rows;  // the inner tiles of a layer; see step_tile
+  int_span inner_cols;
+
+  unsigned tiles;   // in all layers
+  unsigned blocks;  // block b takes the tiles b, b + blocks, ...
+  divisor tiles_across;
+  divisor tiles_down;
 };
 
 }  // namespace furrow::detail

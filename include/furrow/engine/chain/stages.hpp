@@ -8,6 +8,7 @@
 
 #ifdef __CUDACC__
 #include <furrow/engine/chain/lowering.cuh>
+#include <furrow/engine/chain/projecting_sink.cuh>
 #endif
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -102,29 +103,42 @@ void run_node(stage_graph<Ex> const& graph, typename stage_graph<Ex>::node const
   detail::run_alone(graph.call, graph.ex, op, detail::sink_into(detail::tuple_of(results)));
 }
 
-template <class Ex, class Leaf>
-int add_leaf(stage_graph<Ex>& graph, Leaf const& leaf, shape3 shape);
-
-// Adds an operation after the leaves that it reads. Result is as for chain_form.
-template <class Result, class Ex, class Op, class... Inputs>
-int add_op(stage_graph<Ex>& graph, Op const& op, tuple<Inputs...> const& inputs,
+// Adds an operation that reads the stages in outline.inputs. Result is as for chain_form.
+template <class Result, class Ex, class Op>
+int add_op(stage_graph<Ex>& graph, Op const& op, stage_outline outline,
            typename stage_graph<Ex>::node node) {
-  stage_outline outline;
-  detail::for_each_item(inputs, [&](auto const& leaf) {
-    outline.inputs.push_back(detail::add_leaf(graph, leaf, as_layers(op.input().given_shape())));
-  });
   outline.pixel_bytes = result_bytes<Result>;
   node.shape = as_layers(op.shape());
   node.op = &op;
+  if constexpr (!std::is_void_v<typename Op::value_type>) node.run_alone = run_node<Ex, Op>;
 #ifdef __CUDACC__
   if constexpr (std::is_same_v<Ex, gpu>) {
     if (graph.fuses()) {
-      detail::set_inlining<chain_form<Op, Result>>(graph, inputs, outline, node);
       return chain_form<Op, Result>::add(graph, op, std::move(outline), std::move(node));
     }
   }
 #endif
   return graph.add(std::move(outline), std::move(node));
+}
+
+template <class Ex, class Leaf>
+int add_leaf(stage_graph<Ex>& graph, Leaf const& leaf, shape3 shape);
+
+// The same after adding the leaves that it reads.
+template <class Result, class Ex, class Op, class Inputs>
+int add_stage(stage_graph<Ex>& graph, Op const& op, Inputs const& inputs, std::uint64_t serial) {
+  stage_outline outline;
+  detail::for_each_item(inputs, [&](auto const& leaf) {
+    outline.inputs.push_back(detail::add_leaf(graph, leaf, as_layers(op.input().given_shape())));
+  });
+  typename stage_graph<Ex>::node node;
+  node.serial = serial;
+#ifdef __CUDACC__
+  if constexpr (std::is_same_v<Ex, gpu>) {
+    if (graph.fuses()) detail::set_inlining<chain_form<Op, Result>>(graph, inputs, outline, node);
+  }
+#endif
+  return detail::add_op<Result>(graph, op, std::move(outline), std::move(node));
 }
 
 template <class Ex, class Leaf>
@@ -134,10 +148,7 @@ int add_leaf([[maybe_unused]] stage_graph<Ex>& graph, [[maybe_unused]] Leaf cons
     return stage_outline::no_input;
   } else if constexpr (is_stage<Leaf>) {
     if (int const known = graph.find(leaf->serial); known >= 0) return known;
-    typename stage_graph<Ex>::node node;
-    node.serial = leaf->serial;
-    node.run_alone = run_node<Ex, typename Leaf::op_type>;
-    return detail::add_op<typename Leaf::value_type>(graph, leaf->op, leaf->inputs, std::move(node));
+    return detail::add_stage<typename Leaf::value_type>(graph, leaf->op, leaf->inputs, leaf->serial);
   } else {
     return graph.add(detail::memory_of(leaf), shape, Leaf::bytes);
   }
@@ -162,16 +173,47 @@ void with_graph(public_call const& call, Ex const& ex, tuple<Inputs...> const& /
   }
 }
 
-// Computes the last operation into `sink`: in the chain kernel, or by alone(the operation) once its
-// inputs are in memory.
+// Whether a leaf is a filter whose own kernels can write any sink.
+template <class Leaf>
+inline constexpr bool takes_any_sink = false;
+template <class Out, class T, is_filter F, class Input>
+inline constexpr bool
+    takes_any_sink<stage_leaf<stencil_op<Out, plain_source<2, T>, rect_reach, F>, Input>> = is_number<Out> && is_number<element_t<T>>;
+
+// The last leaf of a projection whose kernels can do that projection too, or -1.
+template <class Ex, class Op, class Inputs>
+inline constexpr int absorbing_leaf = -1;
+template <class Source, class... Inputs>
+  requires(!has_narrow_indices<Source>)
+inline constexpr int absorbing_leaf<gpu, map_op<void, Source>, tuple<Inputs...>> = [] {
+  int found = -1;
+  int next = 0;
+  ((found = takes_any_sink<Inputs> ? next : found, ++next), ...);
+  return found;
+}();
+
+// Computes the last operation into `sink`: in the chain kernel, in the kernel of a filter that it
+// reads, or by alone(the operation) once its inputs are in memory.
 template <class Ex, class Op, class Inputs, class Sink, class Alone>
 void run_last(public_call const& call, Ex const& ex, Op op, Inputs const& inputs, Sink const& sink,
               Alone alone) {
   using stored_bytes = typename Sink::stored_bytes;
+  constexpr int absorbing = absorbing_leaf<Ex, Op, Inputs>;
   detail::with_graph<Op, stored_bytes>(call, ex, inputs, sink, [&](stage_graph<Ex>& graph) {
-    int const last = detail::add_op<stored_bytes>(graph, op, inputs, {});
+    int const last = detail::add_stage<stored_bytes>(graph, op, inputs, 0);
+    [[maybe_unused]] bool const is_absorbed = absorbing >= 0 && graph.try_absorb(last, absorbing);
     if (graph.try_sink(last)) return;
     detail::read_from(op.input(), graph, graph.inputs_of(last));
+#ifdef __CUDACC__
+    if constexpr (absorbing >= 0) {
+      if (is_absorbed) {
+        auto filter = detail::item<absorbing>(inputs)->op;
+        detail::read_from(filter.input(), graph, graph.inputs_of(graph.inputs_of(last)[absorbing]));
+        return detail::run_alone(call, ex, filter,
+                                 projecting_sink<absorbing, decltype(op.from), Sink>{op.from, sink});
+      }
+    }
+#endif
     alone(op);
   });
 }

@@ -4,7 +4,7 @@
 // A step is a trivially copyable object with:
 //
 //   value_type                 that of the stage
-//   shape                      a step_shape
+//   inputs, shape              the number of leaves that it reads, and a step_shape
 //   compute<Form>(patch, put)  calls put(y, x, value) for each pixel of a step_patch
 #pragma once
 
@@ -15,10 +15,6 @@
 namespace furrow::detail::tuning {
 // The most bytes of results in a patch, all of which stay in registers until it is stored.
 inline constexpr int max_step_result_bytes = 64;
-// Blocks per SM, which hide each other's loads and barriers: for most steps, and for those that
-// would spill with so few registers.
-inline constexpr int chain_blocks = 3;
-inline constexpr int roomy_chain_blocks = 2;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -34,7 +30,6 @@ struct step_shape {
   // Whether its function is told that a patch starts at an even index. Tests of w.index()'s parity,
   // as in a demosaic or an interpolation, then cost nothing.
   bool knows_parity = false;
-  bool needs_room = false;
 
   // For inlining: how far it reads, the instructions of its function alone, and the bytes that its
   // own kernel would move for a pixel.
@@ -94,20 +89,19 @@ struct step_patch {
       word_width(IsSingle ? align_of<T> : cols * col_step * size_of<T>);
 
   step_tile const& tile;
-  step_input const* inputs;
   int top;  // within the step's buffer
   int left;
 
-  [[nodiscard]] __device__ __forceinline__ index_t layer() const { return tile.layer; }
+  [[nodiscard]] __device__ __forceinline__ index_t layer() const { return tile.layer + tile.plan.layer; }
 
   // The pixel of an input on which the patch's first is centred, or one that lies further on.
   template <class T>
-  [[nodiscard]] __device__ __forceinline__ T const* first(step_input const& input, int further_down = 0,
+  [[nodiscard]] __device__ __forceinline__ T const* first(int input, int further_down = 0,
                                                           int further_along = 0) const {
     int const down = further_down + top * (IsSingle ? tile.plan.rows.step : row_step);
     int const along = further_along + left * (IsSingle ? tile.plan.cols.step : col_step);
     return reinterpret_cast<T const*>(
-        chain_bytes<alignment<T>>(input.buffer.offset + (down * pitch<T> + along) * size_of<T>));
+        chain_bytes<alignment<T>>(input + (down * pitch<T> + along) * size_of<T>));
   }
 
   // The position in the inputs on which pixel (y, x) is centred.
@@ -119,7 +113,7 @@ struct step_patch {
   // The neighbours of pixel (y, x) in input K.
   template <class T, std::size_t K>
   [[nodiscard]] __device__ __forceinline__ neighbours<T> around(int y, int x, extraction how) const {
-    return around_first(first<T>(inputs[K]), y, x, how);
+    return around_first(first<T>(tile.input(K)), y, x, how);
   }
 
   template <class T>
@@ -144,6 +138,7 @@ struct step_patch {
 template <class Result, class Reach, int Step, class F, class... Ts>
 struct window_step {
   using value_type = Result;
+  static constexpr int inputs = sizeof...(Ts);
   static constexpr int taps = (2 * Reach::row_radius + 1) * (2 * Reach::col_radius + 1);
   static constexpr step_shape shape = [] {
     int const cost = traits_of<F>.cost != 0 ? traits_of<F>.cost : taps * int{sizeof...(Ts)};
@@ -152,8 +147,6 @@ struct window_step {
     made.row_radius = Reach::row_radius;
     made.col_radius = Reach::col_radius;
     made.knows_parity = Step == 1 && !traits_of<F>.has_constant_offsets();
-    made.needs_room = cost > tuning::roomy_patch_cost ||
-                      (made.widest < 4 && Reach::row_radius > tuning::roomy_patch_radius);
     return made;
   }();
 
@@ -172,7 +165,7 @@ struct window_step {
                                           std::index_sequence<K...> /*inputs*/) const {
     if constexpr (sizeof...(Ts) == 1 && Step == 1 && Patch::is_in_buffers && Patch::rows * Patch::cols > 1) {
       detail::compute_patch<Patch::rows, Patch::cols, Reach, Form>(
-          f, patch.template first<Ts...>(patch.inputs[0]), Patch::template pitch<Ts...>, patch.index(0, 0), put);
+          f, patch.template first<Ts...>(patch.tile.input(0)), Patch::template pitch<Ts...>, patch.index(0, 0), put);
     } else {
 #pragma unroll
       for (int i = 0; i < Patch::rows * Patch::cols; ++i) {
@@ -189,6 +182,7 @@ struct window_step {
 template <class Result, class Source>
 struct map_step {
   using value_type = Result;
+  static constexpr int inputs = Source::leaf_tuple::size;
   static constexpr step_shape shape = []<int... Bytes>(std::integer_sequence<int, Bytes...>) {
     return plan_step(sizeof...(Bytes) + 1, 1, {Bytes...}, typename result_sizes<Result>::type{});
   }(typename Source::leaf_bytes{});
@@ -228,31 +222,31 @@ struct map_step {
 template <class T>
 struct repeat_step {
   using value_type = T;
+  static constexpr int inputs = 1;
   static constexpr step_shape shape = plan_step(2, 1, {size_of<T>}, typename result_sizes<T>::type{});
 
-  divisor rows;
-  divisor cols;
+  small_divisor rows;
+  small_divisor cols;
 
   template <class Form, class Patch, class Put>
   __device__ __forceinline__ void compute(Patch const& patch, Put put) const {
     auto const* const first =
-        reinterpret_cast<T const*>(chain_bytes<align_of<T>>(patch.inputs[0].buffer.offset));
-    unsigned const top = skipped(rows, patch.tile.plan.rows) + static_cast<unsigned>(patch.top);
-    unsigned const left = skipped(cols, patch.tile.plan.cols) + static_cast<unsigned>(patch.left);
+        reinterpret_cast<T const*>(chain_bytes<align_of<T>>(patch.tile.input(0)));
+    int const top = skipped(rows, patch.tile.plan.rows) + patch.top;
+    int const left = skipped(cols, patch.tile.plan.cols) + patch.left;
 #pragma unroll
     for (int i = 0; i < Patch::rows * Patch::cols; ++i) {
-      unsigned const y = i / Patch::cols;
-      unsigned const x = i % Patch::cols;
-      put(i / Patch::cols, i % Patch::cols,
-          first[rows.quotient(top + y) * Patch::template pitch<T> + cols.quotient(left + x)]);
+      int const y = i / Patch::cols;
+      int const x = i % Patch::cols;
+      put(y, x, first[rows.quotient(top + y) * Patch::template pitch<T> + cols.quotient(left + x)]);
     }
   }
 
  private:
   // The copies of the buffer's first pixel that lie before the buffer. It is the same in all tiles.
-  __device__ __forceinline__ static unsigned skipped(divisor const& factor, step_axis const& axis) {
-    constexpr unsigned ahead = 1 << 10;  // more positions than a tile can start before the image
-    return factor.remainder(static_cast<unsigned>(axis.corner + axis.first) + ahead * factor.value());
+  __device__ __forceinline__ static int skipped(small_divisor const& factor, step_axis const& axis) {
+    constexpr int ahead = 1 << 9;  // more positions than a tile can start before the image
+    return factor.remainder(axis.corner + axis.first + ahead * factor.value);
   }
 };
 

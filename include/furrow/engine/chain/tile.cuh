@@ -15,28 +15,11 @@ __device__ __forceinline__ unsigned char* chain_bytes(int offset) {
   return dynamic_shared<unsigned char, chain_memory>() + (offset & -Alignment);
 }
 
-// The arguments of a step, among those of its program.
-__device__ __forceinline__ step_input const* inputs_of(unsigned char const* arguments,
-                                                       chain_step const& step) {
-  return reinterpret_cast<step_input const*>(arguments + (step.arguments & -vector_bytes));
+// The object of a step, given its arguments.
+template <class Step>
+__device__ __forceinline__ Step const& step_object(unsigned char const* arguments) {
+  return *reinterpret_cast<Step const*>(arguments + Step::inputs * sizeof(step_input));
 }
-
-template <class T>
-__device__ __forceinline__ T const& step_object(unsigned char const* arguments,
-                                                chain_step const& step) {
-  return *reinterpret_cast<T const*>(inputs_of(arguments, step) + step.inputs);
-}
-
-// The positions [first, end) along an axis.
-struct int_span {
-  int first;
-  int end;
-
-  [[nodiscard]] __device__ int size() const { return end - first; }
-  [[nodiscard]] __device__ int_span within(int low, int high) const {
-    return {max(first, low), min(end, high)};
-  }
-};
 
 // Calls visit(row, col) for each position in rows x cols but not in inner_rows x inner_cols, which
 // lies within that or is empty. The block's threads share the positions.
@@ -95,50 +78,27 @@ struct tile_axis {
     return {centre() + computed().first * plan.step - plan.radius,
             centre() + (computed().end - 1) * plan.step + plan.radius + 1};
   }
-  // Whether inlined steps would read only real pixels for the whole buffer.
-  [[nodiscard]] __device__ bool is_interior() const {
-    return inside().size() == plan.count && centre() >= plan.inlined_radius &&
-           centre() + plan.count + plan.inlined_radius <= plan.input_size;
-  }
-  [[nodiscard]] __device__ bool has_border() const {
-    return plan.radius != 0 && plan.mode != border::wrap;
-  }
   [[nodiscard]] __device__ int_span read_without_border() const {
-    return has_border() ? read().within(0, plan.input_size) : read();
-  }
-  [[nodiscard]] __device__ int mapped(int i) const {
-    return has_border() ? static_cast<int>(map_border(i, plan.input_size, plan.mode)) : i;
+    return plan.has_border ? read().within(0, plan.input_size) : read();
   }
 };
 
+// A step in one tile.
 struct step_tile {
   chain_step const& plan;
-  index_t layer;
+  index_t layer;  // of the last step
   tile_axis rows;
   tile_axis cols;
+  // Whether every step of the tile lies inside its image, and reads no border.
+  bool is_inner;
+  int side;
 
-  __device__ step_tile(chain_step const& of, index_t last_layer, int tile_row, int tile_col)
-      : plan(of), layer(last_layer + of.layer), rows(of.rows, tile_row), cols(of.cols, tile_col) {}
+  [[nodiscard]] __device__ int offset() const { return plan.offset[side]; }
+  [[nodiscard]] __device__ int input(int k) const { return plan.inputs[side][k]; }
 
   // Starts to load the stage. The tile is complete after wait_for_async_copies and a barrier.
-  __device__ __forceinline__ void start_load(stage_memory const& from) const {
-    move_vectors(
-        from, [](void* shared, void* global) { async_copy_word<vector_bytes>(shared, global); },
-        [](unsigned char* shared, unsigned char* global) {
-          detail::async_copy_packet<vector_bytes>(shared, global);
-        },
-        [](unsigned char& shared, unsigned char const& global) { shared = global; });
-  }
-
-  __device__ __forceinline__ void store(stage_memory const& to) const {
-    auto const store_vector = [](void const* shared, void* global) {
-      packet<unsigned char, vector_bytes> bytes;
-      bytes.load_aligned(shared);
-      bytes.store(static_cast<unsigned char*>(global));
-    };
-    move_vectors(to, store_vector, store_vector,
-                 [](unsigned char const& shared, unsigned char& global) { global = shared; });
-  }
+  __device__ __forceinline__ void start_load() const { move_vectors<true>(); }
+  __device__ __forceinline__ void store() const { move_vectors<false>(); }
 
   // Writes the step's border around its inputs, where its windows leave them. Another reader of the
   // same stage may have left another border there. Ends with a barrier if there is any.
@@ -148,68 +108,131 @@ struct step_tile {
     if (inner_rows.size() == rows.read().size() && inner_cols.size() == cols.read().size()) return;
     if (rows.computed().size() <= 0 || cols.computed().size() <= 0) return;
     for_each_in_frame(rows.read(), cols.read(), inner_rows, inner_cols, [&](int row, int col) {
-      int const from_row = rows.mapped(row);
-      int const from_col = cols.mapped(col);
-      bool const is_constant =
-          (rows.has_border() && from_row < 0) || (cols.has_border() && from_col < 0);
+      int const from_row = inner_rows.has(row) ? row : plan.rows.map(row);
+      int const from_col = inner_cols.has(col) ? col : plan.cols.map(col);
+      bool const is_constant = (!inner_rows.has(row) && from_row == no_pixel) ||
+                               (!inner_cols.has(col) && from_col == no_pixel);
 #pragma unroll 1
-      for (step_input const* in = inputs; in != inputs + plan.inputs; ++in) {
+      for (int k = 0; k < plan.input_count; ++k) {
+        int const bytes = inputs[k].pixel_bytes;
         auto const pixel = [&](int r, int c) {
-          return chain_bytes(in->buffer.offset + (r - rows.centre()) * in->buffer.pitch +
-                             (c - cols.centre()) * in->buffer.pixel_bytes);
+          return chain_bytes(input(k) + (r - rows.centre()) * inputs[k].pitch +
+                             (c - cols.centre()) * bytes);
         };
-#pragma unroll 1
-        for (int i = 0; i < in->buffer.pixel_bytes; ++i) {
-          pixel(row, col)[i] = is_constant ? in->outside[i] : pixel(from_row, from_col)[i];
-        }
+        is_constant ? copy_pixel(pixel(row, col), inputs[k].outside, bytes)
+                    : copy_pixel(pixel(row, col), pixel(from_row, from_col), bytes);
       }
     });
     __syncthreads();
   }
 
  private:
-  // Pairs each vector of the buffer with its place in global memory. A thread goes down one column
-  // of vectors, by `aligned` or `misaligned`, or at an edge of the image by `single` bytes.
-  template <class Aligned, class Misaligned, class Single>
-  __device__ __forceinline__ void move_vectors(stage_memory const& memory, Aligned aligned,
-                                               Misaligned misaligned, Single single) const {
-    auto const down = static_cast<int>(plan.vectors.quotient(block_size));
-    auto const own_row = static_cast<int>(plan.vectors.quotient(threadIdx.x));
-    auto const own_byte = static_cast<int>(plan.vectors.remainder(threadIdx.x)) * vector_bytes;
-    int_span const wanted_rows = rows.computed();
-    int_span const bytes{cols.computed().first * plan.pixel_bytes - own_byte,
-                         cols.computed().end * plan.pixel_bytes - own_byte};
-    if (own_row >= down || bytes.first >= vector_bytes || bytes.end <= 0) return;
+  using byte_vector = packet<unsigned char, vector_bytes>;
 
-    int const row_bytes = plan.cols.size * plan.pixel_bytes;
-    int const first_byte = wrapped(cols.origin * plan.pixel_bytes + own_byte, row_bytes);
-    bool const is_whole =
-        first_byte + vector_bytes <= row_bytes &&
-        (plan.cols.overhang != 0 || (bytes.first <= 0 && bytes.end >= vector_bytes));
-    auto* const image = static_cast<unsigned char*>(memory.data) + layer * memory.layer_pitch;
-    int row = wanted_rows.first + own_row;
-    unsigned char* shared = chain_bytes<vector_bytes>(plan.offset + row * plan.pitch + own_byte);
-    unsigned char* global = image + (rows.origin + row) * memory.pitch + first_byte;
-    if (is_whole && rows.inside().size() == wanted_rows.size() &&
-        ((address_of(global) | static_cast<std::uintptr_t>(memory.pitch)) % vector_bytes) == 0) {
-#pragma unroll 2
-      for (; row < wanted_rows.end; row += down) {
-        aligned(shared, global);
-        shared += down * plan.pitch;
-        global += down * memory.pitch;
-      }
-      return;
-    }
-#pragma unroll 2
-    for (; row < wanted_rows.end; row += down, shared += down * plan.pitch) {
-      global = image + wrapped(rows.origin + row, plan.rows.size) * memory.pitch;
-      if (is_whole) {
-        misaligned(shared, global + first_byte);
-        continue;
-      }
+  __device__ __forceinline__ static void copy_pixel(unsigned char* to, unsigned char const* from,
+                                                    int bytes) {
 #pragma unroll 1
-      for (int i = max(bytes.first, 0); i < min(bytes.end, vector_bytes); ++i) {
-        single(shared[i], global[wrapped(first_byte + i, row_bytes)]);
+    for (int i = 0; i < bytes; i += bytes % 4 == 0 ? 4 : 1) {
+      if (bytes % 4 == 0) {
+        words_at<4>(to + i)->bits = words_at<4>(from + i)->bits;
+      } else {
+        to[i] = from[i];
+      }
+    }
+  }
+
+  // Moves Bytes between addresses that are multiples of that.
+  template <bool Loads, int Bytes>
+  __device__ __forceinline__ static void move(unsigned char* shared, unsigned char* global) {
+    if constexpr (Loads) {
+      async_copy_word<Bytes>(shared, global);
+    } else {
+      words_at<Bytes>(global)->bits = words_at<Bytes>(shared)->bits;
+    }
+  }
+
+  // A thread goes down one column of the buffer's vectors.
+  template <bool Loads>
+  __device__ __forceinline__ void move_vectors() const {
+    int const down = plan.vectors.quotient(block_size);
+    int const own_row = plan.vectors.quotient(thread_id());
+    int const own_byte = plan.vectors.remainder(thread_id()) * vector_bytes;
+    if (own_row >= down) return;
+    index_t const pitch = plan.memory.pitch;
+    auto* const image = static_cast<unsigned char*>(plan.memory.data) + layer * plan.memory.layer_pitch;
+    int first_byte = cols.origin * plan.pixel_bytes + own_byte;
+    int const row_bytes = plan.cols.size * plan.pixel_bytes;
+
+    // The rows to move, and the bytes of this thread's vector in each.
+    int_span wanted{0, plan.rows.count};
+    int_span bytes{0, vector_bytes};
+    bool is_straight = true;  // whether those lie in memory as they do in the buffer
+    if (!is_inner) {
+      wanted = rows.computed();
+      bytes = bytes.within(cols.computed().first * plan.pixel_bytes - own_byte,
+                           cols.computed().end * plan.pixel_bytes - own_byte);
+      if (bytes.size() <= 0) return;
+      first_byte = wrapped(first_byte + bytes.first, row_bytes) - bytes.first;
+      is_straight = first_byte + bytes.end <= row_bytes;
+    }
+    int const first_row = wanted.first + own_row;
+    unsigned char* shared = chain_bytes<vector_bytes>(offset() + first_row * plan.pitch + own_byte);
+    unsigned char* global = image + (rows.origin + first_row) * pitch + first_byte;
+    bool const rows_wrap = !is_inner && wanted.size() != rows.inside().size();
+    auto const for_each_row = [&](auto move_one) {
+#pragma unroll 1
+      for (int row = first_row; row < wanted.end; row += down) {
+        if (rows_wrap) global = image + wrapped(rows.origin + row, plan.rows.size) * pitch + first_byte;
+        move_one();
+        shared += down * plan.pitch;
+        global += down * pitch;
+      }
+    };
+
+    auto const skew = static_cast<int>(address_of(global) | static_cast<std::uintptr_t>(pitch)) |
+                      bytes.first | bytes.end;
+    if (is_straight && !rows_wrap && skew % vector_bytes == 0) [[likely]] {
+#pragma unroll 4
+      for (int row = first_row; row < wanted.end; row += down) {
+        move<Loads, vector_bytes>(shared, global);
+        shared += down * plan.pitch;
+        global += down * pitch;
+      }
+    } else if (is_straight && skew % 4 != 0 && bytes.size() == vector_bytes) {
+      for_each_row([&] {
+        byte_vector held;
+        Loads ? held.load_unaligned(global) : held.load_aligned(shared);
+        Loads ? held.store_aligned(shared) : held.store(global);
+      });
+    } else if (is_straight && skew % 4 == 0) {
+      for_each_row([&] {
+#pragma unroll
+        for (int i = 0; i < vector_bytes; i += 4) {
+          if (bytes.has(i)) move<Loads, 4>(shared + i, global + i);
+        }
+      });
+    } else {
+      for_each_row([&] { move_bytes<Loads>(shared, global - first_byte, first_byte, row_bytes, bytes); });
+    }
+  }
+
+  // Moves some bytes of a vector, which may wrap around the end of the image's row.
+  template <bool Loads>
+  __device__ __forceinline__ static void move_bytes(unsigned char* shared, unsigned char* row,
+                                                    int first, int row_bytes, int_span bytes) {
+    // Four loads are in flight at once. More would cost every kernel registers.
+    constexpr int group = 4;
+#pragma unroll 1
+    for (int begin = bytes.first; begin < bytes.end; begin += group) {
+      unsigned char held[group];
+#pragma unroll
+      for (int i = 0; i < group; ++i) {
+        int const byte = min(begin + i, bytes.end - 1);
+        held[i] = Loads ? row[wrapped(first + byte, row_bytes)] : shared[byte];
+      }
+#pragma unroll
+      for (int i = 0; i < group; ++i) {
+        if (begin + i < bytes.end) (Loads ? shared[begin + i] : row[first + begin + i]) = held[i];
       }
     }
   }

@@ -13,12 +13,13 @@ namespace furrow::detail::inline FURROW_MODE {
 template <class Result, class T, class Op, bool IsAcross, int Step>
 struct line_step {
   using value_type = Result;
+  static constexpr int inputs = 1;
   static constexpr int along = 4;
   // The lines of a patch, which registers bound.
   static constexpr int beside = [] {
     constexpr int words = channel_count<T> * size_of<typename Op::word> / 4;
     if (max(size_of<T>, size_of<Result>) <= 2 && words == 1) return 8;
-    return words == 1 ? 4 : words <= 3 ? 2 : 1;
+    return words == 1 || (words <= 3 && !IsAcross) ? 4 : words <= 3 ? 2 : 1;
   }();
   static constexpr step_shape shape{IsAcross ? beside : along,
                                     IsAcross ? along : beside,
@@ -63,7 +64,7 @@ struct line_step {
   template <class Form, class Patch, class Put>
   __device__ __forceinline__ void compute(Patch const& patch, Put put) const {
     constexpr int apart = IsAcross ? 1 : Patch::template pitch<T>;
-    T const* first = patch.template first<T>(patch.inputs[0]) + start * apart;
+    T const* first = patch.template first<T>(patch.tile.input(0)) + start * apart;
     words sums[Patch::rows][Patch::cols];
 #pragma unroll
     for (int i = 0; i < Patch::rows * Patch::cols * count; ++i) {
@@ -106,6 +107,11 @@ struct line_step {
     return detail::pixel_by_channel<words>([&](int c) { return op.of(parts.at[c]); });
   }
 
+  template <class Packet>
+  [[nodiscard]] __device__ __forceinline__ words words_in(Packet const& all, int pixel) const {
+    return detail::pixel_by_channel<words>([&](int c) { return op.of(detail::unpacked(all, pixel * count + c)); });
+  }
+
   __device__ __forceinline__ void add(words& sum, int k, words const& pixel) const {
 #pragma unroll
     for (int c = 0; c < count; ++c) sum.at[c] = op.add(sum.at[c], k, pixel.at[c]);
@@ -117,7 +123,7 @@ struct line_step {
                                             int k, unsigned mask) const {
     constexpr int ahead = (along - 1) * Step;
     constexpr int pitch = Patch::template pitch<T>;
-    packet<T, Patch::cols> loaded[IsAcross ? beside : 1];
+    packet<channel_t<T>, Patch::cols * count> loaded[IsAcross ? beside : 1];
     words held[round + ahead + 1][beside];
 #pragma unroll
     for (int i = 0; i <= round + ahead; ++i) {
@@ -127,10 +133,10 @@ struct line_step {
       for (int b = 0; b < beside; ++b) {
         if constexpr (IsAcross) {
           if (i % along == 0) loaded[b].load_aligned(first + b * pitch + i);
-          held[i][b] = words_of_pixel(detail::unpacked(loaded[b], i % along));
+          held[i][b] = words_in(loaded[b], i % along);
         } else {
           if (b == 0) loaded[0].load_aligned(first + i * pitch);
-          held[i][b] = words_of_pixel(detail::unpacked(loaded[0], b));
+          held[i][b] = words_in(loaded[0], b);
         }
       }
       if (j < 0 || (mask >> j & 1U) == 0) continue;
@@ -172,9 +178,13 @@ struct chain_form<stencil_op<Out, plain_source<Rank, Leaf>, Reach, Filter>, Out>
       std::optional<Pair> const&);
   static type_set<> steps_of_lines(std::nullopt_t);
 
-  using squares = decltype(steps_of_squares(
-      std::declval<typename Filter::template chained_squares<channel_t<pixel>, channel_t<Out>>>()));
   using lines = decltype(steps_of_lines(std::declval<Filter const&>().template lines<pixel, Out>()));
+  // A patch of several channels has too few rows to share much, so those go by lines if they can.
+  using squares = std::conditional_t<
+      channel_count<pixel> == 1 || std::is_same_v<lines, type_set<>>,
+      decltype(steps_of_squares(
+          std::declval<typename Filter::template chained_squares<channel_t<pixel>, channel_t<Out>>>())),
+      type_set<>>;
 
  public:
   using steps = typename set_union<squares, lines>::type;

@@ -11,11 +11,6 @@
 #include <furrow/engine/filter/correlation_kernels.cuh>
 #endif
 
-namespace furrow::detail::tuning {
-// As max_unrolled_radius, for separable weights.
-inline constexpr int max_unrolled_separable_radius = 4;  // a Gaussian of sigma 1
-}  // namespace furrow::detail::tuning
-
 namespace furrow {
 
 class separable;
@@ -173,6 +168,25 @@ struct separable_weights {
   }
 };
 
+// If the lists make a small square, calls use(its unrolled function) and returns true.
+template <class X, class Y, bool MayHaveZeros, class Real, class Use>
+bool with_separable_square(std::vector<Real> const& down, std::vector<Real> const& across, Use use) {
+  auto const of_radius = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
+    separable_weights<X, Y, R, false> lists{};
+    bool zeros = false;
+    for (std::size_t k = 0; k < down.size(); ++k) {
+      lists.down[k] = static_cast<weight_t<X, Y>>(down[k]);
+      lists.across[k] = static_cast<weight_t<X, Y>>(across[k]);
+      zeros |= lists.down[k] == 0 || lists.across[k] == 0;
+    }
+    detail::with_zero_test<(MayHaveZeros && minds_zeros<X>)>(zeros, [&](auto skips) {
+      use(detail::bit_cast<separable_weights<X, Y, R, decltype(skips)::value>>(lists));
+    });
+  };
+  return detail::with_fixed_radius<tuning::max_unrolled_separable_radius>(
+      square_radius(anchored({down.size(), across.size()})), of_radius);
+}
+
 // Queues the kernel that filters both axes in one pass. Returns false if its ring does not fit.
 template <class Job, class Real>
 bool try_one_pass([[maybe_unused]] Job const& job, [[maybe_unused]] std::vector<Real> const& down,
@@ -208,19 +222,10 @@ void correlate_separably(Job const& job, std::vector<double> const& given_down,
   auto const across = folded<real>(given_across, job.image.shape().cols, job.image.mode.cols);
   rect const bounds = anchored({down.size(), across.size()});
 
-  auto const unrolled = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
-    bool const zeros = detail::has_zeros(down) || detail::has_zeros(across);
-    detail::with_zero_test<(MayHaveZeros && minds_zeros<pixel>)>(zeros, [&](auto skips) {
-      separable_weights<channel_t<pixel>, channel_t<result>, R, decltype(skips)::value> f{};
-      std::memcpy(f.down, down.data(), sizeof f.down);
-      std::memcpy(f.across, across.data(), sizeof f.across);
-      job.run_unrolled(f);
-    });
-  };
-  if (detail::with_fixed_radius<tuning::max_unrolled_separable_radius>(square_radius(bounds),
-                                                                       unrolled))
+  if (detail::with_separable_square<channel_t<pixel>, channel_t<result>, MayHaveZeros>(
+          down, across, [&](auto const& f) { job.run_unrolled(f); })) {
     return;
-
+  }
   if (detail::try_one_pass(job, down, across)) return;
 
   auto const region = job.image.region;
@@ -307,7 +312,16 @@ void copy_region(Job const& job) {
 
 template <bool MayHaveZeros>
 struct separable_filter : basic_filter<correlate_call> {
+  template <class X, class Y>
+  using chained_squares = tuple<separable_weights<X, Y, 1, false>, separable_weights<X, Y, 2, false>,
+                                separable_weights<X, Y, 3, false>>;
+
   axis_weights weights;
+
+  template <class X, class Y, class Use>
+  bool with_square(Use use) const {
+    return weights.deep.empty() && detail::with_separable_square<X, Y, MayHaveZeros>(weights.down, weights.across, use);
+  }
 
   [[nodiscard]] rect bounds() const {
     return anchored({weights.down.size(), weights.across.size()});

@@ -83,6 +83,13 @@ auto lazy_filter(char const* function, Src const& src, Filter const& filter) {
   return detail::lazy_window_op<Out>(function, src, rect_reach{filter.bounds()}, filter);
 }
 
+// The same filter with less for the chain kernel to compile.
+template <class Filter>
+struct only_by_lines : Filter {
+  template <class X, class Y>
+  using chained_squares = tuple<>;
+};
+
 // A public filter. One that has nothing to gain from the chain kernel goes straight to its own.
 template <class Ex, class Src, class Out, class Filter>
 void run_filter(char const* function, Ex const& ex, Src const& src, Out&& out, Filter const& filter) {
@@ -95,17 +102,17 @@ void run_filter(char const* function, Ex const& ex, Src const& src, Out&& out, F
   detail::require_filter_pixels<Src, result>();
   auto const to = detail::stencil_output<Ex>(function, src, std::forward<Out>(out));
 
-  auto const run_as_stage = [&](auto const& from) {
+  auto const run_as_stage = [&](auto const& as) {
     detail::store_members(as_stage(call), ex,
-                          detail::lazy_filter<result>(function, from, filter).values, to.leaves);
+                          detail::lazy_filter<result>(function, src, as).values, to.leaves);
   };
   if constexpr (has_steps<Src> || !is_one_plane<source>) {
-    run_as_stage(src);
+    run_as_stage(filter);
   } else {
     if constexpr (Filter::gains_from_lines && std::is_same_v<Ex, gpu>) {
       if (filter.template lines<pixel, result>() &&
           !filter.template with_square<channel_t<pixel>, channel_t<result>>([](auto const&) {})) {
-        return run_as_stage(src);
+        return run_as_stage(only_by_lines<Filter>{filter});
       }
     }
     filter(filter_job<typename Filter::filter_call, Ex, rank<source>, pixel, result>{

@@ -12,6 +12,8 @@
 namespace furrow::detail::tuning {
 // The largest radius that is unrolled. Each radius adds two kernels to every user's compile time.
 inline constexpr int max_unrolled_radius = 3;
+// The same for a filter whose pixels share the results of their rows: a Gaussian of sigma 1.
+inline constexpr int max_unrolled_separable_radius = 4;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {

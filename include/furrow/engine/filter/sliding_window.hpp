@@ -23,18 +23,12 @@ inline constexpr int sliding_cost = 110;
 
 namespace furrow::detail::inline FURROW_MODE {
 
-// The join of read(row, col) over a square, row by row.
+// The join of read(-R) to read(R).
 template <int R, class Read, class Join>
-FURROW_ACCESSOR auto fold_square(Read const& read, Join const& join) {
-  auto const of_row = [&](int row) {
-    auto line = read(row, -R);
-    FURROW_UNROLL
-    for (int col = 1 - R; col <= R; ++col) line = join(line, read(row, col));
-    return line;
-  };
-  auto all = of_row(-R);
+FURROW_ACCESSOR auto fold_line(Read const& read, Join const& join) {
+  auto all = read(-R);
   FURROW_UNROLL
-  for (int row = 1 - R; row <= R; ++row) all = join(all, of_row(row));
+  for (int k = 1 - R; k <= R; ++k) all = join(all, read(k));
   return all;
 }
 

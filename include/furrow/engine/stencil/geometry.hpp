@@ -30,10 +30,10 @@ inline constexpr int least_folded_cols = 32;
 
 // The fewest rows for a thread of the strip kernel, which amortize its address arithmetic.
 inline constexpr int strip_rows = 8;
-// The windows that it computes at once, and the largest of them whose code then still fits the
+// The most windows that it computes at once, and the taps of them all, whose code must fit the
 // instruction cache.
-inline constexpr int strip_group = 4;
-inline constexpr int max_grouped_taps = 25 * 25;
+inline constexpr int strip_group = 8;
+inline constexpr int max_group_taps = 2500;
 // The narrowest strip. A narrower one loads more halo than pixels.
 inline constexpr int least_strip_cols = 8;
 // The grid that fills the GPU. Tiles grow only while there are at least this many.

@@ -48,7 +48,8 @@ struct strip_kernel {
   static constexpr int group = [] {
     if constexpr (requires { Reach::row_radius; }) {
       constexpr int taps = (2 * Reach::row_radius + 1) * (2 * Reach::col_radius + 1);
-      return Reach::row_radius != 0 && taps <= tuning::max_grouped_taps ? tuning::strip_group : 1;
+      constexpr int most = clamp(tuning::max_group_taps / taps, 1, tuning::strip_group);
+      return Reach::row_radius == 0 ? 1 : static_cast<int>(std::bit_floor(unsigned{most}));
     } else {
       return 1;
     }

@@ -1,0 +1,154 @@
+// The plans of the chain kernel, on random graphs and for GPUs that need not be there.
+#include <furrow/engine/chain/passes.hpp>
+#include <random>
+
+#include "support/testing.hpp"
+
+namespace compose_layout_suite {
+namespace {
+
+using namespace fw::detail;
+
+constexpr gpu_limits h100{132, 228 << 10};
+constexpr gpu_limits t4{40, 64 << 10};
+
+chain_limits limits_for(gpu_limits card) { return {128, 4, 2, 16, 3 << 10, card}; }
+
+struct graph {
+  std::vector<stage_outline> all;
+
+  graph(int rows, int cols) {
+    stage_outline& image = all.emplace_back();
+    image.is_stored = true;
+    set_shape(image, rows, cols);
+  }
+
+  // A stage of floats with these axes, whose sizes are filled in.
+  void add(std::vector<int> const& inputs, stage_axis rows, stage_axis cols, int cost) {
+    stage_outline made;
+    made.inputs = inputs;
+    made.is_step = made.knows_parity = true;
+    made.axes[0] = rows;
+    made.axes[1] = cols;
+    made.cost = made.cost_alone = cost;
+    auto const size = [&](int a) {
+      stage_axis& own = made.axes[a];
+      own.patch = 4;
+      return ceil_div(all[as_size(inputs[0])].axes[a].size * own.factor - own.corner, own.step);
+    };
+    set_shape(made, size(0), size(1));
+    for (int const input : inputs) ++all[as_size(input)].readers;
+    all.push_back(made);
+  }
+
+  [[nodiscard]] int last() const { return static_cast<int>(all.size()) - 1; }
+
+ private:
+  static void set_shape(stage_outline& stage, int rows, int cols) {
+    stage.pixel_bytes = 4;
+    stage.axes[0].size = rows;
+    stage.axes[1].size = cols;
+    stage.pixels = static_cast<double>(rows) * cols;
+  }
+};
+
+graph random_graph(std::mt19937& random) {
+  auto const draw = [&](int bound) { return static_cast<int>(random() % static_cast<unsigned>(bound)); };
+  graph made(40 + draw(3000), 40 + draw(3000));
+  for (int left = 2 + draw(5); left > 0; --left) {
+    int const kind = draw(8);
+    auto const axis = [&] {
+      return stage_axis{.corner = kind == 0 ? draw(3) : 0,
+                        .step = kind == 1 ? 1 + draw(3) : 1,
+                        .factor = kind == 2 ? 1 + draw(3) : 1,
+                        .radius = kind == 2 ? 0 : draw(4),
+                        .mode = static_cast<fw::border>(draw(5))};
+    };
+    std::vector<int> inputs{made.last()};
+    int const other = draw(made.last() + 1);
+    auto const& axes = made.all[as_size(other)].axes;
+    if (kind > 2 && axes[0].size == made.all.back().axes[0].size && axes[1].size == made.all.back().axes[1].size) {
+      inputs.push_back(other);
+    }
+    made.add(inputs, axis(), axis(), 10);
+  }
+  return made;
+}
+
+int floor_div(int a, int b) { return a >= 0 ? a / b : -((b - 1 - a) / b); }
+
+}  // namespace
+
+TEST_CASE("every step of a tile holds what its readers need, in memory that no live step shares") {
+  std::mt19937 random(5);
+  int fused = 0;
+  for (int round = 0; round < 2000; ++round) {
+    graph const stages = random_graph(random);
+    chain_limits const limits = limits_for(round % 4 == 0 ? t4 : h100);
+    auto const pass = pass_planner(stages.all, stages.last(), true, limits).best();
+    if (!pass) continue;
+    INFO("round ", round);
+    ++fused;
+    REQUIRE(pass->shared_bytes <= limits.gpu.bytes_for_at_least(limits.blocks_per_sm));
+    auto const end_of = [](chain_step const& step) { return step.offset[0] + step.rows.count * step.pitch; };
+
+    // The next tile's loads, on the other side, lie beyond all that this one uses.
+    for (int s = 0; pass->header.edge_prefetches && s < pass->header.loads; ++s) {
+      for (chain_step const& step : pass->steps) REQUIRE(end_of(step) <= pass->steps[as_size(s)].offset[1]);
+    }
+
+    chain_step const& last = pass->steps.back();
+    REQUIRE(last.rows.first <= 0);
+    REQUIRE(last.cols.first <= 0);
+    REQUIRE(last.rows.first + static_cast<int>(pass->header.tiles_down.value()) * last.rows.stride >= last.rows.size);
+    REQUIRE(last.cols.first + static_cast<int>(pass->header.tiles_across.value()) * last.cols.stride >= last.cols.size);
+
+    for (auto s = as_size(pass->header.loads); s < pass->steps.size(); ++s) {
+      stage_outline const& stage = stages.all[as_size(pass->stages[s])];
+      for (int const input : stage.inputs) {
+        auto const from = as_size(std::ranges::find(pass->stages, input) - pass->stages.begin());
+        REQUIRE(from < s);
+        chain_step const& held = pass->steps[from];
+        REQUIRE(held.cols.count * 4 <= held.pitch);
+        REQUIRE(end_of(held) <= pass->shared_bytes);
+        for (std::size_t later = from + 1; later <= s; ++later) {
+          REQUIRE((end_of(pass->steps[later]) <= held.offset[0] || end_of(held) <= pass->steps[later].offset[0]));
+        }
+        for (int const a : {0, 1}) {
+          step_axis const& own = a == 0 ? pass->steps[s].rows : pass->steps[s].cols;
+          step_axis const& given = a == 0 ? held.rows : held.cols;
+          stage_axis const& reads = stage.axes[a];
+          for (int const tile : {0, 1, 7}) {
+            auto const centre = [&](int i) { return reads.corner + (own.first + tile * own.stride + i) * reads.step; };
+            int const first = given.first + tile * given.stride;
+            REQUIRE(floor_div(centre(0) - reads.radius, reads.factor) >= first);
+            REQUIRE(floor_div(centre(own.count - 1) + reads.radius, reads.factor) < first + given.count);
+          }
+        }
+      }
+    }
+  }
+  CHECK(fused > 1000);
+}
+
+TEST_CASE("light stages share a pass, and costly ones run alone") {
+  auto const steps_in_last_pass = [](int cost) {
+    graph stages(8192, 8192);
+    for (int i = 0; i < 2; ++i) stages.add({stages.last()}, {.radius = 1}, {.radius = 1}, cost);
+    auto const pass = pass_planner(stages.all, stages.last(), false, limits_for(h100)).best();
+    return pass ? std::ssize(pass->steps) - pass->header.loads : 0;
+  };
+  CHECK(steps_in_last_pass(10) == 2);
+  CHECK(steps_in_last_pass(500) == 0);
+}
+
+TEST_CASE("a small_divisor is exact for every item of a tile") {
+  int wrong = 0;
+  for (int value = 1; value <= block_size; ++value) {
+    small_divisor const by(value);
+    for (int i = 0; i < 1 << 14; ++i) wrong += by.quotient(i) != i / value || by.remainder(i) != i % value ? 1 : 0;
+  }
+  CHECK(wrong == 0);
+}
+
+}  // namespace compose_layout_suite
