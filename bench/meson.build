@@ -81,12 +81,18 @@ workloads = files(
 # `iterate` and `stencil3` are faster with a patch or a brick that spills a few words than with a
 # smaller one. Among the separate calls `where` of bytes into index2 spills its ranks, and a batch
 # brings kernels for small images that its workloads never run. `tabulate` of bytes spills one word
-# where it loops over a packet for a long function, which is no slower than unrolling it.
+# where it loops over a packet for a long function, which is no slower than unrolling it. The
+# pipelines bring kernels that their workloads never run, such as that for a 9x9 mean of doubles.
 may_spill = files(
   'own/tabulate.cu',
   'stencil/warp.cu',
   'compose/chains.cu',
   'compose/iterate.cu',
+  'pipelines/drawn.cu',
+  'pipelines/corners.cu',
+  'pipelines/pyramids.cu',
+  'pipelines/deep.cu',
+  'pipelines/sides.cu',
   'volume/batch.cu',
   'volume/gaussian.cu',
   'volume/stencil3.cu',

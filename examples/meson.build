@@ -19,6 +19,7 @@ endif
 foreach name : [
   'bfs',
   'blobs',
+  'corners',
   'demo',
   'edges',
   'even_odd',
@@ -28,6 +29,7 @@ foreach name : [
   'mandelbrot',
   'own_kernel',
   'pitched_fill',
+  'pyramid',
   'resample',
   'ring_sampler',
   'wave3d',

@@ -22,7 +22,7 @@ constexpr int draw(int seed, int stage, int what, int bound) {
   return static_cast<int>((z >> 33U) % static_cast<u64>(bound));
 }
 
-using pixel_types = std::tuple<u8, u16, f32, f32, f64>;
+using pixel_types = std::tuple<u8, u16, f32, f32, double>;
 
 /// Most stages keep the type of the one before. Stage 0 is the image.
 constexpr int type_index(int seed, int stage) {
@@ -34,7 +34,7 @@ template <int Seed, int Stage>
 using pixel = std::tuple_element_t<static_cast<std::size_t>(type_index(Seed, Stage)), pixel_types>;
 
 template <class T>
-using real = std::conditional_t<std::is_same_v<T, f64>, f64, f32>;
+using real = std::conditional_t<std::is_same_v<T, double>, double, f32>;
 
 template <class Out, int R>
 struct dense {

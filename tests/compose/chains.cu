@@ -210,20 +210,20 @@ TEST_ON_BOTH("an output may not overlap anything that a lazy stencil reads") {
 TEST_CASE(
     "a chain that fits is one kernel without scratch, and one that does not replays too <gpu>") {
   studio<fw::gpu> s;
-  woven<float, 1> const f;
+  woven<float, 2> const f;  // which reaches across the second image
   fw::borders const mode{.rows = fw::border::mirror, .cols = fw::border::wrap};
-  for (fw::shape2 const shape : {fw::shape2{100, 300}, fw::shape2{3, 300}}) {
+  for (fw::shape2 const shape : {fw::shape2{100, 300}, fw::shape2{300, 2}}) {
     auto const in = s.image<float>(shape);
     auto const out = s.image<float>(shape);
     s.memory.publish();
     owned_stream const stream;
     captured_graph const graph(stream.get(), [&] {
-      auto const mid = fw::lazy::stencil<float, 1>(fw::sampler(in.view, mode), f);
-      fw::stencil<1>(fw::gpu{stream.get()}, fw::sampler(mid, mode), out.view, f);
+      auto const mid = fw::lazy::stencil<float, 2>(fw::sampler(in.view, mode), f);
+      fw::stencil<2>(fw::gpu{stream.get()}, fw::sampler(mid, mode), out.view, f);
     });
     std::size_t nodes = 0;
     fw::check(cudaGraphGetNodes(graph.get(), nullptr, &nodes));
-    CHECK(nodes == (shape.rows == 3 ? 2 + 2 : 1));  // scratch brings its guard
+    CHECK(nodes == (shape.cols == 2 ? 2 + 2 : 1));  // scratch brings its guard
     REQUIRE_MIRRORED(s.memory);
 
     graph.replay();

@@ -89,7 +89,7 @@ struct in_layer {
 };
 
 struct narrow_place {
-  FURROW_HOST_DEVICE int operator()(u8 i) const { return i; }
+  [[maybe_unused]] FURROW_HOST_DEVICE int operator()(u8 i) const { return i; }
 };
 
 template <class Ex, class View>
@@ -137,8 +137,8 @@ TEST_ON_BOTH("a level of a pyramid: down, up, cropped to an odd size, and zipped
     woven<float, 2> const down;
     woven<u32, 1> const up;
 
-    auto const half = fw::lazy::stencil<float, 2>(fw::sampler(in.view, first, 5).every(steps), down);
-    auto const large = fw::lazy::repeat(half, steps).sub(image.whole());
+    auto const coarse = fw::lazy::stencil<float, 2>(fw::sampler(in.view, first, 5).every(steps), down);
+    auto const large = fw::lazy::repeat(coarse, steps).sub(image.whole());
     auto const smooth = fw::lazy::stencil<u32, 1>(fw::sampler(large, second, 9), up);
 
     auto const halves = every(stencil_of<float>(down, image.whole(), continued{image, first, 5}), steps);

@@ -184,13 +184,13 @@ TEST_ON_BOTH("an eager filter at every second pixel") {
   auto const image = fw::upload(Ex{}, fw::download(Ex{}, fw::lazy::tabulate<u8>({45, 71}, stirred<u8>{})));
   auto const src = fw::sampler(image, fw::border::mirror);
   auto whole = fw::make_array<u8>(Ex{}, image.shape());
-  auto half = fw::make_array<u8>(Ex{}, {23, 36});
+  auto coarse = fw::make_array<u8>(Ex{}, {23, 36});
   compiled::opening(Ex{}, src, whole.view(), fw::pattern::cross(2));
-  fw::opening(Ex{}, src.every({2, 2}), half, fw::pattern::cross(2));
+  fw::opening(Ex{}, src.every({2, 2}), coarse, fw::pattern::cross(2));
   auto const all = fw::download(Ex{}, whole);
-  auto const some = fw::download(Ex{}, half);
-  CHECK(picture_of<u8>(half.shape(), some.view()).pixels ==
-        picture_of<u8>(half.shape(), [&](index_t r, index_t c) { return all(2 * r, 2 * c); }).pixels);
+  auto const some = fw::download(Ex{}, coarse);
+  CHECK(picture_of<u8>(coarse.shape(), some.view()).pixels ==
+        picture_of<u8>(coarse.shape(), [&](index_t r, index_t c) { return all(2 * r, 2 * c); }).pixels);
 }
 
 TEST_CASE("a lazy filter refuses bad parameters when it is made") {

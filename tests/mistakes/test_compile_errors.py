@@ -104,6 +104,10 @@ PLAIN_MISTAKES = [
         "cannot hold what the __device__ lambda returns",
     ),
     ("(void)fw::lazy::stencil<1>(fw::sampler(d2, fw::border::wrap), 0)", "type of its elements"),
+    (
+        "fw::sample(gpu, fw::sampler(d2, fw::border::wrap).every({2, 2}), d2, {{0, 0}})",
+        "only stencil, stencil3 and the filters take a sampler with every()",
+    ),
     ("(void)fw::lazy::transform(d, halve{})", "type of its elements"),
     ("(void)fw::lazy::indices({2, 2})(0, 0)", "has no elements to index"),
     ("fw::label(gpu, d2, d2)", "which pixels are neighbours"),

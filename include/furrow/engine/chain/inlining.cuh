@@ -19,7 +19,7 @@ inline constexpr int inlined_patch_pixels = 16;
 inline constexpr int max_inlined_cost = 200;
 // A function may cost far more than its taps say. So steps are inlined only if they would beat their
 // own kernels even at this many times their estimated cost.
-inline constexpr int cost_doubt = 4;
+inline constexpr int cost_doubt = 6;
 // The instructions in whose time the GPU moves one byte.
 inline constexpr int instructions_per_byte = 8;
 }  // namespace furrow::detail::tuning
@@ -72,12 +72,17 @@ class inlined_steps {
            (rows * cols);
   }(std::make_index_sequence<count>{});
 
+  static constexpr int doubt = []<std::size_t... J>(std::index_sequence<J...> /*members*/) {
+    return ((member<J>::step::shape.doubt *
+             ((rows + 2 * margin<J>.rows) * (cols + 2 * margin<J>.cols) - rows * cols)) + ...) / (rows * cols);
+  }(std::make_index_sequence<count>{});
+
  public:
   using value_type = typename last::value_type;
   static constexpr step_shape shape{.rows = rows,
                                     .cols = cols,
                                     .widest = last::shape.widest,
-                                    .cost = cost + 4,
+                                    .cost = cost + doubt / 2 + 4,
                                     .knows_parity = (Members::step::shape.knows_parity || ...)};
 
   static constexpr bool pays =

@@ -12,11 +12,18 @@
 #include <utility>
 #include <vector>
 
+#ifdef FURROW_TRACE
+#define BLOCK_TILES (getenv("TILES") ? atoi(getenv("TILES")) : 4)
+#else
+#define BLOCK_TILES tuning::max_block_tiles
+#endif
 namespace furrow::detail::tuning {
-// The model of time, in clocks of an SM. It was fitted on an H100, and only ranks alternatives.
-inline constexpr double sm_bytes_per_clock = 12.7;
-inline constexpr double sm_lanes_per_clock = 108;  // of 128, in a kernel without barriers
-inline constexpr double chain_lanes_per_clock = 100;
+// The model of time, in clocks of an SM. It only ranks alternatives. It was fitted on an H200, where
+// memory is fastest and so fusing gains least.
+inline constexpr double sm_bytes_per_clock = 16;
+inline constexpr double sm_lanes_per_clock = 100;  // of 128, in a stage's own kernel
+inline constexpr double chain_waste = 1.2;         // how much longer they take between barriers
+inline constexpr double chain_lanes_per_clock = sm_lanes_per_clock / chain_waste;
 inline constexpr double launch_clocks = 5000;
 inline constexpr double load_clocks = 2000;  // from a block's start until its tile has arrived
 // The share of the shorter of memory time and instruction time that the longer does not hide.
@@ -25,9 +32,9 @@ inline constexpr double exposed_share = 0.15;
 inline constexpr int step_instructions = 50;
 inline constexpr int patch_instructions = 20;
 // And those that a step at an edge of the image is worth, for its border and its single pixels.
-inline constexpr int edge_instructions = 300;
+inline constexpr int edge_instructions = 400;
 // The most tiles that one block takes. With more, blocks that start late would end too late.
-inline constexpr int max_block_tiles = 32;
+inline constexpr int max_block_tiles = 4;
 // The highest tile that is tried. Higher ones would not fit shared memory.
 inline constexpr int max_chain_rows = 128;
 }  // namespace furrow::detail::tuning
@@ -69,7 +76,8 @@ struct stage_outline {
   index_t first_layer = 0;  // of its inputs
   bool knows_parity = false;  // whether its patches must start at an even position of its inputs
   int argument_bytes = 0;
-  int cost = 0;  // instructions per pixel
+  int cost = 0;   // instructions per pixel
+  int doubt = 0;  // those that it may take beside them, which count only where tiles overlap
 
   int cost_alone = 0;     // the same in its own kernel
   int scratch_alone = 0;  // bytes per pixel that such a kernel moves beside its inputs and results
@@ -236,7 +244,7 @@ class layout_search : chain_layout {
   [[nodiscard]] int natural_phase(int s) const {
     stage_axis const& reads = stage(s).axes[1];
     if (s < loads || reads.step != 1 || reads.factor != 1) return 0;
-    int latest = 0;
+    int latest = -1;
     for_each_input(s, [&](int input) { latest = max(latest, step_of(input)); });
     return (latest < loads ? 0 : natural_phase(latest)) - reads.corner % limits_->unit;
   }
@@ -399,7 +407,7 @@ class layout_search : chain_layout {
     header.tiles_down = divisor(tiles_along(0));
     // Whole waves of blocks, each of which takes its share of the columns at the image's edges.
     index_t const resident = resident_blocks();
-    index_t blocks = resident * ceil_div<index_t>(header.tiles, resident * tuning::max_block_tiles);
+    index_t blocks = resident * ceil_div<index_t>(header.tiles, resident * BLOCK_TILES);
     while (blocks < header.tiles && std::gcd(blocks, index_t{tiles_along(1)}) != 1) --blocks;
     header.blocks = static_cast<unsigned>(min<index_t>(blocks, header.tiles));
   }
@@ -498,7 +506,7 @@ class layout_search : chain_layout {
       if (s < loads) loaded = edge;
       if (runs_inside(s)) inner = max(inner, end_of(s));
     }
-    bool const has_next = tile_count() > static_cast<double>(resident_blocks());
+    bool const has_next = BLOCK_TILES > 1 && tile_count() > static_cast<double>(resident_blocks());
     shared_bytes = max(edge, has_next ? inner + loaded : 0);
     header.inner_prefetches = inner + loaded <= shared_bytes;
     header.edge_prefetches = edge + loaded <= shared_bytes;
@@ -551,6 +559,12 @@ class layout_search : chain_layout {
         items = step(s).rows.count * step(s).cols.count / (by_patches ? patch : 1);
         each = by_patches ? patch * stage(s).cost + tuning::patch_instructions
                                   : 2 * (stage(s).cost + tuning::patch_instructions);
+      }
+      if (s >= loads) {
+        double const own = static_cast<double>(step(s).rows.stride) * step(s).cols.stride;
+        double const twice = stage(s).doubt * (tuning::chain_waste * step(s).rows.count * step(s).cols.count - own);
+        edge.lanes += twice;
+        inner.lanes += runs_inside(s) ? twice : 0;
       }
       edge.add(items, each);
       if (s >= loads) edge.add(block_size, tuning::edge_instructions);

@@ -55,6 +55,7 @@ void set_step(stage_outline& outline, Node& node, Step const& step, Constants co
   outline.axes[1].patch_step = shape.col_step;
   outline.knows_parity |= shape.knows_parity;
   outline.cost = outline.cost_alone = shape.cost;
+  outline.doubt = shape.doubt;
 
   node.step_type = &type_tag<Step>;
   node.arguments.resize(static_cast<std::size_t>(argument_bytes<Step>(outline.inputs.size())));

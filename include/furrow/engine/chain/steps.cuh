@@ -15,6 +15,12 @@
 namespace furrow::detail::tuning {
 // The most bytes of results in a patch, all of which stay in registers until it is stored.
 inline constexpr int max_step_result_bytes = 64;
+// A user's function may cost far more than its taps say, as with a division or a root. The planner
+// charges this many instructions, for a map and for a window, for each pixel that is computed twice.
+inline constexpr int map_doubt = 20;
+inline constexpr int window_doubt = 45;
+// How many times as long arithmetic on doubles takes, with its conversions.
+inline constexpr int double_cost = 3;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -37,7 +43,19 @@ struct step_shape {
   int col_radius = 0;
   int own_cost = 0;
   int bytes = 0;
+
+  int doubt = 0;  // see tuning::map_doubt
 };
+
+// Completes the shape of a step that runs a user's function on pixels of Ts.
+template <class... Ts>
+constexpr step_shape with_doubt(step_shape made, int doubt) {
+  constexpr int scale = (std::is_same_v<channel_t<Ts>, double> || ...) ? tuning::double_cost : 1;
+  made.cost *= scale;
+  made.own_cost *= scale;
+  made.doubt = doubt * scale;
+  return made;
+}
 
 // The size of a T, or for the last stage each size that its sink stores.
 template <class T>
@@ -147,7 +165,7 @@ struct window_step {
     made.row_radius = Reach::row_radius;
     made.col_radius = Reach::col_radius;
     made.knows_parity = Step == 1 && !traits_of<F>.has_constant_offsets();
-    return made;
+    return detail::with_doubt<Result, Ts...>(made, traits_of<F>.cost == 0 ? tuning::window_doubt : 0);
   }();
 
   F f;
@@ -183,9 +201,10 @@ template <class Result, class Source>
 struct map_step {
   using value_type = Result;
   static constexpr int inputs = Source::leaf_tuple::size;
-  static constexpr step_shape shape = []<int... Bytes>(std::integer_sequence<int, Bytes...>) {
-    return plan_step(sizeof...(Bytes) + 1, 1, {Bytes...}, typename result_sizes<Result>::type{});
-  }(typename Source::leaf_bytes{});
+  static constexpr step_shape shape = []<class... Leaves>(std::type_identity<tuple<Leaves...>>) {
+    return detail::with_doubt<Result, typename Leaves::value_type...>(
+        plan_step(inputs + 1, 1, {Leaves::bytes...}, typename result_sizes<Result>::type{}), tuning::map_doubt);
+  }(std::type_identity<typename Source::leaf_tuple>{});
 
   Source from;
 

@@ -44,7 +44,7 @@ struct line_step {
   [[nodiscard]] int cost() const {
     int const rounds = ceil_div(max(static_cast<int>(std::bit_width(taps)) - 1, 1), round);
     int const converts = std::is_same_v<channel_t<T>, word> ? 0 : 4 * Step * rounds;
-    return count * (std::popcount(taps) + 2 + converts + (size_of<channel_t<Result>> < 4 ? 3 : 0)) +
+    return (sizeof(word) == 8 ? 2 : 1) * count * (std::popcount(taps) + 2 + converts + (size_of<channel_t<Result>> < 4 ? 3 : 0)) +
            3 * rounds;
   }
 
@@ -226,12 +226,12 @@ struct chain_form<stencil_op<Out, plain_source<Rank, Leaf>, Reach, Filter>, Out>
     stage_outline first = outline;
     first.axes[0] = {};
     first.pixel_bytes = size_of<middle>;
-    typename Graph::node half;
-    half.shape = {node.shape.layers, op.image.shape().rows, node.shape.cols};
-    detail::set_step(first, half, across, op.image.outside);
+    typename Graph::node node_of_half;
+    node_of_half.shape = {node.shape.layers, op.image.shape().rows, node.shape.cols};
+    detail::set_step(first, node_of_half, across, op.image.outside);
     first.cost = across.cost();
 
-    outline.inputs = {graph.add(std::move(first), std::move(half))};
+    outline.inputs = {graph.add(std::move(first), std::move(node_of_half))};
     outline.axes[1] = {};
     outline.first_layer = 0;
     outline.is_second_half = true;
