@@ -49,14 +49,24 @@ class stage_leaf {
   FURROW_HOST_DEVICE stage_leaf(stage_leaf const& other) : stage_(other.stage_) {}
   FURROW_EITHER_SIDE
   FURROW_HOST_DEVICE ~stage_leaf() {}
-  // NOLINTEND(modernize-use-equals-default)
   stage_leaf& operator=(stage_leaf const&) = default;
 
-  stage<Op, Inputs...> const& operator*() const { return *stage_; }
-  stage<Op, Inputs...> const* operator->() const { return stage_.get(); }
+  stage<Op, Inputs...> const& operator*() const { return *stage_.pointer; }
+  stage<Op, Inputs...> const* operator->() const { return stage_.pointer.get(); }
 
  private:
-  std::shared_ptr<stage<Op, Inputs...> const> stage_;
+  // nvcc would compile the defaulted functions of a bare shared_ptr for the device too, and warn.
+  struct on_host {
+    std::shared_ptr<stage<Op, Inputs...> const> pointer;
+
+    explicit on_host(decltype(pointer) made) : pointer(std::move(made)) {}
+    on_host(on_host const& other) : pointer(other.pointer) {}
+    ~on_host() {}
+    on_host& operator=(on_host const&) = default;
+  };
+  // NOLINTEND(modernize-use-equals-default)
+
+  on_host stage_;
 };
 
 template <class Op>

@@ -105,6 +105,7 @@ class stage_graph {
     stage_outline outline;
     outline.pixel_bytes = pixel_bytes;
     outline.is_stored = true;
+    outline.is_aligned = (static_cast<index_t>(address_of(memory.data)) | memory.pitch | memory.layer_pitch) % vector_bytes == 0;
     node made;
     made.shape = shape;
     made.memory = memory;
@@ -198,8 +199,10 @@ class stage_graph {
     chain_program program{std::move(layout), {}};
     std::vector<int> const& stages = program.layout.stages;
     for (int s = static_cast<int>(stages.size()) - 1; s >= 0; --s) add_arguments(program, s);
+    std::ranges::transform(program.layout.image_steps, program.layout.header.images,
+                           [&](int s) { return program.layout.steps.data()[max(s, 0)].memory; });
 #ifdef FURROW_TRACE
-    if (getenv("TRACE")) { static std::vector<double> seen; auto& l = program.layout; if (!std::ranges::count(seen, l.clocks)) { seen.push_back(l.clocks); fprintf(stderr, "  pass %dx%d: loads %d steps %d tile %dx%d smem %d pre %d%d blocks %u/%u est %.1f us:", l.steps.back().rows.size, l.steps.back().cols.size, l.header.loads, (int)l.steps.size() - l.header.loads, l.steps.back().rows.count, l.steps.back().cols.count, l.shared_bytes, l.header.inner_prefetches, l.header.edge_prefetches, l.header.blocks, l.header.tiles, l.clocks / 1755); for (int s = 0; s < (int)l.steps.size(); ++s) fprintf(stderr, " %d:%dx%d/%d%s", stages[s], l.steps[s].rows.count, l.steps[s].cols.count, outline(stages[s]).cost, s >= l.header.loads && !l.steps[s].patch_count ? "!" : l.inlines[s] ? "i" : ""); fprintf(stderr, "\n"); } }
+    if (getenv("TRACE")) { static std::vector<double> seen; auto& l = program.layout; if (!std::ranges::count(seen, l.clocks)) { seen.push_back(l.clocks); fprintf(stderr, "  pass %dx%d: loads %d steps %d tile %dx%d smem %d direct %d of %d est %.1f us:", l.steps.back().rows.size, l.steps.back().cols.size, l.header.loads, (int)l.steps.size() - l.header.loads, l.steps.back().rows.count, l.steps.back().cols.count, l.shared_bytes, l.header.is_direct, launcher_->limits.blocks_per_sm, l.clocks / 1755); for (int s = 0; s < (int)l.steps.size(); ++s) fprintf(stderr, " %d:%dx%d/%d%s", stages[s], l.steps[s].rows.count, l.steps[s].cols.count, outline(stages[s]).cost, s >= l.header.loads && !l.steps[s].patch_count ? "!" : l.inlines[s] ? "i" : ""); fprintf(stderr, "\n"); } }
 #endif
     launcher_->launch(launcher_->context, program);
     for (int s = program.layout.header.loads; s < std::ssize(stages); ++s) release_inputs(stages.data()[s]);
@@ -210,7 +213,7 @@ class stage_graph {
     node const& self = (*this)[index];
     chain_step& step = program.layout.steps.data()[s];
     step.memory = self.memory;
-    step.memory.data = as_bytes(self.memory.data) + step.layer * self.memory.layer_pitch;
+    step.memory.data = self.memory.in_layer(step.layer);
     if (s < program.layout.header.loads) return;
 
     step.kind = kind_of(self.step_type);

@@ -7,7 +7,6 @@
 // a tile at an edge of the image runs the steps one by one.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <furrow/engine/chain/steps.cuh>
 
@@ -17,9 +16,16 @@ namespace furrow::detail::tuning {
 inline constexpr int max_inlined_margin = 1;
 inline constexpr int inlined_patch_pixels = 16;
 inline constexpr int max_inlined_cost = 200;
+#ifndef ROOMY
+#define ROOMY 64
+#endif
+inline constexpr int roomy_inlined_cost = ROOMY;
 // A function may cost far more than its taps say. So steps are inlined only if they would beat their
 // own kernels even at this many times their estimated cost.
-inline constexpr int cost_doubt = 6;
+#ifndef CD
+#define CD 6
+#endif
+inline constexpr int cost_doubt = CD;
 // The instructions in whose time the GPU moves one byte.
 inline constexpr int instructions_per_byte = 8;
 }  // namespace furrow::detail::tuning
@@ -77,18 +83,26 @@ class inlined_steps {
              ((rows + 2 * margin<J>.rows) * (cols + 2 * margin<J>.cols) - rows * cols)) + ...) / (rows * cols);
   }(std::make_index_sequence<count>{});
 
+  static constexpr bool fits_registers = []<std::size_t... J>(std::index_sequence<J...> /*members*/) {
+    return ((is_doubling<typename member<J>::step>
+                 ? rows % 2 == 0 && cols % 2 == 0
+                 : max(margin<J>.rows, margin<J>.cols) <= tuning::max_inlined_margin) && ...);
+  }(std::make_index_sequence<count>{});
+
  public:
   using value_type = typename last::value_type;
   static constexpr step_shape shape{.rows = rows,
                                     .cols = cols,
                                     .widest = last::shape.widest,
-                                    .cost = cost + doubt / 2 + 4,
-                                    .knows_parity = (Members::step::shape.knows_parity || ...)};
+                                    .cost = cost + 4,
+                                    .knows_parity = (Members::step::shape.knows_parity || ...),
+                                    .may_be_direct = true,
+                                    .blocks = cost > tuning::roomy_inlined_cost ? tuning::roomy_chain_blocks : tuning::chain_blocks,
+ .doubt = doubt};
 
   static constexpr bool pays =
       count > 1 && count <= max_inlined_steps && rows * cols > 1 && cost <= tuning::max_inlined_cost &&
-      std::all_of(all_margins.begin(), all_margins.end(),
-                  [](margins each) { return max(each.rows, each.cols) <= tuning::max_inlined_margin; }) &&
+      fits_registers &&
       tuning::cost_doubt * cost <= (max(tuning::cost_doubt * Members::step::shape.own_cost,
                                         tuning::instructions_per_byte * Members::step::shape.bytes) + ...);
 
@@ -106,14 +120,13 @@ class inlined_steps {
   using pixels_of = patch_pixels<typename member<J>::step::value_type,
                                  fixed_reach<margin<J>.rows, margin<J>.cols>, rows, cols>;
 
-  // A step_patch for member J, which covers `whole` and the margin around it.
+  // The patch of member J, which covers `whole` and the margin around it.
   template <std::size_t J, class Patch, class Held>
   struct member_patch {
     static constexpr bool is_in_buffers = false;
-    static constexpr int above = margin<J>.rows;
-    static constexpr int beside = margin<J>.cols;
-    static constexpr int rows = Patch::rows + 2 * above;
-    static constexpr int cols = Patch::cols + 2 * beside;
+    static constexpr int rows = Patch::rows;
+    static constexpr int cols = Patch::cols;
+    static constexpr margins margin = inlined_steps::margin<J>;
 
     Patch const& whole;
     Held const& held;
@@ -122,24 +135,20 @@ class inlined_steps {
     [[nodiscard]] __device__ __forceinline__ index_t layer() const {
       return whole.tile.layer + plan.layer;
     }
-    [[nodiscard]] __device__ __forceinline__ index2 index(int y, int x) const {
-      return whole.index(y - above, x - beside);
+    [[nodiscard]] __device__ __forceinline__ index2 index(int y, int x) const { return whole.index(y, x); }
+
+    template <class T, std::size_t K, margins Reach>
+    [[nodiscard]] __device__ __forceinline__ decltype(auto) input(extraction how) const {
+      if constexpr (constexpr int slot = item_t<K, typename member<J>::slots>::value; slot != in_buffer) {
+        return detail::item<slot>(held);
+      } else {
+        return whole.template input<T, K, margins{Reach.rows + margin.rows, Reach.cols + margin.cols}>(plan, how);
+      }
     }
 
-    template <class T, std::size_t K>
-    [[nodiscard]] __device__ __forceinline__ neighbours<T> around(int y, int x, extraction how) const {
-      if constexpr (constexpr int slot = item_t<K, typename member<J>::slots>::value; slot != in_buffer) {
-        return detail::item<slot>(held).around(index(y, x), y - above, x - beside);
-      } else {
-        // The same patch, counted from the start of this member's own buffer.
-        auto const skipped = [](step_axis const& of_last, step_axis const& own) {
-          return of_last.corner + of_last.first - own.corner - own.first;
-        };
-        T const* const first =
-            whole.template first<T>(plan.inputs[whole.tile.side][K], skipped(whole.tile.plan.rows, plan.rows),
-                                    skipped(whole.tile.plan.cols, plan.cols));
-        return whole.around_first(first, y - above, x - beside, how);
-      }
+    template <class T>
+    [[nodiscard]] __device__ __forceinline__ T doubled(int y, int x) const {
+      return whole.template doubled<T>(plan, y, x);
     }
   };
 
@@ -154,10 +163,8 @@ class inlined_steps {
   template <std::size_t J, class Patch, class Held>
   __device__ __forceinline__ void compute_earlier(Patch const& patch, Held& held) const {
     using value = typename member<J>::step::value_type;
-    constexpr int above = margin<J>.rows;
-    constexpr int beside = margin<J>.cols;
     compute_member<J, as_element<value>>(patch, held, [&](int y, int x, value const& pixel) {
-      detail::item<J>(held).set(y - above, x - beside, pixel);
+      detail::item<J>(held).set(y, x, pixel);
     });
   }
 

@@ -9,20 +9,14 @@
 //
 // A step computes only real pixels. Where its windows leave the image, the block first fills in its
 // border around the inputs, so no function sees anything but a true neighbourhood.
+//
+// Where the whole pass is one step, or is inlined as one, an inner tile needs no shared memory. Each
+// thread reads the neighbourhood of its patch through L1, and waits for no other.
 #pragma once
 
 #include <furrow/engine/chain/graph.hpp>
 #include <furrow/engine/chain/inlining.cuh>
 #include <furrow/expr/writer.cuh>
-
-namespace furrow::detail::tuning {
-// Blocks per SM. Two hide each other's barriers, and leave a patch 128 registers and a tile half of
-// shared memory. Each hides its own loads.
-#ifndef BLOCKS
-#define BLOCKS 2
-#endif
-inline constexpr int chain_blocks = BLOCKS;
-}  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
 
@@ -58,52 +52,59 @@ struct buffer_writer {
   [[nodiscard]] __device__ __forceinline__ unsigned char* address(index2 at) const {
     int const row = static_cast<int>(at.row) - tile.rows.origin;
     int const col = static_cast<int>(at.col) - tile.cols.origin;
-    return chain_bytes<Alignment>(tile.offset() + (row * pitch + col) * size_of<T>);
+    return chain_bytes<Alignment>(tile.plan.offset + (row * pitch + col) * size_of<T>);
   }
 };
 
-// Computes a step's part of the tile: in patches, and at the image's edges pixel by pixel.
-template <int Width, class Form, class Step, class Writer>
-__device__ __forceinline__ void compute_step(Step const& step, step_tile const& tile, Writer& out) {
+// Computes each patch of a step's buffer that is_wanted(top, left), as the patch_at(top, left).
+template <class Form, class Step, class Writer>
+__device__ __forceinline__ void compute_patches(Step const& step, step_tile const& tile, Writer& out,
+                                                auto is_wanted, auto patch_at) {
   constexpr int rows = Step::shape.rows;
   constexpr int cols = Step::shape.cols;
-  auto const position = [&](int y, int x) {
-    return index2{tile.rows.origin + y, tile.cols.origin + x};
-  };
-  bool const is_all_patches = is_inlined<Step> || (tile.is_inner && tile.plan.patch_count != 0);
-  int_span patched_rows{0, 0};
-  int_span patched_cols{0, 0};
-  if (!is_all_patches && tile.plan.patch_count != 0) {
-    patched_rows = tile.rows.patched<rows>();
-    patched_cols = tile.cols.patched<cols>();
-  }
-
-  if constexpr (rows * cols > 1) {
-    small_divisor const across = tile.plan.patches;
-    int const count = is_inlined<Step> ? tile.plan.rows.count / rows * across.value : tile.plan.patch_count;
+  small_divisor const across = tile.plan.patches;
+  int const count =
+      is_inlined<Step> ? tile.plan.rows.count / rows * across.value : tile.plan.patch_count;
 #pragma unroll 1
-    for (int i = thread_id(); i < count; i += block_size) {
-      int const top = across.quotient(i) * rows;
-      int const left = across.remainder(i) * cols;
-      if (!is_all_patches && !(patched_rows.has(top) && patched_cols.has(left))) continue;
-      // The whole patch is computed before any of it is stored, which might alias its inputs.
-      typename Writer::template values<cols> values[rows];
-      step.template compute<Form>(step_patch<Width, Step::shape, false>{tile, top, left},
-                                  [&](int y, int x, typename Form::type const& value) {
-                                    out.template collect<cols>(values[y], x, value);
-                                  });
-      out.template put_patch<cols>(position(top, left), values);
-    }
+  for (int i = thread_id(); i < count; i += block_size) {
+    int const top = across.quotient(i) * rows;
+    int const left = across.remainder(i) * cols;
+    if (!is_wanted(top, left)) continue;
+    // The whole patch is computed before any of it is stored, which might alias its inputs.
+    typename Writer::template values<cols> values[rows];
+    step.template compute<Form>(patch_at(top, left),
+                                [&](int y, int x, typename Form::type const& value) {
+                                  out.template collect<cols>(values[y], x, value);
+                                });
+    out.template put_patch<cols>(tile.position(top, left), values);
+  }
+}
+
+// Computes a step's part of the tile from buffers: in patches, and at the image's edges pixel by
+// pixel.
+template <int Width, class Form, class Step, class Writer>
+__device__ __forceinline__ void compute_step(Step const& step, step_tile const& tile, Writer& out) {
+  bool const is_all_patches = is_inlined<Step> || (tile.is_inner && tile.plan.patch_count != 0);
+  int_span rows{0, 0};
+  int_span cols{0, 0};
+  if (!is_all_patches && tile.plan.patch_count != 0) {
+    rows = tile.rows.patched<Step::shape.rows>();
+    cols = tile.cols.patched<Step::shape.cols>();
+  }
+  if constexpr (Step::shape.rows * Step::shape.cols > 1) {
+    detail::compute_patches<Form>(
+        step, tile, out,
+        [&](int top, int left) { return is_all_patches || (rows.has(top) && cols.has(left)); },
+        [&](int top, int left) { return step_patch<Width, Step::shape, false>{{tile, top, left}}; });
   }
   if constexpr (!is_inlined<Step>) {
     if (is_all_patches) return;
-    for_each_in_frame(tile.rows.computed(), tile.cols.computed(), patched_rows, patched_cols,
-                      [&](int y, int x) {
-                        step.template compute<Form>(step_patch<Width, Step::shape, true>{tile, y, x},
-                                                    [&](int, int, typename Form::type const& value) {
-                                                      out.put(position(y, x), value);
-                                                    });
-                      });
+    for_each_in_frame(tile.rows.computed(), tile.cols.computed(), rows, cols, [&](int y, int x) {
+      step.template compute<Form>(step_patch<Width, Step::shape, true>{{tile, y, x}},
+                                  [&](int, int, typename Form::type const& value) {
+                                    out.put(tile.position(y, x), value);
+                                  });
+    });
   }
 }
 
@@ -122,7 +123,8 @@ struct chain_capacity {
 // no_step. Steps are the types of all others.
 template <int Rank, chain_capacity Room, class Sink, class Last, class InlinedLast, class... Steps>
 struct chain_kernel {
-  static constexpr int blocks_per_sm = tuning::chain_blocks;
+  static constexpr int blocks_per_sm =
+ min(Last::shape.blocks, InlinedLast::shape.blocks, Steps::shape.blocks...);
   static constexpr int widest = max(Last::shape.widest, Steps::shape.widest...);
   static constexpr int width = widest <= 2 ? 256 : widest <= 4 ? 128 : 64;
   static constexpr int unit = max(2, Last::shape.cols * Last::shape.col_step,
@@ -135,114 +137,122 @@ struct chain_kernel {
   alignas(vector_bytes) unsigned char arguments[Room.argument_bytes];
 
   __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
-    constexpr unsigned none = ~0U;
-    unsigned loaded = none;
-    int side = 0;
+    unsigned const rows = header.tiles_across.quotient(blockIdx.x);
+    auto const row = static_cast<int>(Rank == 3 ? header.tiles_down.remainder(rows) : rows);
+    auto const col = static_cast<int>(header.tiles_across.remainder(blockIdx.x));
+    tile_place const place{Rank == 3 ? header.tiles_down.quotient(rows) : 0, row, col,
+                           all_hold(header.inner_rows.has(row), header.inner_cols.has(col))};
+    if (header.is_direct && place.is_inner) return run_directly(place.of(last));
+
 #pragma unroll 1
-    for (unsigned next = blockIdx.x; next < header.tiles || loaded != none;) {
-      wait_for_async_copies();
-      __syncthreads();
-      unsigned const own = loaded;
-      loaded = none;
-      tile_place const place = place_of(own == none ? 0 : own, side);
-      if (next < header.tiles &&
-          (own == none || (place.is_inner ? header.inner_prefetches : header.edge_prefetches))) {
-        side ^= 1;
-        tile_place const later = place_of(next, side);
-#pragma unroll 1
-        for (int s = 0; s < header.loads; ++s) later.of(steps[s]).start_load();
-        loaded = next;
-        next += header.blocks;
-      }
-      if (own != none && !compute_tile(place, own)) return;
-    }
+    for (int s = 0; s < header.loads; ++s) place.of(steps[s]).start_load();
+    wait_for_async_copies();
+    __syncthreads();
+    if (compute_buffers(place)) finish(place.of(last));
   }
 
  private:
+  using inner_last = std::conditional_t<is_inlined<InlinedLast>, InlinedLast, Last>;
+
   struct tile_place {
     index_t layer;
     int row;
     int col;
     bool is_inner;
-    int side;
 
     [[nodiscard]] __device__ __forceinline__ step_tile of(chain_step const& step) const {
-      return {step, layer, {step.rows, row}, {step.cols, col}, is_inner, side};
+      return {step, layer, {step.rows, row}, {step.cols, col}, is_inner};
     }
   };
 
-  [[nodiscard]] __device__ __forceinline__ tile_place place_of(unsigned tile, int side) const {
-    unsigned const rows = header.tiles_across.quotient(tile);
-    auto const row = static_cast<int>(Rank == 3 ? header.tiles_down.remainder(rows) : rows);
-    auto const col = static_cast<int>(header.tiles_across.remainder(tile));
-    return {Rank == 3 ? header.tiles_down.quotient(rows) : 0, row, col,
-            all_hold(header.inner_rows.has(row), header.inner_cols.has(col)), side};
+  // Calls use(the step's object) for that one of the Steps, given its arguments.
+  __device__ __forceinline__ void with_kind([[maybe_unused]] unsigned kind,
+                                            [[maybe_unused]] unsigned char const* own,
+                                            [[maybe_unused]] auto use) const {
+    [[maybe_unused]] unsigned each = 0;
+    static_cast<void>(((kind == each++ && (use(object<Steps>(own)), true)) || ...));
   }
 
-  // This and the next functions return false if the kernel is being stopped.
-  __device__ __forceinline__ bool compute_tile(tile_place const& place, unsigned number) const {
+  template <class Step>
+  __device__ __forceinline__ decltype(auto) object([[maybe_unused]] unsigned char const* own) const {
+    if constexpr (is_inlined<Step>) {
+      return Step(steps, arguments);
+    } else {
+      return detail::step_object<Step>(own);
+    }
+  }
+
+  // This and the next function return false if the kernel is being stopped.
+  template <class Form, class Step, class Writer>
+  __device__ __forceinline__ static bool compute(Step const& step, step_tile const& tile,
+                                                 Writer& out) {
+    if constexpr (requires { step.from; }) {
+      if (!detail::check_positions(step.from)) return false;
+    }
+    detail::compute_step<width, Form>(step, tile, out);
+    return true;
+  }
+
+  [[nodiscard]] __device__ __forceinline__ bool compute_buffers(tile_place const& place) const {
 #pragma unroll 1
     for (int s = place.is_inner ? header.inner_first : header.loads; s < header.buffers;
          s = place.is_inner ? steps[s].inner_next : s + 1) {
       step_tile const tile = place.of(steps[s]);
       unsigned char const* const own = arguments + (tile.plan.arguments & -vector_bytes);
       if (!tile.is_inner) tile.fill_border(reinterpret_cast<step_input const*>(own));
-      if (!compute_buffer(tile, own, tile.is_inner ? tile.plan.inner_kind : tile.plan.kind,
-                          std::index_sequence_for<Steps...>{})) {
-        return false;
-      }
+      bool goes_on = true;
+      with_kind(tile.is_inner ? tile.plan.inner_kind : tile.plan.kind, own,
+                [&]<class Step>(Step const& step) {
+                  buffer_writer<typename Step::value_type, width> out{tile};
+                  goes_on = compute<as_value<typename Step::value_type>>(step, tile, out);
+                });
+      if (!goes_on) return false;
       if (!tile.is_inner || !tile.plan.skips_barrier) __syncthreads();
     }
+    return true;
+  }
 
-    step_tile const tile = place.of(last);
+  __device__ __forceinline__ void finish(step_tile const& tile) const {
     if (last.memory.data != nullptr) {
       tile.store();
     } else if constexpr (!std::is_same_v<Last, no_step>) {
       if (!tile.is_inner) tile.fill_border(reinterpret_cast<step_input const*>(arguments));
-      auto const& to = detail::in_layer<Rank>(sink, place.layer);
+      auto const& to = detail::in_layer<Rank>(sink, tile.layer);
       writer<layer_t<Rank, Sink>> out(to);
-      using form = typename Sink::form;
-      using inner_last = std::conditional_t<is_inlined<InlinedLast>, InlinedLast, Last>;
-      if (!(is_inlined<InlinedLast> && tile.is_inner && last.inner_kind != last.kind
-                ? compute<inner_last, form>(tile, arguments, out)
-                : compute<Last, form>(tile, arguments, out))) {
-        return false;
+      if (is_inlined<InlinedLast> && tile.is_inner && last.inner_kind != last.kind
+              ? compute<typename Sink::form>(object<inner_last>(arguments), tile, out)
+              : compute<typename Sink::form>(object<Last>(arguments), tile, out)) {
+        out.close(blockIdx.x);
       }
-      out.close(number);
     }
-    return true;
   }
 
-  // `own` are the step's arguments.
-  template <std::size_t... Kind>
-  __device__ __forceinline__ bool compute_buffer([[maybe_unused]] step_tile const& tile,
-                                                 [[maybe_unused]] unsigned char const* own,
-                                                 [[maybe_unused]] unsigned kind,
-                                                 std::index_sequence<Kind...> /*kinds*/) const {
-    bool goes_on = true;
-    static_cast<void>(((kind == Kind && (goes_on = compute_buffer<Steps>(tile, own), true)) || ...));
-    return goes_on;
-  }
-
-  template <class Step>
-  __device__ __forceinline__ bool compute_buffer(step_tile const& tile, unsigned char const* own) const {
-    buffer_writer<typename Step::value_type, width> out{tile};
-    return compute<Step, as_value<typename Step::value_type>>(tile, own, out);
-  }
-
-  template <class Step, class Form, class Writer>
-  __device__ __forceinline__ bool compute(step_tile const& tile, [[maybe_unused]] unsigned char const* own,
-                                          Writer& out) const {
-    if constexpr (is_inlined<Step>) {
-      detail::compute_step<width, Form>(Step(steps, arguments), tile, out);
-    } else {
-      Step const& step = detail::step_object<Step>(own);
-      if constexpr (requires { step.from; }) {
-        if (!detail::check_positions(step.from)) return false;
+  __device__ __forceinline__ void run_directly(step_tile const& tile) const {
+    if (last.memory.data == nullptr) {
+      if constexpr (inner_last::shape.may_be_direct) {
+        run_directly(object<inner_last>(arguments), tile, detail::in_layer<Rank>(sink, tile.layer));
       }
-      detail::compute_step<width, Form>(step, tile, out);
+      return;
     }
-    return true;
+    with_kind(last.inner_kind, arguments, [&]<class Step>(Step const& step) {
+      if constexpr (Step::shape.may_be_direct) {
+        using value = typename Step::value_type;
+        plane<value> const to{static_cast<value*>(last.memory.in_layer(tile.layer)), last.memory.pitch};
+        run_directly(step, tile, plane_sink<value>{{to}});
+      }
+    });
+  }
+
+  template <class Step, class To>
+  __device__ __forceinline__ void run_directly(Step const& step, step_tile const& tile,
+                                               To const& to) const {
+    writer<To> out(to);
+    detail::compute_patches<typename To::form>(
+        step, tile, out, [](int /*top*/, int /*left*/) { return true; },
+        [&](int top, int left) {
+          return direct_patch<Step::shape>{{tile, top, left}, header.images};
+        });
+    out.close(blockIdx.x);
   }
 };
 
@@ -269,11 +279,10 @@ class chain_kernel_launcher : public chain_launcher, immovable {
     body made{self.sink_, layout.header, {}, layout.steps.back(), {}};
     std::ranges::copy(layout.steps, made.steps);
     std::ranges::copy(program.arguments, made.arguments);
-    auto const launch = [&] {
-      detail::enqueue(self.call_, self.ex_, made, {1, layout.header.blocks}, layout.shared_bytes);
-    };
-    if (made.last.memory.data != nullptr) return launch();
-    writer<Sink>::around_kernel(self.call_, self.ex_, made.sink, layout.header.tiles, launch);
+    shape2 const tiles{1, layout.tiles};
+    made.last.memory.data != nullptr
+        ? detail::enqueue(self.call_, self.ex_, made, tiles, layout.shared_bytes)
+        : detail::enqueue_into_sink(self.call_, self.ex_, made, tiles, layout.shared_bytes);
   }
 
   static constexpr void const* step_types_[] = {&type_tag<Steps>..., &type_tag<Last>, &type_tag<InlinedLast>};

@@ -3,38 +3,37 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <furrow/engine/chain/program.hpp>
 #include <furrow/engine/gpu_limits.hpp>
 #include <furrow/expr/needs.hpp>
-#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #ifdef FURROW_TRACE
-#define BLOCK_TILES (getenv("TILES") ? atoi(getenv("TILES")) : 4)
+#define KNOB(name, value) (getenv(name) ? atof(getenv(name)) : value)
 #else
-#define BLOCK_TILES tuning::max_block_tiles
+#define KNOB(name, value) value
 #endif
 namespace furrow::detail::tuning {
 // The model of time, in clocks of an SM. It only ranks alternatives. It was fitted on an H200, where
 // memory is fastest and so fusing gains least.
 inline constexpr double sm_bytes_per_clock = 16;
-inline constexpr double sm_lanes_per_clock = 100;  // of 128, in a stage's own kernel
-inline constexpr double chain_waste = 1.2;         // how much longer they take between barriers
-inline constexpr double chain_lanes_per_clock = sm_lanes_per_clock / chain_waste;
+inline constexpr double sm_lanes_per_clock = 115;  // of 128
 inline constexpr double launch_clocks = 5000;
 inline constexpr double load_clocks = 2000;  // from a block's start until its tile has arrived
-// The share of the shorter of memory time and instruction time that the longer does not hide.
+// The share of the shorter of memory time and instruction time that the longer does not hide: where
+// warps run freely, and where one block per SM waits at barriers. More blocks divide the latter.
 inline constexpr double exposed_share = 0.15;
+inline constexpr double exposed_at_barriers = 1.5;
 // The instructions that a thread spends on each step and on each patch, beside its pixels.
 inline constexpr int step_instructions = 50;
 inline constexpr int patch_instructions = 20;
+inline constexpr int vector_instructions = 8;  // for each vector that it loads or stores
 // And those that a step at an edge of the image is worth, for its border and its single pixels.
 inline constexpr int edge_instructions = 400;
-// The most tiles that one block takes. With more, blocks that start late would end too late.
-inline constexpr int max_block_tiles = 4;
 // The highest tile that is tried. Higher ones would not fit shared memory.
 inline constexpr int max_chain_rows = 128;
 }  // namespace furrow::detail::tuning
@@ -65,16 +64,19 @@ struct stage_outline {
   int pixel_bytes = 0;
   double pixels = 0;
   bool is_stored = false;
+  bool is_aligned = true;  // whether each of its rows starts at a whole vector
   // Whether the chain kernel can compute it. The members from `axes` to `cost` count only if so.
   bool is_step = false;
   // Whether it reads the first half of a separable filter, and so runs alone only with that.
   bool is_second_half = false;
 
+  bool is_repeat = false;
   int absorbed_by = no_input;  // an input whose own kernel can compute this stage too
 
   stage_axis axes[2];
   index_t first_layer = 0;  // of its inputs
   bool knows_parity = false;  // whether its patches must start at an even position of its inputs
+  bool may_be_direct = false;  // see step_shape
   int argument_bytes = 0;
   int cost = 0;   // instructions per pixel
   int doubt = 0;  // those that it may take beside them, which count only where tiles overlap
@@ -85,6 +87,7 @@ struct stage_outline {
   // The earlier stages that can be inlined into this one, and the instructions per pixel of them all.
   std::vector<int> inlined;
   int cost_inlined = 0;
+  int doubt_inlined = 0;  // for the pixels that several threads compute
 
   friend bool operator==(stage_outline const&, stage_outline const&) = default;
 };
@@ -101,8 +104,8 @@ struct chain_limits {
   friend bool operator==(chain_limits const&, chain_limits const&) = default;
 };
 
-inline double overlapped_clocks(double memory, double instructions) {
-  return max(memory, instructions) + tuning::exposed_share * min(memory, instructions);
+inline double overlapped_clocks(double memory, double instructions, double exposed = tuning::exposed_share) {
+  return max(memory, instructions) + exposed * min(memory, instructions);
 }
 
 // The largest multiple of `unit`, plus `phase`, that is at most `i`.
@@ -115,7 +118,9 @@ struct chain_layout {
   std::vector<int> stages;
   std::vector<chain_step> steps;
   std::vector<char> inlines;  // for each, whether it inlines others in an inner tile
+  std::array<int, repeated_image + 1> image_steps{};  // the load for each of header.images, or -1
   chain_header header{};
+  index_t tiles = 0;
   int shared_bytes = 0;
 
   double clocks = 0;
@@ -133,6 +138,7 @@ class layout_search : chain_layout {
     layout_search search(all, members, stores, limits);
     if (!search.fits_program() || !search.choose_cols()) return std::nullopt;
     search.choose_inlining();
+    search.header.is_direct = search.find_images();
     if (!search.choose_rows()) return std::nullopt;
     search.finish();
     return std::move(static_cast<chain_layout&>(search));
@@ -351,7 +357,7 @@ class layout_search : chain_layout {
   // Higher tiles overlap less, and lower ones spread a small image over more SMs.
   bool choose_rows() {
     int const unit = granule(0);
-    int const room = limits_->gpu.bytes_for_at_least(limits_->blocks_per_sm);
+    int const room = limits_->gpu.max_block_bytes();
     int best = 0;
     double least = 0;
     int stride = round_up(min(tuning::max_chain_rows, stage(last()).axes[0].size), unit);
@@ -363,6 +369,9 @@ class layout_search : chain_layout {
       }
       estimate();
       if (best == 0 || clocks < least) best = stride, least = clocks;
+#ifdef FURROW_TRACE
+      if (getenv("ROWS")) { best = stride; if (stride <= KNOB("ROWS", 0)) break; stride -= unit; continue; }
+#endif
       if (clocks > 1.3 * least) break;
       stride -= round_up(ceil_div(stride, 16), unit);
     }
@@ -380,7 +389,6 @@ class layout_search : chain_layout {
     for (int s = last(); s >= 0; --s) {
       chain_step& made = step(s);
       made.vectors = small_divisor(vectors_in_row(s));
-      made.offset[1] = shared_bytes - end_of(s);
       if (s < loads) continue;
       made.patches = small_divisor(made.cols.count / stage(s).axes[1].patch);
       made.patch_count = suits_patches(s) ? made.rows.count / stage(s).axes[0].patch * made.patches.value : 0;
@@ -390,9 +398,7 @@ class layout_search : chain_layout {
         int const k = made.input_count++;
         if (input == stage_outline::no_input) continue;
         chain_step const& from = step(step_of(input));
-        int const centre = distance(s, input, 0) * from.pitch + distance(s, input, 1) * from.pixel_bytes;
-        made.inputs[0][k] = from.offset[0] + centre;
-        made.inputs[1][k] = shared_bytes - end_of(step_of(input)) + centre;
+        made.inputs[k] = from.offset + distance(s, input, 0) * from.pitch + distance(s, input, 1) * from.pixel_bytes;
       }
     }
     if (!stores_ && before_last != 0) step(before_last).skips_barrier = reads_own_patches(before_last);
@@ -402,26 +408,18 @@ class layout_search : chain_layout {
     header.inner_first = next;
     header.inner_rows = inner_tiles(0);
     header.inner_cols = inner_tiles(1);
-    header.tiles = static_cast<unsigned>(tile_count());
+    tiles = static_cast<index_t>(tile_count());
     header.tiles_across = divisor(tiles_along(1));
     header.tiles_down = divisor(tiles_along(0));
-    // Whole waves of blocks, each of which takes its share of the columns at the image's edges.
-    index_t const resident = resident_blocks();
-    index_t blocks = resident * ceil_div<index_t>(header.tiles, resident * BLOCK_TILES);
-    while (blocks < header.tiles && std::gcd(blocks, index_t{tiles_along(1)}) != 1) --blocks;
-    header.blocks = static_cast<unsigned>(min<index_t>(blocks, header.tiles));
   }
 
-  [[nodiscard]] index_t resident_blocks() const {
-    return index_t{limits_->gpu.multiprocessors} * limits_->blocks_per_sm;
-  }
   [[nodiscard]] double tile_count() const {
     stage_axis const* const axes = stage(last()).axes;
     return std::round(stage(last()).pixels / axes[0].size / axes[1].size) * tiles_along(0) * tiles_along(1);
   }
   [[nodiscard]] int end_of(int s) const {
     chain_step const& own = steps.data()[s];
-    return own.offset[0] + own.rows.count * own.pitch;
+    return own.offset + own.rows.count * own.pitch;
   }
 
   // Whether an inner tile runs step `s` on its own.
@@ -460,9 +458,7 @@ class layout_search : chain_layout {
         if (own < loads || inlined_into_.data()[own] != 0 || !suits_patches(own)) return false;
         index_t readers = std::ranges::count(stage(s).inputs, index);
         for (int const other : earlier) readers += std::ranges::count(all_[other].inputs, index);
-        bool is_whole = true;
-        for_each_input(own, [&](int input) { is_whole &= all_[input].pixels == stage(own).pixels; });
-        return is_whole && readers == stage(own).readers;
+        return readers == stage(own).readers && (keeps_grid(own) || doubles(own, earlier));
       };
       if (earlier.empty() || inlined_into_.data()[s] != 0 || !suits_patches(s) ||
           !std::ranges::all_of(earlier, may_inline)) {
@@ -478,6 +474,39 @@ class layout_search : chain_layout {
     }
   }
 
+  [[nodiscard]] bool keeps_grid(int s) const {
+    bool keeps = !stage(s).is_repeat;
+    for_each_input(s, [&](int input) { keeps &= all_[input].pixels == stage(s).pixels; });
+    return keeps;
+  }
+
+  // Whether step `s` is a doubling_step, of an input that is not among the `inlined`.
+  [[nodiscard]] bool doubles(int s, std::vector<int> const& inlined) const {
+    return std::ranges::count(inlined, stage(s).inputs[0]) == 0 &&
+           std::ranges::all_of(stage(s).axes, [](stage_axis const& reads) {
+             return reads.factor == 2 && reads.corner == 0;
+           });
+  }
+
+  // Whether the pass can be direct; see chain_header.
+  bool find_images() {
+    stage_axis const& reads = stage(last()).axes[1];
+    bool is_direct = (stage(last()).inlined.empty() ? stage(last()).may_be_direct : inlines.back() != 0) &&
+                     std::ssize(stage(last()).inlined) == last() - loads && suits_patches(last()) &&
+                     (reads.corner + axis(last(), 1).first * reads.step) % (reads.patch * reads.step) == 0;
+    image_steps.fill(-1);
+    for (int s = loads; s <= last(); ++s) {
+      int k = stage(s).is_repeat ? repeated_image : 0;
+      for (int const input : stage(s).inputs) {
+        int& image = image_steps.data()[k++];
+        if (input == stage_outline::no_input || step_of(input) >= loads) continue;
+        is_direct &= all_[input].is_aligned && (image < 0 || image == step_of(input));
+        image = step_of(input);
+      }
+    }
+    return is_direct && KNOB("DIRECT", 1) != 0;
+  }
+
   // The buffers that inlined steps read must last until step `s`. Where that writes the sink, no
   // other step runs in between unless it computes such a buffer.
   void keep_for_inlined(int input, int s) {
@@ -489,27 +518,19 @@ class layout_search : chain_layout {
 
   // Gives each step the first gap in shared memory that no stage with a later reader occupies.
   void allocate() {
-    int loaded = 0;
-    int inner = 0;
-    int edge = 0;
+    shared_bytes = 0;
     for (int s = 0; s <= last() && has_buffer(s); ++s) {
-      step(s).offset[0] = 0;
+      step(s).offset = 0;
       for (int other = 0; other < s; ++other) {
-        if (last_reader_.data()[other] < s || end_of(other) <= step(s).offset[0] ||
-            end_of(s) <= step(other).offset[0]) {
+        if (last_reader_.data()[other] < s || end_of(other) <= step(s).offset ||
+            end_of(s) <= step(other).offset) {
           continue;
         }
-        step(s).offset[0] = end_of(other);
+        step(s).offset = end_of(other);
         other = -1;
       }
-      edge = max(edge, end_of(s));
-      if (s < loads) loaded = edge;
-      if (runs_inside(s)) inner = max(inner, end_of(s));
+      shared_bytes = max(shared_bytes, end_of(s));
     }
-    bool const has_next = BLOCK_TILES > 1 && tile_count() > static_cast<double>(resident_blocks());
-    shared_bytes = max(edge, has_next ? inner + loaded : 0);
-    header.inner_prefetches = inner + loaded <= shared_bytes;
-    header.edge_prefetches = edge + loaded <= shared_bytes;
   }
 
   [[nodiscard]] bool suits_patches(int s) const {
@@ -539,48 +560,50 @@ class layout_search : chain_layout {
     double serial = 0;
 
     void add(int items, int each) {
-      // Warps that wait at the barrier leave their issue slots to other blocks only in part.
-      int const busy = (round_up(items, warp_size) + round_up(items, block_size)) / 2;
-      lanes += busy * each + block_size * tuning::step_instructions;
+      lanes += busy_threads(items) * each + block_size * tuning::step_instructions;
       serial += ceil_div(items, block_size) * each + tuning::step_instructions;
     }
   };
 
-  // Chooses how each step divides its pixels among the threads, and sets `clocks`.
+  // Warps that wait at the barrier leave their issue slots to other blocks only in part.
+  static int busy_threads(int items) {
+    return (round_up(items, warp_size) + round_up(items, block_size)) / 2;
+  }
+
+  void add_step(block_work& work, int s, int cost, int doubt) const {
+    int const pixels = axis(s, 0).count * axis(s, 1).count;
+    int const patch = suits_patches(s) ? stage(s).axes[0].patch * stage(s).axes[1].patch : 1;
+    work.add(pixels / patch, (patch == 1 ? 2 : 1) * (patch * cost + tuning::patch_instructions));
+    work.lanes += KNOB("DOUBT", 1) * doubt * (busy_threads(pixels / patch) * patch - axis(s, 0).stride * axis(s, 1).stride);
+  }
+
+  // Sets `clocks`.
   void estimate() {
     block_work edge;
     block_work inner;
-    for (int s = 0; s <= last(); ++s) {
-      int items = step(s).rows.count * vectors_in_row(s);
-      int each = 8;
-      int const patch = stage(s).axes[0].patch * stage(s).axes[1].patch;
-      if (s >= loads) {
-        bool const by_patches = suits_patches(s);
-        items = step(s).rows.count * step(s).cols.count / (by_patches ? patch : 1);
-        each = by_patches ? patch * stage(s).cost + tuning::patch_instructions
-                                  : 2 * (stage(s).cost + tuning::patch_instructions);
-      }
-      if (s >= loads) {
-        double const own = static_cast<double>(step(s).rows.stride) * step(s).cols.stride;
-        double const twice = stage(s).doubt * (tuning::chain_waste * step(s).rows.count * step(s).cols.count - own);
-        edge.lanes += twice;
-        inner.lanes += runs_inside(s) ? twice : 0;
-      }
-      edge.add(items, each);
-      if (s >= loads) edge.add(block_size, tuning::edge_instructions);
-      if (runs_inside(s)) inner.add(items, inlines.data()[s] ? patch * stage(s).cost_inlined : each);
+    for (int s = 0; s < loads; ++s) edge.add(axis(s, 0).count * vectors_in_row(s), tuning::vector_instructions);
+    if (stores_) edge.add(axis(last(), 0).count * vectors_in_row(last()), tuning::vector_instructions);
+    if (!header.is_direct) inner = edge;
+    for (int s = loads; s <= last(); ++s) {
+      add_step(edge, s, stage(s).cost, stage(s).doubt);
+      edge.add(block_size, tuning::edge_instructions);
+      if (runs_inside(s)) add_step(inner, s, inlines.data()[s] ? stage(s).cost_inlined + static_cast<int>(KNOB("DOUBT", 1) * KNOB("IDOUBT", 0.5) * stage(s).doubt_inlined) : stage(s).cost, stage(s).doubt);
     }
-    double const down = tiles_along(0);
-    double const across = tiles_along(1);
-    double const inside = max(down - 2, 0) * max(across - 2, 0) / (down * across);
-    double const per_sm = std::ceil(tile_count() / limits_->gpu.multiprocessors);
-    double const edge_clocks = 2 * edge.serial + (header.edge_prefetches ? 0 : tuning::load_clocks);
-    double const latency = tuning::load_clocks + 2 * edge.serial +
-                           (std::ceil(per_sm / limits_->blocks_per_sm) - 1) *
-                               std::lerp(edge_clocks, 2 * inner.serial, inside);
-    double const issue =
-        per_sm * std::lerp(edge.lanes, inner.lanes, inside) / tuning::chain_lanes_per_clock;
-    clocks = tuning::launch_clocks + max(latency, overlapped_clocks(memory_clocks(), issue));
+
+    double const sms = limits_->gpu.multiprocessors;
+    double const blocks = static_cast<double>(limits_->gpu.resident_blocks(shared_bytes, limits_->blocks_per_sm)) / sms;
+    double const per_sm = std::ceil(tile_count() / sms);
+    auto const latency = [](block_work const& work) { return tuning::load_clocks + 2 * work.serial; };
+    auto const all_tiles = [&](block_work const& work, double exposed) {
+      return max(per_sm / blocks * latency(work),
+                 overlapped_clocks(memory_clocks(), per_sm * work.lanes / tuning::sm_lanes_per_clock, exposed));
+    };
+    double const exposed = tuning::exposed_at_barriers / blocks;
+    double const inside = max(inner_tiles(0).size(), 0) * static_cast<double>(max(inner_tiles(1).size(), 0)) /
+                          tiles_along(0) / tiles_along(1);
+    clocks = tuning::launch_clocks +
+             max(latency(edge), std::lerp(all_tiles(edge, exposed),
+                                          all_tiles(inner, header.is_direct ? tuning::exposed_share : exposed), inside));
   }
 
   stage_outline const* all_;

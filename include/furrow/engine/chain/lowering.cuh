@@ -54,6 +54,7 @@ void set_step(stage_outline& outline, Node& node, Step const& step, Constants co
   outline.axes[0].patch_step = shape.row_step;
   outline.axes[1].patch_step = shape.col_step;
   outline.knows_parity |= shape.knows_parity;
+  outline.may_be_direct = shape.may_be_direct;
   outline.cost = outline.cost_alone = shape.cost;
   outline.doubt = shape.doubt;
 
@@ -114,6 +115,7 @@ template <class T, int Rank>
   requires fits_chain<repeat_step<T>, 1>
 struct chain_form<repeat_op<T, Rank>, T> {
   using steps = type_set<repeat_step<T>>;
+  using inlinable = doubling_step<T>;
   static constexpr int gain = 2;
 
   template <class Graph>
@@ -126,6 +128,7 @@ struct chain_form<repeat_op<T, Rank>, T> {
       outline.first_layer = first_layer(op.part);
       detail::set_step(outline, node, repeat_step<T>{small_divisor(outline.axes[0].factor), small_divisor(outline.axes[1].factor)});
       outline.cost_alone = tuning::repeat_cost;
+      outline.is_repeat = true;
     }
     return graph.add(std::move(outline), std::move(node));
   }
@@ -173,6 +176,10 @@ struct chain_form<stencil_op<T, plain_source<Rank, Ts...>, Reach, F>, Result> {
 template <class Form>
 concept may_inline = !std::is_void_v<typename Form::inlinable>;
 
+// Whether the stages before a step may be inlined too, since they lie on its grid.
+template <class Form>
+concept inlines_through = may_inline<Form> && !is_doubling<typename Form::inlinable>;
+
 template <class Op>
 using form_of = chain_form<Op, typename Op::value_type>;
 
@@ -182,6 +189,11 @@ struct inlinable_under : std::type_identity<type_set<>> {};
 
 template <class Op, class... Inputs>
   requires may_inline<form_of<Op>>
+struct inlinable_under<stage_leaf<Op, Inputs...>>
+    : std::type_identity<type_set<stage_leaf<Op, Inputs...>>> {};
+
+template <class Op, class... Inputs>
+  requires inlines_through<form_of<Op>>
 struct inlinable_under<stage_leaf<Op, Inputs...>>
     : set_union<type_set<>, typename inlinable_under<Inputs>::type...,
                 type_set<stage_leaf<Op, Inputs...>>> {};
@@ -198,8 +210,9 @@ struct inlining_of<Step, tuple<Inputs...>, type_set<Earlier...>> {
   }();
 
   template <class Op, class... Own>
-  static inlined_member<typename form_of<Op>::inlinable, slot<Own>...> member_for(
-      stage_leaf<Op, Own...> const&);
+  static inlined_member<typename form_of<Op>::inlinable,
+                        (inlines_through<form_of<Op>> ? slot<Own> : in_buffer)...>
+  member_for(stage_leaf<Op, Own...> const&);
 
   using steps = inlined_steps<decltype(member_for(std::declval<Earlier>()))...,
                               inlined_member<Step, slot<Inputs>...>>;
@@ -213,7 +226,10 @@ struct inlining_of<Step, tuple<Inputs...>, type_set<Earlier...>> {
       if constexpr (slot<Leaf> != in_buffer) {
         int const index = graph.find(leaf->serial);
         int const before = std::exchange(found[slot<Leaf>], index);
-        is_unique &= before < 0 ? find(graph, leaf->inputs, found) : before == index;
+        is_unique &= before < 0 || before == index;
+        if constexpr (inlines_through<form_of<decltype(leaf->op)>>) {
+          is_unique &= before >= 0 || find(graph, leaf->inputs, found);
+        }
       }
     });
     return is_unique;
@@ -231,7 +247,7 @@ using inlining_for =
     inlining_of<typename Form::inlinable, tuple<Inputs...>,
                 typename set_union<type_set<>, typename inlinable_under<Inputs>::type...>::type>;
 
-template <may_inline Form, class... Inputs>
+template <inlines_through Form, class... Inputs>
   requires inlining_for<Form, Inputs...>::steps::pays
 struct inlining<Form, Inputs...> : inlining_for<Form, Inputs...> {};
 
@@ -247,6 +263,7 @@ void set_inlining([[maybe_unused]] Graph const& graph, [[maybe_unused]] tuple<In
     }
     node.inlined_type = &type_tag<steps>;
     outline.cost_inlined = steps::shape.cost;
+    outline.doubt_inlined = steps::shape.doubt;
     outline.knows_parity = steps::shape.knows_parity;
   }
 }
@@ -273,7 +290,7 @@ struct form_needs {
       typename set_union<type_set<>, typename chain_needs<Inputs>::inlined...>::type>;
   using inlined = typename set_union<
       inner_inlined, std::conditional_t<is_inlined<own_inlined>, type_set<own_inlined>, type_set<>>>::type;
-  using inlined_before = std::conditional_t<may_inline<Form>, inlined_under, inlined>;
+  using inlined_before = std::conditional_t<inlines_through<Form>, inlined_under, inlined>;
 
   using inner_steps = typename set_union<type_set<>, typename chain_needs<Inputs>::steps...>::type;
   using steps = typename set_union<inner_steps, typename Form::steps>::type;

@@ -1,4 +1,4 @@
-// The program that the chain kernel runs on each tile. plan.hpp lays it out on the host.
+// The program that the chain kernel runs on each tile. layout.hpp lays it out on the host.
 #pragma once
 
 #include <furrow/block/geometry.hpp>
@@ -48,6 +48,10 @@ struct stage_memory {
   index_t pitch = 0;
   index_t layer_pitch = 0;
 
+  [[nodiscard]] FURROW_HOST_DEVICE void* in_layer(index_t layer) const {
+    return static_cast<unsigned char*>(data) + layer * layer_pitch;
+  }
+
   friend bool operator==(stage_memory const&, stage_memory const&) = default;
 };
 
@@ -74,7 +78,7 @@ struct alignas(8) step_axis {
 struct alignas(8) chain_step {
   small_divisor patches;  // in a row of its buffer
   int patch_count;        // 0 if its inputs are not aligned for patches, so that it goes by pixels
-  int offset[2];          // of its buffer in shared memory, on each side; see chain_header
+  int offset;  // of its buffer in shared memory
   std::uint16_t arguments;  // the offset in the program of a step_input for each input, and its object
   std::uint8_t kind;        // which of the kernel's step types that object has
   // In an inner tile, the type that computes it together with its inlined `members`, and the next
@@ -85,7 +89,7 @@ struct alignas(8) chain_step {
   bool skips_barrier;
   std::uint8_t input_count;
   // In shared memory, the pixel of each input on which the tile's first position is centred.
-  int inputs[2][max_step_inputs];
+  int inputs[max_step_inputs];
 
   // For a step that is loaded or stored.
   small_divisor vectors;  // in a row of its buffer
@@ -118,23 +122,20 @@ struct int_span {
   }
 };
 
-// A block takes several tiles, and loads each while it computes the one before. Its tiles alternate
-// between two sides: one lays the buffers out from the start of shared memory, and the other from
-// its end. Loads come first on either side, so they do not meet what the other side is computing.
+// A pass of one step, or of steps that are inlined as one, is direct: its inner tiles use no shared
+// memory and no barrier. Input k of each step is then image k, and that of a repeat is this one.
+inline constexpr int repeated_image = max_step_inputs;
+
 struct chain_header {
   int loads;        // the steps that load, which come first
   int buffers;      // and those that end in a buffer, which are all but one that writes the sink
   int inner_first;  // the first step that an inner tile computes
-  // Whether an inner tile, and any other, leaves room to load the next.
-  bool inner_prefetches;
-  bool edge_prefetches;
+  bool is_direct;
   int_span inner_rows;  // the inner tiles of a layer; see step_tile
   int_span inner_cols;
-
-  unsigned tiles;   // in all layers
-  unsigned blocks;  // block b takes the tiles b, b + blocks, ...
   divisor tiles_across;
   divisor tiles_down;
+  stage_memory images[repeated_image + 1];
 };
 
 }  // namespace furrow::detail

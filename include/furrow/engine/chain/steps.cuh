@@ -5,10 +5,10 @@
 //
 //   value_type                 that of the stage
 //   inputs, shape              the number of leaves that it reads, and a step_shape
-//   compute<Form>(patch, put)  calls put(y, x, value) for each pixel of a step_patch
+//   compute<Form>(patch, put)  calls put(y, x, value) for each pixel of a patch; see patches.cuh
 #pragma once
 
-#include <furrow/engine/chain/tile.cuh>
+#include <furrow/engine/chain/patches.cuh>
 #include <furrow/engine/stencil/geometry.hpp>
 #include <furrow/engine/stencil/patch_values.cuh>
 
@@ -24,28 +24,6 @@ inline constexpr int double_cost = 3;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
-
-struct step_shape {
-  int rows;  // of a patch
-  int cols;
-  int widest;  // the bytes of its largest pixel
-  int cost;    // instructions per pixel
-  // The steps of `every` for which the patch is compiled. Any others go pixel by pixel.
-  int row_step = 1;
-  int col_step = 1;
-  // Whether its function is told that a patch starts at an even index. Tests of w.index()'s parity,
-  // as in a demosaic or an interpolation, then cost nothing.
-  bool knows_parity = false;
-
-  // For inlining: how far it reads, the instructions of its function alone, and the bytes that its
-  // own kernel would move for a pixel.
-  int row_radius = 0;
-  int col_radius = 0;
-  int own_cost = 0;
-  int bytes = 0;
-
-  int doubt = 0;  // see tuning::map_doubt
-};
 
 // Completes the shape of a step that runs a user's function on pixels of Ts.
 template <class... Ts>
@@ -90,68 +68,6 @@ constexpr step_shape plan_step(int cost, int step, std::initializer_list<int> in
   return made;
 }
 
-// The pixels that a thread computes at once, and where their inputs lie. A patch of one pixel has
-// no alignment, and any steps.
-template <int Width, step_shape Shape, bool IsSingle>
-struct step_patch {
-  static constexpr bool is_single = IsSingle;
-  static constexpr bool is_in_buffers = true;
-  static constexpr int rows = IsSingle ? 1 : Shape.rows;
-  static constexpr int cols = IsSingle ? 1 : Shape.cols;
-  static constexpr int row_step = Shape.row_step;
-  static constexpr int col_step = Shape.col_step;
-  template <class T>
-  static constexpr int pitch = chain_pitch(Width, size_of<T>);
-  template <class T>
-  static constexpr int alignment =
-      word_width(IsSingle ? align_of<T> : cols * col_step * size_of<T>);
-
-  step_tile const& tile;
-  int top;  // within the step's buffer
-  int left;
-
-  [[nodiscard]] __device__ __forceinline__ index_t layer() const { return tile.layer + tile.plan.layer; }
-
-  // The pixel of an input on which the patch's first is centred, or one that lies further on.
-  template <class T>
-  [[nodiscard]] __device__ __forceinline__ T const* first(int input, int further_down = 0,
-                                                          int further_along = 0) const {
-    int const down = further_down + top * (IsSingle ? tile.plan.rows.step : row_step);
-    int const along = further_along + left * (IsSingle ? tile.plan.cols.step : col_step);
-    return reinterpret_cast<T const*>(
-        chain_bytes<alignment<T>>(input + (down * pitch<T> + along) * size_of<T>));
-  }
-
-  // The position in the inputs on which pixel (y, x) is centred.
-  [[nodiscard]] __device__ __forceinline__ index2 index(int y, int x) const {
-    return {centre<rows>(tile.rows, top) + y * row_step,
-            centre<cols>(tile.cols, left) + x * col_step};
-  }
-
-  // The neighbours of pixel (y, x) in input K.
-  template <class T, std::size_t K>
-  [[nodiscard]] __device__ __forceinline__ neighbours<T> around(int y, int x, extraction how) const {
-    return around_first(first<T>(tile.input(K)), y, x, how);
-  }
-
-  template <class T>
-  [[nodiscard]] __device__ __forceinline__ neighbours<T> around_first(T const* corner, int y, int x,
-                                                                      extraction how) const {
-    return {index(y, x), corner + y * row_step * pitch<T>,
-            byte_strides(pitch<T> * size_of<T>, size_of<T>), x * col_step,
-            alignment<T> % 4 == 0 ? how : extraction::none};
-  }
-
- private:
-  template <int Side>
-  __device__ __forceinline__ static int centre(tile_axis const& axis, int within) {
-    int const own = IsSingle ? wrapped(axis.origin + within, axis.plan.size) : axis.origin + within;
-    // The mask changes no bit, and tells the compiler which are zero.
-    return (axis.plan.corner + own * axis.plan.step) &
-           (Shape.knows_parity && Side > 1 ? 0x3FFF'FFFE : 0x3FFF'FFFF);
-  }
-};
-
 // f of a window in each of the inputs, whose pixels are Ts.
 template <class Result, class Reach, int Step, class F, class... Ts>
 struct window_step {
@@ -165,6 +81,10 @@ struct window_step {
     made.row_radius = Reach::row_radius;
     made.col_radius = Reach::col_radius;
     made.knows_parity = Step == 1 && !traits_of<F>.has_constant_offsets();
+    made.may_be_direct = (Step > 1 || inputs > 1) && made.rows * made.cols > 1;
+    if (cost > tuning::roomy_patch_cost || (made.widest < 4 && Reach::row_radius > tuning::roomy_patch_radius)) {
+      made.blocks = tuning::roomy_chain_blocks;
+    }
     return detail::with_doubt<Result, Ts...>(made, traits_of<F>.cost == 0 ? tuning::window_doubt : 0);
   }();
 
@@ -183,16 +103,18 @@ struct window_step {
                                           std::index_sequence<K...> /*inputs*/) const {
     if constexpr (sizeof...(Ts) == 1 && Step == 1 && Patch::is_in_buffers && Patch::rows * Patch::cols > 1) {
       detail::compute_patch<Patch::rows, Patch::cols, Reach, Form>(
-          f, patch.template first<Ts...>(patch.tile.input(0)), Patch::template pitch<Ts...>, patch.index(0, 0), put);
+          f, patch.template first<Ts...>(patch.tile.plan.inputs[0]), Patch::template pitch<Ts...>, patch.index(0, 0), put);
     } else {
-#pragma unroll
-      for (int i = 0; i < Patch::rows * Patch::cols; ++i) {
-        int const y = i / Patch::cols;
-        int const x = i % Patch::cols;
-        put(y, x,
-            detail::apply_on_device<Form>(Reach{}, f, patch.template around<Ts, K>(y, x, how)...));
-      }
+      constexpr margins reach{Reach::row_radius, Reach::col_radius};
+      compute_from<Form>(patch, put, patch.template input<Ts, K, reach>(how)...);
     }
+  }
+
+  template <class Form, class Patch, class Put, class... Inputs>
+  __device__ __forceinline__ void compute_from(Patch const& patch, Put put, Inputs const&... from) const {
+    detail::for_each_pixel<Patch>([&](int y, int x) {
+      put(y, x, detail::apply_on_device<Form>(Reach{}, f, from.around(patch.index(y, x), y * Step, x * Step)...));
+    });
   }
 };
 
@@ -210,30 +132,39 @@ struct map_step {
 
   template <class Form, class Patch, class Put>
   __device__ __forceinline__ void compute(Patch const& patch, Put put) const {
-#pragma unroll
-    for (int i = 0; i < Patch::rows * Patch::cols; ++i) {
-      put(i / Patch::cols, i % Patch::cols,
-          value<Form>(patch, i / Patch::cols, i % Patch::cols,
-                      typename Source::leaf_tuple::indices{}));
-    }
+    compute<Form>(patch, put, typename Source::leaf_tuple::indices{});
   }
 
  private:
-  template <class Form, class Patch, std::size_t... K>
-  __device__ __forceinline__ typename Form::type value(Patch const& patch, int y, int x,
-                                                       std::index_sequence<K...> /*leaves*/) const {
-    return detail::invoke_on_device<Form>(from.project,
-                                          leaf_value<K>(detail::item<K>(from.leaves), patch, y, x)...);
+  template <class Form, class Patch, class Put, std::size_t... K>
+  __device__ __forceinline__ void compute(Patch const& patch, Put put, std::index_sequence<K...> /*leaves*/) const {
+    compute_from<Form>(patch, put, input<K>(patch)...);
   }
 
-  template <std::size_t K, class Leaf, class Patch>
-  __device__ __forceinline__ static auto leaf_value(Leaf const& leaf, Patch const& patch, int y,
-                                                    int x) {
-    if constexpr (index_leaf<Leaf>) {
-      index2 const at = patch.index(y, x);
-      return detail::in_layer<(Source::has_layers ? 3 : 2)>(leaf, patch.layer())(at.row, at.col);
+  template <class Form, class Patch, class Put, class... Inputs>
+  __device__ __forceinline__ void compute_from(Patch const& patch, Put put, Inputs const&... leaves) const {
+    detail::for_each_pixel<Patch>([&](int y, int x) {
+      put(y, x, detail::invoke_on_device<Form>(from.project, value(leaves, patch, y, x)...));
+    });
+  }
+
+  template <std::size_t K, class Patch>
+  __device__ __forceinline__ decltype(auto) input(Patch const& patch) const {
+    using leaf = item_t<K, typename Source::leaf_tuple>;
+    if constexpr (index_leaf<leaf>) {
+      return detail::item<K>(from.leaves);
     } else {
-      return patch.template around<typename Leaf::value_type, K>(y, x, extraction::by_permute)(0, 0);
+      return patch.template input<typename leaf::value_type, K, margins{0, 0}>(extraction::by_permute);
+    }
+  }
+
+  template <class Input, class Patch>
+  __device__ __forceinline__ static auto value(Input const& leaf, Patch const& patch, int y, int x) {
+    index2 const at = patch.index(y, x);
+    if constexpr (requires { leaf.around(at, y, x); }) {
+      return leaf.around(at, y, x)(0, 0);
+    } else {
+      return detail::in_layer<(Source::has_layers ? 3 : 2)>(leaf, patch.layer())(at.row, at.col);
     }
   }
 };
@@ -250,15 +181,12 @@ struct repeat_step {
   template <class Form, class Patch, class Put>
   __device__ __forceinline__ void compute(Patch const& patch, Put put) const {
     auto const* const first =
-        reinterpret_cast<T const*>(chain_bytes<align_of<T>>(patch.tile.input(0)));
+        reinterpret_cast<T const*>(chain_bytes<align_of<T>>(patch.tile.plan.inputs[0]));
     int const top = skipped(rows, patch.tile.plan.rows) + patch.top;
     int const left = skipped(cols, patch.tile.plan.cols) + patch.left;
-#pragma unroll
-    for (int i = 0; i < Patch::rows * Patch::cols; ++i) {
-      int const y = i / Patch::cols;
-      int const x = i % Patch::cols;
+    detail::for_each_pixel<Patch>([&](int y, int x) {
       put(y, x, first[rows.quotient(top + y) * Patch::template pitch<T> + cols.quotient(left + x)]);
-    }
+    });
   }
 
  private:
@@ -268,5 +196,24 @@ struct repeat_step {
     return factor.remainder(axis.corner + axis.first + ahead * factor.value);
   }
 };
+
+// A repeat_step by 2 along both axes, inlined. Its copies of a pixel share one register.
+template <class T>
+struct doubling_step {
+  using value_type = T;
+  static constexpr int inputs = 1;
+  static constexpr step_shape shape{
+      .rows = 2, .cols = 2, .widest = size_of<T>, .cost = 0, .knows_parity = true, .bytes = size_of<T>};
+
+  template <class Form, class Patch, class Put>
+  __device__ __forceinline__ void compute(Patch const& patch, Put put) const {
+    detail::for_each_pixel<Patch>([&](int y, int x) { put(y, x, patch.template doubled<T>(y, x)); });
+  }
+};
+
+template <class Step>
+inline constexpr bool is_doubling = false;
+template <class T>
+inline constexpr bool is_doubling<doubling_step<T>> = true;
 
 }  // namespace furrow::detail::inline FURROW_MODE

@@ -91,10 +91,11 @@ struct step_tile {
   tile_axis cols;
   // Whether every step of the tile lies inside its image, and reads no border.
   bool is_inner;
-  int side;
 
-  [[nodiscard]] __device__ int offset() const { return plan.offset[side]; }
-  [[nodiscard]] __device__ int input(int k) const { return plan.inputs[side][k]; }
+  // The stage's own position of a pixel of the buffer.
+  [[nodiscard]] __device__ index2 position(int row, int col) const {
+    return {rows.origin + row, cols.origin + col};
+  }
 
   // Starts to load the stage. The tile is complete after wait_for_async_copies and a barrier.
   __device__ __forceinline__ void start_load() const { move_vectors<true>(); }
@@ -116,7 +117,7 @@ struct step_tile {
       for (int k = 0; k < plan.input_count; ++k) {
         int const bytes = inputs[k].pixel_bytes;
         auto const pixel = [&](int r, int c) {
-          return chain_bytes(input(k) + (r - rows.centre()) * inputs[k].pitch +
+          return chain_bytes(plan.inputs[k] + (r - rows.centre()) * inputs[k].pitch +
                              (c - cols.centre()) * bytes);
         };
         is_constant ? copy_pixel(pixel(row, col), inputs[k].outside, bytes)
@@ -159,7 +160,7 @@ struct step_tile {
     int const own_byte = plan.vectors.remainder(thread_id()) * vector_bytes;
     if (own_row >= down) return;
     index_t const pitch = plan.memory.pitch;
-    auto* const image = static_cast<unsigned char*>(plan.memory.data) + layer * plan.memory.layer_pitch;
+    auto* const image = static_cast<unsigned char*>(plan.memory.in_layer(layer));
     int first_byte = cols.origin * plan.pixel_bytes + own_byte;
     int const row_bytes = plan.cols.size * plan.pixel_bytes;
 
@@ -176,7 +177,7 @@ struct step_tile {
       is_straight = first_byte + bytes.end <= row_bytes;
     }
     int const first_row = wanted.first + own_row;
-    unsigned char* shared = chain_bytes<vector_bytes>(offset() + first_row * plan.pitch + own_byte);
+    unsigned char* shared = chain_bytes<vector_bytes>(plan.offset + first_row * plan.pitch + own_byte);
     unsigned char* global = image + (rows.origin + first_row) * pitch + first_byte;
     bool const rows_wrap = !is_inner && wanted.size() != rows.inside().size();
     auto const for_each_row = [&](auto move_one) {

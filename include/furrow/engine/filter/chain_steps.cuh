@@ -21,12 +21,14 @@ struct line_step {
     if (max(size_of<T>, size_of<Result>) <= 2 && words == 1) return 8;
     return words == 1 || (words <= 3 && !IsAcross) ? 4 : words <= 3 ? 2 : 1;
   }();
-  static constexpr step_shape shape{IsAcross ? beside : along,
-                                    IsAcross ? along : beside,
-                                    max(size_of<T>, size_of<Result>),
-                                    0,
-                                    IsAcross ? 1 : Step,
-                                    IsAcross ? Step : 1};
+  static constexpr step_shape shape{
+      .rows = IsAcross ? beside : along,
+      .cols = IsAcross ? along : beside,
+      .widest = max(size_of<T>, size_of<Result>),
+      .cost = 0,
+      .row_step = IsAcross ? 1 : Step,
+      .col_step = IsAcross ? Step : 1,
+      .blocks = channel_count<T> == 1 ? tuning::chain_blocks : tuning::roomy_chain_blocks};
 
   Op op;
   int start;  // the offset of the first pixel that is loaded; along a row, of a whole packet
@@ -64,7 +66,7 @@ struct line_step {
   template <class Form, class Patch, class Put>
   __device__ __forceinline__ void compute(Patch const& patch, Put put) const {
     constexpr int apart = IsAcross ? 1 : Patch::template pitch<T>;
-    T const* first = patch.template first<T>(patch.tile.input(0)) + start * apart;
+    T const* first = patch.template first<T>(patch.tile.plan.inputs[0]) + start * apart;
     words sums[Patch::rows][Patch::cols];
 #pragma unroll
     for (int i = 0; i < Patch::rows * Patch::cols * count; ++i) {
