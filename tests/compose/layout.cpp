@@ -12,7 +12,7 @@ using namespace fw::detail;
 constexpr gpu_limits h100{132, 228 << 10};
 constexpr gpu_limits t4{40, 64 << 10};
 
-chain_limits limits_for(gpu_limits card) { return {128, 4, 3, 16, 3 << 10, card}; }
+chain_limits limits_for(gpu_limits card) { return {128, 4, 3, 16, 3 << 10, false, 11, card}; }
 
 struct graph {
   std::vector<stage_outline> all;
@@ -85,7 +85,7 @@ TEST_CASE("every step of a tile holds what its readers need, in memory that no l
   for (int round = 0; round < 2000; ++round) {
     graph const stages = random_graph(random);
     chain_limits const limits = limits_for(round % 4 == 0 ? t4 : h100);
-    auto const pass = pass_planner(stages.all, stages.last(), true, limits).best();
+    auto const pass = pass_planner::best(stages.all, stages.last(), true, limits);
     if (!pass) continue;
     INFO("round ", round);
     ++fused;
@@ -130,7 +130,7 @@ TEST_CASE("light stages share a pass, and costly ones run alone") {
   auto const steps_in_last_pass = [](int cost) {
     graph stages(8192, 8192);
     for (int i = 0; i < 2; ++i) stages.add({stages.last()}, {.radius = 1}, {.radius = 1}, cost);
-    auto const pass = pass_planner(stages.all, stages.last(), false, limits_for(h100)).best();
+    auto const pass = pass_planner::best(stages.all, stages.last(), false, limits_for(h100));
     return pass ? std::ssize(pass->steps) - pass->header.loads : 0;
   };
   CHECK(steps_in_last_pass(10) == 2);

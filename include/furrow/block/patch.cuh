@@ -177,6 +177,19 @@ class patch_pixels {
             byte_strides(layer_bytes, sizeof slots_[0], sizeof(slot))};
   }
 
+  // Takes Radius columns on either side of Count rows from the next lanes, whose patches lie there.
+  template <int Radius, int Count>
+  __device__ __forceinline__ void shuffle_cols(int first) {
+#pragma unroll
+    for (int y = first; y < first + Count; ++y) {
+#pragma unroll
+      for (int j = 0; j < Radius; ++j) {
+        at(y, -1 - j) = detail::from_lane(at(y, Cols - 1 - j), lane_id() - 1);
+        at(y, Cols + j) = detail::from_lane(at(y, j), lane_id() + 1);
+      }
+    }
+  }
+
   // Asserts that the upper bits of row `y` are zero: a shuffle or a loop hides that from nvcc.
   __device__ __forceinline__ void assume_narrow(int y) const {
 #pragma unroll

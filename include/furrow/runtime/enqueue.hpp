@@ -75,7 +75,10 @@ struct kernel_handle {
   void const* symbol = nullptr;
   unsigned long long context = 0;
   cudaFunction_t found = nullptr;
+  int allowed_bytes = 0;  // of dynamic shared memory, as far as is known in that context
   bool starts_early = false;
+
+  [[nodiscard]] bool is_current() const { return context != 0 && context == current_context(); }
 };
 
 // Launches one grid. The executor's device must be current.
@@ -91,9 +94,10 @@ FURROW_PER_LIBRARY inline void launch_by_handle(char const* function, gpu const&
     return check_call(function, cudaLaunchKernel(kernel.symbol, grid, block_size, arguments,
                                                  shared_bytes, stream_of(ex)));
   }
-  if (kernel.context == 0 || kernel.context != current_context()) {
+  if (!kernel.is_current()) {
     check_call(function, cudaGetFuncBySymbol(&kernel.found, kernel.symbol));
     kernel.context = current_context();
+    kernel.allowed_bytes = 0;
   }
   CUlaunchAttribute early{};
   early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
@@ -134,8 +138,11 @@ FURROW_PER_LIBRARY inline void enqueue_grids(char const* function, gpu const& ex
                                              int shared_bytes) {
   constexpr int always_fits = 24 << 10;  // in 48 KiB, beside any body's static shared memory
   auto const bytes = static_cast<unsigned>(shared_bytes);
-  if (shared_bytes > always_fits) allow_shared_memory(function, ex, kernel.symbol, bytes);
   device_scope const scope(function, device_of(ex));
+  if (shared_bytes > always_fits && (shared_bytes > kernel.allowed_bytes || !kernel.is_current())) {
+    allow_shared_memory(function, ex, kernel.symbol, bytes);
+    kernel.allowed_bytes = shared_bytes;
+  }
   for_each_grid(tiles, [&](index2 first, grid_size grid) {
     tile_grid place{first, tiles};
     void* arguments[] = {const_cast<void*>(body), &place};

@@ -1,13 +1,17 @@
-// Several light steps as one. A thread computes each of them for its own patch and for the halo that
-// the later ones read, in registers, and so recomputes what its neighbours compute too. That is
-// cheaper than a buffer and a barrier for each step, where the functions are short.
+// Several light steps as one. A thread computes each of them in registers, for its own patch and for
+// the halo that the later ones read, and so recomputes what its neighbours compute too. That is
+// cheaper than a buffer and a barrier for each step, where the functions are short. The earliest
+// steps take the columns of their halo from the next lanes instead, so the first and the last lane
+// of a row compute only those steps.
 //
 // Registers cannot be indexed at run time, so this needs the stages' graph at compile time. It takes
 // stages of one type to be one stage, and the host checks that they are. It also has no borders, so
 // a tile at an edge of the image runs the steps one by one.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <span>
 #include <furrow/engine/chain/steps.cuh>
 
 namespace furrow::detail::tuning {
@@ -16,16 +20,13 @@ namespace furrow::detail::tuning {
 inline constexpr int max_inlined_margin = 1;
 inline constexpr int inlined_patch_pixels = 16;
 inline constexpr int max_inlined_cost = 200;
-#ifndef ROOMY
-#define ROOMY 64
-#endif
-inline constexpr int roomy_inlined_cost = ROOMY;
+inline constexpr int max_tall_cost = 40;
+// The cost, and the shuffled words, above which they need the registers of fewer blocks.
+inline constexpr int roomy_inlined_words = 56;
+inline constexpr int roomy_inlined_cost = 64;
 // A function may cost far more than its taps say. So steps are inlined only if they would beat their
 // own kernels even at this many times their estimated cost.
-#ifndef CD
-#define CD 6
-#endif
-inline constexpr int cost_doubt = CD;
+inline constexpr int cost_doubt = 5;
 // The instructions in whose time the GPU moves one byte.
 inline constexpr int instructions_per_byte = 8;
 }  // namespace furrow::detail::tuning
@@ -51,60 +52,85 @@ class inlined_steps {
   using member = item_t<J, tuple<Members...>>;
   using last = typename member<count - 1>::step;
 
-  // How far around the patch each member is read.
-  static constexpr std::array<margins, count> all_margins = [] {
-    std::array<margins, count> all{};
-    auto const pass_on = [&]<std::size_t J>() {
-      step_shape const own = member<J>::step::shape;
-      for (int const slot : member<J>::inputs) {
+  static constexpr std::array<step_shape, count> shapes{Members::step::shape...};
+  static constexpr std::array<bool, count> doubles{is_doubling<typename Members::step>...};
+
+  // How far around the patch the later members read one. This is no `margins`: in an array, GCC 12
+  // loses constexpr stores to a struct with default values, and would then name another kernel.
+  struct member_halo {
+    int rows;
+    int cols;
+    int shuffled;  // the columns that come from the next lanes
+  };
+
+  static constexpr std::array<member_halo, count> halos = [] {
+    std::array<member_halo, count> all{};
+    std::array<std::span<int const>, count> const inputs{Members::inputs...};
+    for (std::size_t j = count; j-- != 0;) {
+      all[j].shuffled = doubles[j] ? 0 : all[j].cols;
+      for (int const slot : inputs[j]) {
         if (slot == in_buffer) continue;
-        margins& read = all[static_cast<std::size_t>(slot)];
-        read = {max(read.rows, all[J].rows + own.row_radius), max(read.cols, all[J].cols + own.col_radius)};
+        all[j].shuffled = 0;
+        member_halo& read = all[static_cast<std::size_t>(slot)];
+        read.rows = max(read.rows, all[j].rows + shapes[j].row_radius);
+        read.cols = max(read.cols, all[j].cols + shapes[j].col_radius);
       }
-    };
-    [&]<std::size_t... J>(std::index_sequence<J...> /*members*/) {
-      (pass_on.template operator()<count - 1 - J>(), ...);
-    }(std::make_index_sequence<count>{});
+    }
     return all;
   }();
   template <std::size_t J>
-  static constexpr margins margin = all_margins[J];
+  static constexpr member_halo halo = halos[J];
 
+  static constexpr bool shuffles = std::ranges::any_of(halos, &member_halo::shuffled);
   static constexpr int cols = last::shape.cols;
-  static constexpr int rows = clamp(tuning::inlined_patch_pixels / cols, 1, last::shape.rows);
+  // Registers have room for twice the rows of a single shuffled step, which halves what is recomputed.
+  static constexpr bool is_tall =
+      std::ranges::count(halos, 0, &member_halo::shuffled) == count - 1 &&
+      max(Members::step::shape.widest...) == 4 && (Members::step::shape.own_cost + ...) <= tuning::max_tall_cost;
+  static constexpr int rows = is_tall ? 2 * tuning::inlined_patch_pixels / cols : clamp(tuning::inlined_patch_pixels / cols, 1, last::shape.rows);
 
-  static constexpr int cost = []<std::size_t... J>(std::index_sequence<J...> /*members*/) {
-    return ((member<J>::step::shape.own_cost * (rows + 2 * margin<J>.rows) * (cols + 2 * margin<J>.cols)) + ...) /
-           (rows * cols);
-  }(std::make_index_sequence<count>{});
+  template <std::size_t J>
+  using pixels_of = patch_pixels<typename member<J>::step::value_type,
+                                 fixed_reach<halo<J>.rows, halo<J>.cols>, rows, cols>;
 
-  static constexpr int doubt = []<std::size_t... J>(std::index_sequence<J...> /*members*/) {
-    return ((member<J>::step::shape.doubt *
-             ((rows + 2 * margin<J>.rows) * (cols + 2 * margin<J>.cols) - rows * cols)) + ...) / (rows * cols);
-  }(std::make_index_sequence<count>{});
+  // The members' instructions per pixel of the patch, less those of its first `skipped` pixels.
+  static constexpr auto total = [](int step_shape::*instructions, int skipped) {
+    int sum = 0;
+    for (std::size_t j = 0; j < count; ++j) {
+      member_halo const own = halos[j];
+      sum += shapes[j].*instructions * ((rows + 2 * own.rows) * (cols + 2 * (own.cols - own.shuffled)) - skipped);
+    }
+    return sum / (rows * cols);
+  };
+  static constexpr int cost = total(&step_shape::own_cost, 0);
 
-  static constexpr bool fits_registers = []<std::size_t... J>(std::index_sequence<J...> /*members*/) {
-    return ((is_doubling<typename member<J>::step>
-                 ? rows % 2 == 0 && cols % 2 == 0
-                 : max(margin<J>.rows, margin<J>.cols) <= tuning::max_inlined_margin) && ...);
-  }(std::make_index_sequence<count>{});
+  static constexpr int shuffled_words = []<std::size_t... J>(std::index_sequence<J...> /*members*/) {
+    return ((halos[J].shuffled == 0 ? 0 : size_of<pixels_of<J>> / 4) + ... + 0);
+  }(std::make_index_sequence<count - 1>{});
 
  public:
   using value_type = typename last::value_type;
-  static constexpr step_shape shape{.rows = rows,
-                                    .cols = cols,
-                                    .widest = last::shape.widest,
-                                    .cost = cost + 4,
-                                    .knows_parity = (Members::step::shape.knows_parity || ...),
-                                    .may_be_direct = true,
-                                    .blocks = cost > tuning::roomy_inlined_cost ? tuning::roomy_chain_blocks : tuning::chain_blocks,
- .doubt = doubt};
+  static constexpr step_shape shape{
+      .rows = rows,
+      .cols = cols,
+      .widest = last::shape.widest,
+      .cost = cost + 4,
+      .knows_parity = (Members::step::shape.knows_parity || ...),
+      .may_be_direct = true,
+      .shuffles = shuffles,
+      .blocks = shuffled_words > tuning::roomy_inlined_words || cost > tuning::roomy_inlined_cost ? tuning::roomy_chain_blocks : tuning::chain_blocks,
+      .doubt = total(&step_shape::doubt, rows * cols)};
 
-  static constexpr bool pays =
-      count > 1 && count <= max_inlined_steps && rows * cols > 1 && cost <= tuning::max_inlined_cost &&
-      fits_registers &&
-      tuning::cost_doubt * cost <= (max(tuning::cost_doubt * Members::step::shape.own_cost,
-                                        tuning::instructions_per_byte * Members::step::shape.bytes) + ...);
+  static constexpr bool pays = [] {
+    bool fits = count > 1 && count <= max_inlined_steps && rows * cols > 1 && cost <= tuning::max_inlined_cost;
+    int apart = 0;
+    for (std::size_t j = 0; j < count; ++j) {
+      fits &= doubles[j] ? rows % 2 == 0 && cols % 2 == 0
+                         : max(halos[j].rows, halos[j].cols) <= tuning::max_inlined_margin;
+      apart += max(tuning::cost_doubt * shapes[j].own_cost, tuning::instructions_per_byte * shapes[j].bytes);
+    }
+    return fits && tuning::cost_doubt * cost <= apart;
+  }();
 
   // `steps` and `arguments` are the program's.
   __device__ inlined_steps(chain_step const* steps, unsigned char const* arguments)
@@ -116,17 +142,13 @@ class inlined_steps {
   }
 
  private:
-  template <std::size_t J>
-  using pixels_of = patch_pixels<typename member<J>::step::value_type,
-                                 fixed_reach<margin<J>.rows, margin<J>.cols>, rows, cols>;
-
   // The patch of member J, which covers `whole` and the margin around it.
   template <std::size_t J, class Patch, class Held>
   struct member_patch {
     static constexpr bool is_in_buffers = false;
     static constexpr int rows = Patch::rows;
     static constexpr int cols = Patch::cols;
-    static constexpr margins margin = inlined_steps::margin<J>;
+    static constexpr margins margin{halo<J>.rows, halo<J>.cols - halo<J>.shuffled};
 
     Patch const& whole;
     Held const& held;
@@ -156,16 +178,21 @@ class inlined_steps {
   __device__ __forceinline__ void compute(Patch const& patch, Put put,
                                           std::index_sequence<J...> /*earlier*/) const {
     tuple<pixels_of<J>...> held;
-    (compute_earlier<J>(patch, held), ...);
+    (compute_earlier<J, true>(patch, held), ...);
+    if (patch.only_lends) return;
+    (compute_earlier<J, false>(patch, held), ...);
     compute_member<count - 1, Form>(patch, held, put);
   }
 
-  template <std::size_t J, class Patch, class Held>
-  __device__ __forceinline__ void compute_earlier(Patch const& patch, Held& held) const {
-    using value = typename member<J>::step::value_type;
-    compute_member<J, as_element<value>>(patch, held, [&](int y, int x, value const& pixel) {
-      detail::item<J>(held).set(y, x, pixel);
-    });
+  // Computes member J if it is of the kind that IsShuffled asks for.
+  template <std::size_t J, bool IsShuffled, class Patch, class Held>
+  __device__ __forceinline__ void compute_earlier([[maybe_unused]] Patch const& patch, [[maybe_unused]] Held& held) const {
+    if constexpr ((halo<J>.shuffled != 0) == IsShuffled) {
+      using value = typename member<J>::step::value_type;
+      pixels_of<J>& own = detail::item<J>(held);
+      compute_member<J, as_element<value>>(patch, held, [&](int y, int x, value const& pixel) { own.set(y, x, pixel); });
+      own.template shuffle_cols<halo<J>.shuffled, rows + 2 * halo<J>.rows>(-halo<J>.rows);
+    }
   }
 
   template <std::size_t J, class Form, class Patch, class Held, class Put>

@@ -14,7 +14,6 @@
 // thread reads the neighbourhood of its patch through L1, and waits for no other.
 #pragma once
 
-#include <furrow/engine/chain/graph.hpp>
 #include <furrow/engine/chain/inlining.cuh>
 #include <furrow/expr/writer.cuh>
 
@@ -56,27 +55,42 @@ struct buffer_writer {
   }
 };
 
-// Computes each patch of a step's buffer that is_wanted(top, left), as the patch_at(top, left).
-template <class Form, class Step, class Writer>
+// Computes each patch of a step's buffer that is_wanted(top, left), as patch_at(its tile_patch).
+template <int Width, class Form, class Step, class Writer>
 __device__ __forceinline__ void compute_patches(Step const& step, step_tile const& tile, Writer& out,
                                                 auto is_wanted, auto patch_at) {
   constexpr int rows = Step::shape.rows;
   constexpr int cols = Step::shape.cols;
-  small_divisor const across = tile.plan.patches;
-  int const count =
-      is_inlined<Step> ? tile.plan.rows.count / rows * across.value : tile.plan.patch_count;
-#pragma unroll 1
-  for (int i = thread_id(); i < count; i += block_size) {
-    int const top = across.quotient(i) * rows;
-    int const left = across.remainder(i) * cols;
-    if (!is_wanted(top, left)) continue;
+  auto const compute = [&](int top, int left, bool only_lends) {
     // The whole patch is computed before any of it is stored, which might alias its inputs.
     typename Writer::template values<cols> values[rows];
-    step.template compute<Form>(patch_at(top, left),
+    step.template compute<Form>(patch_at({tile, top, left, only_lends}),
                                 [&](int y, int x, typename Form::type const& value) {
                                   out.template collect<cols>(values[y], x, value);
                                 });
-    out.template put_patch<cols>(tile.position(top, left), values);
+    if (!only_lends) out.template put_patch<cols>(tile.position(top, left), values);
+  };
+  if constexpr (Step::shape.shuffles) {
+    // Whole warps go through the loop. A lane with no patch repeats the nearest, and stores nothing.
+    constexpr int lanes = shuffling_lanes(Width, cols);
+    int const left = min((thread_id() % lanes - 1) * cols, tile.plan.cols.count);
+    int const warp = detail::from_lane(thread_id() / warp_size, 0);  // which the compiler sees is uniform
+#pragma unroll 1
+    for (int first = warp * (warp_size / lanes) * rows; first < tile.plan.rows.count;
+         first += block_size / lanes * rows) {
+      int const top = first + lane_id() / lanes * rows;
+      compute(min(top, tile.plan.rows.count - rows), left,
+              top >= tile.plan.rows.count || left < 0 || left == tile.plan.cols.count);
+    }
+  } else {
+    small_divisor const across = tile.plan.patches;
+    int const count = is_inlined<Step> ? tile.plan.rows.count / rows * across.value : tile.plan.patch_count;
+#pragma unroll 1
+    for (int i = thread_id(); i < count; i += block_size) {
+      int const top = across.quotient(i) * rows;
+      int const left = across.remainder(i) * cols;
+      if (is_wanted(top, left)) compute(top, left, false);
+    }
   }
 }
 
@@ -92,10 +106,10 @@ __device__ __forceinline__ void compute_step(Step const& step, step_tile const& 
     cols = tile.cols.patched<Step::shape.cols>();
   }
   if constexpr (Step::shape.rows * Step::shape.cols > 1) {
-    detail::compute_patches<Form>(
+    detail::compute_patches<Width, Form>(
         step, tile, out,
         [&](int top, int left) { return is_all_patches || (rows.has(top) && cols.has(left)); },
-        [&](int top, int left) { return step_patch<Width, Step::shape, false>{{tile, top, left}}; });
+        [](tile_patch<Step::shape, false> at) { return step_patch<Width, Step::shape, false>{at}; });
   }
   if constexpr (!is_inlined<Step>) {
     if (is_all_patches) return;
@@ -126,7 +140,7 @@ struct chain_kernel {
   static constexpr int blocks_per_sm =
  min(Last::shape.blocks, InlinedLast::shape.blocks, Steps::shape.blocks...);
   static constexpr int widest = max(Last::shape.widest, Steps::shape.widest...);
-  static constexpr int width = widest <= 2 ? 256 : widest <= 4 ? 128 : 64;
+  static constexpr int width = widest < 4 ? 256 : widest == 4 ? 128 : 64;
   static constexpr int unit = max(2, Last::shape.cols * Last::shape.col_step,
                                   Steps::shape.cols * Steps::shape.col_step...);
 
@@ -137,9 +151,12 @@ struct chain_kernel {
   alignas(vector_bytes) unsigned char arguments[Room.argument_bytes];
 
   __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
-    unsigned const rows = header.tiles_across.quotient(blockIdx.x);
+    // The last row of tiles goes first. They lie at an edge, and would end long after the others.
+    auto const across = static_cast<unsigned>(header.tiles_across.value());
+    unsigned const number = blockIdx.x + (blockIdx.x < across ? header.tiles : 0) - across;
+    unsigned const rows = header.tiles_across.quotient(number);
     auto const row = static_cast<int>(Rank == 3 ? header.tiles_down.remainder(rows) : rows);
-    auto const col = static_cast<int>(header.tiles_across.remainder(blockIdx.x));
+    auto const col = static_cast<int>(header.tiles_across.remainder(number));
     tile_place const place{Rank == 3 ? header.tiles_down.quotient(rows) : 0, row, col,
                            all_hold(header.inner_rows.has(row), header.inner_cols.has(col))};
     if (header.is_direct && place.is_inner) return run_directly(place.of(last));
@@ -247,49 +264,13 @@ struct chain_kernel {
   __device__ __forceinline__ void run_directly(Step const& step, step_tile const& tile,
                                                To const& to) const {
     writer<To> out(to);
-    detail::compute_patches<typename To::form>(
+    detail::compute_patches<width, typename To::form>(
         step, tile, out, [](int /*top*/, int /*left*/) { return true; },
-        [&](int top, int left) {
-          return direct_patch<Step::shape>{{tile, top, left}, header.images};
+        [&](tile_patch<Step::shape, false> at) {
+          return direct_patch<Step::shape>{at, header.images};
         });
     out.close(blockIdx.x);
   }
-};
-
-// Launches the passes of one call. It must stay where it is while they are planned.
-template <class Call, int Rank, chain_capacity Room, class Sink, class Last, class InlinedLast, class... Steps>
-class chain_kernel_launcher : public chain_launcher, immovable {
- public:
-  chain_kernel_launcher(Call const& call, gpu const& ex, Sink const& sink)
-      : chain_launcher{{body::width, body::unit, body::blocks_per_sm, Room.steps,
-                        Room.argument_bytes, limits_of(call.name, ex)},
-                       step_types_,
-                       this,
-                       launch_program},
-        call_(call),
-        ex_(ex),
-        sink_(sink) {}
-
- private:
-  using body = chain_kernel<Rank, Room, Sink, Last, InlinedLast, Steps...>;
-
-  static void launch_program(void const* context, chain_program const& program) {
-    auto const& self = *static_cast<chain_kernel_launcher const*>(context);
-    chain_layout const& layout = program.layout;
-    body made{self.sink_, layout.header, {}, layout.steps.back(), {}};
-    std::ranges::copy(layout.steps, made.steps);
-    std::ranges::copy(program.arguments, made.arguments);
-    shape2 const tiles{1, layout.tiles};
-    made.last.memory.data != nullptr
-        ? detail::enqueue(self.call_, self.ex_, made, tiles, layout.shared_bytes)
-        : detail::enqueue_into_sink(self.call_, self.ex_, made, tiles, layout.shared_bytes);
-  }
-
-  static constexpr void const* step_types_[] = {&type_tag<Steps>..., &type_tag<Last>, &type_tag<InlinedLast>};
-
-  Call call_;
-  gpu const& ex_;
-  Sink const& sink_;
 };
 
 }  // namespace furrow::detail::inline FURROW_MODE

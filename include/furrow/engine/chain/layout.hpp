@@ -18,22 +18,26 @@
 #define KNOB(name, value) value
 #endif
 namespace furrow::detail::tuning {
-// The model of time, in clocks of an SM. It only ranks alternatives. It was fitted on an H200, where
-// memory is fastest and so fusing gains least.
-inline constexpr double sm_bytes_per_clock = 16;
+// The model of time, in clocks of an SM. It only ranks alternatives, and was fitted on an H200.
 inline constexpr double sm_lanes_per_clock = 115;  // of 128
 inline constexpr double launch_clocks = 5000;
 inline constexpr double load_clocks = 2000;  // from a block's start until its tile has arrived
-// The share of the shorter of memory time and instruction time that the longer does not hide: where
-// warps run freely, and where one block per SM waits at barriers. More blocks divide the latter.
-inline constexpr double exposed_share = 0.15;
-inline constexpr double exposed_at_barriers = 1.5;
+// The share of memory time that instructions of the same time do not hide: where warps run freely,
+// and where one block per SM waits at barriers. More blocks divide the latter.
+inline constexpr double exposed_share = 0.45;
+inline constexpr double exposed_at_barriers = 3.3;
 // The instructions that a thread spends on each step and on each patch, beside its pixels.
 inline constexpr int step_instructions = 50;
 inline constexpr int patch_instructions = 20;
 inline constexpr int vector_instructions = 8;  // for each vector that it loads or stores
 // And those that a step at an edge of the image is worth, for its border and its single pixels.
 inline constexpr int edge_instructions = 400;
+// The clocks for each of a thread's instructions, where its SM has one tile and nothing to overlap.
+inline constexpr int lone_clocks = 4;
+// A costly function takes many registers once it is unrolled over a patch. In a kernel with at most
+// these, only this share of the doubt about its functions' costs remains.
+inline constexpr int max_lean_registers = 56;
+inline constexpr double lean_doubt = 0.2;
 // The highest tile that is tried. Higher ones would not fit shared memory.
 inline constexpr int max_chain_rows = 128;
 }  // namespace furrow::detail::tuning
@@ -87,6 +91,8 @@ struct stage_outline {
   // The earlier stages that can be inlined into this one, and the instructions per pixel of them all.
   std::vector<int> inlined;
   int cost_inlined = 0;
+  int rows_inlined = 1;  // of their patch
+  bool shuffles = false;
   int doubt_inlined = 0;  // for the pixels that several threads compute
 
   friend bool operator==(stage_outline const&, stage_outline const&) = default;
@@ -99,13 +105,17 @@ struct chain_limits {
   int blocks_per_sm;
   int max_steps;
   int max_argument_bytes;
+  bool is_lean;               // see tuning::max_lean_registers
+  double sm_bytes_per_clock;  // of its GPU's memory
   gpu_limits gpu;
 
   friend bool operator==(chain_limits const&, chain_limits const&) = default;
 };
 
 inline double overlapped_clocks(double memory, double instructions, double exposed = tuning::exposed_share) {
-  return max(memory, instructions) + exposed * min(memory, instructions);
+  double const shorter = min(memory, instructions);
+  double const longer = max(memory, instructions, 1.0);
+  return longer + exposed * shorter * shorter / longer;
 }
 
 // The largest multiple of `unit`, plus `phase`, that is at most `i`.
@@ -120,7 +130,6 @@ struct chain_layout {
   std::vector<char> inlines;  // for each, whether it inlines others in an inner tile
   std::array<int, repeated_image + 1> image_steps{};  // the load for each of header.images, or -1
   chain_header header{};
-  index_t tiles = 0;
   int shared_bytes = 0;
 
   double clocks = 0;
@@ -139,7 +148,7 @@ class layout_search : chain_layout {
     if (!search.fits_program() || !search.choose_cols()) return std::nullopt;
     search.choose_inlining();
     search.header.is_direct = search.find_images();
-    if (!search.choose_rows()) return std::nullopt;
+    if (!search.choose_cols() || !search.choose_rows()) return std::nullopt;
     search.finish();
     return std::move(static_cast<chain_layout&>(search));
   }
@@ -264,7 +273,7 @@ class layout_search : chain_layout {
         unit = max(unit, pixels_in_vectors(stage(s).pixel_bytes));
       }
       if (s < loads) continue;
-      unit = max(unit, stage(s).axes[a].patch);
+      unit = max(unit, stage(s).axes[a].patch, a == 0 ? stage(s).rows_inlined : 1);
       factors = min(factors * stage(s).axes[a].factor, 1 << 10);
     }
     return unit * factors;
@@ -293,7 +302,7 @@ class layout_search : chain_layout {
   void align(int s, int a) {
     need const& wanted = needs_.data()[s];
     stage_axis const& reads = stage(s).axes[a];
-    int unit = s < loads ? 1 : reads.patch;
+    int unit = s < loads ? 1 : max(reads.patch, stage(s).rows_inlined);
     step_axis& made = axis(s, a);
     if (a == 1) {
       unit = max(limits_->unit, s < loads ? pixels_in_vectors(stage(s).pixel_bytes) : 1);
@@ -335,6 +344,19 @@ class layout_search : chain_layout {
             (reads.step == 1 && reads.factor == 1 && reader.size == reader.input_size));
   }
 
+  [[nodiscard]] bool shuffles(int s) const { return inlines.data()[s] && stage(s).shuffles; }
+
+  // The threads for a row of patches of step `s`, where that has no more patches than a warp.
+  [[nodiscard]] int lanes(int s) const {
+    return shuffling_lanes(limits_->width / stage(s).axes[1].step, stage(s).axes[1].patch);
+  }
+
+  [[nodiscard]] int most_cols(int s) const {
+    if (shuffles(s)) return (lanes(s) - 2) * stage(s).axes[1].patch;
+    if (header.is_direct && s == last()) return lanes(s) * stage(s).axes[1].patch;
+    return chain_pitch(limits_->width, max(stage(s).pixel_bytes, 1));
+  }
+
   // The widest tile that fits every pitch, narrowed so that the image's tiles are equally full.
   bool choose_cols() {
     int const unit = granule(1);
@@ -342,7 +364,7 @@ class layout_search : chain_layout {
       if (!lay(1, stride)) return false;
       int excess = 0;
       for (int s = 0; s <= last(); ++s) {
-        int const over = axis(s, 1).count - chain_pitch(limits_->width, max(step(s).pixel_bytes, 1));
+        int const over = axis(s, 1).count - most_cols(s);
         if (over > 0) excess = max(excess, ceil_div(over * stride, axis(s, 1).stride));
       }
       if (excess == 0) {
@@ -360,7 +382,9 @@ class layout_search : chain_layout {
     int const room = limits_->gpu.max_block_bytes();
     int best = 0;
     double least = 0;
-    int stride = round_up(min(tuning::max_chain_rows, stage(last()).axes[0].size), unit);
+    // A direct tile gives each thread one patch. A higher one would take the room of L1 for its edges.
+    int const highest = header.is_direct ? block_size / lanes(last()) * patch_rows(last(), true) : tuning::max_chain_rows;
+    int stride = round_up(min(highest, stage(last()).axes[0].size), unit);
     while (stride > 0) {
       if (!lay(0, stride) || tile_count() > INT32_MAX) return false;
       if (allocate(); shared_bytes > room) {
@@ -369,9 +393,6 @@ class layout_search : chain_layout {
       }
       estimate();
       if (best == 0 || clocks < least) best = stride, least = clocks;
-#ifdef FURROW_TRACE
-      if (getenv("ROWS")) { best = stride; if (stride <= KNOB("ROWS", 0)) break; stride -= unit; continue; }
-#endif
       if (clocks > 1.3 * least) break;
       stride -= round_up(ceil_div(stride, 16), unit);
     }
@@ -408,7 +429,7 @@ class layout_search : chain_layout {
     header.inner_first = next;
     header.inner_rows = inner_tiles(0);
     header.inner_cols = inner_tiles(1);
-    tiles = static_cast<index_t>(tile_count());
+    header.tiles = static_cast<unsigned>(tile_count());
     header.tiles_across = divisor(tiles_along(1));
     header.tiles_down = divisor(tiles_along(0));
   }
@@ -504,7 +525,7 @@ class layout_search : chain_layout {
         image = step_of(input);
       }
     }
-    return is_direct && KNOB("DIRECT", 1) != 0;
+    return is_direct;
   }
 
   // The buffers that inlined steps read must last until step `s`. Where that writes the sink, no
@@ -551,7 +572,7 @@ class layout_search : chain_layout {
                            (static_cast<double>(axis(last(), 0).stride) * axis(last(), 1).stride);
       bytes += stage(s).pixel_bytes * stage(last()).pixels * scale;
     }
-    return bytes / (tuning::sm_bytes_per_clock * limits_->gpu.multiprocessors);
+    return bytes / (limits_->sm_bytes_per_clock * limits_->gpu.multiprocessors);
   }
 
   // The instructions of all of a block's threads, and those of its busiest one.
@@ -570,11 +591,20 @@ class layout_search : chain_layout {
     return (round_up(items, warp_size) + round_up(items, block_size)) / 2;
   }
 
-  void add_step(block_work& work, int s, int cost, int doubt) const {
-    int const pixels = axis(s, 0).count * axis(s, 1).count;
-    int const patch = suits_patches(s) ? stage(s).axes[0].patch * stage(s).axes[1].patch : 1;
-    work.add(pixels / patch, (patch == 1 ? 2 : 1) * (patch * cost + tuning::patch_instructions));
-    work.lanes += KNOB("DOUBT", 1) * doubt * (busy_threads(pixels / patch) * patch - axis(s, 0).stride * axis(s, 1).stride);
+  [[nodiscard]] int patch_rows(int s, bool is_inner) const {
+    return is_inner && inlines.data()[s] ? stage(s).rows_inlined : stage(s).axes[0].patch;
+  }
+
+  void add_step(block_work& work, int s, bool is_inner) const {
+    stage_outline const& own = stage(s);
+    bool const is_inlined = is_inner && inlines.data()[s];
+    double const doubted = (limits_->is_lean ? KNOB("LEAN", tuning::lean_doubt) : 1) * KNOB("DOUBT", 1);
+    int const cost = is_inlined ? own.cost_inlined + static_cast<int>(doubted / 2 * own.doubt_inlined) : own.cost;
+    int const cols = is_inner && shuffles(s) ? lanes(s) * own.axes[1].patch : axis(s, 1).count;
+    int const patch = suits_patches(s) ? patch_rows(s, is_inner) * own.axes[1].patch : 1;
+    int const items = axis(s, 0).count * cols / patch;
+    work.add(items, (patch == 1 ? 2 : 1) * (patch * cost + tuning::patch_instructions));
+    work.lanes += doubted * own.doubt * (busy_threads(items) * patch - axis(s, 0).stride * axis(s, 1).stride);
   }
 
   // Sets `clocks`.
@@ -585,9 +615,9 @@ class layout_search : chain_layout {
     if (stores_) edge.add(axis(last(), 0).count * vectors_in_row(last()), tuning::vector_instructions);
     if (!header.is_direct) inner = edge;
     for (int s = loads; s <= last(); ++s) {
-      add_step(edge, s, stage(s).cost, stage(s).doubt);
+      add_step(edge, s, false);
       edge.add(block_size, tuning::edge_instructions);
-      if (runs_inside(s)) add_step(inner, s, inlines.data()[s] ? stage(s).cost_inlined + static_cast<int>(KNOB("DOUBT", 1) * KNOB("IDOUBT", 0.5) * stage(s).doubt_inlined) : stage(s).cost, stage(s).doubt);
+      if (runs_inside(s)) add_step(inner, s, true);
     }
 
     double const sms = limits_->gpu.multiprocessors;
@@ -602,7 +632,7 @@ class layout_search : chain_layout {
     double const inside = max(inner_tiles(0).size(), 0) * static_cast<double>(max(inner_tiles(1).size(), 0)) /
                           tiles_along(0) / tiles_along(1);
     clocks = tuning::launch_clocks +
-             max(latency(edge), std::lerp(all_tiles(edge, exposed),
+             max(tuning::load_clocks + tuning::lone_clocks * edge.serial, std::lerp(all_tiles(edge, exposed),
                                           all_tiles(inner, header.is_direct ? tuning::exposed_share : exposed), inside));
   }
 

@@ -1,7 +1,7 @@
 // Turns the operation of a stage into a step of the chain kernel, and finds the kernel for a call.
 #pragma once
 
-#include <furrow/engine/chain/kernel.cuh>
+#include <furrow/engine/chain/launcher.cuh>
 
 namespace furrow::detail::tuning {
 // The largest program. With more, a kernel's arguments would make its launch slower.
@@ -263,6 +263,8 @@ void set_inlining([[maybe_unused]] Graph const& graph, [[maybe_unused]] tuple<In
     }
     node.inlined_type = &type_tag<steps>;
     outline.cost_inlined = steps::shape.cost;
+    outline.rows_inlined = steps::shape.rows;
+    outline.shuffles = steps::shape.shuffles;
     outline.doubt_inlined = steps::shape.doubt;
     outline.knows_parity = steps::shape.knows_parity;
   }

@@ -1,15 +1,19 @@
 // Decides which stages share a pass of the chain kernel. Fusing a stage saves its trip through
-// memory and a launch, and costs the overlap of the tiles, which grows with every window. So a stage
-// joins a pass only if the model of time in layout.hpp says that this beats its own kernel.
+// memory and a launch, and costs the overlap of the tiles, which grows with every window. So each
+// stage gets the pass, or else its own kernel, that the model of time in layout.hpp finds fastest
+// together with all that must run before it.
 #pragma once
 
 #include <algorithm>
 #include <furrow/engine/chain/layout.hpp>
 
 namespace furrow::detail::tuning {
-// The model cannot see what a user's function costs, so a stage is fused only if that adds at most
-// this share of the time of its own kernel.
+// The model can be wrong, so a pass must be expected to take at most this share of the time without.
 inline constexpr double fused_share = 0.9;
+// A pass is tried with more stages even if the last one has lost this share of its own time.
+inline constexpr double tolerated_loss = 0.25;
+// The time to take scratch memory from the pool and to give it back.
+inline constexpr double scratch_clocks = 2500;
 // Enough for every pass of a few pyramids.
 inline constexpr std::size_t remembered_passes = 64;
 }  // namespace furrow::detail::tuning
@@ -24,53 +28,86 @@ inline std::vector<int> const& inputs_alone(std::vector<stage_outline> const& al
 
 class pass_planner {
  public:
-  pass_planner(std::vector<stage_outline> const& all, int last, bool stores,
-               chain_limits const& limits)
-      : all_(all), last_(last), stores_(stores), limits_(limits) {}
-
   // The pass that ends in stage `last`, or nothing if that is faster in its own kernel.
-  [[nodiscard]] std::optional<chain_layout> best() const {
-    if (!stage(last_).is_step) return std::nullopt;
-    std::vector<int> const first = joined({}, last_);
-
-    // Most pipelines are best in one pass, which is quick to find out.
-    std::vector<int> members = first;
-    double apart = clocks_alone(last_);
-    for (int next = last_ - 1; next >= 0; --next) {
-      if (!may_join(members, next)) continue;
-      members = joined(members, next);
-      apart += clocks_alone(next);
-    }
-    std::optional<chain_layout> whole = layout_of(members);
-#ifdef FURROW_TRACE
-    if (whole && getenv("FORCE") && members != first) return whole;
-#endif
-    if (whole && whole->clocks > tuning::fused_share * apart) whole.reset();
-    if (members == first || (whole && whole->is_near_limit)) return whole;
-
-    std::optional<chain_layout> pass = layout_of(first);
-    if (pass && pass->clocks > tuning::fused_share * clocks_alone(last_)) pass.reset();
-    double clocks = pass ? pass->clocks : clocks_alone(last_);
-    apart -= clocks_alone(last_);
-    members = first;
-    for (int next = last_ - 1; next >= 0; --next) {
-      if (!may_join(members, next)) continue;
-      std::optional<chain_layout> longer = layout_of(joined(members, next));
-      if (!longer || longer->clocks > clocks + tuning::fused_share * clocks_alone(next)) continue;
-      members = joined(members, next);
-      pass = std::move(longer);
-      clocks = pass->clocks;
-      apart -= clocks_alone(next);
-    }
-    // A pass that ends early is followed by others, which are taken to gain as much as it does.
-    return whole && whole->clocks < clocks + apart / 2 ? whole : pass;
+  static std::optional<chain_layout> best(std::vector<stage_outline> const& all, int last, bool stores,
+                                          chain_limits const& limits) {
+    if (!all.data()[last].is_step) return std::nullopt;
+    return pass_planner(all, limits).choose(last, stores).pass;
   }
 
  private:
+  // A way to compute a stage.
+  struct choice {
+    std::optional<chain_layout> pass;
+    std::vector<int> inputs;
+    double clocks = 0;
+    double total = 0;  // with those of the stages before it
+  };
+
+  pass_planner(std::vector<stage_outline> const& all, chain_limits const& limits)
+      : all_(all), limits_(limits), chosen_(all.size()) {}
+
   [[nodiscard]] stage_outline const& stage(int index) const { return all_.data()[index]; }
 
-  [[nodiscard]] std::optional<chain_layout> layout_of(std::vector<int> const& members) const {
-    return layout_search::best(all_, members, stores_, limits_);
+  choice choose(int last, bool stores) {
+    std::vector<int> members = joined({}, last);
+    std::vector<int> whole = members;
+    for (int next = last - 1; next >= 0; --next) {
+      if (may_join(whole, next)) whole = joined(whole, next);
+    }
+    // Most pipelines are best in one pass, which is quick to find out.
+    std::optional<choice> best = stage(last).is_step ? as_pass(whole, stores) : std::nullopt;
+    if (best && best->pass->is_near_limit && whole != members && best->clocks < clocks_apart(whole)) return *best;
+
+    auto const consider = [&](std::optional<choice> other) {
+      if (other && (!best || other->total < best->total)) best = std::move(other);
+    };
+    choice const alone = with_total({std::nullopt, inputs_alone(all_, last), clocks_alone(last)});
+    consider(alone);
+    if (!stage(last).is_step || whole == members) return *best;
+
+    consider(as_pass(members, stores));
+    double least = alone.total;
+    for (int next = last - 1; next > whole.front(); --next) {
+      if (!may_join(members, next)) continue;
+      std::optional<choice> const longer = as_pass(joined(members, next), stores);
+      if (!longer || longer->total > least + tuning::tolerated_loss * clocks_alone(next)) continue;
+      members = joined(members, next);
+      least = min(least, longer->total);
+      consider(longer);
+    }
+    return *best;
+  }
+
+  std::optional<choice> as_pass(std::vector<int> const& members, bool stores) {
+    std::optional<chain_layout> pass = layout_search::best(all_, members, stores, limits_);
+    if (!pass) return std::nullopt;
+    std::vector<int> loads(pass->stages.begin(), pass->stages.begin() + pass->header.loads);
+    double const clocks = pass->clocks / KNOB("SHARE", tuning::fused_share);
+    return with_total({std::move(pass), std::move(loads), clocks});
+  }
+
+  choice with_total(choice made) {
+    std::vector<char> counted(all_.size());
+    made.total = made.clocks + clocks_to_store(made.inputs, counted);
+    return made;
+  }
+
+  double clocks_to_store(std::vector<int> const& stages, std::vector<char>& counted) {
+    double clocks = 0;
+    for (int const index : stages) {
+      if (index == stage_outline::no_input || stage(index).is_stored || std::exchange(counted.data()[index], 1)) continue;
+      std::optional<choice>& known = chosen_.data()[index];
+      if (!known) known = choose(index, true);
+      clocks += tuning::scratch_clocks + known->clocks + clocks_to_store(known->inputs, counted);
+    }
+    return clocks;
+  }
+
+  [[nodiscard]] double clocks_apart(std::vector<int> const& members) const {
+    double clocks = 0;
+    for (int const member : members) clocks += stage(member).is_step ? clocks_alone(member) : 0;
+    return clocks;
   }
 
   // `members` with an earlier stage, and with its first half if it has one.
@@ -97,24 +134,23 @@ class pass_planner {
       if (input == stage_outline::no_input) continue;
       if (input == own.absorbed_by) {
         bytes -= own.pixels * stage(input).pixel_bytes;  // which are then not stored either
-      } else if (is_absorbed && input == inputs_alone(all_, own.absorbed_by)[0]) {
-        continue;
-      } else
-      bytes += min(stage(input).pixels, own.pixels * max(scale, 4.0)) * stage(input).pixel_bytes;
+      } else if (!is_absorbed || input != inputs_alone(all_, own.absorbed_by)[0]) {
+        bytes += min(stage(input).pixels, own.pixels * max(scale, 4.0)) * stage(input).pixel_bytes;
+      }
     }
+    int const launches = is_absorbed ? 0 : own.scratch_alone == 0 ? 1 : 2;
     double const sms = limits_.gpu.multiprocessors;
-    return (is_absorbed ? 0 : own.scratch_alone == 0 ? 1 : 2) * (tuning::launch_clocks + tuning::load_clocks) +
-           overlapped_clocks(max(bytes, 0.0) / sms / tuning::sm_bytes_per_clock,
+    return launches * (tuning::launch_clocks + tuning::load_clocks) +
+           overlapped_clocks(max(bytes, 0.0) / sms / limits_.sm_bytes_per_clock,
                              own.pixels * own.cost_alone / sms / tuning::sm_lanes_per_clock);
   }
 
   std::vector<stage_outline> const& all_;
-  int last_;
-  bool stores_;
   chain_limits const& limits_;
+  std::vector<std::optional<choice>> chosen_;  // for the stages that may be stored
 };
 
-// pass_planner::best, which takes up to tens of microseconds, and so is remembered for each thread.
+// pass_planner::best, which takes up to hundreds of microseconds, and so is remembered for each thread.
 FURROW_OUTLINED inline std::optional<chain_layout> plan_pass(std::vector<stage_outline> const& all,
                                                              int last, bool stores,
                                                              chain_limits const& limits) {
@@ -132,7 +168,7 @@ FURROW_OUTLINED inline std::optional<chain_layout> plan_pass(std::vector<stage_o
     }
   }
   if (known.size() == tuning::remembered_passes) known.clear();
-  known.push_back({all, last, stores, limits, pass_planner(all, last, stores, limits).best()});
+  known.push_back({all, last, stores, limits, pass_planner::best(all, last, stores, limits)});
   return known.back().best;
 }
 

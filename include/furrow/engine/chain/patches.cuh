@@ -13,10 +13,7 @@
 
 namespace furrow::detail::tuning {
 // Blocks per SM, which hide each other's loads and barriers. A step that would spill has fewer.
-#ifndef BLOCKS
-#define BLOCKS 3
-#endif
-inline constexpr int chain_blocks = BLOCKS;
+inline constexpr int chain_blocks = 3;
 inline constexpr int roomy_chain_blocks = 2;
 }  // namespace furrow::detail::tuning
 
@@ -35,6 +32,7 @@ struct step_shape {
   bool knows_parity = false;
   // Whether it is also compiled to read global memory. Others have as fast a kernel of their own.
   bool may_be_direct = false;
+  bool shuffles = false;  // see inlining.cuh
   int blocks = tuning::chain_blocks;
 
   // For inlining: how far it reads, the instructions of its function alone, and the bytes that its
@@ -127,6 +125,7 @@ struct tile_patch {
   step_tile const& tile;
   int top;  // within the step's buffer
   int left;
+  bool only_lends = false;  // whether it is computed only for the lanes beside it, and not stored
 
   [[nodiscard]] __device__ __forceinline__ index_t layer() const { return tile.layer + tile.plan.layer; }
 

@@ -21,6 +21,11 @@ constexpr int pitch_in_bytes(int width, int pixel_bytes) {
   return pixel_bytes == 0 ? 0 : chain_pitch(width, pixel_bytes) * pixel_bytes;
 }
 
+// The lanes for a row of patches that shuffle, which has two fewer patches.
+FURROW_HOST_DEVICE constexpr int shuffling_lanes(int width, int patch_cols) {
+  return min(width / patch_cols, warp_size);
+}
+
 // The most leaves that a step reads, and the most steps that are computed as one; see inlining.cuh.
 inline constexpr int max_step_inputs = 8;
 inline constexpr int max_inlined_steps = 12;
@@ -133,6 +138,7 @@ struct chain_header {
   bool is_direct;
   int_span inner_rows;  // the inner tiles of a layer; see step_tile
   int_span inner_cols;
+  unsigned tiles;  // in all layers
   divisor tiles_across;
   divisor tiles_down;
   stage_memory images[repeated_image + 1];

@@ -42,12 +42,13 @@ struct line_step {
     for (int k = 0; k < offsets.count; ++k) taps |= std::uint64_t{op.has(k)} << (skipped + k);
   }
 
-  // The instructions per pixel.
+  // The instructions per pixel, and half as many again for the loads that the loop waits for.
   [[nodiscard]] int cost() const {
     int const rounds = ceil_div(max(static_cast<int>(std::bit_width(taps)) - 1, 1), round);
     int const converts = std::is_same_v<channel_t<T>, word> ? 0 : 4 * Step * rounds;
-    return (sizeof(word) == 8 ? 2 : 1) * count * (std::popcount(taps) + 2 + converts + (size_of<channel_t<Result>> < 4 ? 3 : 0)) +
-           3 * rounds;
+    int const narrows = size_of<channel_t<Result>> < 4 ? 3 : 0;
+    int const words_each = count * size_of<word> / 4;
+    return (words_each * (std::popcount(taps) + 2 + converts + narrows) + 3 * rounds) * 3 / 2;
   }
 
   // The result for a line that is `pixel` all along, as one beyond a constant border is.

@@ -65,7 +65,7 @@ class register_tile : public patch_place<Rows, Cols> {
                                                      int first, border mode,
                                                      T const& outside) const {
     if constexpr (Reach::col_radius != 0) {
-      cols_by_shuffle<Reach::col_radius, Count>(held, first);
+      held.template shuffle_cols<Reach::col_radius, Count>(first);
       apply_border<Reach::col_radius, Cols, Count>(
           edges_ >> 2U, mode, pixel_slot<T>::of(outside),
           [&](int x, int y) -> auto& { return held.at(first + y, x); });
@@ -110,18 +110,6 @@ class register_tile : public patch_place<Rows, Cols> {
 #pragma unroll
       for (int x = 0; x < Cols; ++x) {
         held.set(j < Radius ? Rows + j : j - 2 * Radius, x, detail::unpacked(theirs, x));
-      }
-    }
-  }
-
-  template <int Radius, int Count, class Held>
-  __device__ __forceinline__ static void cols_by_shuffle(Held& held, int first) {
-#pragma unroll
-    for (int y = first; y < first + Count; ++y) {
-#pragma unroll
-      for (int j = 0; j < Radius; ++j) {
-        held.at(y, -1 - j) = detail::from_lane(held.at(y, Cols - 1 - j), lane_id() - 1);
-        held.at(y, Cols + j) = detail::from_lane(held.at(y, j), lane_id() + 1);
       }
     }
   }
