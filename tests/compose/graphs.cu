@@ -117,6 +117,20 @@ TEST_ON_BOTH("a graph whose stages are inlined, each under its own borders") {
   s.for_each_shape([&](fw::shape2 shape) { b.check(harris_like<Ex, distinct<0>, distinct<1>>(b, shape)); });
 }
 
+TEST_ON_BOTH("a map is inlined into a stencil, whatever the sizes of their pixels") {
+  studio<Ex> s;
+  builder<Ex> b{s};
+  auto const check = [&]<class In, class Middle, class Out>(In, Middle, Out) {
+    s.for_each_shape([&](fw::shape2 shape) {
+      auto const mapped = b.template map<Middle>(b.template image<In>(shape));
+      b.check(b.template stencil<Out, 1>(mapped, woven<Out, 1>{}));
+    });
+  };
+  check(u8{}, float{}, u8{});
+  check(u32{}, u8{}, u16{});
+  check(u16{}, u64{}, u32{});
+}
+
 TEST_ON_BOTH("stages of one type stay apart if their values or their images differ") {
   studio<Ex> s;
   builder<Ex> b{s};

@@ -12,7 +12,7 @@ using namespace fw::detail;
 constexpr gpu_limits h100{132, 228 << 10};
 constexpr gpu_limits t4{40, 64 << 10};
 
-chain_limits limits_for(gpu_limits card) { return {128, 4, 3, 16, 3 << 10, false, 11, card}; }
+chain_limits limits_for(gpu_limits card) { return {128, 4, 3, 16, 3 << 10, false, card, 11}; }
 
 struct graph {
   std::vector<stage_outline> all;

@@ -88,10 +88,6 @@ struct in_layer {
   }
 };
 
-struct narrow_place {
-  [[maybe_unused]] FURROW_HOST_DEVICE int operator()(u8 i) const { return i; }
-};
-
 template <class Ex, class View>
 void check_voxels(View const& view, solid<u32> const& expected) {
   REQUIRE(view.shape() == expected.shape);
@@ -102,6 +98,10 @@ void check_voxels(View const& view, solid<u32> const& expected) {
 }
 
 }  // namespace
+
+struct narrow_place {
+  FURROW_HOST_DEVICE int operator()(u8 i) const { return i; }
+};
 
 TEST_ON_BOTH("a stencil at every few pixels, of any size and region, under any border") {
   check_every<Ex, float, float, 2, 2>();
@@ -122,6 +122,25 @@ TEST_ON_BOTH("a pattern over a zip at every few pixels") {
     check_view(s, every(all, steps),
                fw::lazy::stencil<u16>(fw::sampler(fw::zip(a.view, b.view), mode).every(steps),
                                       {{-3, 1}, {2, 5}}, first_and_last{}));
+  });
+}
+
+TEST_ON_BOTH("a level is rebuilt from two arrays, of which one is enlarged") {
+  studio<Ex> s;
+  s.for_each_shape([&](fw::shape2 shape) {
+    fw::borders const mode = s.borders();
+    fw::shape2 const factors = draw_steps(s);
+    auto const detail = s.template image<u16>(shape);
+    auto const fine = picture_of(detail);
+    auto const coarse = s.template image<u32>(every(fine, factors).shape);
+    woven<u32, 2> const up;
+    auto const large = fw::lazy::repeat(coarse.view, factors).sub(fine.whole());
+    auto const smooth = fw::lazy::stencil<u32, 2>(fw::sampler(large, mode, 9), up);
+
+    auto const enlarged = part_of(repeated(picture_of(coarse), factors), fine.whole());
+    auto const smoothed = stencil_of<u32>(up, fine.whole(), continued{enlarged, mode, 9});
+    check_view(s, picture_of<u32>(shape, [&](index_t r, index_t c) { return stirred<u32>{}(fine(r, c), smoothed(r, c)); }),
+               fw::lazy::transform<u32>(fw::zip(detail.view, smooth), stirred<u32>{}));
   });
 }
 

@@ -201,9 +201,6 @@ class stage_graph {
     for (int s = static_cast<int>(stages.size()) - 1; s >= 0; --s) add_arguments(program, s);
     std::ranges::transform(program.layout.image_steps, program.layout.header.images,
                            [&](int s) { return program.layout.steps.data()[max(s, 0)].memory; });
-#ifdef FURROW_TRACE
-    if (getenv("TRACE")) { static std::vector<double> seen; auto& l = program.layout; if (!std::ranges::count(seen, l.clocks)) { seen.push_back(l.clocks); fprintf(stderr, "  pass %dx%d: loads %d steps %d tile %dx%d smem %d direct %d of %d est %.1f us:", l.steps.back().rows.size, l.steps.back().cols.size, l.header.loads, (int)l.steps.size() - l.header.loads, l.steps.back().rows.count, l.steps.back().cols.count, l.shared_bytes, l.header.is_direct, launcher_->limits.blocks_per_sm, l.clocks / 1980); for (int s = 0; s < (int)l.steps.size(); ++s) fprintf(stderr, " %d:%dx%d/%d%s", stages[s], l.steps[s].rows.count, l.steps[s].cols.count, outline(stages[s]).cost, s >= l.header.loads && !l.steps[s].patch_count ? "!" : l.inlines[s] ? "i" : ""); fprintf(stderr, "\n"); } }
-#endif
     launcher_->launch(launcher_->context, program);
     for (int s = program.layout.header.loads; s < std::ssize(stages); ++s) release_inputs(stages.data()[s]);
   }

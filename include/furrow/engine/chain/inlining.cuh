@@ -52,8 +52,17 @@ class inlined_steps {
   using member = item_t<J, tuple<Members...>>;
   using last = typename member<count - 1>::step;
 
-  static constexpr std::array<step_shape, count> shapes{Members::step::shape...};
   static constexpr std::array<bool, count> doubles{is_doubling<typename Members::step>...};
+
+  // A window over a doubled image interpolates, and tests of its parity leave it few of its taps.
+  template <class Member>
+  static constexpr step_shape shape_of = [] {
+    step_shape own = Member::step::shape;
+    int const first = Member::inputs[0];
+    if (first != in_buffer && doubles[static_cast<std::size_t>(first)]) own.own_cost /= 2;
+    return own;
+  }();
+  static constexpr std::array<step_shape, count> shapes{shape_of<Members>...};
 
   // How far around the patch the later members read one. This is no `margins`: in an array, GCC 12
   // loses constexpr stores to a struct with default values, and would then name another kernel.

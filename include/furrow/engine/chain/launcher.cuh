@@ -5,24 +5,15 @@
 #include <furrow/engine/chain/kernel.cuh>
 #include <map>
 
-namespace furrow::detail::tuning {
-// The share of its nominal bandwidth that memory reaches. The planner has been tried only between an
-// H100 and an H200, so it takes a GPU beyond those for the nearer one.
-inline constexpr double memory_efficiency = 0.88;
-inline constexpr double least_sm_bytes_per_clock = 11;
-inline constexpr double most_sm_bytes_per_clock = 16;
-}  // namespace furrow::detail::tuning
-
 namespace furrow::detail::inline FURROW_MODE {
 
-// The bytes that memory moves for an SM in one of its clocks. The driver is slow to give clock rates.
-inline double sm_bytes_per_clock(char const* function, int device) {
+// The bytes per SM and clock. They are remembered, since the driver is slow to give clock rates.
+inline double nominal_bandwidth(char const* function, int device) {
   thread_local std::map<int, double> known;
   if (!known.contains(device)) {
     auto const of = [&](cudaDeviceAttr which) { return static_cast<double>(device_attribute(function, device, which)); };
-    double const nominal = 2 * of(cudaDevAttrMemoryClockRate) * of(cudaDevAttrGlobalMemoryBusWidth) / 8 /
-                           max(of(cudaDevAttrClockRate), 1.0) / of(cudaDevAttrMultiProcessorCount);
-    known[device] = clamp(tuning::memory_efficiency * nominal, tuning::least_sm_bytes_per_clock, tuning::most_sm_bytes_per_clock);
+    known[device] = 2 * of(cudaDevAttrMemoryClockRate) * of(cudaDevAttrGlobalMemoryBusWidth) / 8 /
+                    max(of(cudaDevAttrClockRate), 1.0) / of(cudaDevAttrMultiProcessorCount);
   }
   return known[device];
 }
@@ -43,15 +34,14 @@ class chain_kernel_launcher : public chain_launcher, immovable {
   using body = chain_kernel<Rank, Room, Sink, Last, InlinedLast, Steps...>;
 
   static chain_limits limits_on(Call const& call, gpu const& ex) {
-    thread_local std::map<int, chain_limits> known;
+    thread_local std::map<int, int> registers;
     int const device = device_of(ex);
-    if (!known.contains(device)) {
-      int const registers = attributes_of(call.name, ex, Call::template kernel<body>()).numRegs;
-      known[device] = {body::width, body::unit, body::blocks_per_sm, Room.steps, Room.argument_bytes,
-                       registers <= tuning::max_lean_registers, sm_bytes_per_clock(call.name, device),
-                       limits_of(call.name, ex)};
+    if (!registers.contains(device)) {
+      registers[device] = attributes_of(call.name, ex, Call::template kernel<body>()).numRegs;
     }
-    return known[device];
+    return {body::width, body::unit, body::blocks_per_sm, Room.steps, Room.argument_bytes,
+            registers[device] <= tuning::max_lean_registers, limits_of(call.name, ex),
+            modelled_bandwidth(nominal_bandwidth(call.name, device))};
   }
 
   static void launch_program(void const* context, chain_program const& program) {

@@ -5,118 +5,20 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <furrow/engine/chain/model.hpp>
+#include <furrow/engine/chain/outline.hpp>
 #include <furrow/engine/chain/program.hpp>
-#include <furrow/engine/gpu_limits.hpp>
 #include <furrow/expr/needs.hpp>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#ifdef FURROW_TRACE
-#define KNOB(name, value) (getenv(name) ? atof(getenv(name)) : value)
-#else
-#define KNOB(name, value) value
-#endif
 namespace furrow::detail::tuning {
-// The model of time, in clocks of an SM. It only ranks alternatives, and was fitted on an H200.
-inline constexpr double sm_lanes_per_clock = 115;  // of 128
-inline constexpr double launch_clocks = 5000;
-inline constexpr double load_clocks = 2000;  // from a block's start until its tile has arrived
-// The share of memory time that instructions of the same time do not hide: where warps run freely,
-// and where one block per SM waits at barriers. More blocks divide the latter.
-inline constexpr double exposed_share = 0.45;
-inline constexpr double exposed_at_barriers = 3.3;
-// The instructions that a thread spends on each step and on each patch, beside its pixels.
-inline constexpr int step_instructions = 50;
-inline constexpr int patch_instructions = 20;
-inline constexpr int vector_instructions = 8;  // for each vector that it loads or stores
-// And those that a step at an edge of the image is worth, for its border and its single pixels.
-inline constexpr int edge_instructions = 400;
-// The clocks for each of a thread's instructions, where its SM has one tile and nothing to overlap.
-inline constexpr int lone_clocks = 4;
-// A costly function takes many registers once it is unrolled over a patch. In a kernel with at most
-// these, only this share of the doubt about its functions' costs remains.
-inline constexpr int max_lean_registers = 56;
-inline constexpr double lean_doubt = 0.2;
 // The highest tile that is tried. Higher ones would not fit shared memory.
 inline constexpr int max_chain_rows = 128;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail {
-
-// How a stage reads its inputs along one axis: position p reads within `radius` of
-// (corner + p * step) / factor.
-struct stage_axis {
-  int size = 0;
-  int corner = 0;
-  int step = 1;
-  int factor = 1;
-  int radius = 0;
-  border mode = border::clamp;
-  int patch = 1;       // the positions that a thread computes at once
-  int patch_step = 1;  // the step for which that code is compiled
-
-  friend bool operator==(stage_axis const&, stage_axis const&) = default;
-};
-
-// What the planner knows of a stage. In a list of them, every stage follows its inputs.
-struct stage_outline {
-  static constexpr int no_input = -1;  // stands for an index among a map's leaves
-
-  std::vector<int> inputs;
-  int readers = 0;  // the uses of it that have yet to run
-  int pixel_bytes = 0;
-  double pixels = 0;
-  bool is_stored = false;
-  bool is_aligned = true;  // whether each of its rows starts at a whole vector
-  // Whether the chain kernel can compute it. The members from `axes` to `cost` count only if so.
-  bool is_step = false;
-  // Whether it reads the first half of a separable filter, and so runs alone only with that.
-  bool is_second_half = false;
-
-  bool is_repeat = false;
-  int absorbed_by = no_input;  // an input whose own kernel can compute this stage too
-
-  stage_axis axes[2];
-  index_t first_layer = 0;  // of its inputs
-  bool knows_parity = false;  // whether its patches must start at an even position of its inputs
-  bool may_be_direct = false;  // see step_shape
-  int argument_bytes = 0;
-  int cost = 0;   // instructions per pixel
-  int doubt = 0;  // those that it may take beside them, which count only where tiles overlap
-
-  int cost_alone = 0;     // the same in its own kernel
-  int scratch_alone = 0;  // bytes per pixel that such a kernel moves beside its inputs and results
-
-  // The earlier stages that can be inlined into this one, and the instructions per pixel of them all.
-  std::vector<int> inlined;
-  int cost_inlined = 0;
-  int rows_inlined = 1;  // of their patch
-  bool shuffles = false;
-  int doubt_inlined = 0;  // for the pixels that several threads compute
-
-  friend bool operator==(stage_outline const&, stage_outline const&) = default;
-};
-
-// What a chain kernel was compiled for.
-struct chain_limits {
-  int width;  // see chain_pitch
-  int unit;   // the most columns of its inputs that a patch of any step covers
-  int blocks_per_sm;
-  int max_steps;
-  int max_argument_bytes;
-  bool is_lean;               // see tuning::max_lean_registers
-  double sm_bytes_per_clock;  // of its GPU's memory
-  gpu_limits gpu;
-
-  friend bool operator==(chain_limits const&, chain_limits const&) = default;
-};
-
-inline double overlapped_clocks(double memory, double instructions, double exposed = tuning::exposed_share) {
-  double const shorter = min(memory, instructions);
-  double const longer = max(memory, instructions, 1.0);
-  return longer + exposed * shorter * shorter / longer;
-}
 
 // The largest multiple of `unit`, plus `phase`, that is at most `i`.
 constexpr int align_down(int i, int unit, int phase = 0) {
@@ -598,7 +500,7 @@ class layout_search : chain_layout {
   void add_step(block_work& work, int s, bool is_inner) const {
     stage_outline const& own = stage(s);
     bool const is_inlined = is_inner && inlines.data()[s];
-    double const doubted = (limits_->is_lean ? KNOB("LEAN", tuning::lean_doubt) : 1) * KNOB("DOUBT", 1);
+    double const doubted = limits_->is_lean ? tuning::lean_doubt : 1;
     int const cost = is_inlined ? own.cost_inlined + static_cast<int>(doubted / 2 * own.doubt_inlined) : own.cost;
     int const cols = is_inner && shuffles(s) ? lanes(s) * own.axes[1].patch : axis(s, 1).count;
     int const patch = suits_patches(s) ? patch_rows(s, is_inner) * own.axes[1].patch : 1;

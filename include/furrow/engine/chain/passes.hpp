@@ -1,6 +1,6 @@
 // Decides which stages share a pass of the chain kernel. Fusing a stage saves its trip through
 // memory and a launch, and costs the overlap of the tiles, which grows with every window. So each
-// stage gets the pass, or else its own kernel, that the model of time in layout.hpp finds fastest
+// stage gets the pass, or else its own kernel, that the model of time in model.hpp finds fastest
 // together with all that must run before it.
 #pragma once
 
@@ -8,12 +8,16 @@
 #include <furrow/engine/chain/layout.hpp>
 
 namespace furrow::detail::tuning {
-// The model can be wrong, so a pass must be expected to take at most this share of the time without.
-inline constexpr double fused_share = 0.9;
+// The share of the time without it up to which a pass is expected to pay. The model overrates two
+// stages of users' functions, which overlap least, and it knows a stage's own kernel best where that
+// is the only one or a separable filter's.
+inline constexpr double fused_share = 1;
+inline constexpr double pair_share = 1.1;
+inline constexpr double cautious_share = 0.9;
 // A pass is tried with more stages even if the last one has lost this share of its own time.
 inline constexpr double tolerated_loss = 0.25;
 // The time to take scratch memory from the pool and to give it back.
-inline constexpr double scratch_clocks = 2500;
+inline constexpr double scratch_clocks = 4000;
 // Enough for every pass of a few pyramids.
 inline constexpr std::size_t remembered_passes = 64;
 }  // namespace furrow::detail::tuning
@@ -83,7 +87,9 @@ class pass_planner {
     std::optional<chain_layout> pass = layout_search::best(all_, members, stores, limits_);
     if (!pass) return std::nullopt;
     std::vector<int> loads(pass->stages.begin(), pass->stages.begin() + pass->header.loads);
-    double const clocks = pass->clocks / KNOB("SHARE", tuning::fused_share);
+    bool const has_halves = std::ranges::any_of(members, [&](int each) { return stage(each).is_second_half; });
+    double const clocks = pass->clocks / (has_halves || members.size() == 1 ? tuning::cautious_share
+                                          : members.size() == 2 ? tuning::pair_share : tuning::fused_share);
     return with_total({std::move(pass), std::move(loads), clocks});
   }
 
