@@ -1,4 +1,5 @@
-// Finds Harris corners. Each line of the method is a lazy view, and one compaction computes them all.
+// Finds Harris corners. Each line of the method is a lazy view, and one compaction computes them
+// all.
 
 #include <cstdint>
 #include <filesystem>
@@ -24,7 +25,8 @@ template <int Down, int Across>
 struct slope {
   __host__ __device__ float operator()(fw::window<u8, 1> w) const {
     auto const rise = [&](int side) {
-      return w(Down + side * Across, Across + side * Down) - w(side * Across - Down, side * Down - Across);
+      return w(Down + side * Across, Across + side * Down) -
+             w(side * Across - Down, side * Down - Across);
     };
     return static_cast<float>(rise(-1) + 2 * rise(0) + rise(1)) / 8;
   }
@@ -40,7 +42,8 @@ struct response {
   }
 };
 
-/// A response that is the greatest of its 5x5 neighbours, and otherwise 0. Of equals, the first wins.
+/// A response that is the greatest of its 5x5 neighbours, and otherwise 0. Of equals, the first
+/// wins.
 struct peak {
   __host__ __device__ float operator()(fw::window<float, 2> w) const {
     bool wins = true;
@@ -54,7 +57,9 @@ struct peak {
 
 struct above {
   float threshold;
-  __host__ __device__ bool operator()(float score, fw::index2 /*at*/) const { return score > threshold; }
+  __host__ __device__ bool operator()(float score, fw::index2 /*at*/) const {
+    return score > threshold;
+  }
 };
 
 /// A stage that other pipelines can reuse. It takes and returns a view, lazy or not.
@@ -67,18 +72,22 @@ auto harris_response(Image const& image) {
     auto const products = fw::lazy::transform<float>(fw::zip(a, b), product{});
     return fw::lazy::gaussian<float>(fw::sampler(products, fw::border::mirror), 0.75);
   };
-  return fw::lazy::transform<float>(fw::zip(mean_product(x, x), mean_product(y, y), mean_product(x, y)), response{});
+  return fw::lazy::transform<float>(
+      fw::zip(mean_product(x, x), mean_product(y, y), mean_product(x, y)), response{});
 }
 
 template <class Ex>
 void find_corners(Ex ex, examples::grey_image const& picture, float threshold,
                   std::filesystem::path const& path) {
   auto const image = fw::upload(ex, picture.view());
-  auto const peaks = fw::lazy::stencil<float, 2>(fw::sampler(harris_response(image), fw::border::constant), peak{});
-  auto const [scores, places] = fw::compact(ex, fw::zip(peaks, fw::lazy::indices(image.shape())), above{threshold});
+  auto const peaks = fw::lazy::stencil<float, 2>(
+      fw::sampler(harris_response(image), fw::border::constant), peak{});
+  auto const [scores, places] =
+      fw::compact(ex, fw::zip(peaks, fw::lazy::indices(image.shape())), above{threshold});
 
   auto shown = fw::make_array<examples::rgb>(fw::cpu{}, image.shape());
-  fw::transform(fw::cpu{}, picture.view(), shown, [](u8 grey) { return examples::rgb{grey, grey, grey}; });
+  fw::transform(fw::cpu{}, picture.view(), shown,
+                [](u8 grey) { return examples::rgb{grey, grey, grey}; });
   auto const corners = fw::download(ex, places);
   for (fw::index2 const at : corners) {
     for (fw::index2 const step : fw::pattern::cross(3)) {
@@ -104,13 +113,15 @@ examples::grey_image chessboard() {
 
 int main(int argc, char** argv) {
   return examples::run(argc, argv, usage, [](examples::options& given) {
-    auto const threshold = 1000 * static_cast<float>(given.integer("--threshold", 0, 1'000'000).value_or(20));
+    auto const threshold =
+        1000 * static_cast<float>(given.integer("--threshold", 0, 1'000'000).value_or(20));
     std::filesystem::path const folder = given.text("--out").value_or("out");
     auto const wanted = examples::take_processor(given);
     auto const path = given.operand();
     given.finish();
 
     auto const picture = path ? examples::read_png(*path) : chessboard();
-    examples::with_executor(wanted, [&](auto ex) { find_corners(ex, picture, threshold, folder / "corners.png"); });
+    examples::with_executor(
+        wanted, [&](auto ex) { find_corners(ex, picture, threshold, folder / "corners.png"); });
   });
 }

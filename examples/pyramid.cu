@@ -20,7 +20,8 @@ constexpr char const* usage = R"([IMAGE.png] [--levels N] [--cpu | --gpu] [--out
   --cpu, --gpu    where to run (default: on the GPU if there is one)
   --out DIR       where to write pyramid.png (default: out))";
 
-/// Interpolates an image whose pixels are repeated twice: linearly, between those at even positions.
+/// Interpolates an image whose pixels are repeated twice: linearly, between those at even
+/// positions.
 struct between {
   __host__ __device__ float operator()(fw::window<float, 1> w) const {
     auto const along = [&](int row) {
@@ -37,7 +38,9 @@ struct add_times {
 };
 
 struct differs {
-  __host__ __device__ bool operator()(float a, u8 b) const { return std::fabs(a - static_cast<float>(b)) > 0.01F; }
+  __host__ __device__ bool operator()(float a, u8 b) const {
+    return std::fabs(a - static_cast<float>(b)) > 0.01F;
+  }
 };
 
 struct as_float {
@@ -52,7 +55,8 @@ auto enlarged(Half const& coarse, fw::shape2 shape) {
 }
 
 template <class Ex>
-void draw_pyramid(Ex ex, examples::grey_image const& picture, int count, std::filesystem::path const& path) {
+void draw_pyramid(Ex ex, examples::grey_image const& picture, int count,
+                  std::filesystem::path const& path) {
   auto const image = fw::upload(ex, picture.view());
   std::vector<fw::array2d<float, typename Ex::space>> levels;
   levels.push_back(fw::make_array<float>(ex, image.shape()));
@@ -74,8 +78,9 @@ void draw_pyramid(Ex ex, examples::grey_image const& picture, int count, std::fi
   fw::index_t left = 0;
   for (auto const& level : levels) {
     bool const is_detail = &level != &levels.back();
-    fw::transform(fw::cpu{}, fw::download(ex, level), shown.sub({0, left, level.rows(), level.cols()}),
-                  [&](float value) { return fw::saturate<u8>(is_detail ? 128 + 4 * value : value); });
+    fw::transform(
+        fw::cpu{}, fw::download(ex, level), shown.sub({0, left, level.rows(), level.cols()}),
+        [&](float value) { return fw::saturate<u8>(is_detail ? 128 + 4 * value : value); });
     left += level.cols();
   }
   examples::write_png(path, shown.view());
@@ -84,7 +89,8 @@ void draw_pyramid(Ex ex, examples::grey_image const& picture, int count, std::fi
     auto& fine = levels[levels.size() - 2];
     fw::transform(ex, fw::zip(fine, enlarged(levels.back(), fine.shape())), fine, add_times{1});
   }
-  examples::expect(fw::count(ex, fw::zip(levels[0], image), differs{}) == 0, "the levels add up to the image");
+  examples::expect(fw::count(ex, fw::zip(levels[0], image), differs{}) == 0,
+                   "the levels add up to the image");
   std::cout << "picture: " << path.string() << '\n';
 }
 
@@ -108,6 +114,7 @@ int main(int argc, char** argv) {
     given.finish();
 
     auto const picture = path ? examples::read_png(*path) : rings();
-    examples::with_executor(wanted, [&](auto ex) { draw_pyramid(ex, picture, levels, folder / "pyramid.png"); });
+    examples::with_executor(
+        wanted, [&](auto ex) { draw_pyramid(ex, picture, levels, folder / "pyramid.png"); });
   });
 }

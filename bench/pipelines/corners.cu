@@ -99,7 +99,8 @@ void corners(trial& t, form const& how) {
   auto const in = random_input<f32>(t, how);
   fw::gpu const ex{stream()};
   auto const image = image_of(in);
-  auto const list = [&](auto& way, plane<f32> scores, plane<fw::index2> places, plane<index_t> total) {
+  auto const list = [&](auto& way, plane<f32> scores, plane<fw::index2> places,
+                        plane<index_t> total) {
     auto const peaks = way.template stencil<f32, 1>(clamped(Harris{}(way, image)), peak{});
     fw::compact_async(ex, fw::zip(peaks, fw::lazy::indices(image.shape())),
                       fw::zip(view_of(scores), view_of(places)), view_of(total), is_corner{});

@@ -8,7 +8,7 @@ template <int Steps>
 struct weighed_again {
   template <class Way, class Image>
   auto operator()(Way& way, Image const& image) const {
-    auto const next = way.template stencil<f32, 2>(clamped(image), weighed<2>{});
+    auto next = way.template stencil<f32, 2>(clamped(image), weighed<2>{});
     if constexpr (Steps == 1) {
       return next;
     } else {
@@ -50,7 +50,8 @@ struct demosaic {
     auto const beside = static_cast<u8>((w(0, -1) + w(0, 1) + w(-1, 0) + w(1, 0)) >> 10);
     auto const corners = static_cast<u8>((w(-1, -1) + w(-1, 1) + w(1, -1) + w(1, 1)) >> 10);
     bool const in_red_row = w.index().row % 2 == 0;
-    if (w.index().col % 2 == 0) return in_red_row ? uchar3{own, beside, corners} : uchar3{down, own, across};
+    if (w.index().col % 2 == 0)
+      return in_red_row ? uchar3{own, beside, corners} : uchar3{down, own, across};
     return in_red_row ? uchar3{across, own, down} : uchar3{corners, beside, own};
   }
 };
@@ -58,7 +59,8 @@ struct demosaic {
 struct developed {
   template <class Way>
   auto operator()(Way& way, fw::view2d<u16> raw) const {
-    auto const clean = way.template stencil<u16, 2>(fw::sampler(raw, fw::border::mirror), without_hot_pixels{});
+    auto const clean =
+        way.template stencil<u16, 2>(fw::sampler(raw, fw::border::mirror), without_hot_pixels{});
     return way.template stencil<uchar3, 1>(fw::sampler(clean, fw::border::mirror), demosaic{});
   }
 };

@@ -106,7 +106,8 @@ auto drawn_stage(Way& way, Earlier const& earlier) {
   using out = pixel<Seed, Stage>;
   constexpr int kind = draw(Seed, Stage, 2, Stage == 1 ? 9 : 13);
   constexpr int radius = 1 + draw(Seed, Stage, 3, 5) / 2;
-  auto const mode = static_cast<fw::border>(draw(Seed, draw(Seed, Stage, 4, 4) == 0 ? Stage : 0, 5, 5));
+  auto const mode =
+      static_cast<fw::border>(draw(Seed, draw(Seed, Stage, 4, 4) == 0 ? Stage : 0, 5, 5));
   auto const& last = std::get<Stage - 1>(earlier);
   auto const& other = std::get<draw(Seed, Stage, 6, Stage == 1 ? 1 : Stage - 1)>(earlier);
   auto const src = fw::sampler(last, mode);
@@ -138,7 +139,7 @@ struct drawn_chain {
   template <class Way, class... Earlier>
   auto operator()(Way& way, Earlier const&... earlier) const {
     constexpr int stage = sizeof...(Earlier);
-    auto const next = drawn_stage<Seed, stage>(way, std::tie(earlier...));
+    auto next = drawn_stage<Seed, stage>(way, std::tie(earlier...));
     if constexpr (stage == stages) {
       return next;
     } else {

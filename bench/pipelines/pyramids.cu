@@ -80,7 +80,8 @@ struct laplacian_level {
   template <class Way>
   auto operator()(Way& way, fw::view2d<f32> image) const {
     auto const coarse = way.template stencil<f32, 2>(clamped(image).every({2, 2}), binomial{});
-    auto const large = way.template stencil<f32, 2>(clamped(way.doubled(coarse, image.shape())), enlarged{});
+    auto const large =
+        way.template stencil<f32, 2>(clamped(way.doubled(coarse, image.shape())), enlarged{});
     return way.template transform<f32>(fw::zip(image, large), difference{});
   }
 };

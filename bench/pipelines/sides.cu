@@ -13,8 +13,11 @@ void weights(trial& t) {
     return weighed<R>{}(reference::around(in, row, col));
   });
   t.moves(in.bytes() + out.bytes());
-  std::vector<f32> all;
-  for (int k = 0; k < side * side; ++k) all.push_back(weighed<R>::weight(k / side - R, k % side - R));
+  std::vector<f32> all(std::size_t{side} * side);
+  for (int k = 0; f32& each : all) {
+    each = weighed<R>::weight(k / side - R, k % side - R);
+    ++k;
+  }
 
   fw::gpu const ex{stream()};
   auto const src = clamped(image_of(in));
@@ -47,8 +50,9 @@ template <class T, int R, bool IsMean>
 void box(trial& t) {
   over_box<T, R, IsMean> const f;
   auto const in = random_input<T>(t, square);
-  auto const out = checked_output<T>(
-      t, square, [=] __device__(index_t row, index_t col) { return f(reference::around(in, row, col)); });
+  auto const out = checked_output<T>(t, square, [=] __device__(index_t row, index_t col) {
+    return f(reference::around(in, row, col));
+  });
   t.moves(in.bytes() + out.bytes());
   fw::gpu const ex{stream()};
   auto const src = clamped(image_of(in));
@@ -65,12 +69,15 @@ void box(trial& t) {
 
 template <int... Less>
 void add_sides(std::string const& name, std::integer_sequence<int, Less...> /*radii*/, auto run) {
-  (add("side/" + name + "/" + std::to_string(2 * Less + 3), run(std::integral_constant<int, Less + 1>{})), ...);
+  (add("side/" + name + "/" + std::to_string(2 * Less + 3),
+       run(std::integral_constant<int, Less + 1>{})),
+   ...);
 }
 
 void add_workloads() {
   constexpr std::make_integer_sequence<int, 7> to_15;
-  add_sides("weights/f32", std::make_integer_sequence<int, 10>{}, [](auto r) { return weights<r>; });
+  add_sides("weights/f32", std::make_integer_sequence<int, 10>{},
+            [](auto r) { return weights<r>; });
   add_sides("box_mean/u8", to_15, [](auto r) { return box<u8, r, true>; });
   add_sides("box_mean/f32", to_15, [](auto r) { return box<f32, r, true>; });
   add_sides("erode/u8", to_15, [](auto r) { return box<u8, r, false>; });

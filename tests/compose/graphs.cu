@@ -45,15 +45,17 @@ struct builder {
   auto stencil(both<View, T> const& in, F f) {
     fw::borders const mode = s.borders();
     auto const view = fw::lazy::stencil<Out, R>(fw::sampler(in.view, mode, 3), f);
-    return both<decltype(view), Out>{view, stencil_of<Out>(f, in.pixels.whole(), continued{in.pixels, mode, 3})};
+    return both<decltype(view), Out>{
+        view, stencil_of<Out>(f, in.pixels.whole(), continued{in.pixels, mode, 3})};
   }
 
   template <class Out, class First, class... Rest>
   auto map(First const& first, Rest const&... rest) {
     auto const view = fw::lazy::transform<Out>(fw::zip(first.view, rest.view...), stirred<Out>{});
-    return both<decltype(view), Out>{view, picture_of<Out>(first.pixels.shape, [&](index_t r, index_t c) {
-                                       return stirred<Out>{}(first.pixels(r, c), rest.pixels(r, c)...);
-                                     })};
+    return both<decltype(view), Out>{
+        view, picture_of<Out>(first.pixels.shape, [&](index_t r, index_t c) {
+          return stirred<Out>{}(first.pixels(r, c), rest.pixels(r, c)...);
+        })};
   }
 
   template <class View, class T>
@@ -114,7 +116,8 @@ struct add_u64 {
 TEST_ON_BOTH("a graph whose stages are inlined, each under its own borders") {
   studio<Ex> s;
   builder<Ex> b{s};
-  s.for_each_shape([&](fw::shape2 shape) { b.check(harris_like<Ex, distinct<0>, distinct<1>>(b, shape)); });
+  s.for_each_shape(
+      [&](fw::shape2 shape) { b.check(harris_like<Ex, distinct<0>, distinct<1>>(b, shape)); });
 }
 
 TEST_ON_BOTH("a map is inlined into a stencil, whatever the sizes of their pixels") {
@@ -137,8 +140,11 @@ TEST_ON_BOTH("stages of one type stay apart if their values or their images diff
   s.for_each_shape([&](fw::shape2 shape) {
     b.check(harris_like<Ex, distinct<0>, distinct<0>>(b, shape));
     s.memory.clear();
-    auto const of = [&](auto const& image) { return b.template stencil<u32, 1>(image, salted<1>{1}); };
-    b.check(b.template map<u32>(of(b.template image<u32>(shape)), of(b.template image<u32>(shape))));
+    auto const of = [&](auto const& image) {
+      return b.template stencil<u32, 1>(image, salted<1>{1});
+    };
+    b.check(
+        b.template map<u32>(of(b.template image<u32>(shape)), of(b.template image<u32>(shape))));
   });
 }
 
@@ -153,7 +159,8 @@ TEST_ON_BOTH("a shared stage feeds a stencil, a reduction and a compaction") {
     CHECK(fw::reduce(Ex{}, last.view, u64{0}, add_u64{}) ==
           std::accumulate(last.pixels.pixels.begin(), last.pixels.pixels.end(), u64{0}));
 
-    auto const [flags, scores] = fw::compact(Ex{}, fw::zip(peaks.view, response.view), low_bits_set{3});
+    auto const [flags, scores] =
+        fw::compact(Ex{}, fw::zip(peaks.view, response.view), low_bits_set{3});
     std::vector<u32> expected;
     for (int const i : places_of<int>(peaks.pixels, low_bits_set{3})) {
       expected.push_back(response.pixels.pixels[as_size(i)]);
@@ -189,7 +196,9 @@ TEST_ON_BOTH("a stencil or a map that three stages read is computed once") {
   // Tiles overlap, but by less than a second reader would add.
   index_t const most = on_gpu<Ex> ? 2 * out.view.size() - 1 : out.view.size();
   for (int const calls :
-       {calls_for([&](auto f) { return fw::lazy::stencil<u32, 1>(fw::sampler(in.view, fw::border::clamp), f); }),
+       {calls_for([&](auto f) {
+          return fw::lazy::stencil<u32, 1>(fw::sampler(in.view, fw::border::clamp), f);
+        }),
         calls_for([&](auto f) { return fw::lazy::transform<u32>(in.view, f); })}) {
     CHECK(calls >= out.view.size());
     CHECK(calls <= most);
@@ -221,7 +230,8 @@ TEST_ON_BOTH("no function sees filler where two readers give a stage different b
   });
 }
 
-TEST_ON_BOTH("what only a map of a stage reads may be the output, and what a window reads may not") {
+TEST_ON_BOTH(
+    "what only a map of a stage reads may be the output, and what a window reads may not") {
   studio<Ex> s;
   builder<Ex> b{s};
   s.for_each_shape([&](fw::shape2 shape) {

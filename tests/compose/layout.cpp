@@ -53,7 +53,9 @@ struct graph {
 };
 
 graph random_graph(std::mt19937& random) {
-  auto const draw = [&](int bound) { return static_cast<int>(random() % static_cast<unsigned>(bound)); };
+  auto const draw = [&](int bound) {
+    return static_cast<int>(random() % static_cast<unsigned>(bound));
+  };
   graph made(40 + draw(3000), 40 + draw(3000));
   for (int left = 2 + draw(5); left > 0; --left) {
     int const kind = draw(8);
@@ -67,7 +69,8 @@ graph random_graph(std::mt19937& random) {
     std::vector<int> inputs{made.last()};
     int const other = draw(made.last() + 1);
     auto const& axes = made.all[as_size(other)].axes;
-    if (kind > 2 && axes[0].size == made.all.back().axes[0].size && axes[1].size == made.all.back().axes[1].size) {
+    if (kind > 2 && axes[0].size == made.all.back().axes[0].size &&
+        axes[1].size == made.all.back().axes[1].size) {
       inputs.push_back(other);
     }
     made.add(inputs, axis(), axis(), 10);
@@ -90,13 +93,19 @@ TEST_CASE("every step of a tile holds what its readers need, in memory that no l
     INFO("round ", round);
     ++fused;
     REQUIRE(pass->shared_bytes <= limits.gpu.max_block_bytes());
-    auto const end_of = [](chain_step const& step) { return step.offset + step.rows.count * step.pitch; };
+    auto const end_of = [](chain_step const& step) {
+      return step.offset + step.rows.count * step.pitch;
+    };
 
     chain_step const& last = pass->steps.back();
     REQUIRE(last.rows.first <= 0);
     REQUIRE(last.cols.first <= 0);
-    REQUIRE(last.rows.first + static_cast<int>(pass->header.tiles_down.value()) * last.rows.stride >= last.rows.size);
-    REQUIRE(last.cols.first + static_cast<int>(pass->header.tiles_across.value()) * last.cols.stride >= last.cols.size);
+    REQUIRE(last.rows.first +
+                static_cast<int>(pass->header.tiles_down.value()) * last.rows.stride >=
+            last.rows.size);
+    REQUIRE(last.cols.first +
+                static_cast<int>(pass->header.tiles_across.value()) * last.cols.stride >=
+            last.cols.size);
 
     for (auto s = as_size(pass->header.loads); s < pass->steps.size(); ++s) {
       stage_outline const& stage = stages.all[as_size(pass->stages[s])];
@@ -107,17 +116,21 @@ TEST_CASE("every step of a tile holds what its readers need, in memory that no l
         REQUIRE(held.cols.count * 4 <= held.pitch);
         REQUIRE(end_of(held) <= pass->shared_bytes);
         for (std::size_t later = from + 1; later <= s; ++later) {
-          REQUIRE((end_of(pass->steps[later]) <= held.offset || end_of(held) <= pass->steps[later].offset));
+          REQUIRE((end_of(pass->steps[later]) <= held.offset ||
+                   end_of(held) <= pass->steps[later].offset));
         }
         for (int const a : {0, 1}) {
           step_axis const& own = a == 0 ? pass->steps[s].rows : pass->steps[s].cols;
           step_axis const& given = a == 0 ? held.rows : held.cols;
           stage_axis const& reads = stage.axes[a];
           for (int const tile : {0, 1, 7}) {
-            auto const centre = [&](int i) { return reads.corner + (own.first + tile * own.stride + i) * reads.step; };
+            auto const centre = [&](int i) {
+              return reads.corner + (own.first + tile * own.stride + i) * reads.step;
+            };
             int const first = given.first + tile * given.stride;
             REQUIRE(floor_div(centre(0) - reads.radius, reads.factor) >= first);
-            REQUIRE(floor_div(centre(own.count - 1) + reads.radius, reads.factor) < first + given.count);
+            REQUIRE(floor_div(centre(own.count - 1) + reads.radius, reads.factor) <
+                    first + given.count);
           }
         }
       }
@@ -141,7 +154,8 @@ TEST_CASE("a small_divisor is exact for every item of a tile") {
   int wrong = 0;
   for (int value = 1; value <= block_size; ++value) {
     small_divisor const by(value);
-    for (int i = 0; i < 1 << 14; ++i) wrong += by.quotient(i) != i / value || by.remainder(i) != i % value ? 1 : 0;
+    for (int i = 0; i < 1 << 14; ++i)
+      wrong += by.quotient(i) != i / value || by.remainder(i) != i % value ? 1 : 0;
   }
   CHECK(wrong == 0);
 }

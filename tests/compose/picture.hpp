@@ -103,8 +103,9 @@ class studio {
   /// takes, and of several tiles.
   template <class Check>
   void for_each_shape(Check check) {
-    std::vector<fw::shape2> shapes{{0, 4},   {1, 1},   {2, 3},    {1, 300},   {70, 2},   {17, 21},
-                                   {18, 22}, {23, 47}, {64, 128}, {131, 259}, {150, 512}, {90, 811}, {270, 290}};
+    std::vector<fw::shape2> shapes{{0, 4},     {1, 1},    {2, 3},    {1, 300},  {70, 2},
+                                   {17, 21},   {18, 22},  {23, 47},  {64, 128}, {131, 259},
+                                   {150, 512}, {90, 811}, {270, 290}};
     for (int i = 0; i < (on_gpu<Ex> ? 60 : 6); ++i) {
       shapes.emplace_back(10 + memory.draw(i % 2 == 0 ? 40 : 160),
                           14 + memory.draw(i % 3 == 0 ? 60 : 400));

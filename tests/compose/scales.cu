@@ -17,19 +17,22 @@ fw::shape2 draw_steps(studio<Ex>& s) {
 
 template <class T>
 picture<T> every(picture<T> const& all, fw::shape2 steps) {
-  return picture_of<T>({(all.shape.rows + steps.rows - 1) / steps.rows, (all.shape.cols + steps.cols - 1) / steps.cols},
+  return picture_of<T>({(all.shape.rows + steps.rows - 1) / steps.rows,
+                        (all.shape.cols + steps.cols - 1) / steps.cols},
                        [&](index_t r, index_t c) { return all(r * steps.rows, c * steps.cols); });
 }
 
 template <class T>
 picture<T> repeated(picture<T> const& in, fw::shape2 factors) {
-  return picture_of<T>({in.shape.rows * factors.rows, in.shape.cols * factors.cols},
-                       [&](index_t r, index_t c) { return in(r / factors.rows, c / factors.cols); });
+  return picture_of<T>(
+      {in.shape.rows * factors.rows, in.shape.cols * factors.cols},
+      [&](index_t r, index_t c) { return in(r / factors.rows, c / factors.cols); });
 }
 
 template <class T>
 picture<T> part_of(picture<T> const& all, fw::rect part) {
-  return picture_of<T>(shape_of(part), [&](index_t r, index_t c) { return all(part.row + r, part.col + c); });
+  return picture_of<T>(shape_of(part),
+                       [&](index_t r, index_t c) { return all(part.row + r, part.col + c); });
 }
 
 // Runs write(out) into a new image, which must then be `expected`.
@@ -59,8 +62,10 @@ void check_every() {
     auto const in = s.template image<T>(shape);
     woven<Out, RowR, ColR> const f;
     auto const src = fw::sampler(in.view, mode, 5);
-    auto const stepped = s.memory.draw(2) == 0 ? src.region(part).every(steps) : src.every(steps).region(part);
-    auto const expected = every(stencil_of<Out>(f, part, continued{picture_of(in), mode, 5}), steps);
+    auto const stepped =
+        s.memory.draw(2) == 0 ? src.region(part).every(steps) : src.every(steps).region(part);
+    auto const expected =
+        every(stencil_of<Out>(f, part, continued{picture_of(in), mode, 5}), steps);
     REQUIRE(stepped.shape() == expected.shape);
     check_written(s, expected, [&](auto out) { fw::stencil<RowR, ColR>(Ex{}, stepped, out, f); });
   });
@@ -93,7 +98,9 @@ void check_voxels(View const& view, solid<u32> const& expected) {
   REQUIRE(view.shape() == expected.shape);
   auto const made = fw::download(Ex{}, view);
   index_t wrong = 0;
-  for_each_voxel(expected.shape, [&](index_t l, index_t r, index_t c) { wrong += made(l, r, c) != expected(l, r, c) ? 1 : 0; });
+  for_each_voxel(expected.shape, [&](index_t l, index_t r, index_t c) {
+    wrong += made(l, r, c) != expected(l, r, c) ? 1 : 0;
+  });
   CHECK(wrong == 0);
 }
 
@@ -116,7 +123,9 @@ TEST_ON_BOTH("a pattern over a zip at every few pixels") {
     fw::shape2 const steps = draw_steps(s);
     auto const a = s.template image<u8>(shape);
     auto const b = s.template image<u32>(shape);
-    auto const f = [](auto v, auto w) { return stirred<u16>{}(v(-3, 1), w(2, 5), v.index().row, w.index().col); };
+    auto const f = [](auto v, auto w) {
+      return stirred<u16>{}(v(-3, 1), w(2, 5), v.index().row, w.index().col);
+    };
     auto const all = stencil_of<u16>(f, picture_of(a).whole(), continued{picture_of(a), mode, 0},
                                      continued{picture_of(b), mode, 0});
     check_view(s, every(all, steps),
@@ -139,7 +148,11 @@ TEST_ON_BOTH("a level is rebuilt from two arrays, of which one is enlarged") {
 
     auto const enlarged = part_of(repeated(picture_of(coarse), factors), fine.whole());
     auto const smoothed = stencil_of<u32>(up, fine.whole(), continued{enlarged, mode, 9});
-    check_view(s, picture_of<u32>(shape, [&](index_t r, index_t c) { return stirred<u32>{}(fine(r, c), smoothed(r, c)); }),
+    check_view(s,
+               picture_of<u32>(shape,
+                               [&](index_t r, index_t c) {
+                                 return stirred<u32>{}(fine(r, c), smoothed(r, c));
+                               }),
                fw::lazy::transform<u32>(fw::zip(detail.view, smooth), stirred<u32>{}));
   });
 }
@@ -156,14 +169,20 @@ TEST_ON_BOTH("a level of a pyramid: down, up, cropped to an odd size, and zipped
     woven<float, 2> const down;
     woven<u32, 1> const up;
 
-    auto const coarse = fw::lazy::stencil<float, 2>(fw::sampler(in.view, first, 5).every(steps), down);
+    auto const coarse =
+        fw::lazy::stencil<float, 2>(fw::sampler(in.view, first, 5).every(steps), down);
     auto const large = fw::lazy::repeat(coarse, steps).sub(image.whole());
     auto const smooth = fw::lazy::stencil<u32, 1>(fw::sampler(large, second, 9), up);
 
-    auto const halves = every(stencil_of<float>(down, image.whole(), continued{image, first, 5}), steps);
+    auto const halves =
+        every(stencil_of<float>(down, image.whole(), continued{image, first, 5}), steps);
     auto const enlarged = part_of(repeated(halves, steps), image.whole());
     auto const smoothed = stencil_of<u32>(up, image.whole(), continued{enlarged, second, 9});
-    check_view(s, picture_of<u16>(shape, [&](index_t r, index_t c) { return stirred<u16>{}(image(r, c), smoothed(r, c)); }),
+    check_view(s,
+               picture_of<u16>(shape,
+                               [&](index_t r, index_t c) {
+                                 return stirred<u16>{}(image(r, c), smoothed(r, c));
+                               }),
                fw::lazy::transform<u16>(fw::zip(in.view, smooth), stirred<u16>{}));
   });
 }
@@ -172,12 +191,15 @@ TEST_ON_BOTH("any part of a repeated array or lazy map") {
   studio<Ex> s;
   s.for_each_shape([&](fw::shape2 given) {
     fw::shape2 const factors = draw_steps(s);
-    fw::shape2 const shape{(given.rows + factors.rows - 1) / factors.rows, (given.cols + factors.cols - 1) / factors.cols};
+    fw::shape2 const shape{(given.rows + factors.rows - 1) / factors.rows,
+                           (given.cols + factors.cols - 1) / factors.cols};
     auto const in = s.template image<u16>(shape);
     auto const large = repeated(picture_of(in), factors);
     fw::rect const part = s.part_of(large.shape);
     check_view(s, part_of(large, part), fw::lazy::repeat(in.view, factors).sub(part));
-    check_view(s, picture_of<u8>(large.shape, [&](index_t r, index_t c) { return stirred<u8>{}(large(r, c)); }),
+    check_view(s,
+               picture_of<u8>(large.shape,
+                              [&](index_t r, index_t c) { return stirred<u8>{}(large(r, c)); }),
                fw::lazy::repeat(fw::lazy::transform<u8>(in.view, stirred<u8>{}), factors));
   });
 }
@@ -209,11 +231,13 @@ TEST_ON_BOTH("a part of a lazy view keeps the positions and the neighbours of th
 }
 
 TEST_ON_BOTH("a part of a lazy list") {
-  auto const indices = fw::download(Ex{}, fw::lazy::indices(index_t{1} << 40).sub(index_t{5} << 32, 300).sub(7, 2));
+  auto const indices =
+      fw::download(Ex{}, fw::lazy::indices(index_t{1} << 40).sub(index_t{5} << 32, 300).sub(7, 2));
   CHECK(indices[0] == (index_t{5} << 32) + 7);
   CHECK(indices[1] == (index_t{5} << 32) + 8);
 
-  auto const items = fw::upload(Ex{}, fw::download(Ex{}, fw::lazy::tabulate<u32>(100, stirred<u32>{})));
+  auto const items =
+      fw::upload(Ex{}, fw::download(Ex{}, fw::lazy::tabulate<u32>(100, stirred<u32>{})));
   auto const part = fw::download(Ex{}, fw::lazy::transform<u16>(items, stirred<u16>{}).sub(90, 10));
   CHECK(part.size() == 10);
   CHECK(part[9] == stirred<u16>{}(stirred<u32>{}(99)));
@@ -223,7 +247,8 @@ TEST_ON_BOTH("a part of a lazy list") {
 }
 
 TEST_ON_BOTH("steps, repeats and parts of volumes and batches") {
-  fw::borders const mode{.layers = fw::border::wrap, .rows = fw::border::mirror, .cols = fw::border::constant};
+  fw::borders const mode{
+      .layers = fw::border::wrap, .rows = fw::border::mirror, .cols = fw::border::constant};
   for (fw::shape3 const shape : {fw::shape3{5, 7, 9}, {4, 70, 301}}) {
     auto const places = fw::lazy::tabulate<u32>(shape, stirred<u32>{});
     solid<u32> const given(shape, stirred<u32>{});
@@ -233,22 +258,27 @@ TEST_ON_BOTH("steps, repeats and parts of volumes and batches") {
     for (fw::shape3 const by : {fw::shape3{1, 2, 2}, {2, 2, 2}, {3, 1, 4}}) {
       auto const stepped = [&](solid<u32> const& all) {
         auto const some = [](index_t size, index_t step) { return (size + step - 1) / step; };
-        return solid<u32>({some(part.layers, by.layers), some(part.rows, by.rows), some(part.cols, by.cols)},
-                          [&](index_t l, index_t r, index_t c) {
-                            return all(part.layer + l * by.layers, part.row + r * by.rows, part.col + c * by.cols);
-                          });
+        return solid<u32>(
+            {some(part.layers, by.layers), some(part.rows, by.rows), some(part.cols, by.cols)},
+            [&](index_t l, index_t r, index_t c) {
+              return all(part.layer + l * by.layers, part.row + r * by.rows,
+                         part.col + c * by.cols);
+            });
       };
       auto const src = fw::sampler(places, mode, 7).region(part).every(by);
-      check_voxels<Ex>(fw::lazy::stencil3<u32, 1>(src, corners3{}), stepped(applied(given, mode, 7U, corners3{})));
+      check_voxels<Ex>(fw::lazy::stencil3<u32, 1>(src, corners3{}),
+                       stepped(applied(given, mode, 7U, corners3{})));
 
       auto const small = fw::lazy::stencil<u32, 1>(src, in_layer{});
       auto const each = stepped(applied(given, mode, 7U, in_layer{}));
       check_voxels<Ex>(small, each);
-      fw::cuboid const rest{1, 1, 1, each.shape.layers * by.layers - 1, each.shape.rows * by.rows - 1, 3};
-      check_voxels<Ex>(fw::lazy::repeat(small, by).sub(rest),
-                       solid<u32>({rest.layers, rest.rows, rest.cols}, [&](index_t l, index_t r, index_t c) {
-                         return each((l + 1) / by.layers, (r + 1) / by.rows, (c + 1) / by.cols);
-                       }));
+      fw::cuboid const rest{
+          1, 1, 1, each.shape.layers * by.layers - 1, each.shape.rows * by.rows - 1, 3};
+      check_voxels<Ex>(
+          fw::lazy::repeat(small, by).sub(rest),
+          solid<u32>({rest.layers, rest.rows, rest.cols}, [&](index_t l, index_t r, index_t c) {
+            return each((l + 1) / by.layers, (r + 1) / by.rows, (c + 1) / by.cols);
+          }));
     }
   }
 }
@@ -262,16 +292,19 @@ TEST_ON_BOTH("bad steps, factors and parts are refused") {
   CHECK_REFUSED("'out' is 3x4 but must be 4x5", fw::stencil<1>(Ex{}, src.every({2, 2}), out, f));
   CHECK_REFUSED("a factor is -1, but must be at least 1", fw::lazy::repeat(image, {-1, 2}));
   CHECK_REFUSED("lazy::repeat", fw::lazy::repeat(image, {index_t{1} << 40, index_t{1} << 40}));
-  CHECK_REFUSED("do not lie in a lazy view of 7x9", fw::lazy::stencil<float, 1>(src, f).sub({0, 1, 7, 9}));
+  CHECK_REFUSED("do not lie in a lazy view of 7x9",
+                fw::lazy::stencil<float, 1>(src, f).sub({0, 1, 7, 9}));
   CHECK_REFUSED("do not lie in a lazy view of size 4", fw::lazy::indices(4).sub(2, 3));
   CHECK_REFUSED("overlaps", fw::copy(Ex{}, fw::lazy::repeat(out.sub({0, 0, 3, 2}), {1, 2}), out));
 
   auto const host = fw::make_array<float>(fw::cpu{}, {64, 8});
   auto result = fw::make_array<float>(fw::cpu{}, {64, 8});
-  CHECK_REFUSED("cannot go on into a band's halo after `every`",
-                fw::for_each_band(Ex{}, host, result, {.halo = 2}, [&](Ex const&, auto const& band) {
-                  static_cast<void>(fw::sampler(fw::lazy::stencil<float, 1>(band.src.every({2, 1}), f), fw::border::clamp));
-                }));
+  CHECK_REFUSED(
+      "cannot go on into a band's halo after `every`",
+      fw::for_each_band(Ex{}, host, result, {.halo = 2}, [&](Ex const&, auto const& band) {
+        static_cast<void>(
+            fw::sampler(fw::lazy::stencil<float, 1>(band.src.every({2, 1}), f), fw::border::clamp));
+      }));
 }
 
 }  // namespace compose_scales_suite

@@ -48,7 +48,8 @@ class chain {
       calls.insert(calls.end(), {&chain::reduce_lines, &chain::run_lengths, &chain::expand});
     }
     if constexpr (sizeof(T) <= 4 && sizeof(T) != 2) {
-      calls.insert(calls.end(), {&chain::lazy_windows, &chain::lazy_diamond, &chain::lazy_scales, &chain::iterate});
+      calls.insert(calls.end(), {&chain::lazy_windows, &chain::lazy_diamond, &chain::lazy_scales,
+                                 &chain::iterate});
     }
     for (index_t left = 1 + draw(most_calls); left > 0; --left) {
       (this->*calls[as_size(draw(std::ssize(calls)))])();
@@ -343,7 +344,9 @@ class chain {
     auto const small = fw::lazy::stencil<T, 1>(first.sampler().every(steps), mix_corners<1, 1>{});
     auto const large = fw::lazy::repeat(small, steps).sub({0, 0, first.part.rows, first.part.cols});
     auto const at = first.applying([](auto read) { return corners<1, 1>(read); });
-    now_ = imagine(0, first.shape(), [&](index_t r, index_t c) { return at(r - r % steps.rows, c - c % steps.cols); });
+    now_ = imagine(0, first.shape(), [&](index_t r, index_t c) {
+      return at(r - r % steps.rows, c - c % steps.cols);
+    });
 
     source const second = draw_source();
     block const out = place<T>(second.shape());

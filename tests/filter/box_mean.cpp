@@ -33,6 +33,13 @@ TEST_ON_BOTH("it is the exact mean, rounded once") {
   }
 }
 
+TEST_ON_BOTH("squares, from those that are unrolled to those that take two passes") {
+  for (index_t const side : {3, 5, 7, 9, 11, 13, 33, 35}) {
+    check_mean<u8>(Ex{}, {side, side}, wide_settings(), any_values<u8>());
+    check_mean<float>(Ex{}, {side, side}, few_settings(), any_values<float>());
+  }
+}
+
 TEST_ON_BOTH("at any length, in either direction") {
   for (int const length : {14, 15, 16, 17, 31, 32, 33, 127, 128, 145, 383, 384, 700}) {
     auto const settings = length == 145 || length == 384 ? wide_settings() : few_settings();

@@ -1,5 +1,5 @@
-// A lazy filter is the array that the eager one fills, whatever comes before and after it. The other
-// suites of this folder check the eager filters against plain loops.
+// A lazy filter is the array that the eager one fills, whatever comes before and after it. The
+// other suites of this folder check the eager filters against plain loops.
 #include <furrow/reduce.cuh>
 #include <numeric>
 
@@ -72,7 +72,8 @@ void check_filter(Draw draw) {
     };
 
     // After a map, and before a stencil.
-    auto const mapped = fw::sampler(fw::lazy::transform<T>(in.view, unchanged{}), mode, outside).region(part);
+    auto const mapped =
+        fw::sampler(fw::lazy::transform<T>(in.view, unchanged{}), mode, outside).region(part);
     fw::borders const then = s.borders();
     check(fw::lazy::stencil<u32, 1>(fw::sampler(lazy(mapped), then), beside{}),
           stencil_of<u32>(beside{}, expected.whole(), continued{expected, then, T{}}));
@@ -81,12 +82,16 @@ void check_filter(Draw draw) {
       check(lazy(src), expected);
       auto const own = in.sub(part);
       auto const hashed = fw::lazy::transform<u32>(fw::zip(own.view, lazy(src)), bytes_hash{});
-      auto const hashes = picture_of<u32>(expected.shape, [&](index_t r, index_t c) { return bytes_hash{}(own(r, c), expected(r, c)); });
+      auto const hashes = picture_of<u32>(expected.shape, [&](index_t r, index_t c) {
+        return bytes_hash{}(own(r, c), expected(r, c));
+      });
       check(hashed, hashes);
-      CHECK(fw::reduce(Ex{}, hashed, u64{0}, add_u64{}) == std::accumulate(hashes.pixels.begin(), hashes.pixels.end(), u64{0}));
+      CHECK(fw::reduce(Ex{}, hashed, u64{0}, add_u64{}) ==
+            std::accumulate(hashes.pixels.begin(), hashes.pixels.end(), u64{0}));
 
       fw::shape2 const steps = s.memory.draw(3) == 0 ? fw::shape2{3, 1} : fw::shape2{2, 2};
-      check(lazy(src.every(steps)), [&](index_t r, index_t c) { return expected(r * steps.rows, c * steps.cols); });
+      check(lazy(src.every(steps)),
+            [&](index_t r, index_t c) { return expected(r * steps.rows, c * steps.cols); });
     }
   });
 }
@@ -104,9 +109,11 @@ template <class Ex>
 fw::pattern any_shape(studio<Ex>& s) {
   if (s.memory.draw(3) == 0) return fw::pattern::disk(1 + s.memory.draw(4));
   if (s.memory.draw(2) == 0) return fw::pattern::box(s.memory.draw(8));
-  fw::rect const box{s.memory.draw(9) - 6, s.memory.draw(9) - 6, 1 + s.memory.draw(7), 1 + s.memory.draw(12)};
+  fw::rect const box{s.memory.draw(9) - 6, s.memory.draw(9) - 6, 1 + s.memory.draw(7),
+                     1 + s.memory.draw(12)};
   std::vector<fw::index2> taps;
-  for (index_t i = 0; i < box.rows * box.cols; ++i) taps.emplace_back(box.row + i / box.cols, box.col + i % box.cols);
+  for (index_t i = 0; i < box.rows * box.cols; ++i)
+    taps.emplace_back(box.row + i / box.cols, box.col + i % box.cols);
   return fw::pattern{taps};
 }
 
@@ -149,11 +156,12 @@ TEST_ON_BOTH("lazy::correlate, whose view keeps a copy of the weights") {
     std::vector<float> all(as_size(size.rows * size.cols));
     for (float& weight : all) weight = static_cast<float>(s.memory.draw(5) - 1) / 16;
     using weights = compiled::weights<float>;
-    return std::pair{[=](auto src, auto out) { compiled::correlate(Ex{}, src, out, weights{all.data(), size}); },
-                     [=](auto const& src) {
-                       std::vector<float> const gone = all;
-                       return fw::lazy::correlate<u8>(src, weights{gone.data(), size});
-                     }};
+    return std::pair{
+        [=](auto src, auto out) { compiled::correlate(Ex{}, src, out, weights{all.data(), size}); },
+        [=](auto const& src) {
+          std::vector<float> const gone = all;
+          return fw::lazy::correlate<u8>(src, weights{gone.data(), size});
+        }};
   });
   check_filter<Ex, float, uses::in_a_chain>([](studio<Ex>& s) {
     auto const list = [&] {
@@ -181,7 +189,8 @@ TEST_ON_BOTH("lazy::median and lazy::lbp") {
 }
 
 TEST_ON_BOTH("an eager filter at every second pixel") {
-  auto const image = fw::upload(Ex{}, fw::download(Ex{}, fw::lazy::tabulate<u8>({45, 71}, stirred<u8>{})));
+  auto const image =
+      fw::upload(Ex{}, fw::download(Ex{}, fw::lazy::tabulate<u8>({45, 71}, stirred<u8>{})));
   auto const src = fw::sampler(image, fw::border::mirror);
   auto whole = fw::make_array<u8>(Ex{}, image.shape());
   auto coarse = fw::make_array<u8>(Ex{}, {23, 36});
@@ -190,14 +199,17 @@ TEST_ON_BOTH("an eager filter at every second pixel") {
   auto const all = fw::download(Ex{}, whole);
   auto const some = fw::download(Ex{}, coarse);
   CHECK(picture_of<u8>(coarse.shape(), some.view()).pixels ==
-        picture_of<u8>(coarse.shape(), [&](index_t r, index_t c) { return all(2 * r, 2 * c); }).pixels);
+        picture_of<u8>(coarse.shape(), [&](index_t r, index_t c) {
+          return all(2 * r, 2 * c);
+        }).pixels);
 }
 
 TEST_CASE("a lazy filter refuses bad parameters when it is made") {
   auto const image = fw::make_array<u8>(fw::cpu{}, {4, 4});
   auto const src = fw::sampler(image, fw::border::clamp);
   CHECK_REFUSED("lazy::gaussian: 'sigma' is -1", fw::lazy::gaussian<u8>(src, -1));
-  CHECK_REFUSED("has no layers for 'sigmas::layer'", fw::lazy::gaussian<u8>(src, fw::sigmas{.layer = 1}));
+  CHECK_REFUSED("has no layers for 'sigmas::layer'",
+                fw::lazy::gaussian<u8>(src, fw::sigmas{.layer = 1}));
   CHECK_REFUSED("lazy::box_mean: 'box' is 0x3", fw::lazy::box_mean<u8>(src, {0, 3}));
   CHECK_REFUSED("lazy::erode: 'shape' is empty", fw::lazy::erode<u8>(src, fw::pattern{}));
   CHECK_REFUSED("lazy::lbp: the codes of 16 points", fw::lazy::lbp<u8>(src, {.points = 16}));

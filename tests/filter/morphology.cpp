@@ -72,7 +72,7 @@ auto in_two_steps(Scene const& s, offsets const& taps, bool opens) {
 }  // namespace
 
 TEST_ON_BOTH("erode and dilate by boxes") {
-  for (int const radius : {0, 1, 2, 3, 4, 6}) {
+  for (int const radius : {0, 1, 2, 3, 4, 5, 6, 7}) {
     auto const box = fw::pattern::box(radius);
     auto const taps = offsets_of(box);
     check_dilate<u8>(Ex{}, box, taps, radius <= 2 ? usual_settings() : few_settings());

@@ -697,6 +697,24 @@ TEST_CASE("volumes and batches") {
   CHECK(result() == swapped);
 }
 
+TEST_CASE("pipelines") {
+  fw::cpu const ex;
+  auto const pixels = fw::upload(ex, ints{1, 7, 4});
+  auto const image = pixels.reshape({1, 3});
+  auto const src = fw::sampler(image, fw::border::clamp);
+  float const weights[] = {1, 0, 1};
+
+  CHECK(to_vector(ex, fw::lazy::stencil<int, 1>(src.every({1, 2}), ahead{})) == ints{7, 4});
+  CHECK(to_vector(ex, fw::lazy::repeat(image, {1, 2}).sub({0, 1, 1, 3})) == ints{1, 7, 7});
+  CHECK(to_vector(ex, fw::lazy::gaussian<int>(src, 0)) == ints{1, 7, 4});
+  CHECK(to_vector(ex, fw::lazy::correlate<int>(src, fw::separable({1}, weights))) == ints{8, 5, 11});
+  CHECK(to_vector(ex, fw::lazy::box_mean<int>(src, {1, 3})) == ints{3, 4, 5});
+  CHECK(to_vector(ex, fw::lazy::erode<int>(src, fw::pattern::box(1))) == ints{1, 1, 4});
+  CHECK(to_vector(ex, fw::lazy::dilate<int>(src, fw::footprint::box(1))) == ints{7, 7, 7});
+  CHECK(to_vector(ex, fw::lazy::median<int, 1>(src)) == ints{1, 4, 4});
+  CHECK(to_vector(ex, fw::lazy::lbp<int>(src))[0] == 255);
+}
+
 TEST_CASE("footprints and filters") {
   fw::cpu const ex;
   auto const pixels = fw::upload(ex, ints{1, 7, 4});

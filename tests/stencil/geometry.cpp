@@ -1,8 +1,8 @@
 // Borders, patterns and tiles, without a GPU.
 #include <algorithm>
 #include <furrow/block/geometry.hpp>
-#include <furrow/engine/stencil/register_plan.hpp>
 #include <furrow/engine/stencil/geometry.hpp>
+#include <furrow/engine/stencil/register_plan.hpp>
 #include <furrow/expr/batch.hpp>
 #include <furrow/expr/pattern.hpp>
 #include <string>
@@ -129,7 +129,7 @@ TEST_CASE("patches fill their tile, which holds their reach and fits shared memo
       }
     }
   }
-  CHECK(plan_patches(5, 5, 1, 1, {1}).patch_rows == 0);
+  CHECK(plan_patches(5, 5, 0, 1, {1}).patch_rows == 0);
   CHECK(plan_patches(1, 1, 1, 32, {1}).patch_rows == 0);
 }
 

@@ -64,7 +64,8 @@ struct box_quotient : box_sum<Word> {
     if constexpr (std::is_integral_v<Word> && std::is_integral_v<Y>) {
       return furrow::saturate<Y>(nearest_quotient(sum));
     } else {
-      return detail::saturate_checked<Y>(detail::divided(static_cast<Real>(sum), scaled_area, reciprocal));
+      return detail::saturate_checked<Y>(
+          detail::divided(static_cast<Real>(sum), scaled_area, reciprocal));
     }
   }
 
@@ -98,7 +99,8 @@ template <class X, class Y>
 struct box_arithmetic {
   using real = weight_t<X, Y>;
   static constexpr bool is_exact = std::is_integral_v<X> && sizeof(X) <= 4;
-  static constexpr bool may_overflow = exponent_of<X> + 2 * ceil_log2(max_box_side) > exponent_of<real>;
+  static constexpr bool may_overflow =
+      exponent_of<X> + 2 * ceil_log2(max_box_side) > exponent_of<real>;
   using sum = std::conditional_t<is_exact, std::int64_t, real>;
   // Holds one side of any box, and the whole of one that fits_lines.
   using short_sum = std::conditional_t<is_exact && fits_float<X>, std::int32_t, sum>;
@@ -156,7 +158,8 @@ struct mean_of_square {
       auto const raised = static_cast<std::make_unsigned_t<sum>>(all - least * area + area / 2);
       return furrow::saturate<Y>(static_cast<X>(static_cast<sum>(raised / area) + least));
     } else {
-      return around.template result<Y>(detail::divided(static_cast<real>(all), area * scale, 1 / (area * scale)));
+      return around.template result<Y>(
+          detail::divided(static_cast<real>(all), area * scale, 1 / (area * scale)));
     }
   }
 };
@@ -179,9 +182,10 @@ struct box_filter : basic_filter<box_mean_call> {
 
   [[nodiscard]] rect bounds() const { return anchored(box); }
 
-  template <class X, class Y, class Use>
+  template <class T, class Out, class X = channel_t<T>, class Y = channel_t<Out>, class Use>
   bool with_square(Use use) const {
-    return detail::with_fixed_radius<tuning::max_unrolled_separable_radius>(
+    constexpr int most = sizeof(T) == 1 ? tuning::max_unrolled_byte_mean_radius : tuning::max_unrolled_separable_radius;
+    return detail::with_fixed_radius<most>(
         square_radius(bounds()),
         [&]<int R>(std::integral_constant<int, R> /*radius*/) { use(mean_of_square<X, Y, R>{}); });
   }
@@ -191,12 +195,16 @@ struct box_filter : basic_filter<box_mean_call> {
     auto const sums = arithmetic<T, Out>();
     using sum = typename decltype(sums)::short_sum;
     // A line of bytes fits 16 bits.
-    using line = std::conditional_t<std::is_integral_v<sum> && sizeof(channel_t<T>) == 1, std::int16_t, sum>;
-    using pair = line_pair<channels<line, channel_count<T>>, joined_line<decltype(sums.first_pass())>,
-                           joined_line<decltype(sums.template second_pass<sum>())>>;
-    return fits_lines(box) ? std::optional(pair{bounds(), {sums.first_pass()},
+    using line =
+        std::conditional_t<std::is_integral_v<sum> && sizeof(channel_t<T>) == 1, std::int16_t, sum>;
+    using pair =
+        line_pair<channels<line, channel_count<T>>, joined_line<decltype(sums.first_pass())>,
+                  joined_line<decltype(sums.template second_pass<sum>())>>;
+    return fits_lines(box) ? std::optional(pair{bounds(),
+                                                {sums.first_pass()},
                                                 {sums.template second_pass<sum>()},
-                                                tuning::sliding_cost, 2 * size_of<sum> * channel_count<T>})
+                                                sliding_cost(size_of<sum>),
+                                                2 * size_of<sum> * channel_count<T>})
                            : std::nullopt;
   }
 
@@ -227,7 +235,8 @@ inline namespace FURROW_MODE {
 /// A large box takes two passes and a scratch image of sums, at a cost that does not grow with it.
 template <executor Ex, class Src, class Out>
 void box_mean(Ex ex, Src const& src, Out&& out, shape2 box) {
-  detail::run_filter("box_mean", ex, src, std::forward<Out>(out), detail::box_filter("box_mean", src, box));
+  detail::run_filter("box_mean", ex, src, std::forward<Out>(out),
+                     detail::box_filter("box_mean", src, box));
 }
 
 }  // namespace FURROW_MODE

@@ -43,8 +43,9 @@ class weights_filter : public basic_filter<correlate_call> {
   template <class Weights>
   weights_filter(char const* function, Weights const& given) {
     using view = view_t<Weights const>;
-    static_assert(rank<view> == 2,
-                  "furrow::correlate: 'weights' must be 2D; reshape() a 1D view, or use fw::separable");
+    static_assert(
+        rank<view> == 2,
+        "furrow::correlate: 'weights' must be 2D; reshape() a 1D view, or use fw::separable");
     static_assert(std::is_same_v<typename view::space, host>,
                   "furrow::correlate: 'weights' must be in host memory, on either executor");
     auto const weights = detail::view_of(given);
@@ -58,7 +59,7 @@ class weights_filter : public basic_filter<correlate_call> {
 
   [[nodiscard]] rect bounds() const { return anchored(size_); }
 
-  template <class X, class Y, class Use>
+  template <class T, class Out, class X = channel_t<T>, class Y = channel_t<Out>, class Use>
   bool with_square(Use use) const {
     return detail::with_fixed_radius<tuning::max_unrolled_radius>(
         square_radius(bounds()), [&]<int R>(std::integral_constant<int, R> /*radius*/) {
@@ -169,7 +170,8 @@ inline namespace FURROW_MODE {
 /// zero reads nothing, so a NaN under it does no harm.
 template <executor Ex, class Src, class Out, class Weights>
 void correlate(Ex ex, Src const& src, Out&& out, Weights const& weights) {
-  detail::run_filter("correlate", ex, src, std::forward<Out>(out), detail::correlation_of<Src>("correlate", weights));
+  detail::run_filter("correlate", ex, src, std::forward<Out>(out),
+                     detail::correlation_of<Src>("correlate", weights));
 }
 
 /// `correlate` with the product of two lists, or of three for a volume. Nothing is rounded between
@@ -178,20 +180,23 @@ void correlate(Ex ex, Src const& src, Out&& out, Weights const& weights) {
 /// Long lists take two passes and a scratch image of sums. `deep` takes one more of each.
 template <executor Ex, class Src, class Out>
 void correlate(Ex ex, Src const& src, Out&& out, separable const& weights) {
-  detail::run_filter("correlate", ex, src, std::forward<Out>(out), detail::correlation_of<Src>("correlate", weights));
+  detail::run_filter("correlate", ex, src, std::forward<Out>(out),
+                     detail::correlation_of<Src>("correlate", weights));
 }
 
 /// A Gaussian blur that reaches int(4 * sigma + 0.5) pixels, as SciPy's does. Sigma 0 copies.
 /// A 3D `src` takes `sigmas`, which say whether the blur goes through its layers.
 template <executor Ex, class Src, class Out>
 void gaussian(Ex ex, Src const& src, Out&& out, double sigma) {
-  detail::run_filter("gaussian", ex, src, std::forward<Out>(out), detail::gaussian_of<Src>("gaussian", sigma));
+  detail::run_filter("gaussian", ex, src, std::forward<Out>(out),
+                     detail::gaussian_of<Src>("gaussian", sigma));
 }
 
 /// The same with a sigma for each axis. Only a 3D `src` may have one for its layers.
 template <executor Ex, class Src, class Out>
 void gaussian(Ex ex, Src const& src, Out&& out, sigmas const& sigma) {
-  detail::run_filter("gaussian", ex, src, std::forward<Out>(out), detail::gaussian_of<Src>("gaussian", sigma));
+  detail::run_filter("gaussian", ex, src, std::forward<Out>(out),
+                     detail::gaussian_of<Src>("gaussian", sigma));
 }
 
 }  // namespace FURROW_MODE

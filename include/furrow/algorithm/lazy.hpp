@@ -1,8 +1,9 @@
 // lazy::transform, lazy::tabulate and lazy::indices.
 //
 // A lazy view stands for the array that the eager call would fill, and can be an input wherever an
-// array can. It is a small value that owns no pixels, so what it reads must outlive it. Its function
-// may be called more than once for an element, or not at all, and so should have no side effects.
+// array can. It is a small value that owns no pixels, so what it reads must outlive it. Its
+// function may be called more than once for an element, or not at all, and so should have no side
+// effects.
 #pragma once
 
 #include <furrow/expr/lazy_part.hpp>

@@ -186,7 +186,8 @@ void require_lbp_options(char const* function, lbp_options const& options) {
            most_radius);
   }
   if (options.method > lbp_method::uniform_oriented) {
-    refuse(function, "'method' is ", static_cast<int>(options.method), ", which is no fw::lbp_method");
+    refuse(function, "'method' is ", static_cast<int>(options.method),
+           ", which is no fw::lbp_method");
   }
   index_t const points = options.points;
   index_t const needed = options.method == lbp_method::uniform ? ceil_log2(points + 2)
@@ -235,17 +236,18 @@ struct lbp_filter : basic_filter<lbp_call> {
     return anchored({2 * reach + 1, 2 * reach + 1});
   }
 
-  template <class X, class Y, class Use>
+  template <class T, class Out, class X = channel_t<T>, class Y = channel_t<Out>, class Use>
   bool with_square(Use use) const {
     if (options.points != 8 || options.radius != 1) return false;
     auto const use_if = [&]<lbp_method... Methods>() {
       lbp_coordinate const at(std::sqrt(0.5));
       auto const side = lbp_arithmetic<X>::weight(at.share[0] * at.share[1]);
       auto const corner = lbp_arithmetic<X>::weight(at.share[1] * at.share[1]);
-      ((options.method == Methods ? use(lbp_of_window<X, Y, Methods>{{}, side, corner}) : void()), ...);
+      ((options.method == Methods ? use(lbp_of_window<X, Y, Methods>{{}, side, corner}) : void()),
+       ...);
     };
-    use_if.template operator()<lbp_method::basic, lbp_method::rotation_invariant, lbp_method::uniform,
-                               lbp_method::uniform_oriented>();
+    use_if.template operator()<lbp_method::basic, lbp_method::rotation_invariant,
+                               lbp_method::uniform, lbp_method::uniform_oriented>();
     return true;
   }
 

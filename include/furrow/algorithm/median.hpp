@@ -79,11 +79,12 @@ struct median_filter : basic_filter<median_call> {
   static_assert(R >= 0, "furrow::median: the radius cannot be negative");
   // A larger one is so far bound by its instructions that it has nothing to gain.
   template <class X, class Y>
-  using chained_squares = std::conditional_t<R == 1 || R == 2, tuple<median_of_square<X, Y, R>>, tuple<>>;
+  using chained_squares =
+      std::conditional_t<R == 1 || R == 2, tuple<median_of_square<X, Y, R>>, tuple<>>;
 
   [[nodiscard]] static rect bounds() { return fixed_reach<R, R>{}.bounds(); }
 
-  template <class X, class Y, class Use>
+  template <class T, class Out, class X = channel_t<T>, class Y = channel_t<Out>, class Use>
   bool with_square([[maybe_unused]] Use use) const {
     if constexpr (median_of_square<X, Y, R>::by_network) use(median_of_square<X, Y, R>{});
     return median_of_square<X, Y, R>::by_network;
@@ -91,7 +92,8 @@ struct median_filter : basic_filter<median_call> {
 
   template <class Job>
   void operator()(Job const& job) const {
-    using function = median_of_square<channel_t<typename Job::pixel>, channel_t<typename Job::result>, R>;
+    using function =
+        median_of_square<channel_t<typename Job::pixel>, channel_t<typename Job::result>, R>;
     if constexpr (function::by_network) {
       job.run_unrolled(function{});
     } else {

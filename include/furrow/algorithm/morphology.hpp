@@ -26,9 +26,10 @@ template <bool Greatest, class X>
 struct extreme_of {
   using builtin = decltype(detail::as_builtin(X{}));
   using word = decltype(+builtin{});
-  static constexpr word identity = std::is_floating_point_v<word> ? std::numeric_limits<word>::quiet_NaN()
-                                   : Greatest                     ? lowest<word>
-                                                                  : highest<word>;
+  static constexpr word identity = std::is_floating_point_v<word>
+                                       ? std::numeric_limits<word>::quiet_NaN()
+                                   : Greatest ? lowest<word>
+                                              : highest<word>;
 
   FURROW_HOST_DEVICE static word of(X channel) { return +detail::as_builtin(channel); }
 
@@ -148,19 +149,22 @@ struct extreme_filter : basic_filter<morphology_call> {
 
   [[nodiscard]] rect bounds() const { return bounds_of(shape); }
 
-  template <class X, class Y, class Use>
+  template <class T, class Out, class X = channel_t<T>, class Y = channel_t<Out>, class Use>
   bool with_square(Use use) const {
-    return is_box(shape) && detail::with_fixed_radius<tuning::max_unrolled_separable_radius>(
-                                square_radius(bounds()),
-                                [&]<int R>(std::integral_constant<int, R> /*radius*/) { use(square<X, Y, R>{}); });
+    constexpr int most = sizeof(T) == 1 ? tuning::max_unrolled_byte_extreme_radius : tuning::max_unrolled_separable_radius;
+    return is_box(shape) &&
+           detail::with_fixed_radius<most>(
+               square_radius(bounds()),
+               [&]<int R>(std::integral_constant<int, R> /*radius*/) { use(square<X, Y, R>{}); });
   }
 
-  template <class T, class Out, class Line = joined_line<extreme_of<End == extreme_end::greatest, channel_t<T>>>>
+  template <class T, class Out,
+            class Line = joined_line<extreme_of<End == extreme_end::greatest, channel_t<T>>>>
   [[nodiscard]] std::optional<line_pair<T, Line, Line>> lines() const {
     rect const box = bounds();
     index_t const radius = max(radius_of(row_span(box)), radius_of(col_span(box)));
     if (!is_box(shape) || !fits_lines({2 * radius + 1, 1})) return std::nullopt;
-    return {{box, {}, {}, tuning::sliding_cost, 0}};
+    return {{box, {}, {}, sliding_cost(size_of<channel_t<T>>), 0}};
   }
 
   template <class Job>
@@ -168,7 +172,8 @@ struct extreme_filter : basic_filter<morphology_call> {
     if (!job.has_work(bounds()) || job.try_square(*this)) return;
     chords const within = folded(shape, job.image);
     rect const box = bounds_of(within);
-    if (is_box(within) && (box.rows >= tuning::least_sliding_rows || box.cols > tuning::max_chord_cols)) {
+    if (is_box(within) &&
+        (box.rows >= tuning::least_sliding_rows || box.cols > tuning::max_chord_cols)) {
       using pixel = typename Job::pixel;
       least_key<channel_t<pixel>> const op{extreme_key<channel_t<pixel>>(End)};
       return detail::join_boxes<pixel>(job, box, op, op);
@@ -231,26 +236,32 @@ inline namespace FURROW_MODE {
 /// other shape costs in proportion to its rows, or beyond a width of 130 or so, to its area.
 template <executor Ex, class Src, class Out, detail::morphology_shape Shape = pattern>
 void erode(Ex ex, Src const& src, Out&& out, Shape const& shape) {
-  detail::run_filter("erode", ex, src, std::forward<Out>(out), detail::erosion{{}, detail::offsets_of("erode", shape)});
+  detail::run_filter("erode", ex, src, std::forward<Out>(out),
+                     detail::erosion{{}, detail::offsets_of("erode", shape)});
 }
 
 /// The same for the greatest. The shape is not mirrored.
 template <executor Ex, class Src, class Out, detail::morphology_shape Shape = pattern>
 void dilate(Ex ex, Src const& src, Out&& out, Shape const& shape) {
-  detail::run_filter("dilate", ex, src, std::forward<Out>(out), detail::dilation{{}, detail::offsets_of("dilate", shape)});
+  detail::run_filter("dilate", ex, src, std::forward<Out>(out),
+                     detail::dilation{{}, detail::offsets_of("dilate", shape)});
 }
 
 /// Removes what is brighter than its surroundings and too small to hold `shape`: `erode`, and then
 /// `dilate` by the mirrored shape, each under the border. Takes a scratch image.
 template <executor Ex, class Src, class Out, detail::morphology_shape Shape = pattern>
 void opening(Ex ex, Src const& src, Out&& out, Shape const& shape) {
-  detail::run_filter("opening", ex, src, std::forward<Out>(out), detail::extremes_in_turn<detail::erosion, detail::dilation>(detail::offsets_of("opening", shape)));
+  detail::run_filter("opening", ex, src, std::forward<Out>(out),
+                     detail::extremes_in_turn<detail::erosion, detail::dilation>(
+                         detail::offsets_of("opening", shape)));
 }
 
 /// The same for what is darker: the same two steps in the other order.
 template <executor Ex, class Src, class Out, detail::morphology_shape Shape = pattern>
 void closing(Ex ex, Src const& src, Out&& out, Shape const& shape) {
-  detail::run_filter("closing", ex, src, std::forward<Out>(out), detail::extremes_in_turn<detail::dilation, detail::erosion>(detail::offsets_of("closing", shape)));
+  detail::run_filter("closing", ex, src, std::forward<Out>(out),
+                     detail::extremes_in_turn<detail::dilation, detail::erosion>(
+                         detail::offsets_of("closing", shape)));
 }
 
 }  // namespace FURROW_MODE
@@ -261,14 +272,16 @@ namespace lazy::inline FURROW_MODE {
 template <class T, class Src, detail::morphology_shape Shape = pattern>
 [[nodiscard]] auto erode(Src const& src, Shape const& shape) {
   constexpr char const* function = "lazy::erode";
-  return detail::lazy_filter<T>(function, src, detail::erosion{{}, detail::offsets_of(function, shape)});
+  return detail::lazy_filter<T>(function, src,
+                                detail::erosion{{}, detail::offsets_of(function, shape)});
 }
 
 /// The Ts that `dilate` would write.
 template <class T, class Src, detail::morphology_shape Shape = pattern>
 [[nodiscard]] auto dilate(Src const& src, Shape const& shape) {
   constexpr char const* function = "lazy::dilate";
-  return detail::lazy_filter<T>(function, src, detail::dilation{{}, detail::offsets_of(function, shape)});
+  return detail::lazy_filter<T>(function, src,
+                                detail::dilation{{}, detail::offsets_of(function, shape)});
 }
 
 }  // namespace lazy::inline FURROW_MODE

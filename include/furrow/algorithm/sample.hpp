@@ -2,9 +2,9 @@
 #pragma once
 
 #include <furrow/engine/call_scope.hpp>
+#include <furrow/engine/chain/stages.hpp>
 #include <furrow/engine/stencil/arguments.hpp>
 #include <furrow/engine/stencil/sample.hpp>
-#include <furrow/engine/chain/stages.hpp>
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {

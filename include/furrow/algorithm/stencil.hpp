@@ -9,8 +9,8 @@
 
 #include <furrow/algorithm/lazy.hpp>
 #include <furrow/engine/call_scope.hpp>
-#include <furrow/engine/stencil/arguments.hpp>
 #include <furrow/engine/chain/stages.hpp>
+#include <furrow/engine/stencil/arguments.hpp>
 
 namespace furrow {
 namespace detail::inline FURROW_MODE {
@@ -23,7 +23,8 @@ void enqueue_stencil(char const* function, Ex const& ex, Src const& src, Out&& o
   auto const to = detail::stencil_output<Ex, true>(function, src, std::forward<Out>(out));
   detail::require_takes<Src, F>(reach, pixel_types<Src>{});
   detail::require_unsampled(function, f, "out", to);
-  detail::apply_stencil(call, ex, detail::image_of(from), detail::with_steps(src, reach), f, detail::sink_of(to));
+  detail::apply_stencil(call, ex, detail::image_of(from), detail::with_steps(src, reach), f,
+                        detail::sink_of(to));
 }
 
 template <class T, class Src, class Reach, class F>
@@ -94,15 +95,13 @@ template <class T, int RowR, int ColR = RowR, class Src, class F>
 template <class T, class Src, class F>
 [[nodiscard]] auto stencil(Src const& src, pattern const& taps, F f) {
   return detail::lazy_stencil_of<T>(
-      src, detail::pattern_reach<detail::size_of<detail::pixel_of<Src>>>(taps),
-      f);
+      src, detail::pattern_reach<detail::size_of<detail::pixel_of<Src>>>(taps), f);
 }
 
 /// f(w) as a T for each voxel of the region of `src`, where `w` is its window3<LayerR, RowR, ColR>.
 template <class T, int LayerR, int RowR = LayerR, int ColR = RowR, class Src, class F>
 [[nodiscard]] auto stencil3(Src const& src, F f) {
-  return detail::lazy_stencil_of<T>(src,
-                                    detail::fixed_reach<LayerR, RowR, ColR>{}, f);
+  return detail::lazy_stencil_of<T>(src, detail::fixed_reach<LayerR, RowR, ColR>{}, f);
 }
 
 /// Each element of `in` repeated along each axis: in(row / factors.rows, col / factors.cols). A

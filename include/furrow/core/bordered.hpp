@@ -127,7 +127,10 @@ struct bordered {
   [[nodiscard]] FURROW_HOST_DEVICE auto layer_of(plain_source<3, stack<Ts>...> const& all,
                                                  index_t which) const {
     return bordered<plain_source<2, Ts...>>{
-        {{face(shape())}, detail::layer_of_each(all.leaves, which), {}}, face(region), mode, outside};
+        {{face(shape())}, detail::layer_of_each(all.leaves, which), {}},
+        face(region),
+        mode,
+        outside};
   }
 };
 

@@ -232,8 +232,9 @@ class sampler {
     return result;
   }
 
-  /// The same, of which a stencil or a filter computes only every steps-th row and column, and in 3D
-  /// layer, from the region's corner. Windows still see all pixels. Throws unless each step is positive.
+  /// The same, of which a stencil or a filter computes only every steps-th row and column, and in
+  /// 3D layer, from the region's corner. Windows still see all pixels. Throws unless each step is
+  /// positive.
   [[nodiscard]] FURROW_HOST detail::stepped_sampler<T, Space> every(
       detail::shape_t<dimensions> steps) const {
     return {*this, detail::as_layers(steps)};

@@ -29,7 +29,7 @@ void evaluate_into([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const&
 // Returns the same values as a source that can be walked, by computing its stages into `scratch`.
 template <class Call, class Ex, class Source>
 auto without_stages([[maybe_unused]] Call const& call, [[maybe_unused]] Ex const& ex,
-                      Source const& from, [[maybe_unused]] scratch_arena<Ex>& scratch) {
+                    Source const& from, [[maybe_unused]] scratch_arena<Ex>& scratch) {
   if constexpr (Source::has_stages) {
     return stage_engine<Source>::store(call, ex, from, scratch);
   } else {

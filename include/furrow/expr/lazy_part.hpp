@@ -36,7 +36,8 @@ struct shifted {
       index_t const index = value + (std::is_same_v<Leaf, col_index>     ? corner.col
                                      : std::is_same_v<Leaf, layer_index> ? corner.layer
                                                                          : corner.row);
-      // Only a kernel sees the parameters of a __device__ lambda, and it knows only the part's size.
+      // Only a kernel sees the parameters of a __device__ lambda, and it knows only the part's
+      // size.
       if constexpr (constexpr index_t most = index_limit<Leaf, Projection>; most != INT64_MAX) {
         if (index > most) stop_for_index(index, most);
       }
@@ -104,9 +105,8 @@ auto lazy_view_of(extent over, Leaves const& leaves, Member const& member) {
 
 template <class Space, class Op, class... Inputs>
 auto lazy_view_of(stage_leaf<Op, Inputs...> const& leaf) {
-  return detail::lazy_view_of<Space, stage_rank<Op>>(extent_of(leaf->op.shape()),
-                                                     detail::tuple_of(leaf),
-                                                     leaf_member<typename Op::value_type>{});
+  return detail::lazy_view_of<Space, stage_rank<Op>>(
+      extent_of(leaf->op.shape()), detail::tuple_of(leaf), leaf_member<typename Op::value_type>{});
 }
 
 }  // namespace FURROW_MODE

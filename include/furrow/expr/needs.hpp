@@ -1,5 +1,6 @@
 // Which part of its input a part of a stencil's result needs. Regions, bands, steps and the scratch
-// images between two passes all ask here, and so does the pass over a chain in engine/chain/layout.hpp.
+// images between two passes all ask here, and so does the pass over a chain in
+// engine/chain/layout.hpp.
 #pragma once
 
 #include <furrow/core/bordered.hpp>

@@ -84,7 +84,8 @@ bool require_apart(char const* function, char const* in_name, In const& in, char
   detail::for_each_stage(in, [&](auto const& stage) {
     check(stage.read_around, sharing::none);
     check(stage.read_in_place, allowed);
-    for (capture_mark const* mark : stage.captured) require_not_read(function, *mark, out_name, written);
+    for (capture_mark const* mark : stage.captured)
+      require_not_read(function, *mark, out_name, written);
   });
   detail::require_unsampled(function, in, out_name, out);
   check(detail::blocks_of(in), allowed);

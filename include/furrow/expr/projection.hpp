@@ -182,8 +182,8 @@ inline constexpr index_t index_limit<Index, source<Rank, F, Ts...>> = [] {
 // Whether a function of the source takes an index in fewer bits than an int has.
 template <class Source>
 inline constexpr bool has_narrow_indices =
-    min(index_limit<row_index, Source>, index_limit<col_index, Source>, index_limit<layer_index, Source>,
-        index_limit<layer_row_index, Source>) < INT32_MAX;
+    min(index_limit<row_index, Source>, index_limit<col_index, Source>,
+        index_limit<layer_index, Source>, index_limit<layer_row_index, Source>) < INT32_MAX;
 
 [[noreturn]] inline void refuse_index(char const* function, index_t index, index_t most) {
   refuse(function, "the indices go up to ", index,

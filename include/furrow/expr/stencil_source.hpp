@@ -218,7 +218,8 @@ struct stencil_source {
 
   // The image that the values of `layer` read: the whole volume for a 3D reach, or else that layer.
   [[nodiscard]] FURROW_ACCESSOR decltype(auto) image_for(index_t layer) const {
-    return detail::in_layer<(reach_rank<Reach> == 3 ? 2 : dimensions)>(image, layer * steps_of(reach).layers);
+    return detail::in_layer<(reach_rank<Reach> == 3 ? 2 : dimensions)>(
+        image, layer * steps_of(reach).layers);
   }
 
   // The position in image_for(at.layer) of the value at `at`.

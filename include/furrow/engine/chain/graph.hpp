@@ -1,5 +1,5 @@
-// The stages of one call, each listed once, and the order in which they run. Nothing here depends on
-// their types; stages.hpp adds them, and says how each runs alone.
+// The stages of one call, each listed once, and the order in which they run. Nothing here depends
+// on their types; stages.hpp adds them, and says how each runs alone.
 #pragma once
 
 #include <cstring>
@@ -59,7 +59,9 @@ class stage_graph {
   Ex ex;
 
   [[nodiscard]] bool fuses() const { return launcher_ != nullptr; }
-  [[nodiscard]] bool has_step(void const* type) const { return kind_of(type) != std::ssize(launcher_->step_types); }
+  [[nodiscard]] bool has_step(void const* type) const {
+    return kind_of(type) != std::ssize(launcher_->step_types);
+  }
   [[nodiscard]] node const& operator[](int index) const { return nodes_.data()[index]; }
 
   // The index of a stage that has been added, or -1.
@@ -78,8 +80,7 @@ class stage_graph {
     outline.axes[1].size = static_cast<int>(min(made.shape.cols, most_bytes));
     outline.argument_bytes = static_cast<int>(made.arguments.size());
     auto const suits_tiles = [&](shape3 shape, int pixel_bytes) {
-      return count_of(shape) != 0 &&
-             max(shape.rows, shape.cols * max(pixel_bytes, 1)) < most_bytes;
+      return count_of(shape) != 0 && max(shape.rows, shape.cols * max(pixel_bytes, 1)) < most_bytes;
     };
     outline.is_step &= suits_tiles(made.shape, outline.pixel_bytes);
     for (int const input : outline.inputs) {
@@ -105,7 +106,10 @@ class stage_graph {
     stage_outline outline;
     outline.pixel_bytes = pixel_bytes;
     outline.is_stored = true;
-    outline.is_aligned = (static_cast<index_t>(address_of(memory.data)) | memory.pitch | memory.layer_pitch) % vector_bytes == 0;
+    outline.is_aligned =
+        (static_cast<index_t>(address_of(memory.data)) | memory.pitch | memory.layer_pitch) %
+            vector_bytes ==
+        0;
     node made;
     made.shape = shape;
     made.memory = memory;
@@ -145,7 +149,9 @@ class stage_graph {
     return pass.has_value();
   }
 
-  [[nodiscard]] int const* inputs_of(int index) const { return inputs_alone(outlines_, index).data(); }
+  [[nodiscard]] int const* inputs_of(int index) const {
+    return inputs_alone(outlines_, index).data();
+  }
 
   // Hands what has been stored over to the caller.
   void move_scratch_to(scratch_arena<Ex>& arena) {
@@ -202,7 +208,8 @@ class stage_graph {
     std::ranges::transform(program.layout.image_steps, program.layout.header.images,
                            [&](int s) { return program.layout.steps.data()[max(s, 0)].memory; });
     launcher_->launch(launcher_->context, program);
-    for (int s = program.layout.header.loads; s < std::ssize(stages); ++s) release_inputs(stages.data()[s]);
+    for (int s = program.layout.header.loads; s < std::ssize(stages); ++s)
+      release_inputs(stages.data()[s]);
   }
 
   void add_arguments(chain_program& program, int s) {

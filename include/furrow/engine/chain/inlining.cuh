@@ -1,18 +1,18 @@
-// Several light steps as one. A thread computes each of them in registers, for its own patch and for
-// the halo that the later ones read, and so recomputes what its neighbours compute too. That is
+// Several light steps as one. A thread computes each of them in registers, for its own patch and
+// for the halo that the later ones read, and so recomputes what its neighbours compute too. That is
 // cheaper than a buffer and a barrier for each step, where the functions are short. The earliest
 // steps take the columns of their halo from the next lanes instead, so the first and the last lane
 // of a row compute only those steps.
 //
-// Registers cannot be indexed at run time, so this needs the stages' graph at compile time. It takes
-// stages of one type to be one stage, and the host checks that they are. It also has no borders, so
-// a tile at an edge of the image runs the steps one by one.
+// Registers cannot be indexed at run time, so this needs the stages' graph at compile time. It
+// takes stages of one type to be one stage, and the host checks that they are. It also has no
+// borders, so a tile at an edge of the image runs the steps one by one.
 #pragma once
 
 #include <algorithm>
 #include <array>
-#include <span>
 #include <furrow/engine/chain/steps.cuh>
+#include <span>
 
 namespace furrow::detail::tuning {
 // The widest halo that is recomputed, and the largest patch and code. Registers and the instruction
@@ -24,8 +24,8 @@ inline constexpr int max_tall_cost = 40;
 // The cost, and the shuffled words, above which they need the registers of fewer blocks.
 inline constexpr int roomy_inlined_words = 56;
 inline constexpr int roomy_inlined_cost = 64;
-// A function may cost far more than its taps say. So steps are inlined only if they would beat their
-// own kernels even at this many times their estimated cost.
+// A function may cost far more than its taps say. So steps are inlined only if they would beat
+// their own kernels even at this many times their estimated cost.
 inline constexpr int cost_doubt = 5;
 // The instructions in whose time the GPU moves one byte.
 inline constexpr int instructions_per_byte = 8;
@@ -92,30 +92,36 @@ class inlined_steps {
 
   static constexpr bool shuffles = std::ranges::any_of(halos, &member_halo::shuffled);
   static constexpr int cols = last::shape.cols;
-  // Registers have room for twice the rows of a single shuffled step, which halves what is recomputed.
+  // Registers have room for twice the rows of a single shuffled step, which halves what is
+  // recomputed.
   static constexpr bool is_tall =
       std::ranges::count(halos, 0, &member_halo::shuffled) == count - 1 &&
-      max(Members::step::shape.widest...) == 4 && (Members::step::shape.own_cost + ...) <= tuning::max_tall_cost;
-  static constexpr int rows = is_tall ? 2 * tuning::inlined_patch_pixels / cols : clamp(tuning::inlined_patch_pixels / cols, 1, last::shape.rows);
+      max(Members::step::shape.widest...) == 4 &&
+      (Members::step::shape.own_cost + ...) <= tuning::max_tall_cost;
+  static constexpr int rows = is_tall
+                                  ? 2 * tuning::inlined_patch_pixels / cols
+                                  : clamp(tuning::inlined_patch_pixels / cols, 1, last::shape.rows);
 
   template <std::size_t J>
   using pixels_of = patch_pixels<typename member<J>::step::value_type,
                                  fixed_reach<halo<J>.rows, halo<J>.cols>, rows, cols>;
 
   // The members' instructions per pixel of the patch, less those of its first `skipped` pixels.
-  static constexpr auto total = [](int step_shape::*instructions, int skipped) {
+  static constexpr auto total = [](int step_shape::* instructions, int skipped) {
     int sum = 0;
     for (std::size_t j = 0; j < count; ++j) {
       member_halo const own = halos[j];
-      sum += shapes[j].*instructions * ((rows + 2 * own.rows) * (cols + 2 * (own.cols - own.shuffled)) - skipped);
+      sum += shapes[j].*instructions *
+             ((rows + 2 * own.rows) * (cols + 2 * (own.cols - own.shuffled)) - skipped);
     }
     return sum / (rows * cols);
   };
   static constexpr int cost = total(&step_shape::own_cost, 0);
 
-  static constexpr int shuffled_words = []<std::size_t... J>(std::index_sequence<J...> /*members*/) {
-    return ((halos[J].shuffled == 0 ? 0 : size_of<pixels_of<J>> / 4) + ... + 0);
-  }(std::make_index_sequence<count - 1>{});
+  static constexpr int shuffled_words =
+      []<std::size_t... J>(std::index_sequence<J...> /*members*/) {
+        return ((halos[J].shuffled == 0 ? 0 : size_of<pixels_of<J>> / 4) + ... + 0);
+      }(std::make_index_sequence<count - 1>{});
 
  public:
   using value_type = typename last::value_type;
@@ -127,16 +133,20 @@ class inlined_steps {
       .knows_parity = (Members::step::shape.knows_parity || ...),
       .may_be_direct = true,
       .shuffles = shuffles,
-      .blocks = shuffled_words > tuning::roomy_inlined_words || cost > tuning::roomy_inlined_cost ? tuning::roomy_chain_blocks : tuning::chain_blocks,
-      .doubt = total(&step_shape::doubt, rows * cols)};
+      .blocks = shuffled_words > tuning::roomy_inlined_words || cost > tuning::roomy_inlined_cost
+                    ? tuning::roomy_chain_blocks
+                    : tuning::chain_blocks,
+      .doubt = total(&step_shape::doubt, rows* cols)};
 
   static constexpr bool pays = [] {
-    bool fits = count > 1 && count <= max_inlined_steps && rows * cols > 1 && cost <= tuning::max_inlined_cost;
+    bool fits = count > 1 && count <= max_inlined_steps && rows * cols > 1 &&
+                cost <= tuning::max_inlined_cost;
     int apart = 0;
     for (std::size_t j = 0; j < count; ++j) {
       fits &= doubles[j] ? rows % 2 == 0 && cols % 2 == 0
                          : max(halos[j].rows, halos[j].cols) <= tuning::max_inlined_margin;
-      apart += max(tuning::cost_doubt * shapes[j].own_cost, tuning::instructions_per_byte * shapes[j].bytes);
+      apart += max(tuning::cost_doubt * shapes[j].own_cost,
+                   tuning::instructions_per_byte * shapes[j].bytes);
     }
     return fits && tuning::cost_doubt * cost <= apart;
   }();
@@ -166,14 +176,19 @@ class inlined_steps {
     [[nodiscard]] __device__ __forceinline__ index_t layer() const {
       return whole.tile.layer + plan.layer;
     }
-    [[nodiscard]] __device__ __forceinline__ index2 index(int y, int x) const { return whole.index(y, x); }
+    [[nodiscard]] __device__ __forceinline__ index2 index(int y, int x) const {
+      return whole.index(y, x);
+    }
 
     template <class T, std::size_t K, margins Reach>
     [[nodiscard]] __device__ __forceinline__ decltype(auto) input(extraction how) const {
-      if constexpr (constexpr int slot = item_t<K, typename member<J>::slots>::value; slot != in_buffer) {
+      if constexpr (constexpr int slot = item_t<K, typename member<J>::slots>::value;
+                    slot != in_buffer) {
         return detail::item<slot>(held);
       } else {
-        return whole.template input<T, K, margins{Reach.rows + margin.rows, Reach.cols + margin.cols}>(plan, how);
+        return whole
+            .template input<T, K, margins{Reach.rows + margin.rows, Reach.cols + margin.cols}>(plan,
+                                                                                               how);
       }
     }
 
@@ -195,17 +210,20 @@ class inlined_steps {
 
   // Computes member J if it is of the kind that IsShuffled asks for.
   template <std::size_t J, bool IsShuffled, class Patch, class Held>
-  __device__ __forceinline__ void compute_earlier([[maybe_unused]] Patch const& patch, [[maybe_unused]] Held& held) const {
+  __device__ __forceinline__ void compute_earlier([[maybe_unused]] Patch const& patch,
+                                                  [[maybe_unused]] Held& held) const {
     if constexpr ((halo<J>.shuffled != 0) == IsShuffled) {
       using value = typename member<J>::step::value_type;
       pixels_of<J>& own = detail::item<J>(held);
-      compute_member<J, as_element<value>>(patch, held, [&](int y, int x, value const& pixel) { own.set(y, x, pixel); });
+      compute_member<J, as_element<value>>(
+          patch, held, [&](int y, int x, value const& pixel) { own.set(y, x, pixel); });
       own.template shuffle_cols<halo<J>.shuffled, rows + 2 * halo<J>.rows>(-halo<J>.rows);
     }
   }
 
   template <std::size_t J, class Form, class Patch, class Held, class Put>
-  __device__ __forceinline__ void compute_member(Patch const& patch, Held const& held, Put put) const {
+  __device__ __forceinline__ void compute_member(Patch const& patch, Held const& held,
+                                                 Put put) const {
     chain_step const& plan = J == count - 1 ? patch.tile.plan : steps_[patch.tile.plan.members[J]];
     detail::step_object<typename member<J>::step>(arguments_ + (plan.arguments & -vector_bytes))
         .template compute<Form>(member_patch<J, Patch, Held>{patch, held, plan}, put);

@@ -1,5 +1,5 @@
-// Steps of `iterate` as a chain of equal stages. A window of radius 2 or more needs so wide a halo in
-// registers that steps_kernel.cuh would spill, and shared memory is faster.
+// Steps of `iterate` as a chain of equal stages. A window of radius 2 or more needs so wide a halo
+// in registers that steps_kernel.cuh would spill, and shared memory is faster.
 #pragma once
 
 #include <furrow/engine/stencil/stepper.hpp>
@@ -25,8 +25,9 @@ class step_kernels<gpu, Rank, fixed_reach<RowR, ColR>, F, T> {
   }
 
   template <class Sink>
-  [[nodiscard]] bool try_run(public_call const& call, gpu const& ex, stored_image<Rank, T> const& image,
-                             F const& f, Sink const& sink, int count) const {
+  [[nodiscard]] bool try_run(public_call const& call, gpu const& ex,
+                             stored_image<Rank, T> const& image, F const& f, Sink const& sink,
+                             int count) const {
     if (count == 1) return false;
     op const last{{image, {}, f}};
     op earlier = last;

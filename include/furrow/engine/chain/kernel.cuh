@@ -1,6 +1,6 @@
 // The chain kernel: several stages in one pass over memory, by overlapped tiling. A block loads its
-// tile of each input to shared memory, computes each stage from there into a buffer of its own, with
-// the halo that later stages read, and gives the last to the sink.
+// tile of each input to shared memory, computes each stage from there into a buffer of its own,
+// with the halo that later stages read, and gives the last to the sink.
 //
 // The kernel is compiled for a set of step types, and runs a program of them that the host has
 // planned. So the host, which knows the image's size and which stages are the same, decides what is
@@ -10,8 +10,8 @@
 // A step computes only real pixels. Where its windows leave the image, the block first fills in its
 // border around the inputs, so no function sees anything but a true neighbourhood.
 //
-// Where the whole pass is one step, or is inlined as one, an inner tile needs no shared memory. Each
-// thread reads the neighbourhood of its patch through L1, and waits for no other.
+// Where the whole pass is one step, or is inlined as one, an inner tile needs no shared memory.
+// Each thread reads the neighbourhood of its patch through L1, and waits for no other.
 #pragma once
 
 #include <furrow/engine/chain/inlining.cuh>
@@ -57,8 +57,8 @@ struct buffer_writer {
 
 // Computes each patch of a step's buffer that is_wanted(top, left), as patch_at(its tile_patch).
 template <int Width, class Form, class Step, class Writer>
-__device__ __forceinline__ void compute_patches(Step const& step, step_tile const& tile, Writer& out,
-                                                auto is_wanted, auto patch_at) {
+__device__ __forceinline__ void compute_patches(Step const& step, step_tile const& tile,
+                                                Writer& out, auto is_wanted, auto patch_at) {
   constexpr int rows = Step::shape.rows;
   constexpr int cols = Step::shape.cols;
   auto const compute = [&](int top, int left, bool only_lends) {
@@ -71,10 +71,12 @@ __device__ __forceinline__ void compute_patches(Step const& step, step_tile cons
     if (!only_lends) out.template put_patch<cols>(tile.position(top, left), values);
   };
   if constexpr (Step::shape.shuffles) {
-    // Whole warps go through the loop. A lane with no patch repeats the nearest, and stores nothing.
+    // Whole warps go through the loop. A lane with no patch repeats the nearest, and stores
+    // nothing.
     constexpr int lanes = shuffling_lanes(Width, cols);
     int const left = min((thread_id() % lanes - 1) * cols, tile.plan.cols.count);
-    int const warp = detail::from_lane(thread_id() / warp_size, 0);  // which the compiler sees is uniform
+    int const warp =
+        detail::from_lane(thread_id() / warp_size, 0);  // which the compiler sees is uniform
 #pragma unroll 1
     for (int first = warp * (warp_size / lanes) * rows; first < tile.plan.rows.count;
          first += block_size / lanes * rows) {
@@ -84,7 +86,8 @@ __device__ __forceinline__ void compute_patches(Step const& step, step_tile cons
     }
   } else {
     small_divisor const across = tile.plan.patches;
-    int const count = is_inlined<Step> ? tile.plan.rows.count / rows * across.value : tile.plan.patch_count;
+    int const count =
+        is_inlined<Step> ? tile.plan.rows.count / rows * across.value : tile.plan.patch_count;
 #pragma unroll 1
     for (int i = thread_id(); i < count; i += block_size) {
       int const top = across.quotient(i) * rows;
@@ -109,15 +112,16 @@ __device__ __forceinline__ void compute_step(Step const& step, step_tile const& 
     detail::compute_patches<Width, Form>(
         step, tile, out,
         [&](int top, int left) { return is_all_patches || (rows.has(top) && cols.has(left)); },
-        [](tile_patch<Step::shape, false> at) { return step_patch<Width, Step::shape, false>{at}; });
+        [](tile_patch<Step::shape, false> at) {
+          return step_patch<Width, Step::shape, false>{at};
+        });
   }
   if constexpr (!is_inlined<Step>) {
     if (is_all_patches) return;
     for_each_in_frame(tile.rows.computed(), tile.cols.computed(), rows, cols, [&](int y, int x) {
-      step.template compute<Form>(step_patch<Width, Step::shape, true>{{tile, y, x}},
-                                  [&](int, int, typename Form::type const& value) {
-                                    out.put(tile.position(y, x), value);
-                                  });
+      step.template compute<Form>(
+          step_patch<Width, Step::shape, true>{{tile, y, x}},
+          [&](int, int, typename Form::type const& value) { out.put(tile.position(y, x), value); });
     });
   }
 }
@@ -133,16 +137,16 @@ struct chain_capacity {
   int argument_bytes;
 };
 
-// Last is the step that writes the sink, and InlinedLast the same with others inlined. Either may be
-// no_step. Steps are the types of all others.
+// Last is the step that writes the sink, and InlinedLast the same with others inlined. Either may
+// be no_step. Steps are the types of all others.
 template <int Rank, chain_capacity Room, class Sink, class Last, class InlinedLast, class... Steps>
 struct chain_kernel {
   static constexpr int blocks_per_sm =
- min(Last::shape.blocks, InlinedLast::shape.blocks, Steps::shape.blocks...);
+      min(Last::shape.blocks, InlinedLast::shape.blocks, Steps::shape.blocks...);
   static constexpr int widest = max(Last::shape.widest, Steps::shape.widest...);
   static constexpr int width = widest < 4 ? 256 : widest == 4 ? 128 : 64;
-  static constexpr int unit = max(2, Last::shape.cols * Last::shape.col_step,
-                                  Steps::shape.cols * Steps::shape.col_step...);
+  static constexpr int unit =
+      max(2, Last::shape.cols* Last::shape.col_step, Steps::shape.cols* Steps::shape.col_step...);
 
   Sink sink;
   chain_header header;
@@ -191,7 +195,8 @@ struct chain_kernel {
   }
 
   template <class Step>
-  __device__ __forceinline__ decltype(auto) object([[maybe_unused]] unsigned char const* own) const {
+  __device__ __forceinline__ decltype(auto) object(
+      [[maybe_unused]] unsigned char const* own) const {
     if constexpr (is_inlined<Step>) {
       return Step(steps, arguments);
     } else {
@@ -254,7 +259,8 @@ struct chain_kernel {
     with_kind(last.inner_kind, arguments, [&]<class Step>(Step const& step) {
       if constexpr (Step::shape.may_be_direct) {
         using value = typename Step::value_type;
-        plane<value> const to{static_cast<value*>(last.memory.in_layer(tile.layer)), last.memory.pitch};
+        plane<value> const to{static_cast<value*>(last.memory.in_layer(tile.layer)),
+                              last.memory.pitch};
         run_directly(step, tile, plane_sink<value>{{to}});
       }
     });

@@ -11,7 +11,9 @@ namespace furrow::detail::inline FURROW_MODE {
 inline double nominal_bandwidth(char const* function, int device) {
   thread_local std::map<int, double> known;
   if (!known.contains(device)) {
-    auto const of = [&](cudaDeviceAttr which) { return static_cast<double>(device_attribute(function, device, which)); };
+    auto const of = [&](cudaDeviceAttr which) {
+      return static_cast<double>(device_attribute(function, device, which));
+    };
     known[device] = 2 * of(cudaDevAttrMemoryClockRate) * of(cudaDevAttrGlobalMemoryBusWidth) / 8 /
                     max(of(cudaDevAttrClockRate), 1.0) / of(cudaDevAttrMultiProcessorCount);
   }
@@ -19,13 +21,12 @@ inline double nominal_bandwidth(char const* function, int device) {
 }
 
 // Launches the passes of one call. It must stay where it is while they are planned.
-template <class Call, int Rank, chain_capacity Room, class Sink, class Last, class InlinedLast, class... Steps>
+template <class Call, int Rank, chain_capacity Room, class Sink, class Last, class InlinedLast,
+          class... Steps>
 class chain_kernel_launcher : public chain_launcher, immovable {
  public:
   chain_kernel_launcher(Call const& call, gpu const& ex, Sink const& sink)
-      : chain_launcher{limits_on(call, ex), step_types_,
-                       this,
-                       launch_program},
+      : chain_launcher{limits_on(call, ex), kinds, this, launch_program},
         call_(call),
         ex_(ex),
         sink_(sink) {}
@@ -39,8 +40,13 @@ class chain_kernel_launcher : public chain_launcher, immovable {
     if (!registers.contains(device)) {
       registers[device] = attributes_of(call.name, ex, Call::template kernel<body>()).numRegs;
     }
-    return {body::width, body::unit, body::blocks_per_sm, Room.steps, Room.argument_bytes,
-            registers[device] <= tuning::max_lean_registers, limits_of(call.name, ex),
+    return {body::width,
+            body::unit,
+            body::blocks_per_sm,
+            Room.steps,
+            Room.argument_bytes,
+            registers[device] <= tuning::max_lean_registers,
+            limits_of(call.name, ex),
             modelled_bandwidth(nominal_bandwidth(call.name, device))};
   }
 
@@ -56,7 +62,8 @@ class chain_kernel_launcher : public chain_launcher, immovable {
         : detail::enqueue_into_sink(self.call_, self.ex_, made, tiles, layout.shared_bytes);
   }
 
-  static constexpr void const* step_types_[] = {&type_tag<Steps>..., &type_tag<Last>, &type_tag<InlinedLast>};
+  static constexpr void const* kinds[] = {&type_tag<Steps>..., &type_tag<Last>,
+                                                &type_tag<InlinedLast>};
 
   Call call_;
   gpu const& ex_;

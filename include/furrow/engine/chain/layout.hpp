@@ -69,7 +69,7 @@ class layout_search : chain_layout {
   };
 
   layout_search(std::vector<stage_outline> const& all, std::vector<int> const& members, bool stores,
-               chain_limits const& limits)
+                chain_limits const& limits)
       : all_(all.data()), limits_(&limits), stores_(stores), step_of_(all.size(), unset) {
     for (int const member : members) step_of_.data()[member] = 0;
     for (int const member : members) {
@@ -210,7 +210,8 @@ class layout_search : chain_layout {
       unit = max(limits_->unit, s < loads ? pixels_in_vectors(stage(s).pixel_bytes) : 1);
       made.first = align_down(wanted.first, unit, wanted.phase & (limits_->unit - 1));
     } else {
-      made.first = align_down(wanted.first, s >= loads && stage(s).knows_parity ? 2 : 1, reads.corner);
+      made.first =
+          align_down(wanted.first, s >= loads && stage(s).knows_parity ? 2 : 1, reads.corner);
     }
     made.count = s == last() ? wanted.stride : round_up(wanted.end - made.first, unit);
   }
@@ -241,7 +242,8 @@ class layout_search : chain_layout {
       wanted.overhang = max(wanted.overhang, reader.overhang + reads.radius);
     }
     wanted.has_border |= reader.has_border;
-    return near_border::serves(reader.input_size, reads.radius) && wanted.stride * reads.factor == reader.stride * reads.step &&
+    return near_border::serves(reader.input_size, reads.radius) &&
+           wanted.stride * reads.factor == reader.stride * reads.step &&
            (reader.overhang == 0 ||
             (reads.step == 1 && reads.factor == 1 && reader.size == reader.input_size));
   }
@@ -284,13 +286,16 @@ class layout_search : chain_layout {
     int const room = limits_->gpu.max_block_bytes();
     int best = 0;
     double least = 0;
-    // A direct tile gives each thread one patch. A higher one would take the room of L1 for its edges.
-    int const highest = header.is_direct ? block_size / lanes(last()) * patch_rows(last(), true) : tuning::max_chain_rows;
+    // A direct tile gives each thread one patch. A higher one would take the room of L1 for its
+    // edges.
+    int const highest = header.is_direct ? block_size / lanes(last()) * patch_rows(last(), true)
+                                         : tuning::max_chain_rows;
     int stride = round_up(min(highest, stage(last()).axes[0].size), unit);
     while (stride > 0) {
       if (!lay(0, stride) || tile_count() > INT32_MAX) return false;
       if (allocate(); shared_bytes > room) {
-        stride = min(stride - unit, static_cast<int>(index_t{stride} * room / shared_bytes) / unit * unit);
+        stride = min(stride - unit,
+                     static_cast<int>(index_t{stride} * room / shared_bytes) / unit * unit);
         continue;
       }
       estimate();
@@ -314,17 +319,20 @@ class layout_search : chain_layout {
       made.vectors = small_divisor(vectors_in_row(s));
       if (s < loads) continue;
       made.patches = small_divisor(made.cols.count / stage(s).axes[1].patch);
-      made.patch_count = suits_patches(s) ? made.rows.count / stage(s).axes[0].patch * made.patches.value : 0;
+      made.patch_count =
+          suits_patches(s) ? made.rows.count / stage(s).axes[0].patch * made.patches.value : 0;
       made.inner_next = static_cast<std::uint8_t>(next);
       if (runs_inside(s) && std::exchange(next, s) == last()) before_last = s;
       for (int const input : stage(s).inputs) {
         int const k = made.input_count++;
         if (input == stage_outline::no_input) continue;
         chain_step const& from = step(step_of(input));
-        made.inputs[k] = from.offset + distance(s, input, 0) * from.pitch + distance(s, input, 1) * from.pixel_bytes;
+        made.inputs[k] = from.offset + distance(s, input, 0) * from.pitch +
+                         distance(s, input, 1) * from.pixel_bytes;
       }
     }
-    if (!stores_ && before_last != 0) step(before_last).skips_barrier = reads_own_patches(before_last);
+    if (!stores_ && before_last != 0)
+      step(before_last).skips_barrier = reads_own_patches(before_last);
 
     header.loads = loads;
     header.buffers = stores_ ? last() + 1 : last();
@@ -338,7 +346,8 @@ class layout_search : chain_layout {
 
   [[nodiscard]] double tile_count() const {
     stage_axis const* const axes = stage(last()).axes;
-    return std::round(stage(last()).pixels / axes[0].size / axes[1].size) * tiles_along(0) * tiles_along(1);
+    return std::round(stage(last()).pixels / axes[0].size / axes[1].size) * tiles_along(0) *
+           tiles_along(1);
   }
   [[nodiscard]] int end_of(int s) const {
     chain_step const& own = steps.data()[s];
@@ -366,8 +375,9 @@ class layout_search : chain_layout {
     int_span inner{0, tiles_along(a)};
     for (int s = 0; s <= last(); ++s) {
       step_axis const& own = axis(s, a);
-      inner = inner.within(-align_down(own.first, own.stride) / own.stride,
-                           align_down(own.size - own.first - own.count, own.stride) / own.stride + 1);
+      inner =
+          inner.within(-align_down(own.first, own.stride) / own.stride,
+                       align_down(own.size - own.first - own.count, own.stride) / own.stride + 1);
     }
     return inner;
   }
@@ -414,9 +424,10 @@ class layout_search : chain_layout {
   // Whether the pass can be direct; see chain_header.
   bool find_images() {
     stage_axis const& reads = stage(last()).axes[1];
-    bool is_direct = (stage(last()).inlined.empty() ? stage(last()).may_be_direct : inlines.back() != 0) &&
-                     std::ssize(stage(last()).inlined) == last() - loads && suits_patches(last()) &&
-                     (reads.corner + axis(last(), 1).first * reads.step) % (reads.patch * reads.step) == 0;
+    bool is_direct =
+        (stage(last()).inlined.empty() ? stage(last()).may_be_direct : inlines.back() != 0) &&
+        std::ssize(stage(last()).inlined) == last() - loads && suits_patches(last()) &&
+        (reads.corner + axis(last(), 1).first * reads.step) % (reads.patch * reads.step) == 0;
     image_steps.fill(-1);
     for (int s = loads; s <= last(); ++s) {
       int k = stage(s).is_repeat ? repeated_image : 0;
@@ -458,11 +469,13 @@ class layout_search : chain_layout {
 
   [[nodiscard]] bool suits_patches(int s) const {
     stage_axis const* const reads = stage(s).axes;
-    bool suits = reads[0].patch * reads[1].patch > 1 && reads[0].step == reads[0].patch_step && reads[1].step == reads[1].patch_step &&
+    bool suits = reads[0].patch * reads[1].patch > 1 && reads[0].step == reads[0].patch_step &&
+                 reads[1].step == reads[1].patch_step &&
                  (!stage(s).knows_parity || reads[1].patch == 1 ||
                   (reads[1].corner + axis(s, 1).first) % 2 == 0);
     for_each_input(s, [&](int input) {
-      suits &= reads[1].factor != 1 || distance(s, input, 1) % (reads[1].patch * reads[1].step) == 0;
+      suits &=
+          reads[1].factor != 1 || distance(s, input, 1) % (reads[1].patch * reads[1].step) == 0;
     });
     return suits;
   }
@@ -501,20 +514,25 @@ class layout_search : chain_layout {
     stage_outline const& own = stage(s);
     bool const is_inlined = is_inner && inlines.data()[s];
     double const doubted = limits_->is_lean ? tuning::lean_doubt : 1;
-    int const cost = is_inlined ? own.cost_inlined + static_cast<int>(doubted / 2 * own.doubt_inlined) : own.cost;
+    int const cost = is_inlined
+                         ? own.cost_inlined + static_cast<int>(doubted / 2 * own.doubt_inlined)
+                         : own.cost;
     int const cols = is_inner && shuffles(s) ? lanes(s) * own.axes[1].patch : axis(s, 1).count;
     int const patch = suits_patches(s) ? patch_rows(s, is_inner) * own.axes[1].patch : 1;
     int const items = axis(s, 0).count * cols / patch;
     work.add(items, (patch == 1 ? 2 : 1) * (patch * cost + tuning::patch_instructions));
-    work.lanes += doubted * own.doubt * (busy_threads(items) * patch - axis(s, 0).stride * axis(s, 1).stride);
+    work.lanes +=
+        doubted * own.doubt * (busy_threads(items) * patch - axis(s, 0).stride * axis(s, 1).stride);
   }
 
   // Sets `clocks`.
   void estimate() {
     block_work edge;
     block_work inner;
-    for (int s = 0; s < loads; ++s) edge.add(axis(s, 0).count * vectors_in_row(s), tuning::vector_instructions);
-    if (stores_) edge.add(axis(last(), 0).count * vectors_in_row(last()), tuning::vector_instructions);
+    for (int s = 0; s < loads; ++s)
+      edge.add(axis(s, 0).count * vectors_in_row(s), tuning::vector_instructions);
+    if (stores_)
+      edge.add(axis(last(), 0).count * vectors_in_row(last()), tuning::vector_instructions);
     if (!header.is_direct) inner = edge;
     for (int s = loads; s <= last(); ++s) {
       add_step(edge, s, false);
@@ -523,19 +541,27 @@ class layout_search : chain_layout {
     }
 
     double const sms = limits_->gpu.multiprocessors;
-    double const blocks = static_cast<double>(limits_->gpu.resident_blocks(shared_bytes, limits_->blocks_per_sm)) / sms;
+    double const blocks =
+        static_cast<double>(limits_->gpu.resident_blocks(shared_bytes, limits_->blocks_per_sm)) /
+        sms;
     double const per_sm = std::ceil(tile_count() / sms);
-    auto const latency = [](block_work const& work) { return tuning::load_clocks + 2 * work.serial; };
+    auto const latency = [](block_work const& work) {
+      return tuning::load_clocks + 2 * work.serial;
+    };
     auto const all_tiles = [&](block_work const& work, double exposed) {
       return max(per_sm / blocks * latency(work),
-                 overlapped_clocks(memory_clocks(), per_sm * work.lanes / tuning::sm_lanes_per_clock, exposed));
+                 overlapped_clocks(memory_clocks(),
+                                   per_sm * work.lanes / tuning::sm_lanes_per_clock, exposed));
     };
     double const exposed = tuning::exposed_at_barriers / blocks;
-    double const inside = max(inner_tiles(0).size(), 0) * static_cast<double>(max(inner_tiles(1).size(), 0)) /
-                          tiles_along(0) / tiles_along(1);
+    double const inside = max(inner_tiles(0).size(), 0) *
+                          static_cast<double>(max(inner_tiles(1).size(), 0)) / tiles_along(0) /
+                          tiles_along(1);
     clocks = tuning::launch_clocks +
-             max(tuning::load_clocks + tuning::lone_clocks * edge.serial, std::lerp(all_tiles(edge, exposed),
-                                          all_tiles(inner, header.is_direct ? tuning::exposed_share : exposed), inside));
+             max(tuning::load_clocks + tuning::lone_clocks * edge.serial,
+                 std::lerp(all_tiles(edge, exposed),
+                           all_tiles(inner, header.is_direct ? tuning::exposed_share : exposed),
+                           inside));
   }
 
   stage_outline const* all_;
@@ -543,7 +569,7 @@ class layout_search : chain_layout {
   bool stores_;
   int loads = 0;
   std::vector<int> inlined_into_;  // for each step, or 0
-  std::vector<int> step_of_;  // for each stage
+  std::vector<int> step_of_;       // for each stage
   std::vector<int> last_reader_;
   std::vector<need> needs_;
 };

@@ -28,9 +28,9 @@ template <class... Ts, class... More>
 struct set_union<type_set<Ts...>, type_set<>, More...> : set_union<type_set<Ts...>, More...> {};
 template <class... Ts, class U, class... Us, class... More>
 struct set_union<type_set<Ts...>, type_set<U, Us...>, More...>
-    : set_union<std::conditional_t<type_set<Ts...>::template has<U>, type_set<Ts...>,
-                                   type_set<Ts..., U>>,
-                type_set<Us...>, More...> {};
+    : set_union<
+          std::conditional_t<type_set<Ts...>::template has<U>, type_set<Ts...>, type_set<Ts..., U>>,
+          type_set<Us...>, More...> {};
 
 // The bytes of a step's arguments in a program.
 template <class Step>
@@ -41,7 +41,8 @@ constexpr int argument_bytes(std::size_t inputs) {
 // Whether a step is small enough for a program, and each of its pixels for a vector.
 template <class Step, std::size_t Inputs>
 inline constexpr bool fits_chain =
-    Inputs <= max_step_inputs && Step::shape.widest <= vector_bytes && align_of<Step> <= vector_bytes &&
+    Inputs <= max_step_inputs && Step::shape.widest <= vector_bytes &&
+    align_of<Step> <= vector_bytes &&
     argument_bytes<Step>(Inputs) <= tuning::max_chain_argument_bytes / 2;
 
 // Makes a stage a step. `outside` has the constant of each input's border, if it has one.
@@ -71,8 +72,8 @@ template <class Op>
 bool set_window(stage_outline& outline, Op const& op, rect offsets) {
   shape3 const steps = steps_of(op.reach);
   auto const axis = [](index_t corner, index_t step, axis_span reach, border mode) {
-    return stage_axis{0, static_cast<int>(corner), static_cast<int>(step), 1,
-                      static_cast<int>(radius_of(reach)), mode};
+    return stage_axis{0, static_cast<int>(corner),           static_cast<int>(step),
+                      1, static_cast<int>(radius_of(reach)), mode};
   };
   outline.axes[0] = axis(op.image.region.row, steps.rows, row_span(offsets), op.image.mode.rows);
   outline.axes[1] = axis(op.image.region.col, steps.cols, col_span(offsets), op.image.mode.cols);
@@ -90,7 +91,8 @@ struct chain_form {
 
   // Adds the stage to the graph, with its step if it has one, and returns its index.
   template <class Graph>
-  static int add(Graph& graph, auto const& /*op*/, stage_outline outline, typename Graph::node node) {
+  static int add(Graph& graph, auto const& /*op*/, stage_outline outline,
+                 typename Graph::node node) {
     return graph.add(std::move(outline), std::move(node));
   }
 };
@@ -126,7 +128,9 @@ struct chain_form<repeat_op<T, Rank>, T> {
       outline.axes[0] = {0, static_cast<int>(op.part.row), 1, static_cast<int>(factors.rows)};
       outline.axes[1] = {0, static_cast<int>(op.part.col), 1, static_cast<int>(factors.cols)};
       outline.first_layer = first_layer(op.part);
-      detail::set_step(outline, node, repeat_step<T>{small_divisor(outline.axes[0].factor), small_divisor(outline.axes[1].factor)});
+      detail::set_step(outline, node,
+                       repeat_step<T>{small_divisor(outline.axes[0].factor),
+                                      small_divisor(outline.axes[1].factor)});
       outline.cost_alone = tuning::repeat_cost;
       outline.is_repeat = true;
     }
@@ -139,10 +143,11 @@ template <class Reach>
 inline constexpr int patch_step = is_stepped<Reach> ? 2 : 1;
 
 template <class Reach>
-concept small_window = reach_rank<Reach> == 2 && requires { typename Reach::in_a_layer; } &&
-                       max(Reach::row_radius, Reach::col_radius) <= tuning::max_step_radius &&
-                       (is_stepped<Reach> || (2 * Reach::row_radius + 1) * (2 * Reach::col_radius + 1) <=
-                                                 tuning::max_patch_taps);
+concept small_window =
+    reach_rank<Reach> == 2 && requires { typename Reach::in_a_layer; } &&
+    max(Reach::row_radius, Reach::col_radius) <= tuning::max_step_radius &&
+    (is_stepped<Reach> ||
+     (2 * Reach::row_radius + 1) * (2 * Reach::col_radius + 1) <= tuning::max_patch_taps);
 
 template <class Result, class Reach, class F, class... Ts>
 using window_step_for =
@@ -253,8 +258,10 @@ struct inlining<Form, Inputs...> : inlining_for<Form, Inputs...> {};
 
 // Lets the planner inline the stages before this one, if the kernel has the code for that.
 template <class Form, class Graph, class... Inputs>
-void set_inlining([[maybe_unused]] Graph const& graph, [[maybe_unused]] tuple<Inputs...> const& inputs,
-                  [[maybe_unused]] stage_outline& outline, [[maybe_unused]] typename Graph::node& node) {
+void set_inlining([[maybe_unused]] Graph const& graph,
+                  [[maybe_unused]] tuple<Inputs...> const& inputs,
+                  [[maybe_unused]] stage_outline& outline,
+                  [[maybe_unused]] typename Graph::node& node) {
   using steps = typename inlining<Form, Inputs...>::steps;
   if constexpr (is_inlined<steps>) {
     if (!graph.has_step(&type_tag<steps>) ||
@@ -286,24 +293,26 @@ struct chain_needs {
 template <class Form, class... Inputs>
 struct form_needs {
   using own_inlined = typename inlining<Form, Inputs...>::steps;
-  using inlined_under = typename set_union<type_set<>, typename chain_needs<Inputs>::inlined_before...>::type;
+  using inlined_under =
+      typename set_union<type_set<>, typename chain_needs<Inputs>::inlined_before...>::type;
   using inner_inlined = std::conditional_t<
       is_inlined<own_inlined>, inlined_under,
       typename set_union<type_set<>, typename chain_needs<Inputs>::inlined...>::type>;
   using inlined = typename set_union<
-      inner_inlined, std::conditional_t<is_inlined<own_inlined>, type_set<own_inlined>, type_set<>>>::type;
+      inner_inlined,
+      std::conditional_t<is_inlined<own_inlined>, type_set<own_inlined>, type_set<>>>::type;
   using inlined_before = std::conditional_t<inlines_through<Form>, inlined_under, inlined>;
 
   using inner_steps = typename set_union<type_set<>, typename chain_needs<Inputs>::steps...>::type;
   using steps = typename set_union<inner_steps, typename Form::steps>::type;
   static constexpr int gain = min(2, (Form::gain + ... + chain_needs<Inputs>::gain));
   static constexpr chain_capacity room = []<class... Steps>(type_set<Steps...> /*own*/) {
-    constexpr int own_bytes = max(vector_bytes,
-                                  argument_bytes<Steps>(sizeof...(Inputs))...);
+    constexpr int own_bytes = max(vector_bytes, argument_bytes<Steps>(sizeof...(Inputs))...);
     constexpr int own = sizeof...(Steps) > 1 ? 2 : 1;  // a filter may have two halves
-    return chain_capacity{min(tuning::max_chain_steps, (own + ... + chain_needs<Inputs>::room.steps)),
-                          min(tuning::max_chain_argument_bytes,
-                              ((own * own_bytes) + ... + chain_needs<Inputs>::room.argument_bytes))};
+    return chain_capacity{
+        min(tuning::max_chain_steps, (own + ... + chain_needs<Inputs>::room.steps)),
+        min(tuning::max_chain_argument_bytes,
+            ((own * own_bytes) + ... + chain_needs<Inputs>::room.argument_bytes))};
   }(typename Form::steps{});
 };
 
@@ -322,8 +331,8 @@ void with_chain_kernel([[maybe_unused]] Call const& call, [[maybe_unused]] gpu c
     [&]<class... Last, class... Steps>(type_set<Last...>, type_set<Steps...>) {
       if constexpr (sizeof...(Last) == 0) {
         discard_sink const none{};
-        chain_kernel_launcher<Call, Rank, needs::room, discard_sink, no_step, no_step, Steps...> const
-            launcher(call, ex, none);
+        chain_kernel_launcher<Call, Rank, needs::room, discard_sink, no_step, no_step,
+                              Steps...> const launcher(call, ex, none);
         use(&launcher);
       } else {
         chain_kernel_launcher<Call, Rank, needs::room, Sink, Last..., typename needs::own_inlined,

@@ -1,12 +1,12 @@
-// The model of time by which a chain is planned, in clocks of an SM. It only ranks alternatives, and
-// was fitted on an H200.
+// The model of time by which a chain is planned, in clocks of an SM. It only ranks alternatives,
+// and was fitted on an H200.
 #pragma once
 
 #include <furrow/block/geometry.hpp>
 
 namespace furrow::detail::tuning {
-// The share of its nominal bandwidth that memory reaches, and the bytes per SM and clock that this is
-// on an H100 and on an H200.
+// The share of its nominal bandwidth that memory reaches, and the bytes per SM and clock that this
+// is on an H100 and on an H200.
 inline constexpr double memory_efficiency = 0.88;
 inline constexpr double least_sm_bytes_per_clock = 11;
 inline constexpr double most_sm_bytes_per_clock = 16;
@@ -33,14 +33,16 @@ inline constexpr double lean_doubt = 0.2;
 
 namespace furrow::detail {
 
-// Other GPUs differ in more than their memory, so each is taken for the nearest that the model knows.
+// Other GPUs differ in more than their memory, so each is taken for the nearest that the model
+// knows.
 constexpr double modelled_bandwidth(double nominal_bytes_per_clock) {
-  return clamp(tuning::memory_efficiency * nominal_bytes_per_clock, tuning::least_sm_bytes_per_clock,
-               tuning::most_sm_bytes_per_clock);
+  return clamp(tuning::memory_efficiency * nominal_bytes_per_clock,
+               tuning::least_sm_bytes_per_clock, tuning::most_sm_bytes_per_clock);
 }
 
 // The time of a kernel whose memory and whose instructions would take these times alone.
-constexpr double overlapped_clocks(double memory, double instructions, double exposed = tuning::exposed_share) {
+constexpr double overlapped_clocks(double memory, double instructions,
+                                   double exposed = tuning::exposed_share) {
   double const shorter = min(memory, instructions);
   double const longer = max(memory, instructions, 1.0);
   return longer + exposed * shorter * shorter / longer;

@@ -33,8 +33,8 @@ struct stage_outline {
   bool is_stored = false;
   bool is_aligned = true;  // whether each of its rows starts at a whole vector
 
-  int cost_alone = 0;     // instructions per pixel in its own kernel
-  int scratch_alone = 0;  // bytes per pixel that this moves beside its inputs and results
+  int cost_alone = 0;          // instructions per pixel in its own kernel
+  int scratch_alone = 0;       // bytes per pixel that this moves beside its inputs and results
   int absorbed_by = no_input;  // an input whose own kernel can compute this stage too
 
   // Whether the chain kernel can compute it. The rest counts only if so; see step_shape.

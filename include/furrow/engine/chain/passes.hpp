@@ -9,8 +9,8 @@
 
 namespace furrow::detail::tuning {
 // The share of the time without it up to which a pass is expected to pay. The model overrates two
-// stages of users' functions, which overlap least, and it knows a stage's own kernel best where that
-// is the only one or a separable filter's.
+// stages of users' functions, which overlap least, and it knows a stage's own kernel best where
+// that is the only one or a separable filter's.
 inline constexpr double fused_share = 1;
 inline constexpr double pair_share = 1.1;
 inline constexpr double cautious_share = 0.9;
@@ -33,8 +33,8 @@ inline std::vector<int> const& inputs_alone(std::vector<stage_outline> const& al
 class pass_planner {
  public:
   // The pass that ends in stage `last`, or nothing if that is faster in its own kernel.
-  static std::optional<chain_layout> best(std::vector<stage_outline> const& all, int last, bool stores,
-                                          chain_limits const& limits) {
+  static std::optional<chain_layout> best(std::vector<stage_outline> const& all, int last,
+                                          bool stores, chain_limits const& limits) {
     if (!all.data()[last].is_step) return std::nullopt;
     return pass_planner(all, limits).choose(last, stores).pass;
   }
@@ -45,6 +45,7 @@ class pass_planner {
     std::optional<chain_layout> pass;
     std::vector<int> inputs;
     double clocks = 0;
+    bool is_near_limit = false;  // see chain_layout
     double total = 0;  // with those of the stages before it
   };
 
@@ -60,18 +61,20 @@ class pass_planner {
       if (may_join(whole, next)) whole = joined(whole, next);
     }
     // Most pipelines are best in one pass, which is quick to find out.
-    std::optional<choice> best = stage(last).is_step ? as_pass(whole, stores) : std::nullopt;
-    if (best && best->pass->is_near_limit && whole != members && best->clocks < clocks_apart(whole)) return *best;
+    std::optional<choice> const at_once = stage(last).is_step ? as_pass(whole, stores) : std::nullopt;
+    if (at_once && at_once->is_near_limit && whole != members && at_once->clocks < clocks_apart(whole)) {
+      return *at_once;
+    }
 
-    auto const consider = [&](std::optional<choice> other) {
-      if (other && (!best || other->total < best->total)) best = std::move(other);
+    choice best = with_total({std::nullopt, inputs_alone(all_, last), clocks_alone(last)});
+    double least = best.total;  // but for the whole
+    auto const consider = [&](std::optional<choice> const& other) {
+      if (other && other->total < best.total) best = *other;
     };
-    choice const alone = with_total({std::nullopt, inputs_alone(all_, last), clocks_alone(last)});
-    consider(alone);
-    if (!stage(last).is_step || whole == members) return *best;
+    consider(at_once);
+    if (!stage(last).is_step || whole == members) return best;
 
     consider(as_pass(members, stores));
-    double least = alone.total;
     for (int next = last - 1; next > whole.front(); --next) {
       if (!may_join(members, next)) continue;
       std::optional<choice> const longer = as_pass(joined(members, next), stores);
@@ -80,17 +83,20 @@ class pass_planner {
       least = min(least, longer->total);
       consider(longer);
     }
-    return *best;
+    return best;
   }
 
   std::optional<choice> as_pass(std::vector<int> const& members, bool stores) {
     std::optional<chain_layout> pass = layout_search::best(all_, members, stores, limits_);
     if (!pass) return std::nullopt;
     std::vector<int> loads(pass->stages.begin(), pass->stages.begin() + pass->header.loads);
-    bool const has_halves = std::ranges::any_of(members, [&](int each) { return stage(each).is_second_half; });
+    bool const has_halves =
+        std::ranges::any_of(members, [&](int each) { return stage(each).is_second_half; });
     double const clocks = pass->clocks / (has_halves || members.size() == 1 ? tuning::cautious_share
-                                          : members.size() == 2 ? tuning::pair_share : tuning::fused_share);
-    return with_total({std::move(pass), std::move(loads), clocks});
+                                          : members.size() == 2             ? tuning::pair_share
+                                                                            : tuning::fused_share);
+    bool const is_near_limit = pass->is_near_limit;
+    return with_total({std::move(pass), std::move(loads), clocks, is_near_limit});
   }
 
   choice with_total(choice made) {
@@ -102,7 +108,9 @@ class pass_planner {
   double clocks_to_store(std::vector<int> const& stages, std::vector<char>& counted) {
     double clocks = 0;
     for (int const index : stages) {
-      if (index == stage_outline::no_input || stage(index).is_stored || std::exchange(counted.data()[index], 1)) continue;
+      if (index == stage_outline::no_input || stage(index).is_stored ||
+          std::exchange(counted.data()[index], 1))
+        continue;
       std::optional<choice>& known = chosen_.data()[index];
       if (!known) known = choose(index, true);
       clocks += tuning::scratch_clocks + known->clocks + clocks_to_store(known->inputs, counted);
@@ -156,7 +164,8 @@ class pass_planner {
   std::vector<std::optional<choice>> chosen_;  // for the stages that may be stored
 };
 
-// pass_planner::best, which takes up to hundreds of microseconds, and so is remembered for each thread.
+// pass_planner::best, which takes up to hundreds of microseconds, and so is remembered for each
+// thread.
 FURROW_OUTLINED inline std::optional<chain_layout> plan_pass(std::vector<stage_outline> const& all,
                                                              int last, bool stores,
                                                              chain_limits const& limits) {

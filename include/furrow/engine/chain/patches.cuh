@@ -52,7 +52,8 @@ __device__ __forceinline__ void for_each_pixel(auto visit) {
   constexpr int beside = Patch::margin.cols;
   constexpr int cols = Patch::cols + 2 * beside;
 #pragma unroll
-  for (int i = 0; i < (Patch::rows + 2 * above) * cols; ++i) visit(i / cols - above, i % cols - beside);
+  for (int i = 0; i < (Patch::rows + 2 * above) * cols; ++i)
+    visit(i / cols - above, i % cols - beside);
 }
 
 // An input whose rows are Pitch pixels apart. The patch's first pixel is centred on `first`.
@@ -127,7 +128,9 @@ struct tile_patch {
   int left;
   bool only_lends = false;  // whether it is computed only for the lanes beside it, and not stored
 
-  [[nodiscard]] __device__ __forceinline__ index_t layer() const { return tile.layer + tile.plan.layer; }
+  [[nodiscard]] __device__ __forceinline__ index_t layer() const {
+    return tile.layer + tile.plan.layer;
+  }
 
   [[nodiscard]] __device__ __forceinline__ index2 index(int y, int x) const {
     return {centre<rows>(tile.rows, top) + y * Shape.row_step,
@@ -172,7 +175,8 @@ struct step_patch : tile_patch<Shape, IsSingle> {
 
   // The same for a step that is inlined into this one.
   template <class T, std::size_t K, margins Reach>
-  [[nodiscard]] __device__ __forceinline__ auto input(chain_step const& member, extraction how) const {
+  [[nodiscard]] __device__ __forceinline__ auto input(chain_step const& member,
+                                                      extraction how) const {
     return input_from(first<T>(member.inputs[K], skipped(tile.plan.rows, member.rows),
                                skipped(tile.plan.cols, member.cols)),
                       how);
@@ -194,7 +198,8 @@ struct step_patch : tile_patch<Shape, IsSingle> {
       word_width(IsSingle ? align_of<T> : Shape.cols * Shape.col_step * size_of<T>);
 
   template <class T>
-  __device__ __forceinline__ static buffered_input<T, pitch<T>> input_from(T const* corner, extraction how) {
+  __device__ __forceinline__ static buffered_input<T, pitch<T>> input_from(T const* corner,
+                                                                           extraction how) {
     return {corner, alignment<T> % 4 == 0 ? how : extraction::none};
   }
 
@@ -210,26 +215,33 @@ struct direct_patch : tile_patch<Shape, false> {
   stage_memory const* images;
 
   template <class T, std::size_t K, margins Reach>
-  [[nodiscard]] __device__ __forceinline__ loaded_input<T, Shape, Reach> input(extraction how) const {
+  [[nodiscard]] __device__ __forceinline__ loaded_input<T, Shape, Reach> input(
+      extraction how) const {
     return {address<T>(images[K], this->index(0, 0)), images[K].pitch, how};
   }
 
   template <class T, std::size_t K, margins Reach>
-  [[nodiscard]] __device__ __forceinline__ auto input(chain_step const& /*member*/, extraction how) const {
+  [[nodiscard]] __device__ __forceinline__ auto input(chain_step const& /*member*/,
+                                                      extraction how) const {
     return input<T, K, Reach>(how);
   }
 
   template <class T>
-  [[nodiscard]] __device__ __forceinline__ T doubled(chain_step const& /*member*/, int y, int x) const {
+  [[nodiscard]] __device__ __forceinline__ T doubled(chain_step const& /*member*/, int y,
+                                                     int x) const {
     stage_memory const& image = images[repeated_image];
     index2 const at = this->index(0, 0);
-    return detail::advance_bytes(address<T>(image, {at.row >> 1, at.col >> 1}), (y >> 1) * image.pitch)[x >> 1];
+    return detail::advance_bytes(address<T>(image, {at.row >> 1, at.col >> 1}),
+                                 (y >> 1) * image.pitch)[x >> 1];
   }
 
  private:
   template <class T>
-  [[nodiscard]] __device__ __forceinline__ T const* address(stage_memory const& image, index2 at) const {
-    return detail::advance_bytes(static_cast<T const*>(image.in_layer(this->tile.layer)), at.row * image.pitch) + at.col;
+  [[nodiscard]] __device__ __forceinline__ T const* address(stage_memory const& image,
+                                                            index2 at) const {
+    return detail::advance_bytes(static_cast<T const*>(image.in_layer(this->tile.layer)),
+                                 at.row * image.pitch) +
+           at.col;
   }
 };
 

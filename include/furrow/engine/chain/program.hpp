@@ -11,8 +11,8 @@ FURROW_HOST_DEVICE constexpr int pixels_in_vectors(int pixel_bytes) {
   return vector_bytes / word_width(pixel_bytes);
 }
 
-// The pitch in pixels of every stage's buffer, in a kernel whose tiles are about `width` wide. It is
-// a compile-time constant, so that a window's reads are a base plus an immediate offset.
+// The pitch in pixels of every stage's buffer, in a kernel whose tiles are about `width` wide. It
+// is a compile-time constant, so that a window's reads are a base plus an immediate offset.
 FURROW_HOST_DEVICE constexpr int chain_pitch(int width, int pixel_bytes) {
   return width + 2 * max(pixels_in_vectors(pixel_bytes), 8);
 }
@@ -83,9 +83,10 @@ struct alignas(8) step_axis {
 struct alignas(8) chain_step {
   small_divisor patches;  // in a row of its buffer
   int patch_count;        // 0 if its inputs are not aligned for patches, so that it goes by pixels
-  int offset;  // of its buffer in shared memory
-  std::uint16_t arguments;  // the offset in the program of a step_input for each input, and its object
-  std::uint8_t kind;        // which of the kernel's step types that object has
+  int offset;             // of its buffer in shared memory
+  std::uint16_t
+      arguments;      // the offset in the program of a step_input for each input, and its object
+  std::uint8_t kind;  // which of the kernel's step types that object has
   // In an inner tile, the type that computes it together with its inlined `members`, and the next
   // step that is not inlined.
   std::uint8_t inner_kind;

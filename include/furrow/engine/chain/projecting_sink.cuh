@@ -41,11 +41,13 @@ class writer<projecting_sink<K, Source, Sink>>
   __device__ __forceinline__ void put(index2 at, value_type const& value) {
     values<1> one;
     one.set(0, value);
-    out_.put(at, detail::invoke_at<typename Sink::form>(from_.project, fetched<1>(at, one, leaves{}), 0));
+    out_.put(at, detail::invoke_at<typename Sink::form>(from_.project,
+                                                        fetched<1>(at, one, leaves{}), 0));
   }
 
   template <int Length>
-  __device__ __forceinline__ void collect(values<Length>& all, int i, value_type const& value) const {
+  __device__ __forceinline__ void collect(values<Length>& all, int i,
+                                          value_type const& value) const {
     all.set(i, value);
   }
 
@@ -59,7 +61,8 @@ class writer<projecting_sink<K, Source, Sink>>
   __device__ __forceinline__ void put_patch(index2 at, values<Length> const (&rows)[Rows]) {
     decltype(fetched<Length>(at, rows[0], leaves{})) inputs[Rows];
 #pragma unroll
-    for (int y = 0; y < Rows; ++y) inputs[y] = fetched<Length>({at.row + y, at.col}, rows[y], leaves{});
+    for (int y = 0; y < Rows; ++y)
+      inputs[y] = fetched<Length>({at.row + y, at.col}, rows[y], leaves{});
     typename writer<Sink>::template values<Length> results[Rows];
 #pragma unroll
     for (int i = 0; i < Rows * Length; ++i) {
@@ -86,14 +89,17 @@ class writer<projecting_sink<K, Source, Sink>>
     using leaf = item_t<I, typename Source::leaf_tuple>;
     if constexpr (I == K) {
       return own;
-    } else if constexpr (Length == 1 && !index_leaf<leaf> && leaf::bytes == word_width(align_of<typename leaf::value_type>)) {
+    } else if constexpr (Length == 1 && !index_leaf<leaf> &&
+                         leaf::bytes == word_width(align_of<typename leaf::value_type>)) {
       // A plain load would wait for the store before it. No other thread writes this element.
       packet<typename leaf::value_type, 1> one;
-      one.set(0, detail::bit_cast<typename leaf::value_type>(__ldg(reinterpret_cast<word<leaf::bytes> const*>(
-                     detail::item<I>(from_.leaves).address(at.row, at.col)))));
+      one.set(0, detail::bit_cast<typename leaf::value_type>(
+                     __ldg(reinterpret_cast<word<leaf::bytes> const*>(
+                         detail::item<I>(from_.leaves).address(at.row, at.col)))));
       return one;
     } else {
-      return detail::fetch<Length>(detail::cursor(detail::item<I>(from_.leaves), at.row, at.col), 0);
+      return detail::fetch<Length>(detail::cursor(detail::item<I>(from_.leaves), at.row, at.col),
+                                   0);
     }
   }
 

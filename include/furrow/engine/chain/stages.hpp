@@ -86,7 +86,8 @@ template <class Source, class Ex>
 void read_from(Source& from, stage_graph<Ex> const& graph, int const* inputs) {
   auto const point = [&]<class Leaf>(Leaf& leaf, [[maybe_unused]] int input) {
     if constexpr (!index_leaf<Leaf>) {
-      leaf = detail::leaf_in<typename Leaf::value_type const>(graph[input].memory, from.given_shape());
+      leaf =
+          detail::leaf_in<typename Leaf::value_type const>(graph[input].memory, from.given_shape());
     }
   };
   [&]<std::size_t... I>(std::index_sequence<I...> /*leaves*/) {
@@ -148,7 +149,8 @@ int add_leaf([[maybe_unused]] stage_graph<Ex>& graph, [[maybe_unused]] Leaf cons
     return stage_outline::no_input;
   } else if constexpr (is_stage<Leaf>) {
     if (int const known = graph.find(leaf->serial); known >= 0) return known;
-    return detail::add_stage<typename Leaf::value_type>(graph, leaf->op, leaf->inputs, leaf->serial);
+    return detail::add_stage<typename Leaf::value_type>(graph, leaf->op, leaf->inputs,
+                                                        leaf->serial);
   } else {
     return graph.add(detail::memory_of(leaf), shape, Leaf::bytes);
   }
@@ -178,7 +180,8 @@ template <class Leaf>
 inline constexpr bool takes_any_sink = false;
 template <class Out, class T, is_filter F, class Input>
 inline constexpr bool
-    takes_any_sink<stage_leaf<stencil_op<Out, plain_source<2, T>, rect_reach, F>, Input>> = is_number<Out> && is_number<element_t<T>>;
+    takes_any_sink<stage_leaf<stencil_op<Out, plain_source<2, T>, rect_reach, F>, Input>> =
+        is_number<Out> && is_number<element_t<T>>;
 
 // The last leaf of a projection whose kernels can do that projection too, or -1.
 template <class Ex, class Op, class Inputs>
@@ -209,8 +212,8 @@ void run_last(public_call const& call, Ex const& ex, Op op, Inputs const& inputs
       if (is_absorbed) {
         auto filter = detail::item<absorbing>(inputs)->op;
         detail::read_from(filter.input(), graph, graph.inputs_of(graph.inputs_of(last)[absorbing]));
-        return detail::run_alone(call, ex, filter,
-                                 projecting_sink<absorbing, decltype(op.from), Sink>{op.from, sink});
+        return detail::run_alone(
+            call, ex, filter, projecting_sink<absorbing, decltype(op.from), Sink>{op.from, sink});
       }
     }
 #endif
@@ -249,16 +252,17 @@ struct stage_engine {
   static auto store(public_call const& call, Ex const& ex, Source const& from,
                     scratch_arena<Ex>& scratch) {
     auto stored = detail::with_planes(from);
-    detail::with_graph<void, void>(call, ex, from.leaves, discard_sink{}, [&](stage_graph<Ex>& graph) {
-      std::vector<int> inputs;
-      detail::for_each_item(from.leaves, [&](auto const& leaf) {
-        inputs.push_back(detail::add_leaf(graph, leaf, as_layers(from.given_shape())));
-        graph.keep(inputs.back());
-      });
-      for (int const input : inputs) graph.store(input);
-      detail::read_from(stored, graph, inputs.data());
-      graph.move_scratch_to(scratch);
-    });
+    detail::with_graph<void, void>(
+        call, ex, from.leaves, discard_sink{}, [&](stage_graph<Ex>& graph) {
+          std::vector<int> inputs;
+          detail::for_each_item(from.leaves, [&](auto const& leaf) {
+            inputs.push_back(detail::add_leaf(graph, leaf, as_layers(from.given_shape())));
+            graph.keep(inputs.back());
+          });
+          for (int const input : inputs) graph.store(input);
+          detail::read_from(stored, graph, inputs.data());
+          graph.move_scratch_to(scratch);
+        });
     return stored;
   }
 

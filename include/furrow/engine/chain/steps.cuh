@@ -1,5 +1,6 @@
 // The steps of the chain kernel. Each computes a patch of a stage from its inputs in shared memory,
-// fully unrolled, so that the compiler shares the loads and the common subexpressions of its pixels.
+// fully unrolled, so that the compiler shares the loads and the common subexpressions of its
+// pixels.
 //
 // A step is a trivially copyable object with:
 //
@@ -16,7 +17,8 @@ namespace furrow::detail::tuning {
 // The most bytes of results in a patch, all of which stay in registers until it is stored.
 inline constexpr int max_step_result_bytes = 64;
 // A user's function may cost far more than its taps say, as with a division or a root. The planner
-// charges this many instructions, for a map and for a window, for each pixel that is computed twice.
+// charges this many instructions, for a map and for a window, for each pixel that is computed
+// twice.
 inline constexpr int map_doubt = 20;
 inline constexpr int window_doubt = 45;
 // How many times as long arithmetic on doubles takes, with its conversions.
@@ -76,16 +78,19 @@ struct window_step {
   static constexpr int taps = (2 * Reach::row_radius + 1) * (2 * Reach::col_radius + 1);
   static constexpr step_shape shape = [] {
     int const cost = traits_of<F>.cost != 0 ? traits_of<F>.cost : taps * int{sizeof...(Ts)};
-    step_shape made = plan_step(cost, Step, {size_of<Ts>...}, typename result_sizes<Result>::type{});
+    step_shape made =
+        plan_step(cost, Step, {size_of<Ts>...}, typename result_sizes<Result>::type{});
     if (taps > tuning::max_patch_taps) made.rows = made.cols = 1;
     made.row_radius = Reach::row_radius;
     made.col_radius = Reach::col_radius;
     made.knows_parity = Step == 1 && !traits_of<F>.has_constant_offsets();
     made.may_be_direct = (Step > 1 || inputs > 1) && made.rows * made.cols > 1;
-    if (cost > tuning::roomy_patch_cost || (made.widest < 4 && Reach::row_radius > tuning::roomy_patch_radius)) {
+    if (cost > tuning::roomy_patch_cost ||
+        (made.widest < 4 && Reach::row_radius > tuning::roomy_patch_radius)) {
       made.blocks = tuning::roomy_chain_blocks;
     }
-    return detail::with_doubt<Result, Ts...>(made, traits_of<F>.cost == 0 ? tuning::window_doubt : 0);
+    return detail::with_doubt<Result, Ts...>(made,
+                                             traits_of<F>.cost == 0 ? tuning::window_doubt : 0);
   }();
 
   F f;
@@ -101,9 +106,11 @@ struct window_step {
   template <class Form, class Patch, class Put, std::size_t... K>
   __device__ __forceinline__ void compute(Patch const& patch, Put put,
                                           std::index_sequence<K...> /*inputs*/) const {
-    if constexpr (sizeof...(Ts) == 1 && Step == 1 && Patch::is_in_buffers && Patch::rows * Patch::cols > 1) {
+    if constexpr (sizeof...(Ts) == 1 && Step == 1 && Patch::is_in_buffers &&
+                  Patch::rows * Patch::cols > 1) {
       detail::compute_patch<Patch::rows, Patch::cols, Reach, Form>(
-          f, patch.template first<Ts...>(patch.tile.plan.inputs[0]), Patch::template pitch<Ts...>, patch.index(0, 0), put);
+          f, patch.template first<Ts...>(patch.tile.plan.inputs[0]), Patch::template pitch<Ts...>,
+          patch.index(0, 0), put);
     } else {
       constexpr margins reach{Reach::row_radius, Reach::col_radius};
       compute_from<Form>(patch, put, patch.template input<Ts, K, reach>(how)...);
@@ -111,9 +118,12 @@ struct window_step {
   }
 
   template <class Form, class Patch, class Put, class... Inputs>
-  __device__ __forceinline__ void compute_from(Patch const& patch, Put put, Inputs const&... from) const {
+  __device__ __forceinline__ void compute_from(Patch const& patch, Put put,
+                                               Inputs const&... from) const {
     detail::for_each_pixel<Patch>([&](int y, int x) {
-      put(y, x, detail::apply_on_device<Form>(Reach{}, f, from.around(patch.index(y, x), y * Step, x * Step)...));
+      put(y, x,
+          detail::apply_on_device<Form>(Reach{}, f,
+                                        from.around(patch.index(y, x), y * Step, x * Step)...));
     });
   }
 };
@@ -125,7 +135,8 @@ struct map_step {
   static constexpr int inputs = Source::leaf_tuple::size;
   static constexpr step_shape shape = []<class... Leaves>(std::type_identity<tuple<Leaves...>>) {
     return detail::with_doubt<Result, typename Leaves::value_type...>(
-        plan_step(inputs + 1, 1, {Leaves::bytes...}, typename result_sizes<Result>::type{}), tuning::map_doubt);
+        plan_step(inputs + 1, 1, {Leaves::bytes...}, typename result_sizes<Result>::type{}),
+        tuning::map_doubt);
   }(std::type_identity<typename Source::leaf_tuple>{});
 
   Source from;
@@ -137,12 +148,14 @@ struct map_step {
 
  private:
   template <class Form, class Patch, class Put, std::size_t... K>
-  __device__ __forceinline__ void compute(Patch const& patch, Put put, std::index_sequence<K...> /*leaves*/) const {
+  __device__ __forceinline__ void compute(Patch const& patch, Put put,
+                                          std::index_sequence<K...> /*leaves*/) const {
     compute_from<Form>(patch, put, input<K>(patch)...);
   }
 
   template <class Form, class Patch, class Put, class... Inputs>
-  __device__ __forceinline__ void compute_from(Patch const& patch, Put put, Inputs const&... leaves) const {
+  __device__ __forceinline__ void compute_from(Patch const& patch, Put put,
+                                               Inputs const&... leaves) const {
     detail::for_each_pixel<Patch>([&](int y, int x) {
       put(y, x, detail::invoke_on_device<Form>(from.project, value(leaves, patch, y, x)...));
     });
@@ -154,12 +167,14 @@ struct map_step {
     if constexpr (index_leaf<leaf>) {
       return detail::item<K>(from.leaves);
     } else {
-      return patch.template input<typename leaf::value_type, K, margins{0, 0}>(extraction::by_permute);
+      return patch.template input<typename leaf::value_type, K, margins{0, 0}>(
+          extraction::by_permute);
     }
   }
 
   template <class Input, class Patch>
-  __device__ __forceinline__ static auto value(Input const& leaf, Patch const& patch, int y, int x) {
+  __device__ __forceinline__ static auto value(Input const& leaf, Patch const& patch, int y,
+                                               int x) {
     index2 const at = patch.index(y, x);
     if constexpr (requires { leaf.around(at, y, x); }) {
       return leaf.around(at, y, x)(0, 0);
@@ -173,7 +188,8 @@ template <class T>
 struct repeat_step {
   using value_type = T;
   static constexpr int inputs = 1;
-  static constexpr step_shape shape = plan_step(2, 1, {size_of<T>}, typename result_sizes<T>::type{});
+  static constexpr step_shape shape =
+      plan_step(2, 1, {size_of<T>}, typename result_sizes<T>::type{});
 
   small_divisor rows;
   small_divisor cols;
@@ -191,7 +207,8 @@ struct repeat_step {
 
  private:
   // The copies of the buffer's first pixel that lie before the buffer. It is the same in all tiles.
-  __device__ __forceinline__ static int skipped(small_divisor const& factor, step_axis const& axis) {
+  __device__ __forceinline__ static int skipped(small_divisor const& factor,
+                                                step_axis const& axis) {
     constexpr int ahead = 1 << 9;  // more positions than a tile can start before the image
     return factor.remainder(axis.corner + axis.first + ahead * factor.value);
   }
@@ -202,12 +219,17 @@ template <class T>
 struct doubling_step {
   using value_type = T;
   static constexpr int inputs = 1;
-  static constexpr step_shape shape{
-      .rows = 2, .cols = 2, .widest = size_of<T>, .cost = 0, .knows_parity = true, .bytes = size_of<T>};
+  static constexpr step_shape shape{.rows = 2,
+                                    .cols = 2,
+                                    .widest = size_of<T>,
+                                    .cost = 0,
+                                    .knows_parity = true,
+                                    .bytes = size_of<T>};
 
   template <class Form, class Patch, class Put>
   __device__ __forceinline__ void compute(Patch const& patch, Put put) const {
-    detail::for_each_pixel<Patch>([&](int y, int x) { put(y, x, patch.template doubled<T>(y, x)); });
+    detail::for_each_pixel<Patch>(
+        [&](int y, int x) { put(y, x, patch.template doubled<T>(y, x)); });
   }
 };
 

@@ -177,13 +177,15 @@ struct step_tile {
       is_straight = first_byte + bytes.end <= row_bytes;
     }
     int const first_row = wanted.first + own_row;
-    unsigned char* shared = chain_bytes<vector_bytes>(plan.offset + first_row * plan.pitch + own_byte);
+    unsigned char* shared =
+        chain_bytes<vector_bytes>(plan.offset + first_row * plan.pitch + own_byte);
     unsigned char* global = image + (rows.origin + first_row) * pitch + first_byte;
     bool const rows_wrap = !is_inner && wanted.size() != rows.inside().size();
     auto const for_each_row = [&](auto move_one) {
 #pragma unroll 1
       for (int row = first_row; row < wanted.end; row += down) {
-        if (rows_wrap) global = image + wrapped(rows.origin + row, plan.rows.size) * pitch + first_byte;
+        if (rows_wrap)
+          global = image + wrapped(rows.origin + row, plan.rows.size) * pitch + first_byte;
         move_one();
         shared += down * plan.pitch;
         global += down * pitch;
@@ -213,7 +215,8 @@ struct step_tile {
         }
       });
     } else {
-      for_each_row([&] { move_bytes<Loads>(shared, global - first_byte, first_byte, row_bytes, bytes); });
+      for_each_row(
+          [&] { move_bytes<Loads>(shared, global - first_byte, first_byte, row_bytes, bytes); });
     }
   }
 

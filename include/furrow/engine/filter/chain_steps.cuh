@@ -1,5 +1,5 @@
-// Filters as steps of the chain kernel: a small square by its unrolled function, and a separable one
-// as the two lines of lines.hpp.
+// Filters as steps of the chain kernel: a small square by its unrolled function, and a separable
+// one as the two lines of lines.hpp.
 #pragma once
 
 #include <furrow/engine/chain/stages.hpp>
@@ -31,8 +31,8 @@ struct line_step {
       .blocks = channel_count<T> == 1 ? tuning::chain_blocks : tuning::roomy_chain_blocks};
 
   Op op;
-  int start;  // the offset of the first pixel that is loaded; along a row, of a whole packet
-  int skipped;             // from there to tap 0
+  int start;    // the offset of the first pixel that is loaded; along a row, of a whole packet
+  int skipped;  // from there to tap 0
   std::uint64_t taps = 0;  // a bit for each pixel from `start` that counts
 
   line_step(Op const& line, axis_span offsets)
@@ -81,11 +81,13 @@ struct line_step {
         if ((left & 1U) != 0) add(sums[0][0], k, words_of_pixel(*first));
       }
     } else {
-      // The last round takes one more tap, so that a radius of 4 or 8 needs no round for that alone.
+      // The last round takes one more tap, so that a radius of 4 or 8 needs no round for that
+      // alone.
 #pragma unroll 1
       for (int k = -skipped;; k += round, left >>= round, first += round * apart) {
         bool const is_last = left >> (round + 1) == 0;
-        add_round<Patch>(sums, first, k, static_cast<unsigned>(is_last ? left : left % (1U << round)));
+        add_round<Patch>(sums, first, k,
+                         static_cast<unsigned>(is_last ? left : left % (1U << round)));
         if (is_last) break;
       }
     }
@@ -112,7 +114,8 @@ struct line_step {
 
   template <class Packet>
   [[nodiscard]] __device__ __forceinline__ words words_in(Packet const& all, int pixel) const {
-    return detail::pixel_by_channel<words>([&](int c) { return op.of(detail::unpacked(all, pixel * count + c)); });
+    return detail::pixel_by_channel<words>(
+        [&](int c) { return op.of(detail::unpacked(all, pixel * count + c)); });
   }
 
   __device__ __forceinline__ void add(words& sum, int k, words const& pixel) const {
@@ -181,24 +184,28 @@ struct chain_form<stencil_op<Out, plain_source<Rank, Leaf>, Reach, Filter>, Out>
       std::optional<Pair> const&);
   static type_set<> steps_of_lines(std::nullopt_t);
 
-  using lines = decltype(steps_of_lines(std::declval<Filter const&>().template lines<pixel, Out>()));
+  using lines =
+      decltype(steps_of_lines(std::declval<Filter const&>().template lines<pixel, Out>()));
   // A patch of several channels has too few rows to share much, so those go by lines if they can.
-  using squares = std::conditional_t<
-      channel_count<pixel> == 1 || std::is_same_v<lines, type_set<>>,
-      decltype(steps_of_squares(
-          std::declval<typename Filter::template chained_squares<channel_t<pixel>, channel_t<Out>>>())),
-      type_set<>>;
+  using squares = std::conditional_t<channel_count<pixel> == 1 || std::is_same_v<lines, type_set<>>,
+                                     decltype(steps_of_squares(
+                                         std::declval<typename Filter::template chained_squares<
+                                             channel_t<pixel>, channel_t<Out>>>())),
+                                     type_set<>>;
 
  public:
   using steps = typename set_union<squares, lines>::type;
-  static constexpr int gain = std::is_same_v<steps, type_set<>>              ? 0
+  static constexpr int gain = std::is_same_v<steps, type_set<>>               ? 0
                               : is_stepped<Reach> || Filter::gains_from_lines ? 2
                                                                               : 1;
 
   template <class Graph>
-  static int add(Graph& graph, op_type const& op, stage_outline outline, typename Graph::node node) {
+  static int add(Graph& graph, op_type const& op, stage_outline outline,
+                 typename Graph::node node) {
     if (detail::set_window(outline, op, op.reach.bounds())) {
-      op.f.template with_square<channel_t<pixel>, channel_t<Out>>([&]<class F>(F const& f) {
+      int unrolled_cost = 0;
+      op.f.template with_square<pixel, Out>([&]<class F>(F const& f) {
+        unrolled_cost = square_step<F>::shape.cost;
         if constexpr (squares::template has<square_step<F>>) {
           detail::set_step(outline, node, square_step<F>{{f}}, op.image.outside);
         }
@@ -206,6 +213,10 @@ struct chain_form<stencil_op<Out, plain_source<Rank, Leaf>, Reach, Filter>, Out>
       if constexpr (!std::is_same_v<lines, type_set<>>) {
         auto const pair = op.f.template lines<pixel, Out>();
         if (pair && !outline.is_step) add_first_half(graph, op, *pair, outline, node);
+      }
+      if (unrolled_cost != 0) {
+        outline.cost_alone = unrolled_cost;
+        outline.scratch_alone = 0;
       }
       // Its own kernels compute every pixel, of which it then takes some.
       if constexpr (is_stepped<Reach>) {

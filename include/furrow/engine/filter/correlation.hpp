@@ -170,7 +170,8 @@ struct separable_weights {
 
 // If the lists make a small square, calls use(its unrolled function) and returns true.
 template <class X, class Y, bool MayHaveZeros, class Real, class Use>
-bool with_separable_square(std::vector<Real> const& down, std::vector<Real> const& across, Use use) {
+bool with_separable_square(std::vector<Real> const& down, std::vector<Real> const& across,
+                           Use use) {
   auto const of_radius = [&]<int R>(std::integral_constant<int, R> /*radius*/) {
     separable_weights<X, Y, R, false> lists{};
     bool zeros = false;
@@ -313,14 +314,16 @@ void copy_region(Job const& job) {
 template <bool MayHaveZeros>
 struct separable_filter : basic_filter<correlate_call> {
   template <class X, class Y>
-  using chained_squares = tuple<separable_weights<X, Y, 1, false>, separable_weights<X, Y, 2, false>,
-                                separable_weights<X, Y, 3, false>>;
+  using chained_squares =
+      tuple<separable_weights<X, Y, 1, false>, separable_weights<X, Y, 2, false>,
+            separable_weights<X, Y, 3, false>>;
 
   axis_weights weights;
 
-  template <class X, class Y, class Use>
+  template <class T, class Out, class X = channel_t<T>, class Y = channel_t<Out>, class Use>
   bool with_square(Use use) const {
-    return weights.deep.empty() && detail::with_separable_square<X, Y, MayHaveZeros>(weights.down, weights.across, use);
+    return weights.deep.empty() &&
+           detail::with_separable_square<X, Y, MayHaveZeros>(weights.down, weights.across, use);
   }
 
   [[nodiscard]] rect bounds() const {
@@ -331,7 +334,8 @@ struct separable_filter : basic_filter<correlate_call> {
   [[nodiscard]] std::optional<line_pair<sum_pixel<T, Out>, Line, Line>> lines() const {
     shape2 const size = size_of_part(bounds());
     if (!weights.deep.empty() || copies() || !fits_lines(size)) return std::nullopt;
-    int const cost = static_cast<int>(size.rows + size.cols) * 4 / 3 + (fits_float<T> && sizeof(channel_t<T>) == 4 ? 4 : 16);
+    int const cost = static_cast<int>(size.rows + size.cols) * 4 / 3 +
+                     (fits_float<T> && sizeof(channel_t<T>) == 4 ? 4 : 16);
     return {{bounds(), Line(weights.across), Line(weights.down), cost, 0}};
   }
 
@@ -348,7 +352,9 @@ struct separable_filter : basic_filter<correlate_call> {
 
  private:
   // Whether it is a Gaussian of a single weight, which is 1.
-  [[nodiscard]] bool copies() const { return !MayHaveZeros && count_of(size_of_part(bounds())) == 1; }
+  [[nodiscard]] bool copies() const {
+    return !MayHaveZeros && count_of(size_of_part(bounds())) == 1;
+  }
 };
 
 // `name` is the argument to blame if a 2D image is given weights for its layers.

@@ -1,5 +1,5 @@
-// A filter is a value that holds its checked parameters. The eager call and the lazy view both start
-// from one, and reach the same kernels.
+// A filter is a value that holds its checked parameters. The eager call and the lazy view both
+// start from one, and reach the same kernels.
 #pragma once
 
 #include <furrow/engine/call_scope.hpp>
@@ -15,14 +15,14 @@
 namespace furrow::detail::inline FURROW_MODE {
 
 // The base of every filter, which adds bounds(), the offsets that it reads, and operator()(job),
-// which runs its own kernels. It may replace the members here, to take part in a chain. X and Y are
-// the channels of its image and of its results.
+// which runs its own kernels. It may replace the members here, to take part in a chain. T and Out
+// are the pixels of its image and of its results, and X and Y their channels.
 template <class Call>
 struct basic_filter {
   using filter_call = Call;
 
   // If it is a small square, calls use(its unrolled function of one channel) and returns true.
-  template <class X, class Y, class Use>
+  template <class T, class Out, class Use>
   bool with_square(Use /*use*/) const {
     return false;
   }
@@ -48,8 +48,8 @@ struct centre_pixel {
   }
 };
 
-// Runs the own kernels of a filter that is a stage. They have no steps, so under `every` they compute
-// the whole region, of which a second kernel takes a part.
+// Runs the own kernels of a filter that is a stage. They have no steps, so under `every` they
+// compute the whole region, of which a second kernel takes a part.
 template <class Ex, class Out, class Source, class Reach, class Filter, class Sink>
 void run_filter_alone(public_call const& call, Ex const& ex,
                       stencil_op<Out, Source, Reach, Filter> const& op, Sink const& sink) {
@@ -63,7 +63,8 @@ void run_filter_alone(public_call const& call, Ex const& ex,
     stored_image<rank<Source>, Out> const results{
         detail::source_of_leaves(shape, detail::as_input(all)), all_of(shape), {}, {}};
     detail::run_unchained(as_stage(call), ex, results,
-                          stepped_reach<fixed_reach<0, 0>>{{}, op.reach.steps}, centre_pixel{}, sink);
+                          stepped_reach<fixed_reach<0, 0>>{{}, op.reach.steps}, centre_pixel{},
+                          sink);
   } else {
     op.f(job{{call}, ex, op.image, sink});
   }
@@ -92,7 +93,8 @@ struct only_by_lines : Filter {
 
 // A public filter. One that has nothing to gain from the chain kernel goes straight to its own.
 template <class Ex, class Src, class Out, class Filter>
-void run_filter(char const* function, Ex const& ex, Src const& src, Out&& out, Filter const& filter) {
+void run_filter(char const* function, Ex const& ex, Src const& src, Out&& out,
+                Filter const& filter) {
   call_scope<typename Filter::filter_call> const call(function, ex, src, out);
   detail::require_kernels<Ex>();
   static_assert(plain_view<view_t<Out>>, "furrow: a filter has one output, not a zip");
@@ -103,15 +105,15 @@ void run_filter(char const* function, Ex const& ex, Src const& src, Out&& out, F
   auto const to = detail::stencil_output<Ex>(function, src, std::forward<Out>(out));
 
   auto const run_as_stage = [&](auto const& as) {
-    detail::store_members(as_stage(call), ex,
-                          detail::lazy_filter<result>(function, src, as).values, to.leaves);
+    detail::store_members(as_stage(call), ex, detail::lazy_filter<result>(function, src, as).values,
+                          to.leaves);
   };
   if constexpr (has_steps<Src> || !is_one_plane<source>) {
     run_as_stage(filter);
   } else {
     if constexpr (Filter::gains_from_lines && std::is_same_v<Ex, gpu>) {
       if (filter.template lines<pixel, result>() &&
-          !filter.template with_square<channel_t<pixel>, channel_t<result>>([](auto const&) {})) {
+          !filter.template with_square<pixel, result>([](auto const&) {})) {
         return run_as_stage(only_by_lines<Filter>{filter});
       }
     }

@@ -1,5 +1,5 @@
-// The ways to run a filter's own kernels. A small square runs unrolled on the stencil engine. A wide
-// filter, whose size is known only at run time, has kernels of its own.
+// The ways to run a filter's own kernels. A small square runs unrolled on the stencil engine. A
+// wide filter, whose size is known only at run time, has kernels of its own.
 #pragma once
 
 #include <furrow/engine/filter/batch.hpp>
@@ -14,6 +14,9 @@ namespace furrow::detail::tuning {
 inline constexpr int max_unrolled_radius = 3;
 // The same for a filter whose pixels share the results of their rows: a Gaussian of sigma 1.
 inline constexpr int max_unrolled_separable_radius = 4;
+// And for a mean or an extreme of single bytes, whose wider kernels would be twice as slow and more.
+inline constexpr int max_unrolled_byte_mean_radius = 5;
+inline constexpr int max_unrolled_byte_extreme_radius = 6;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -21,10 +24,10 @@ namespace furrow::detail::inline FURROW_MODE {
 // Applies a stencil function of one channel to each channel of a pixel.
 template <class Out, class F>
 struct for_each_channel {
-  static constexpr stencil_traits traits{
-      .cost = channel_count<Out> * traits_of<F>.cost,
-      .reads = traits_of<F>.has_constant_offsets() ? pixel_reads::constant_offsets
-                                                   : pixel_reads::any_offsets};
+  static constexpr stencil_traits traits{.cost = channel_count<Out> * traits_of<F>.cost,
+                                         .reads = traits_of<F>.has_constant_offsets()
+                                                      ? pixel_reads::constant_offsets
+                                                      : pixel_reads::any_offsets};
 
   F f;
 
@@ -35,7 +38,8 @@ struct for_each_channel {
 };
 
 template <class T, class Out, class F>
-using pixel_function = std::conditional_t<is_number<T> && is_number<Out>, F, for_each_channel<Out, F>>;
+using pixel_function =
+    std::conditional_t<is_number<T> && is_number<Out>, F, for_each_channel<Out, F>>;
 
 // If the radius lies in 1..Most, calls body(std::integral_constant<int, radius>) and returns true.
 template <int Most, class Body>
@@ -93,15 +97,15 @@ struct filter_job {
   // The same for a function that reads a square of its `radius` at compile-time offsets.
   template <class F>
   void run_unrolled(F const& f) const {
-    constexpr int R = F::radius;
-    constexpr rect offsets = fixed_reach<R, R>{}.bounds();
+    constexpr fixed_reach<F::radius, F::radius> reach{};
+    constexpr rect offsets = reach.bounds();
     if constexpr (is_number<T> && is_number<Out>) {
-      run(fixed_reach<R, R>{}, f);
+      run(reach, f);
     } else if constexpr (!on_gpu) {
       run_by_channel(offsets, f);
     } else if (has_work(offsets)) {
 #ifdef __CUDACC__
-      enqueue(channel_body<T, Out, R, F>{batch_sink(), batch(), f});
+      enqueue(channel_body<T, Out, F::radius, F>{batch_sink(), batch(), f});
 #endif
     }
   }
@@ -109,7 +113,7 @@ struct filter_job {
   // Runs a filter by its unrolled function. Returns false if it has none.
   template <class Filter>
   [[nodiscard]] bool try_square(Filter const& filter) const {
-    return filter.template with_square<channel_t<T>, channel_t<Out>>(
+    return filter.template with_square<T, Out>(
         [&](auto const& f) { run_unrolled(f); });
   }
 

@@ -66,6 +66,8 @@ struct line_pair {
   int scratch_alone;  // and in bytes per pixel
 };
 
-constexpr bool fits_lines(shape2 size) { return max(size.rows, size.cols) <= tuning::max_line_taps; }
+constexpr bool fits_lines(shape2 size) {
+  return max(size.rows, size.cols) <= tuning::max_line_taps;
+}
 
 }  // namespace furrow::detail::inline FURROW_MODE

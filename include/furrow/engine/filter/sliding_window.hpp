@@ -16,12 +16,11 @@
 #include <furrow/engine/filter/sliding_kernel.cuh>
 #endif
 
-namespace furrow::detail::tuning {
-// The instructions per channel that both passes are worth, in the model of engine/chain/layout.hpp.
-inline constexpr int sliding_cost = 110;
-}  // namespace furrow::detail::tuning
-
 namespace furrow::detail::inline FURROW_MODE {
+
+// The instructions per channel that both passes are worth in the model of engine/chain/model.hpp,
+// given the size of a channel between them.
+constexpr int sliding_cost(int middle_bytes) { return 80 + 20 * middle_bytes; }
 
 // The join of read(-R) to read(R).
 template <int R, class Read, class Join>

@@ -115,7 +115,8 @@ template <class Ex, bool TakesSinks = false, class Src, class Out>
 auto stencil_output(char const* function, Src const& src, Out&& out, index_t per_pixel = 1) {
   auto const to =
       detail::region_output<Ex, TakesSinks>(function, src, std::forward<Out>(out), per_pixel);
-  detail::require_apart(function, "src", detail::image_of(detail::sampler_of(src)).pixels, "out", to);
+  detail::require_apart(function, "src", detail::image_of(detail::sampler_of(src)).pixels, "out",
+                        to);
   return to;
 }
 
@@ -126,9 +127,9 @@ auto lazy_window_op(char const* function, Src const& src, Reach const& reach, F 
   auto const& image = detail::image_of(from);
   detail::require_valid_rows(function, image.limit, image.region, reach.bounds());
   auto const inputs = detail::members_as_leaves(image.pixels);
-  return detail::lazy_view_of<typename decltype(from)::space>(detail::make_stage(
-      detail::stencil_op_of<T>(image, inputs, detail::with_steps(src, reach), f), inputs,
-      detail::owners_of(from).blocks));
+  return detail::lazy_view_of<typename decltype(from)::space>(
+      detail::make_stage(detail::stencil_op_of<T>(image, inputs, detail::with_steps(src, reach), f),
+                         inputs, detail::owners_of(from).blocks));
 }
 
 }  // namespace furrow::detail

@@ -92,8 +92,8 @@ auto in_one_plane([[maybe_unused]] public_call const& call, [[maybe_unused]] Ex 
   }
 }
 
-// Runs one stencil of planes in memory as its own kernel. A 3D or a stepped window reads each member
-// of a zip where it lies; every other kernel needs them in one plane.
+// Runs one stencil of planes in memory as its own kernel. A 3D or a stepped window reads each
+// member of a zip where it lies; every other kernel needs them in one plane.
 template <class Call, class Ex, class Source, class Reach, class F, class Sink>
 void run_unchained(Call const& call, Ex const& ex, bordered<Source> const& image,
                    Reach const& reach, F const& f, Sink const& sink) {

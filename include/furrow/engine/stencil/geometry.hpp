@@ -10,7 +10,8 @@ namespace furrow::detail::tuning {
 // Shared memory for a tile: within what every GPU gives a block without opting in.
 inline constexpr int max_tile_bytes = 44 << 10;
 
-// The largest window of the patch kernel. Larger ones take too long to compile unrolled.
+// The largest window of the patch kernel. Larger ones take too long to compile unrolled, unless
+// they are a filter's, whose pixels share most of their work.
 inline constexpr int max_patch_radius = 8;
 inline constexpr int max_patch_taps = 81;
 // The largest patch. Its code must fit the instruction cache, and its results the registers.
@@ -76,7 +77,7 @@ constexpr patch_tiling plan_patches(int row_radius, int col_radius, int cost, in
     result_bytes += size;
   }
   if (widest > vector_bytes || max(row_radius, col_radius) > tuning::max_patch_radius ||
-      (2 * row_radius + 1) * (2 * col_radius + 1) > tuning::max_patch_taps) {
+      (cost == 0 && (2 * row_radius + 1) * (2 * col_radius + 1) > tuning::max_patch_taps)) {
     return {};
   }
 

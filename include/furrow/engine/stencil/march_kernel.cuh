@@ -1,8 +1,8 @@
 // The kernel of `iterate3`: 2.5D blocking with two steps in one pass over memory.
 //
-// A block marches through the layers of its tile, which is laid out as in register_plan.hpp. In shared
-// memory it keeps three layers of the input, and three after the first step. Each layer that it
-// loads completes the first step's windows in the layer before, and that result completes the
+// A block marches through the layers of its tile, which is laid out as in register_plan.hpp. In
+// shared memory it keeps three layers of the input, and three after the first step. Each layer that
+// it loads completes the first step's windows in the layer before, and that result completes the
 // second step's in the layer before that. The next layer is copied asynchronously meanwhile.
 #pragma once
 

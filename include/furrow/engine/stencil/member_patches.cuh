@@ -1,5 +1,5 @@
-// A thread's patch of an image, or of each member of a zip, in registers: how it is loaded, given to
-// a stencil's function, and written to a sink.
+// A thread's patch of an image, or of each member of a zip, in registers: how it is loaded, given
+// to a stencil's function, and written to a sink.
 #pragma once
 
 #include <furrow/engine/stencil/register_tile.cuh>

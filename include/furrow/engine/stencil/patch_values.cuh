@@ -6,7 +6,8 @@
 #include <furrow/expr/stencil_source.hpp>
 
 namespace furrow::detail::tuning {
-// The largest sum of the radii at which bytes are extracted by dot products. Compile time bounds it.
+// The largest sum of the radii at which bytes are extracted by dot products. Compile time bounds
+// it.
 inline constexpr int max_product_radii = 4;
 }  // namespace furrow::detail::tuning
 

@@ -122,7 +122,8 @@ struct overlapped_shape {
 };
 
 FURROW_HOST_DEVICE constexpr overlapped_shape make_overlapped_shape(int patch_rows, int patch_cols,
-                                                          int row_margin, int col_margin) {
+                                                                    int row_margin,
+                                                                    int col_margin) {
   return {{patch_rows, warps_per_block, row_margin},
           {patch_cols, warp_size, round_up(col_margin, patch_cols)}};
 }
@@ -149,7 +150,8 @@ struct overlapped_tiling {
 // Whether the tiles that cover `region` hold at most `most` times its pixels, or else so few
 // in all that launches cost more than idle threads.
 template <class Shape, class Part>
-constexpr bool overlap_is_within(overlapped_shape const& each, Shape image, Part region, double most) {
+constexpr bool overlap_is_within(overlapped_shape const& each, Shape image, Part region,
+                                 double most) {
   auto const wanted = size_of_part(region);
   if (count_of(wanted) == 0 || !each.rows.fits(image.rows) || !each.cols.fits(image.cols))
     return false;
@@ -179,9 +181,10 @@ constexpr register_plan plan_registers(int row_radius, int col_radius,
     widest = max(widest, size);
     words += ceil_div(size, 4);
   }
-  static_assert(min(tuning::least_patch_rows, tuning::least_patch_cols) > tuning::max_exchange_radius);
-  int const cols =
-      1 << ceil_log2(clamp(vector_bytes / widest, tuning::least_patch_cols, tuning::max_patch_side));
+  static_assert(min(tuning::least_patch_rows, tuning::least_patch_cols) >
+                tuning::max_exchange_radius);
+  int const cols = 1 << ceil_log2(clamp(vector_bytes / widest, tuning::least_patch_cols,
+                                        tuning::max_patch_side));
   int const rows = max(registers / (cols * words) / row_unit * row_unit, tuning::least_patch_rows);
   int const exchange_bytes = 2 * block_size * cols * row_radius * widest;
   if (widest > vector_bytes || max(row_radius, col_radius) > tuning::max_exchange_radius ||

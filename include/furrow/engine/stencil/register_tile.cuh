@@ -21,8 +21,8 @@ struct patch_place {
   thread_span cols;
 
   template <int Rank>
-  __device__ __forceinline__ patch_place(overlapped_shape const& each, overlapped_tiling<Rank> const& plan,
-                                         index2 tile)
+  __device__ __forceinline__ patch_place(overlapped_shape const& each,
+                                         overlapped_tiling<Rank> const& plan, index2 tile)
       : layer(first_layer(plan.region) + plan.tile_rows[tile.row].layer),
         rows(plan.rows.span(each.rows, static_cast<int>(plan.tile_rows[tile.row].within),
                             warp_id())),
@@ -38,8 +38,8 @@ template <int Rows, int Cols, int ExchangeBytes>
 class register_tile : public patch_place<Rows, Cols> {
  public:
   template <int Rank>
-  __device__ __forceinline__ register_tile(overlapped_shape const& each, overlapped_tiling<Rank> const& plan,
-                                           index2 tile)
+  __device__ __forceinline__ register_tile(overlapped_shape const& each,
+                                           overlapped_tiling<Rank> const& plan, index2 tile)
       : patch_place<Rows, Cols>(each, plan, tile) {
     // An optimisation barrier keeps the four flags in one register, instead of one or more each.
     edges_ = edge_bits(this->rows) | edge_bits(this->cols) << 2U;

@@ -50,7 +50,7 @@ struct steps_kernel {
 
   FURROW_HOST_DEVICE static constexpr overlapped_shape shape(int count) {
     return make_overlapped_shape(plan.patch_rows, plan.patch_cols, count * Reach::row_radius,
-                            count * Reach::col_radius);
+                                 count * Reach::col_radius);
   }
 
   __device__ __forceinline__ void run(tile_grid const& grid) const {
@@ -191,7 +191,8 @@ class step_kernels<gpu, Rank, fixed_reach<RowR, ColR>, F, Ts...> {
     bool const may_hoist = steps > 1 || image.is_whole();
     with_body(takes_large_ && (may_hoist || !large_body::hoists_checks),
               [&]<class Body>(std::type_identity<Body> /*body*/) {
-                overlapped_tiling<Rank> const tiling(Body::shape(steps), image.shape(), image.region);
+                overlapped_tiling<Rank> const tiling(Body::shape(steps), image.shape(),
+                                                     image.region);
                 detail::enqueue_into_sink(call, ex, Body{sink, tiling, steps, image, f},
                                           tiling.tiles(), 2 * Body::plan.exchange_bytes);
               });

@@ -1,6 +1,6 @@
-// The stencil kernel for patterns and large windows, which are too large for patches. A block stages
-// a tile and its halo in shared memory, and each lane computes one column of it. Adjacent lanes
-// then read adjacent pixels, so their reads are free of bank conflicts at any offset.
+// The stencil kernel for patterns and large windows, which are too large for patches. A block
+// stages a tile and its halo in shared memory, and each lane computes one column of it. Adjacent
+// lanes then read adjacent pixels, so their reads are free of bank conflicts at any offset.
 //
 // Shared memory gives a warp one read in the time of four multiply-adds. So a thread computes a few
 // windows that lie below each other at once, and the compiler shares their reads.
