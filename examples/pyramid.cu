@@ -3,8 +3,8 @@
 #include <cmath>
 #include <cstdint>
 #include <filesystem>
+#include <furrow/compact.cuh>
 #include <furrow/filter.cuh>
-#include <furrow/reduce.cuh>
 #include <iostream>
 #include <vector>
 

@@ -83,8 +83,8 @@ auto harris_like(builder<Ex>& b, fw::shape2 shape) {
 
 template <int Diamonds, class Ex, class Top>
 auto ladder(builder<Ex>& b, Top const& top) {
-  auto const bottom = b.template map<u32>(b.template stencil<u32, 1>(top, salted<1>{1}),
-                                          b.template stencil<u32, 1>(top, salted<1>{2}));
+  auto bottom = b.template map<u32>(b.template stencil<u32, 1>(top, salted<1>{1}),
+                                    b.template stencil<u32, 1>(top, salted<1>{2}));
   if constexpr (Diamonds == 1) {
     return bottom;
   } else {

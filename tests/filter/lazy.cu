@@ -112,6 +112,7 @@ fw::pattern any_shape(studio<Ex>& s) {
   fw::rect const box{s.memory.draw(9) - 6, s.memory.draw(9) - 6, 1 + s.memory.draw(7),
                      1 + s.memory.draw(12)};
   std::vector<fw::index2> taps;
+  taps.reserve(as_size(box.rows * box.cols));
   for (index_t i = 0; i < box.rows * box.cols; ++i)
     taps.emplace_back(box.row + i / box.cols, box.col + i % box.cols);
   return fw::pattern{taps};
@@ -159,7 +160,7 @@ TEST_ON_BOTH("lazy::correlate, whose view keeps a copy of the weights") {
     return std::pair{
         [=](auto src, auto out) { compiled::correlate(Ex{}, src, out, weights{all.data(), size}); },
         [=](auto const& src) {
-          std::vector<float> const gone = all;
+          std::vector<float> const gone(all.begin(), all.end());
           return fw::lazy::correlate<u8>(src, weights{gone.data(), size});
         }};
   });

@@ -707,7 +707,8 @@ TEST_CASE("pipelines") {
   CHECK(to_vector(ex, fw::lazy::stencil<int, 1>(src.every({1, 2}), ahead{})) == ints{7, 4});
   CHECK(to_vector(ex, fw::lazy::repeat(image, {1, 2}).sub({0, 1, 1, 3})) == ints{1, 7, 7});
   CHECK(to_vector(ex, fw::lazy::gaussian<int>(src, 0)) == ints{1, 7, 4});
-  CHECK(to_vector(ex, fw::lazy::correlate<int>(src, fw::separable({1}, weights))) == ints{8, 5, 11});
+  CHECK(to_vector(ex, fw::lazy::correlate<int>(src, fw::separable({1}, weights))) ==
+        ints{8, 5, 11});
   CHECK(to_vector(ex, fw::lazy::box_mean<int>(src, {1, 3})) == ints{3, 4, 5});
   CHECK(to_vector(ex, fw::lazy::erode<int>(src, fw::pattern::box(1))) == ints{1, 1, 4});
   CHECK(to_vector(ex, fw::lazy::dilate<int>(src, fw::footprint::box(1))) == ints{7, 7, 7});

@@ -184,7 +184,8 @@ struct box_filter : basic_filter<box_mean_call> {
 
   template <class T, class Out, class X = channel_t<T>, class Y = channel_t<Out>, class Use>
   bool with_square(Use use) const {
-    constexpr int most = sizeof(T) == 1 ? tuning::max_unrolled_byte_mean_radius : tuning::max_unrolled_separable_radius;
+    constexpr int most = sizeof(T) == 1 ? tuning::max_unrolled_byte_mean_radius
+                                        : tuning::max_unrolled_separable_radius;
     return detail::with_fixed_radius<most>(
         square_radius(bounds()),
         [&]<int R>(std::integral_constant<int, R> /*radius*/) { use(mean_of_square<X, Y, R>{}); });

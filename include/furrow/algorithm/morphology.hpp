@@ -151,7 +151,8 @@ struct extreme_filter : basic_filter<morphology_call> {
 
   template <class T, class Out, class X = channel_t<T>, class Y = channel_t<Out>, class Use>
   bool with_square(Use use) const {
-    constexpr int most = sizeof(T) == 1 ? tuning::max_unrolled_byte_extreme_radius : tuning::max_unrolled_separable_radius;
+    constexpr int most = sizeof(T) == 1 ? tuning::max_unrolled_byte_extreme_radius
+                                        : tuning::max_unrolled_separable_radius;
     return is_box(shape) &&
            detail::with_fixed_radius<most>(
                square_radius(bounds()),

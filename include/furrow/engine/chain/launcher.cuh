@@ -63,7 +63,7 @@ class chain_kernel_launcher : public chain_launcher, immovable {
   }
 
   static constexpr void const* kinds[] = {&type_tag<Steps>..., &type_tag<Last>,
-                                                &type_tag<InlinedLast>};
+                                          &type_tag<InlinedLast>};
 
   Call call_;
   gpu const& ex_;

@@ -46,7 +46,7 @@ class pass_planner {
     std::vector<int> inputs;
     double clocks = 0;
     bool is_near_limit = false;  // see chain_layout
-    double total = 0;  // with those of the stages before it
+    double total = 0;            // with those of the stages before it
   };
 
   pass_planner(std::vector<stage_outline> const& all, chain_limits const& limits)
@@ -61,8 +61,10 @@ class pass_planner {
       if (may_join(whole, next)) whole = joined(whole, next);
     }
     // Most pipelines are best in one pass, which is quick to find out.
-    std::optional<choice> const at_once = stage(last).is_step ? as_pass(whole, stores) : std::nullopt;
-    if (at_once && at_once->is_near_limit && whole != members && at_once->clocks < clocks_apart(whole)) {
+    std::optional<choice> const at_once =
+        stage(last).is_step ? as_pass(whole, stores) : std::nullopt;
+    if (at_once && at_once->is_near_limit && whole != members &&
+        at_once->clocks < clocks_apart(whole)) {
       return *at_once;
     }
 

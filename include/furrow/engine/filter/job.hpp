@@ -14,7 +14,8 @@ namespace furrow::detail::tuning {
 inline constexpr int max_unrolled_radius = 3;
 // The same for a filter whose pixels share the results of their rows: a Gaussian of sigma 1.
 inline constexpr int max_unrolled_separable_radius = 4;
-// And for a mean or an extreme of single bytes, whose wider kernels would be twice as slow and more.
+// And for a mean or an extreme of single bytes, whose wider kernels would be twice as slow and
+// more.
 inline constexpr int max_unrolled_byte_mean_radius = 5;
 inline constexpr int max_unrolled_byte_extreme_radius = 6;
 }  // namespace furrow::detail::tuning
@@ -113,8 +114,7 @@ struct filter_job {
   // Runs a filter by its unrolled function. Returns false if it has none.
   template <class Filter>
   [[nodiscard]] bool try_square(Filter const& filter) const {
-    return filter.template with_square<T, Out>(
-        [&](auto const& f) { run_unrolled(f); });
+    return filter.template with_square<T, Out>([&](auto const& f) { run_unrolled(f); });
   }
 
   // The image and the sink for a wide filter's kernel. A plane becomes a stack of one layer, so
