@@ -148,6 +148,22 @@ TEST_ON_BOTH("stages of one type stay apart if their values or their images diff
   });
 }
 
+TEST_ON_BOTH("a stencil of two maps of one type, which cannot be inlined") {
+  studio<Ex> s;
+  builder<Ex> b{s};
+  s.for_each_shape([&](fw::shape2 shape) {
+    fw::borders const mode = s.borders();
+    auto const first = b.template map<u32>(b.template image<u32>(shape));
+    auto const second = b.template map<u32>(b.template image<u32>(shape));
+    woven<u32, 1> const f;
+    auto const view =
+        fw::lazy::stencil<u32, 1>(fw::sampler(fw::zip(first.view, second.view), mode), f);
+    b.check(both<decltype(view), u32>{
+        view, stencil_of<u32>(f, first.pixels.whole(), continued{first.pixels, mode, 0},
+                              continued{second.pixels, mode, 0})});
+  });
+}
+
 TEST_ON_BOTH("a shared stage feeds a stencil, a reduction and a compaction") {
   studio<Ex> s;
   builder<Ex> b{s};

@@ -20,7 +20,7 @@ namespace furrow::detail::tuning {
 inline constexpr int max_inlined_margin = 1;
 inline constexpr int inlined_patch_pixels = 16;
 inline constexpr int max_inlined_cost = 200;
-inline constexpr int max_tall_cost = 40;
+inline constexpr int max_tall_cost = 40;  // of a patch of twice those pixels
 // The cost, and the shuffled words, above which they need the registers of fewer blocks.
 inline constexpr int roomy_inlined_words = 56;
 inline constexpr int roomy_inlined_cost = 64;
@@ -117,6 +117,7 @@ class inlined_steps {
     return sum / (rows * cols);
   };
   static constexpr int cost = total(&step_shape::own_cost, 0);
+  static constexpr int doubt = total(&step_shape::doubt, (rows * cols));
 
   static constexpr int shuffled_words =
       []<std::size_t... J>(std::index_sequence<J...> /*members*/) {
@@ -136,7 +137,7 @@ class inlined_steps {
       .blocks = shuffled_words > tuning::roomy_inlined_words || cost > tuning::roomy_inlined_cost
                     ? tuning::roomy_chain_blocks
                     : tuning::chain_blocks,
-      .doubt = total(&step_shape::doubt, rows* cols)};
+      .doubt = doubt};
 
   static constexpr bool pays = [] {
     bool fits = count > 1 && count <= max_inlined_steps && rows * cols > 1 &&
@@ -186,9 +187,8 @@ class inlined_steps {
                     slot != in_buffer) {
         return detail::item<slot>(held);
       } else {
-        return whole
-            .template input<T, K, margins{Reach.rows + margin.rows, Reach.cols + margin.cols}>(plan,
-                                                                                               how);
+        constexpr margins wider{Reach.rows + margin.rows, Reach.cols + margin.cols};
+        return whole.template input<T, K, wider>(plan, how);
       }
     }
 

@@ -71,12 +71,11 @@ __device__ __forceinline__ void compute_patches(Step const& step, step_tile cons
     if (!only_lends) out.template put_patch<cols>(tile.position(top, left), values);
   };
   if constexpr (Step::shape.shuffles) {
-    // Whole warps go through the loop. A lane with no patch repeats the nearest, and stores
-    // nothing.
+    // Whole warps go through the loop, which the shuffle of their number shows the compiler. A lane
+    // with no patch repeats the nearest, and stores nothing.
     constexpr int lanes = shuffling_lanes(Width, cols);
     int const left = min((thread_id() % lanes - 1) * cols, tile.plan.cols.count);
-    int const warp =
-        detail::from_lane(thread_id() / warp_size, 0);  // which the compiler sees is uniform
+    int const warp = detail::from_lane(thread_id() / warp_size, 0);
 #pragma unroll 1
     for (int first = warp * (warp_size / lanes) * rows; first < tile.plan.rows.count;
          first += block_size / lanes * rows) {
@@ -145,8 +144,7 @@ struct chain_kernel {
       min(Last::shape.blocks, InlinedLast::shape.blocks, Steps::shape.blocks...);
   static constexpr int widest = max(Last::shape.widest, Steps::shape.widest...);
   static constexpr int width = widest < 4 ? 256 : widest == 4 ? 128 : 64;
-  static constexpr int unit =
-      max(2, Last::shape.cols* Last::shape.col_step, Steps::shape.cols* Steps::shape.col_step...);
+  static constexpr int unit = max(2, Last::shape.input_cols(), Steps::shape.input_cols()...);
 
   Sink sink;
   chain_header header;
@@ -251,8 +249,14 @@ struct chain_kernel {
 
   __device__ __forceinline__ void run_directly(step_tile const& tile) const {
     if (last.memory.data == nullptr) {
-      if constexpr (inner_last::shape.may_be_direct) {
-        run_directly(object<inner_last>(arguments), tile, detail::in_layer<Rank>(sink, tile.layer));
+      if constexpr (is_inlined<InlinedLast>) {
+        if (last.inner_kind != last.kind) {
+          return run_directly(object<InlinedLast>(arguments), tile,
+                              detail::in_layer<Rank>(sink, tile.layer));
+        }
+      }
+      if constexpr (Last::shape.may_be_direct) {
+        run_directly(object<Last>(arguments), tile, detail::in_layer<Rank>(sink, tile.layer));
       }
       return;
     }

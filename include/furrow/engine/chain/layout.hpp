@@ -408,7 +408,8 @@ class layout_search : chain_layout {
   }
 
   [[nodiscard]] bool keeps_grid(int s) const {
-    bool keeps = !stage(s).is_repeat;
+    bool keeps =
+        !stage(s).is_repeat && stage(s).axes[0].corner == 0 && stage(s).axes[1].corner == 0;
     for_each_input(s, [&](int input) { keeps &= all_[input].pixels == stage(s).pixels; });
     return keeps;
   }
@@ -424,9 +425,10 @@ class layout_search : chain_layout {
   // Whether the pass can be direct; see chain_header.
   bool find_images() {
     stage_axis const& reads = stage(last()).axes[1];
+    bool const is_one_step = inlines.back() ? std::ssize(stage(last()).inlined) == last() - loads
+                                            : stage(last()).may_be_direct && last() == loads;
     bool is_direct =
-        (stage(last()).inlined.empty() ? stage(last()).may_be_direct : inlines.back() != 0) &&
-        std::ssize(stage(last()).inlined) == last() - loads && suits_patches(last()) &&
+        is_one_step && suits_patches(last()) &&
         (reads.corner + axis(last(), 1).first * reads.step) % (reads.patch * reads.step) == 0;
     image_steps.fill(-1);
     for (int s = loads; s <= last(); ++s) {

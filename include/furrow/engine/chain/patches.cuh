@@ -43,6 +43,8 @@ struct step_shape {
   int bytes = 0;
 
   int doubt = 0;  // see tuning::map_doubt
+
+  [[nodiscard]] FURROW_HOST_DEVICE constexpr int input_cols() const { return cols * col_step; }
 };
 
 // Calls visit(y, x) for each pixel of a patch and of its margin, fully unrolled.
