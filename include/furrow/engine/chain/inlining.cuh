@@ -182,7 +182,7 @@ class inlined_steps {
     }
 
     template <class T, std::size_t K, margins Reach>
-    [[nodiscard]] __device__ __forceinline__ decltype(auto) input(extraction how) const {
+    __device__ __forceinline__ decltype(auto) input(extraction how) const {
       if constexpr (constexpr int slot = item_t<K, typename member<J>::slots>::value;
                     slot != in_buffer) {
         return detail::item<slot>(held);

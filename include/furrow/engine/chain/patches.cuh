@@ -171,14 +171,13 @@ struct step_patch : tile_patch<Shape, IsSingle> {
   }
 
   template <class T, std::size_t K, margins Reach>
-  [[nodiscard]] __device__ __forceinline__ auto input(extraction how) const {
+  __device__ __forceinline__ auto input(extraction how) const {
     return input_from(first<T>(tile.plan.inputs[K]), how);
   }
 
   // The same for a step that is inlined into this one.
   template <class T, std::size_t K, margins Reach>
-  [[nodiscard]] __device__ __forceinline__ auto input(chain_step const& member,
-                                                      extraction how) const {
+  __device__ __forceinline__ auto input(chain_step const& member, extraction how) const {
     return input_from(first<T>(member.inputs[K], skipped(tile.plan.rows, member.rows),
                                skipped(tile.plan.cols, member.cols)),
                       how);
@@ -223,8 +222,7 @@ struct direct_patch : tile_patch<Shape, false> {
   }
 
   template <class T, std::size_t K, margins Reach>
-  [[nodiscard]] __device__ __forceinline__ auto input(chain_step const& /*member*/,
-                                                      extraction how) const {
+  __device__ __forceinline__ auto input(chain_step const& /*member*/, extraction how) const {
     return input<T, K, Reach>(how);
   }
 
