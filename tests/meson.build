@@ -50,7 +50,9 @@ test_main = static_library(
 # side. The slow ones come first.
 busy_suites = [
   'stencil/stencil.cu',
-  'filter/lazy.cu',
+  'filter/lazy_gaussian.cu',
+  'filter/lazy_morphology.cu',
+  'filter/lazy_others.cu',
   'compose/graphs.cu',
   'compose/scales.cu',
   'compose/chains.cu',

@@ -11,7 +11,9 @@ inline constexpr double memory_efficiency = 0.88;
 inline constexpr double least_sm_bytes_per_clock = 11;
 inline constexpr double most_sm_bytes_per_clock = 16;
 inline constexpr double sm_lanes_per_clock = 115;  // of 128
-inline constexpr double launch_clocks = 5000;
+inline constexpr double launch_clocks = 3000;      // between two kernels
+// The host's time for a launch and its scratch memory. It counts only where the kernel is shorter.
+inline constexpr double host_clocks = 11000;
 inline constexpr double load_clocks = 2000;  // from a block's start until its tile has arrived
 // The share of memory time that instructions of the same time do not hide: where warps run freely,
 // and where one block per SM waits at barriers. More blocks divide the latter.

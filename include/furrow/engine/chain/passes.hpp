@@ -16,8 +16,6 @@ inline constexpr double pair_share = 1.1;
 inline constexpr double cautious_share = 0.9;
 // A pass is tried with more stages even if the last one has lost this share of its own time.
 inline constexpr double tolerated_loss = 0.25;
-// The time to take scratch memory from the pool and to give it back.
-inline constexpr double scratch_clocks = 4000;
 // Enough for every pass of a few pyramids.
 inline constexpr std::size_t remembered_passes = 64;
 }  // namespace furrow::detail::tuning
@@ -94,9 +92,10 @@ class pass_planner {
     std::vector<int> loads(pass->stages.begin(), pass->stages.begin() + pass->header.loads);
     bool const has_halves =
         std::ranges::any_of(members, [&](int each) { return stage(each).is_second_half; });
-    double const clocks = pass->clocks / (has_halves || members.size() == 1 ? tuning::cautious_share
-                                          : members.size() == 2             ? tuning::pair_share
-                                                                            : tuning::fused_share);
+    double const clocks = max(pass->clocks, tuning::host_clocks) /
+                          (has_halves || members.size() == 1 ? tuning::cautious_share
+                           : members.size() == 2             ? tuning::pair_share
+                                                             : tuning::fused_share);
     bool const is_near_limit = pass->is_near_limit;
     return with_total({std::move(pass), std::move(loads), clocks, is_near_limit});
   }
@@ -115,7 +114,7 @@ class pass_planner {
         continue;
       std::optional<choice>& known = chosen_.data()[index];
       if (!known) known = choose(index, true);
-      clocks += tuning::scratch_clocks + known->clocks + clocks_to_store(known->inputs, counted);
+      clocks += known->clocks + clocks_to_store(known->inputs, counted);
     }
     return clocks;
   }
@@ -156,9 +155,11 @@ class pass_planner {
     }
     int const launches = is_absorbed ? 0 : own.scratch_alone == 0 ? 1 : 2;
     double const sms = limits_.gpu.multiprocessors;
-    return launches * (tuning::launch_clocks + tuning::load_clocks) +
-           overlapped_clocks(max(bytes, 0.0) / sms / limits_.sm_bytes_per_clock,
-                             own.pixels * own.cost_alone / sms / tuning::sm_lanes_per_clock);
+    double const clocks =
+        launches * (tuning::launch_clocks + tuning::load_clocks) +
+        overlapped_clocks(max(bytes, 0.0) / sms / limits_.sm_bytes_per_clock,
+                          own.pixels * own.cost_alone / sms / tuning::sm_lanes_per_clock);
+    return max(clocks, launches * tuning::host_clocks);
   }
 
   std::vector<stage_outline> const& all_;

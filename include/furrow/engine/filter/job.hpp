@@ -111,10 +111,19 @@ struct filter_job {
     }
   }
 
-  // Runs a filter by its unrolled function. Returns false if it has none.
+  // Runs a filter by its unrolled function. Returns false if it has none. The widest are slow to
+  // compile, so they serve only the sink that all calls share.
   template <class Filter>
   [[nodiscard]] bool try_square(Filter const& filter) const {
-    return filter.template with_square<T, Out>([&](auto const& f) { run_unrolled(f); });
+    bool has_run = false;
+    filter.template with_square<T, Out>([&]<class F>([[maybe_unused]] F const& f) {
+      if constexpr (F::radius <= tuning::max_unrolled_separable_radius ||
+                    std::is_same_v<Sink, plane_sink<memory_name<Rank, Out>>>) {
+        run_unrolled(f);
+        has_run = true;
+      }
+    });
+    return has_run;
   }
 
   // The image and the sink for a wide filter's kernel. A plane becomes a stack of one layer, so
