@@ -204,7 +204,9 @@ void run_last(public_call const& call, Ex const& ex, Op op, Inputs const& inputs
   constexpr int absorbing = absorbing_leaf<Ex, Op, Inputs>;
   detail::with_graph<Op, stored_bytes>(call, ex, inputs, sink, [&](stage_graph<Ex>& graph) {
     int const last = detail::add_stage<stored_bytes>(graph, op, inputs, 0);
-    [[maybe_unused]] bool const is_absorbed = absorbing >= 0 && graph.try_absorb(last, absorbing);
+    // A filter does nothing for an empty image, where a sink may still have a result to write.
+    [[maybe_unused]] bool const is_absorbed =
+        absorbing >= 0 && count_of(op.shape()) != 0 && graph.try_absorb(last, absorbing);
     if (graph.try_sink(last)) return;
     detail::read_from(op.input(), graph, graph.inputs_of(last));
 #ifdef __CUDACC__
