@@ -86,7 +86,7 @@ TEST_CASE("a kernel is named after its call and its way of working, and briefly 
   check("correlate", window, [&] { compiled::gaussian(ex, src, out.view(), 1); });
   check("morphology", window, [&] { compiled::erode(ex, src, out.view(), box); });
   check("morphology", window, [&] { compiled::dilate(ex, src, out.view(), box); });
-  check("box_mean", "sliding_kernel", [&] { compiled::box_mean(ex, src, out.view(), {2, 2}); });
+  check("box_mean", "sliding_kernel", [&] { compiled::box_mean(ex, src, out.view(), {2, 40}); });
   check("median", window, [&] { compiled::median<1>(ex, src, out.view()); });
   check("lbp", window, [&] { compiled::lbp(ex, src, out.view(), {}); });
 }

@@ -156,6 +156,14 @@ int add_leaf([[maybe_unused]] stage_graph<Ex>& graph, [[maybe_unused]] Leaf cons
   }
 }
 
+// The call after which a chain kernel is named. One that only stores a filter has that filter's
+// name.
+template <class Last, class... Inputs>
+struct chain_call : std::type_identity<stencil_call> {};
+template <class Out, class Source, class Reach, is_filter F, class... Inputs>
+struct chain_call<void, stage_leaf<stencil_op<Out, Source, Reach, F>, Inputs...>>
+    : std::type_identity<typename F::filter_call> {};
+
 // Calls use(graph) with an empty graph, for the stages up to a last one that reads Inputs.
 template <class Last, class Result, class Ex, class... Inputs, class Sink, class Use>
 void with_graph(public_call const& call, Ex const& ex, tuple<Inputs...> const& /*inputs*/,
@@ -167,7 +175,8 @@ void with_graph(public_call const& call, Ex const& ex, tuple<Inputs...> const& /
 #ifdef __CUDACC__
   if constexpr (std::is_same_v<Ex, gpu>) {
     detail::with_chain_kernel<((is_layered<Inputs> || ...) ? 3 : 2), chain_form<Last, Result>,
-                              Inputs...>(as_stage(call), ex, sink, use_launcher);
+                              Inputs...>(typename chain_call<Last, Inputs...>::type{call}, ex, sink,
+                                         use_launcher);
   } else
 #endif
   {
