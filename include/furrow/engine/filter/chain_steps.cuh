@@ -21,14 +21,15 @@ struct line_step {
     if (max(size_of<T>, size_of<Result>) <= 2 && words == 1) return 8;
     return words == 1 || (words <= 3 && !IsAcross) ? 4 : words <= 3 ? 2 : 1;
   }();
-  static constexpr step_shape shape{
-      .rows = IsAcross ? beside : along,
-      .cols = IsAcross ? along : beside,
-      .widest = max(size_of<T>, size_of<Result>),
-      .cost = 0,
-      .row_step = IsAcross ? 1 : Step,
-      .col_step = IsAcross ? Step : 1,
-      .blocks = channel_count<T> == 1 ? tuning::chain_blocks : tuning::roomy_chain_blocks};
+  static constexpr step_shape shape{.rows = IsAcross ? beside : along,
+                                    .cols = IsAcross ? along : beside,
+                                    .widest = max(size_of<T>, size_of<Result>),
+                                    .cost = 0,
+                                    .row_step = IsAcross ? 1 : Step,
+                                    .col_step = IsAcross ? Step : 1,
+                                    .blocks = channel_count<T> == 1 && beside <= 4
+                                                  ? tuning::chain_blocks
+                                                  : tuning::roomy_chain_blocks};
 
   Op op;
   int start;    // the offset of the first pixel that is loaded; along a row, of a whole packet
