@@ -195,7 +195,9 @@ struct step_tile {
     auto const skew = static_cast<int>(address_of(global) | static_cast<std::uintptr_t>(pitch)) |
                       bytes.first | bytes.end;
     if (is_straight && !rows_wrap && skew % vector_bytes == 0) [[likely]] {
+#ifdef __NVCC__  // clang refuses to unroll a loop whose step it does not know
 #pragma unroll 4
+#endif
       for (int row = first_row; row < wanted.end; row += down) {
         move<Loads, vector_bytes>(shared, global);
         shared += down * plan.pitch;
