@@ -21,11 +21,6 @@ struct gpu_limits {
     return max(shared_bytes / 2 - reserved_bytes, least_block_bytes);
   }
 
-  // The most shared memory per block with which `blocks` fit an SM.
-  [[nodiscard]] constexpr int bytes_for_at_least(int blocks) const {
-    return shared_bytes / blocks - reserved_bytes;
-  }
-
   // The least shared memory per block that limits the occupancy to `blocks` per SM.
   [[nodiscard]] constexpr int bytes_for_at_most(int blocks) const {
     return shared_bytes / (blocks + 1) - reserved_bytes + 1;

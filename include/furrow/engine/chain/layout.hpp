@@ -50,6 +50,7 @@ class layout_search : chain_layout {
     if (!search.fits_program() || !search.choose_cols()) return std::nullopt;
     search.choose_inlining();
     search.header.is_direct = search.find_images();
+    // Shuffles and direct tiles allow fewer columns, so those are chosen again.
     if (!search.choose_cols() || !search.choose_rows()) return std::nullopt;
     search.finish();
     return std::move(static_cast<chain_layout&>(search));

@@ -92,7 +92,7 @@ class loaded_input {
 
  private:
   static constexpr int rows = (Shape.rows - 1) * Shape.row_step + 1 + 2 * Reach.rows;
-  static constexpr int cols = Shape.cols * Shape.col_step;
+  static constexpr int cols = Shape.input_cols();
   static constexpr int left = round_up(Reach.cols, cols);
   // The pixels that are loaded together beside the patch.
   static constexpr int side =
@@ -196,7 +196,7 @@ struct step_patch : tile_patch<Shape, IsSingle> {
  private:
   template <class T>
   static constexpr int alignment =
-      word_width(IsSingle ? align_of<T> : Shape.cols * Shape.col_step * size_of<T>);
+      word_width(IsSingle ? align_of<T> : Shape.input_cols() * size_of<T>);
 
   template <class T>
   __device__ __forceinline__ static buffered_input<T, pitch<T>> input_from(T const* corner,
