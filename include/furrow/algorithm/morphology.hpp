@@ -57,10 +57,9 @@ template <bool Greatest, class X, class Y, int R>
 struct extreme_of_square {
   using op = extreme_of<Greatest, X>;
   static constexpr int radius = R;
-  static constexpr stencil_traits traits{.cost = 4 * R + 4,
-                                         .reads = std::is_same_v<X, std::uint8_t>
-                                                      ? pixel_reads::byte_pairs
-                                                      : pixel_reads::constant_offsets};
+  static constexpr stencil_traits traits =
+      std::is_same_v<X, std::uint8_t> ? stencil_traits{2 * R + 6, pixel_reads::byte_pairs}
+                                      : stencil_traits{4 * R + 4, pixel_reads::constant_offsets};
 
   FURROW_HOST_DEVICE Y operator()(neighbours<X> const& around) const {
     auto const read = [&](int row, int col) { return op::of(around(row, col)); };
@@ -165,7 +164,7 @@ struct extreme_filter : basic_filter<morphology_call> {
     rect const box = bounds();
     index_t const radius = max(radius_of(row_span(box)), radius_of(col_span(box)));
     if (!is_box(shape) || !fits_lines({2 * radius + 1, 1})) return std::nullopt;
-    return {{box, {}, {}, sliding_cost(size_of<channel_t<T>>), 0}};
+    return {{box, {}, {}, sliding_cost(size_of<channel_t<T>>), 2 * size_of<T>}};
   }
 
   template <class Job>

@@ -17,7 +17,7 @@ inline constexpr int max_unrolled_separable_radius = 4;
 // And for a mean or an extreme of single bytes, whose wider kernels would be twice as slow and
 // more.
 inline constexpr int max_unrolled_byte_mean_radius = 5;
-inline constexpr int max_unrolled_byte_extreme_radius = 6;
+inline constexpr int max_unrolled_byte_extreme_radius = 7;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {

@@ -20,6 +20,9 @@ inline constexpr int max_patch_instructions = 1700;
 inline constexpr int max_patch_result_bytes = 64;
 // Blocks per SM. Four hide each other's loads, but leave a thread only 64 registers.
 inline constexpr int patch_blocks = 4;
+// A filter of 4-byte pixels that costs at most this is bound by the latency of its loads, and fits
+// the registers of one block more.
+inline constexpr int light_patch_cost = 15;
 // Above these, occupancy is halved to avoid spills: the radius and the cost for pixels of under 4
 // bytes, which take a register each, and the cost for 4-byte pixels, which no plain sum exceeds but
 // a 5x5 median does.

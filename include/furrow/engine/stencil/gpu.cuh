@@ -16,6 +16,10 @@ namespace furrow::detail::tuning {
 // columns.
 inline constexpr int thin_rows_divisor = 3;
 inline constexpr int thin_cols_divisor = 2;
+// A thread for each pixel shares no work with its neighbours. So a filter of more taps than this
+// takes patches on an image that is smaller in proportion. A user's function does not, since a
+// costly one would take far longer in the few threads that then have work.
+inline constexpr int small_filter_taps = 12;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail::inline FURROW_MODE {
@@ -56,11 +60,11 @@ struct window_at_position {
 #pragma unroll
       for (int x = -reach::col_radius; x <= reach::col_radius; ++x) {
         int const c = x == 0 ? col : map.col(col + x);
-        if (HasConstant && (r | c) < 0) {
-          held.set(y, x, from.image.outside);
-        } else {
-          held.set(y, x, *detail::near_address(pixels, r, c));
-        }
+        // Every tap loads some pixel. Behind a branch, each load would wait for the one before.
+        held.set(y, x,
+                 *detail::near_address(pixels, HasConstant ? max(r, 0) : r,
+                                       HasConstant ? max(c, 0) : c));
+        if (HasConstant && (r | c) < 0) held.set(y, x, from.image.outside);
       }
     }
   }
@@ -140,11 +144,14 @@ struct direct_stencil_kernel {
 };
 
 // Whether a thread for each pixel beats patches. It does where most of their tiles would be empty.
-template <class Shape>
-bool suits_pixels(Shape shape, patch_tiling const& plan) {
+template <class F, class Shape>
+bool suits_pixels(Shape shape, patch_tiling const& plan, rect window) {
   index_t const least_rows = plan.rows / tuning::thin_rows_divisor + 1;
   index_t const least_cols = (plan.cols() >> plan.most_folds) / tuning::thin_cols_divisor + 1;
-  return is_small_work(stacked(shape)) ||
+  index_t const taps = traits_of<F>.cost == 0 ? 0 : window.rows * window.cols;
+  index_t const most = tuning::small_work_elements * tuning::small_filter_taps /
+                       max<index_t>(taps, tuning::small_filter_taps);
+  return is_small_work(stacked(shape), most) ||
          is_thin_work(stacked(shape), shape2(layers_of(shape) * least_rows, least_cols));
 }
 
@@ -169,7 +176,7 @@ void run_stencil(Call const& call, gpu const& ex, stencil_source<Source, Reach, 
   } else if constexpr (constexpr patch_tiling plan =
                            patch_plan<rank<Source>, pixel, Reach, F, stored_bytes>;
                        plan.patch_rows != 0) {
-    if (detail::suits_pixels(from.shape(), plan) &&
+    if (detail::suits_pixels<F>(from.shape(), plan, from.reach.bounds()) &&
         is_near<Reach>(face(from.image.shape()), from.image.leaf().pitch)) {
       window_source<rank<Source>, pixel, Reach, F> const windows{
           {{stacked(from.shape())}, {}, {from}}};

@@ -45,8 +45,12 @@ struct no_batch_edges {
 template <int Rank, class T, class Reach, class F, class Sink>
 struct patch_kernel {
   static constexpr patch_tiling plan = patch_plan<Rank, T, Reach, F, typename Sink::stored_bytes>;
-  static constexpr int blocks_per_sm =
-      traits_of<F>.extra_registers ? min(plan.blocks, tuning::patch_blocks - 1) : plan.blocks;
+  static constexpr bool is_light = Rank == 2 && size_of<T> == 4 &&
+                                   std::is_same_v<Sink, plane_sink<T>> && traits_of<F>.cost != 0 &&
+                                   traits_of<F>.cost <= tuning::light_patch_cost;
+  static constexpr int blocks_per_sm = traits_of<F>.extra_registers
+                                           ? min(plan.blocks, tuning::patch_blocks - 1)
+                                           : plan.blocks + (is_light ? 1 : 0);
 
   Sink sink;
   stencil_source<stored_source<Rank, T>, Reach, F> from;
