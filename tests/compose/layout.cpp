@@ -31,6 +31,7 @@ struct graph {
     made.axes[0] = rows;
     made.axes[1] = cols;
     made.cost = made.cost_alone = cost;
+    made.doubt = 20;
     auto const size = [&](int a) {
       stage_axis& own = made.axes[a];
       own.patch = 4;
@@ -100,12 +101,9 @@ TEST_CASE("every step of a tile holds what its readers need, in memory that no l
     chain_step const& last = pass->steps.back();
     REQUIRE(last.rows.first <= 0);
     REQUIRE(last.cols.first <= 0);
-    REQUIRE(last.rows.first +
-                static_cast<int>(pass->header.tiles_down.value()) * last.rows.stride >=
-            last.rows.size);
-    REQUIRE(last.cols.first +
-                static_cast<int>(pass->header.tiles_across.value()) * last.cols.stride >=
-            last.cols.size);
+    REQUIRE(fw::index_t{pass->header.layer_tiles.value()} ==
+            ceil_div(last.rows.size - last.rows.first, last.rows.stride) *
+                ceil_div(last.cols.size - last.cols.first, last.cols.stride));
 
     for (auto s = as_size(pass->header.loads); s < pass->steps.size(); ++s) {
       stage_outline const& stage = stages.all[as_size(pass->stages[s])];
@@ -148,6 +146,41 @@ TEST_CASE("light stages share a pass, and costly ones run alone") {
   };
   CHECK(steps_in_last_pass(10) == 2);
   CHECK(steps_in_last_pass(500) == 0);
+}
+
+TEST_CASE("a long function goes by pixels on a small image, and in patches on a large one") {
+  auto const has_patches = [](int side) {
+    graph stages(side, side);
+    for (int i = 0; i < 2; ++i) stages.add({stages.last()}, {.radius = 1}, {.radius = 1}, 200);
+    auto const pass = best_layout(stages.all, {1, 2}, false, limits_for(h100));
+    return pass ? std::optional(pass->steps.back().patch_count != 0) : std::nullopt;
+  };
+  CHECK(has_patches(128) == false);
+  CHECK(has_patches(4096) == true);
+}
+
+TEST_CASE("a tile_order has every tile once, and ends with inner ones") {
+  std::mt19937 random(6);
+  auto const draw = [&](int bound) { return std::uniform_int_distribution(0, bound - 1)(random); };
+  for (int round = 0; round < 2000; ++round) {
+    INFO("round ", round);
+    int const rows = 1 + draw(12);
+    int const cols = 1 + draw(12);
+    int_span const inner_rows{draw(3), rows - draw(3)};
+    int_span const inner_cols{draw(3), cols - draw(3)};
+    int const late = draw(60);
+    tile_order const order(rows, cols, inner_rows, inner_cols, late);
+    int const inner = max(inner_rows.size(), 0) * max(inner_cols.size(), 0);
+
+    std::vector<int> taken(as_size(rows * cols));
+    for (int i = 0; i < rows * cols; ++i) {
+      auto const [row, col] = order[i];
+      REQUIRE((int_span{0, rows}.has(row) && int_span{0, cols}.has(col)));
+      REQUIRE(++taken[as_size(row * cols + col)] == 1);
+      if (i >= rows * cols - min(late, inner))
+        REQUIRE((inner_rows.has(row) && inner_cols.has(col)));
+    }
+  }
 }
 
 TEST_CASE("a small_divisor is exact for every item of a tile") {

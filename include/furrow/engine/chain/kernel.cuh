@@ -153,13 +153,10 @@ struct chain_kernel {
   alignas(vector_bytes) unsigned char arguments[Room.argument_bytes];
 
   __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
-    // The last row of tiles goes first. They lie at an edge, and would end long after the others.
-    auto const across = static_cast<unsigned>(header.tiles_across.value());
-    unsigned const number = blockIdx.x + (blockIdx.x < across ? header.tiles : 0) - across;
-    unsigned const rows = header.tiles_across.quotient(number);
-    auto const row = static_cast<int>(Rank == 3 ? header.tiles_down.remainder(rows) : rows);
-    auto const col = static_cast<int>(header.tiles_across.remainder(number));
-    tile_place const place{Rank == 3 ? header.tiles_down.quotient(rows) : 0, row, col,
+    unsigned const layer = Rank == 3 ? header.layer_tiles.quotient(blockIdx.x) : 0;
+    auto const [row, col] =
+        header.order[static_cast<int>(blockIdx.x - layer * header.layer_tiles.value())];
+    tile_place const place{layer, row, col,
                            all_hold(header.inner_rows.has(row), header.inner_cols.has(col))};
     if (header.is_direct && place.is_inner) return run_directly(place.of(last));
 

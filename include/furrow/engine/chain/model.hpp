@@ -19,6 +19,8 @@ inline constexpr double load_clocks = 2000;  // from a block's start until its t
 // and where one block per SM waits at barriers. More blocks divide the latter.
 inline constexpr double exposed_share = 0.45;
 inline constexpr double exposed_at_barriers = 3;
+// The share of one tile's time for which the GPU runs half empty at the end of a pass.
+inline constexpr double tail_share = 0.15;
 // The instructions that a thread spends on each step and on each patch, beside its pixels.
 inline constexpr int step_instructions = 50;
 inline constexpr int patch_instructions = 20;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <algorithm>
-#include <furrow/engine/chain/layout.hpp>
+#include <furrow/engine/chain/tile_search.hpp>
 
 namespace furrow::detail::tuning {
 // The share of the time without it up to which a pass is expected to pay. The model overrates two
@@ -14,10 +14,15 @@ namespace furrow::detail::tuning {
 inline constexpr double fused_share = 1;
 inline constexpr double pair_share = 1.1;
 inline constexpr double cautious_share = 0.9;
+// One pass for all stages is taken even if the model puts several passes ahead by this factor. It
+// has the most overlap, and so the largest margin for costly functions in its estimate.
+inline constexpr double whole_share = 1.05;
 // A pass is tried with more stages even if the last one has lost this share of its own time.
 inline constexpr double tolerated_loss = 0.25;
+// The most time, beside that of its memory, at which a pass needs no search for a better plan.
+inline constexpr double near_limit_ratio = 1.3;
 // Enough for every pass of a few pyramids.
-inline constexpr std::size_t remembered_passes = 64;
+inline constexpr std::size_t remembered_passes = 256;
 }  // namespace furrow::detail::tuning
 
 namespace furrow::detail {
@@ -26,6 +31,12 @@ namespace furrow::detail {
 inline std::vector<int> const& inputs_alone(std::vector<stage_outline> const& all, int index) {
   stage_outline const& stage = all.data()[index];
   return stage.is_second_half ? all.data()[stage.inputs[0]].inputs : stage.inputs;
+}
+
+// Whether no other plan could be much faster, since this one takes little more than its memory.
+inline bool is_near_limit(chain_layout const& pass) {
+  return pass.clocks < tuning::near_limit_ratio *
+                           (pass.memory_clocks + tuning::launch_clocks + tuning::load_clocks);
 }
 
 class pass_planner {
@@ -43,8 +54,7 @@ class pass_planner {
     std::optional<chain_layout> pass;
     std::vector<int> inputs;
     double clocks = 0;
-    bool is_near_limit = false;  // see chain_layout
-    double total = 0;            // with those of the stages before it
+    double total = 0;  // with those of the stages before it
   };
 
   pass_planner(std::vector<stage_outline> const& all, chain_limits const& limits)
@@ -61,7 +71,7 @@ class pass_planner {
     // Most pipelines are best in one pass, which is quick to find out.
     std::optional<choice> const at_once =
         stage(last).is_step ? as_pass(whole, stores) : std::nullopt;
-    if (at_once && at_once->is_near_limit && whole != members &&
+    if (at_once && is_near_limit(*at_once->pass) && whole != members &&
         at_once->clocks < clocks_apart(whole)) {
       return *at_once;
     }
@@ -83,11 +93,12 @@ class pass_planner {
       least = min(least, longer->total);
       consider(longer);
     }
-    return best;
+    return best.pass && at_once && at_once->total < tuning::whole_share * best.total ? *at_once
+                                                                                     : best;
   }
 
   std::optional<choice> as_pass(std::vector<int> const& members, bool stores) {
-    std::optional<chain_layout> pass = layout_search::best(all_, members, stores, limits_);
+    std::optional<chain_layout> pass = best_layout(all_, members, stores, limits_);
     if (!pass) return std::nullopt;
     std::vector<int> loads(pass->stages.begin(), pass->stages.begin() + pass->header.loads);
     bool const has_halves =
@@ -96,8 +107,7 @@ class pass_planner {
                           (has_halves || members.size() == 1 ? tuning::cautious_share
                            : members.size() == 2             ? tuning::pair_share
                                                              : tuning::fused_share);
-    bool const is_near_limit = pass->is_near_limit;
-    return with_total({std::move(pass), std::move(loads), clocks, is_near_limit});
+    return with_total({std::move(pass), std::move(loads), clocks});
   }
 
   choice with_total(choice made) {

@@ -7,7 +7,6 @@
 //   input<T, K, Reach>(how)           input K, as far as that around the pixels
 #pragma once
 
-#include <bit>
 #include <furrow/block/patch.cuh>
 #include <furrow/engine/chain/tile.cuh>
 
@@ -214,11 +213,13 @@ struct step_patch : tile_patch<Shape, IsSingle> {
 template <step_shape Shape>
 struct direct_patch : tile_patch<Shape, false> {
   stage_memory const* images;
+  // Computed once, so that the compiler sees where inlined steps load the same pixels.
+  index2 first = this->index(0, 0);
 
   template <class T, std::size_t K, margins Reach>
   [[nodiscard]] __device__ __forceinline__ loaded_input<T, Shape, Reach> input(
       extraction how) const {
-    return {address<T>(images[K], this->index(0, 0)), images[K].pitch, how};
+    return {address<T>(images[K], first), images[K].pitch, how};
   }
 
   template <class T, std::size_t K, margins Reach>
@@ -230,8 +231,7 @@ struct direct_patch : tile_patch<Shape, false> {
   [[nodiscard]] __device__ __forceinline__ T doubled(chain_step const& /*member*/, int y,
                                                      int x) const {
     stage_memory const& image = images[repeated_image];
-    index2 const at = this->index(0, 0);
-    return detail::advance_bytes(address<T>(image, {at.row >> 1, at.col >> 1}),
+    return detail::advance_bytes(address<T>(image, {first.row >> 1, first.col >> 1}),
                                  (y >> 1) * image.pitch)[x >> 1];
   }
 

@@ -1,8 +1,8 @@
 // The program that the chain kernel runs on each tile. layout.hpp lays it out on the host.
 #pragma once
 
-#include <furrow/block/geometry.hpp>
 #include <furrow/core/border.hpp>
+#include <furrow/engine/chain/tile_order.hpp>
 
 namespace furrow::detail {
 
@@ -116,18 +116,6 @@ struct step_input {
   int pixel_bytes;  // 0 for an index, which needs no memory
 };
 
-// The positions [first, end) along an axis.
-struct int_span {
-  int first;
-  int end;
-
-  [[nodiscard]] FURROW_HOST_DEVICE int size() const { return end - first; }
-  [[nodiscard]] FURROW_HOST_DEVICE bool has(int i) const { return i >= first && i < end; }
-  [[nodiscard]] FURROW_HOST_DEVICE int_span within(int low, int high) const {
-    return {max(first, low), min(end, high)};
-  }
-};
-
 // A pass of one step, or of steps that are inlined as one, is direct: its inner tiles use no shared
 // memory and no barrier. Input k of each step is then image k, and that of a repeat is this one.
 inline constexpr int repeated_image = max_step_inputs;
@@ -140,8 +128,8 @@ struct chain_header {
   int_span inner_rows;  // the inner tiles of a layer; see step_tile
   int_span inner_cols;
   unsigned tiles;  // in all layers
-  divisor tiles_across;
-  divisor tiles_down;
+  divisor layer_tiles;
+  tile_order order;
   stage_memory images[repeated_image + 1];
 };
 

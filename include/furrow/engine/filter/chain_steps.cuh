@@ -2,6 +2,7 @@
 // one as the two lines of lines.hpp.
 #pragma once
 
+#include <bit>
 #include <furrow/engine/chain/stages.hpp>
 #include <furrow/engine/filter/job.hpp>
 #include <furrow/engine/filter/lines.hpp>
