@@ -31,7 +31,7 @@ struct graph {
     made.axes[0] = rows;
     made.axes[1] = cols;
     made.cost = made.cost_alone = cost;
-    made.doubt = 20;
+    made.penalty = 20;
     auto const size = [&](int a) {
       stage_axis& own = made.axes[a];
       own.patch = 4;
@@ -157,6 +157,19 @@ TEST_CASE("a long function goes by pixels on a small image, and in patches on a 
   };
   CHECK(has_patches(128) == false);
   CHECK(has_patches(4096) == true);
+}
+
+TEST_CASE("readers that lie far apart in one image share no pass") {
+  for (int const a : {0, 1}) {
+    for (int const apart : {4, 1 << 20, 1 << 24, 1 << 26}) {
+      graph stages(a == 0 ? apart + 64 : 64, a == 0 ? 64 : apart + 64);
+      stage_axis const far{.corner = apart};
+      stages.add({0}, a == 0 ? far : stage_axis{}, a == 0 ? stage_axis{} : far, 10);
+      stages.add({0}, {}, {}, 10);
+      stages.add({1, 2}, {}, {}, 10);
+      CHECK(best_layout(stages.all, {1, 2, 3}, true, limits_for(h100)).has_value() == (apart == 4));
+    }
+  }
 }
 
 TEST_CASE("a tile_order has every tile once, and ends with inner ones") {

@@ -35,6 +35,15 @@ picture<T> part_of(picture<T> const& all, fw::rect part) {
                        [&](index_t r, index_t c) { return all(part.row + r, part.col + c); });
 }
 
+struct both_sides {
+  __host__ __device__ static u16 of(u16 left, u16 right) {
+    return static_cast<u16>(3 * left + right);
+  }
+  __host__ __device__ u16 operator()(fw::window<u16, 0, 1> w) const {
+    return of(w(0, -1), w(0, 1));
+  }
+};
+
 // Runs write(out) into a new image, which must then be `expected`.
 template <class Ex, class T, class Write>
 void check_written(studio<Ex>& s, picture<T> const& expected, Write write) {
@@ -202,6 +211,24 @@ TEST_ON_BOTH("any part of a repeated array or lazy map") {
                               [&](index_t r, index_t c) { return stirred<u8>{}(large(r, c)); }),
                fw::lazy::repeat(fw::lazy::transform<u8>(in.view, stirred<u8>{}), factors));
   });
+}
+
+TEST_ON_BOTH("a stencil on a region far into a repeated array") {
+  studio<Ex> s;
+  auto const in = s.template image<u16>({6, 30'000});
+  auto const small = picture_of(in);
+  for (index_t const factor : {14, 15}) {
+    auto const large = fw::lazy::repeat(in.view, {1, factor});
+    for (index_t const far : {404'990, 405'000, 405'001}) {
+      auto const expected = picture_of<u16>({6, 700}, [&](index_t r, index_t c) {
+        return both_sides::of(small(r, (far + c - 1) / factor), small(r, (far + c + 1) / factor));
+      });
+      check_written(s, expected, [&](auto out) {
+        auto const src = fw::sampler(large, fw::border::clamp).region({0, far, 6, 700});
+        fw::stencil<0, 1>(Ex{}, src, out, both_sides{});
+      });
+    }
+  }
 }
 
 TEST_ON_BOTH("a part of a lazy view keeps the positions and the neighbours of the whole") {

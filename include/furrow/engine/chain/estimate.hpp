@@ -38,7 +38,7 @@ class tile_work {
   double serial = 0;  // of its busiest thread
 
  private:
-  // Warps that wait at the barrier leave their issue slots to other blocks only in part.
+  // Idle warps are only partly free, so this is the mean of whole warps and of whole blocks.
   static int busy_threads(int items) {
     return (round_up(items, warp_size) + round_up(items, block_size)) / 2;
   }
@@ -54,10 +54,12 @@ class tile_work {
 
   void add_step(pass_layout const& pass, int s, bool is_inner) {
     stage_outline const& own = pass.stage(s);
-    double const doubted = pass.limits().is_lean ? tuning::lean_doubt : 1;
-    int const cost = is_inner && pass.inlines.data()[s]
-                         ? own.cost_inlined + static_cast<int>(doubted / 2 * own.doubt_inlined)
-                         : own.cost;
+    double const charged = pass.limits().is_lean ? tuning::lean_penalty_share : 1;
+    int const cost =
+        is_inner && pass.inlines.data()[s]
+            ? own.cost_inlined +
+                  static_cast<int>(charged * tuning::inlined_penalty_share * own.penalty_inlined)
+            : own.cost;
     int const cols =
         is_inner && pass.shuffles(s) ? pass.lanes(s) * own.axes[1].patch : pass.axis(s, 1).count;
     int const patch = pass.suits_patches(s) ? pass.patch_rows(s, is_inner) * own.axes[1].patch : 1;
@@ -66,7 +68,7 @@ class tile_work {
     add(items, (patch == 1 ? 2 : 1) * (patch * cost + tuning::patch_instructions));
     int const extra_pixels =
         busy_threads(items) * patch - pass.axis(s, 0).stride * pass.axis(s, 1).stride;
-    total += doubted * own.doubt * extra_pixels;
+    total += charged * own.penalty * extra_pixels;
   }
 };
 
@@ -77,26 +79,28 @@ inline double estimated_clocks(pass_layout const& pass) {
       static_cast<double>(gpu.resident_blocks(pass.shared_bytes, pass.limits().blocks_per_sm)) /
       sms;
   double const tiles_per_sm = std::ceil(pass.tile_count() / sms);
+  double const with_tail = tiles_per_sm + tuning::tail_share * min(blocks_per_sm, tiles_per_sm);
 
   // The time if all tiles were alike. Either their latency bounds it, or the GPU's throughput.
   auto const all_tiles = [&](tile_work const& work, double exposed) {
-    return max(tiles_per_sm / blocks_per_sm * (tuning::load_clocks + 2 * work.serial),
-               overlapped_clocks(memory_clocks(pass),
-                                 tiles_per_sm * work.total / tuning::sm_lanes_per_clock, exposed));
+    return max(
+        tiles_per_sm / blocks_per_sm * (tuning::load_clocks + tuning::least_clocks * work.serial),
+        overlapped_clocks(memory_clocks(pass), with_tail * work.total / tuning::sm_lanes_per_clock,
+                          exposed));
   };
   auto const inner_share = [&](int a) {
     return static_cast<double>(max(pass.inner_tiles(a).size(), 0)) / pass.tiles_along(a);
   };
   tile_work const edge(pass, false);
+  tile_work const inner(pass, true);
   double const exposed = tuning::exposed_at_barriers / blocks_per_sm;
-  double const busy = std::lerp(
-      all_tiles(edge, exposed),
-      all_tiles(tile_work(pass, true), pass.header.is_direct ? tuning::exposed_share : exposed),
-      inner_share(0) * inner_share(1));
+  double const busy =
+      std::lerp(all_tiles(edge, exposed),
+                all_tiles(inner, pass.header.is_direct ? tuning::exposed_share : exposed),
+                inner_share(0) * inner_share(1));
 
-  double const tail = tuning::tail_share * busy * min(blocks_per_sm / tiles_per_sm, 1.0);
   double const one_tile = tuning::load_clocks + tuning::lone_clocks * edge.serial;
-  return tuning::launch_clocks + max(one_tile, busy + tail);
+  return tuning::launch_clocks + max(one_tile, busy);
 }
 
 }  // namespace furrow::detail

@@ -1,12 +1,12 @@
 // Several light steps as one. A thread computes each of them in registers, for its own patch and
 // for the halo that the later ones read, and so recomputes what its neighbours compute too. That is
-// cheaper than a buffer and a barrier for each step, where the functions are short. The earliest
-// steps take the columns of their halo from the next lanes instead, so the first and the last lane
-// of a row compute only those steps.
+// cheaper than a buffer and a barrier for each step, where the functions are short. Steps that read
+// only buffers get their halo columns from the neighbouring lanes by shuffles, so the first and the
+// last lane of a row compute only those steps.
 //
 // Registers cannot be indexed at run time, so this needs the stages' graph at compile time. It
-// takes stages of one type to be one stage, and the host checks that they are. It also has no
-// borders, so a tile at an edge of the image runs the steps one by one.
+// identifies stages by their types, and the host checks that equal types are the same stage. It has
+// no borders, so a tile at an edge of the image runs the steps one by one.
 #pragma once
 
 #include <algorithm>
@@ -20,13 +20,14 @@ namespace furrow::detail::tuning {
 inline constexpr int max_inlined_margin = 1;
 inline constexpr int inlined_patch_pixels = 16;
 inline constexpr int max_inlined_cost = 200;
-inline constexpr int max_tall_cost = 40;  // of a patch of twice those pixels
-// The cost, and the shuffled words, above which they need the registers of fewer blocks.
+// The most instructions per pixel at which a patch has twice the rows.
+inline constexpr int max_tall_cost = 40;
+// Above this many shuffled words, or instructions per pixel, fewer blocks per SM avoid spills.
 inline constexpr int roomy_inlined_words = 56;
 inline constexpr int roomy_inlined_cost = 64;
 // A function may cost far more than its taps say. So steps are inlined only if they would beat
 // their own kernels even at this many times their estimated cost.
-inline constexpr int cost_doubt = 5;
+inline constexpr int cost_safety_factor = 5;
 // The instructions in whose time the GPU moves one byte.
 inline constexpr int instructions_per_byte = 8;
 }  // namespace furrow::detail::tuning
@@ -106,7 +107,8 @@ class inlined_steps {
   using pixels_of = patch_pixels<typename member<J>::step::value_type,
                                  fixed_reach<halo<J>.rows, halo<J>.cols>, rows, cols>;
 
-  // The members' instructions per pixel of the patch, less those of its first `skipped` pixels.
+  // The members' instructions per result, over the patch and its halo. With `skipped` = rows *
+  // cols, over the halo only.
   static constexpr auto total = [](int step_shape::* instructions, int skipped) {
     int sum = 0;
     for (std::size_t j = 0; j < count; ++j) {
@@ -117,7 +119,7 @@ class inlined_steps {
     return sum / (rows * cols);
   };
   static constexpr int cost = total(&step_shape::own_cost, 0);
-  static constexpr int doubt = total(&step_shape::doubt, (rows * cols));
+  static constexpr int penalty = total(&step_shape::penalty, (rows * cols));
 
   static constexpr int shuffled_words =
       []<std::size_t... J>(std::index_sequence<J...> /*members*/) {
@@ -137,7 +139,7 @@ class inlined_steps {
       .blocks = shuffled_words > tuning::roomy_inlined_words || cost > tuning::roomy_inlined_cost
                     ? tuning::roomy_chain_blocks
                     : tuning::chain_blocks,
-      .doubt = doubt};
+      .penalty = penalty};
 
   static constexpr bool pays = [] {
     bool fits = count > 1 && count <= max_inlined_steps && rows * cols > 1 &&
@@ -146,10 +148,10 @@ class inlined_steps {
     for (std::size_t j = 0; j < count; ++j) {
       fits &= doubles[j] ? rows % 2 == 0 && cols % 2 == 0
                          : max(halos[j].rows, halos[j].cols) <= tuning::max_inlined_margin;
-      apart += max(tuning::cost_doubt * shapes[j].own_cost,
+      apart += max(tuning::cost_safety_factor * shapes[j].own_cost,
                    tuning::instructions_per_byte * shapes[j].bytes);
     }
-    return fits && tuning::cost_doubt * cost <= apart;
+    return fits && tuning::cost_safety_factor * cost <= apart;
   }();
 
   // `steps` and `arguments` are the program's.

@@ -10,8 +10,8 @@
 // A step computes only real pixels. Where its windows leave the image, the block first fills in its
 // border around the inputs, so no function sees anything but a true neighbourhood.
 //
-// Where the whole pass is one step, or is inlined as one, an inner tile needs no shared memory.
-// Each thread reads the neighbourhood of its patch through L1, and waits for no other.
+// In a direct pass (see chain_header::is_direct) an inner tile needs no shared memory. Each thread
+// reads the neighbourhood of its patch through L1, and waits for no other.
 #pragma once
 
 #include <furrow/engine/chain/inlining.cuh>
@@ -55,7 +55,8 @@ struct buffer_writer {
   }
 };
 
-// Computes each patch of a step's buffer that is_wanted(top, left), as patch_at(its tile_patch).
+// Computes and stores each patch that is_wanted(top, left). patch_at gives it shared or global
+// inputs.
 template <int Width, class Form, class Step, class Writer>
 __device__ __forceinline__ void compute_patches(Step const& step, step_tile const& tile,
                                                 Writer& out, auto is_wanted, auto patch_at) {
@@ -71,8 +72,8 @@ __device__ __forceinline__ void compute_patches(Step const& step, step_tile cons
     if (!only_lends) out.template put_patch<cols>(tile.position(top, left), values);
   };
   if constexpr (Step::shape.shuffles) {
-    // Whole warps go through the loop, which the shuffle of their number shows the compiler. A lane
-    // with no patch repeats the nearest, and stores nothing.
+    // The shuffles need whole warps in the loop. Broadcasting the warp's number proves that to the
+    // compiler. A lane with no patch repeats the nearest, and stores nothing.
     constexpr int lanes = shuffling_lanes(Width, cols);
     int const left = min((thread_id() % lanes - 1) * cols, tile.plan.cols.count);
     int const warp = detail::from_lane(thread_id() / warp_size, 0);
@@ -149,7 +150,8 @@ struct chain_kernel {
   Sink sink;
   chain_header header;
   chain_step steps[Room.steps];
-  chain_step last;  // once more, at a constant address. Its arguments come first.
+  // A copy of the last step, which is read without dynamic indexing. Its arguments come first.
+  chain_step last;
   alignas(vector_bytes) unsigned char arguments[Room.argument_bytes];
 
   __device__ __forceinline__ void run(tile_grid const& /*grid*/) const {
@@ -199,7 +201,7 @@ struct chain_kernel {
     }
   }
 
-  // This and the next function return false if the kernel is being stopped.
+  // This and the next function return false if a check of indices has failed.
   template <class Form, class Step, class Writer>
   __device__ __forceinline__ static bool compute(Step const& step, step_tile const& tile,
                                                  Writer& out) {

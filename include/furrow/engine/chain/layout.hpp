@@ -92,7 +92,7 @@ class pass_layout : public chain_layout {
     return agree && last() < limits_->max_steps && bytes <= limits_->max_argument_bytes;
   }
 
-  // The one pass over the stages, from the last to the first, that finds what each must hold for a
+  // Bounds inference: goes from the last stage to the first, and finds what each must hold for a
   // tile of `stride` positions along axis `a`. Returns false if two readers cannot share a stage.
   bool lay(int a, int stride) {
     for (need& each : needs_) each = {};
@@ -135,7 +135,7 @@ class pass_layout : public chain_layout {
         for_each_input(member, [&](int input) { keep_for_inlined(step_of(input), s); });
       }
     }
-    header.is_direct = find_images();
+    header.is_direct = try_direct();
   }
 
   // Gives each step the first gap in shared memory that no stage with a later reader occupies.
@@ -222,7 +222,7 @@ class pass_layout : public chain_layout {
     return inner;
   }
 
-  // What a tile's size must be a multiple of, so that every stage's tiles start alike.
+  // A tile's size is a multiple of this, so that all tiles have the same alignment in each stage.
   [[nodiscard]] int granule(int a) const {
     int unit = a == 0 ? 2 : limits_->unit;
     int factors = 1;
@@ -249,10 +249,10 @@ class pass_layout : public chain_layout {
     return is_inner && inlines.data()[s] ? stage(s).rows_inlined : stage(s).axes[0].patch;
   }
 
-  // Whether the inputs of step `s` are aligned for its patches. Otherwise it goes by pixels.
+  // Whether step `s` runs in patches, which need aligned inputs and the `every` that was compiled.
   [[nodiscard]] bool suits_patches(int s) const {
     stage_axis const* const reads = stage(s).axes;
-    if (by_pixels_ && stage(s).doubt != 0) return false;
+    if (by_pixels_ && stage(s).penalty != 0) return false;  // a user's function
     bool suits = reads[0].patch * reads[1].patch > 1 && reads[0].step == reads[0].patch_step &&
                  reads[1].step == reads[1].patch_step &&
                  (!stage(s).knows_parity || reads[1].patch == 1 ||
@@ -271,6 +271,8 @@ class pass_layout : public chain_layout {
 
  private:
   static constexpr int unset = INT32_MIN;
+  // Readers that lie further apart fit no tile, whose bytes might then overflow an int.
+  static constexpr int max_span = 1 << 16;
 
   // What the readers of a step need along one axis.
   struct need {
@@ -343,6 +345,8 @@ class pass_layout : public chain_layout {
                               reads.corner);
     }
     made.count = s == last() ? wanted.stride : round_up(wanted.end - made.first, unit);
+    int const start = reads.corner + made.first;
+    made.phase = static_cast<std::uint8_t>(start - align_down(start, reads.factor));
   }
 
   // Adds what step `s` reads to the needs of step `input`.
@@ -364,14 +368,15 @@ class pass_layout : public chain_layout {
           reads.factor == 1 ? reads.corner + reader.first * reads.step : natural_phase(input);
     }
 
-    // Beyond an edge that wraps lie real pixels, which are computed as they are at the other edge.
-    // That holds only if everything before them wraps in step.
+    // For a border that wraps, the input is computed beyond its edge. That needs every earlier
+    // stage to wrap too, and to have the same size.
     bool const wraps = reads.radius != 0 && reads.mode == border::wrap;
     if (wraps || reader.overhang != 0) {
       wanted.overhang = max(wanted.overhang, reader.overhang + reads.radius);
     }
     wanted.has_border |= reader.has_border;
-    return near_border::serves(reader.input_size, reads.radius) &&
+    return wanted.end - wanted.first <= max_span &&
+           near_border::serves(reader.input_size, reads.radius) &&
            wanted.stride * reads.factor == reader.stride * reads.step &&
            (reader.overhang == 0 ||
             (reads.step == 1 && reads.factor == 1 && reader.size == reader.input_size));
@@ -403,8 +408,8 @@ class pass_layout : public chain_layout {
            });
   }
 
-  // Whether the pass can be direct; see chain_header.
-  bool find_images() {
+  // Fills in image_steps, and returns whether the pass can be direct; see chain_header.
+  bool try_direct() {
     stage_axis const& reads = stage(last()).axes[1];
     bool const is_one_step = inlines.back()
                                  ? std::ssize(stage(last()).inlined) == last() - header.loads
@@ -425,8 +430,8 @@ class pass_layout : public chain_layout {
     return is_direct;
   }
 
-  // The buffers that inlined steps read must last until step `s`. Where that writes the sink, no
-  // other step runs in between unless it computes such a buffer.
+  // Keeps the input of an inlined step alive until step `s`. That is not needed if the whole pass
+  // is inlined into the sink, since no buffer is then written.
   void keep_for_inlined(int input, int s) {
     std::vector<int> const& earlier = stage(s).inlined;
     bool const runs_alone = !has_buffer(s) && std::ssize(earlier) == s - header.loads;

@@ -57,7 +57,7 @@ void set_step(stage_outline& outline, Node& node, Step const& step, Constants co
   outline.knows_parity |= shape.knows_parity;
   outline.may_be_direct = shape.may_be_direct;
   outline.cost = outline.cost_alone = shape.cost;
-  outline.doubt = shape.doubt;
+  outline.penalty = shape.penalty;
 
   node.step_type = &type_tag<Step>;
   node.arguments.resize(static_cast<std::size_t>(argument_bytes<Step>(outline.inputs.size())));
@@ -272,7 +272,7 @@ void set_inlining([[maybe_unused]] Graph const& graph,
     outline.cost_inlined = steps::shape.cost;
     outline.rows_inlined = steps::shape.rows;
     outline.shuffles = steps::shape.shuffles;
-    outline.doubt_inlined = steps::shape.doubt;
+    outline.penalty_inlined = steps::shape.penalty;
     outline.knows_parity = steps::shape.knows_parity;
   }
 }

@@ -1,4 +1,9 @@
-// What the planner knows of a call's stages and of its chain kernel, none of which has a type.
+// Type-erased descriptions of a call's stages and of its chain kernel, for the planner. Its terms:
+//
+//   pass    one launch of the chain kernel
+//   step    the part of a pass that loads or computes one stage
+//   alone   a stage that is not fused, and runs in the kernel of its eager call
+//   inner   a tile that touches no edge of the image
 #pragma once
 
 #include <furrow/core/border.hpp>
@@ -8,7 +13,7 @@
 namespace furrow::detail {
 
 // How a stage reads its inputs along one axis: position p reads within `radius` of
-// (corner + p * step) / factor.
+// (corner + p * step) / factor. The `step` is that of `every`, and the `factor` that of `repeat`.
 struct stage_axis {
   int size = 0;
   int corner = 0;
@@ -37,7 +42,8 @@ struct stage_outline {
   int scratch_alone = 0;       // bytes per pixel that this moves beside its inputs and results
   int absorbed_by = no_input;  // an input whose own kernel can compute this stage too
 
-  // Whether the chain kernel can compute it. The rest counts only if so; see step_shape.
+  // Whether it may join or end a pass; a separable filter's first half joins only with its second.
+  // Most of the rest is copied from its step_shape, which patches.cuh explains.
   bool is_step = false;
   bool is_repeat = false;
   // Whether it reads the first half of a separable filter, and so runs alone only with that.
@@ -48,13 +54,13 @@ struct stage_outline {
   index_t first_layer = 0;  // of its inputs
   int argument_bytes = 0;
   int cost = 0;
-  int doubt = 0;
+  int penalty = 0;
 
   // The earlier stages that can be inlined into this one, and the step_shape of them all as one.
   std::vector<int> inlined;
   int rows_inlined = 1;
   int cost_inlined = 0;
-  int doubt_inlined = 0;
+  int penalty_inlined = 0;
   bool shuffles = false;
 
   friend bool operator==(stage_outline const&, stage_outline const&) = default;

@@ -8,20 +8,20 @@
 #include <furrow/engine/chain/tile_search.hpp>
 
 namespace furrow::detail::tuning {
-// The share of the time without it up to which a pass is expected to pay. The model overrates two
-// stages of users' functions, which overlap least, and it knows a stage's own kernel best where
-// that is the only one or a separable filter's.
+// A pass's estimate is divided by one of these before it is compared with separate kernels. Above 1
+// favours fusing, for two stages, which the model overrates. Below 1 opposes it, for one stage or a
+// separable filter, whose own kernels the model knows best.
 inline constexpr double fused_share = 1;
 inline constexpr double pair_share = 1.1;
 inline constexpr double cautious_share = 0.9;
 // One pass for all stages is taken even if the model puts several passes ahead by this factor. It
-// has the most overlap, and so the largest margin for costly functions in its estimate.
+// has the most overlap, and so the largest penalty in its estimate.
 inline constexpr double whole_share = 1.05;
-// A pass is tried with more stages even if the last one has lost this share of its own time.
+// More stages are tried while the latest has added at most this share of its unfused time.
 inline constexpr double tolerated_loss = 0.25;
-// The most time, beside that of its memory, at which a pass needs no search for a better plan.
+// A pass within this factor of its memory's time is taken without a search.
 inline constexpr double near_limit_ratio = 1.3;
-// Enough for every pass of a few pyramids.
+// The entries in each thread's cache of plans, which is cleared when it is full.
 inline constexpr std::size_t remembered_passes = 256;
 }  // namespace furrow::detail::tuning
 

@@ -41,7 +41,9 @@ struct step_shape {
   int own_cost = 0;
   int bytes = 0;
 
-  int doubt = 0;  // see tuning::map_doubt
+  // The instructions that the planner charges for each recomputed pixel, since it cannot see what a
+  // user's function costs. It is 0 for furrow's own functions.
+  int penalty = 0;
 
   [[nodiscard]] FURROW_HOST_DEVICE constexpr int input_cols() const { return cols * col_step; }
 };

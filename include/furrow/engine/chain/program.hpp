@@ -6,7 +6,7 @@
 
 namespace furrow::detail {
 
-// Pixels in shared memory are copied in whole vectors. This is the fewest that fill some.
+// The fewest pixels that fill whole vectors, which is how tiles are copied.
 FURROW_HOST_DEVICE constexpr int pixels_in_vectors(int pixel_bytes) {
   return vector_bytes / word_width(pixel_bytes);
 }
@@ -21,7 +21,7 @@ constexpr int pitch_in_bytes(int width, int pixel_bytes) {
   return pixel_bytes == 0 ? 0 : chain_pitch(width, pixel_bytes) * pixel_bytes;
 }
 
-// The lanes for a row of patches that shuffle, which has two fewer patches.
+// The lanes for a row of patches. With shuffles, the first and the last only supply halo columns.
 FURROW_HOST_DEVICE constexpr int shuffling_lanes(int width, int patch_cols) {
   return min(width / patch_cols, warp_size);
 }
@@ -30,7 +30,8 @@ FURROW_HOST_DEVICE constexpr int shuffling_lanes(int width, int patch_cols) {
 inline constexpr int max_step_inputs = 8;
 inline constexpr int max_inlined_steps = 12;
 
-// Divides the number of a thread's item in a tile, in two instructions. Exact below 2^14.
+// Divides the number of a thread's item in a tile, in two instructions. It is exact for dividends
+// below 2^14 and divisors up to 256.
 struct small_divisor {
   static constexpr int shift = 22;
 
@@ -74,7 +75,8 @@ struct alignas(8) step_axis {
   int size;      // of the stage
   int overhang;  // the positions beyond either end that are computed too, for a reader that wraps
   int input_size;
-  bool has_border;  // whether it reads past its inputs' ends, under any border but wrap
+  bool has_border;     // whether it reads past its inputs' ends, under any border but wrap
+  std::uint8_t phase;  // for a repeat, the copies of its input's first pixel that precede a tile
   near_border map{0, border::constant};
 };
 
@@ -82,7 +84,7 @@ struct alignas(8) step_axis {
 // at a run-time index, which is slow, so those that every tile needs are few and adjacent.
 struct alignas(8) chain_step {
   small_divisor patches;  // in a row of its buffer
-  int patch_count;        // 0 if its inputs are not aligned for patches, so that it goes by pixels
+  int patch_count;        // 0 if it runs a pixel at a time; see pass_layout::suits_patches
   int offset;             // of its buffer in shared memory
   std::uint16_t
       arguments;      // the offset in the program of a step_input for each input, and its object
@@ -116,14 +118,15 @@ struct step_input {
   int pixel_bytes;  // 0 for an index, which needs no memory
 };
 
-// A pass of one step, or of steps that are inlined as one, is direct: its inner tiles use no shared
-// memory and no barrier. Input k of each step is then image k, and that of a repeat is this one.
+// In a direct pass, input k of each step is chain_header::images[k], and that of a repeat this one.
 inline constexpr int repeated_image = max_step_inputs;
 
 struct chain_header {
-  int loads;        // the steps that load, which come first
-  int buffers;      // and those that end in a buffer, which are all but one that writes the sink
+  int loads;    // the steps that load, which come first
+  int buffers;  // steps [0, buffers) write shared memory: all but a last one that writes the sink
   int inner_first;  // the first step that an inner tile computes
+  // Whether inner tiles read global memory directly, with no shared memory and no barrier. That
+  // needs aligned inputs, and one group of inlined steps, or one step that may_be_direct.
   bool is_direct;
   int_span inner_rows;  // the inner tiles of a layer; see step_tile
   int_span inner_cols;

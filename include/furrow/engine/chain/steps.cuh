@@ -16,11 +16,10 @@
 namespace furrow::detail::tuning {
 // The most bytes of results in a patch, all of which stay in registers until it is stored.
 inline constexpr int max_step_result_bytes = 64;
-// A user's function may cost far more than its taps say, as with a division or a root. The planner
-// charges this many instructions, for a map and for a window, for each pixel that is computed
-// twice.
-inline constexpr int map_doubt = 20;
-inline constexpr int window_doubt = 45;
+// step_shape::penalty, for a map and for a window. A division or a root costs far more than a
+// function's taps suggest.
+inline constexpr int map_penalty = 20;
+inline constexpr int window_penalty = 45;
 // How many times as long arithmetic on doubles takes, with its conversions.
 inline constexpr int double_cost = 3;
 }  // namespace furrow::detail::tuning
@@ -29,11 +28,11 @@ namespace furrow::detail::inline FURROW_MODE {
 
 // Completes the shape of a step that runs a user's function on pixels of Ts.
 template <class... Ts>
-constexpr step_shape with_doubt(step_shape made, int doubt) {
+constexpr step_shape with_penalty(step_shape made, int penalty) {
   constexpr int scale = (std::is_same_v<channel_t<Ts>, double> || ...) ? tuning::double_cost : 1;
   made.cost *= scale;
   made.own_cost *= scale;
-  made.doubt = doubt * scale;
+  made.penalty = penalty * scale;
   return made;
 }
 
@@ -89,8 +88,8 @@ struct window_step {
         (made.widest < 4 && Reach::row_radius > tuning::roomy_patch_radius)) {
       made.blocks = tuning::roomy_chain_blocks;
     }
-    return detail::with_doubt<Result, Ts...>(made,
-                                             traits_of<F>.cost == 0 ? tuning::window_doubt : 0);
+    return detail::with_penalty<Result, Ts...>(made,
+                                               traits_of<F>.cost == 0 ? tuning::window_penalty : 0);
   }();
 
   F f;
@@ -134,9 +133,9 @@ struct map_step {
   using value_type = Result;
   static constexpr int inputs = Source::leaf_tuple::size;
   static constexpr step_shape shape = []<class... Leaves>(std::type_identity<tuple<Leaves...>>) {
-    return detail::with_doubt<Result, typename Leaves::value_type...>(
+    return detail::with_penalty<Result, typename Leaves::value_type...>(
         plan_step(inputs + 1, 1, {Leaves::bytes...}, typename result_sizes<Result>::type{}),
-        tuning::map_doubt);
+        tuning::map_penalty);
   }(std::type_identity<typename Source::leaf_tuple>{});
 
   Source from;
@@ -198,19 +197,11 @@ struct repeat_step {
   __device__ __forceinline__ void compute(Patch const& patch, Put put) const {
     auto const* const first =
         reinterpret_cast<T const*>(chain_bytes<align_of<T>>(patch.tile.plan.inputs[0]));
-    int const top = skipped(rows, patch.tile.plan.rows) + patch.top;
-    int const left = skipped(cols, patch.tile.plan.cols) + patch.left;
+    int const top = patch.tile.plan.rows.phase + patch.top;
+    int const left = patch.tile.plan.cols.phase + patch.left;
     detail::for_each_pixel<Patch>([&](int y, int x) {
       put(y, x, first[rows.quotient(top + y) * Patch::template pitch<T> + cols.quotient(left + x)]);
     });
-  }
-
- private:
-  // The copies of the buffer's first pixel that lie before the buffer. It is the same in all tiles.
-  __device__ __forceinline__ static int skipped(small_divisor const& factor,
-                                                step_axis const& axis) {
-    constexpr int ahead = 1 << 9;  // more positions than a tile can start before the image
-    return factor.remainder(axis.corner + axis.first + ahead * factor.value);
   }
 };
 

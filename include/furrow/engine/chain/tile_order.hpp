@@ -18,12 +18,13 @@ struct int_span {
 };
 
 // A tile at an edge of the image can take eight times as long as an inner one. If it started among
-// the last, the GPU would wait for it alone. So the last rows of inner tiles come after all others.
-// The rest stay in rows, in which the instructions of the edges overlap with the others' loads.
+// the last, the GPU would wait for it alone (the tail effect). So the last rows of inner tiles come
+// after all others. The rest stay in rows, in which the instructions of the edges overlap with the
+// others' loads.
 //
-//   3 3 3 3 3 3
-//   3 3 3 3 3 3
-//   1 4 4 4 4 1     4: the late tiles
+//   3 3 3 3 3 3     Tiles start in this order:
+//   3 3 3 3 3 3     1 beside the late ones, 2 below them,
+//   1 4 4 4 4 1     3 from the top, and 4 the late ones.
 //   2 2 2 2 2 2
 class tile_order {
  public:

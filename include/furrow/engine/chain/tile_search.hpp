@@ -6,9 +6,9 @@
 #include <optional>
 
 namespace furrow::detail::tuning {
-// The highest tile that is tried. Higher ones would not fit shared memory.
+// The most rows of a tile that the search tries.
 inline constexpr int max_chain_rows = 128;
-// Lower tiles are tried until one takes this many times the best time so far.
+// Shorter tiles are tried until one takes this many times the best time so far.
 inline constexpr double hopeless_ratio = 1.3;
 }  // namespace furrow::detail::tuning
 
@@ -42,18 +42,18 @@ inline bool choose_cols(pass_layout& pass) {
   return false;
 }
 
-// Higher tiles overlap less, and lower ones spread a small image over more SMs.
+// Taller tiles overlap less, and shorter ones spread a small image over more SMs.
 inline bool choose_rows(pass_layout& pass) {
   int const last = pass.last();
   int const unit = pass.granule(0);
   int const room = pass.limits().gpu.max_block_bytes();
-  // A direct tile gives each thread one patch. A higher one would need more shared memory at the
+  // A direct tile gives each thread one patch. A taller one would need more shared memory at the
   // image's edges, which all tiles would then lack as L1 cache.
-  int const highest = pass.header.is_direct
+  int const tallest = pass.header.is_direct
                           ? block_size / pass.lanes(last) * pass.patch_rows(last, true)
                           : tuning::max_chain_rows;
   int best = 0;
-  int stride = round_up(min(highest, pass.stage(last).axes[0].size), unit);
+  int stride = round_up(min(tallest, pass.stage(last).axes[0].size), unit);
   while (stride > 0) {
     if (!pass.lay(0, stride) || pass.tile_count() > INT32_MAX) return false;
     if (pass.allocate(); pass.shared_bytes > room) {
