@@ -34,9 +34,10 @@ inline std::vector<int> const& inputs_alone(std::vector<stage_outline> const& al
 }
 
 // Whether no other plan could be much faster, since this one takes little more than its memory.
-inline bool is_near_limit(chain_layout const& pass) {
-  return pass.clocks < tuning::near_limit_ratio *
-                           (pass.memory_clocks + tuning::launch_clocks + tuning::load_clocks);
+inline bool is_near_limit(std::optional<chain_layout> const& pass) {
+  return pass &&
+         pass->clocks < tuning::near_limit_ratio *
+                            (pass->memory_clocks + tuning::launch_clocks + tuning::load_clocks);
 }
 
 class pass_planner {
@@ -71,7 +72,7 @@ class pass_planner {
     // Most pipelines are best in one pass, which is quick to find out.
     std::optional<choice> const at_once =
         stage(last).is_step ? as_pass(whole, stores) : std::nullopt;
-    if (at_once && is_near_limit(*at_once->pass) && whole != members &&
+    if (at_once && is_near_limit(at_once->pass) && whole != members &&
         at_once->clocks < clocks_apart(whole)) {
       return *at_once;
     }
