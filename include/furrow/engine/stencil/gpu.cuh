@@ -176,11 +176,15 @@ void run_stencil(Call const& call, gpu const& ex, stencil_source<Source, Reach, 
   } else if constexpr (constexpr patch_tiling plan =
                            patch_plan<rank<Source>, pixel, Reach, F, stored_bytes>;
                        plan.patch_rows != 0) {
-    if (detail::suits_pixels<F>(from.shape(), plan, from.reach.bounds()) &&
-        is_near<Reach>(face(from.image.shape()), from.image.leaf().pitch)) {
-      window_source<rank<Source>, pixel, Reach, F> const windows{
-          {{stacked(from.shape())}, {}, {from}}};
-      return detail::walk_elements<1>(call, ex, windows, sink);
+    // A larger window would not fit the registers of one thread.
+    if constexpr (constexpr rect window = Reach{}.bounds();
+                  window.rows * window.cols <= tuning::max_patch_taps) {
+      if (detail::suits_pixels<F>(from.shape(), plan, window) &&
+          is_near<Reach>(face(from.image.shape()), from.image.leaf().pitch)) {
+        window_source<rank<Source>, pixel, Reach, F> const windows{
+            {{stacked(from.shape())}, {}, {from}}};
+        return detail::walk_elements<1>(call, ex, windows, sink);
+      }
     }
     detail::enqueue_into_sink(call, ex,
                               patch_kernel<rank<Source>, pixel, Reach, F, Sink>{sink, from});
