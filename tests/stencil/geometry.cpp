@@ -121,6 +121,7 @@ TEST_CASE("patches fill their tile, which holds their reach and fits shared memo
           auto const plan = plan_patches(radius, radius, cost, size, {out_size});
           REQUIRE(plan.patch_rows > 0);
           CHECK(plan.rows % (warps_per_block * plan.patch_rows) == 0);
+          CHECK(plan.rows % (warps_per_block * plan.paired_rows) == 0);
           CHECK(plan.margin >= radius);
           CHECK(plan.margin * size % vector_bytes == 0);
           CHECK(plan.patch_cols * size % 4 == 0);

@@ -57,15 +57,10 @@ template <bool Greatest, class X, class Y, int R>
 struct extreme_of_square {
   using op = extreme_of<Greatest, X>;
   static constexpr int radius = R;
-  static constexpr stencil_traits traits = [] {
-    stencil_traits made{4 * R + 4, pixel_reads::constant_offsets};
-    if (std::is_same_v<X, std::uint8_t>) made.reads = pixel_reads::byte_pairs;
-#ifdef __CUDACC__
-    // Pairs take fewer instructions, and so allow taller patches.
-    if (std::is_same_v<X, std::uint8_t> && byte_pairs::pay) made.cost = 2 * R + 6;
-#endif
-    return made;
-  }();
+  static constexpr stencil_traits traits{.cost = 4 * R + 4,
+                                         .reads = std::is_same_v<X, std::uint8_t>
+                                                      ? pixel_reads::byte_pairs
+                                                      : pixel_reads::constant_offsets};
 
   FURROW_HOST_DEVICE Y operator()(neighbours<X> const& around) const {
     auto const read = [&](int row, int col) { return op::of(around(row, col)); };

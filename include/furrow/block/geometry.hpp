@@ -79,6 +79,18 @@ FURROW_HOST_DEVICE constexpr int elements_to_align(std::uintptr_t address, int s
   return static_cast<int>(missing / unit * (odd * odd * odd) % (width / unit));
 }
 
+// The positions [first, end) along an axis of a tile, or of a grid of tiles.
+struct int_span {
+  int first;
+  int end;
+
+  [[nodiscard]] FURROW_HOST_DEVICE int size() const { return end - first; }
+  [[nodiscard]] FURROW_HOST_DEVICE bool has(int i) const { return i >= first && i < end; }
+  [[nodiscard]] FURROW_HOST_DEVICE int_span within(int low, int high) const {
+    return {max(first, low), min(end, high)};
+  }
+};
+
 // A row is `head` single elements, then `packets` whole packets, then `tail` single elements.
 struct row_parts {
   int head;

@@ -80,13 +80,13 @@ inline double estimated_clocks(pass_layout const& pass) {
       sms;
   double const tiles_per_sm = std::ceil(pass.tile_count() / sms);
   double const with_tail = tiles_per_sm + tuning::tail_share * min(blocks_per_sm, tiles_per_sm);
+  double const memory = memory_clocks(pass);
 
   // The time if all tiles were alike. Either their latency bounds it, or the GPU's throughput.
   auto const all_tiles = [&](tile_work const& work, double exposed) {
     return max(
         tiles_per_sm / blocks_per_sm * (tuning::load_clocks + tuning::least_clocks * work.serial),
-        overlapped_clocks(memory_clocks(pass), with_tail * work.total / tuning::sm_lanes_per_clock,
-                          exposed));
+        overlapped_clocks(memory, with_tail * work.total / tuning::sm_lanes_per_clock, exposed));
   };
   auto const inner_share = [&](int a) {
     return static_cast<double>(max(pass.inner_tiles(a).size(), 0)) / pass.tiles_along(a);

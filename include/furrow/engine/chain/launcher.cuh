@@ -56,7 +56,7 @@ class chain_kernel_launcher : public chain_launcher, immovable {
     body made{self.sink_, layout.header, {}, layout.steps.back(), {}};
     std::ranges::copy(layout.steps, made.steps);
     std::ranges::copy(program.arguments, made.arguments);
-    shape2 const tiles{1, layout.header.tiles};
+    shape2 const tiles{1, layout.tiles};
     made.last.memory.data != nullptr
         ? detail::enqueue(self.call_, self.ex_, made, tiles, layout.shared_bytes)
         : detail::enqueue_into_sink(self.call_, self.ex_, made, tiles, layout.shared_bytes);

@@ -30,6 +30,7 @@ struct chain_layout {
   std::vector<char> inlines;  // for each, whether it inlines others in an inner tile
   std::array<int, repeated_image + 1> image_steps{};  // the load for each of header.images, or -1
   chain_header header{};
+  index_t tiles = 0;  // in all layers
   int shared_bytes = 0;
 
   double clocks = 0;         // its estimated time
@@ -183,7 +184,7 @@ class pass_layout : public chain_layout {
     header.inner_first = next;
     header.inner_rows = inner_tiles(0);
     header.inner_cols = inner_tiles(1);
-    header.tiles = static_cast<unsigned>(tile_count());
+    tiles = static_cast<index_t>(tile_count());
     header.layer_tiles = divisor(index_t{tiles_along(0)} * tiles_along(1));
     header.order = {tiles_along(0), tiles_along(1), header.inner_rows, header.inner_cols,
                     tuning::late_waves * limits_->blocks_per_sm * limits_->gpu.multiprocessors};

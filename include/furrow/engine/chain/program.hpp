@@ -130,7 +130,6 @@ struct chain_header {
   bool is_direct;
   int_span inner_rows;  // the inner tiles of a layer; see step_tile
   int_span inner_cols;
-  unsigned tiles;  // in all layers
   divisor layer_tiles;
   tile_order order;
   stage_memory images[repeated_image + 1];

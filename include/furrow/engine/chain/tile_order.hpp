@@ -5,18 +5,6 @@
 
 namespace furrow::detail {
 
-// The positions [first, end) along an axis.
-struct int_span {
-  int first;
-  int end;
-
-  [[nodiscard]] FURROW_HOST_DEVICE int size() const { return end - first; }
-  [[nodiscard]] FURROW_HOST_DEVICE bool has(int i) const { return i >= first && i < end; }
-  [[nodiscard]] FURROW_HOST_DEVICE int_span within(int low, int high) const {
-    return {max(first, low), min(end, high)};
-  }
-};
-
 // A tile at an edge of the image can take eight times as long as an inner one. If it started among
 // the last, the GPU would wait for it alone (the tail effect). So the last rows of inner tiles come
 // after all others. The rest stay in rows, in which the instructions of the edges overlap with the

@@ -4,6 +4,7 @@
 #include <furrow/engine/tiling.hpp>
 #include <furrow/expr/batch.hpp>
 #include <furrow/expr/pattern.hpp>
+#include <furrow/expr/stencil_source.hpp>
 #include <optional>
 
 namespace furrow::detail::tuning {
@@ -60,8 +61,8 @@ struct patch_tiling {
   int patch_cols = 0;
   int rows = 0;    // of a block's output
   int margin = 0;  // halo columns on either side, rounded up to whole packets
-  int blocks = 0;  // per SM
   int most_folds = 0;
+  int paired_rows = 0;  // of a patch that is computed from byte_pairs, in half the instructions
 
   [[nodiscard]] FURROW_HOST_DEVICE constexpr int cols() const { return warp_size * patch_cols; }
   [[nodiscard]] FURROW_HOST_DEVICE constexpr int pitch() const {
@@ -86,16 +87,11 @@ constexpr patch_tiling plan_patches(int row_radius, int col_radius, int cost, in
 
   if (cost == 0) cost = (2 * row_radius + 1) * (2 * col_radius + 1);
 
-  patch_tiling plan{.patch_rows = most_side, .patch_cols = most_side};
+  patch_tiling plan{.patch_cols = most_side};
   // A row of a patch is at most one vectorized access, but always whole 32-bit words.
   while (plan.patch_cols * widest > vector_bytes && plan.patch_cols * pixel_bytes % 8 == 0 &&
          plan.patch_cols > 1) {
     plan.patch_cols /= 2;
-  }
-  auto const pixels = [&] { return plan.patch_rows * plan.patch_cols; };
-  while (plan.patch_rows > 1 && (pixels() * cost > tuning::max_patch_instructions ||
-                                 pixels() * result_bytes > tuning::max_patch_result_bytes)) {
-    plan.patch_rows /= 2;
   }
 
   plan.margin = round_up(col_radius, packet_length(vector_bytes, {pixel_bytes}));
@@ -104,13 +100,33 @@ constexpr patch_tiling plan_patches(int row_radius, int col_radius, int cost, in
     if (plan.rows == warps_per_block) return {};
     plan.rows /= 2;
   }
-  plan.patch_rows = min(plan.patch_rows, plan.rows / warps_per_block);
 
+  auto const rows_at = [&](int cost_each) {
+    int rows = min(most_side, plan.rows / warps_per_block);
+    while (rows > 1 && (rows * plan.patch_cols * cost_each > tuning::max_patch_instructions ||
+                        rows * plan.patch_cols * result_bytes > tuning::max_patch_result_bytes)) {
+      rows /= 2;
+    }
+    return rows;
+  };
+  plan.patch_rows = rows_at(cost);
+  plan.paired_rows = rows_at(cost / 2);
+  return plan;
+}
+
+// The blocks per SM that leave a thread of the patch kernel enough registers. `is_plain`: it takes
+// one image to one of the same type, and so needs none for layers or for a sink's own work.
+constexpr int patch_occupancy(int row_radius, int col_radius, stencil_traits traits,
+                              int pixel_bytes, bool is_plain) {
+  int const cost = traits.cost != 0 ? traits.cost : (2 * row_radius + 1) * (2 * col_radius + 1);
   bool const needs_room =
       pixel_bytes < 4 ? row_radius > tuning::roomy_patch_radius || cost > tuning::roomy_patch_cost
                       : pixel_bytes == 4 && cost > tuning::roomy_word_patch_cost;
-  plan.blocks = needs_room ? tuning::patch_blocks / 2 : tuning::patch_blocks;
-  return plan;
+  if (needs_room) return tuning::patch_blocks / 2;
+  if (traits.extra_registers) return tuning::patch_blocks - 1;
+  bool const is_light =
+      is_plain && pixel_bytes == 4 && traits.cost != 0 && cost <= tuning::light_patch_cost;
+  return is_light ? tuning::patch_blocks + 1 : tuning::patch_blocks;
 }
 
 // Widens the pitch for as many folds as shared memory and least_folded_cols allow.

@@ -60,10 +60,11 @@ struct window_at_position {
 #pragma unroll
       for (int x = -reach::col_radius; x <= reach::col_radius; ++x) {
         int const c = x == 0 ? col : map.col(col + x);
-        // Every tap loads some pixel. Behind a branch, each load would wait for the one before.
+        // A tap outside the image loads a pixel of the centre's row or column, and discards it.
+        // Behind a branch, each load would wait for the one before.
         held.set(y, x,
-                 *detail::near_address(pixels, HasConstant ? max(r, 0) : r,
-                                       HasConstant ? max(c, 0) : c));
+                 *detail::near_address(pixels, HasConstant && r < 0 ? row : r,
+                                       HasConstant && c < 0 ? col : c));
         if (HasConstant && (r | c) < 0) held.set(y, x, from.image.outside);
       }
     }

@@ -45,12 +45,9 @@ struct no_batch_edges {
 template <int Rank, class T, class Reach, class F, class Sink>
 struct patch_kernel {
   static constexpr patch_tiling plan = patch_plan<Rank, T, Reach, F, typename Sink::stored_bytes>;
-  static constexpr bool is_light = Rank == 2 && size_of<T> == 4 &&
-                                   std::is_same_v<Sink, plane_sink<T>> && traits_of<F>.cost != 0 &&
-                                   traits_of<F>.cost <= tuning::light_patch_cost;
-  static constexpr int blocks_per_sm = traits_of<F>.extra_registers
-                                           ? min(plan.blocks, tuning::patch_blocks - 1)
-                                           : plan.blocks + (is_light ? 1 : 0);
+  static constexpr int blocks_per_sm =
+      patch_occupancy(Reach::row_radius, Reach::col_radius, traits_of<F>, size_of<T>,
+                      Rank == 2 && std::is_same_v<Sink, plane_sink<T>>);
 
   Sink sink;
   stencil_source<stored_source<Rank, T>, Reach, F> from;
@@ -111,8 +108,9 @@ struct patch_kernel {
  private:
   static constexpr int row_radius = Reach::row_radius;
   static constexpr int col_radius = Reach::col_radius;
-  static constexpr int patch_rows = plan.patch_rows;
   static constexpr int patch_cols = plan.patch_cols;
+  static constexpr int patch_rows =
+      computes_pairs<F, patch_cols> ? plan.paired_rows : plan.patch_rows;
   static constexpr int rows = plan.rows;
   static constexpr int most_cols = plan.cols();
   static constexpr int margin = plan.margin;

@@ -20,13 +20,18 @@ inline constexpr extraction extraction_for =
         ? extraction::by_product
         : extraction::by_permute;
 
+// Whether a patch of this width is computed from byte_pairs. That depends on the architecture, so
+// the host's code must not rely on it.
+template <class F, int Cols>
+inline constexpr bool computes_pairs = traits_of<F>.reads == pixel_reads::byte_pairs &&
+                                       byte_pairs::pay && Cols == byte_pairs::row_bytes;
+
 // Calls put(y, x, value) for each pixel of the patch that starts at `first`, which is at `index` in
 // the image. The tile's rows lie `pitch` pixels apart, and those of the patch start at whole words.
 template <int Rows, int Cols, class Reach, class Form, class F, class T, class Put>
 __device__ __forceinline__ void compute_patch(F const& f, T const* first, int pitch, index2 index,
                                               Put put) {
-  if constexpr (traits_of<F>.reads == pixel_reads::byte_pairs && byte_pairs::pay &&
-                Cols == byte_pairs::row_bytes) {
+  if constexpr (computes_pairs<F, Cols>) {
 #pragma unroll
     for (int y = 0; y < Rows; ++y) {
       detail::compute_pairs(f, first + y * pitch, pitch, 1,
