@@ -50,7 +50,12 @@ struct line_step {
     int const converts = std::is_same_v<channel_t<T>, word> ? 0 : 4 * Step * rounds;
     int const narrows = size_of<channel_t<Result>> < 4 ? 3 : 0;
     int const words_each = count * size_of<word> / 4;
-    return (words_each * (std::popcount(taps) + 2 + converts + narrows) + 3 * rounds) * 3 / 2;
+    // Lanes whose patches lie several vectors apart have bank conflicts. Each byte that is then
+    // loaded again is worth an instruction, but global memory's time hides the first round's.
+    int const ways = IsAcross ? ceil_div(lowest_bit(along * Step * size_of<T>), vector_bytes) : 1;
+    int const replays = (ways - 1) * (rounds - 1) * round / along * size_of<T>;
+    int const sums = words_each * (std::popcount(taps) + 2 + converts + narrows);
+    return (sums + 3 * rounds + replays) * 3 / 2;
   }
 
   // The result for a line that is `pixel` all along, as one beyond a constant border is.
