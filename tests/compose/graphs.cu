@@ -202,6 +202,7 @@ TEST_ON_BOTH("a stencil or a map that three stages read is computed once") {
   fw::shape2 const shape{300, 700};
   auto const in = s.template image<u32>(shape);
   auto const out = s.template image<u32>(shape);
+  s.memory.publish();
   auto const calls_for = [&](auto shared_stage) {
     auto calls = fw::make_array<int>(Ex{}, 1, 0);
     auto const src = fw::sampler(shared_stage(counted_calls{calls.data()}), fw::border::mirror);
