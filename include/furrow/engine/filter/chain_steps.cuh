@@ -50,8 +50,9 @@ struct line_step {
     int const converts = std::is_same_v<channel_t<T>, word> ? 0 : 4 * Step * rounds;
     int const narrows = size_of<channel_t<Result>> < 4 ? 3 : 0;
     int const words_each = count * size_of<word> / 4;
-    // Lanes whose patches lie several vectors apart have bank conflicts. Each byte that is then
-    // loaded again is worth an instruction, but global memory's time hides the first round's.
+    // Where neighbouring lanes load more than 16 bytes apart, shared memory has bank conflicts and
+    // replays their loads. Each replayed byte is counted as an instruction. The first round of taps
+    // is not counted, since so short a line is bound by global memory.
     int const ways = IsAcross ? ceil_div(lowest_bit(along * Step * size_of<T>), vector_bytes) : 1;
     int const replays = (ways - 1) * (rounds - 1) * round / along * size_of<T>;
     int const sums = words_each * (std::popcount(taps) + 2 + converts + narrows);

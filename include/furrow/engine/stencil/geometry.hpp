@@ -114,8 +114,9 @@ constexpr patch_tiling plan_patches(int row_radius, int col_radius, int cost, in
   return plan;
 }
 
-// The blocks per SM that leave a thread of the patch kernel enough registers. `is_plain`: it takes
-// one image to one of the same type, and so needs none for layers or for a sink's own work.
+// The most blocks per SM that still leave a thread of the patch kernel enough registers. `is_plain`
+// says that the kernel reads a single image and only stores its results, as pixels of the same
+// type. A batch, or a sink that computes, takes more registers.
 constexpr int patch_occupancy(int row_radius, int col_radius, stencil_traits traits,
                               int pixel_bytes, bool is_plain) {
   int const cost = traits.cost != 0 ? traits.cost : (2 * row_radius + 1) * (2 * col_radius + 1);
